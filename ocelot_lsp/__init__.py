@@ -1,0 +1,37 @@
+"""Unit tests for C. The names below are the Python API; every other module is private."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ocelot_lsp.api import generate, list_functions
+    from ocelot_lsp.base.errors import Cancelled, OcelotError, UsageError
+    from ocelot_lsp.base.observer import Observer
+    from ocelot_lsp.base.workspace import Workspace
+    from ocelot_lsp.output.report import FunctionReport, GoalReport, Report
+    from ocelot_lsp.pipeline.listing import FunctionInfo, ParameterInfo
+
+__all__ = [
+    "Cancelled",
+    "FunctionInfo",
+    "FunctionReport",
+    "GoalReport",
+    "Observer",
+    "OcelotError",
+    "ParameterInfo",
+    "Report",
+    "UsageError",
+    "Workspace",
+    "generate",
+    "list_functions",
+]
+_HOMES = ("base.errors", "base.observer", "base.workspace", "output.report", "pipeline.listing", "api")
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use: the parser's child process imports this package too, and must start quickly."""
+    from importlib import import_module
+
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"{__name__}.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

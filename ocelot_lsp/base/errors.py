@@ -1,0 +1,29 @@
+"""The errors that users see. Each message names the cause and the next step."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class OcelotError(Exception):
+    """A file could not be given tests."""
+
+
+class UsageError(OcelotError):
+    """The request is wrong: an unknown function, a bad range, a misspelt setting."""
+
+
+class Cancelled(OcelotError):
+    """The observer asked to stop."""
+
+    def __init__(self) -> None:
+        super().__init__("Cancelled. No file was changed.")
+
+
+class Untestable(OcelotError):
+    """One function cannot be given tests. The other functions of its file go on."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of `known`, with a leading space, or nothing."""
+    nearest = get_close_matches(word, list(known), n=1, cutoff=0.5)
+    return f" Did you mean '{nearest[0]}'?" if nearest else ""

@@ -1,0 +1,19 @@
+"""How progress leaves a run and how cancellation enters it."""
+
+from ocelot_lsp.base.errors import Cancelled
+
+
+class Observer:
+    """Subclass this to follow or stop a run. Both methods may be called from any thread."""
+
+    def progress(self, message: str, fraction: float) -> None:
+        """The run is doing `message` and is about `fraction` (0 to 1) done."""
+
+    def cancelled(self) -> bool:
+        """Return True to end the run with `Cancelled`."""
+        return False
+
+
+def stop_if_cancelled(observer: Observer | None) -> None:
+    if observer and observer.cancelled():
+        raise Cancelled

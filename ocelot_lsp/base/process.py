@@ -1,0 +1,97 @@
+"""Child processes that never share our stdin or stdout and never outlive their call."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.observer import Observer, stop_if_cancelled
+
+POLL_SECONDS = 0.05  # how soon a waiting call notices cancellation
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int
+    output: bytes
+    errors: str
+
+    @property
+    def complaint(self) -> str:
+        """The first line of the error stream that says what went wrong."""
+        lines = self.errors.strip().splitlines() or [f"exit status {self.status}"]
+        telling = re.compile(r"error\b|undefined (reference|symbol)|cannot find|multiple definition")
+        return next((line for line in lines if telling.search(line)), lines[-1]).strip()
+
+
+class Child:
+    """A started program, in a process group of its own. Leaving the `with` block ends the group."""
+
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        *,
+        cwd: Path | None = None,
+        env: Mapping[str, str] | None = None,
+        keep_fds: Sequence[int] = (),
+        piped: bool = True,
+    ) -> None:
+        self._name = Path(command[0]).name
+        stream = subprocess.PIPE if piped else subprocess.DEVNULL
+        try:
+            self._process = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env={**os.environ, "LC_ALL": "C", **(env or {})},  # we read the tools' messages
+                stdin=stream,
+                stdout=stream,
+                stderr=stream,
+                pass_fds=keep_fds,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise OcelotError(f"Cannot run {command[0]}: {error.strerror}. Check that it is installed.") from None
+
+    def __enter__(self) -> "Child":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.__exit__(None, None, None)
+
+    def finish(self, data: bytes = b"", *, observer: Observer | None = None, seconds: float = 600) -> Finished:
+        """Send `data`, and wait for the end."""
+        deadline = time.monotonic() + seconds
+        if self._process.stdin:
+            with suppress(BrokenPipeError), self._process.stdin as stdin:
+                stdin.write(data)
+            self._process.stdin = None
+        while time.monotonic() < deadline:
+            stop_if_cancelled(observer)
+            with suppress(subprocess.TimeoutExpired):
+                output, errors = self._process.communicate(timeout=POLL_SECONDS)
+                return Finished(self._process.returncode, output, errors.decode(errors="replace"))
+        raise OcelotError(f"{self._name} gave no answer in {seconds:.0f} s, and was stopped.")
+
+
+def run(
+    command: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    observer: Observer | None = None,
+    seconds: float = 600,
+) -> Finished:
+    with Child(command, cwd=cwd, env=env) as child:
+        return child.finish(observer=observer, seconds=seconds)

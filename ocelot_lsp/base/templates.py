@@ -1,0 +1,54 @@
+"""The Jinja templates that hold the C text that Ocelot writes."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ocelot_lsp.base.cache import cache_folder
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import read, readable
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_PACKAGE = Path(__file__).parent.parent
+_FOLDERS = (_PACKAGE / "templates", _PACKAGE.parent / "templates")  # in a wheel, and in a checkout
+_CUSTOM = "custom"
+
+
+class Templates:
+    """The built-in templates, and the user's replacement for the Check suite if there is one."""
+
+    def __init__(self, custom: Path | None = None) -> None:
+        self._custom = custom
+        self._environment = _environment({_CUSTOM: readable(read(custom))} if custom else {})
+
+    def render(self, name: str, /, **values: object) -> str:
+        return self._environment.get_template(name).render(values)
+
+    def render_suite(self, part: str, /, **values: object) -> str:
+        """One part of the test file, from the user's template if they gave one."""
+        if not self._custom:
+            return self.render("check.c.j2", part=part, **values)
+        try:
+            return self.render(_CUSTOM, part=part, **values)
+        except Exception as error:  # a template can raise whatever its expressions do
+            line = f":{error.lineno}" if hasattr(error, "lineno") else ""
+            raise OcelotError(f"{self._custom}{line}: {error}. Mend the template, or do without it.") from None
+
+
+def _environment(extra: dict[str, str]) -> "Environment":
+    import jinja2  # slow to import, and not needed to list functions
+
+    compiled = None
+    with suppress(OSError):
+        (folder := cache_folder() / "templates").mkdir(parents=True, exist_ok=True)
+        compiled = jinja2.FileSystemBytecodeCache(str(folder))
+    return jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.DictLoader(extra), jinja2.FileSystemLoader(_FOLDERS)]),
+        bytecode_cache=compiled,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )

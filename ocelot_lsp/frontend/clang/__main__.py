@@ -1,0 +1,29 @@
+"""The parser's child process: a pickled request on stdin, a pickled `Parse` on stdout."""
+
+import gc
+import os
+import pickle
+import sys
+import threading
+
+from ocelot_lsp.frontend.clang.reader import read_unit
+
+STACK_BYTES = 512 << 20  # reading and pickling a tree recurse as deeply as it is nested
+
+
+def answer() -> None:
+    reply = pickle.dumps(read_unit(*pickle.load(sys.stdin.buffer)), pickle.HIGHEST_PROTOCOL)
+    sys.stdout.buffer.write(reply)
+    sys.stdout.buffer.flush()
+    os._exit(0)  # freeing the tree would only take time
+
+
+if __name__ == "__main__":
+    gc.disable()
+    os.environ["LIBCLANG_NOTHREADS"] = "1"  # or libclang parses on a small stack of its own
+    sys.setrecursionlimit(200_000)
+    threading.stack_size(STACK_BYTES)
+    thread = threading.Thread(target=answer)
+    thread.start()
+    thread.join()
+    sys.exit(1)

@@ -1,0 +1,206 @@
+"""Parses preprocessed text, and reads what the wanted functions can reach."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ocelot_lsp.base.files import decode
+from ocelot_lsp.frontend.cfg import build_flow
+from ocelot_lsp.frontend.clang.bindings import Cursor, Parsed, children, lib, name_of, text_of
+from ocelot_lsp.frontend.clang.trees import TreeReader
+from ocelot_lsp.frontend.clang.types import TypeReader
+from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.preprocess import Preprocessed
+from ocelot_lsp.frontend.tokens import identifiers
+from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.frontend.unit import Definition, External, Function, Parameter, Parse, Signature, Variable
+
+_TAGS, _ENUMERATOR, _FUNCTION, _VARIABLE, _TYPEDEF, _COMPOUND = (2, 3, 5), 7, 8, 9, 20, 202
+_EXTERN, _INTERNAL_LINKAGE = 2, 2
+_GCC_FLOATS = {
+    "_Float32": "float",
+    "_Float64": "double",
+    "_Float32x": "double",
+    "_Float64x": "long double",
+    "_Float128": "long double",
+}
+_GCC_BUILTINS = ("-D__malloc__(...)=__malloc__", "-D__builtin_va_arg_pack()=0", "-D__builtin_va_arg_pack_len()=0")
+_GCC_ONLY = re.compile(rb"__builtin_tgmath|_Atomic(?=\s*(\()?)|(?<=[\d.])[fF](?:32|64|128)x?\b")
+
+
+def read_unit(preprocessed: Preprocessed, options: Sequence[str], wanted: Sequence[str] | None) -> Parse:
+    """`wanted` is None for all of the source's own functions."""
+    return _Reader(preprocessed, options).read(wanted)
+
+
+def _for_libclang(preprocessed: Preprocessed, options: Sequence[str]) -> Parsed:
+    """Hide what only gcc understands. Every byte keeps its offset."""
+    text = preprocessed.text
+    shims: list[str] = []
+    if not preprocessed.by_clang:
+        typedefs = {name for name in _GCC_FLOATS if re.search(rf"typedef [\w ]+ {name};".encode(), text)}
+        shims = [f"-D{name}={plain}" for name, plain in _GCC_FLOATS.items() if name not in typedefs]
+        shims += _GCC_BUILTINS
+        text = _GCC_ONLY.sub(lambda match: _mask(text, match), text)
+    common = ["-x", "c", "-undef", "-nostdinc", "-ferror-limit=0", "-Wno-everything", "-fbracket-depth=4096"]
+    return Parsed(text, [*common, f"-std={preprocessed.standard}", *shims, *options])
+
+
+def _mask(text: bytes, match: re.Match[bytes]) -> bytes:
+    if match[0] == b"__builtin_tgmath":
+        return b"".ljust(len(match[0]))  # its arguments become a comma expression
+    if match[0] == b"_Atomic":
+        return (b"typeof" if match[1] else b"").ljust(len(match[0]))
+    is_suffix = re.search(
+        rb"(?<![\w.])(0[xX][\w.]*[pP][-+]?\d+|\d*\.\d*([eE][-+]?\d+)?|\d+[eE][-+]?\d+)$",
+        text[match.start() - 80 : match.start()],
+    )
+    return b"".ljust(len(match[0])) if is_suffix else match[0]
+
+
+class _Reader:
+    def __init__(self, preprocessed: Preprocessed, options: Sequence[str]) -> None:
+        self.preprocessed = preprocessed
+        self.parsed = _for_libclang(preprocessed, options)
+        self.types = TypeReader(self.parsed, preprocessed)
+        self.trees = TreeReader(self.parsed, preprocessed.text, self.types)
+        self.errors = [(at, message) for at, message in self.parsed.errors() if not preprocessed.mark_at(at).system]
+        self.definitions: dict[str, Definition] = {}
+        self.cursors: dict[str, Cursor] = {}  # of the functions and variables that the unit defines
+        self.declarations: list[Cursor] = []  # of those that it only declares
+        self.names: set[str] = set()
+        self.enumerators: dict[str, int] = {}
+        for cursor in children(self.parsed.root):
+            mark = preprocessed.mark_at(self.parsed.offset(cursor))
+            if not mark.system:
+                self.index(cursor, in_source=mark.depth == 0)
+
+    def index(self, cursor: Cursor, *, in_source: bool = False) -> None:
+        if cursor.kind == _FUNCTION and lib.isCursorDefinition(cursor):
+            name, (start, end) = name_of(cursor), self.parsed.extent(cursor)
+            body = _body(cursor)
+            inline_only = lib.Cursor_isFunctionInlined(cursor) and lib.getCursorLinkage(cursor) != _INTERNAL_LINKAGE
+            offsets = start, self.parsed.offset(cursor), self.parsed.extent(body)[0] if body else end, end
+            self.definitions[name] = Definition(name, *offsets, in_source, bool(inline_only))
+            self.cursors[name] = cursor
+            self.names.add(name)
+        elif cursor.kind == _VARIABLE and (lib.Cursor_getStorageClass(cursor) != _EXTERN or _initialised(cursor)):
+            self.names.add(name := name_of(cursor))
+            if name not in self.cursors or _initialised(cursor):
+                self.cursors[name] = cursor
+        elif cursor.kind in (_FUNCTION, _VARIABLE):
+            self.declarations.append(cursor)
+        elif cursor.kind == _ENUMERATOR:
+            self.enumerators[name_of(cursor)] = lib.getEnumConstantDeclValue(cursor)
+        elif cursor.kind == _TYPEDEF:
+            self.names.add(name_of(cursor))
+        elif cursor.kind in _TAGS and lib.isCursorDefinition(cursor):
+            self.names.add(name_of(cursor))
+            for member in children(cursor):
+                self.index(member)
+
+    def read(self, wanted: Sequence[str] | None) -> Parse:
+        own = [name for name, definition in self.definitions.items() if definition.in_source]
+        roots = own if wanted is None else list(wanted)
+        always = self.always_linked() if roots else frozenset()
+        functions: dict[str, Function] = {}
+        variables: dict[str, Variable] = {}
+        pending = [name for name in (*roots, *sorted(always)) if name in self.cursors]
+        while pending:
+            name = pending.pop()
+            if name not in functions and name not in variables:
+                mentions = self.mentions(name)
+                pending += sorted(mentions)
+                if name in self.definitions:
+                    functions[name] = self.function(name, mentions)
+                else:
+                    cursor = self.cursors[name]
+                    variables[name] = Variable(name, self.types.of(cursor), self.trees.initialiser(cursor), mentions)
+        if asked := set(roots) - self.cursors.keys():
+            self.trees.referenced |= {
+                name: cursor for cursor in self.declarations if (name := name_of(cursor)) in asked
+            }
+        externals = (self.external(name, at) for name, at in self.trees.referenced.items() if name not in self.cursors)
+        return Parse(
+            definitions=self.definitions,
+            signatures={name: self.signature(name, self.cursors[name]) for name in own},
+            functions=functions,
+            variables=variables,
+            externals={external.signature.name: external for external in externals if external},
+            always_linked=always,
+            names=frozenset(self.names | self.enumerators.keys()),
+            exported=frozenset(
+                name for name, at in self.cursors.items() if lib.getCursorLinkage(at) != _INTERNAL_LINKAGE
+            ),
+            enumerators=self.enumerators,
+            errors=tuple(self.describe(at, message) for at, message in self.errors),
+            records=self.types.records(),
+        )
+
+    def mentions(self, name: str) -> frozenset[str]:
+        """Found by words and not by the tree, which misses attributes, array sizes and code with errors."""
+        start, end = self.parsed.extent(self.cursors[name])
+        text = re.sub(rb"(?m)^#.*|(?:->|\.)\s*\w+", b"", self.preprocessed.text[start:end])
+        return frozenset(identifiers(decode(text)) & self.cursors.keys() - {name})
+
+    def always_linked(self) -> frozenset[str]:
+        """AddressSanitizer keeps every variable, and so every function that an initialiser names."""
+        text, defined = self.preprocessed.text, self.definitions
+        variables = ((name, cursor) for name, cursor in self.cursors.items() if name not in defined)
+        tables = {
+            name for name, cursor in variables if _initialised(cursor) and not _only_numbers(self.types.of(cursor))
+        }
+        attribute = re.compile(rb"__attribute__\s*\(\([^;{]*(con|de)structor[^;{]*")
+        marked = {word for match in attribute.finditer(text) for word in identifiers(decode(match[0]))}
+        return frozenset(tables | marked & defined.keys())
+
+    def function(self, name: str, mentions: frozenset[str]) -> Function:
+        cursor, definition = self.cursors[name], self.definitions[name]
+        inside = (self.describe(at, message) for at, message in self.errors if definition.start <= at <= definition.end)
+        raw = _body(cursor)
+        body = self.trees.read(raw) if raw else Node(Is.BLOCK, definition.end, definition.end)
+        flow = build_flow(body, self.preprocessed.line_of)
+        return Function(self.signature(name, cursor), body, flow, mentions, next(inside, ""))
+
+    def signature(self, name: str, cursor: Cursor) -> Signature:
+        parameters = []
+        for index in range(max(lib.Cursor_getNumArguments(cursor), 0)):
+            raw = lib.Cursor_getArgument(cursor, index)
+            extent = self.parsed.extent(raw)
+            parameters.append(Parameter(name_of(raw), self.types.of(raw), self.parsed.offset(raw), *extent))
+        return Signature(name, self.types.of(cursor), tuple(parameters))
+
+    def external(self, name: str, cursor: Cursor) -> External | None:
+        if name.startswith(("__builtin_", "__atomic_", "__sync_")) or not lib.Cursor_isNull(
+            lib.getCursorDefinition(cursor)
+        ):
+            return None
+        signature, offset = self.signature(name, cursor), self.parsed.offset(cursor)
+        start, end = self.parsed.extent(cursor)
+        head = self.preprocessed.text[start : self.preprocessed.text.find(b";", end)]
+        inside_function = any(
+            definition.body_start < offset < definition.end for definition in self.definitions.values()
+        )
+        return External(
+            signature,
+            symbol=text_of(lib.Cursor_getMangling(cursor)) or name,
+            offset=offset,
+            system=self.preprocessed.mark_at(offset).system,
+            declared=not inside_function,
+            returns=signature.type.kind is not Kind.FUNCTION or not re.search(rb"[nN]oreturn", head),
+        )
+
+    def describe(self, offset: int, message: str) -> str:
+        return f"{Path(self.preprocessed.mark_at(offset).file).name}:{self.preprocessed.line_of(offset)}: {message}"
+
+
+def _body(function: Cursor) -> Cursor | None:
+    return next((child for child in reversed(children(function)) if child.kind == _COMPOUND), None)
+
+
+def _only_numbers(ctype: CType) -> bool:
+    return _only_numbers(ctype.inner) if ctype.kind is Kind.ARRAY else ctype.is_number
+
+
+def _initialised(variable: Cursor) -> bool:
+    return not lib.Cursor_isNull(lib.Cursor_getVarDeclInitializer(variable))

@@ -1,0 +1,67 @@
+"""Goals, and the control-flow graph whose edges carry them."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from ocelot_lsp.frontend.tree import Node
+
+
+class GoalKind(Enum):
+    ENTRY = "entry"
+    TRUE = "true"
+    FALSE = "false"
+    CASE = "case"
+    DEFAULT = "default"
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """One outcome of one atomic condition, one arm of a switch, or entering the function."""
+
+    id: int  # its index in `Function.goals`; a TRUE goal is followed by its FALSE
+    kind: GoalKind
+    line: int
+    subject: Node  # the condition, what is switched on, or the body
+    labels: tuple[tuple[Node, Node], ...] = ()  # the least and greatest value of each stacked case label
+
+
+@dataclass(frozen=True)
+class Edge:
+    to: int
+    goal: int | None = None
+
+
+@dataclass(frozen=True)
+class Block:
+    steps: tuple[Node, ...]
+    edges: tuple[Edge, ...]
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Block 0 is the entry. A condition that folds to a constant, and the code that it rules out, have no goals."""
+
+    blocks: tuple[Block, ...]
+    goals: tuple[Goal, ...]
+
+    def frontier(self, taken: set[int]) -> dict[int, int]:
+        """For each goal not taken, the first such goal on a shortest way to it: itself, if nothing blocks it."""
+        first: dict[int, int] = {}
+        seen, free = {0}, [0]
+        blocked: list[tuple[int, int]] = []
+        for block in free:
+            for edge in self.blocks[block].edges:
+                if edge.goal is not None and edge.goal not in taken:
+                    first[edge.goal] = edge.goal
+                    blocked.append((edge.to, edge.goal))
+                elif edge.to not in seen:
+                    seen.add(edge.to)
+                    free.append(edge.to)
+        for block, cause in blocked:
+            if block not in seen:
+                seen.add(block)
+                for edge in self.blocks[block].edges:
+                    if edge.goal is not None and edge.goal not in taken:
+                        first.setdefault(edge.goal, cause)
+                    blocked.append((edge.to, cause))
+        return first

@@ -1,0 +1,155 @@
+"""Runs the user's own `cc -E`, and keeps what its output tells about files, lines and macros."""
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import decode
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.process import Finished, run
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.toolchain import Compiler
+
+_DIRECTIVE = re.compile(
+    rb'^#(?: (\d+) "(.*)"([ \d]*)|define ([\w$]+)(.*)|undef ([\w$]+).*|include\w* (.*))$', re.MULTILINE
+)
+_FEATURE_MACRO = re.compile(r"_\w*SOURCE\w*|_\w+_BITS|_REENTRANT|__STDC_WANT_\w+|NDEBUG")
+_STANDARDS = {0: "89", 199901: "99", 201112: "11", 201710: "17", 201711: "2x"}
+_MISSING_HEADERS = 40  # how many to pass over when listing, at one run of the preprocessor each
+
+
+class Mark(NamedTuple):
+    """From `offset` on, the text comes from this line of this file."""
+
+    offset: int
+    line: int
+    file: str
+    depth: int  # 0 in the source itself
+    system: bool
+
+
+@dataclass(frozen=True)
+class Preprocessed:
+    text: bytes  # with line markers, and no other directive but #pragma
+    marks: tuple[Mark, ...]
+    macros: dict[str, str]  # the last definition of each, even if it was undefined later
+    live_macros: frozenset[str]  # still defined at the end
+    own_macros: frozenset[str]  # those of them that come from neither the compiler nor a system header
+    feature_macros: tuple[tuple[str, str], ...]  # defined by the source before its first system header
+    system_includes: tuple[tuple[int, str], ...]  # the offset and `<name>` of each that the user's files include
+
+    @property
+    def by_clang(self) -> bool:
+        return "__clang__" in self.macros
+
+    @property
+    def standard(self) -> str:
+        """The `-std` that was in effect."""
+        version = int(self.macros.get("__STDC_VERSION__", "0").strip().rstrip("L"))
+        year = _STANDARDS[max(first for first in _STANDARDS if first <= version)]
+        return ("c" if "__STRICT_ANSI__" in self.macros else "gnu") + year
+
+    def mark_at(self, offset: int) -> Mark:
+        return self.marks[max(bisect_right(self.marks, (offset + 1,)) - 1, 0)]
+
+    def line_of(self, offset: int) -> int:
+        mark = self.mark_at(offset)
+        return mark.line + self.text.count(b"\n", mark.offset, offset)
+
+    def spans(self, *, system: bool) -> Iterator[tuple[int, int]]:
+        ends = [mark.offset for mark in self.marks[1:]] + [len(self.text)]
+        return ((mark.offset, end) for mark, end in zip(self.marks, ends, strict=True) if mark.system == system)
+
+
+def stand_in(source: Path, text: bytes, scratch: Path) -> Path:
+    """A scratch file that holds an unsaved buffer and takes the source's name in messages."""
+    path = scratch / "buffer" / source.name
+    path.parent.mkdir(exist_ok=True)
+    name = os.fsencode(source).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    path.write_bytes(b'#line 1 "' + name + b'"\n' + text.removeprefix(b"\xef\xbb\xbf"))
+    return path
+
+
+def preprocess(compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None) -> Preprocessed:
+    """`file` is the source, or its stand-in."""
+    result = _run(compiler, flags, source, file, observer)
+    if result.status:
+        missing = re.search(r"No such file|file not found", result.complaint)
+        advice = (
+            "Pass its folder with -I after `--`, or add a compile_commands.json." if missing else "Mend that first."
+        )
+        raise OcelotError(f"Cannot preprocess {source.name}: {result.complaint}. {advice}")
+    return _digest(result.output)
+
+
+def preprocess_leniently(compiler: Compiler, flags: Flags, source: Path, text: bytes, scratch: Path) -> Preprocessed:
+    """Go on without each header that is missing, and past other errors."""
+    lines = text.split(b"\n")
+    for _ in range(_MISSING_HEADERS):
+        result = _run(compiler, flags, source, stand_in(source, b"\n".join(lines), scratch), None)
+        fatal = re.search(r"fatal error:.*", result.errors)
+        if not fatal:
+            break
+        places = re.findall(rf"{re.escape(source.name)}:(\d+)[:,]", result.errors[: fatal.start()])
+        if places and int(places[-1]) <= len(lines):
+            lines[int(places[-1]) - 1] = b""
+        else:
+            flags = flags.where(lambda flag: flag[0] not in ("-include", "-imacros"))
+    if not result.output:
+        raise OcelotError(f"Cannot preprocess {source.name}: {result.complaint}. Check the flags.")
+    return _digest(result.output)
+
+
+def _run(compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None) -> Finished:
+    options = ["-E", "-dD", "-dI", "-w", "-iquote", str(source.parent), *flags.ours.compiling.words()]
+    return run([*compiler.command, *options, "-x", "c", file], observer=observer, seconds=120)
+
+
+def _digest(output: bytes) -> Preprocessed:
+    """Take the definitions and includes out of the output of `-E -dD -dI`. Their lines stay, empty."""
+    pieces: list[bytes] = []
+    marks = [Mark(0, 1, "", 0, False)]
+    macros: dict[str, str] = {}
+    owned: dict[str, bool] = {}
+    features: list[tuple[str, str]] = []
+    includes: list[tuple[int, str]] = []
+    systems = [False]  # for each open file
+    asked, taken, removed = "", 0, 0
+    for match in _DIRECTIVE.finditer(output):
+        line, file, flags, defined, definition, undefined, included = match.groups()
+        if line:
+            if b"1" in flags:
+                if b"3" in flags and not systems[-1] and asked:
+                    includes.append((match.end() - removed, asked))
+                systems.append(b"3" in flags or systems[-1])
+                asked = ""
+            elif b"2" in flags and len(systems) > 1:
+                systems.pop()
+            marks.append(Mark(match.end() + 1 - removed, int(line), _unquote(file), len(systems) - 1, systems[-1]))
+            continue
+        pieces.append(output[taken : match.start()])
+        taken, removed = match.end(), removed + len(match[0])
+        if defined:
+            name = decode(defined)
+            macros[name] = decode(definition)
+            owned[name] = not systems[-1] and marks[-1].file != "<built-in>"
+            if owned[name] and not includes and not marks[-1].file.startswith("<") and _FEATURE_MACRO.fullmatch(name):
+                features.append((name, macros[name].strip()))
+        elif undefined:
+            owned.pop(decode(undefined), None)
+        else:
+            asked = "<" + decode(re.split(rb'[">]', included[1:])[0]) + ">"
+    text = b"".join([*pieces, output[taken:]])
+    own = frozenset(name for name, is_own in owned.items() if is_own)
+    return Preprocessed(text, tuple(marks), macros, frozenset(owned), own, tuple(features), tuple(includes))
+
+
+def _unquote(name: bytes) -> str:
+    if b"\\" in name:
+        name = name.decode("unicode_escape").encode("latin-1")
+    return os.fsdecode(name)

@@ -1,0 +1,64 @@
+"""C tokens: splitting text into them, and joining them as a person would."""
+
+import re
+from collections.abc import Sequence
+
+_TOKEN = re.compile(
+    r"""/\*.*?\*/|//[^\n]*|(?:u8|[LuU])?"(?:\\.|[^"\\\n])*"|(?:u8|[LuU])?'(?:\\.|[^'\\\n])*'"""
+    r"|\.?\d(?:[eEpP][-+]|[\w.])*|[\w$]+|\.\.\.|->|\+\+|--|&&|\|\||##|(?:<<|>>|[-+*/%&|^<>=!])=?|\\\r?\n|\S",
+    re.DOTALL,
+)
+_DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\r?\n|[^\n])*", re.MULTILINE)
+_WORD = re.compile(r"[^\W\d][\w$]*")
+_ENDS_OPERAND = re.compile(r"""[\w$)\]'".]$|^(\+\+|--)$""")
+_TYPE_WORDS = frozenset(
+    {"void", "char", "short", "int", "long", "float", "double", "signed", "unsigned", "const", "volatile"}
+)
+
+
+def tokenize(text: str) -> list[str]:
+    """Without comments and directives."""
+    found = _TOKEN.findall(_DIRECTIVE.sub("", text) if "\n" in text else text)
+    return [token for token in found if not token.startswith(("/*", "//", "\\"))]
+
+
+def is_identifier(token: str) -> bool:
+    return bool(_WORD.fullmatch(token))
+
+
+def identifiers(text: str) -> set[str]:
+    """Every word that could be a name, in comments and strings too."""
+    return set(_WORD.findall(text))
+
+
+def closing(tokens: Sequence[str], start: int) -> int | None:
+    """The index of the parenthesis that closes the one at `start`."""
+    depth = 0
+    for index in range(start, len(tokens)):
+        depth += {"(": 1, ")": -1}.get(tokens[index], 0)
+        if depth == 0:
+            return index
+    return None
+
+
+def unwrapped(tokens: Sequence[str]) -> Sequence[str]:
+    """Without parentheses around the whole."""
+    while tokens and tokens[0] == "(" and closing(tokens, 0) == len(tokens) - 1:
+        tokens = tokens[1:-1]
+    return tokens
+
+
+def join(tokens: Sequence[str], *, declaration: bool = False) -> str:
+    """One line of C. In a declaration, `*` is a pointer."""
+    text, previous, glued, after_type = "", "", True, False
+    for token in tokens:
+        after_operand = bool(_ENDS_OPERAND.search(previous)) and not after_type
+        postfix = after_operand and token in ("(", "[", "++", "--")
+        if not (glued or postfix or token in (")", "]", ",", ";", ".", "->") or (token == "[" and after_type)):
+            text += " "
+        text += token
+        prefix = token in ("*", "&", "-", "+", "++", "--") and (declaration or not after_operand)
+        cast = token == ")" and not declaration and (after_type or previous == "*")
+        glued = prefix or cast or token in ("(", "[", ".", "->", "!", "~")
+        previous, after_type = token, cast or token in _TYPE_WORDS
+    return text

@@ -1,0 +1,92 @@
+"""The typed tree of a function's body. The instrumenter, the CFG and the analyses all read this one tree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ocelot_lsp.frontend.ctype import VOID, CType
+
+COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!="})
+
+
+class Is(Enum):
+    """What a node is. The comment gives its children, and what `name` and `value` hold."""
+
+    CONSTANT = auto()  # value; a whole constant expression is one node
+    STRING = auto()  # value: its bytes
+    LOCAL = auto()  # name; value: the offset of its declaration. Parameters too.
+    GLOBAL = auto()  # name
+    FUNCTION = auto()  # name
+    MEMBER = auto()  # base; name; value: the record's key
+    INDEX = auto()  # base, index
+    CALL = auto()  # callee, arguments
+    UNARY = auto()  # operand; name: the operator, with "x++" and "x--" for the postfix ones
+    BINARY = auto()  # left, right; name: the operator
+    ASSIGN = auto()  # left, right; name: the operator
+    CHOICE = auto()  # condition, then, else
+    ELVIS = auto()  # GNU `a ?: b`
+    CAST = auto()  # operand; written or implicit
+    PARENS = auto()  # inner
+    VA_ARG = auto()  # the va_list
+    INITIALISER = auto()  # items
+    LITERAL = auto()  # the initialiser of a compound literal
+    STATEMENTS = auto()  # GNU `({ ... })`: a block
+    OTHER = auto()  # whatever is evaluated inside it
+
+    BLOCK = auto()  # statements
+    DECLARE = auto()  # the initialiser, if any; name; value: the offset that LOCAL nodes refer to
+    STATIC = auto()  # as DECLARE, for a static local
+    IF = auto()  # condition, then, else
+    WHILE = auto()  # condition, body
+    DO = auto()  # body, condition
+    FOR = auto()  # start, condition, step, body
+    SWITCH = auto()  # subject, body
+    CASE = auto()  # value, the end of a GNU range if any, statement
+    DEFAULT = auto()  # statement
+    LABEL = auto()  # statement; name
+    GOTO = auto()  # name; or the address of a computed goto
+    BREAK = auto()
+    CONTINUE = auto()
+    RETURN = auto()  # the value, if any
+    ASM = auto()
+    NOTHING = auto()  # an empty statement, or an absent part of IF or FOR
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    kind: Is
+    start: int  # byte offsets into the preprocessed text
+    end: int
+    type: CType = VOID
+    children: tuple["Node", ...] = ()
+    name: str = ""
+    value: int | float | bytes | str | None = None
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, in source order. Trees can be deeper than Python's stack."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending.extend(reversed(node.children))
+
+    def without(self, *kinds: Is) -> "Node":
+        """What is inside any wrappers of these kinds."""
+        node = self
+        while node.kind in kinds:
+            node = node.children[0]
+        return node
+
+    @property
+    def bare(self) -> "Node":
+        return self.without(Is.PARENS, Is.CAST)
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.kind is Is.BINARY and self.name in COMPARISONS
+
+    @property
+    def callee(self) -> str:
+        """The name of the function that this node calls directly, or nothing."""
+        target = self.children[0].bare if self.kind is Is.CALL else None
+        return target.name if target and target.kind is Is.FUNCTION else ""

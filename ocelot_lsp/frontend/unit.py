@@ -1,0 +1,123 @@
+"""What the front end knows about one source, as plain data."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ocelot_lsp.frontend.ctype import CType, Record
+from ocelot_lsp.frontend.goals import Flow, Goal
+from ocelot_lsp.frontend.preprocess import Preprocessed
+from ocelot_lsp.frontend.tree import Is, Node
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: CType  # as declared: an array has not decayed
+    offset: int = 0  # of its name, which is how LOCAL nodes refer to it
+    start: int = 0
+    end: int = 0
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A function that is defined outside the system headers."""
+
+    name: str
+    start: int
+    name_offset: int
+    body_start: int
+    end: int
+    in_source: bool  # and not in a header
+    inline_only: bool  # C99 `inline`, which emits no symbol by itself
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    type: CType
+    parameters: tuple[Parameter, ...]
+
+    @property
+    def result(self) -> CType:
+        return self.type.inner
+
+
+@dataclass(frozen=True)
+class Function:
+    signature: Signature
+    body: Node
+    flow: Flow
+    mentions: frozenset[str]  # the functions and variables of this unit that it names
+    error: str  # the first one that the parser found in it
+
+    @property
+    def name(self) -> str:
+        return self.signature.name
+
+    @property
+    def goals(self) -> tuple[Goal, ...]:
+        return self.flow.goals
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A variable that this unit defines at file scope."""
+
+    name: str
+    type: CType
+    initialiser: Node | None
+    mentions: frozenset[str]
+
+
+@dataclass(frozen=True)
+class External:
+    """A function or variable that this unit uses and does not define."""
+
+    signature: Signature  # a variable has no parameters
+    symbol: str  # as the linker knows it
+    offset: int
+    system: bool  # a system header declares it
+    declared: bool  # at file scope, where a test can see it
+    returns: bool
+
+
+@dataclass(frozen=True)
+class Parse:
+    """What the parser's child answers. Bodies are read only for what the wanted functions can reach."""
+
+    definitions: dict[str, Definition]
+    signatures: dict[str, Signature]  # of the source's own functions
+    functions: dict[str, Function]
+    variables: dict[str, Variable]
+    externals: dict[str, External]
+    records: dict[str, Record]
+    always_linked: frozenset[str]  # constructors, and what tables of functions keep in any program
+    names: frozenset[str]  # all that the user's files define at file scope: tags and enumerators too
+    exported: frozenset[str]  # the functions and variables that other files can link to
+    enumerators: dict[str, int]
+    errors: tuple[str, ...]  # outside the system headers
+
+
+@dataclass(frozen=True)
+class Unit(Parse):
+    preprocessed: Preprocessed
+
+    def reach(self, names: Iterable[str]) -> list[str]:
+        """The functions and variables of this unit that `names` lead to, starting with themselves."""
+        found = [name for name in dict.fromkeys(names) if name in self.functions or name in self.variables]
+        seen = set(found)
+        for name in found:
+            new = sorted((self.functions.get(name) or self.variables[name]).mentions - seen)
+            seen.update(new)
+            found += new
+        return found
+
+    def trees(self, reach: Iterable[str]) -> Iterator[Node]:
+        for name in reach:
+            if tree := self.functions[name].body if name in self.functions else self.variables[name].initialiser:
+                yield tree
+
+    def externals_of(self, reach: Iterable[str]) -> list[str]:
+        nodes = (node for tree in self.trees(reach) for node in tree.walk())
+        used = {node.name for node in nodes if node.kind in (Is.FUNCTION, Is.GLOBAL)}
+        return sorted(used & self.externals.keys())

@@ -1,0 +1,115 @@
+"""Says a span of preprocessed text in the words of the source: `len < MIN_FRAME`, not `len < (4)`."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from ocelot_lsp.base.files import readable
+from ocelot_lsp.frontend.goals import Goal, GoalKind
+from ocelot_lsp.frontend.macros import Macros
+from ocelot_lsp.frontend.preprocess import Preprocessed
+from ocelot_lsp.frontend.tokens import is_identifier, join, tokenize, unwrapped
+from ocelot_lsp.frontend.tree import Node
+
+_LINES_AHEAD = 6  # a macro's arguments can run past the line that its expansion is put on
+_LONGEST = 60  # characters; a longer expansion says less than the macro's name does
+_LABELS_SHOWN = 3
+
+
+class Wording:
+    def __init__(self, preprocessed: Preprocessed, source: Path, text: bytes) -> None:
+        self._preprocessed = preprocessed
+        self._lines = {str(source): readable(text).split("\n")}
+        self.macros = Macros(preprocessed.macros)
+        self._expand = cache(self.macros.expand)
+        self._quote = cache(self._find)
+
+    def quote(self, node: Node) -> str:
+        return self._quote(node.start, node.end, False)
+
+    def declaration(self, start: int, end: int) -> str:
+        return self._quote(start, end, True)
+
+    def goal(self, goal: Goal) -> str:
+        """What holds when the goal is covered: "len < 4 is false"."""
+        if goal.kind is GoalKind.ENTRY:
+            return "the function is called"
+        subject = self.quote(goal.subject)
+        if goal.kind is GoalKind.DEFAULT:
+            return f"{subject} takes the default"
+        if goal.kind is GoalKind.CASE:
+            labels = [" ... ".join(dict.fromkeys(map(self.quote, label))) for label in goal.labels[:_LABELS_SHOWN]]
+            return f"{subject} is {' or '.join(labels + ['the like'] * (len(goal.labels) > _LABELS_SHOWN))}"
+        return f"{subject} is {goal.kind.value}"
+
+    def _find(self, start: int, end: int, declaration: bool) -> str:
+        expanded = list(unwrapped(tokenize(readable(self._preprocessed.text[start:end]))))
+        first, last = self._preprocessed.line_of(start), self._preprocessed.line_of(end)
+        lines = self._file(self._preprocessed.mark_at(start).file)
+        own_line = len(tokenize("\n".join(lines[first - 1 : first]) + "\n"))
+        written = tuple(tokenize("\n".join(lines[first - 1 : last + _LINES_AHEAD]) + "\n"))
+        if found := next(self._matches(written, expanded), None):
+            return join(unwrapped(found), declaration=declaration)
+        text = join(self._tidy(expanded, written[:own_line]), declaration=declaration)
+        macro = next((token for token in written[:own_line] if self._makes(token)), None)
+        if declaration or not macro:
+            return text
+        return f"a condition in {macro}" if len(text) > _LONGEST or "__" in text else text
+
+    def _file(self, name: str) -> list[str]:
+        if name not in self._lines:
+            self._lines[name] = readable(Path(name).read_bytes()).split("\n") if Path(name).is_file() else []
+        return self._lines[name]
+
+    def _makes(self, token: str) -> bool:
+        return token in self.macros and self.macros.takes_arguments(token)
+
+    def _matches(self, written: tuple[str, ...], expanded: list[str]) -> Iterator[Sequence[str]]:
+        """The runs of written tokens that expand to `expanded`."""
+        for start in range(len(written)):
+            at, done = start, 0
+            while at < len(written):
+                end = self.macros.use_end(written, at)
+                piece = self._expand(written[at:end]) if written[at] in self.macros else [written[at]]
+                if at == start and unwrapped(piece) == expanded:
+                    piece = expanded
+                if piece != expanded[done : done + len(piece)] or (at == start and not piece):
+                    break
+                at, done = end, done + len(piece)
+                if done == len(expanded):
+                    yield written[start:at]
+                    break
+
+    def _tidy(self, tokens: list[str], written: Sequence[str]) -> list[str]:
+        """For text from inside a macro: put back the names of constants, and drop the guarding parentheses."""
+        names = list(dict.fromkeys(token for token in written if token in self.macros))
+        for name in names:
+            names += [
+                token for token in dict.fromkeys(self.macros.body(name)) if token in self.macros and token not in names
+            ]
+        constants = {name: self._expand((name,)) for name in names if not self.macros.takes_arguments(name)}
+        ordered = sorted(
+            ((body, name) for name, body in constants.items() if body not in ([], ["0"], ["1"])),
+            key=lambda pair: -len(pair[0]),
+        )
+        result: list[str] = []
+        at = 0
+        while at < len(tokens):
+            body, name = next(((b, n) for b, n in ordered if tokens[at : at + len(b)] == b), ([tokens[at]], tokens[at]))
+            result.append(name)
+            at += len(body)
+            _drop_parentheses(result, tokens[at : at + 1])
+        return result
+
+
+def _drop_parentheses(tokens: list[str], following: list[str]) -> None:
+    """If `tokens` ends in `(a)` or `(a->b)` that is neither a call's argument nor a cast, unwrap it."""
+    if tokens[-1] != ")" or any(token == "(" or token[0].isalnum() or token[0] == "_" for token in following):
+        return
+    start = len(tokens) - 2
+    while start >= 0 and (tokens[start] in (".", "->") or tokens[start][-1].isalnum() or tokens[start][-1] in "_'"):
+        start -= 1
+    inside = tokens[start + 1 : -1]
+    is_call = start > 0 and (is_identifier(tokens[start - 1]) or tokens[start - 1] in (")", "]"))
+    if start >= 0 and tokens[start] == "(" and not is_call and (len(inside) == 1 or inside[1:2] in (["."], ["->"])):
+        tokens[start:] = inside

@@ -1,0 +1,1 @@
+"""Settings, compiler flags and the other files of the user's project."""

@@ -1,0 +1,119 @@
+"""`compile_commands.json` and `compile_flags.txt`: how the project compiles each file."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import read, readable
+from ocelot_lsp.project.flags import Flags, is_file, split_words
+
+COMMANDS_FILE = "compile_commands.json"
+FLAGS_FILE = "compile_flags.txt"
+_WRAPPERS = frozenset({"ccache", "sccache", "distcc", "icecc", "buildcache", "gomacc", "env"})
+_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Command:
+    """How one file is compiled."""
+
+    file: Path
+    folder: Path
+    line: str | tuple[str, ...]
+    origin: Path
+
+    @cached_property
+    def _words(self) -> list[str]:
+        words = split_words(self.line, self.origin) if isinstance(self.line, str) else list(self.line)
+        while words and (Path(words[0]).name in _WRAPPERS or re.match(r"\w+=", words[0])):
+            del words[0]
+        return words if words and not words[0].startswith("-") else ["", *words]
+
+    @property
+    def compiler(self) -> str:
+        """Empty when the database names none."""
+        name = self._words[0]
+        return os.path.normpath(self.folder / name) if "/" in name else name
+
+    @cached_property
+    def flags(self) -> Flags:
+        return Flags.parse(self._words[1:], self.folder).where(lambda flag: not is_file(flag) and flag != ("--",))
+
+
+@dataclass(frozen=True)
+class Database:
+    path: Path
+    commands: tuple[Command, ...]  # one for each C file; empty for compile_flags.txt
+
+    def command_for(self, source: Path) -> Command | None:
+        """The file's own command, or that of a file that includes it, or that of its nearest neighbour."""
+        if self.path.name == FLAGS_FILE:
+            lines = (line.strip() for line in readable(read(self.path)).splitlines())
+            return Command(source, self.path.parent, ("", *filter(None, lines)), self.path)
+        if own := next((command for command in self.commands if command.file == source), None):
+            return own
+        nearest = sorted(self.commands, key=lambda command: _remoteness(command.file, source))
+        return next((command for command in nearest if _includes(command, source)), nearest[0] if nearest else None)
+
+
+def find_database(source: Path) -> Path | None:
+    """Look where clangd does: in each parent folder and in its `build/`."""
+    for folder in source.parents:
+        for path in (folder / COMMANDS_FILE, folder / "build" / COMMANDS_FILE, folder / FLAGS_FILE):
+            if path.is_file():
+                return path
+    return None
+
+
+def load_database(path: Path) -> Database:
+    if path.is_dir():
+        path /= COMMANDS_FILE
+    if path.name == FLAGS_FILE:
+        return Database(path, ())
+    try:
+        entries = json.loads(readable(read(path)))
+        if not isinstance(entries, list):
+            raise ValueError("it is not a list")
+        commands = [_command(entry, path) for entry in entries]
+    except ValueError as error:
+        raise OcelotError(f"{path} is not a compilation database: {error}. Have your build write it again.") from None
+    first = {command.file: command for command in reversed(commands) if command.file.suffix == ".c"}
+    return Database(path, tuple(first[file] for file in sorted(first)))
+
+
+def _command(entry: Any, origin: Path) -> Command:
+    match entry:
+        case {"file": str(file), "arguments": list(words)} if all(isinstance(word, str) for word in words):
+            line: str | tuple[str, ...] = tuple(words)
+        case {"file": str(file), "command": str(text)}:
+            line = text
+        case _:
+            raise ValueError("an entry lacks 'file', or has neither 'command' nor 'arguments'")
+    folder = origin.parent / str(entry.get("directory", "."))
+    return Command((folder / file).resolve(), folder, line, origin)
+
+
+def _remoteness(file: Path, source: Path) -> tuple[bool, int]:
+    return file.stem != source.stem, len(Path(os.path.relpath(file, source.parent)).parts)
+
+
+def _includes(command: Command, header: Path) -> bool:
+    """Whether the command's file includes `header`, however indirectly. No compiler runs."""
+    folders = [Path(flag[1]) for flag in command.flags.items if flag[0] in ("-I", "-iquote", "-isystem")]
+    pending, seen = [command.file], {command.file}
+    while pending:
+        file = pending.pop()
+        for name in _INCLUDE.findall(file.read_bytes()) if file.is_file() else ():
+            places = (folder / os.fsdecode(name) for folder in (file.parent, *folders))
+            found = next((place.resolve() for place in places if place.is_file()), None)
+            if found == header:
+                return True
+            if found and found not in seen:
+                seen.add(found)
+                pending.append(found)
+    return False

@@ -1,0 +1,131 @@
+"""Compiler flags: sorted by the step that needs them, and cleaned of what would spoil Ocelot's builds."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import decode, read
+
+Flag = tuple[str, ...]  # an option with its argument, or a file
+
+_PATH_OPTIONS = ("-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot", "--sysroot")
+_JOINED = ("-D", "-U", "-l", *_PATH_OPTIONS)
+_TAKE_ARGUMENT = frozenset(
+    {*_JOINED, "-o", "-x", "-u", "-z", "-T", "-B", "-MF", "-MT", "-MQ", "-MJ", "-Xlinker", "-Xclang", "-Xassembler"}
+    | {"-Xpreprocessor", "-target", "-arch", "--param", "-wrapper", "-mllvm", "-iprefix", "-include-pch", "-specs"}
+)
+# They choose what the compiler writes, and where.
+_OUTPUT = re.compile(r"-([cSEP]|o.*|x.*|M[MDPG]?|MMD|M[FTQJ].*|Wp,-M.*|save-temps.*|shared|fsyntax-only|pipe)$")
+# They belong in the user's build, but would change or slow the builds that Ocelot measures.
+_NOT_OURS = re.compile(
+    r"-(O.*|g.*|W(?![lpa],).*|w|pedantic.*|f(no-)?(sanitize|lto|profile|analyzer|diagnostics|color|stack-prot).*"
+    r"|-?coverage|ftest-coverage|pg?|static.*|(no-)?pie|f(no-)?(pie|PIE)|s|nostdlib|nostartfiles|nodefaultlibs)$"
+)
+_LINKER = re.compile(r"-(l|L|Wl,.*|Xlinker|u|z|T.*|rdynamic|fuse-ld=.*|static.*|(no-)?pie)$")
+_BOTH = re.compile(r"-(pthread|fopenmp.*|m(32|64|x32)|-sysroot)$")
+_PREPROCESSOR = re.compile(r"-([DUI]|i[a-z-]+|Wp,.*|Xpreprocessor|nostdinc)$")
+# None of these can make a compiler load or start a program, or write a file.
+_HARMLESS = re.compile(
+    r"-([DUI]|isystem|iquote|idirafter|include|imacros|std=\w+|ansi|pthread|nostdinc"
+    r"|f(no-)?((un)?signed-char|short-enums|short-wchar|ms-extensions|builtin|freestanding))$"
+)
+_RESPONSE_DEPTH = 8  # ends a response file that names itself
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Flags whose paths are absolute, so that they mean the same in every folder."""
+
+    items: tuple[Flag, ...] = ()
+
+    @staticmethod
+    def parse(words: Sequence[str], folder: Path) -> "Flags":
+        """Read `words` as `cc` would in `folder`."""
+        flags = _group(_expand(words, folder, _RESPONSE_DEPTH))
+        return Flags(tuple(_anchor(flag, folder) for flag in flags if not _OUTPUT.match(flag[0])))
+
+    def __add__(self, other: "Flags") -> "Flags":
+        return Flags(self.items + other.items)
+
+    def where(self, keep: Callable[[Flag], object]) -> "Flags":
+        return Flags(tuple(flag for flag in self.items if keep(flag)))
+
+    def words(self, spell_path: Callable[[str], str] = str) -> list[str]:
+        words: list[str] = []
+        for flag in self.items:
+            if is_file(flag) or flag[0] in _PATH_OPTIONS:
+                flag = (*flag[:-1], spell_path(flag[-1]))
+            words += ["".join(flag)] if flag[0] in _JOINED and len(flag[0]) == 2 else flag
+        return words
+
+    @property
+    def compiling(self) -> "Flags":
+        """All but the linker's flags."""
+        return self.where(lambda flag: not is_file(flag) and not _LINKER.match(flag[0]))
+
+    @property
+    def ours(self) -> "Flags":
+        """Without optimisation, warnings and instrumentation, which Ocelot chooses for its own builds."""
+        return self.where(lambda flag: not _NOT_OURS.match(flag[0]))
+
+    @property
+    def preprocessed(self) -> "Flags":
+        """What is left to say about text that has been through `cc -E`."""
+        return self.compiling.where(lambda flag: not _PREPROCESSOR.match(flag[0]))
+
+    @property
+    def linking(self) -> "Flags":
+        return self.where(lambda flag: is_file(flag) or _LINKER.match(flag[0]) or _BOTH.match(flag[0]))
+
+    @property
+    def harmless(self) -> "Flags":
+        """What may be taken from a repository before the user has asked to run anything."""
+        return self.where(lambda flag: _HARMLESS.match(flag[0]))
+
+
+def is_file(flag: Flag) -> bool:
+    return not flag[0].startswith("-")
+
+
+def split_words(text: str, origin: Path) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise OcelotError(f"{origin}: cannot split a command into words: {error}. Mend its quotes.") from None
+
+
+def _expand(words: Sequence[str], folder: Path, depth: int) -> Iterator[str]:
+    for word in words:
+        if not word.startswith("@"):
+            yield word
+        elif depth == 0:
+            raise OcelotError(f"The response file {word[1:]} includes itself. Remove the loop.")
+        else:
+            path = folder / word[1:]
+            yield from _expand(split_words(decode(read(path)).lstrip("\ufeff"), path), folder, depth - 1)
+
+
+def _group(words: Iterator[str]) -> Iterator[Flag]:
+    for word in words:
+        if word in _TAKE_ARGUMENT:
+            argument = next(words, None)
+            if argument is None:
+                raise OcelotError(f"The flag {word} lacks its argument. Add one after it.")
+            yield word, argument
+        elif option := next((option for option in _JOINED if word.startswith(option)), None):
+            yield option, word[len(option) :].removeprefix("=" if option == "--sysroot" else "")
+        elif word:
+            yield (word,)
+
+
+def _anchor(flag: Flag, folder: Path) -> Flag:
+    if not is_file(flag) and flag[0] not in _PATH_OPTIONS:
+        return flag
+    path = folder / flag[-1]
+    if flag[0] in ("-include", "-imacros") and not path.exists():
+        return flag  # it is found on the include path
+    return (*flag[:-1], os.path.normpath(path))

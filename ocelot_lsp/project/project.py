@@ -1,0 +1,102 @@
+"""Everything known about how to compile one source: its root, settings, compiler and flags."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.project import toolchain
+from ocelot_lsp.project.database import COMMANDS_FILE, FLAGS_FILE, Command, Database, find_database, load_database
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.settings import FILE_NAME, Settings, load_settings
+from ocelot_lsp.project.toolchain import Compiler
+
+_ROOT_MARKS = (FILE_NAME, ".git", ".hg", COMMANDS_FILE, f"build/{COMMANDS_FILE}", FLAGS_FILE)
+_BUILD_FILES = ("CMakeLists.txt", "meson.build", "configure.ac", "Makefile")
+
+
+@dataclass(frozen=True)
+class Project:
+    source: Path
+    root: Path
+    settings: Settings
+    database: Database | None
+    compiler: Compiler
+    flags: Flags  # all that the source needs
+    requested: Flags  # those of them that came with the request
+    foreign: bool = False  # the database was written for a compiler that cannot be used here
+    notes: tuple[str, ...] = ()
+
+    def flags_for(self, file: Path) -> Flags:
+        """The flags of another file of the project."""
+        command = self.database.command_for(file) if self.database else None
+        return (
+            _usable(command, self.compiler, self.foreign) + Flags.parse(self.settings.flags, self.root) + self.requested
+        )
+
+
+def find_root(source: Path) -> Path:
+    """The nearest folder that marks a project, else the top of a run of build files, else the source's own."""
+    folders = [folder for folder in source.parents if folder != Path.home()]
+    for marks in ((FILE_NAME,), _ROOT_MARKS):
+        for folder in folders:
+            if any((folder / mark).exists() for mark in marks):
+                return folder
+            if (folder / ".git").exists():
+                break
+    root = None
+    for folder in folders[:-1]:
+        if any((folder / name).exists() for name in _BUILD_FILES):
+            root = folder
+        elif root or folder != source.parent:
+            break
+    return root or source.parent
+
+
+def open_project(source: Path, given: Flags, *, trusted: bool) -> Project:
+    """Unless `trusted`, nothing that the repository names is run, and only its harmless flags are used."""
+    root = find_root(source)
+    settings = load_settings(root)
+    path = root / settings.compile_commands if settings.compile_commands else find_database(source)
+    database = load_database(path) if path else None
+    command = database.command_for(source) if database else None
+    configured = Flags.parse(settings.flags, root)
+    if not trusted:
+        compiler = toolchain.host_compiler()
+        flags = toolchain.accepted(compiler, ((command.flags if command else Flags()) + configured).harmless)
+        return Project(source, root, settings, database, compiler, flags + given, given)
+
+    compiler, foreign, notes = _choose_compiler(root, settings, command)
+    flags = _usable(command, compiler, foreign)
+    if command and (dropped := command.flags.where(lambda flag: flag not in flags.items).words()):
+        notes.append(f"These flags of the project do not suit {compiler.name} and were dropped: {' '.join(dropped)}.")
+    return Project(source, root, settings, database, compiler, flags + configured + given, given, foreign, tuple(notes))
+
+
+def _usable(command: Command | None, compiler: Compiler, foreign: bool) -> Flags:
+    if not command:
+        return Flags()
+    return toolchain.accepted(compiler, toolchain.without_target_flags(command.flags) if foreign else command.flags)
+
+
+def _choose_compiler(root: Path, settings: Settings, command: Command | None) -> tuple[Compiler, bool, list[str]]:
+    """The compiler, whether it stands in for one of another machine, and what to tell the user."""
+    chosen = None
+    if name := settings.compiler:
+        chosen = toolchain.require_compiler(str(root / name) if "/" in name else name, FILE_NAME)
+    elif os.environ.get("CC") or not command or not command.compiler:
+        chosen = toolchain.host_compiler()
+    if not command or not command.compiler:
+        return chosen or toolchain.host_compiler(), False, []
+    named = toolchain.find_compiler(command.compiler)
+    if named and toolchain.builds_for_host(named, command.flags):
+        return chosen or named, False, []
+
+    host, label = chosen or toolchain.host_compiler(), Path(command.compiler).name
+    if not named:
+        foreign = not re.fullmatch(r"(cc|gcc|clang)(-[\d.]+)?", label)
+        caveat = " The sizes of its types could not be compared with this machine's." if foreign else ""
+        return host, foreign, [f"The project's compiler {label} is not installed, so {host.name} was used.{caveat}"]
+    differences = "; ".join(toolchain.differing_types(named, command.flags, host))
+    caveat = f" Types differ: {differences}." if differences else ""
+    return host, True, [f"{label} builds for another machine, so {host.name} was used.{caveat}"]

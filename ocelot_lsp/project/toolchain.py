@@ -1,0 +1,100 @@
+"""The compiler and Check on this machine, and which of a project's flags they accept."""
+
+import os
+import platform
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.cache import cached
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.process import run
+from ocelot_lsp.project.flags import Flag, Flags
+
+# They describe a target or its C library, so they mean nothing to the host's compiler.
+_TARGET_FLAG = re.compile(r"-(m.*|-?target.*|arch|-?specs.*|-sysroot|isysroot|T.*|nostd.*|nostartfiles|B.*)$")
+_TYPES = ("short", "int", "long", "long long", "pointer", "size_t", "wchar_t", "double", "long double")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    name: str  # as a build line spells it
+    command: tuple[str, ...]
+
+    @property
+    def identity(self) -> str:
+        """Changes when the compiler does."""
+        path = Path(self.command[0]).resolve()
+        status = path.stat()
+        return f"{path} {status.st_size} {status.st_mtime_ns} {self.command[1:]}"
+
+
+def find_compiler(name: str) -> Compiler | None:
+    words = [name] if Path(name).is_file() else name.split()
+    path = shutil.which(words[0]) if words else None
+    return Compiler(shlex.join([Path(path).name, *words[1:]]), (os.path.abspath(path), *words[1:])) if path else None  # noqa: PTH100
+
+
+def require_compiler(name: str, origin: str) -> Compiler:
+    if compiler := find_compiler(name):
+        return compiler
+    raise OcelotError(f"The C compiler '{name}', named by {origin}, was not found. Install it, or name another.")
+
+
+def host_compiler() -> Compiler:
+    if name := os.environ.get("CC"):
+        return require_compiler(name, "CC")
+    if compiler := next(filter(None, map(find_compiler, ("cc", "gcc", "clang"))), None):
+        return compiler
+    raise OcelotError("No C compiler was found. Install gcc or clang (on Debian: apt install gcc), or set CC.")
+
+
+def check_flags() -> Flags:
+    """What a program needs to compile and link with Check."""
+    advice = "On Debian: apt install check pkg-config."
+    if not shutil.which("pkg-config"):
+        raise OcelotError(f"pkg-config was not found, and Ocelot needs it to find Check. {advice}")
+    answer = run(["pkg-config", "--cflags", "--libs", "check"])
+    if answer.status:
+        raise OcelotError(f"The Check library was not found by pkg-config. Install it. {advice}")
+    return Flags.parse(shlex.split(os.fsdecode(answer.output)), Path.cwd())
+
+
+def builds_for_host(compiler: Compiler, flags: Flags) -> bool:
+    targets = flags.where(lambda flag: re.match(r"--?target", flag[0]))
+    machine = run([*compiler.command, *targets.words(), "-dumpmachine"]).output.decode(errors="replace")
+    return machine.startswith(platform.machine()) and platform.system().lower() in machine
+
+
+def without_target_flags(flags: Flags) -> Flags:
+    return flags.where(lambda flag: not _TARGET_FLAG.match(flag[0]))
+
+
+def accepted(compiler: Compiler, flags: Flags) -> Flags:
+    """The flags that `compiler` knows. A database may have been written for another one."""
+
+    def accepts(items: tuple[Flag, ...]) -> bool:
+        command = [*compiler.command, *Flags(items).words(), "-w", "-fsyntax-only", "-x", "c", os.devnull]
+        return cached(["accepts", compiler.identity, *command], lambda: b"%d" % run(command).status) == b"0"
+
+    doubtful = flags.compiling.where(lambda flag: flag not in flags.harmless.items or flag[0].startswith("-std"))
+    if not doubtful.items or accepts(doubtful.items):
+        return flags
+    return flags.where(lambda flag: flag not in doubtful.items or accepts((flag,)))
+
+
+def differing_types(cross: Compiler, flags: Flags, host: Compiler) -> list[str]:
+    """A phrase for each basic type that is not the same on the target as here."""
+    there, here = _type_facts(cross, flags.preprocessed), _type_facts(host, Flags())
+    return [
+        f"{name} is {fact} there and {here[name]} here" for name, fact in there.items() if here.get(name, fact) != fact
+    ]
+
+
+def _type_facts(compiler: Compiler, flags: Flags) -> dict[str, str]:
+    macros = run([*compiler.command, *flags.words(), "-dM", "-E", "-x", "c", os.devnull]).output.decode("latin-1")
+    sizes = {name: re.search(rf"__SIZEOF_{name.upper().replace(' ', '_')}__ (\d+)", macros) for name in _TYPES}
+    facts = {name: f"{size[1]} bytes" for name, size in sizes.items() if size}
+    return facts | {"char": "unsigned" if "__CHAR_UNSIGNED__" in macros else "signed"} if facts else {}

@@ -1,0 +1,106 @@
+"""Builds the two workers side by side: the fast one for searching, and the strict one that has the last word."""
+
+import re
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.cache import cached
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.process import run
+from ocelot_lsp.harness.driver import RUNTIME, Driver
+from ocelot_lsp.harness.linking import SECTIONS, Linker, library_path
+from ocelot_lsp.project.project import Project
+
+_CHECKS = ("-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error")
+# The fast worker watches the operands of these, so the compiler must leave the calls in.
+_WATCHED = (
+    "strcmp",
+    "strncmp",
+    "strcasecmp",
+    "strncasecmp",
+    "memcmp",
+    "strstr",
+    "strchr",
+    "strspn",
+    "strcspn",
+    "strpbrk",
+)
+_KINDS = {
+    "fast": (*_CHECKS, *(f"-fno-builtin-{name}" for name in _WATCHED)),
+    "strict": (*_CHECKS, "-fsanitize=address"),
+}
+AS_PREPROCESSED = ("-w", "-O0", "-undef", "-nostdinc", "-x", "c")  # the driver's part still uses macros
+
+
+@dataclass(frozen=True)
+class Program:
+    fast: Path
+    strict: Path
+    driver: Driver
+    environment: Mapping[str, str]
+
+
+class Builder:
+    """Creating one starts on the runtime, which does not depend on the source."""
+
+    def __init__(self, project: Project, linker: Linker, scratch: Path, pool: Executor, observer: Observer) -> None:
+        self._project = project
+        self._linker = linker
+        self._scratch = scratch
+        self._pool = pool
+        self._observer = observer
+        self._runtimes = {kind: pool.submit(self._runtime, kind) for kind in _KINDS}
+
+    def start(self, driver: Driver, files: Sequence[Path], *, by_clang: bool) -> dict[str, Future[Path]]:
+        (self._scratch / "unit.c").write_bytes(driver.text)
+        # A stub is called through a cast, which clang's check of function types would take for a fault.
+        extra = ["-fno-sanitize=function"] if by_clang else []
+        return {
+            kind: self._pool.submit(self._worker, kind, [*options, *extra], files) for kind, options in _KINDS.items()
+        }
+
+    def finish(self, driver: Driver, builds: Mapping[str, Future[Path]]) -> Program:
+        return Program(builds["fast"].result(), builds["strict"].result(), driver, library_path(self._project))
+
+    def _cc(self, arguments: Sequence[str | Path], failure: str) -> None:
+        result = run([*self._project.compiler.command, *arguments], cwd=self._scratch, observer=self._observer)
+        if result.status:
+            raise OcelotError(failure.format(result.complaint))
+
+    def _runtime(self, kind: str) -> Path:
+        target = self._scratch / f"runtime-{kind}.o"
+
+        def make() -> bytes:
+            failure = "The compiler cannot build Ocelot's runtime: {}. Ocelot needs gcc or clang on 64-bit Linux."
+            self._cc(
+                ["-c", "-O2", "-w", "-std=gnu11", "-U_FORTIFY_SOURCE", RUNTIME / f"{kind}.c", "-o", target], failure
+            )
+            return target.read_bytes()
+
+        sources = [path.read_text() for path in sorted(RUNTIME.glob("*.[ch]"))]
+        target.write_bytes(cached([kind, self._project.compiler.identity, *sources], make))
+        return target
+
+    def _worker(self, kind: str, options: Sequence[str], files: Sequence[Path]) -> Path:
+        unit, target = self._scratch / f"unit-{kind}.o", self._scratch / kind
+        flags = self._project.flags.ours.preprocessed.words()
+        failure = f"Cannot compile {self._project.source.name}: {{}}. Mend that first."
+        self._cc(["-c", *flags, *options, *SECTIONS, *AS_PREPROCESSED, "unit.c", "-o", unit], failure)
+        others = [self._linker.compile(file, options) for file in (*self._linker.flagged_files, *files)]
+        runtime = self._runtimes[kind].result()
+        wraps = sorted(set(re.findall(rb"__wrap_(\w+)", runtime.read_bytes())))
+        sanitizer = ["-fsanitize=address"] if kind == "strict" else []
+        wrapping = [f"-Wl,--wrap={name.decode()}" for name in wraps]
+        result = self._linker.link([unit, *others, runtime, "-no-pie", *sanitizer, *wrapping], target)
+        if result.status:
+            lacks_runtime = "asan" in result.complaint
+            advice = (
+                "Install the compiler's sanitizer runtime (libasan, or libclang-rt-dev)."
+                if lacks_runtime
+                else "Check the flags."
+            )
+            raise OcelotError(f"Cannot link {self._project.source.name}: {result.complaint}. {advice}")
+        return target

@@ -1,0 +1,85 @@
+"""The C file that a worker is built from: the instrumented source, its stubs, and a caller for each target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.files import encode
+from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.harness.instrument import Instrumented, instrument
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.inputs.scene import RESULT
+from ocelot_lsp.inputs.surroundings import Surroundings
+
+RUNTIME = Path(__file__).parent / "runtime"
+
+
+@dataclass(frozen=True)
+class Driver:
+    text: bytes
+    targets: Mapping[str, int]
+    first_goal: Mapping[str, int]
+    symbols: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class _Caller:
+    name: str
+    assumption: str  # the function that says whether the arguments meet the preconditions
+    arguments: list[tuple[str, int]]  # the type to read, and where in the frame
+    result_offset: int | None
+
+
+def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, templates: Templates) -> Driver:
+    roots = [name for plan in plans for name in plan.scene.roots]
+    reach = unit.reach([*roots, *surroundings.needed_by_others])
+    instrumented = instrument(
+        unit, reach, kept=set(reach), redirected=surroundings.redirected, variadic_types=plans[0].scene.variadic_types
+    )
+    symbols = list(dict.fromkeys(symbol for plan in plans for symbol in plan.layout.symbols))
+    tail = templates.render(
+        "driver.c.j2",
+        stubs=[*surroundings.stubs.values(), *(stub for plan in plans for stub in plan.callbacks.stubs)],
+        allocators=sorted({*surroundings.allocators, *(name for plan in plans for name in plan.callbacks.allocators)}),
+        unexpected=surroundings.unexpected,
+        inline_only=[name for name in reach if name in unit.definitions and unit.definitions[name].inline_only],
+        callers=[_caller(plan) for plan in plans],
+        symbols=symbols,
+        goal_count=instrumented.goal_count,
+    )
+    # The runtime must get the library's function even where the source defines one of the same name.
+    renamed = sorted(name for name in unit.exported | {*unit.definitions} if name == "main" or libc.defines(name))
+    head = probes_header(instrumented, templates, renamed=renamed, redirected=sorted(surroundings.redirected))
+    return Driver(
+        head + instrumented.text + encode(tail),
+        targets={plan.scene.function.name: index for index, plan in enumerate(plans)},
+        first_goal=instrumented.first_goal,
+        symbols={symbol: index for index, symbol in enumerate(symbols)},
+    )
+
+
+def probes_header(
+    instrumented: Instrumented, templates: Templates, *, renamed: Sequence[str] = (), redirected: Sequence[str] = ()
+) -> bytes:
+    head = templates.render("probes.c.j2", tables=instrumented.tables, renamed=renamed, redirected=redirected)
+    return (RUNTIME / "probes.h").read_bytes() + encode(head)
+
+
+def _caller(plan: Plan) -> _Caller:
+    scene = plan.scene
+    frame, records = scene.frame
+    fields = {member.name: member for member in records[frame.key].fields}
+    arguments = [(_passed_as(fields[name].type), fields[name].bit_offset // 8) for name, _ in scene.parameters]
+    result = fields[RESULT]
+    return _Caller(
+        scene.function.name, scene.assumption, arguments, result.bit_offset // 8 if result.type.size else None
+    )
+
+
+def _passed_as(ctype: CType) -> str:
+    if ctype.kind is Kind.POINTER:
+        return "void *"
+    return ctype.name if ctype.kind is Kind.RECORD else ctype.key

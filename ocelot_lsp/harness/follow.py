@@ -1,0 +1,64 @@
+"""Runs a C program that has its own `main` under the probes, to see which of a function's goals it covers."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.process import run
+from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.frontend.parse import parse
+from ocelot_lsp.frontend.preprocess import preprocess
+from ocelot_lsp.harness.build import AS_PREPROCESSED
+from ocelot_lsp.harness.driver import RUNTIME, probes_header
+from ocelot_lsp.harness.instrument import instrument
+from ocelot_lsp.harness.linking import SECTIONS, Linker, library_path
+from ocelot_lsp.harness.outcome import GoalSet
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.project import Project
+
+_SECONDS = 120
+
+
+class Follower:
+    """The program in `file`, built with probes in `functions`."""
+
+    def __init__(
+        self,
+        file: Path,
+        functions: Sequence[str],
+        *,
+        project: Project,
+        flags: Flags,
+        linker: Linker,
+        others: Sequence[Path],
+        templates: Templates,
+        observer: Observer,
+    ) -> None:
+        self._folder = Path(tempfile.mkdtemp(dir=file.parent))
+        self._observer = observer
+        self._environment = library_path(project)
+        every = project.flags + flags
+        self._unit = parse(
+            lambda: preprocess(project.compiler, every, project.source, file, observer), every, functions, observer
+        )
+        self._probed = instrument(self._unit, functions)
+        (self._folder / "main.c").write_bytes(probes_header(self._probed, templates) + self._probed.text)
+        options = [*every.ours.preprocessed.words(), *SECTIONS, *AS_PREPROCESSED]
+        result = run([*project.compiler.command, "-c", *options, "main.c"], cwd=self._folder, observer=observer)
+        if not result.status:
+            objects = [self._folder / "main.o", *map(linker.compile, (*linker.flagged_files, *others))]
+            result = linker.link([*objects, "-w", RUNTIME / "follow.c", *flags.linking.words()], self._folder / "main")
+        if result.status:
+            raise OcelotError(f"The edited tests do not build: {result.complaint}. Mend them, and generate again.")
+
+    def covered(self, function: str, environment: Mapping[str, str]) -> GoalSet:
+        if function not in self._probed.first_goal:
+            return 0
+        marks = self._folder / "marks"
+        marks.write_bytes(bytes(self._probed.goal_count))
+        env = {**self._environment, **environment, "OCELOT_MARKS": str(marks)}
+        run([self._folder / "main"], cwd=self._folder, env=env, observer=self._observer, seconds=_SECONDS)
+        own = marks.read_bytes()[self._probed.first_goal[function] :][: len(self._unit.functions[function].goals)]
+        return sum(1 << goal for goal, mark in enumerate(own) if mark)

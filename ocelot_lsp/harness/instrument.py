@@ -1,0 +1,231 @@
+"""Puts probes into preprocessed text, by byte offset. A probe never changes what the code does."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from ocelot_lsp.base.files import encode
+from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to, struct_of
+from ocelot_lsp.frontend.goals import Goal, GoalKind
+from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.frontend.unit import Function, Unit
+
+_TESTS = {"==": "EQUAL", "!=": "EQUAL", "<": "LESS", ">=": "LESS", "<=": "AT_MOST", ">": "AT_MOST"}
+# What these make would die with a statement expression, or they may not stand inside one.
+_FRAGILE = re.compile(r"(__builtin_|__|_)?(alloca.*|(sig)?setjmp|vfork)")
+_OPERATOR = re.compile(rb"^#.*|([<>=!]=?)", re.MULTILINE)
+_OPENMP_LOOP = re.compile(rb"#pragma omp [^\n]*(for|simd|loop|distribute)[^\n]*\n(\s*#[^\n]*\n)*\s*$")
+# Calls that leave the probes' sight are charged this much work, roughly by how long they take.
+_CALL_WORK = ((re.compile(r"printf|scanf|log|warn|err|puts"), 150), (re.compile(r"^(str|mem|__|is|to)"), 3))
+_OTHER_CALL_WORK = 12
+
+
+@dataclass(frozen=True)
+class CaseTable:
+    name: str
+    labels: tuple[tuple[int, int, int], ...]  # the least value, the greatest, and the goal
+
+
+@dataclass(frozen=True)
+class Instrumented:
+    text: bytes
+    first_goal: dict[str, int]  # of each function: its own goal ids count from here
+    goal_count: int
+    tables: tuple[CaseTable, ...]
+
+
+def instrument(
+    unit: Unit,
+    probed: Sequence[str],
+    *,
+    kept: Collection[str] | None = None,
+    redirected: Collection[str] = (),
+    variadic_types: Sequence[CType] = (),
+) -> Instrumented:
+    """Functions that are not `kept` lose their bodies, since compiling takes most of a run's time."""
+    editor = _Editor(unit, variadic_types)
+    first_goal = {}
+    for name in probed:
+        if name in unit.functions and not unit.functions[name].error:
+            first_goal[name] = editor.goal_count
+            editor.probe(unit.functions[name])
+    for node in (node for tree in unit.trees(probed) for node in tree.walk()):
+        if node.kind is Is.FUNCTION and node.name in redirected:
+            editor.replace(node.start, node.end, f"(*({pointer_to(node.type).declare()})ocelot_stub_{node.name})")
+    for name, definition in unit.definitions.items():
+        if kept is not None and name not in kept and definition.body_start < definition.end:
+            editor.replace(definition.body_start, definition.end, "{ __builtin_trap(); }")
+    return Instrumented(editor.apply(), first_goal, editor.goal_count, tuple(editor.tables))
+
+
+class _Editor:
+    def __init__(self, unit: Unit, variadic_types: Sequence[CType]) -> None:
+        self._unit = unit
+        self._text = unit.preprocessed.text
+        self._edits: list[tuple[tuple[int, ...], int, int, str]] = []
+        cell = struct_of("", [("", ctype) for ctype in variadic_types])[1]
+        self._variadic: Mapping[str, tuple[int, int]] = {
+            member.type.identity: (index, member.bit_offset // 8) for index, member in enumerate(cell.fields)
+        }
+        self._addressed: set[object] = set()
+        self.tables: list[CaseTable] = []
+        self.goal_count = 0
+
+    def wrap(self, node: Node, before: str, after: str) -> None:
+        """Of two wraps of the same span, the earlier is the outer."""
+        size, order = node.end - node.start, len(self._edits)
+        self._edits.append(((node.start, 2, -size, order), node.start, node.start, before))
+        self._edits.append(((node.end, 0, size, -order), node.end, node.end, after))
+
+    def replace(self, start: int, end: int, text: str) -> None:
+        self._edits.append(((start, 1 if start == end else 3, len(self._edits)), start, end, text))
+
+    def apply(self) -> bytes:
+        pieces, done = [], 0
+        for _, start, end, text in sorted(self._edits):
+            pieces += [self._text[done:start], encode(text)]
+            done = end
+        return b"".join([*pieces, self._text[done:]])
+
+    def probe(self, function: Function) -> None:
+        base, nodes = self.goal_count, list(function.body.walk())
+        self.goal_count += len(function.goals)
+        self._addressed = {n.children[0].bare.value for n in nodes if n.kind is Is.UNARY and n.name == "&"}
+        self.wrap(function.body, f"{{ ocelot_enter({base}); ", "}")
+        constant = {part for node in nodes for head in self._fixed_parts(node) for part in head.walk()}
+        switches: dict[Node, list[Goal]] = defaultdict(list)
+        decided = set()
+        for goal in function.goals:
+            if goal.kind is GoalKind.TRUE and goal.subject not in constant:
+                decided.add(goal.subject)
+            elif goal.kind in (GoalKind.CASE, GoalKind.DEFAULT):
+                switches[goal.subject].append(goal)
+        true_goal = {goal.subject: base + goal.id for goal in function.goals if goal.kind is GoalKind.TRUE}
+        values = {node.children[0] for node in nodes if node.kind is Is.ELVIS}
+        for node in (node for node in nodes if node not in constant):
+            if node in switches:
+                self._switch(node, switches[node], base)
+            if node in decided:
+                (self._value if node in values else self._condition)(node, true_goal[node])
+            elif node.is_comparison and self._can_split(node):
+                self._comparison(node, self.goal_count)  # not a goal, but it guides the search
+                self.goal_count += 2
+            self._bookkeeping(node, base)
+
+    def _fixed_parts(self, node: Node) -> Sequence[Node]:
+        """The parts that the language does not let us change."""
+        if node.kind is Is.FOR and _OPENMP_LOOP.search(self._text[max(node.start - 300, 0) : node.start]):
+            return node.children[:3]
+        return node.children if node.kind is Is.STATIC else ()
+
+    def _bookkeeping(self, node: Node, entry: int) -> None:
+        """Steps, so that every loop can be ended; the work of library calls; variadic arguments."""
+        if node.kind in (Is.WHILE, Is.DO, Is.FOR):
+            condition = node.children[node.kind is not Is.WHILE]
+            if condition.kind is Is.NOTHING:
+                self.replace(condition.start, condition.start, "ocelot_step(), 1")
+            elif _may_skip_probes(condition):
+                self.wrap(condition, "(ocelot_step(), ", ")")
+        elif node.kind is Is.GOTO:
+            self.replace(node.start, node.start, "if (ocelot_step(), 0) ; else ")
+        elif node.kind is Is.VA_ARG and node.type.identity in self._variadic:
+            original = self._text[node.start : node.end].decode("latin-1")
+            index, offset = self._variadic[node.type.identity]
+            cell = f"void *ocelot_cell = ocelot_va_arg({index}, {offset});"
+            self.wrap(node, f"__extension__({{ {cell} ocelot_cell ? *(__typeof__({original}) *)ocelot_cell : ", "; })")
+        elif node.callee in ("__builtin_va_start", "__builtin_c23_va_start"):
+            self.wrap(node, f"(ocelot_va_start({entry}), ", ")")
+        elif node.callee == "__builtin_va_end":
+            self.wrap(node, "(ocelot_va_end(), ", ")")
+        elif node.callee in self._unit.externals and not _FRAGILE.fullmatch(node.callee):
+            costly = node.type.kind is not Kind.FLOAT
+            work = next(
+                (work for pattern, work in _CALL_WORK if costly and pattern.search(node.callee)), _OTHER_CALL_WORK
+            )
+            self.wrap(node, f"(ocelot_spend({work}), ", ")")
+
+    def _condition(self, node: Node, goal: int) -> None:
+        if node.is_comparison and self._can_split(node):
+            self._comparison(node, goal)
+        elif (
+            _measure(node.type)
+            and not node.is_comparison
+            and node.type.kind is not Kind.POINTER
+            and not _is_fragile(node)
+        ):
+            value = f"ocelot_{goal}"
+            call = f"ocelot_{_measure(node.type)}({goal}, {value} != 0, OCELOT_EQUAL, {value}, 0)"
+            self.wrap(node, f"__extension__({{ __auto_type {value} = +(", f"); {call}; }})")
+        else:
+            self.wrap(node, "((", f") ? ocelot_truth({goal}, 1) : ocelot_truth({goal}, 0))")
+
+    def _value(self, node: Node, goal: int) -> None:
+        """The left side of `a ?: b` is a condition and a value."""
+        if _is_fragile(node):
+            return
+        value, promote = f"ocelot_{goal}", "+" if node.type.is_integer else ""
+        self.wrap(
+            node,
+            f"__extension__({{ __auto_type {value} = {promote}(",
+            f"); ocelot_truth({goal}, !!{value}); {value}; }})",
+        )
+
+    def _can_split(self, comparison: Node) -> bool:
+        """Whether both operands can go through temporaries."""
+        left, right = comparison.children
+        if left.type.is_address or right.type.is_address:  # a null pointer constant in a temporary would be an int
+            if comparison.name in ("==", "!=") or not (left.type.is_address and right.type.is_address):
+                return False
+        elif not (_measure(left.type) and _measure(right.type)):
+            return False
+        return not (_is_fragile(comparison) or self._order_matters(left, right) or self._order_matters(right, left))
+
+    def _order_matters(self, acting: Node, other: Node) -> bool:
+        """Compilers may read a plain variable before or after a call on the other side, which may change it."""
+        variable = other.bare
+        exposed = variable.kind is Is.GLOBAL or (variable.kind is Is.LOCAL and variable.value in self._addressed)
+        return exposed and any(node.kind is Is.CALL for node in acting.walk())
+
+    def _comparison(self, node: Node, goal: int) -> None:
+        left, right = node.children
+        a, b = f"ocelot_{goal}", f"ocelot_{goal + 1}"
+        promote, common = ("", "unsigned long") if left.type.is_address else ("+", f"__typeof__({a} + {b})")
+        probe = "unsigned" if left.type.is_address else _measure(left.type)
+        call = f"ocelot_{probe}({goal}, {a} {node.name} {b}, OCELOT_{_TESTS[node.name]}, ({common}){a}, ({common}){b})"
+        operator = next(match for match in _OPERATOR.finditer(self._text, left.end, right.start) if match[1])
+        self.wrap(node, f"__extension__({{ __auto_type {a} = {promote}(", f"); {call}; }})")
+        self.replace(*operator.span(), f"); __auto_type {b} = {promote}(")
+
+    def _switch(self, subject: Node, goals: list[Goal], base: int) -> None:
+        labels = tuple(
+            (int(low.value or 0) & (1 << 64) - 1, int(high.value or 0) & (1 << 64) - 1, base + goal.id)
+            for goal in goals
+            for low, high in goal.labels
+        )
+        otherwise = base + next(goal.id for goal in goals if goal.kind is GoalKind.DEFAULT)
+        table, value = f"ocelot_cases_{otherwise}", f"ocelot_{otherwise}"
+        self.tables.append(CaseTable(table, labels))
+        call = f"ocelot_switch({otherwise}, {value}, {subject.type.signed:d}, {table}, {len(labels)})"
+        self.wrap(subject, f"__extension__({{ __auto_type {value} = +(", f"); {call}; {value}; }})")
+
+
+def _measure(ctype: CType) -> str:
+    """Which probe takes the distance between two values of this type, if any can."""
+    if ctype.kind is Kind.FLOAT:
+        return "real"
+    return ("signed" if ctype.signed else "unsigned") if ctype.is_integer else ""
+
+
+def _is_fragile(node: Node) -> bool:
+    return any(part.kind is Is.LITERAL or _FRAGILE.fullmatch(part.callee) for part in node.walk())
+
+
+def _may_skip_probes(condition: Node) -> bool:
+    """Whether a loop with this condition could go round without passing a probe."""
+    node = condition.bare
+    while node.kind in (Is.BINARY, Is.UNARY, Is.CALL) and (
+        node.name in ("||", "!") or node.callee == "__builtin_expect"
+    ):
+        node = node.children[node.kind is Is.CALL].bare
+    return node.kind in (Is.CONSTANT, Is.STRING) and not (node is condition and node.value == 0)

@@ -1,0 +1,245 @@
+"""Runs one target: quickly in the fast worker, and with the last word in the strict one."""
+
+import tempfile
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ocelot_lsp.base.errors import Untestable
+from ocelot_lsp.base.observer import Observer, stop_if_cancelled
+from ocelot_lsp.frontend.unit import Function
+from ocelot_lsp.harness.build import Program
+from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
+from ocelot_lsp.harness.shared import SharedMemory
+from ocelot_lsp.harness.sight import PAGE, Sight, Span
+from ocelot_lsp.harness.worker import Worker, WorkerDied
+from ocelot_lsp.inputs.slots import Home, Input, Layout
+
+_MOST_DEATHS = 20
+_DEATH_WORK = 20_000_000  # so that code which keeps killing the worker soon uses up its budget
+_REPLAY_WORK = 100_000
+VARIANTS_WHEN_UNSTABLE = 12  # a coin flip passes for stable once in 2,000 times
+
+
+class Runner:
+    def __init__(
+        self,
+        program: Program,
+        function: Function,
+        scratch: Path,
+        *,
+        seed: int,
+        allowed_effects: int,
+        observer: Observer,
+    ) -> None:
+        self._program = program
+        self._function = function
+        self._observer = observer
+        self._folder = Path(tempfile.mkdtemp(dir=scratch))
+        self._memory = SharedMemory()
+        self._view, self._names, self._ffi = self._memory.view, self._memory.names, self._memory.ffi
+        self._view.seed, self._view.allowed_effects = seed, allowed_effects
+        self._workers: dict[Path, Worker] = {}
+        self._loaded: set[Path] = set()
+        self._layout: Layout | None = None
+        self._initial: dict[Layout, Input] = {}
+        self._deaths = 0
+        self._hit_bytes = len(function.goals) // 8 + 1
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers.values():
+            worker.close()
+        self._memory.close()
+
+    @property
+    def work(self) -> int:
+        """Done so far, in units of about one probe."""
+        return int(self._view.work)
+
+    @property
+    def evaluations(self) -> int:
+        return int(self._view.evaluations)
+
+    @property
+    def progress_at(self) -> int:
+        """The work done when the climber last reached something new or came markedly nearer to a goal."""
+        return int(self._view.progress_at)
+
+    @property
+    def timed_out(self) -> bool:
+        """Whether any run was ended for taking too many steps."""
+        return bool(self._view.timed_out)
+
+    def spoiled(self, goal: int) -> Ending:
+        """How the last bad run that reached the goal ended, or RETURNED if there was none."""
+        return Ending(self._view.spoiled[goal])
+
+    def initial(self, layout: Layout) -> Input:
+        """The blank input, with the values that the globals start with, whatever their ranges."""
+        if layout not in self._initial:
+            while self._ask(self._program.fast, layout, self._names.OC_NEAREST) is None:
+                pass
+            words = layout.blank.words[:]
+            for index in (i for region in layout.regions if region.home is Home.GLOBAL for i in region.slots):
+                words[index] = self._view.layout.slots[index].start
+            self._initial[layout] = Input(layout, words)
+        return self._initial[layout]
+
+    def start(self, layout: Layout) -> Input:
+        """The simplest input within the ranges."""
+        initial = self.initial(layout)
+        return initial.changed({i: slot.simplest for i, slot in enumerate(layout.slots) if not slot.allows(initial[i])})
+
+    def run(self, inputs: Sequence[Input], *, careful: bool = False, learn: bool = False) -> list[Outcome]:
+        """`careful` adds a second look for memory errors, and the hashes. `learn` gives the inputs to the climber."""
+        layout = inputs[0].layout
+        size = min(self._names.OC_MAX_BATCH, self._names.OC_VECTOR_WORDS // max(len(layout.slots), 1))
+        outcomes: list[Outcome] = []
+        for batch in (inputs[at : at + size] for at in range(0, len(inputs), size)):
+            self._put(batch)
+            self._view.careful, self._view.learn = careful, learn
+            answered = self._ask(self._program.fast, layout, self._names.OC_BATCH)
+            outcomes += (self._outcome(index) if answered else Outcome(Ending.CRASHED) for index in range(len(batch)))
+        return outcomes
+
+    def want(self, any_run: GoalSet, returning_run: GoalSet) -> None:
+        """Tell the climber which goals to report."""
+        wanted = bytearray(len(self._function.goals))
+        for goals, want in (returning_run, self._names.OC_WANT_RETURN), (any_run, self._names.OC_WANT_ANY):
+            for goal in members(goals):
+                wanted[goal] = want
+        self._ffi.memmove(self._view.wanted, wanted, len(wanted))
+
+    def climb(self, layout: Layout, *, work: int, evaluations: int, plain: bool) -> tuple[Input, Outcome] | None:
+        """Search natively until a wanted goal is hit, or this much more has been spent."""
+        view = self._view
+        view.work_limit, view.evaluation_limit, view.plain = view.work + work, view.evaluations + evaluations, plain
+        if self._ask(self._program.fast, layout, self._names.OC_CLIMB) and view.count:
+            return self._take(layout, 0), self._outcome(0)
+        return None
+
+    def nearest(self, layout: Layout) -> list[Input]:
+        """The climber's best inputs for the open goals."""
+        answered = self._ask(self._program.fast, layout, self._names.OC_NEAREST)
+        return [self._take(layout, index) for index in range(self._view.count if answered else 0)]
+
+    def replay(self, given: Input) -> Outcome:
+        """Under the sanitizers, in varied surroundings. The hits are those that every variant made."""
+        outcomes: list[Outcome] = []
+        for variant in self.variants(2):
+            self._begin_replay(given, variant, pause=False)
+            outcomes.append(self._outcome(0))
+            if not outcomes[-1].ending.is_clean:
+                return outcomes[-1]
+        return self.agreed(outcomes)
+
+    def variants(self, least: int) -> Iterator[int]:
+        """Variants to replay in: more of them once a replay has read the clock or drawn a random number."""
+        yield from range(least)
+        if self._view.sight.unstable_calls:
+            yield from range(least, VARIANTS_WHEN_UNSTABLE)
+
+    def agreed(self, outcomes: Sequence[Outcome]) -> Outcome:
+        first, hits = outcomes[0], outcomes[0].hits
+        for outcome in outcomes:
+            hits &= outcome.hits
+        # With no clock or chance involved, a path that varies was chosen by an address or by uninitialised memory.
+        wanders = any(outcome.hits != hits for outcome in outcomes) and not self._view.sight.unstable_calls
+        if wanders or not all(outcome.ends_like(first) for outcome in outcomes):
+            return replace(first, ending=Ending.UNSTABLE)
+        return replace(first, hits=hits)
+
+    @contextmanager
+    def watch(self, given: Input, variant: int) -> Iterator[tuple[Outcome, Sight | None]]:
+        """Replay, and look at the memory that the call left. There is none to see after a bad ending."""
+        paused = self._begin_replay(given, variant, pause=True)
+        outcome = self._outcome(0)
+        yield outcome, self._sight(given) if paused else None
+        if paused:
+            self._ask(self._program.strict, given.layout, self._names.OC_RELEASE)
+
+    def _begin_replay(self, given: Input, variant: int, *, pause: bool) -> bool:
+        self._put([given])
+        self._view.variant, self._view.careful = variant, pause
+        self._view.work += _REPLAY_WORK
+        answer = self._ask(self._program.strict, given.layout, self._names.OC_REPLAY)
+        if answer is None:
+            self._view.outcomes[0].ending = Ending.CRASHED
+        return bool(answer == self._names.OC_PAUSED)
+
+    def _sight(self, given: Input) -> Sight:
+        sight, symbols = self._view.sight, self._program.driver.symbols
+
+        def peek(address: int) -> bytes | None:
+            self._view.address = address
+            answered = self._ask(self._program.strict, given.layout, self._names.OC_PEEK)
+            return bytes(self._ffi.buffer(self._view.page)) if answered and self._view.count == PAGE else None
+
+        return Sight(
+            peek,
+            regions={index: _span(sight.regions[index]) for index in given.active()},
+            blocks=[_span(sight.blocks[index]) for index in range(sight.block_count)],
+            symbols={
+                sight.symbols[symbols[name]]: name
+                for name in given.layout.symbols
+                if symbols[name] < len(sight.symbols)
+            },
+            printed=(_span(sight.printed[0]), _span(sight.printed[1])),
+            stack=range(sight.stack_low, sight.stack_high),
+            error=sight.error,
+        )
+
+    def _ask(self, program: Path, layout: Layout, command: int) -> int | None:
+        """The answer, or None if the worker died. Another is then started when one is needed."""
+        stop_if_cancelled(self._observer)
+        if layout is not self._layout:
+            self._memory.write_layout(layout, self._program.driver, self._function.name, len(self._function.goals))
+            self._layout, self._loaded = layout, set()
+        for each in {self._program.fast, self._program.strict} - self._workers.keys():
+            self._workers[each] = Worker(
+                each, self._memory.descriptor, self._folder, self._program.environment, self._observer
+            )
+        try:
+            if program not in self._loaded:
+                self._workers[program].ask(self._names.OC_LOAD)
+                self._loaded.add(program)
+            return self._workers[program].ask(command)
+        except WorkerDied:
+            self._bury(program)
+            return None
+
+    def _bury(self, program: Path) -> None:
+        self._workers.pop(program).close()
+        self._deaths += 1
+        if self._deaths > _MOST_DEATHS:
+            cause = (
+                "keeps killing the process that runs it" if program in self._loaded else "fails before main() starts"
+            )
+            raise Untestable(f"the code {cause}. Check its constructors and libraries, or stub what it calls.")
+        self._layout = None  # the worker may have scribbled over the table too
+        self._view.seed = (self._view.seed + 1) % (1 << 64)
+        self._view.work += _DEATH_WORK
+
+    def _put(self, inputs: Sequence[Input]) -> None:
+        data = b"".join(given.words.tobytes() for given in inputs)
+        self._ffi.memmove(self._view.vectors, data, len(data))
+        self._view.count = len(inputs)
+
+    def _take(self, layout: Layout, index: int) -> Input:
+        size = len(layout.slots)
+        return Input(layout, array("Q", self._ffi.buffer(self._view.vectors + index * size, 8 * size)[:]))
+
+    def _outcome(self, index: int) -> Outcome:
+        raw = self._view.outcomes[index]
+        hits = int.from_bytes(self._ffi.buffer(raw.hits, self._hit_bytes)[:], "little")
+        return Outcome(Ending(raw.ending), raw.status, hits, raw.state, raw.changes)
+
+
+def _span(raw: Any) -> Span:
+    return Span(raw.address, raw.size, bool(raw.freed), raw.before, raw.text, raw.text_size)

@@ -1,0 +1,224 @@
+/* The climber. It keeps the nearest input for each goal, changes it, and keeps what is no worse.
+ * Inputs that did something new form a corpus, which it also walks from. */
+
+enum {
+    CORPUS_SIZE = 1024,
+    BURST = 48,      /* changes that are tried on one input before another gets a turn */
+    STUCK_BURSTS = 60 /* without coming nearer, after which a goal starts afresh */
+};
+
+struct nearest {
+    uint64_t *words, distance;
+    int idle;
+};
+
+/* The second entry is for runs that end badly: a small change may turn one of them into a test. */
+KEPT struct progress {
+    struct nearest entries[2];
+    uint8_t counts; /* a bit for each class of hit counts that a good run has had */
+    uint8_t record; /* the most leading zeros that its distance has had */
+    uint8_t listed;
+} *progress;
+KEPT int *near, near_count; /* the goals that have an entry */
+KEPT uint64_t *corpus[CORPUS_SIZE];
+KEPT int corpus_count;
+
+static size_t vector_size(void) { return layout->slot_count * sizeof *current; }
+static const uint64_t *any_kept_input(void) { return corpus_count ? corpus[below(corpus_count)] : current; }
+static int is_own(int goal) { return (unsigned)(goal - layout->first_goal) < (unsigned)layout->goal_count; }
+
+static int is_open(int goal)
+{
+    return is_own(goal) ? shared->wanted[goal - layout->first_goal] == OC_WANT_ANY : !progress[goal].counts;
+}
+
+static void keep(uint64_t **place, const uint64_t *words)
+{
+    if (!*place)
+        *place = reserve(layout->slot_count, sizeof *words);
+    memcpy(*place, words, vector_size());
+    shared->work += vector_size() / BYTES_PER_WORK;
+}
+
+static int count_class(uint32_t hits) { return hits < 5 ? hits - 1 : hits < 8 ? 4 : hits < 16 ? 5 : hits < 32 ? 6 : 7; }
+
+static void come_nearer(int goal, const uint64_t *words, int bad)
+{
+    struct progress *state = &progress[goal];
+    uint64_t distance = traces[goal].distance;
+    struct nearest *entry = &state->entries[bad];
+    if ((entry->words && distance >= entry->distance) || !is_open(goal))
+        return;
+    if (bad && state->entries[0].words && distance >= state->entries[0].distance)
+        return;
+    keep(&entry->words, words);
+    entry->distance = distance;
+    entry->idle = 0;
+    if (!state->listed++)
+        near[near_count++] = goal;
+    state->listed = 1;
+    int record = distance ? 1 + __builtin_clzll(distance) : 65;
+    if (!bad && is_own(goal) && record > state->record) {
+        state->record = record;
+        shared->progress_at = shared->work;
+    }
+}
+
+KEPT int novel, wanted_hit; /* of the last run that was learnt from */
+
+static void learn(const uint64_t *words, enum oc_ending ending)
+{
+    int bad = ending > OC_ABORTED;
+    novel = wanted_hit = 0;
+    for (int i = 0; i < touched_count; i++) {
+        int goal = touched[i], own = is_own(goal) ? goal - layout->first_goal : -1;
+        if (traces[goal].distance || bad) {
+            come_nearer(goal, words, bad);
+            if (!traces[goal].distance && own >= 0 && ending != OC_REJECTED)
+                shared->spoiled[own] = ending;
+            continue;
+        }
+        uint8_t class = 1 << count_class(traces[goal].hits);
+        if (!progress[goal].counts)
+            shared->progress_at = shared->work;
+        novel |= !(progress[goal].counts & class);
+        progress[goal].counts |= class;
+        wanted_hit |= own >= 0 && shared->wanted[own] > (ending == OC_RETURNED ? OC_WANT_NOTHING : OC_WANT_RETURN);
+    }
+    if (novel)
+        keep(&corpus[corpus_count < CORPUS_SIZE ? corpus_count++ : (int)below(CORPUS_SIZE)], words);
+}
+
+/* Runs `current`. If it hits a wanted goal it is handed to Python, and `shared->count` is set. */
+static enum oc_ending try_current(void)
+{
+    enum oc_ending ending = evaluate(current);
+    learn(current, ending);
+    if (wanted_hit) {
+        report(&shared->outcomes[0], ending);
+        if (double_check(current, ending) == ending) {
+            memcpy(shared->vectors, current, vector_size());
+            shared->count = 1;
+        } else {
+            learn(current, ending = OC_MEMORY);
+        }
+    }
+    return ending;
+}
+
+static int must_stop(void)
+{
+    return shared->count || shared->work >= shared->work_limit || shared->evaluations >= shared->evaluation_limit;
+}
+
+/* An open goal that has an entry, or -1. The target's own are preferred to those of its callees. */
+static int pick_goal(void)
+{
+    for (int tries = 0; tries < 64 && near_count; tries++) {
+        int at = below(near_count), goal = near[at];
+        if (!is_open(goal)) {
+            progress[goal].listed = 0;
+            near[at] = near[--near_count];
+        } else if (is_own(goal) || one_in(4)) {
+            return goal;
+        }
+    }
+    return -1;
+}
+
+static void change_current(void)
+{
+    for (int moves = one_in(2) ? 1 : one_in(2) ? 2 : 2 + below(one_in(4) ? 8 : 3); moves--;)
+        mutate();
+    shared->work += 6 + change_count;
+}
+
+static void aim_at(int goal)
+{
+    if (goal >= 0 && traces[goal].run == run_number && traces[goal].distance)
+        parent.aim = traces[goal];
+}
+
+static void climb_towards(int goal)
+{
+    struct nearest *entries = progress[goal].entries;
+    int bad = !entries[0].words || (entries[1].words && entries[1].distance < entries[0].distance && one_in(2));
+    struct nearest *entry = &entries[bad];
+    memcpy(current, entry->words, vector_size());
+    if (++entry->idle > STUCK_BURSTS)
+        entry->distance = FAR; /* whichever input next reaches the condition takes over */
+    try_current();
+    adopt();
+    aim_at(goal);
+    for (int i = 0; i < BURST && parent.slot_count && !must_stop(); i++) {
+        change_current();
+        int ended_badly = try_current() > OC_ABORTED;
+        if (ended_badly == bad && traces[goal].run == run_number && traces[goal].distance <= entry->distance) {
+            adopt();
+            aim_at(goal);
+        } else {
+            undo();
+        }
+    }
+    if (!shared->count && entry->distance != FAR)
+        keep(&entry->words, current); /* it may have drifted along a plateau */
+}
+
+static void wander(void)
+{
+    if (corpus_count && !one_in(16))
+        memcpy(current, corpus[one_in(2) ? below(corpus_count) : corpus_count - 1 - below((corpus_count + 3) / 4)], vector_size());
+    else
+        for (int i = 0; i < layout->slot_count; i++)
+            current[i] = within_bounds(&layout->slots[i], layout->slots[i].start);
+    int was_good = try_current() <= OC_ABORTED, restless = one_in(4);
+    adopt();
+    for (int i = 0; i < BURST && parent.slot_count && !must_stop(); i++) {
+        aim_at(touched_count ? touched[below(touched_count)] : -1);
+        change_current();
+        int good = try_current() <= OC_ABORTED;
+        if (novel || ((good || !was_good) && (restless || !was_good))) {
+            adopt();
+            was_good = good;
+        } else {
+            undo();
+        }
+    }
+}
+
+static void climb(void)
+{
+    shared->count = 0;
+    while (!must_stop()) {
+        int goal = one_in(3) ? -1 : pick_goal();
+        shared->work += vector_size() / BYTES_PER_WORK;
+        if (goal < 0)
+            wander();
+        else
+            climb_towards(goal);
+    }
+}
+
+static void copy_out_nearest(void)
+{
+    shared->count = 0;
+    for (int i = 0; i < near_count; i++)
+        for (int bad = 0; bad < 2 && is_own(near[i]) && is_open(near[i]); bad++)
+            if (progress[near[i]].entries[bad].words && (shared->count + 1) * layout->slot_count <= OC_VECTOR_WORDS)
+                memcpy(shared->vectors + shared->count++ * layout->slot_count, progress[near[i]].entries[bad].words, vector_size());
+}
+
+static void forget_everything(void)
+{
+    for (int goal = 0; goal < ocelot_goal_count; goal++) {
+        __real_free(progress[goal].entries[0].words);
+        __real_free(progress[goal].entries[1].words);
+        progress[goal] = (struct progress){0};
+    }
+    while (corpus_count) {
+        __real_free(corpus[--corpus_count]);
+        corpus[corpus_count] = NULL;
+    }
+    near_count = 0;
+    random_state = shared->seed;
+}

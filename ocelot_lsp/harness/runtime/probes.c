@@ -1,0 +1,149 @@
+/* The probes: for each goal, how near the run came, and with which operands. */
+
+#define SIGN (UINT64_C(1) << 63)
+
+KEPT int taking_variadic, variadic_taken;
+
+void ocelot_step(void)
+{
+    if (running && ++steps > layout->step_limit)
+        end_run(OC_ENDLESS);
+}
+
+void ocelot_spend(int work) { extra_work += work; }
+void ocelot_reject(void) { end_run(OC_REJECTED); }
+
+static inline struct trace *trace_of(int goal)
+{
+    struct trace *trace = &traces[goal];
+    if (trace->run != run_number) {
+        trace->run = run_number;
+        trace->distance = FAR;
+        trace->hits = 0;
+        touched[touched_count++] = goal;
+    }
+    return trace;
+}
+
+static inline void note_hit(int goal)
+{
+    struct trace *trace = trace_of(goal);
+    trace->distance = 0;
+    trace->hits++;
+}
+
+static inline void note_miss(int goal, uint64_t distance, uint64_t left, uint64_t right, int is_real)
+{
+    struct trace *trace = trace_of(goal);
+    if (distance <= trace->distance) {
+        trace->distance = distance;
+        trace->left = left;
+        trace->right = right;
+        trace->is_real = is_real;
+    }
+}
+
+/* How far `a` and `b`, which are ordered as unsigned numbers, are from the other outcome of `test`. */
+static inline uint64_t distance_to_flip(int test, uint64_t a, uint64_t b)
+{
+    uint64_t gap = a > b ? a - b : b - a;
+    int beyond = test == OCELOT_LESS ? a >= b : test == OCELOT_AT_MOST ? a <= b : a == b;
+    return gap >= FAR - 2 ? FAR - 2 : gap + beyond;
+}
+
+/* The outcome always comes from the real operator. The distance only guides. */
+static inline int decide(int goal, int outcome, uint64_t distance, uint64_t left, uint64_t right, int is_real)
+{
+    if (running) {
+        note_hit(goal + !outcome);
+        note_miss(goal + !!outcome, distance, left, right, is_real);
+        ocelot_step();
+    }
+    return outcome;
+}
+
+int ocelot_truth(int goal, int outcome) { return decide(goal, outcome, 1, 0, 0, 0); }
+
+int ocelot_signed(int goal, int outcome, int test, long left, long right)
+{
+    return decide(goal, outcome, distance_to_flip(test, left ^ SIGN, right ^ SIGN), left, right, 0);
+}
+
+int ocelot_unsigned(int goal, int outcome, int test, unsigned long left, unsigned long right)
+{
+    return decide(goal, outcome, distance_to_flip(test, left, right), left, right, 0);
+}
+
+/* Doubles in their numeric order, so that a distance is a count of representable values. */
+static uint64_t rank(double real)
+{
+    uint64_t word = as_word(real);
+    return word & SIGN ? -word : word + SIGN;
+}
+
+int ocelot_real(int goal, int outcome, int test, double left, double right)
+{
+    uint64_t distance = isunordered(left, right) ? FAR - 1 : distance_to_flip(test, rank(left), rank(right));
+    return decide(goal, outcome, distance, as_word(left), as_word(right), 1);
+}
+
+void ocelot_switch(int otherwise, unsigned long value, int is_signed, const struct ocelot_case *cases, int count)
+{
+    if (!running)
+        return;
+    uint64_t flip = is_signed ? SIGN : 0, ranked = value ^ flip;
+    int taken = otherwise;
+    for (const struct ocelot_case *label = cases; label < cases + count; label++) {
+        uint64_t low = label->low ^ flip, high = label->high ^ flip;
+        if (ranked < low || ranked > high)
+            note_miss(label->goal, distance_to_flip(OCELOT_EQUAL, ranked, ranked < low ? low : high), value, label->low, 0);
+        else
+            taken = label->goal;
+    }
+    note_miss(otherwise, 1, value, value + 1, 0);
+    note_hit(taken);
+    extra_work += count / 2;
+    ocelot_step();
+}
+
+void ocelot_enter(int goal)
+{
+    if (running)
+        note_hit(goal);
+    ocelot_step();
+}
+
+/* The driver passes no variadic arguments. The target's va_arg takes them from the frame, and notes their types. */
+void ocelot_va_start(int entry_goal)
+{
+    taking_variadic = running && entry_goal == layout->first_goal;
+    if (taking_variadic)
+        variadic_taken = 0;
+}
+
+void ocelot_va_end(void) { taking_variadic = running && layout->variadic_count; }
+
+void *ocelot_va_arg(int type, int offset)
+{
+    if (!taking_variadic)
+        return NULL;
+    char *taken = frame + layout->taken_offset + variadic_taken;
+    if (variadic_taken >= layout->variadic_count || (*taken && *taken != type + 1))
+        end_run(OC_UNDEFINED);
+    *taken = type + 1;
+    return frame + layout->variadic_offset + variadic_taken++ * layout->variadic_stride + offset;
+}
+
+static int was_hit(int goal) { return traces[goal].run == run_number && !traces[goal].distance; }
+
+static void report(struct oc_outcome *outcome, enum oc_ending ending)
+{
+    outcome->ending = ending;
+    outcome->status = exit_status;
+    memset(outcome->hits, 0, layout->goal_count / 8 + 1);
+    for (int i = 0; i < touched_count; i++) {
+        unsigned goal = touched[i] - layout->first_goal;
+        if (goal < (unsigned)layout->goal_count && was_hit(touched[i]))
+            outcome->hits[goal / 8] |= 1 << goal % 8;
+    }
+}

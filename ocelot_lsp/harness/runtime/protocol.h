@@ -1,0 +1,116 @@
+/* The memory that Python and a worker share. cffi reads this file too, so it has no includes and no macros. */
+
+enum {
+    OC_MAX_SLOTS = 32768,
+    OC_MAX_REGIONS = 8192,
+    OC_MAX_OPTIONS = 131072,
+    OC_MAX_CHOICES = 131072,
+    OC_MAX_GOALS = 32768, /* of one function */
+    OC_MAX_NUMBERS = 1024,
+    OC_MAX_WORDS = 256,
+    OC_WORD_BYTES = 64,
+    OC_MAX_BATCH = 64,
+    OC_VECTOR_WORDS = 524288,
+    OC_MAX_BLOCKS = 4096,
+    OC_PAGE = 4096
+};
+
+/* A request is one of these bytes on a pipe, and its answer is OC_DONE or OC_PAUSED on another. */
+enum oc_command {
+    OC_LOAD = 1, /* take the layout, and forget what was learnt with the last one */
+    OC_BATCH,    /* run `count` vectors */
+    OC_CLIMB,    /* search until a wanted goal is hit or a limit is reached; `count` is 1 after a hit */
+    OC_NEAREST,  /* copy out the nearest input of each wanted goal */
+    OC_REPLAY,   /* run one vector in a child, which pauses afterwards if it did not die */
+    OC_PEEK,     /* copy the paused child's page at `address` into `page` */
+    OC_RELEASE,  /* let the paused child end */
+    OC_DONE,
+    OC_PAUSED
+};
+
+/* These mirror the enums of inputs/slots.py and harness/outcome.py. */
+enum oc_domain { OC_SIGNED, OC_UNSIGNED, OC_FLOAT, OC_DOUBLE };
+enum oc_role { OC_VALUE, OC_TEXT, OC_LENGTH, OC_ROOM, OC_POINTER, OC_SHAPE };
+enum oc_store {
+    OC_STORE_NOTHING, OC_STORE_INTEGER, OC_STORE_FLOAT, OC_STORE_DOUBLE, OC_STORE_EXTENDED, OC_STORE_WIDE,
+    OC_STORE_POINTER
+};
+enum oc_aim { OC_AIM_NULL, OC_AIM_KEEP, OC_AIM_REGION, OC_AIM_END, OC_AIM_SYMBOL };
+enum oc_home { OC_HOME_FRESH, OC_HOME_FRAME, OC_HOME_GLOBAL, OC_HOME_STREAM, OC_HOME_STDIN };
+enum oc_ending {
+    OC_RETURNED, OC_EXITED, OC_ABORTED,
+    OC_REJECTED, OC_CRASHED, OC_UNDEFINED, OC_ENDLESS, OC_MEMORY, OC_HARMFUL, OC_UNSTABLE
+};
+enum oc_want { OC_WANT_NOTHING, OC_WANT_RETURN, OC_WANT_ANY };
+
+struct oc_slot {
+    uint64_t low, high, start; /* the worker replaces `start` with a global's initial value */
+    int32_t region, offset, element, guard, arm, call, sizes, kin;
+    int32_t first, count; /* in `choices` for a pointer, and in `options` for a number */
+    uint8_t domain, role, store, size, bit, width, weight, bounded, closed, is_enum;
+};
+
+struct oc_region {
+    int32_t first, end;          /* its slots */
+    int32_t run, per_element;    /* the first slot of element 0, and how many each element has, or 0 */
+    int32_t header, stride, least, capacity, length, scale, spare, symbol;
+    uint8_t home, terminated, tallied;
+};
+
+struct oc_choice {
+    int32_t aim, target, odd;
+};
+
+struct oc_word {
+    uint8_t length, bytes[OC_WORD_BYTES];
+};
+
+struct oc_layout {
+    int32_t target, first_goal, goal_count, slot_count, region_count, integer_count, real_count, word_count;
+    int32_t result_offset, result_size, variadic_offset, variadic_stride, variadic_count, taken_offset;
+    uint64_t step_limit;
+    struct oc_slot slots[OC_MAX_SLOTS];
+    struct oc_region regions[OC_MAX_REGIONS];
+    struct oc_choice choices[OC_MAX_CHOICES];
+    uint64_t options[OC_MAX_OPTIONS];
+    uint64_t integers[OC_MAX_NUMBERS];
+    double reals[OC_MAX_NUMBERS];
+    struct oc_word words[OC_MAX_WORDS];
+};
+
+struct oc_outcome {
+    int32_t ending, status;
+    uint64_t state;   /* a hash of the results and of all memory afterwards */
+    uint64_t changes; /* a hash of the results and of what changed */
+    uint8_t hits[OC_MAX_GOALS / 8];
+};
+
+struct oc_span {
+    uint64_t address, size, freed;
+    uint64_t before; /* of a region: where a copy of its bytes before the call is */
+    uint64_t text, text_size; /* of a stream: what its file holds afterwards */
+};
+
+/* What a paused child tells about its memory. */
+struct oc_sight {
+    int32_t error, block_count, unstable_calls;
+    uint64_t stack_low, stack_high;
+    struct oc_span printed[2];
+    struct oc_span regions[OC_MAX_REGIONS];
+    struct oc_span blocks[OC_MAX_BLOCKS]; /* what the call allocated */
+    uint64_t symbols[OC_MAX_REGIONS];
+};
+
+struct oc_shared {
+    uint32_t allowed_effects;
+    int32_t count, careful, learn, plain, variant, timed_out;
+    uint64_t seed, work_limit, evaluation_limit, address;
+    uint64_t work, evaluations, progress_at; /* running totals */
+    uint8_t wanted[OC_MAX_GOALS];            /* an oc_want for each goal of the target */
+    uint8_t spoiled[OC_MAX_GOALS];           /* how the last bad run that hit it ended */
+    uint8_t page[OC_PAGE];
+    struct oc_outcome outcomes[OC_MAX_BATCH];
+    uint64_t vectors[OC_VECTOR_WORDS];
+    struct oc_layout layout;
+    struct oc_sight sight;
+};

@@ -1,0 +1,117 @@
+/* Calls the target, and gets control back from a crash, an exit, an abort or a hang. */
+
+enum { TICK_MICROSECONDS = 100000, SIGNAL_STACK = 1 << 17 };
+
+KEPT sigjmp_buf escape;
+KEPT int patience; /* ticks of the clock after which code that has no probes counts as hung */
+KEPT volatile sig_atomic_t in_library_free, guarded;
+KEPT int error_after;
+
+static _Noreturn void end_run(enum oc_ending ending)
+{
+    if (!guarded)
+        leave(71);
+    running = guarded = 0;
+    siglongjmp(escape, ending + 1);
+}
+
+static void on_signal(int number)
+{
+    extra_work += SIGNAL_WORK;
+    if (number == SIGABRT)
+        end_run(in_library_free ? OC_MEMORY : OC_ABORTED);
+    if (number == SIGILL || number == SIGTRAP || number == SIGFPE)
+        end_run(OC_UNDEFINED); /* the sanitizer's checks trap */
+    end_run(number == SIGSYS ? OC_HARMFUL : number == SIGXFSZ ? OC_ENDLESS : OC_CRASHED);
+}
+
+static void on_tick(int number)
+{
+    KEPT uint32_t last_run;
+    KEPT int ticks;
+    (void)number;
+    ticks = running && run_number == last_run ? ticks + 1 : 0;
+    last_run = run_number;
+    if (ticks > patience) {
+        extra_work += WATCHDOG_WORK;
+        end_run(OC_ENDLESS);
+    }
+}
+
+_Noreturn void __wrap__exit(int status)
+{
+    exit_status = status & 0xFF;
+    end_run(OC_EXITED);
+}
+
+_Noreturn void __wrap__Exit(int status) { __wrap__exit(status); }
+_Noreturn void __wrap_quick_exit(int status) { __wrap__exit(status); }
+
+/* A handler also sees the exits that libraries make, as err() does. */
+static void on_program_exit(int status, void *unused)
+{
+    on_exit(on_program_exit, unused);
+    __wrap__exit(status);
+}
+
+_Noreturn void __wrap___assert_fail(void) { end_run(OC_ABORTED); }
+int __wrap_atexit(void) { return 0; }
+void *__wrap_signal(void) { return NULL; }
+void *__wrap___sysv_signal(void) { return NULL; }
+int __wrap_sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    return __real_sigaction(number, guarded ? NULL : action, old);
+}
+
+static void catch_everything(void)
+{
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGFPE, SIGABRT, SIGSYS, SIGXFSZ,
+                                SIGPIPE, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+    sigaltstack(&(stack_t){.ss_sp = reserve(SIGNAL_STACK, 1), .ss_size = SIGNAL_STACK}, NULL);
+    /* With SA_NODEFER no mask needs restoring, which would cost a system call in every run. */
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESTART};
+    for (size_t i = 0; i < COUNT(fatal); i++)
+        __real_sigaction(fatal[i], &action, NULL);
+    action.sa_handler = on_tick;
+    __real_sigaction(SIGALRM, &action, NULL);
+    on_exit(on_program_exit, NULL);
+}
+
+static void start_watchdog(int ticks)
+{
+    patience = ticks;
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, TICK_MICROSECONDS}, {0, TICK_MICROSECONDS}}, NULL);
+}
+
+static void call_target(void)
+{
+    frame = placed[0].address;
+    for (int call = 0; call < placed[0].count; call++, frame += layout->regions[0].stride) {
+        errno = 0;
+        ocelot_call(layout->target, frame);
+        error_after = errno;
+    }
+}
+
+/* `calls` ends in call_target. */
+static enum oc_ending run(const uint64_t *words, void (*calls)(void))
+{
+    run_number++;
+    steps = extra_work = 0;
+    touched_count = exit_status = in_library_free = taking_variadic = 0;
+    reset_world();
+    int ending = sigsetjmp(escape, 0) - 1;
+    if (ending < 0) {
+        guarded = 1;
+        build_input(words);
+        running = 1;
+        calls();
+        running = guarded = 0;
+        ending = OC_RETURNED;
+    }
+    shared->timed_out |= ending == OC_ENDLESS;
+    if (fegetround() != FE_TONEAREST)
+        fesetround(FE_TONEAREST);
+    shared->work += RUN_WORK + active_count + steps + touched_count + extra_work;
+    return ending;
+}

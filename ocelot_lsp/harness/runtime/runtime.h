@@ -1,0 +1,107 @@
+/* What the parts of a worker share. fast.c and strict.c each compile their parts as one unit. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <fenv.h>
+#include <math.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "probes.h"
+#include "protocol.h"
+
+/* The fast worker restores .data and .bss before each run, so every variable of the runtime lives apart. */
+#define KEPT static __attribute__((section("ocelot_kept")))
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define FAR UINT64_MAX
+
+/* Work is counted in units of about one probe, so that a budget means the same on every machine. */
+enum { RUN_WORK = 24, SIGNAL_WORK = 600, SYSTEM_CALL_WORK = 200, WATCHDOG_WORK = 40000000, BYTES_PER_WORK = 64 };
+
+/* How near one run came to a goal. */
+struct trace {
+    uint64_t distance, left, right; /* the operands at the nearest point */
+    uint32_t run, hits;
+    int is_real;
+};
+
+/* Where a region is in this run. */
+struct placed {
+    char *address;
+    FILE *stream;
+    size_t size;
+    int count, descriptor, closed;
+    uint32_t run;
+};
+
+KEPT struct oc_shared *shared;
+KEPT struct oc_layout *layout;
+KEPT int shared_file, requests, answers;
+
+KEPT volatile sig_atomic_t running; /* the code under test is */
+KEPT volatile uint32_t run_number;
+KEPT uint64_t steps, extra_work;
+KEPT int exit_status;
+KEPT char *frame; /* of the call in progress */
+
+KEPT struct trace *traces;
+KEPT int *touched, touched_count;
+KEPT struct placed *placed;
+KEPT int *present, present_count; /* the regions of this run */
+KEPT int *active, active_count;   /* and its slots */
+
+static _Noreturn void end_run(enum oc_ending ending);
+static void spend_on_bytes(size_t size) { extra_work += size / BYTES_PER_WORK; }
+
+/* Each kind of worker supplies these. */
+static void *allocate_region(size_t size);
+static void start_worker(void);
+static void obey(int command);
+
+void *__real_malloc(size_t), *__real_calloc(size_t, size_t), *__real_realloc(void *, size_t);
+void __real_free(void *);
+int __real_fclose(FILE *);
+int __real_sigaction(int, const struct sigaction *, struct sigaction *);
+
+static _Noreturn void leave(int status)
+{
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+/* Zeroed memory for the runtime itself. */
+static void *reserve(size_t count, size_t size)
+{
+    void *memory = __real_calloc(count + 1, size);
+    if (!memory)
+        leave(70);
+    return memory;
+}
+
+static double as_real(uint64_t word)
+{
+    union { uint64_t word; double real; } pun = {word};
+    return pun.real;
+}
+
+static uint64_t as_word(double real)
+{
+    union { double real; uint64_t word; } pun = {real};
+    return pun.word;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9E3779B97F4A7C15u;
+    return hash ^ hash >> 29;
+}

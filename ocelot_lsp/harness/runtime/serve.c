@@ -1,0 +1,55 @@
+/* A worker's main loop. It ends when Python closes the pipe, or dies. */
+
+enum { PRIVATE_DESCRIPTORS = 700 }; /* well away from the small numbers that made-up arguments hold */
+
+static int next_command(void)
+{
+    unsigned char command;
+    ssize_t got;
+    while ((got = read(requests, &command, 1)) < 0 && errno == EINTR)
+        continue;
+    if (got != 1)
+        leave(0);
+    return command;
+}
+
+static void answer(unsigned char reply)
+{
+    if (write(answers, &reply, 1) != 1)
+        leave(0);
+}
+
+static int take_descriptor(const char *number)
+{
+    int given = atoi(number), moved = fcntl(given, F_DUPFD_CLOEXEC, PRIVATE_DESCRIPTORS);
+    if (moved < 0)
+        return given;
+    close(given);
+    return moved;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4)
+        return 64;
+    shared_file = take_descriptor(argv[1]);
+    requests = take_descriptor(argv[2]);
+    answers = take_descriptor(argv[3]);
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, shared_file, 0);
+    if (shared == MAP_FAILED)
+        return 71;
+    layout = &shared->layout;
+    traces = reserve(ocelot_goal_count, sizeof *traces);
+    touched = reserve(ocelot_goal_count, sizeof *touched);
+    placed = reserve(OC_MAX_REGIONS, sizeof *placed);
+    present = reserve(OC_MAX_REGIONS, sizeof *present);
+    roots = reserve(OC_MAX_REGIONS, sizeof *roots);
+    active = reserve(OC_MAX_SLOTS, sizeof *active);
+    slot_run = reserve(OC_MAX_SLOTS, sizeof *slot_run);
+    catch_everything();
+    start_worker();
+    for (;;) {
+        obey(next_command());
+        answer(OC_DONE);
+    }
+}

@@ -1,0 +1,184 @@
+/* The strict worker: a fork server under AddressSanitizer. Each child runs one input, and then lets Python look. */
+#include "runtime.h"
+
+#include "probes.c"
+#include "world.c"
+#include "input.c"
+#include "run.c"
+#include "confine.c"
+#include "serve.c"
+
+#include <alloca.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+enum { HUNG_TICKS = 10, FILLED_STACK = 1 << 15, STACK_SIZE = 8 << 20, LONGEST_TEXT = 1 << 16, FILLED_HEAP = 1 << 20 };
+
+int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t), void (*)(const volatile void *));
+
+const char *__asan_default_options(void)
+{
+    return "detect_leaks=0:symbolize=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0:"
+           "detect_stack_use_after_return=0:malloc_context_size=0:max_allocation_size_mb=1024";
+}
+
+/* Writing the report would take longer than the run did. */
+void __asan_on_error(void)
+{
+    report(&shared->outcomes[0], OC_MEMORY);
+    leave(0);
+}
+
+/* What uninitialised memory holds in this variant. */
+static int filler(void) { return (const unsigned char[]){0x00, 0x7F, 0xFF, 0xA5}[variant % 4]; }
+
+static void *allocate_region(size_t size)
+{
+    char *memory = __real_malloc(size ? size : 1);
+    return size ? memory : memory + 1;
+}
+
+void *__wrap_malloc(size_t size)
+{
+    void *memory = __real_malloc(size);
+    return memory && running ? memset(memory, filler(), size < FILLED_HEAP ? size : FILLED_HEAP) : memory;
+}
+
+void *__wrap_realloc(void *old, size_t size)
+{
+    size_t malloc_usable_size(void *), kept = running && old ? malloc_usable_size(old) : 0;
+    char *memory = __real_realloc(old, size);
+    if (memory && running && size > kept && size < FILLED_HEAP)
+        memset(memory + kept, filler(), size - kept);
+    return memory;
+}
+
+void *__wrap_calloc(size_t count, size_t size) { return __real_calloc(count, size); }
+void __wrap_free(void *pointer) { __real_free(pointer); }
+
+static void on_allocation(const volatile void *pointer, size_t size)
+{
+    if (running && shared->sight.block_count < OC_MAX_BLOCKS)
+        shared->sight.blocks[shared->sight.block_count++] = (struct oc_span){.address = (uintptr_t)pointer, .size = size};
+}
+
+static void on_release(const volatile void *pointer)
+{
+    for (int i = 0; running && i < present_count; i++)
+        shared->sight.regions[present[i]].freed |= placed[present[i]].address == pointer;
+    for (int i = 0; running && i < shared->sight.block_count; i++)
+        shared->sight.blocks[i].freed |= shared->sight.blocks[i].address == (uintptr_t)pointer;
+}
+
+static __attribute__((noinline)) void fill_stack(void)
+{
+    char *below = alloca(FILLED_STACK);
+    memset(below, filler(), FILLED_STACK);
+    __asm__ volatile("" : : "r"(below) : "memory");
+}
+
+/* The padding moves the stack, and puts the call below what fill_stack's own frame left behind. */
+static __attribute__((noinline)) void call_lower(void)
+{
+    char *padding = alloca(512 + 272 * variant);
+    __asm__ volatile("" : : "r"(padding) : "memory");
+    call_target();
+    __asm__ volatile("" : : : "memory");
+}
+
+static void call_watched(void)
+{
+    running = 0;
+    for (int i = 0; i < present_count; i++) {
+        const struct placed *place = &placed[present[i]];
+        char *before = place->size ? memcpy(reserve(place->size, 1), place->address, place->size) : NULL;
+        shared->sight.regions[present[i]] = (struct oc_span){(uintptr_t)place->address, place->size, .before = (uintptr_t)before};
+    }
+    running = 1;
+    fill_stack();
+    call_lower();
+}
+
+static void read_file(int descriptor, struct oc_span *span)
+{
+    char *text = mmap(NULL, LONGEST_TEXT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    long size = syscall(SYS_pread64, descriptor, text, LONGEST_TEXT, 0);
+    span->text = (uintptr_t)text;
+    span->text_size = size < 0 ? 0 : size;
+}
+
+static void describe_memory(void)
+{
+    struct oc_sight *sight = &shared->sight;
+    fflush(NULL);
+    sight->error = error_after;
+    sight->unstable_calls = unstable_calls;
+    sight->stack_high = (uintptr_t)__builtin_frame_address(0) + OC_PAGE;
+    sight->stack_low = sight->stack_high - STACK_SIZE;
+    read_file(STDOUT_FILENO, &sight->printed[0]);
+    read_file(STDERR_FILENO, &sight->printed[1]);
+    for (int i = 0; i < present_count; i++) {
+        if (placed[present[i]].stream) {
+            sight->regions[present[i]].freed = placed[present[i]].closed;
+            read_file(placed[present[i]].descriptor, &sight->regions[present[i]]);
+        }
+    }
+    for (int i = 0; i < ocelot_symbol_count && i < OC_MAX_REGIONS; i++)
+        sight->symbols[i] = (uintptr_t)ocelot_address(i);
+}
+
+static void vary_surroundings(void)
+{
+    static const char *const names[] = {"one", "second", "the-third"}, *const zones[] = {"UTC0", "EAST-9:30", "WEST11"};
+    variant = shared->variant;
+    program_invocation_name = program_invocation_short_name = (char *)names[variant % 3];
+    setenv("TZ", zones[variant % 3], 1);
+    for (size_t size = 16; size <= 512 && variant; size += 16) /* this moves the addresses of what is allocated next */
+        for (uint64_t i = 0; i < variant; i++)
+            __asm__ volatile("" : : "r"(__real_malloc(size)));
+}
+
+static _Noreturn void replay_in_child(void)
+{
+    vary_surroundings();
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        dup2(memfd_create("printed", 0), descriptor);
+    confine(shared->allowed_effects);
+    start_watchdog(HUNG_TICKS);
+    shared->sight.block_count = 0;
+    enum oc_ending ending = run(shared->vectors, call_watched);
+    report(&shared->outcomes[0], ending);
+    if (ending > OC_ABORTED || !shared->careful) {
+        shared->sight.unstable_calls = unstable_calls;
+        leave(0);
+    }
+    describe_memory();
+    answer(OC_PAUSED);
+    while (next_command() == OC_PEEK) { /* the kernel copies, so a bad address is an error and not a crash */
+        shared->count = syscall(SYS_pwrite64, shared_file, shared->address, OC_PAGE, offsetof(struct oc_shared, page));
+        answer(OC_PAUSED);
+    }
+    leave(0);
+}
+
+static void start_worker(void)
+{
+    __sanitizer_install_malloc_and_free_hooks(on_allocation, on_release);
+    for (size_t size = 16; size <= 512; size += 16) /* or each child would set up the allocator's size classes */
+        __asm__ volatile("" : : "r"(__real_malloc(size)));
+}
+
+static void obey(int command)
+{
+    if (command == OC_LOAD) {
+        load_layout();
+    } else if (command == OC_REPLAY) {
+        touched_count = 0;
+        report(&shared->outcomes[0], OC_CRASHED); /* stands if the child dies without a word */
+        pid_t child = fork();
+        if (!child)
+            replay_in_child();
+        while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+            continue;
+    }
+}

@@ -1,0 +1,152 @@
+"""The memory that Python shares with the workers, as runtime/protocol.h defines it."""
+
+import mmap
+import os
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from ocelot_lsp.base.errors import Untestable
+from ocelot_lsp.frontend.ctype import Field
+from ocelot_lsp.harness.driver import RUNTIME, Driver
+from ocelot_lsp.inputs.scene import MOST_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
+from ocelot_lsp.inputs.slots import NONE, Home, Layout, Region, Slot
+
+
+@dataclass(frozen=True)
+class Protocol:
+    ffi: Any
+    names: Any  # the header's constants
+
+
+@cache
+def protocol() -> Protocol:
+    from cffi import FFI  # slow to import, so this runs while the compiler does
+
+    ffi = FFI()
+    ffi.cdef((RUNTIME / "protocol.h").read_text())
+    ffi.sizeof("struct oc_shared")
+    return Protocol(ffi, ffi.dlopen(None))
+
+
+class SharedMemory:
+    def __init__(self) -> None:
+        self.ffi, self.names = protocol().ffi, protocol().names
+        size = self.ffi.sizeof("struct oc_shared")
+        self.descriptor = os.memfd_create("ocelot")
+        os.ftruncate(self.descriptor, size)
+        self._buffer = self.ffi.from_buffer(mmap.mmap(self.descriptor, size))  # unmapped once nothing refers to it
+        self.view = self.ffi.cast("struct oc_shared *", self._buffer)
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+    def write_layout(self, layout: Layout, driver: Driver, target: str, goal_count: int) -> None:
+        table, limits = self.view.layout, self.names
+        options: dict[tuple[int, ...], int] = {}  # equal lists, as those of an array's elements, are stored once
+        choices: dict[tuple[tuple[int, int, int], ...], int] = {}
+        totals = [0, 0]
+        self._check(len(layout.slots), limits.OC_MAX_SLOTS, "input values")
+        self._check(len(layout.regions), limits.OC_MAX_REGIONS, "input objects")
+        self._check(goal_count, limits.OC_MAX_GOALS - 8, "branches")
+        for index, slot in enumerate(layout.slots):
+            if slot.choices:
+                aims = tuple((c.aim, driver.symbols[c.symbol] if c.symbol else c.region, c.odd) for c in slot.choices)
+                span = self._pool(aims, choices, table.choices, totals, 0)
+            else:
+                span = self._pool(tuple(map(slot.encode, slot.options)), options, table.options, totals, 1)
+            table.slots[index] = _slot_row(slot, layout.blank.words[index], *span)
+        for index, region in enumerate(layout.regions):
+            table.regions[index] = _region_row(
+                region, driver.symbols[region.name] if region.home is Home.GLOBAL else NONE
+            )
+
+        integers = [number & (1 << 64) - 1 for number in layout.numbers if isinstance(number, int)][
+            : limits.OC_MAX_NUMBERS
+        ]
+        small = (number for number in layout.numbers if isinstance(number, float) or abs(number) < 100_000)
+        reals = [float(number) for number in small][: limits.OC_MAX_NUMBERS]
+        words = layout.words[: limits.OC_MAX_WORDS]
+        table.integers, table.reals, table.words = integers, reals, [(len(word), list(word)) for word in words]
+        table.integer_count, table.real_count, table.word_count = len(integers), len(reals), len(words)
+        table.slot_count, table.region_count, table.step_limit = (
+            len(layout.slots),
+            len(layout.regions),
+            layout.step_limit,
+        )
+        table.target, table.first_goal, table.goal_count = driver.targets[target], driver.first_goal[target], goal_count
+        self._write_frame({member.name: member for member in layout.records[layout.regions[0].type.key].fields})
+
+    def _write_frame(self, fields: dict[str, Field]) -> None:
+        table = self.view.layout
+        table.result_offset, table.result_size = fields[RESULT].bit_offset // 8, fields[RESULT].type.size
+        if VARIADIC in fields:
+            table.variadic_offset, table.variadic_stride = (
+                fields[VARIADIC].bit_offset // 8,
+                fields[VARIADIC].type.inner.size,
+            )
+            table.variadic_count, table.taken_offset = MOST_VARIADIC, fields[VARIADIC_TAKEN].bit_offset // 8
+
+    def _pool(
+        self, items: tuple[Any, ...], known: dict[Any, int], array: Any, totals: list[int], which: int
+    ) -> tuple[int, int]:
+        if items not in known:
+            known[items], totals[which] = totals[which], totals[which] + len(items)
+            self._check(totals[which], len(array), "choices among its inputs")
+            array[known[items] : totals[which]] = items
+        return known[items], len(items)
+
+    @staticmethod
+    def _check(count: int, most: int, what: str) -> None:
+        if count > most:
+            raise Untestable(
+                f"it has {count} {what}, and the limit is {most}. Test a smaller function, or narrow the ranges."
+            )
+
+
+def _slot_row(slot: Slot, start: int, first: int, count: int) -> dict[str, int]:
+    return {
+        "low": slot.encode(slot.low),
+        "high": slot.encode(slot.high),
+        "start": start,
+        "region": slot.region,
+        "offset": slot.bit_offset // 8,
+        "element": slot.element,
+        "guard": slot.guard,
+        "arm": slot.arm,
+        "call": slot.call,
+        "sizes": slot.sizes,
+        "kin": slot.kin,
+        "first": first,
+        "count": count,
+        "domain": slot.domain,
+        "role": slot.role,
+        "store": slot.store,
+        "size": slot.type.size,
+        "bit": slot.bit_offset % 8,
+        "width": min(slot.width, 64),
+        "weight": slot.weight,
+        "bounded": slot.bounded,
+        "closed": slot.closed,
+        "is_enum": bool(slot.type.enumerators),
+    }
+
+
+def _region_row(region: Region, symbol: int) -> dict[str, int]:
+    return {
+        "first": region.slots.start,
+        "end": region.slots.stop,
+        "run": region.run.start,
+        "per_element": region.per_element,
+        "header": region.header,
+        "stride": region.stride,
+        "least": region.least,
+        "capacity": region.capacity,
+        "length": region.length,
+        "scale": region.scale,
+        "spare": region.spare,
+        "symbol": symbol,
+        "home": region.home,
+        "terminated": region.terminated,
+        "tallied": region.tallied,
+    }

@@ -1,0 +1,61 @@
+"""One native worker process, and the byte-at-a-time conversation with it."""
+
+import os
+import select
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from ocelot_lsp.base.observer import Observer, stop_if_cancelled
+from ocelot_lsp.base.process import POLL_SECONDS, Child
+
+_SILENT_SECONDS = 60  # a worker has a watchdog of its own, so this long a silence means that it is deadlocked
+
+
+class WorkerDied(Exception):
+    """The code under test damaged the worker beyond what it can recover from."""
+
+
+class Worker:
+    def __init__(
+        self, program: Path, memory: int, folder: Path, environment: Mapping[str, str], observer: Observer
+    ) -> None:
+        self._observer = observer
+        their_requests, self._requests = os.pipe()
+        self._answers, their_answers = os.pipe()
+        descriptors = memory, their_requests, their_answers
+        env = {**environment, "ASAN_OPTIONS": "", "UBSAN_OPTIONS": "", "LD_BIND_NOW": "1"}
+        try:
+            self._child = Child(
+                [program, *map(str, descriptors)], cwd=folder, env=env, keep_fds=descriptors, piped=False
+            )
+        except BaseException:
+            self._close_pipes()
+            raise
+        finally:
+            os.close(their_requests)
+            os.close(their_answers)
+        self._poll = select.poll()
+        self._poll.register(self._answers, select.POLLIN)
+
+    def ask(self, command: int) -> int:
+        try:
+            os.write(self._requests, bytes([command]))
+        except BrokenPipeError:
+            raise WorkerDied from None
+        deadline = time.monotonic() + _SILENT_SECONDS
+        while not self._poll.poll(1000 * POLL_SECONDS):
+            stop_if_cancelled(self._observer)
+            if time.monotonic() > deadline:
+                raise WorkerDied
+        if answer := os.read(self._answers, 1):
+            return answer[0]
+        raise WorkerDied
+
+    def close(self) -> None:
+        self._child.close()
+        self._close_pipes()
+
+    def _close_pipes(self) -> None:
+        os.close(self._requests)
+        os.close(self._answers)

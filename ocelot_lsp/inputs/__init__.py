@@ -1,0 +1,1 @@
+"""From C types to slots and ranges, and from slots back to C values."""

@@ -1,0 +1,65 @@
+"""What a function pointer may point to: an allocator, a function that the code uses so, or a new stub."""
+
+import re
+
+from ocelot_lsp.frontend.ctype import CType
+from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.frontend.unit import Parameter, Signature
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.scene import Scene
+from ocelot_lsp.inputs.spots import Spot
+from ocelot_lsp.inputs.stubs import Stub, Way, can_stub, make_stub
+
+_RELEASES = re.compile(r"free|dealloc|release", re.IGNORECASE)
+_MOST_KNOWN = 4
+
+
+class Callbacks:
+    """The stubs that one function's pointers need. They are built into its driver, and so fixed once it is."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._stubs: dict[tuple[str, str], Stub] = {}
+        self.offered: set[str] = set()
+        self.frozen = False
+
+    @property
+    def stubs(self) -> list[Stub]:
+        return list(self._stubs.values())
+
+    @property
+    def allocators(self) -> set[str]:
+        return {name for name in libc.ALLOCATORS if f"stub_{name}" in self.offered}
+
+    def allocates(self, function: CType, spot: Spot) -> str:
+        """The library function that a hook of this type and name stands for, if any."""
+        if function.identity == libc.FREE and _RELEASES.search(spot.name):
+            return "free"
+        names = (name for name in ("malloc", "calloc", "realloc") if libc.ALLOCATORS[name] == function.identity)
+        return next(names, "")
+
+    def candidates(self, function: CType, spot: Spot) -> list[str]:
+        if name := self.allocates(function, spot):
+            names = [name if name == "free" else f"stub_{name}"]
+        else:
+            names = [*self._stub(function, spot), *self._compared_with(function)]
+        if not self.frozen:
+            self.offered.update(names)
+        return [name for name in names if name in self.offered]
+
+    def _stub(self, function: CType, spot: Spot) -> list[str]:
+        key = spot.name, function.identity
+        if key not in self._stubs and not self.frozen and can_stub(function):
+            number = sum(name == spot.name for name, _ in self._stubs) + 1
+            name = f"{self._scene.function.name}_{spot.name}{number if number > 1 else ''}"
+            name += "_callback" * (name in self._scene.unit.names or name in self._scene.unit.externals)
+            parameters = tuple(Parameter("", ctype) for ctype in function.parameters)
+            self._stubs[key] = make_stub(Signature(name, function, parameters), Way.CALLBACK)
+        return [self._stubs[key].function] if key in self._stubs else []
+
+    def _compared_with(self, function: CType) -> list[str]:
+        """The unit's own functions of this type that the code takes the address of."""
+        usage, unit = self._scene.usage, self._scene.unit
+        called = {call.children[0].bare for call in usage.nodes(Is.CALL)}
+        nodes = (node for node in usage.nodes(Is.FUNCTION) if node not in called and node.name in unit.functions)
+        return list(dict.fromkeys(node.name for node in nodes if node.type.identity == function.identity))[:_MOST_KNOWN]

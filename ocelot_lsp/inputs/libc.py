@@ -1,0 +1,87 @@
+"""What Ocelot knows about the C library's functions."""
+
+import ctypes
+from enum import Enum
+from functools import cache
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+FILLS_FIRST = _names(
+    "memcpy memmove memset bzero strcpy strncpy stpcpy strlcpy sprintf snprintf vsprintf vsnprintf fgets fread"
+)
+LEAVES_CONTENT = _names("free expect va_start va_end va_copy prefetch")
+TAKES_CHARACTER = _names("tolower toupper isalpha isdigit isalnum isspace isupper islower isxdigit ispunct isprint")
+FORMAT_POSITION = {
+    **dict.fromkeys(_names("printf vprintf scanf vscanf warn warnx vwarn vwarnx"), 0),
+    **dict.fromkeys(_names("fprintf vfprintf sprintf vsprintf dprintf vdprintf asprintf vasprintf"), 1),
+    **dict.fromkeys(_names("fscanf vfscanf sscanf vsscanf syslog vsyslog err errx verr verrx"), 1),
+    **dict.fromkeys(_names("snprintf vsnprintf"), 2),
+}
+READS_STDIN = _names("stdin scanf vscanf getchar getchar_unlocked gets")
+PRINTS = _names("stdout stderr printf vprintf puts putchar putchar_unlocked perror")
+ALLOCATORS = {
+    "malloc": "void*(unsigned long)",
+    "calloc": "void*(unsigned long,unsigned long)",
+    "realloc": "void*(void*,unsigned long)",
+    "strdup": "char*(char*)",
+    "strndup": "char*(char*,unsigned long)",
+}
+FREE = "void(void*)"
+
+
+class Effect(Enum):
+    """A kind of change to the world. The worker's system call filter has a rule for each."""
+
+    FILES = 1
+    PROCESSES = 2
+    SIGNALS = 4
+    NETWORK = 8
+    SYSTEM = 16
+    NONE = 0  # stubbed because made-up descriptors, paths and delays make a test depend on its surroundings
+
+
+# Their result is 0 or -1.
+STATUS = {
+    Effect.FILES: _names(
+        "remove unlink unlinkat rmdir rename renameat mkdir mkdirat mkfifo mknod link linkat symlink symlinkat chmod"
+        " fchmod fchmodat chown fchown lchown fchownat truncate ftruncate utime utimes utimensat futimens shm_unlink"
+    ),
+    Effect.PROCESSES: _names("execl execlp execle execv execvp execve execvpe fexecve daemon"),
+    Effect.SIGNALS: _names("kill killpg sigqueue"),
+    Effect.NETWORK: _names("connect bind listen shutdown setsockopt"),
+    Effect.SYSTEM: _names("mount umount umount2 reboot chroot setuid setgid sethostname settimeofday clock_settime"),
+    Effect.NONE: _names("close fsync fdatasync access chdir fchdir usleep nanosleep pause tcsetattr"),
+}
+# Their result is a count of bytes, or -1.
+TRANSFER = {
+    Effect.NETWORK: _names("send sendto recv recvfrom"),
+    Effect.NONE: _names("read write pread pwrite"),
+}
+OTHER = {
+    Effect.FILES: _names("fopen fopen64 freopen open open64 openat creat mkstemp mkostemp mkdtemp shm_open"),
+    Effect.PROCESSES: _names("system popen pclose fork vfork posix_spawn posix_spawnp wait waitpid"),
+    Effect.NETWORK: _names("socket accept accept4 sendmsg recvmsg getaddrinfo gethostbyname syslog vsyslog"),
+    Effect.SYSTEM: _names("ioctl"),
+    Effect.NONE: _names("sleep alarm getenv isatty fdopen dup2 fcntl lseek writev readv poll select"),
+}
+HARMFUL = {name: effect for table in (STATUS, TRANSFER, OTHER) for effect, names in table.items() for name in names}
+
+
+def is_among(table: dict[Effect, frozenset[str]], name: str) -> bool:
+    return any(name in names for names in table.values())
+
+
+@cache
+def _libraries() -> tuple[ctypes.CDLL, ...]:
+    try:
+        return ctypes.CDLL("libc.so.6"), ctypes.CDLL("libm.so.6")
+    except OSError:
+        return ()  # not glibc, so the linker is asked instead
+
+
+def defines(symbol: str) -> bool:
+    """Whether libc or libm is known to have the symbol."""
+    return symbol.isascii() and any(hasattr(library, symbol) for library in _libraries())

@@ -1,0 +1,221 @@
+"""The roots of a layout: the arguments, the globals, the stubs' replies and stdin."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ocelot_lsp.frontend.ctype import UNSIGNED, CType, Kind
+from ocelot_lsp.frontend.goals import Goal
+from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.inputs import scalars
+from ocelot_lsp.inputs.callbacks import Callbacks
+from ocelot_lsp.inputs.planner import Planner
+from ocelot_lsp.inputs.ranges import Range
+from ocelot_lsp.inputs.scene import MOST_VARIADIC, VARIADIC, Scene
+from ocelot_lsp.inputs.shapes import stream_shape
+from ocelot_lsp.inputs.slots import Home, Layout, Number, Region, Role
+from ocelot_lsp.inputs.spots import LARGEST_BUFFER, Sizes, Spot
+from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, REPLIES, Stub
+from ocelot_lsp.inputs.ties import Sibling, Tie, find_ties
+from ocelot_lsp.inputs.usage import NOWHERE, Place, global_place, local_place, result_place
+
+_LATEST_FAILURE = 12  # which allocation can be made to fail
+_REPLIES_THAT_WRITE_OBJECTS = 2  # each costs a whole struct of slots
+_LONGEST_WORD = 64
+_ERRNO = (0, 133)
+
+
+@dataclass(frozen=True)
+class Plan:
+    scene: Scene
+    layout: Layout
+    callbacks: Callbacks
+    used_ranges: frozenset[Range]
+
+    def grown(self, open_goals: Iterable[Goal]) -> Layout:
+        """A layout with longer buffers, more nodes and more calls, for the same driver."""
+        numbers = (node.value for goal in open_goals for node in goal.subject.walk() if node.kind is Is.CONSTANT)
+        wanted = max((number for number in numbers if isinstance(number, int) and number < LARGEST_BUFFER), default=0)
+        return _Roots(self.scene, Sizes().grown(wanted), self.callbacks).layout()
+
+
+def plan(scene: Scene) -> Plan:
+    scene.check_supported()
+    roots = _Roots(scene, Sizes(), Callbacks(scene))
+    layout = roots.layout()
+    roots.callbacks.frozen = True
+    return Plan(scene, layout, roots.callbacks, frozenset(roots.table.used))
+
+
+class _Roots(Planner):
+    def layout(self) -> Layout:
+        scene, frame = self.scene, self.scene.frame[0]
+        calls = self.sizes.calls if scene.keeps_state else 1
+        stride = frame.size + -frame.size % 16
+        self.region(Region("", "", frame, Home.FRAME, stride=stride, capacity=calls), self._frames)
+        for name in dict.fromkeys(node.name for node in scene.usage.nodes(Is.GLOBAL)):
+            self._variable(name)
+        for name in scene.externals:
+            if name in scene.stubs:
+                self._stub(scene.stubs[name])
+        if scene.reads_stdin:
+            self.shaped(
+                stream_shape(self.sizes, Home.STDIN), Spot(0, "stdin", "stdin", global_place("stdin")), written=False
+            )
+        self.drain()
+        done = 0
+        while done < len(self.callbacks.stubs):  # a reply can hold another function pointer
+            self._stub(self.callbacks.stubs[done])
+            self.drain()
+            done += 1
+        if self.callbacks.allocators or not scene.surroundings.allocators.isdisjoint(scene.externals):
+            self.region(_global(FAILING_ALLOCATION, UNSIGNED, preset=True), self._failure)
+            self.drain()
+        self.table.finish()
+        slots, regions = tuple(self.table.slots), tuple(self.table.regions)
+        return Layout(slots, regions, self.records, self.sizes.steps, self._numbers(), self._words())
+
+    def _frames(self, index: int) -> None:
+        region, scene = self.table.regions[index], self.scene
+        if region.capacity > 1:
+            calls = scalars.slot_at(Spot(index, "", "", NOWHERE), 1, region.capacity, Role.LENGTH, "#calls")
+            self.update(index, length=self.table.add(replace(calls, sizes=index, weight=8)))
+        offsets = {member.name: member.bit_offset for member in self.records[region.type.key].fields}
+        declared = scene.function.signature.parameters
+        siblings = [
+            Sibling(name, ctype, scene.usage[local_place(p.offset)])
+            for (name, ctype), p in zip(scene.parameters, declared, strict=True)
+        ]
+        ties = find_ties(siblings, fields=False) | self._variable_lengths()
+        first = len(self.table.slots)
+        for call in range(region.capacity):
+            prefix, base = f"{call + 1}:" * bool(call), 8 * call * region.stride
+            for (name, ctype), parameter in zip(scene.parameters, declared, strict=True):
+                spot = Spot(
+                    index, prefix + name, name, local_place(parameter.offset), (call, name), base + offsets[name]
+                )
+                spot = replace(spot, element=call, tie=ties.get(name, Tie()), siblings=prefix)
+                if ctype.kind in (Kind.ARRAY, Kind.FUNCTION):
+                    self.pointer(ctype if ctype.is_address else ctype.decayed(), spot)
+                else:
+                    self.value(ctype, spot)
+            if VARIADIC in offsets:
+                self._variadic(
+                    Spot(
+                        index,
+                        prefix + VARIADIC,
+                        "argument",
+                        NOWHERE,
+                        (call, VARIADIC),
+                        base + offsets[VARIADIC],
+                        element=call,
+                    )
+                )
+        if region.capacity > 1 and not self._full:
+            self.update(index, run=range(first, len(self.table.slots)))
+
+    def _variable_lengths(self) -> dict[str, Tie]:
+        """The ties that `int a[n]` and `int a[rows][columns]` state."""
+        text, parameters = self.scene.unit.preprocessed.text, self.scene.function.signature.parameters
+        names = {parameter.name for parameter in parameters if parameter.type.is_integer}
+        ties = {}
+        for parameter in parameters:
+            found = re.findall(
+                r"\[(?:\s*(?:static|const|restrict)\b)*\s*(.*?)\s*\]",
+                text[parameter.start : parameter.end].decode("latin-1"),
+            )
+            bounds = [bound if bound in names else "" for bound in found]
+            if parameter.type.kind is Kind.ARRAY and bounds and bounds[0]:
+                ties[parameter.name] = Tie(bounds[0], "".join(bounds[1:2]), positive=True)
+        return ties
+
+    def _variadic(self, spot: Spot) -> None:
+        """Each argument has a value of every type, and the code's `va_arg` picks the one that it wants."""
+        cell = self.records[VARIADIC]
+        size = next(m.type.inner.size for m in self.records[self.scene.frame[0].key].fields if m.name == VARIADIC)
+        for number in range(MOST_VARIADIC):
+            for member in cell.fields:
+                at = spot.step(number, 8 * number * size).step(member.name, member.bit_offset)
+                self.value(member.type, replace(at, place=Place(("va_arg", member.type.identity))))
+
+    def _variable(self, name: str) -> None:
+        unit, usage = self.scene.unit, self.scene.usage
+        if variable := unit.variables.get(name):
+            ctype, preset = variable.type, variable.initialiser is not None
+        elif (
+            (external := unit.externals.get(name))
+            and external.declared
+            and (name in self.scene.stubs or not external.system)
+        ):
+            ctype, preset = self.scene.stubs.get(name, external).signature.type, name not in self.scene.stubs
+        else:
+            return
+        facts, own = usage[global_place(name)], usage.own(global_place(name))
+        is_table = preset and ctype.kind is Kind.ARRAY and not (facts.written or self.table.below(name))
+        if ctype.const or not ctype.size or is_table:
+            return
+        spot = Spot(len(self.table.regions), name, name, global_place(name), (0,), element=0, is_global=True)
+        read = own.loaded or self.table.below(name) or self.table.naming(name)
+        region = _global(name, ctype, preset=preset, written=own.assigned)
+        self.region(region, lambda _: self.value(ctype, spot) if read else None)
+
+    def _stub(self, stub: Stub) -> None:
+        if stub.state:
+            ctype, records = stub.state_records()
+            self.records |= records
+            self.region(replace(_global(stub.state, ctype), tallied=True), partial(self._replies, stub, ctype))
+
+    def _replies(self, stub: Stub, ctype: CType, index: int) -> None:
+        if not stub.reply:
+            return
+        array = self.records[ctype.key].fields[1]
+        state = Spot(index, stub.state, stub.name, NOWHERE, (0,), element=0, is_global=True).step(
+            "reply", array.bit_offset
+        )
+        lengths = {output.name: Tie(f"{output.name}_count") for output in stub.outputs if output.length}
+        for call in range(REPLIES):
+            reply = replace(state.step(call, 8 * call * array.type.inner.size), call=call)
+            for member in self.records[array.type.inner.key].fields:
+                is_object = member.type.kind is Kind.POINTER and member.type.inner.kind is Kind.RECORD
+                if member.name != "result" and is_object and call >= _REPLIES_THAT_WRITE_OBJECTS:
+                    continue
+                place = result_place(stub.name) if member.name == "result" else Place(("reply", stub.name, member.name))
+                spot = replace(self.member("", member, reply, lengths), place=place)
+                if member.type.kind is Kind.POINTER and member.name == "result":
+                    spot = replace(spot, name=f"{stub.name}_result")
+                first = len(self.table.slots)
+                self.value(member.type, spot)
+                bounds = {"result": stub.result_bounds, "error": _ERRNO}.get(member.name)
+                if member.name.removesuffix("_count") in lengths.keys() - {member.name}:
+                    bounds = 0, self.sizes.inner
+                if bounds:
+                    self._bound(first, *bounds)
+
+    def _failure(self, index: int) -> None:
+        spot = Spot(index, FAILING_ALLOCATION, FAILING_ALLOCATION, NOWHERE, (0,), element=0)
+        self._bound(self.number(UNSIGNED, spot), 0, _LATEST_FAILURE)
+
+    def _bound(self, index: int, low: int, high: int) -> None:
+        slot = self.table.slots[index]
+        options = tuple(value for value in slot.options if low <= value <= high)
+        self.table.slots[index] = replace(slot, low=max(slot.low, low), high=min(slot.high, high), options=options)
+
+    def _numbers(self) -> tuple[Number, ...]:
+        values = (node.value for node in self.scene.usage.nodes(Is.CONSTANT))
+        return tuple(
+            dict.fromkeys(v for v in values if isinstance(v, int) or (isinstance(v, float) and math.isfinite(v)))
+        )
+
+    def _words(self) -> tuple[bytes, ...]:
+        values = (node.value for node in self.scene.usage.nodes(Is.STRING))
+        return tuple(
+            dict.fromkeys(v for v in values if isinstance(v, bytes) and 0 < len(v) <= _LONGEST_WORD and 0 not in v)
+        )
+
+
+def _global(name: str, ctype: CType, *, preset: bool = False, written: bool = False) -> Region:
+    return Region(
+        name, name, ctype, Home.GLOBAL, stride=ctype.size, place=global_place(name), preset=preset, written=written
+    )

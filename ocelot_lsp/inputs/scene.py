@@ -1,0 +1,96 @@
+"""One function together with all that it reaches: what a layout is planned from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from ocelot_lsp.base.errors import Untestable
+from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, Record, array_of, struct_of
+from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.frontend.unit import Function, Unit
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.ranges import Range
+from ocelot_lsp.inputs.stubs import Stub
+from ocelot_lsp.inputs.surroundings import Surroundings
+from ocelot_lsp.inputs.usage import Usage
+
+RESULT = "return"  # fields of the frame that no parameter can be called
+VARIADIC = "..."
+VARIADIC_TAKEN = "...taken"  # for each variadic argument that was read, one more than the index of its type
+MOST_VARIADIC = 6
+
+
+@dataclass(frozen=True)
+class Scene:
+    unit: Unit
+    function: Function
+    usage: Usage
+    externals: tuple[str, ...]  # those that it reaches
+    surroundings: Surroundings  # of the whole file
+    variadic_types: tuple[CType, ...] = ()  # what any `va_arg` of the file reads
+    ranges: tuple[Range, ...] = ()
+    assumption: str = ""  # a function with the same parameters that says whether they meet the preconditions
+
+    @property
+    def roots(self) -> list[str]:
+        return [self.function.name, *filter(None, [self.assumption])]
+
+    @property
+    def stubs(self) -> Mapping[str, Stub]:
+        return self.surroundings.stubs
+
+    @property
+    def parameters(self) -> list[tuple[str, CType]]:
+        declared = self.function.signature.parameters
+        return [(parameter.name or f"argument{number}", parameter.type) for number, parameter in enumerate(declared, 1)]
+
+    @cached_property
+    def frame(self) -> tuple[CType, dict[str, Record]]:
+        """The struct that holds one call's arguments and result, and the records that it needs."""
+        members = [(name, ctype.decayed()) for name, ctype in self.parameters]
+        members.append((RESULT, self.function.signature.result))
+        records = {}
+        if self.function.signature.type.variadic and self.variadic_types:
+            kinds = [(str(index), ctype) for index, ctype in enumerate(self.variadic_types)]
+            cell, records[VARIADIC] = struct_of(VARIADIC, kinds)
+            members += [(VARIADIC, array_of(cell, MOST_VARIADIC)), (VARIADIC_TAKEN, array_of(BYTE, MOST_VARIADIC))]
+        frame, records["the frame"] = struct_of("the frame", members)
+        return frame, records
+
+    @property
+    def has_prototype(self) -> bool:
+        """libclang gives a K&R definition a prototype, but its callers get none."""
+        definition = self.unit.definitions[self.function.name]
+        return not self.unit.preprocessed.text[definition.start : definition.body_start].rstrip().endswith(b";")
+
+    @property
+    def keeps_state(self) -> bool:
+        """Whether a static local could make a second call differ from the first."""
+        return any(not node.type.const for node in self.usage.nodes(Is.STATIC))
+
+    @property
+    def uses_errno(self) -> bool:
+        return "__errno_location" in self.externals
+
+    @property
+    def prints(self) -> bool:
+        return not libc.PRINTS.isdisjoint(self.externals)
+
+    @property
+    def reads_stdin(self) -> bool:
+        return not libc.READS_STDIN.isdisjoint(self.externals)
+
+    def check_supported(self) -> None:
+        for name, ctype in self.parameters:
+            core = ctype
+            while core.is_address and not core.is_va_list:
+                core = core.inner
+            if core.is_va_list:
+                raise Untestable(
+                    f"parameter '{name}' is a va_list, which is not supported yet. Test its variadic caller."
+                )
+            if core.kind is Kind.OTHER or not core.nameable:
+                spelling = core.declare() if core.nameable else "a type with no name"
+                raise Untestable(
+                    f"parameter '{name}' needs {spelling}, which is not supported yet. Test one of its callers."
+                )

@@ -1,0 +1,274 @@
+"""The slot table: an input is a flat vector of typed slots, and a layout says what memory they become."""
+
+import math
+import struct
+from array import array
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from functools import cached_property
+
+from ocelot_lsp.frontend.ctype import VOID, CType, Record
+from ocelot_lsp.frontend.tree import Node
+from ocelot_lsp.inputs.usage import NOWHERE, Place
+
+Number = int | float
+Steps = tuple[str | int, ...]  # field names and indexes, from a region's element number down to a leaf
+NONE = -1
+
+_WORD, _DOUBLE, _FLOAT = struct.Struct("<Q"), struct.Struct("<d"), struct.Struct("<f")
+
+
+class Domain(IntEnum):
+    SIGNED = 0
+    UNSIGNED = 1
+    FLOAT = 2  # held as the bits of a double, as DOUBLE is
+    DOUBLE = 3
+
+
+class Role(IntEnum):
+    """What a slot decides. Strategies may ignore this; it only makes some moves more useful than others."""
+
+    VALUE = 0
+    TEXT = 1  # a character of a string
+    LENGTH = 2  # how many elements the region `sizes` has
+    ROOM = 3  # how large a buffer is beyond that; more never harms, so only simplifying changes it
+    POINTER = 4  # an index into `choices`
+    SHAPE = 5  # a union's arm, or the extra bits of a number wider than 64
+
+
+class Store(IntEnum):
+    """How the worker writes a slot into its region."""
+
+    NOTHING = 0
+    INTEGER = 1
+    FLOAT = 2
+    DOUBLE = 3
+    EXTENDED = 4  # a long double: the next two slots add low bits and an exponent
+    WIDE = 5  # a 128-bit integer: the next slot is added to its high half
+    POINTER = 6
+
+
+class Aim(IntEnum):
+    NULL = 0
+    KEEP = 1  # a global's own initial value
+    REGION = 2
+    END = 3  # just past the region's elements
+    SYMBOL = 4  # a function
+
+
+class Home(IntEnum):
+    FRESH = 0  # memory of its own, made when a pointer chooses it
+    FRAME = 1  # the arguments: one element for each call
+    GLOBAL = 2
+    STREAM = 3  # the bytes behind a `FILE *`
+    STDIN = 4
+
+
+class Look(Enum):
+    """How a test declares a region."""
+
+    OBJECT = auto()
+    ARRAY = auto()
+    TEXT = auto()
+    MATRIX = auto()  # `length` rows of `scale` columns
+    FLEXIBLE = auto()  # a struct that ends in a flexible array
+    OPAQUE = auto()  # stands in for a type that has no definition
+
+
+@dataclass(frozen=True)
+class Choice:
+    aim: Aim
+    region: int = NONE
+    symbol: str = ""
+    odd: bool = False  # tried only once ordinary inputs have run out, as an alias is
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    path: str  # the same in every layout of a function
+    region: int
+    domain: Domain
+    low: Number
+    high: Number
+    role: Role = Role.VALUE
+    bounded: bool = False  # the user or a stub's contract set the bounds, so a float is never NaN
+    options: tuple[Number, ...] = ()  # values worth trying first
+    closed: bool = False  # only the options are allowed
+    choices: tuple[Choice, ...] = ()
+    sizes: int = NONE
+    weight: int = 4  # how often it is mutated, next to the others
+    kin: int = 0  # shared by the same field of different objects
+
+    store: Store = Store.NOTHING
+    type: CType = VOID
+    steps: Steps = ()
+    bit_offset: int = 0
+    width: int = 0  # of a bit-field
+    element: int = NONE  # it exists only if the region is longer than this
+    guard: int = NONE  # it exists only if the slot `guard` holds `arm`
+    arm: int = 0
+    call: int = NONE  # it matters only if its stub is called more often than this
+    computed: bool = False  # the code does arithmetic on it, where a zero would hide faults
+    is_flags: bool = False
+    constants: tuple[Node, ...] = ()  # what the code compares it with, which may give its values names
+
+    @property
+    def is_float(self) -> bool:
+        return self.domain >= Domain.FLOAT
+
+    @property
+    def simplest(self) -> Number:
+        """The allowed value that is nearest to zero. An enum that has no zero starts at an enumerator."""
+        if self.closed or (self.type.enumerators and self.options):
+            return min(self.options, key=abs)
+        if self.role is Role.TEXT and not self.allows(0) and self.allows(ord("a")):
+            return ord("a")
+        return min(max(0.0 if self.is_float else 0, self.low), self.high)
+
+    def allows(self, value: Number) -> bool:
+        if self.closed:
+            return value in self.options
+        return not self.bounded if math.isnan(value) else self.low <= value <= self.high
+
+    def encode(self, value: Number) -> int:
+        if not self.is_float:
+            return int(value) & 0xFFFF_FFFF_FFFF_FFFF
+        word: int = _WORD.unpack(_DOUBLE.pack(to_float32(value) if self.domain is Domain.FLOAT else value))[0]
+        return word
+
+    def decode(self, word: int) -> Number:
+        if self.is_float:
+            value: float = _DOUBLE.unpack(_WORD.pack(word))[0]
+            return value
+        return word - (word >> 63 << 64) if self.domain is Domain.SIGNED else word
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """One object in memory: `header` bytes, then elements, then zeros for spare room and a terminator."""
+
+    path: str
+    name: str  # for the variable that a test declares
+    type: CType  # of an element; of the whole struct if it is flexible
+    home: Home = Home.FRESH
+    look: Look = Look.OBJECT
+    header: int = 0
+    stride: int = 0
+    least: int = 1
+    capacity: int = 1
+    length: int = NONE  # the slot that holds its number of elements; without one it has `capacity`
+    scale: int = NONE  # a slot that multiplies the length
+    spare: int = NONE  # a slot that adds zeroed elements
+    terminated: bool = False
+    slots: range = range(0)
+    run: range = range(0)  # those that belong to elements, if each element has as many
+    place: Place = NOWHERE  # of an element, in the analysis of the code
+    written: bool = False  # the code may write to it
+    tallied: bool = False  # a stub's state, which starts with its number of calls
+    preset: bool = False  # a global with an initialiser
+
+    @property
+    def per_element(self) -> int:
+        """How many slots each element has, or 0 if they differ."""
+        return 0 if len(self.run) % self.capacity else len(self.run) // self.capacity
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Region 0 is the frame."""
+
+    slots: tuple[Slot, ...]
+    regions: tuple[Region, ...]
+    records: Mapping[str, Record]
+    step_limit: int  # probes, loops and calls after which a run counts as endless
+    numbers: tuple[Number, ...]  # the constants of the code
+    words: tuple[bytes, ...]  # and its strings
+
+    @cached_property
+    def blank(self) -> "Input":
+        """The simplest input, but with all the room that buffers can have."""
+        values = (slot.encode(slot.high if slot.role is Role.ROOM else slot.simplest) for slot in self.slots)
+        return Input(self, array("Q", values))
+
+    @cached_property
+    def symbols(self) -> tuple[str, ...]:
+        """The variables and functions whose addresses it needs."""
+        variables = [region.name for region in self.regions if region.home is Home.GLOBAL]
+        functions = [choice.symbol for slot in self.slots for choice in slot.choices if choice.symbol]
+        return tuple(dict.fromkeys(variables + functions))
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    layout: Layout
+    words: "array[int]"  # one for each slot; never changed once it is here
+
+    def __getitem__(self, slot: int) -> Number:
+        return self.layout.slots[slot].decode(self.words[slot])
+
+    def changed(self, values: Mapping[int, Number]) -> "Input":
+        words = self.words[:]
+        for slot, value in values.items():
+            words[slot] = self.layout.slots[slot].encode(value)
+        return Input(self.layout, words)
+
+    def carried_to(self, start: "Input") -> "Input":
+        """The same values in the layout of `start`, which supplies those of any new slots."""
+        if start.layout is self.layout:
+            return self
+        old = {slot.path: index for index, slot in enumerate(self.layout.slots)}
+        values: dict[int, Number] = {}
+        for index, slot in enumerate(start.layout.slots):
+            if (was := old.get(slot.path)) is not None and slot.role is not Role.ROOM:
+                if slot.choices:
+                    aims = [_aim(start.layout, choice) for choice in slot.choices]
+                    aim = _aim(self.layout, self.choice(was))
+                    values[index] = aims.index(aim) if aim in aims else 0
+                elif slot.allows(self[was]):
+                    values[index] = self[was]
+        return start.changed(values)
+
+    def choice(self, slot: int) -> Choice:
+        return self.layout.slots[slot].choices[self.words[slot]]
+
+    def count(self, region: Region) -> int:
+        """How many elements the region has, without spare room and terminator."""
+        if region.length == NONE:
+            return region.capacity
+        count = max(int(self[region.length]), 0) * (1 if region.scale == NONE else max(int(self[region.scale]), 0))
+        return min(max(count, region.least), region.capacity)
+
+    def extent(self, region: Region) -> int:
+        """How many elements its memory holds."""
+        return self.count(region) + (0 if region.spare == NONE else int(self[region.spare])) + region.terminated
+
+    def active(self) -> dict[int, list[int]]:
+        """The regions that exist for this input, each with its slots that do."""
+        layout = self.layout
+        order = [index for index, region in enumerate(layout.regions) if region.home not in (Home.FRESH, Home.STREAM)]
+        found: dict[int, list[int]] = {index: [] for index in order}
+        for index in order:
+            count, present = self.count(layout.regions[index]), found[index]
+            for number in layout.regions[index].slots:
+                slot = layout.slots[number]
+                if slot.element >= count:
+                    break
+                if slot.guard == NONE or (self.words[slot.guard] == slot.arm and slot.guard in present):
+                    present.append(number)
+                    if slot.choices and (target := self.choice(number).region) != NONE and target not in found:
+                        found[target] = []
+                        order.append(target)
+        return found
+
+
+def _aim(layout: Layout, choice: Choice) -> tuple[Aim, str]:
+    return choice.aim, choice.symbol or ("" if choice.region == NONE else layout.regions[choice.region].path)
+
+
+def to_float32(value: float) -> float:
+    try:
+        rounded: float = _FLOAT.unpack(_FLOAT.pack(value))[0]
+    except OverflowError:
+        return math.copysign(math.inf, value)
+    return rounded

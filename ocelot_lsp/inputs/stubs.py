@@ -1,0 +1,153 @@
+"""Stand-ins for functions. A stub's replies are one global variable, so they are inputs like any other."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from ocelot_lsp.frontend.ctype import BYTE, INT, UNSIGNED, CType, Kind, Record, array_of, pointer_to, struct_of
+from ocelot_lsp.frontend.unit import Signature
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.ties import Sibling, find_ties
+from ocelot_lsp.inputs.usage import Facts
+
+REPLIES = 8  # after this many calls a stub's replies start again
+FAILING_ALLOCATION = "failing_allocation"  # the global that says which allocation fails, counting from 1
+_RESERVED = ("result", "error", "turn", "fitting")
+
+
+class Way(Enum):
+    """How calls reach the stub."""
+
+    DEFINED = "defined"  # nothing else defines the name
+    REDIRECTED = "redirected"  # by a macro, since Check itself needs the real function
+    CALLBACK = "callback"  # through a pointer that the test passes
+    VARIABLE = "variable"  # not a function, but storage for a variable that nothing defines
+
+
+@dataclass(frozen=True)
+class Output:
+    """A parameter that the stub can write through."""
+
+    name: str
+    type: CType  # of the reply's field, which points to what is to be written
+    length: str = ""  # the parameter that says how many elements fit
+
+
+@dataclass(frozen=True)
+class Stub:
+    signature: Signature  # with a usable name for each parameter
+    way: Way
+    returns: bool = True
+    is_expected: bool = True  # or else it exists only so that a table of functions links
+    sets_errno: bool = False
+    replies: int = REPLIES
+    outputs: tuple[Output, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.signature.name
+
+    @property
+    def function(self) -> str:
+        return f"stub_{self.name}" if self.way is Way.REDIRECTED else self.name
+
+    @property
+    def state(self) -> str:
+        """The variable that holds its replies and counts its calls, if it has one."""
+        return f"{self.name}_stub" if self.returns and self.way is not Way.VARIABLE else ""
+
+    @property
+    def head(self) -> str:
+        """Its declarator."""
+        ctype = self.signature.type
+        if self.way is Way.VARIABLE:
+            return ctype.declare(self.name)
+        listed = [parameter.type.decayed().declare(parameter.name) for parameter in self.signature.parameters]
+        inside = ", ".join(listed + ["..."] * ctype.variadic) or "void" * ctype.prototyped
+        return ctype.inner.declare(f"{self.function}({inside})")
+
+    @property
+    def unused(self) -> list[str]:
+        used = {name for output in self.outputs for name in (output.name, output.length)} | {self.transfer_limit}
+        return [
+            parameter.name for parameter in self.signature.parameters if parameter.name not in used or not self.returns
+        ]
+
+    @property
+    def transfer_limit(self) -> str:
+        """For `read`, `write` and their kin: the parameter that the result may not exceed."""
+        is_transfer = self.way is Way.REDIRECTED and libc.is_among(libc.TRANSFER, self.name)
+        return self.signature.parameters[2].name if is_transfer else ""
+
+    @property
+    def result_bounds(self) -> tuple[int, int] | None:
+        """What the real function is known to return."""
+        if self.way is not Way.REDIRECTED or self.name not in libc.HARMFUL or not self.signature.result.signed:
+            return None
+        return -1, 0 if libc.is_among(libc.STATUS, self.name) else (1 << 31) - 1
+
+    @property
+    def reply(self) -> list[tuple[str, CType]]:
+        """The fields of one reply."""
+        result = self.signature.result
+        members = [] if result.kind is Kind.VOID else [("result", result.qualified(const=False))]
+        members += [("error", INT)] * self.sets_errno
+        for output in self.outputs:
+            members += [(output.name, output.type)] + [(f"{output.name}_count", UNSIGNED)] * bool(output.length)
+        return members
+
+    def state_records(self) -> tuple[CType, dict[str, Record]]:
+        """The type of its state, as the template declares it, and the records that this type needs."""
+        reply, reply_record = struct_of(f"{self.state} reply", self.reply)
+        state, record = struct_of(
+            self.state, [("calls", UNSIGNED)] + [("reply", array_of(reply, REPLIES))] * bool(self.reply)
+        )
+        return state, {reply.key: reply_record, state.key: record}
+
+
+def can_stub(ctype: CType) -> bool:
+    """Whether a test can write a definition of this type."""
+    if ctype.kind is not Kind.FUNCTION:
+        return ctype.nameable and (ctype.size > 0 or ctype.kind is Kind.ARRAY)
+    parts = (ctype.inner, *ctype.parameters)
+    return (
+        all(part.nameable and (part.size > 0 or part.kind is Kind.VOID) for part in parts)
+        and ctype.inner.kind is not Kind.OTHER
+    )
+
+
+def make_stub(
+    signature: Signature, way: Way, *, returns: bool = True, is_expected: bool = True, sets_errno: bool = False
+) -> Stub:
+    if way is Way.VARIABLE:
+        ctype = signature.type
+        sized = array_of(ctype.inner, 64) if ctype.kind is Kind.ARRAY and ctype.count is None else ctype
+        return Stub(replace(signature, type=sized), way)
+    names = [parameter.name.lstrip("_") for parameter in signature.parameters]
+    usable = [
+        name if name.isidentifier() and name not in _RESERVED and names.count(name) == 1 else "" for name in names
+    ]
+    parameters = tuple(
+        replace(parameter, name=name or (f"the_{old}" if old in _RESERVED else f"argument{number}"))
+        for number, (parameter, name, old) in enumerate(zip(signature.parameters, usable, names, strict=True), 1)
+    )
+    signature = replace(signature, parameters=parameters)
+    return Stub(signature, way, returns and is_expected, is_expected, sets_errno, outputs=tuple(_outputs(signature)))
+
+
+def _outputs(signature: Signature) -> list[Output]:
+    siblings = [Sibling(p.name, p.type.decayed(), Facts(escapes={""})) for p in signature.parameters]
+    ties = find_ties(siblings, fields=False)
+    outputs = []
+    for sibling, following in zip(siblings, [*siblings[1:], None], strict=False):
+        target = sibling.type.target if sibling.type.kind is Kind.POINTER else None
+        if not target or target.const or target.is_stream or target.is_va_list or not target.nameable:
+            continue
+        length = ties[sibling.name].length if sibling.name in ties else ""
+        if not length and following and "size_t" in following.type.typedefs and following.type.is_integer:
+            length = following.name
+        if length and (target.is_number or target.kind is Kind.VOID):
+            element = BYTE if target.kind is Kind.VOID else target
+            outputs.append(Output(sibling.name, pointer_to(element.qualified(const=True)), length))
+        elif target.size and target.kind in (Kind.INTEGER, Kind.BOOL, Kind.FLOAT, Kind.POINTER, Kind.RECORD):
+            outputs.append(Output(sibling.name, pointer_to(target.qualified(const=True))))
+    return outputs

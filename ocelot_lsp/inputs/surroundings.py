@@ -1,0 +1,54 @@
+"""Which of a file's external names get which kind of stub."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.unit import External, Unit
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.stubs import Stub, Way, can_stub, make_stub
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    stubs: dict[str, Stub]
+    allocators: frozenset[str]  # those that the code calls, which can be made to fail
+    unexpected: tuple[str, ...]  # missing symbols whose type is not known; a call of one fails the test
+    needed_by_others: tuple[str, ...]  # the source's own functions that run without a target calling them
+
+    @property
+    def redirected(self) -> frozenset[str]:
+        """The library functions that the source's calls are turned away from."""
+        return self.allocators | {name for name, stub in self.stubs.items() if stub.way is Way.REDIRECTED}
+
+
+def choose_stubs(
+    unit: Unit, roots: Sequence[str], missing: Collection[str], asked: Collection[str], allowed: Collection[str]
+) -> Surroundings:
+    """`missing` are the symbols that nothing else defines, and `asked` the names that the user wants stubbed."""
+    needed = sorted({*(unit.exported & {*missing}), *(unit.always_linked & unit.definitions.keys())})
+    reached = set(unit.externals_of(unit.reach([*roots, *needed])))
+    tabled = set(unit.externals_of(unit.reach(sorted(unit.always_linked))))  # linked, though no target may call them
+    sets_errno = "__errno_location" in reached
+    stubs, allocators, supplied = {}, set(), set(unit.exported)
+    for name, external in sorted(unit.externals.items()):
+        is_function = external.signature.type.kind is Kind.FUNCTION
+        if external.symbol in missing or (name in asked and not external.system and not libc.defines(name)):
+            way = Way.DEFINED if is_function else Way.VARIABLE
+        elif name in reached and is_function and (name in asked or (name in libc.HARMFUL and name not in allowed)):
+            way = Way.REDIRECTED
+        else:
+            way = None
+        if name in reached and external.symbol not in missing and _is_allocator(external):
+            allocators.add(name)
+        elif way and can_stub(external.signature.type):
+            is_called = name in reached or name not in tabled
+            stubs[name] = make_stub(
+                external.signature, way, returns=external.returns, is_expected=is_called, sets_errno=sets_errno
+            )
+            supplied.add(external.symbol)
+    return Surroundings(stubs, frozenset(allocators), tuple(sorted({*missing} - supplied)), tuple(needed))
+
+
+def _is_allocator(external: External) -> bool:
+    return external.system and libc.ALLOCATORS.get(external.signature.name) == external.signature.type.identity

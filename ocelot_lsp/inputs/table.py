@@ -1,0 +1,93 @@
+"""A layout under construction: it collects slots and regions, applies the user's ranges, and ties loose ends."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ocelot_lsp.inputs.ranges import Range
+from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Region, Role, Slot
+
+_MOST_ALIASES = 24
+
+
+@dataclass(frozen=True)
+class Link:
+    """What a region's size depends on, by path: those slots may not exist yet."""
+
+    pointer: str
+    length: str = ""
+    scale: str = ""
+    positive: bool = False
+
+
+class Table:
+    def __init__(self, ranges: Sequence[Range]) -> None:
+        self.slots: list[Slot] = []
+        self.regions: list[Region] = []
+        self.links: dict[int, Link] = {}
+        self.ends: dict[int, str] = {}  # a slot that points to the end of what another pointer does
+        self.aliasing: dict[int, str] = {}  # a slot that may point to any region of this type
+        self.shareable: dict[int, str] = {}  # and such regions
+        self.used: set[Range] = set()
+        self._ranges = ranges
+        self._kin: dict[object, int] = {}
+
+    def kin(self, key: object) -> int:
+        return self._kin.setdefault(key, len(self._kin) + 1)
+
+    def naming(self, path: str, *, of_length: bool = False) -> list[Range]:
+        found = [r for r in self._ranges if r.of_length == of_length and r.names(without_call(path))]
+        self.used.update(found)
+        return found
+
+    def below(self, path: str) -> list[Range]:
+        return [limit for limit in self._ranges if limit.is_below(without_call(path))]
+
+    def add(self, slot: Slot, *extensions: Slot) -> int:
+        """Add a number, within its ranges."""
+        for limit in self.naming(slot.path):
+            slot = limit.applied(slot)
+        self.slots.append(slot)
+        self.slots += (replace(part, low=0, high=0) if slot.bounded else part for part in extensions)
+        return len(self.slots) - 1 - len(extensions)
+
+    def finish(self) -> None:
+        by_path = {slot.path: index for index, slot in enumerate(self.slots)}
+        for index, link in self.links.items():
+            self._tie(index, link, by_path)
+        for index, start in self.ends.items():
+            if start in by_path:
+                owned = [choice.region for choice in self.slots[by_path[start]].choices if choice.aim is Aim.REGION]
+                ends = tuple(Choice(Aim.END, region) for region in owned[:1])
+                self.slots[index] = replace(self.slots[index], choices=ends + self.slots[index].choices)
+        for index, identity in self.aliasing.items():
+            slot = self.slots[index]
+            taken = {choice.region for choice in slot.choices}
+            others = [region for region, kind in self.shareable.items() if kind == identity and region not in taken]
+            aliases = tuple(Choice(Aim.REGION, region, odd=True) for region in others[:_MOST_ALIASES])
+            self.slots[index] = replace(slot, choices=slot.choices + aliases)
+        self.slots = [replace(slot, high=len(slot.choices) - 1) if slot.choices else slot for slot in self.slots]
+
+    def _tie(self, index: int, link: Link, by_path: dict[str, int]) -> None:
+        region = self.regions[index]
+        if link.length in by_path:
+            region = replace(region, length=by_path[link.length], scale=by_path.get(link.scale, NONE))
+        for number in {region.length, region.scale} - {NONE}:
+            slot = self.slots[number]
+            if slot.role is not Role.ROOM:
+                slot = replace(slot, role=Role.LENGTH, sizes=index if slot.sizes == NONE else slot.sizes)
+            if link.positive:  # and a variable-length array is never larger than its storage
+                most = int(region.capacity**0.5) if region.look is Look.MATRIX else region.capacity
+                slot = replace(slot, low=max(slot.low, 1), high=max(min(slot.high, most), slot.low, 1))
+            for limit in self.naming(link.pointer, of_length=True) if number == region.length else ():
+                slot = limit.applied(slot)
+            self.slots[number] = slot
+        if region.length == NONE and region.home is Home.FRESH:
+            for limit in self.naming(link.pointer, of_length=True):
+                raise limit.error(f"it always has {region.capacity} element(s). Leave its length out.")
+        self.regions[index] = region
+
+
+def without_call(path: str) -> str:
+    """The later calls of a test have paths such as `2:x`. A range holds for all of them."""
+    return re.sub(r"^\d+:", "", path)

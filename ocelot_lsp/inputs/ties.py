@@ -1,0 +1,108 @@
+"""Which parameter or field gives the length, or the end, of which pointer."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.inputs.usage import Facts
+
+_CAPACITY = {"cap", "capacity", "alloc", "allocated", "max"}
+_SIZE = {"len", "length", "size", "sz", "siz", "bytes", "nbytes"} | _CAPACITY
+_COUNT = {"n", "num", "count", "cnt", "nb", "nr", "nmemb", "nel", "nelem", "nelems", "nitems", "argc"}
+_END = {"end", "limit", "stop", "last"}
+
+
+@dataclass(frozen=True)
+class Sibling:
+    name: str
+    type: CType
+    facts: Facts
+
+
+@dataclass(frozen=True)
+class Tie:
+    length: str = ""
+    scale: str = ""  # a second factor of the length
+    end_of: str = ""  # this pointer marks the end of that one
+    has_end: bool = False
+    positive: bool = False  # the length is the bound of a variable-length array
+
+
+def find_ties(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Tie]:
+    pointers = [sibling for sibling in siblings if _may_be_array(sibling)]
+    numbers = [s for s in siblings if s.type.kind is Kind.INTEGER and not s.type.enumerators and s.type.size <= 8]
+    ties = _ends(siblings)
+    for pointer in pointers:
+        if named := [number for number in numbers if _named_after(number.name, pointer.name)]:
+            ties.setdefault(pointer.name, Tie(_roomiest(named).name))
+    unclaimed = [number for number in numbers if all(number.name != tie.length for tie in ties.values())]
+    for pointer in pointers:
+        if pointer.name not in ties and (tie := _by_use(pointer, numbers, unclaimed, siblings, fields=fields)):
+            ties[pointer.name] = tie
+    return ties
+
+
+def _by_use(
+    pointer: Sibling, numbers: list[Sibling], unclaimed: list[Sibling], siblings: Sequence[Sibling], *, fields: bool
+) -> Tie | None:
+    facts, element = pointer.facts, pointer.type.inner
+    if not (facts.moved or facts.escapes or element.is_byte or pointer.type.kind is Kind.ARRAY):
+        return None
+    is_string = element.key == "char" and element.const
+    lengths = [n for n in unclaimed if _is_length(n.name, counts=not (fields and element.key == "char"))]
+    at = siblings.index(pointer)
+    after = [sibling for sibling in siblings[at + 1 : at + 3] if sibling in lengths]
+    if len(after) == 2 and element.kind is Kind.VOID and not fields:
+        return Tie(after[0].name, after[1].name)
+    if after and after[0] is siblings[at + 1]:
+        return Tie(_roomiest(after).name if fields else after[0].name)
+    bounding = [number for number in numbers if number.facts.bounds & facts.indexes]
+    if len(bounding) == 1 and (bounding[0] in lengths or not is_string):
+        return Tie(bounding[0].name)
+    if lengths and not is_string and (facts.moved or not fields):
+        return Tie(min(lengths, key=lambda length: abs(siblings.index(length) - at - 0.6)).name)
+    return None
+
+
+def _ends(siblings: Sequence[Sibling]) -> dict[str, Tie]:
+    ties: dict[str, Tie] = {}
+    pointers = [sibling for sibling in siblings if sibling.type.kind is Kind.POINTER]
+    for at, end in enumerate(pointers):
+        if _END.intersection(_words(end.name)) or end.name.endswith("end"):
+            alike = (p for p in pointers[:at] if p.type.identity == end.type.identity and p.name not in ties)
+            if start := next((pointer for pointer in alike if pointer.facts.moved), None):
+                ties[start.name], ties[end.name] = Tie(has_end=True), Tie(end_of=start.name)
+    return ties
+
+
+def _may_be_array(sibling: Sibling) -> bool:
+    ctype = sibling.type
+    if not ctype.is_address or ctype.count or ctype.inner.kind is Kind.FUNCTION or ctype.inner.is_stream:
+        return False
+    is_object = ctype.kind is Kind.POINTER and ctype.inner.kind is Kind.RECORD
+    return not is_object or (sibling.facts.moved and ctype.inner.size > 0)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
+def _is_length(name: str, *, counts: bool = True) -> bool:
+    known = _SIZE | _COUNT if counts else _SIZE
+    return any(word in known - {"max"} or word.endswith(("len", "size", "siz")) for word in _words(name))
+
+
+def _named_after(number: str, pointer: str) -> bool:
+    """As `buf_len`, `lenres`, `nitems` and `item_count` are after `buf`, `res` and `items`."""
+    number, pointer = number.lower().replace("_", ""), pointer.lower().replace("_", "")
+    stems = {pointer, pointer.removesuffix("s")} - {""}
+    rests = {
+        rest for stem in stems for rest in (number.removeprefix(stem), number.removesuffix(stem)) if rest != number
+    }
+    return bool(rests & (_SIZE | _COUNT)) or (pointer, number) == ("argv", "argc")
+
+
+def _roomiest(lengths: Sequence[Sibling]) -> Sibling:
+    """Of a length and a capacity, the capacity says how much memory there is."""
+    return next((length for length in lengths if _CAPACITY.intersection(_words(length.name))), lengths[0])

@@ -1,0 +1,313 @@
+"""What the code does with each variable and pointer: a flow-insensitive guess that shapes the inputs.
+
+A wrong guess can cost coverage but not soundness, since every input is run under the sanitizers.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.goals import GoalKind
+from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.inputs import libc
+
+_DEEPEST = 3  # levels of pointer that facts are followed through
+_MOST_SOURCES = 32
+_ARITHMETIC = ("+", "-", "*", "/", "%", "<<", ">>", "^")
+_STEPS = ("++", "--", "x++", "x--")
+
+
+class Place(NamedTuple):
+    """A variable, a field of any object of its type, or a function's result, after `depth` dereferences."""
+
+    base: tuple[object, ...]
+    depth: int = 0
+
+    def deeper(self, by: int = 1) -> "Place":
+        return Place(self.base, self.depth + by)
+
+
+NOWHERE = Place(("nowhere",))
+
+
+def local_place(offset: object) -> Place:
+    return Place(("local", offset))
+
+
+def global_place(name: str) -> Place:
+    return Place(("global", name))
+
+
+def field_place(record: object, name: str) -> Place:
+    return Place(("field", record, name))
+
+
+def result_place(function: str) -> Place:
+    return Place(("result", function))
+
+
+@dataclass
+class Facts:
+    loaded: bool = False  # the place itself is read
+    assigned: bool = False  # or written
+    read: bool = False  # what it points to is read
+    written: bool = False  # or written
+    moved: bool = False  # it is indexed by a variable, or takes part in pointer arithmetic
+    reach: int = 0  # one more than its greatest constant index
+    character: bool = False  # it is compared with a character
+    computed: bool = False  # it is an operand of arithmetic
+    masked: bool = False  # its bits are tested with `&`
+    textual: bool = False  # it points to a string
+    formats: bool = False  # it is the format of a printf or scanf
+    escapes: set[str] = field(default_factory=set)  # to these external functions; "" for a call through a pointer
+    indexes: set[Place] = field(default_factory=set)  # the variables that index it
+    bounds: set[Place] = field(default_factory=set)  # the variables that are compared with it
+    casts: list[CType] = field(default_factory=list)  # the types that it is taken to point to
+    constants: list[Node] = field(default_factory=list)  # that it is compared with, or given
+    stored: list[Node] = field(default_factory=list)  # those that it is given
+
+    def absorb(self, other: "Facts") -> None:
+        for name, theirs in vars(other).items():
+            if theirs:
+                ours = getattr(self, name)
+                setattr(
+                    self,
+                    name,
+                    ours + theirs
+                    if isinstance(ours, list)
+                    else max(ours, theirs)
+                    if name == "reach"
+                    else ours | theirs,
+                )
+
+
+class Scan:
+    """The facts that one function's body, or one initialiser, gives by itself."""
+
+    def __init__(self, unit: Unit, name: str) -> None:
+        self.facts: dict[Place, Facts] = defaultdict(Facts)
+        self.flows: list[tuple[Place, Place]] = []
+        self.nodes: dict[Is, list[Node]] = defaultdict(list)  # the constants, strings, names and static locals
+        self.rounds = False  # it has floating-point arithmetic that an optimiser or another libm could change
+        self._unit = unit
+        self._name = name
+        self._only_stored: set[Node] = set()
+        for tree in unit.trees([name]):
+            for node in tree.walk():
+                self._visit(node)
+        for goal in unit.functions[name].goals if name in unit.functions else ():
+            if goal.kind is GoalKind.CASE:
+                self._compare(goal.subject, *(bound for label in goal.labels for bound in label))
+
+    def _of(self, node: Node) -> Iterator[Facts]:
+        return (self.facts[place] for place in _places(node))
+
+    def _flow(self, value: Node, to: Iterable[Place]) -> None:
+        for target in to:
+            self.flows += ((source, target) for source in _places(value))
+            for arm in _arms(value):
+                if arm.kind is Is.CONSTANT:
+                    self.facts[target].constants.append(arm)
+                    self.facts[target].stored.append(arm)
+
+    def _visit(self, node: Node) -> None:
+        kind, parts = node.kind, node.children
+        if kind in (Is.CONSTANT, Is.STRING, Is.GLOBAL, Is.FUNCTION, Is.STATIC, Is.VA_ARG, Is.CALL):
+            self.nodes[kind].append(node)
+        if node.type.kind is Kind.FLOAT and (
+            node.name in ("*", "/", "*=", "/=") or node.callee in self._unit.externals
+        ):
+            self.rounds = True
+        if kind is Is.ASSIGN or (kind is Is.UNARY and node.name in _STEPS):
+            self._store(parts[0], only=node.name == "=")
+            if node.name == "=":
+                self._flow(parts[1], _places(parts[0]))
+        if _is_lvalue(node) and node not in self._only_stored:
+            for facts in self._of(node):
+                facts.loaded = True
+            for facts in self._of(parts[0]) if parts and parts[0].type.is_address else ():
+                facts.read = True
+        if kind is Is.INDEX:
+            self._index(*parts)
+        elif (
+            node.type.is_address
+            and kind in (Is.BINARY, Is.ASSIGN, Is.UNARY)
+            and node.name in ("+", "-", "+=", "-=", *_STEPS)
+        ):
+            for facts in self._of(node):
+                facts.moved = True
+        elif node.is_comparison or (kind is Is.BINARY and node.name == "&"):
+            self._compare(*parts)
+            self._compare(*reversed(parts))
+            for facts in self._of(parts[0]) if node.name == "&" and parts[1].kind is Is.CONSTANT else ():
+                facts.masked = True
+        elif kind in (Is.BINARY, Is.ASSIGN) and node.name.removesuffix("=") in _ARITHMETIC:
+            for facts in (facts for part in parts for facts in self._of(part)):
+                facts.computed = True
+        elif kind is Is.CAST and parts[0].type.is_address:
+            self._cast(parts[0], node.type)
+        elif kind is Is.DECLARE and parts:
+            self._flow(parts[0], [local_place(node.value)])
+        elif kind is Is.RETURN and parts:
+            self._flow(parts[0], [result_place(self._name)])
+        elif kind is Is.CALL:
+            self._call(node)
+        elif kind in (Is.INITIALISER, Is.OTHER):
+            for facts in (facts for part in parts if part.type.is_address for facts in self._of(part)):
+                facts.read = True  # it goes where this analysis does not follow
+                facts.escapes.add("")
+
+    def _store(self, target: Node, *, only: bool) -> None:
+        while _is_lvalue(target := target.without(Is.PARENS)):
+            if only:
+                self._only_stored.add(target)
+            for facts in self._of(target):
+                facts.assigned = True
+            if not target.children:
+                return
+            target = target.children[0]
+            for facts in self._of(target) if target.type.is_address else ():
+                facts.written = True
+            if target.type.kind is Kind.POINTER:
+                return
+
+    def _index(self, base: Node, index: Node) -> None:
+        variables = {place for part in index.walk() if _is_lvalue(part) for place in _places(part)}
+        for facts in self._of(base):
+            if isinstance(index.value, int) and index.kind is Is.CONSTANT and index.value >= 0:
+                facts.reach = max(facts.reach, index.value + 1)
+            else:
+                facts.moved = True
+                facts.indexes |= variables
+        if any(part.callee.startswith("__ctype_") for part in base.walk()):
+            for place in variables:
+                self.facts[place].character = True
+
+    def _compare(self, value: Node, *others: Node) -> None:
+        value = value.bare
+        if value.kind is Is.BINARY and value.name in ("&", "-") and value.children[1].kind is Is.CONSTANT:
+            value = value.children[0]
+        for facts in self._of(value):
+            for other in others:
+                if other.kind is Is.CONSTANT:
+                    facts.constants.append(other)
+                    facts.character |= b"'" in self._unit.preprocessed.text[other.start : other.end]
+                else:
+                    facts.bounds.update(_places(other))
+
+    def _cast(self, pointer: Node, to: CType) -> None:
+        for facts in self._of(pointer):
+            if to.kind is Kind.POINTER and to.inner.kind is not Kind.VOID:
+                facts.casts.append(to.inner)
+
+    def _call(self, call: Node) -> None:
+        name, arguments = call.callee, call.children[1:]
+        callee = self._unit.functions.get(name)
+        parameters = callee.signature.parameters if callee else ()
+        for argument, parameter in zip(arguments, parameters, strict=False):
+            self._flow(argument, [local_place(parameter.offset)])
+        name = name.removeprefix("__builtin_")
+        for position, argument in list(enumerate(arguments))[len(parameters) :]:
+            for facts in self._of(argument) if name not in libc.LEAVES_CONTENT else ():
+                facts.character |= name in libc.TAKES_CHARACTER
+                if argument.type.is_address:
+                    fills = position == 0 and name in libc.FILLS_FIRST
+                    facts.written |= fills
+                    facts.read |= not fills
+                    facts.textual |= argument.type.inner.key == "char"
+                    facts.formats |= libc.FORMAT_POSITION.get(name) == position
+                    facts.escapes.add(name)
+
+
+class Usage:
+    """The facts of all that one function can reach."""
+
+    def __init__(self, scans: Iterable[Scan]) -> None:
+        self._scans = list(scans)
+        self._facts: dict[Place, Facts] = defaultdict(Facts)
+        self._flows: dict[tuple[object, ...], list[tuple[int, Place]]] = defaultdict(list)
+        self._sources: dict[Place, list[Place]] = defaultdict(list)
+        self._followed: dict[Place, Facts] = {}
+        for scan in self._scans:
+            for place, facts in scan.facts.items():
+                self._facts[place].absorb(facts)
+            for source, target in scan.flows:
+                self._flows[source.base].append((source.depth, target))
+                self._sources[target].append(source)
+        self.rounds = any(scan.rounds for scan in self._scans)
+
+    def nodes(self, kind: Is) -> Iterator[Node]:
+        return (node for scan in self._scans for node in scan.nodes.get(kind, ()))
+
+    def own(self, place: Place) -> Facts:
+        return self._facts.get(place) or Facts()
+
+    def constants_into(self, place: Place) -> tuple[Node, ...]:
+        """The constants that the code may leave in a place."""
+        found = [place]
+        for current in found:
+            found += [source for source in dict.fromkeys(self._sources.get(current, ())) if source not in found][
+                : _MOST_SOURCES - len(found)
+            ]
+        return tuple(self[place].constants + [node for each in found[1:] for node in self.own(each).stored])
+
+    def __getitem__(self, place: Place) -> Facts:
+        """The facts of a place and of everywhere that its value goes."""
+        if place not in self._followed:
+            total, found, seen = Facts(), [place], {place}
+            for current in found:
+                total.absorb(self.own(current))
+                for depth, target in self._flows.get(current.base, ()):
+                    following = target.deeper(current.depth - depth)
+                    if current.depth >= depth and following.depth <= _DEEPEST and following not in seen:
+                        seen.add(following)
+                        found.append(following)
+            self._followed[place] = total
+        return self._followed[place]
+
+
+def _is_lvalue(node: Node) -> bool:
+    return node.kind in (Is.LOCAL, Is.GLOBAL, Is.MEMBER, Is.INDEX) or (node.kind is Is.UNARY and node.name == "*")
+
+
+def _arms(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        node = pending.pop().bare
+        if node.kind in (Is.CHOICE, Is.ELVIS):
+            pending += node.children[-2:]
+        else:
+            yield node
+
+
+def _places(value: Node) -> list[Place]:
+    """Where the value of an expression may come from."""
+    places: list[Place] = []
+    pending = [(value, 0)]
+    while pending:
+        expression, depth = pending.pop()
+        for node in _arms(expression):
+            kind, parts = node.kind, node.children
+            if kind is Is.LOCAL:
+                places.append(local_place(node.value).deeper(depth))
+            elif kind is Is.GLOBAL:
+                places.append(global_place(node.name).deeper(depth))
+            elif kind is Is.MEMBER:
+                places.append(field_place(node.value, node.name).deeper(depth))
+            elif kind is Is.VA_ARG:
+                places.append(Place(("va_arg", node.type.identity), depth))
+            elif node.callee:
+                places.append(result_place(node.callee).deeper(depth))
+            elif kind is Is.INDEX or (kind is Is.UNARY and node.name in ("*", "&")):
+                pending.append((parts[0], depth + (-1 if node.name == "&" else 1)))
+            elif kind is Is.ASSIGN or (kind is Is.UNARY and node.name in _STEPS):
+                pending.append((parts[0], depth))
+                pending += [(parts[1], depth)] if node.name == "=" else []
+            elif kind is Is.BINARY and node.name == ",":
+                pending.append((parts[1], depth))
+            elif kind is Is.BINARY and node.type.is_address:
+                pending += [(part, depth) for part in parts if part.type.is_address]
+    return places

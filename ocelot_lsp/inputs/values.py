@@ -1,0 +1,74 @@
+"""From slots back to C values: the objects that a test has to set up."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ocelot_lsp.frontend.ctype import CType
+from ocelot_lsp.frontend.tree import Node
+from ocelot_lsp.inputs.scalars import EXTRA_BITS
+from ocelot_lsp.inputs.slots import NONE, Choice, Home, Input, Region, Slot, Steps, Store
+
+Value = int | float | Fraction  # a Fraction is a long double that a double cannot hold
+
+
+@dataclass(frozen=True)
+class Leaf:
+    steps: Steps
+    type: CType
+    value: Value | Choice
+    constants: tuple[Node, ...] = ()  # which may give the value a name
+    in_union: bool = False
+    is_flags: bool = False
+
+
+@dataclass(frozen=True)
+class Object:
+    region: Region
+    count: int
+    extent: int  # with spare room and the terminator
+    columns: int  # of a matrix
+    leaves: tuple[Leaf, ...]  # what is not here is zero, or in a global is as it was
+
+
+def objects_of(given: Input, initial: Input, matters: Callable[[Slot], bool]) -> dict[int, Object]:
+    """By region. `initial` holds the values that the globals start with."""
+    layout, active = given.layout, given.active()
+    order = [index for index in active if layout.regions[index].home not in (Home.FRESH, Home.STREAM)]
+    objects = {}
+    for index in order:
+        region, leaves = layout.regions[index], []
+        for number in active[index]:
+            slot = layout.slots[number]
+            width = {Store.EXTENDED: 3, Store.WIDE: 2}.get(slot.store, 1)
+            kept = (
+                region.home is Home.GLOBAL
+                and given.words[number : number + width] == initial.words[number : number + width]
+            )
+            if slot.store is not Store.NOTHING and matters(slot) and not kept:
+                value = _value(given, number)
+                leaves.append(Leaf(slot.steps, slot.type, value, slot.constants, slot.guard != NONE, slot.is_flags))
+                if isinstance(value, Choice) and value.region != NONE and value.region not in order:
+                    order.append(value.region)
+        columns = 1 if region.scale == NONE else int(given[region.scale])
+        objects[index] = Object(region, given.count(region), given.extent(region), columns, tuple(leaves))
+    return objects
+
+
+def _value(given: Input, number: int) -> Value | Choice:
+    slot, value = given.layout.slots[number], given[number]
+    if slot.store is Store.POINTER:
+        return given.choice(number)
+    if slot.store is Store.WIDE:
+        return _wrapped(int(value) + (int(given[number + 1]) << 64), slot.type)
+    if slot.store is Store.EXTENDED and value and math.isfinite(value) and (given[number + 1] or given[number + 2]):
+        mantissa, exponent = math.frexp(abs(value))
+        bits = (int(mantissa * 2**53) << EXTRA_BITS) + int(given[number + 1])
+        return (bits if value > 0 else -bits) * Fraction(2) ** (exponent - 53 - EXTRA_BITS + int(given[number + 2]))
+    return _wrapped(int(value), slot.type) if slot.type.is_byte and not slot.width else value
+
+
+def _wrapped(value: int, ctype: CType) -> int:
+    low, high = ctype.limits()
+    return (value - low) % (high - low + 1) + low

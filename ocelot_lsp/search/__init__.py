@@ -1,0 +1,1 @@
+"""The archive, the budget, and the engines that look for inputs."""

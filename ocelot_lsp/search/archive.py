@@ -1,0 +1,47 @@
+"""The inputs that cover goals. Engines cooperate through it, and nothing enters without a strict replay."""
+
+from dataclasses import dataclass
+
+from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
+from ocelot_lsp.harness.runner import Runner
+from ocelot_lsp.inputs.slots import Input
+
+
+@dataclass(frozen=True)
+class Entry:
+    input: Input
+    outcome: Outcome
+    stage: int  # inputs of an earlier stage are plainer
+
+
+class Archive:
+    def __init__(self, runner: Runner, goals: GoalSet) -> None:
+        self._runner = runner
+        self.goals = goals  # those that need a test
+        self.entries: list[Entry] = []
+        self.covered: GoalSet = 0
+        self.returned: GoalSet = 0  # covered by a call that returns, which can assert more than one that exits
+        self.refused: dict[int, Ending] = {}  # why a replay last turned down an input for a goal
+        self.stage = 0
+
+    @property
+    def open(self) -> GoalSet:
+        return self.goals & ~self.covered
+
+    def news(self, outcome: Outcome) -> GoalSet:
+        """What the archive would gain from such a run."""
+        known = self.returned if outcome.ending is Ending.RETURNED else self.covered
+        return outcome.hits & self.goals & ~known if outcome.ending.is_clean else 0
+
+    def offer(self, given: Input, claimed: Outcome) -> GoalSet:
+        """Keep the input if the strict build bears out something new. Returns the claimed goals that it did not."""
+        if not (hoped := self.news(claimed)):
+            return 0
+        outcome = self._runner.replay(given)
+        if gained := self.news(outcome):
+            self.entries.append(Entry(given, outcome, self.stage))
+            self.covered |= outcome.hits
+            self.returned |= outcome.hits if outcome.ending is Ending.RETURNED else 0
+        for goal in members(hoped & ~gained):
+            self.refused[goal] = Ending.UNSTABLE if outcome.ending.is_clean else outcome.ending
+        return hoped & ~gained

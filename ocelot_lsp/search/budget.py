@@ -1,0 +1,43 @@
+"""When a search stops. Work and evaluations are the same on every machine; real time is only a cap."""
+
+import time
+from enum import Enum
+
+from ocelot_lsp.harness.runner import Runner
+
+DEFAULT_SECONDS = 60.0
+MOST_WORK = 1_500_000_000  # some ten seconds; it ends a search that keeps making small progress
+_UNLIMITED = 1 << 60
+
+
+class Stop(Enum):
+    COVERED = "all goals are covered"
+    STAGNATED = "the search stopped making progress"
+    WORK = "the search used up its budget"
+    EVALUATIONS = "the search reached --max-evaluations"
+    TIME = "the search reached its time limit"
+
+
+class Budget:
+    def __init__(self, runner: Runner, seconds: float | None, evaluations: int | None) -> None:
+        self._runner = runner
+        self._started = time.monotonic()
+        self._seconds = seconds or DEFAULT_SECONDS
+        self._evaluations = evaluations or _UNLIMITED
+        self._work = _UNLIMITED if seconds or evaluations else MOST_WORK
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def evaluations_left(self) -> int:
+        return max(self._evaluations - self._runner.evaluations, 0)
+
+    @property
+    def spent(self) -> Stop | None:
+        if not self.evaluations_left:
+            return Stop.EVALUATIONS
+        if self._runner.work >= self._work:
+            return Stop.WORK
+        return Stop.TIME if self.elapsed >= self._seconds else None

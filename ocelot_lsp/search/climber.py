@@ -1,0 +1,33 @@
+"""The default engine: the worker's own hill climber (runtime/climb.c), steered from here."""
+
+from collections import Counter
+
+from ocelot_lsp.harness.outcome import members
+from ocelot_lsp.harness.runner import Runner
+from ocelot_lsp.search.archive import Archive
+from ocelot_lsp.search.budget import Budget
+from ocelot_lsp.search.engine import Turn
+
+
+class Climber:
+    def __init__(self, runner: Runner, archive: Archive, budget: Budget) -> None:
+        self._runner = runner
+        self._archive = archive
+        self._budget = budget
+        self._turns = 0
+        self._refusals: Counter[int] = Counter()
+        self._resting: dict[int, int] = {}  # a goal whose inputs the replay keeps refusing waits until this turn
+
+    def take(self, turn: Turn) -> None:
+        runner, archive = self._runner, self._archive
+        self._turns += 1
+        end = runner.work + turn.work
+        while archive.open and runner.work < end and not self._budget.spent:
+            awake = ~sum(1 << goal for goal, until in self._resting.items() if until > self._turns)
+            runner.want(archive.open & awake, archive.goals & ~archive.returned & awake)
+            found = runner.climb(
+                turn.layout, work=end - runner.work, evaluations=self._budget.evaluations_left, plain=turn.plain
+            )
+            for goal in members(archive.offer(*found) if found else 0):
+                self._refusals[goal] += 1
+                self._resting[goal] = self._turns + self._refusals[goal] // 4

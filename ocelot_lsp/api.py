@@ -1,0 +1,111 @@
+"""`list_functions` and `generate`: the one way in, for the command line, the server and Python programs."""
+
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
+from ocelot_lsp.base.files import check_writable, read
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.output.placement import default_test_file
+from ocelot_lsp.output.report import Report
+from ocelot_lsp.pipeline import listing
+from ocelot_lsp.pipeline.generation import run_generation
+from ocelot_lsp.pipeline.listing import FunctionInfo
+from ocelot_lsp.pipeline.request import Request
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.project import open_project
+from ocelot_lsp.search.climber import Climber
+from ocelot_lsp.search.engine import EngineMaker
+
+DEFAULT_SEED = 0
+_STRATEGIES: dict[str, Sequence[EngineMaker]] = {"auto": (Climber,)}
+
+StrPath = str | os.PathLike[str]
+
+
+def list_functions(
+    source: StrPath, *, flags: Sequence[str] = (), workspace: Workspace | None = None
+) -> list[FunctionInfo]:
+    """The functions that `source` defines, as far as it can be parsed. No code of the project runs."""
+    workspace = workspace or Workspace()
+    path = _existing(source, workspace)
+    project = open_project(path, Flags.parse(_many(flags), Path.cwd()), trusted=False)
+    return listing.list_functions(project, workspace.read(path) or b"")
+
+
+def generate(
+    source: StrPath,
+    functions: Sequence[str] = (),
+    *,
+    output: StrPath | None = None,
+    flags: Sequence[str] = (),
+    ranges: Sequence[str] = (),
+    assume: Sequence[str] = (),
+    stub: Sequence[str] = (),
+    allow: Sequence[str] = (),
+    link: Sequence[StrPath] = (),
+    strategy: str = "auto",
+    seed: int | None = None,
+    time: float | None = None,
+    max_evaluations: int | None = None,
+    skeleton: bool = False,
+    template: StrPath | None = None,
+    observer: Observer | None = None,
+    workspace: Workspace | None = None,
+) -> Report:
+    """Write Check tests for `functions`, or for all of the source's. This compiles and runs the source.
+
+    Each argument means what the command-line option of its name does. Raises `OcelotError`, having changed no file.
+    """
+    if strategy not in _STRATEGIES:
+        raise UsageError(
+            f"Unknown strategy '{strategy}'.{did_you_mean(strategy, _STRATEGIES)} There is: {', '.join(_STRATEGIES)}."
+        )
+    for what, cap in ("time limit", time), ("limit on evaluations", max_evaluations):
+        if cap is not None and not 0 < cap < math.inf:
+            raise UsageError(f"The {what} is {cap}. Give a number above 0.")
+    workspace = workspace or Workspace()
+    project = open_project(_existing(source, workspace), Flags.parse(_many(flags), Path.cwd()), trusted=True)
+    settings, root = project.settings, project.root
+    test_file = Path(os.path.abspath(output)) if output else default_test_file(project, workspace)  # noqa: PTH100
+    if test_file.resolve() == project.source:
+        raise UsageError(f"The tests cannot be written over their source, {test_file}. Name another file.")
+    check_writable(test_file)
+    linked = (_existing(file, Workspace()) for file in (*_many(link), *(str(root / name) for name in settings.link)))
+    request = Request(
+        project=project,
+        functions=_many(functions),
+        test_file=test_file,
+        ranges=_many(ranges),
+        assumptions=_many(assume),
+        stub=_many(stub),
+        allow=_many(allow),
+        link=tuple(file for file in linked if file != project.source),
+        seed=next(given for given in (seed, settings.seed, DEFAULT_SEED) if given is not None),
+        seconds=time or settings.time,
+        evaluations=max_evaluations,
+        skeleton=skeleton,
+        template=Path(template) if template else root / settings.template if settings.template else None,
+    )
+    try:
+        return run_generation(request, _STRATEGIES[strategy], observer or Observer(), workspace)
+    except OSError as error:
+        raise OcelotError(f"{error}. Check the free space and the permissions of the temporary folder.") from error
+
+
+def _many(values: StrPath | Sequence[StrPath]) -> tuple[str, ...]:
+    """One string stands for a list of one, and not for its characters."""
+    return (str(values),) if isinstance(values, str | os.PathLike) else tuple(map(str, values))
+
+
+def _existing(source: StrPath, workspace: Workspace) -> Path:
+    path = Path(source).resolve()
+    text = workspace.read(path)
+    if text is None:
+        read(Path(source))  # raises, with the reason
+    if text and b"\0" in text[:4096]:
+        raise OcelotError(f"{source} is binary, or UTF-16, which compilers do not read. Give a C file, saved as UTF-8.")
+    return path

@@ -1,0 +1,1 @@
+"""The `ocelot` command. Only this package prints."""

@@ -1,0 +1,158 @@
+"""The commands and their options."""
+
+import json
+import signal
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ocelot_lsp import api
+from ocelot_lsp.base.errors import OcelotError, UsageError
+from ocelot_lsp.base.files import check_writable, write_atomically
+from ocelot_lsp.cli.display import complain, progress_bar, show_report
+from ocelot_lsp.cli.jobs import jobs_for
+from ocelot_lsp.output.report import to_json
+
+FILE_FAILED, BAD_USAGE = 1, 2
+
+app = typer.Typer(
+    help="Unit tests for C. Compiler and linker flags go after `--`.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"ocelot {version('ocelot-lsp')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command("list")
+def list_command(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE [-- FLAGS]", help="A C file.", readable=False)],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List the functions of a file, with their signatures."""
+    functions = api.list_functions(file, flags=context.obj)
+    if as_json:
+        print(json.dumps([asdict(function) for function in functions], indent=2))
+    for function in () if as_json else functions:
+        print(f"{file}:{function.line}: {function.signature}")
+
+
+@app.command()
+def generate(
+    context: typer.Context,
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH... [-- FLAGS]", help="C files, or folders of them.", readable=False)
+    ],
+    function: Annotated[
+        list[str] | None, typer.Option("--function", "-f", metavar="NAME", help="A function to test. Default: all.")
+    ] = None,
+    ranges: Annotated[
+        list[str] | None, typer.Option("--range", metavar="PATH=VALUES", help="Limit an input, as in 'x=-5..100'.")
+    ] = None,
+    assume: Annotated[
+        list[str] | None, typer.Option(metavar="EXPR", help="A precondition in C, as in 'lo <= hi'.")
+    ] = None,
+    stub: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Stub a library function.")] = None,
+    allow: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Let a call such as unlink really happen.")
+    ] = None,
+    link: Annotated[list[Path] | None, typer.Option(metavar="FILE.c", help="Build with another C file.")] = None,
+    strategy: Annotated[str, typer.Option(metavar="NAME", help="How to search.")] = "auto",
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="The same seed gives the same file. Default: 0.")
+    ] = None,
+    time: Annotated[float | None, typer.Option(metavar="SECONDS", help="Cap each function's search.")] = None,
+    max_evaluations: Annotated[
+        int | None, typer.Option(metavar="N", help="Cap the calls of each function's search.")
+    ] = None,
+    skeleton: Annotated[bool, typer.Option("--skeleton", help="Write inputs and calls, and no assertions.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="TEST.c", help="Default: tests/test_STEM.c.")
+    ] = None,
+    template: Annotated[
+        Path | None, typer.Option(metavar="FILE.j2", help="Your own Jinja template for the tests.")
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.json", help="Also write a report.")] = None,
+) -> None:
+    """Write Check tests. This compiles and runs the code."""
+    jobs = jobs_for(paths, function or [], context.obj)
+    if len(jobs) > 1 and (output or ranges or assume or stub):
+        raise UsageError(
+            f"-o, --range, --assume and --stub are for one source, and there are {len(jobs)}. Run each apart."
+        )
+    if report:
+        if report.suffix in (".c", ".h"):
+            raise UsageError(f"The report is JSON, and would replace the C file {report}. Name a .json file.")
+        check_writable(report.absolute())
+    reports = []
+    for source, names in jobs.items():
+        try:
+            with progress_bar() as observer:
+                made = api.generate(
+                    source,
+                    names,
+                    output=output,
+                    flags=context.obj,
+                    ranges=ranges or (),
+                    assume=assume or (),
+                    stub=stub or (),
+                    allow=allow or (),
+                    link=link or (),
+                    strategy=strategy,
+                    seed=seed,
+                    time=time,
+                    max_evaluations=max_evaluations,
+                    skeleton=skeleton,
+                    template=template,
+                    observer=observer,
+                )
+        except UsageError:
+            raise
+        except OcelotError as error:
+            complain(error)
+        else:
+            show_report(made)
+            reports.append(made)
+    if report and reports:
+        write_atomically(report, to_json(reports).encode())
+    if len(reports) < len(jobs):
+        raise typer.Exit(FILE_FAILED)
+
+
+@app.command()
+def serve(_stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = False) -> None:
+    """Run the language server on stdin and stdout."""
+    from ocelot_lsp.server.app import serve_stdio  # pygls takes a second to import
+
+    serve_stdio()
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    split = words.index("--") if "--" in words else len(words)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch files are removed
+    try:
+        app(words[:split], prog_name="ocelot", obj=words[split + 1 :])
+    except OcelotError as error:
+        complain(error)
+        sys.exit(BAD_USAGE if isinstance(error, UsageError) else FILE_FAILED)

@@ -1,0 +1,36 @@
+"""From the paths and function names of a command line to one job for each source."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ocelot_lsp import api
+from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
+from ocelot_lsp.base.files import read
+
+
+def jobs_for(paths: Sequence[Path], names: Sequence[str], flags: Sequence[str]) -> dict[Path, list[str]]:
+    sources = list(
+        dict.fromkeys(source for path in paths for source in (_sources_in(path) if path.is_dir() else [path]))
+    )
+    if len(sources) == 1 or not names:
+        return {source: list(names) for source in sources}
+    defined = {source: {function.name for function in api.list_functions(source, flags=flags)} for source in sources}
+    everything = {name for functions in defined.values() for name in functions}
+    if unknown := next((name for name in names if name not in everything), None):
+        hint = did_you_mean(unknown, everything) or " `ocelot list FILE` shows a file's functions."
+        raise UsageError(f"None of these files defines a function '{unknown}'.{hint}")
+    return {source: own for source in sources if (own := [name for name in names if name in defined[source]])}
+
+
+def _sources_in(folder: Path) -> list[Path]:
+    """Apart from hidden folders, build folders and tests."""
+    files = (file for file in sorted(folder.rglob("*.c")) if file.is_file())
+    visible = (
+        file
+        for file in files
+        if not any(part[0] == "." or part == "CMakeFiles" for part in file.relative_to(folder).parts)
+    )
+    sources = [file for file in visible if b"<check.h>" not in read(file)]
+    if not sources:
+        raise OcelotError(f"{folder} holds no C source. Check the path.")
+    return sources

@@ -1,0 +1,1 @@
+"""Check source, merging into an existing test file, and reports."""

@@ -1,0 +1,283 @@
+"""The first part of a test: the variables that hold its input, and how the rest of the test refers to them."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import groupby
+
+from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
+from ocelot_lsp.inputs.scene import RESULT, VARIADIC, Scene
+from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Steps
+from ocelot_lsp.inputs.values import Leaf, Object
+from ocelot_lsp.output import literals
+from ocelot_lsp.output.clashes import OWN_NAMES
+from ocelot_lsp.output.initialisers import braces, bytes_of, initialiser, is_zero
+from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.suite.cases import THROUGH, Case, Expect, Where
+
+_LONGEST_INLINE = 40  # characters of a string that is passed as a literal
+_HELPERS = OWN_NAMES - {"suite", "runner", "failed", "tcase"}
+
+
+class Arrangement:
+    def __init__(self, case: Case, scene: Scene, speller: Speller) -> None:
+        self._case = case
+        self._scene = scene
+        self._speller = speller
+        self._objects = case.objects
+        self._used: set[str] = set()
+        self._pointers: dict[int, list[Leaf]] = defaultdict(list)  # to each region
+        for leaf in (leaf for each in case.objects.values() for leaf in each.leaves):
+            if isinstance(leaf.value, Choice) and leaf.value.region != NONE:
+                self._pointers[leaf.value.region].append(leaf)
+        self._inline = self._choose_inline()
+        self._names = self._choose_names()
+        self._declared: set[int] = set()
+        self.declarations: list[str] = []
+        self.statements: list[str] = []
+        self.results: dict[int, str] = {}  # the expression for the result of each call
+
+        for index in self._pointers:
+            self._declare(index, set())
+        for index, each in case.objects.items():
+            if each.region.home is Home.GLOBAL:
+                self._assign(index, each.leaves)
+            elif each.region.home is Home.STDIN:
+                self.statements.append(f"feed_stdin({literals.string(bytes_of(each.leaves, 0))});")
+
+    def fresh_name(self, wanted: str) -> str:
+        wanted = wanted.strip("_") if wanted.strip("_").isidentifier() else "value"
+        wanted = f"the_{wanted}" if wanted in self._speller.reserved or wanted in _HELPERS else wanted
+        name = next(
+            n for number in range(1, 9999) if (n := f"{wanted}{number if number > 1 else ''}") not in self._used
+        )
+        self._used.add(name)
+        return name
+
+    def arguments(self, call: int) -> list[str]:
+        leaves = [leaf for leaf in self._objects[0].leaves if leaf.steps[0] == call]
+        typed = not self._scene.has_prototype
+        arguments = []
+        for name, ctype in self._scene.parameters:
+            own = [leaf for leaf in leaves if leaf.steps[1] == name]
+            if ctype.kind is Kind.RECORD:
+                arguments.append(f"({ctype.qualified(const=False).declare()}){initialiser(own, 2, self._spell)}")
+            else:
+                arguments.append(self._spell(own[0], typed=typed) if own else "NULL")
+        for _, group in groupby((leaf for leaf in leaves if leaf.steps[1] == VARIADIC), lambda leaf: leaf.steps[2]):
+            own = list(group)
+            ctype = self._scene.variadic_types[int(own[0].steps[3])]
+            is_record = ctype.kind is Kind.RECORD
+            arguments.append(
+                f"({ctype.declare()}){initialiser(own, 4, self._spell)}"
+                if is_record
+                else self._spell(own[0], typed=True)
+            )
+        return arguments
+
+    def expression(self, where: Where) -> str:
+        steps = where.steps
+        if where.region == 0:
+            return _follow(self.results[int(steps[0])], steps[2:]) if steps[1:2] == (RESULT,) else str(steps[0])
+        name, each = self._names[where.region], self._objects[where.region]
+        if each.region.look is Look.MATRIX and steps:
+            return _follow(name, (*divmod(int(steps[0]), each.columns), *steps[1:]))
+        if not self._is_single(where.region) or not steps:
+            return _follow(name, steps)
+        return _follow(name, (THROUGH, *steps[1:]) if self._is_pointer(where.region) else steps[1:])
+
+    def address(self, index: int, offset: int = 0) -> str:
+        """Of a byte of a region."""
+        if index in self._inline:
+            return literals.string(bytes_of(self._objects[index].leaves, 0))
+        each, name = self._objects[index], self._names[index]
+        ctype = each.region.type
+        is_array = each.region.home is Home.GLOBAL and ctype.kind is Kind.ARRAY
+        start = name if self._is_pointer(index) or is_array or not self._is_single(index) else f"&{name}"
+        stride = ctype.inner.size if is_array else ctype.size
+        if not offset:
+            return start
+        if offset % stride or each.region.look in (Look.FLEXIBLE, Look.MATRIX):
+            return f"(const char *){start} + {offset}"
+        return f"{start} + {offset // stride}"
+
+    def releases(self) -> list[str]:
+        """For what the test itself opened or allocated."""
+        kept = [(index, self._objects[index].region) for index in self._pointers if index not in self._case.freed]
+        return [
+            f"{'fclose' if region.home is Home.STREAM else 'free'}({self._names[index]});"
+            for index, region in kept
+            if region.home is Home.STREAM or region.look is Look.FLEXIBLE
+        ]
+
+    def _is_single(self, index: int) -> bool:
+        each = self._objects[index]
+        return each.region.look in (Look.OPAQUE, Look.FLEXIBLE) or (
+            each.region.look is Look.OBJECT and each.extent == 1
+        )
+
+    def _is_pointer(self, index: int) -> bool:
+        region = self._objects[index].region
+        return index in self._case.freed or region.look is Look.FLEXIBLE or region.home is Home.STREAM
+
+    def _is_const(self, index: int) -> bool:
+        untouched = index not in self._case.changed and index not in self._case.freed
+        return untouched and all(leaf.type.inner.const for leaf in self._pointers[index])
+
+    def _choose_inline(self) -> set[int]:
+        """Strings that need no variable. Equal literals may share an address, so only one of them is inline."""
+        mentioned = {check.where.region for check in self._case.checks} | {
+            where.region for where in self._case.unstable
+        }
+        mentioned |= {
+            check.value[0]
+            for check in self._case.checks
+            if check.expect is Expect.INTO and isinstance(check.value, tuple)
+        }
+        texts = {}
+        for index, pointers in self._pointers.items():
+            each = self._objects[index]
+            if (
+                each.region.look is Look.TEXT
+                and each.region.home is Home.FRESH
+                and len(pointers) == 1
+                and index not in mentioned
+            ):
+                text = bytes_of(each.leaves, 0)
+                fits = each.region.terminated and each.extent == len(text) + 1 <= _LONGEST_INLINE
+                if (
+                    fits
+                    and self._is_const(index)
+                    and each.region.type.key == "char"
+                    and pointers[0].type.inner.key in ("char", "void")
+                ):
+                    texts[index] = text
+        counts = Counter(texts.values())
+        return {index for index, text in texts.items() if counts[text] == 1}
+
+    def _choose_names(self) -> dict[int, str]:
+        names = {index: each.region.name for index, each in self._objects.items() if each.region.home is Home.GLOBAL}
+        self._used.update(names.values())
+        wanted = {index: self._objects[index].region.name for index in self._pointers if index not in self._inline}
+        for index, name in wanted.items():  # an object is called after the argument that points to it, if any does
+            argument = next(
+                (
+                    leaf.steps[1]
+                    for leaf in self._pointers[index]
+                    if leaf in self._objects[0].leaves and len(leaf.steps) == 2
+                ),
+                name,
+            )
+            wanted[index] = (
+                name
+                if self._objects[index].region.look is Look.TEXT and argument != name and self._has_end(index)
+                else str(argument)
+            )
+        counts: Counter[str] = Counter()
+        for index, name in wanted.items():
+            counts[name] += 1
+            numbered = list(wanted.values()).count(name) > 1
+            names[index] = self.fresh_name(f"{name}{counts[name]}" if numbered else name)
+        return names
+
+    def _has_end(self, index: int) -> bool:
+        return any(isinstance(leaf.value, Choice) and leaf.value.aim is Aim.END for leaf in self._pointers[index])
+
+    def _spell(self, leaf: Leaf, *, typed: bool = False) -> str:
+        choice = leaf.value
+        if not isinstance(choice, Choice):
+            return self._speller.number(choice, leaf.type, leaf.constants, typed=typed, flags=leaf.is_flags)
+        cast = f"({leaf.type.qualified(const=False).declare()})"
+        if choice.region == NONE:
+            return choice.symbol or (f"{cast}NULL" if typed else "NULL")
+        each = self._objects[choice.region]
+        address = self.address(choice.region, each.count * each.region.stride if choice.aim is Aim.END else 0)
+        fits = leaf.type.inner.identity in (each.region.type.identity, "void") or each.region.look is Look.MATRIX
+        return address if fits or each.region.home is Home.STREAM else cast + address
+
+    def _declare(self, index: int, pending: set[int]) -> None:
+        """What an object points to comes first. A pointer that closes a cycle is assigned afterwards."""
+        if index in self._declared or index in self._inline:
+            return
+        each, pending = self._objects[index], pending | {index}
+        now: list[Leaf] = []
+        later: list[Leaf] = []
+        for leaf in each.leaves:
+            target = leaf.value.region if isinstance(leaf.value, Choice) else NONE
+            if target != NONE and target not in pending:
+                self._declare(target, pending)
+            is_late = target in pending or (each.region.look is Look.FLEXIBLE and not is_zero(leaf))
+            (later if is_late else now).append(leaf)
+        self._declared.add(index)
+        self.declarations.append(
+            self._declaration(index, replace(each, leaves=tuple(now)), const=self._is_const(index) and not later)
+        )
+        self._assign(index, tuple(later))
+
+    def _declaration(self, index: int, each: Object, *, const: bool) -> str:
+        name, region = self._names[index], each.region
+        element = region.type.qualified(const=const)
+        if region.home is Home.STREAM:
+            return f"FILE *{name} = stream_of({literals.string(bytes_of(each.leaves, 0))});"
+        if region.look is Look.FLEXIBLE:
+            tail = self._scene.unit.records[region.type.key].fields[-1].name
+            size = f"sizeof *{name} + {each.extent} * sizeof {name}->{tail}[0]"
+            return f"{pointer_to(region.type.qualified(const=False)).declare(name)} = calloc(1, {size});"
+        ctype, value = self._typed_value(index, each, element)
+        if index not in self._case.freed:
+            note = " /* only its address matters */" if region.look is Look.OPAQUE else ""
+            return f"{ctype.declare(name)} = {value};{note}"
+        pointer = pointer_to(ctype if self._is_single(index) else ctype.inner).declare(name)
+        if self._is_single(index):
+            return f"{pointer} = heap_copy(&({ctype.declare()}){_braced(value)}, sizeof *{name});"
+        if ctype.count is None:
+            return f"{pointer} = heap_copy({value}, {each.extent});"
+        return f"{pointer} = heap_copy(({ctype.declare()}){_braced(value)}, {ctype.count} * sizeof *{name});"
+
+    def _typed_value(self, index: int, each: Object, element: CType) -> tuple[CType, str]:
+        if self._is_single(index):
+            zero = "NULL" if element.kind is Kind.POINTER else "0.0" if element.kind is Kind.FLOAT else "0"
+            empty = "{0}" if element.kind in (Kind.RECORD, Kind.ARRAY) else zero
+            return element, initialiser(each.leaves, 1, self._spell) if each.leaves else empty
+        count = max(each.extent, 1)
+        if each.region.look is Look.MATRIX:
+            cells = [
+                replace(leaf, steps=(*divmod(int(leaf.steps[0]), each.columns), *leaf.steps[1:]))
+                for leaf in each.leaves
+            ]
+            return array_of(array_of(element, each.columns), -(-count // each.columns)), initialiser(
+                cells, 0, self._spell
+            )
+        text = bytes_of(each.leaves, 0) if each.region.look is Look.TEXT else None
+        if text is not None and len(text) < count and (literals.is_text(text) or element.key == "char"):
+            return array_of(element, None if count == len(text) + 1 else count), literals.string(text)
+        if text is not None and element.key == "char":  # a string would have no room for its terminator
+            return array_of(element, count), braces([literals.character(byte) for byte in text])
+        return array_of(element, count), initialiser(each.leaves, 0, self._spell)
+
+    def _assign(self, index: int, leaves: tuple[Leaf, ...]) -> None:
+        for steps, group in groupby(leaves, lambda leaf: leaf.steps[:-1]):
+            run = list(group)
+            if len(run) > 2 and [leaf.steps[-1] for leaf in run] == list(range(len(run))) and run[0].type.key == "char":
+                text = bytes_of(run, len(steps)).ljust(len(run), b"\0")
+                self.statements.append(
+                    f"memcpy({self.expression(Where(index, steps))}, {literals.string(text)}, {len(run)});"
+                )
+            else:
+                self.statements += (
+                    f"{self.expression(Where(index, leaf.steps))} = {self._spell(leaf)};" for leaf in run
+                )
+
+
+def _braced(value: str) -> str:
+    return value if value.startswith("{") else f"{{{value}}}"
+
+
+def _follow(text: str, steps: Steps) -> str:
+    pending = False  # a dereference that a field would turn into `->`
+    for step in steps:
+        if pending and not (isinstance(step, str) and step != THROUGH):
+            text = f"(*{text})"
+        if step != THROUGH:
+            text += f"[{step}]" if isinstance(step, int) else f"{'->' if pending else '.'}{step}"
+        pending = step == THROUGH
+    return f"*{text}" if pending else text

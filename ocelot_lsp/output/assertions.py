@@ -1,0 +1,75 @@
+"""Check's assertion for each kind of expectation."""
+
+import errno
+import math
+from fractions import Fraction
+
+from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.output import literals
+from ocelot_lsp.output.arrange import Arrangement
+from ocelot_lsp.output.initialisers import braces
+from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.suite.cases import Check, Expect, Where
+
+_FLOAT_MACROS = {4: "float", 8: "double", 16: "ldouble"}
+
+
+def is_single_use(check: Check) -> bool:
+    """Whether its assertion mentions the value once, so that the call itself can stand there."""
+    return not _is_negative_zero(check.value)
+
+
+def assertions(check: Check, actual: str, arrangement: Arrangement, speller: Speller, *, rounds: bool) -> list[str]:
+    """`rounds` says that an optimiser or another libm could move a floating-point result."""
+    is_function = check.type.kind is Kind.POINTER and check.type.inner.kind is Kind.FUNCTION
+    match check.expect, check.value:
+        case Expect.NUMBER, int(value):
+            return [_integer(check, value, actual, speller)]
+        case Expect.NUMBER, float() | Fraction() as value:
+            return _real(check, value, actual, rounds=rounds)
+        case Expect.ERRNO, int(value):
+            name = speller.name_of(value, check.constants) or errno.errorcode.get(value, "")
+            return [f"ck_assert_int_eq({actual}, {name if name in speller.unit.preprocessed.live_macros else value});"]
+        case Expect.NULL, _:
+            return [f"ck_assert({actual} == NULL);" if is_function else f"ck_assert_ptr_null({actual});"]
+        case Expect.INTO, (int(region), int(offset)):
+            return [f"ck_assert_ptr_eq({actual}, {arrangement.address(region, offset)});"]
+        case Expect.SAME, Where() as other:
+            return [f"ck_assert_ptr_eq({actual}, {arrangement.expression(other)});"]
+        case Expect.FUNCTION, str(name):
+            return [f"ck_assert({actual} == {name});"]
+        case Expect.STRING | Expect.STREAM | Expect.PRINTED, bytes(text):
+            if check.expect is Expect.STREAM:
+                actual = f"contents_of({actual})"
+            cast = "(const char *)" if check.expect is Expect.STRING and check.type.key != "char" else ""
+            return [f"ck_assert_str_eq({cast}{actual}, {literals.string(text)});"]
+        case Expect.BYTES, bytes(data):
+            listed = braces([f"0x{byte:02X}" for byte in data.rstrip(b"\0")] or ["0"])
+            readable = literals.is_text(data) and data.isascii()
+            expected = literals.string(data) if readable else f"((const unsigned char[{len(data)}]){listed})"
+            return [f"ck_assert_mem_eq({actual}, {expected}, {len(data)});"]
+    return [f"ck_assert({actual} != NULL);" if is_function else f"ck_assert_ptr_nonnull({actual});"]
+
+
+def _integer(check: Check, value: int, actual: str, speller: Speller) -> str:
+    ctype = check.type
+    if ctype.kind is Kind.BOOL:
+        return f"ck_assert({'' if value else '!'}{actual});"
+    expected = speller.number(value, ctype, check.constants)
+    if ctype.size > 8:
+        return f"ck_assert({actual} == {expected});"
+    return f"ck_assert_{'int' if ctype.signed or (ctype.enumerators and ctype.size < 8) else 'uint'}_eq({actual}, {expected});"
+
+
+def _real(check: Check, value: float | Fraction, actual: str, *, rounds: bool) -> list[str]:
+    macro = f"ck_assert_{_FLOAT_MACROS[check.type.size]}"
+    if isinstance(value, float) and math.isnan(value):
+        return [f"{macro}_nan({actual});"]
+    if rounds and not literals.is_round(value, check.type) and (near := literals.approximately(value, check.type)):
+        return [f"{macro}_eq_tol({actual}, {near[0]}, {near[1]});"]
+    exact = f"{macro}_eq({actual}, {literals.real(value, check.type)});"
+    return [exact, f"ck_assert(signbit({actual}));"] if _is_negative_zero(value) else [exact]
+
+
+def _is_negative_zero(value: object) -> bool:
+    return isinstance(value, float) and str(value) == "-0.0"

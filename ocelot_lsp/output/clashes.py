@@ -1,0 +1,103 @@
+"""Names of the source that Check, or a header that a test file includes, claims as well."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.cache import cached
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.process import run
+from ocelot_lsp.frontend.tokens import identifiers, is_identifier, tokenize
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.toolchain import Compiler
+
+PREFIX = "source_"
+# A test file includes a header only if it uses one of these names.
+HEADERS = {
+    "errno.h": re.compile(r"errno"),
+    "limits.h": re.compile(r"U?(SHRT|INT|LONG|LLONG)_M(IN|AX)"),
+    "signal.h": re.compile(r"SIGABRT"),
+    "stdint.h": re.compile(r"SIZE_MAX"),
+    "stdio.h": re.compile(r"FILE|fputs|fclose|stdout|stderr"),
+    "stdlib.h": re.compile(r"free|[mc]alloc|realloc|abort|EXIT_SUCCESS"),
+    "unistd.h": re.compile(r"dup2"),
+}
+# What the templates call their own variables and functions.
+OWN_NAMES = frozenset(
+    "main suite runner failed tcase heap_copy stream_of contents_of feed_stdin start_capture end_capture"  # noqa: SIM905
+    " failing_allocation allocations_made".split()
+)
+_LOCALS = frozenset({"suite", "runner", "failed", "tcase"})
+_CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(\.|->)?\b([^\W\d]\w*)""", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Claims:
+    macros: frozenset[str]
+    names: frozenset[str]  # what is declared at file scope
+    words: frozenset[str]  # every identifier, any of which a macro of the source would spoil
+
+
+@dataclass(frozen=True)
+class Renaming:
+    names: Mapping[str, str]
+    fields: Mapping[str, str]  # renamed only as members, by the macro that redirects a function of that name
+    undefined: frozenset[str]  # macros of the source that the test file has to undefine
+
+    def apply(self, code: str) -> str:
+        def renamed(match: re.Match[str]) -> str:
+            new = self.names.get(match[2]) or (self.fields.get(match[2]) if match[1] else None)
+            return (match[1] or "") + new if new else match[0]
+
+        return _CODE.sub(renamed, code) if self.names or self.fields else code
+
+
+def claims_of(compiler: Compiler, check: Flags, scratch: Path) -> Claims:
+    def make() -> bytes:
+        file = scratch / "claims.c"
+        file.write_text("".join(f"#include <{header}>\n" for header in ("check.h", *HEADERS)))
+        result = run([*compiler.command, "-E", "-dD", "-D_GNU_SOURCE", *check.compiling.words(), file])
+        if result.status:
+            raise OcelotError(f"Check's header cannot be used: {result.complaint}. Reinstall Check.")
+        text = result.output.decode("latin-1")
+        words = identifiers(re.sub(r'(?m)^# \d.*|"[^"\n]*"', "", text))
+        return json.dumps([re.findall(r"(?m)^#define (\w+)", text), sorted(_declared(text)), sorted(words)]).encode()
+
+    return Claims(*map(frozenset, json.loads(cached(["claims", compiler.identity, *check.words(), *HEADERS], make))))
+
+
+def renaming_for(unit: Unit, claims: Claims, redirected_by_name: frozenset[str], helper_words: set[str]) -> Renaming:
+    preprocessed = unit.preprocessed
+    clashing = {name for name in unit.names & (claims.names | claims.macros) if not name.startswith("__")}
+    if clashing:  # where a system header that the source includes declares the name, the two already agree
+        system = b"".join(preprocessed.text[start:end] for start, end in preprocessed.spans(system=True)).decode(
+            "latin-1"
+        )
+        if not clashing.isdisjoint(identifiers(system)):
+            clashing -= _declared(system)
+    clashing |= unit.names & OWN_NAMES - _LOCALS
+    spoiling = preprocessed.own_macros & (claims.words | OWN_NAMES | helper_words)
+    return Renaming(
+        names={name: PREFIX + name for name in sorted(clashing - preprocessed.own_macros)},
+        fields={name: f"stub_{name}" for name in redirected_by_name},
+        undefined=frozenset(name for name in spoiling if not re.match(r"_[_A-Z]|NDEBUG$|NULL$", name)),
+    )
+
+
+def _declared(text: str) -> set[str]:
+    """The identifiers outside parentheses and braces, and the enumerators."""
+    names, depth, in_enum, previous = set(), 0, False, ["", ""]
+    for token in tokenize(text):
+        if token in ("(", "{"):
+            in_enum = in_enum or (token == "{" and "enum" in previous)
+            depth += 1
+        elif token in (")", "}"):
+            in_enum = in_enum and token != "}"
+            depth -= 1
+        elif (depth == 0 or in_enum or (depth == 1 and previous == ["(", "*"])) and is_identifier(token):
+            names.add(token)
+        previous = [previous[1], token]
+    return names

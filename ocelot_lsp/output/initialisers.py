@@ -1,0 +1,69 @@
+"""Brace initialisers from an object's leaves: designated for structs, positional for arrays, zeros left out."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from ocelot_lsp.inputs.slots import Aim, Choice
+from ocelot_lsp.inputs.values import Leaf
+from ocelot_lsp.output import literals
+
+WIDTH = 96  # of a line inside a test, without its indentation
+_LONGEST_GAP = 4  # zeros that are written out before an array turns to designators
+
+
+def is_zero(leaf: Leaf) -> bool:
+    return leaf.value.aim is Aim.NULL if isinstance(leaf.value, Choice) else str(leaf.value) in ("0", "0.0")
+
+
+def bytes_of(leaves: Sequence[Leaf], depth: int) -> bytes:
+    """The content of an array of bytes whose index is step `depth`, without the zeros at its end."""
+    values = {leaf.steps[depth]: leaf.value & 0xFF for leaf in leaves if isinstance(leaf.value, int)}
+    size = max((index for index in values if isinstance(index, int)), default=-1) + 1
+    return bytes(values.get(index, 0) for index in range(size)).rstrip(b"\0")
+
+
+def initialiser(leaves: Sequence[Leaf], depth: int, spell: Callable[[Leaf], str]) -> str:
+    """For the object that the first `depth` steps of all the leaves lead to."""
+    if len(leaves) == 1 and len(leaves[0].steps) == depth:
+        return spell(leaves[0])
+    if leaves and all(len(leaf.steps) == depth + 1 and leaf.type.key == "char" for leaf in leaves):
+        if isinstance(leaves[0].steps[depth], int) and literals.is_text(text := bytes_of(leaves, depth)):
+            return literals.string(text)
+    groups = [(step, list(group)) for step, group in groupby(leaves, lambda leaf: leaf.steps[depth])]
+    shown = [(step, group) for step, group in groups if any(map(_is_worth_showing, group))]
+    if not shown:
+        return "{0}"
+    last = shown[-1][0]
+    if (
+        isinstance(last, int)
+        and last < _LONGEST_GAP * len(shown) + 4
+        and all(step == at for at, (step, _) in enumerate(groups))
+    ):
+        short = len(groups) <= _LONGEST_GAP and len(leaves) == len(groups)
+        return braces([initialiser(group, depth + 1, spell) for _, group in (groups if short else groups[: last + 1])])
+    designators = (f"[{step}]" if isinstance(step, int) else f".{step}" for step, _ in shown)
+    return braces(
+        [
+            f"{name} = {initialiser(group, depth + 1, spell)}"
+            for name, (_, group) in zip(designators, shown, strict=True)
+        ]
+    )
+
+
+def _is_worth_showing(leaf: Leaf) -> bool:
+    """A zero is, if it has a name or says which member of a union is meant."""
+    names_a_field = isinstance(leaf.steps[-1], str)
+    return not is_zero(leaf) or (names_a_field and (leaf.in_union or (bool(leaf.type.enumerators))))
+
+
+def braces(items: Sequence[str]) -> str:
+    line = f"{{{', '.join(items)}}}"
+    if len(line) <= WIDTH - 36 and "\n" not in line:
+        return line
+    rows = [""]
+    packed = not any(item.startswith((".", "{")) for item in items)
+    for item in items:
+        if rows[-1] and not (packed and len(rows[-1]) + len(item) < WIDTH - 16):
+            rows.append("")
+        rows[-1] += f"{' ' * bool(rows[-1])}{item},"
+    return "{\n" + "".join(f"    {row.replace(chr(10), chr(10) + '    ')}\n" for row in rows) + "}"

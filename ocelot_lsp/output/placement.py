@@ -1,0 +1,34 @@
+"""Where a source's tests go when the user names no file."""
+
+import os
+import re
+from itertools import count
+from pathlib import Path
+
+from ocelot_lsp.base.files import decode
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.output.markers import PRELUDE
+from ocelot_lsp.output.prelude import include_line
+from ocelot_lsp.project.project import Project
+
+
+def default_test_file(project: Project, workspace: Workspace) -> Path:
+    """`tests/test_STEM.c`. If that belongs to another source or to the user, the source's folders join the name."""
+    source, folder = project.source, project.root / project.settings.tests
+    folders = [part for part in Path(os.path.relpath(source.parent, project.root)).parts if part != ".."]
+    stem = source.stem if source.suffix == ".c" else source.name.replace(".", "_")
+    stems = ["_".join([*folders[start:], stem]) for start in range(len(folders), -1, -1)]
+    named = [folder / f"test_{name}.c" for name in stems]
+    numbered = (folder / f"test_{stems[-1]}_{number}.c" for number in count(2))
+    existing = (
+        path for path in sorted(folder.glob("test_*.c")) if re.search(rf"_{re.escape(stem)}(_\d+)?$", path.stem)
+    )
+    own = next((path for path in (*named, *existing) if belongs_to(source, path, workspace)), None)
+    return own or next(
+        path for paths in (named, numbered) for path in paths if not (workspace.read(path) or b"").strip()
+    )
+
+
+def belongs_to(source: Path, test_file: Path, workspace: Workspace) -> bool:
+    text = decode(workspace.read(test_file) or b"")
+    return f"ocelot:begin {PRELUDE}" in text and include_line(source, test_file) in text

@@ -1,0 +1,145 @@
+"""The top of a test file: the source, Check, and only those stubs and helpers that the tests use."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.frontend.tokens import tokenize
+from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
+from ocelot_lsp.inputs.surroundings import Surroundings
+from ocelot_lsp.output import literals
+from ocelot_lsp.output.clashes import HEADERS, Renaming
+
+HELPERS = ("heap_copy", "stream_of", "contents_of", "feed_stdin", "start_capture")
+_FROM_CHECK = ("stdint.h",)  # check.h includes these itself
+
+
+@dataclass(frozen=True)
+class Part:
+    """One piece of the prelude. An edited prelude is given only the parts whose `key` it lacks."""
+
+    key: str
+    text: str
+    before_source: bool = False
+
+
+@dataclass(frozen=True)
+class Prelude:
+    heading: list[str]
+    include: str
+    parts: list[Part]
+
+
+def include_line(source: Path, test_file: Path) -> str:
+    relative = os.path.relpath(source, test_file.resolve().parent)
+    if re.search(r'["\n\r]|\?\?', relative):
+        raise OcelotError(f"C cannot #include a file called {relative!r}. Rename it, or write the tests beside it.")
+    return f'#include "{relative}"'
+
+
+def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:
+    """Those that a function-like macro would miss or spoil: they are used as pointers, or a member is called so."""
+    found: set[str] = set()
+    nodes = [node for tree in unit.trees([*unit.functions, *unit.variables]) for node in tree.walk()] if names else []
+    called = {node.children[0] for node in nodes if node.kind is Is.CALL}
+    found.update(node.name for node in nodes if node.kind is Is.FUNCTION and node not in called)
+    own = b"".join(unit.preprocessed.text[start:end] for start, end in unit.preprocessed.spans(system=False))
+    found.update(name for name in names if re.search(rb"(\.|->)\s*%b\s*\(" % name.encode(), own))
+    return names & found
+
+
+@dataclass(frozen=True)
+class PreludeWriter:
+    unit: Unit
+    surroundings: Surroundings
+    renaming: Renaming
+    templates: Templates
+    reach: Sequence[str]
+    include: str
+    heading: list[str]
+
+    def prelude(self, rest: str, warnings: Sequence[str]) -> Prelude:
+        """`rest` is all the other text of the file. `warnings` are those that the user's flags would make errors."""
+        used = set(tokenize(rest))
+        hooked = {name for name in libc.ALLOCATORS if f"stub_{name}" in used}
+        redirected = set(self.surroundings.allocators) if hooked or FAILING_ALLOCATION in used else set()
+        redirected |= {name for name, stub in self.surroundings.stubs.items() if stub.way is Way.REDIRECTED}
+        allocators = sorted(hooked | redirected & self.surroundings.allocators)
+
+        after = [self._part("allocation", "allocations_made")] * bool(allocators)
+        after += (
+            self._part("allocator", f"++allocations_made == failing_allocation ? NULL : {name}(", name=name)
+            for name in allocators
+        )
+        for stub in self.surroundings.stubs.values():
+            part = self._part("stub", stub.state or stub.head, stub=stub)
+            after.append(Part(part.key, self.renaming.apply(part.text)))
+        after += (
+            self._part("unexpected", f"unexpected_{symbol}", name=symbol) for symbol in self.surroundings.unexpected
+        )
+        after += (self._part("inline", f"__typeof__({name})", name=name) for name in self._inline_only())
+        if {"feed_stdin", "start_capture"} & used:
+            used |= {"stream_of"} if "feed_stdin" in used else {"contents_of"}
+            used |= {"contents_of"} if "start_capture" in used else set()
+            after.append(self._part("fileno", "(fileno)"))
+        after += (self._part(name, f"{name}(") for name in HELPERS if name in used)
+
+        used.update(token for part in after for token in tokenize(part.text))
+        headers = [
+            header for header, names in HEADERS.items() if header not in _FROM_CHECK and any(map(names.fullmatch, used))
+        ]
+        includes = [Part(line, line + "\n") for line in (f"#include <{header}>" for header in ("check.h", *headers))]
+        return Prelude(
+            self.heading, self.include, [*self._around_source(sorted(redirected), warnings), *includes, *after]
+        )
+
+    def _inline_only(self) -> list[str]:
+        definitions = self.unit.definitions
+        return [
+            self.renaming.apply(name) for name in self.reach if name in definitions and definitions[name].inline_only
+        ]
+
+    def _part(self, kind: str, key: str, **values: object) -> Part:
+        return Part(key, "\n" + self.templates.render("helpers.c.j2", kind=kind, **values).strip("\n") + "\n")
+
+    def _around_source(self, redirected: list[str], warnings: Sequence[str]) -> list[Part]:
+        """Stubs replace the source's calls by macro, after the headers that declare the real functions."""
+        preprocessed, externals = self.unit.preprocessed, self.unit.externals
+        if "main" in self.renaming.names:
+            warnings = sorted({*warnings, "-Wreturn-type"})  # only the real main may end without a return
+        before = [f'#pragma GCC diagnostic ignored "{warning}"' for warning in warnings]
+        before += (f"#define {old} {new}" for old, new in self.renaming.names.items())
+        if declared := [externals[name].offset for name in redirected if externals[name].system]:
+            before += (f"#define {name} {value}".rstrip() for name, value in preprocessed.feature_macros)
+            before += (f"#include {name}" for offset, name in preprocessed.system_includes if offset <= max(declared))
+        for name in redirected:
+            if externals[name].system:
+                stub = self.surroundings.stubs.get(name)
+                before.append(f"{stub.head};" if stub else self._part("allocator_head", "", name=name).text.strip())
+            before += [f"#undef {name}"] * (name in preprocessed.macros)
+            before.append(
+                f"#define {name} stub_{name}"
+                if name in self.renaming.fields
+                else f"#define {name}(...) stub_{name}(__VA_ARGS__)"
+            )
+        undefined = [*redirected, *self.renaming.names, *sorted(self.renaming.undefined)]
+        parts = [Part(line, line + "\n", before_source=True) for line in dict.fromkeys(before)]
+        parts += (Part(f"#undef {name}\n", f"#undef {name}\n") for name in undefined)
+        return [*parts, Part("", "\n")]
+
+
+def heading_for(source: Path, build_line: str, where: str) -> list[str]:
+    lines = [
+        f"Tests for {source.name}, written by Ocelot. They record what the code does today, right or wrong.",
+        "Edit freely: generating again keeps every block that you changed, and all text outside the markers.",
+        "",
+        f"Build{where}:",
+    ]
+    return [literals.comment(line) for line in (*lines, *(f"    {part}" for part in build_line.split("\n")))]

@@ -1,0 +1,79 @@
+"""The commands that build a test file: to run, and to show to the user."""
+
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.harness.linking import SECTIONS, has_main
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.project import Project
+
+_COLLECT = (*SECTIONS, "-Wl,--gc-sections")
+_CHECK = "$(pkg-config --cflags --libs check) -lm"
+_LINE = 92
+
+
+@dataclass(frozen=True)
+class Recipe:
+    project: Project
+    files: tuple[Path, ...]  # other files of the project that the tests need
+
+    @property
+    def needs_project(self) -> bool:
+        """Whether the user's own FLAGS would not be enough."""
+        return bool(self.files) or self.project.flags != self.project.requested
+
+    def commands(self, test_file: str, check: Flags) -> list[list[str]]:
+        *compiles, link = self._commands(test_file, str)
+        return [[*self.project.compiler.command, *words] for words in (*compiles, [*link, *check.words(), "-lm"])]
+
+    def line(self, test_file: Path) -> str:
+        """For a shell in the project's root."""
+        return " && ".join(map(" ".join, self._shown(self._relative(str(test_file)))))
+
+    def comment(self) -> str:
+        """For the test file itself, which holds neither its own path nor one of Ocelot's making."""
+        if not self.needs_project:
+            commands = [["cc", "THIS_FILE.c", *["FLAGS"] * bool(self.project.flags.items), *_COLLECT, _CHECK]]
+        else:
+            commands = self._shown("THIS_FILE.c")
+        return " && \\\n".join(map(_folded, commands))
+
+    def _shown(self, test_file: str) -> list[list[str]]:
+        *compiles, link = (
+            [self.project.compiler.name, *map(shlex.quote, words)]
+            for words in self._commands(test_file, self._relative)
+        )
+        return [*compiles, [*link, _CHECK]]
+
+    def _commands(self, test_file: str, spell: Callable[[str], str]) -> list[list[str]]:
+        """A file is compiled apart only if its flags differ from the source's, or it has a `main`."""
+        project, compiles, inputs = self.project, [], []
+        for number, file in enumerate(self.files, 1):
+            flags = project.flags_for(file).compiling
+            if flags == project.flags.compiling and not has_main(file):
+                inputs.append(spell(str(file)))
+            else:
+                inputs.append(f"{file.stem}-{number}.o")
+                renamed = ["-Dmain=other_main", "-w"] * has_main(file)
+                compiles.append(["-c", spell(str(file)), *flags.words(spell), *renamed, *SECTIONS, "-o", inputs[-1]])
+        return [*compiles, [test_file, *inputs, *project.flags.words(spell), *_COLLECT]]
+
+    def _relative(self, path: str) -> str:
+        is_outside = not Path(path).is_relative_to(self.project.root)
+        if not Path(path).is_absolute() or (is_outside and path.startswith(("/usr/", "/opt/", "/lib"))):
+            return path
+        relative = os.path.relpath(path, self.project.root)
+        return f"./{relative}" if relative.startswith(("-", "@")) else relative
+
+
+def _folded(words: Sequence[str]) -> str:
+    rows = [words[0]]
+    for word in words[1:]:
+        if len(rows[-1]) + len(word) < _LINE:
+            rows[-1] += f" {word}"
+        else:
+            rows.append(f"    {word}")
+    return " \\\n".join(rows)

@@ -1,0 +1,67 @@
+"""What a generation tells its caller: as objects, as one line, and as JSON."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+VERSION = 1
+_MOST_LINES = 6
+
+
+@dataclass(frozen=True)
+class GoalReport:
+    line: int
+    kind: str  # "entry", "true", "false", "case" or "default"
+    text: str
+    status: Literal["covered", "unreachable", "open"]
+    reason: str = ""  # why it is not covered
+
+
+@dataclass(frozen=True)
+class FunctionReport:
+    name: str
+    tests: int = 0  # written by this run
+    goals: tuple[GoalReport, ...] = ()
+    evaluations: int = 0
+    search_seconds: float = 0.0
+    stop: str = ""  # why the search ended
+    problem: str = ""  # why it has no tests
+    test_line: int | None = None  # where its tests start in the test file
+
+    @property
+    def summary(self) -> str:
+        """As in "7 tests, 13 of 14 branches; line 88 is open"."""
+        if self.problem:
+            return f"no tests: {self.problem}"
+        branches = [goal for goal in self.goals if goal.kind != "entry"]
+        covered = sum(goal.status == "covered" for goal in branches)
+        text = f"{self.tests} test{'s' * (self.tests != 1)}, " + (
+            f"{covered} of {len(branches)} branches" if branches else "no branches"
+        )
+        lines = [str(line) for line in sorted({goal.line for goal in branches if goal.status == "open"})]
+        if len(lines) > _MOST_LINES:
+            lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more"]
+        if len(lines) > 1:
+            return f"{text}; lines {', '.join(lines[:-1])} and {lines[-1]} are open"
+        return f"{text}; line {lines[0]} is open" if lines else text
+
+
+@dataclass(frozen=True)
+class Report:
+    source: Path
+    test_file: Path
+    build: str  # a shell line that builds the tests, from `root`
+    root: Path
+    functions: tuple[FunctionReport, ...]
+    notes: tuple[str, ...] = ()
+
+
+def to_json(reports: Iterable[Report]) -> str:
+    files, functions = [], []
+    for report in reports:
+        paths = {name: str(getattr(report, name)) for name in ("source", "test_file", "root")}
+        files.append({**paths, "build": report.build, "notes": list(report.notes)})
+        functions += [{**asdict(function), "source": paths["source"], "findings": []} for function in report.functions]
+    return json.dumps({"version": VERSION, "files": files, "functions": functions}, indent=2) + "\n"

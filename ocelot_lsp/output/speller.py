@@ -1,0 +1,82 @@
+"""Spells a value with the source's own names: an enumerator, a macro, or flags joined by `|`."""
+
+from collections.abc import Sequence
+
+from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.tokens import is_identifier
+from ocelot_lsp.frontend.tree import Node
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.inputs.values import Value
+from ocelot_lsp.output import literals
+from ocelot_lsp.output.clashes import Claims, Renaming
+
+
+class Speller:
+    def __init__(self, unit: Unit, wording: Wording, renaming: Renaming, claims: Claims) -> None:
+        self.unit = unit
+        self.wording = wording
+        self.renaming = renaming
+        self._macros = unit.preprocessed.live_macros - renaming.undefined
+        # A test's own names must not be macros, nor hide what it needs.
+        self.reserved = unit.names | unit.externals.keys() | self._macros | claims.macros | _NEEDED
+
+    def number(
+        self, value: Value, ctype: CType, constants: Sequence[Node] = (), *, typed: bool = False, flags: bool = False
+    ) -> str:
+        if not isinstance(value, int):
+            named = self.name_of(value, constants) if isinstance(value, float) and ctype.size == 8 and value else None
+            return named or literals.real(value, ctype)
+        if ctype.kind is Kind.BOOL and ("true" in self._macros or self.unit.preprocessed.standard.endswith("2x")):
+            return "true" if value else "false"
+        if ctype.enumerators:
+            names = {number: name for name, number in reversed(ctype.enumerators)}
+            if named := names.get(value) or (_as_flags(value, names) if _is_bit_set(names) else None):
+                return named
+        if not (typed and ctype.size > 4):
+            if named := self.name_of(value, constants) or (_as_flags(value, self._names(constants)) if flags else None):
+                return named
+        if ctype.key == "char" or (ctype.is_byte and 32 <= value < 127 and self._compared_with_characters(constants)):
+            return literals.character(value)
+        in_hex = flags or any(node.value == value and self._text(node).lower().startswith(b"0x") for node in constants)
+        return literals.integer(value, ctype, typed=typed, in_hex=in_hex or (ctype.is_byte and value > 31))
+
+    def name_of(self, value: int | float, constants: Sequence[Node]) -> str | None:
+        names = (self._name(node) for node in constants if node.value == value and type(node.value) is type(value))
+        return next(filter(None, names), None)
+
+    def _name(self, node: Node) -> str | None:
+        name = self.wording.quote(node)
+        usable = is_identifier(name) and name != "NULL" and (name in self._macros or name in self.unit.enumerators)
+        return name if usable and not name.startswith("__") else None
+
+    def _names(self, constants: Sequence[Node]) -> dict[int, str]:
+        return {
+            node.value: name
+            for node in reversed(constants)
+            if isinstance(node.value, int) and (name := self._name(node))
+        }
+
+    def _text(self, node: Node) -> bytes:
+        return self.unit.preprocessed.text[node.start : node.end].lstrip(b"(")
+
+    def _compared_with_characters(self, constants: Sequence[Node]) -> bool:
+        return any(self._text(node).startswith(b"'") for node in constants)
+
+
+_NEEDED = frozenset({"_i", "free", "calloc", "memcpy", "fclose", "signbit", "errno", "stdin", "stdout", "stderr"})
+
+
+def _is_bit_set(names: dict[int, str]) -> bool:
+    """Whether an enum looks like flags, and not like a count from 0."""
+    single = sum(value > 0 and value.bit_count() == 1 for value in names)
+    return single >= 2 and 2 * single > len(names) and sorted(names) != list(range(len(names)))
+
+
+def _as_flags(value: int, names: dict[int, str]) -> str | None:
+    parts = []
+    for part in sorted((part for part in names if part > 0), key=lambda part: (-part.bit_count(), -part)):
+        if value & part == part:
+            parts.append(part)
+            value &= ~part
+    return " | ".join(names[part] for part in sorted(parts)) if parts and not value else None

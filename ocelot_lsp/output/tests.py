@@ -1,0 +1,189 @@
+"""One test's lines: set up, call, check, release. The template puts them together."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.harness.outcome import Ending, GoalSet, members
+from ocelot_lsp.inputs.scene import RESULT, Scene
+from ocelot_lsp.output import literals
+from ocelot_lsp.output.arrange import Arrangement
+from ocelot_lsp.output.assertions import assertions, is_single_use
+from ocelot_lsp.output.initialisers import WIDTH
+from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.output.titles import comment_lines, titles
+from ocelot_lsp.suite.cases import Case, Check, Expect
+
+_MOST_UNSTABLE_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Test:
+    """What a template is given for one test. A line may hold newlines."""
+
+    name: str
+    comment: list[str]
+    declarations: list[str]
+    statements: list[str]  # the rest of the set-up
+    body: list[str]  # the calls and the assertions
+    cleanup: list[str]
+    exit_status: int | None
+    signal: str | None
+    hits: GoalSet
+
+
+def write_tests(
+    cases: Sequence[Case], scene: Scene, speller: Speller, *, callee: str, skeleton: bool, taken: set[str]
+) -> list[Test]:
+    """In the order of the branches that they are there for."""
+    cases = sorted(cases, key=lambda case: max(members(case.purpose), default=0))
+    tests = []
+    for case, name in zip(cases, titles(cases, scene.function, speller, taken), strict=True):
+        shown = replace(case, checks=(), unstable=()) if skeleton else case
+        arrangement = Arrangement(shown, scene, speller)
+        body = _Body(shown, scene, speller, arrangement, callee, skeleton=skeleton)
+        parts = arrangement.declarations, arrangement.statements, body.lines, body.cleanup
+        declarations, statements, lines, cleanup = (
+            [_wrapped(speller.renaming.apply(line)) for line in part] for part in parts
+        )
+        ending = case.outcome.ending
+        tests.append(
+            Test(
+                name,
+                comment_lines(case, scene.function, speller),
+                declarations,
+                statements,
+                lines,
+                cleanup,
+                exit_status=case.outcome.status if ending is Ending.EXITED else None,
+                signal="SIGABRT" if ending is Ending.ABORTED else None,
+                hits=case.outcome.hits,
+            )
+        )
+    return tests
+
+
+class _Body:
+    def __init__(
+        self, case: Case, scene: Scene, speller: Speller, arrangement: Arrangement, callee: str, *, skeleton: bool
+    ) -> None:
+        self._case = case
+        self._scene = scene
+        self._speller = speller
+        self._arrangement = arrangement
+        self._skeleton = skeleton
+        self.lines: list[str] = []
+        self.cleanup: list[str] = []
+        calls = [f"{callee}({', '.join(arrangement.arguments(call))})" for call in range(case.objects[0].count)]
+        if case.outcome.ending is Ending.RETURNED:
+            self._returning(calls)
+            return
+        self.lines += (f"{call};" for call in calls)
+        if case.outcome.ending is Ending.EXITED and case.outcome.status == 0:  # as a test that returns exits too
+            self.lines.append(f'ck_abort_msg("{scene.function.name} returned");')
+
+    def _returning(self, calls: list[str]) -> None:
+        case, arrangement = self._case, self._arrangement
+        printed = [check for check in case.checks if check.expect is Expect.PRINTED]
+        error = next((check for check in case.checks if check.expect is Expect.ERRNO), None)
+        self.lines += (f"start_capture({check.where.steps[0]});" for check in printed)
+        waiting: list[Check] = []
+        for number, call in enumerate(calls):
+            is_last = number == len(calls) - 1
+            if error and is_last:
+                self.lines.append("errno = 0;")
+            # An assertion may change errno, and must not fail while its message would be captured.
+            waiting += self._call(number, call, inline=not printed and not (error and is_last), is_last=is_last)
+        if error and printed:
+            self.lines.append(f"int {(saved := arrangement.fresh_name('error'))} = errno;")
+        texts = [
+            arrangement.fresh_name("output" if check.where.steps[0] == "stdout" else "errors") for check in printed
+        ]
+        self.lines += (
+            f"const char *{text} = end_capture({check.where.steps[0]});"
+            for check, text in zip(printed, texts, strict=True)
+        )
+        if error:
+            self._assert(error, saved if printed else "errno")
+        for check in (*waiting, *(check for check in case.checks if check.where.region)):
+            self._assert(check, arrangement.expression(check.where))
+        for check, text in zip(printed, texts, strict=True):
+            self._assert(check, text)
+        self._remarks()
+        for where, ctype in case.owned:
+            cast = "(void *)" if ctype.inner.const else ""
+            self.cleanup.append(
+                f"{'fclose' if ctype.inner.is_stream else 'free'}({cast}{arrangement.expression(where)});"
+            )
+        self.cleanup += arrangement.releases()
+
+    def _call(self, number: int, call: str, *, inline: bool, is_last: bool) -> list[Check]:
+        """Returns the checks of its result that are still to be written."""
+        result = self._scene.function.signature.result
+        checks = [
+            check
+            for check in self._case.checks
+            if check.where.region == 0 and check.where.steps[:2] == (number, RESULT)
+        ]
+        needed_later = any(where.region == 0 and where.steps[0] == number for where, _ in self._case.owned) or any(
+            check.expect is Expect.SAME for check in self._case.checks
+        )
+        self._arrangement.results[number] = "the result"
+        if (
+            inline
+            and len(checks) == 1
+            and len(checks[0].where.steps) == 2
+            and is_single_use(checks[0])
+            and not needed_later
+            and len(call) < WIDTH - 36
+        ):
+            self._assert(checks[0], call)
+            return []
+        if not result.size or not (checks or needed_later or (self._skeleton and is_last)):
+            self.lines.append(f"{call};")
+            return []
+        name = self._arrangement.results[number] = self._arrangement.fresh_name("result")
+        declared = result.qualified(const=False).declare(name) if result.nameable else f"__auto_type {name}"
+        self.lines.append(f"{declared} = {call};")
+        if self._skeleton and not needed_later:
+            self.lines.append(f"(void){name};")
+        return checks
+
+    def _assert(self, check: Check, actual: str) -> None:
+        self.lines += assertions(check, actual, self._arrangement, self._speller, rounds=self._scene.usage.rounds)
+
+    def _remarks(self) -> None:
+        case = self._case
+        if self._skeleton:
+            self.lines.append("/* TODO: assert what the call should return and change. */")
+        elif case.unstable:
+            outermost = [
+                w
+                for w in case.unstable
+                if not any(o != w and o == type(w)(w.region, w.steps[: len(o.steps)]) for o in case.unstable)
+            ]
+            names = list(dict.fromkeys(map(self._arrangement.expression, outermost)))
+            listed = ", ".join(names[:_MOST_UNSTABLE_NAMED]) + " and more" * (len(names) > _MOST_UNSTABLE_NAMED)
+            self.lines.append(f"/* Not asserted, as it can differ between runs: {literals.comment(listed)}. */")
+        elif not case.checks and self._scene.function.signature.result.kind is Kind.OTHER:
+            self.lines.append("/* Not asserted: Ocelot cannot read a result of this type. */")
+        elif not case.checks:
+            self.lines.append("/* Nothing that a test can see changes; this passes if the call returns. */")
+
+
+def _wrapped(line: str) -> str:
+    """Break a long call between its arguments."""
+    if len(line) <= WIDTH or "\n" in line or line.startswith("/*"):
+        return line
+    rows, row = [], ""
+    for piece in _pieces(line):
+        if row and len(row) + len(piece) > WIDTH:
+            rows.append(row.rstrip())
+            row = "        "
+        row += piece
+    return "\n".join([*rows, row])
+
+
+def _pieces(line: str) -> list[str]:
+    return re.findall(r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^,])+,? ?""", line)

@@ -1,0 +1,126 @@
+"""Names each test for what it shows, and says in a comment which branches it is there for."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ocelot_lsp.frontend.goals import Goal, GoalKind
+from ocelot_lsp.frontend.tokens import tokenize
+from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.frontend.unit import Function
+from ocelot_lsp.harness.outcome import Ending, members
+from ocelot_lsp.inputs.scene import RESULT
+from ocelot_lsp.output import literals
+from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.suite.cases import Case, Expect
+
+_MOST_GOALS = 4  # in a comment
+_MOST_WORDS = 4  # for one operand in a name
+_RELATIONS = {
+    "<": ("below", "not_below"),
+    ">": ("above", "not_above"),
+    "<=": ("at_most", "above"),
+    ">=": ("at_least", "below"),
+    "==": ("is", "is_not"),
+    "!=": ("is_not", "is"),
+}
+_CHARACTERS = dict(
+    zip(
+        " \t\n\r\0\b\f!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
+        "space tab newline return nul backspace form_feed bang quote hash dollar percent ampersand apostrophe"  # noqa: SIM905
+        " open_paren close_paren star plus comma minus dot slash colon semicolon less equals greater question at"
+        " open_bracket backslash close_bracket caret underscore backtick open_brace bar close_brace tilde".split(),
+        strict=True,
+    )
+)
+_NOISE = frozenset(
+    {"const", "unsigned", "signed", "char", "int", "long", "size_t", "void", "struct", "a", "condition", "in"}
+)
+
+
+def purpose_of(case: Case, function: Function) -> list[Goal]:
+    goals = [function.goals[goal] for goal in members(case.purpose)]
+    return goals[1:] if len(goals) > 1 and goals[0].kind is GoalKind.ENTRY else goals
+
+
+def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]:
+    goals = purpose_of(case, function)
+    texts = [speller.wording.goal(goal) for goal in goals]
+    for at, goal in enumerate(goals[:-1]):  # in a loop one test takes both outcomes
+        if goal.kind is GoalKind.TRUE and goals[at + 1].id == goal.id + 1:
+            texts[at : at + 2] = f"{texts[at]} and false in turn", ""
+    texts = list(dict.fromkeys(filter(None, texts)))
+    if len(texts) > _MOST_GOALS:
+        texts[_MOST_GOALS - 1 :] = [f"and {len(texts) - _MOST_GOALS + 1} more branches"]
+    line = literals.comment(", ".join(texts))
+    return [line] if len(line) <= 94 else [literals.comment(text) + "," * (text != texts[-1]) for text in texts]
+
+
+def titles(cases: Sequence[Case], function: Function, speller: Speller, taken: set[str]) -> list[str]:
+    """The new names are added to `taken`."""
+    outcomes = [_outcome(case, speller) for case in cases]
+    counts, names = Counter(outcomes), []
+    for case, outcome in zip(cases, outcomes, strict=True):
+        stem = "_".join(filter(None, (function.name.lstrip("_"), outcome)))
+        conditions = [_condition(goal, speller) for goal in reversed(purpose_of(case, function))]
+        choices = [f"{stem}_when_{condition}" for condition in conditions if condition]
+        if (outcome and counts[outcome] == 1) or not choices:
+            choices.insert(0, stem if outcome else f"{stem}_runs")
+        choices += (f"{choices[0]}_{number}" for number in range(2, len(taken) + 4))
+        names.append(next(name for name in choices if name not in taken and name not in speller.reserved))
+        taken.add(names[-1])
+    return names
+
+
+def _outcome(case: Case, speller: Speller) -> str:
+    if case.outcome.ending is not Ending.RETURNED:
+        return f"exits_with_{case.outcome.status}" if case.outcome.ending is Ending.EXITED else "aborts"
+    results = [check for check in case.checks if check.where.region == 0 and check.where.steps[1:] == (RESULT,)]
+    match (results[-1].expect, results[-1].value) if results else None:
+        case Expect.NULL, _:
+            return "returns_null"
+        case Expect.NUMBER, int(value) | float(value):
+            text = speller.number(value, results[-1].type, results[-1].constants).removesuffix("f").removesuffix(".0")
+            if re.fullmatch(r"-?(\d{1,4}|[A-Za-z_]\w*)|'.*'", text):
+                return f"returns_{_words(text)}"
+        case Expect.STRING, bytes(text) if re.fullmatch(rb"[A-Za-z][\w ]{1,19}", text):
+            return f"returns_{_words(text.decode())}"
+    return ""
+
+
+def _condition(goal: Goal, speller: Speller) -> str:
+    quote, node = speller.wording.quote, goal.subject
+    subject = _words(quote(node))
+    if goal.kind is GoalKind.ENTRY or not subject:
+        return ""
+    if goal.kind in (GoalKind.CASE, GoalKind.DEFAULT):
+        return f"{subject}_is_{'other' if goal.kind is GoalKind.DEFAULT else _words(quote(goal.labels[0][0]))}"
+    holds = goal.kind is GoalKind.TRUE
+    if node.is_comparison and node.name in quote(node):
+        left, right = (_words(quote(side)) for side in node.children)
+        return "_".join(filter(None, (left, _RELATIONS[node.name][not holds], right)))
+    if node.kind is Is.BINARY and node.name == "&" and "&" in quote(node):
+        left, right = (_words(quote(side)) for side in node.children)
+        return f"{left}_{'has' if holds else 'lacks'}_{right}"
+    if node.type.is_address:
+        return f"{subject}_is_{'set' if holds else 'null'}"
+    return subject if holds else f"not_{subject}"
+
+
+def _words(text: str) -> str:
+    words: list[str] = []
+    tokens = tokenize(text)
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        if token.startswith("'"):
+            char = token[1:-1].encode().decode("unicode_escape", "ignore")
+            words.append(_CHARACTERS.get(char, char))
+        elif token == "-" and not before:
+            words.append("minus")
+        elif (
+            after not in ("->", ".")
+            and (token not in _NOISE or len(tokens) == 1)
+            and (before != "[" or token.isdigit())
+        ):
+            words.append(re.sub(r"\.0*[fFlL]?$", "", token).replace("-", "_minus_") if token[0].isdigit() else token)
+    cleaned = (re.sub(r"[^a-z0-9]+", "_", word.lower()).strip("_") for word in words)
+    return "_".join(list(filter(None, cleaned))[:_MOST_WORDS])

@@ -1,0 +1,1 @@
+"""The steps behind `api.generate`: prepare a file, search each function, deliver the tests."""

@@ -1,0 +1,72 @@
+"""The report of one generation: each function's goals, and what else the user should know."""
+
+from collections.abc import Collection, Mapping
+
+from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.output.report import FunctionReport, GoalReport
+from ocelot_lsp.pipeline.delivery import Delivered
+from ocelot_lsp.pipeline.exploring import Explored
+from ocelot_lsp.pipeline.request import Request
+from ocelot_lsp.pipeline.subject import Subject
+from ocelot_lsp.search.budget import Stop
+
+
+def function_report(
+    name: str, explored: Explored | None, problem: str, delivered: Delivered, wording: Wording
+) -> FunctionReport:
+    if not explored:
+        return FunctionReport(name, problem=problem)
+    tests, covered = delivered.tests[name], explored.kept
+    for test in tests:
+        covered |= test.hits
+    reasons = explored.reasons(covered)
+    goals = tuple(
+        GoalReport(
+            goal.line,
+            goal.kind.value,
+            wording.goal(goal),
+            "open" if goal.id in reasons else "covered",
+            reasons.get(goal.id, ""),
+        )
+        for goal in explored.plan.scene.function.goals
+    )
+    blocks = [block for block in delivered.file.blocks if block.function == name]
+    newest = next((block for block in blocks if not block.edited), blocks[0] if blocks else None)
+    return FunctionReport(
+        name,
+        len(tests),
+        goals,
+        explored.evaluations,
+        round(explored.seconds, 3),
+        explored.stop.value,
+        problem="" if covered else _why_none(explored, reasons[0]),
+        test_line=delivered.file.line_of(newest) if newest else None,
+    )
+
+
+def _why_none(explored: Explored, reason: str) -> str:
+    if explored.plan.scene.assumption and 0 not in explored.spoiled and not explored.cases:
+        return f"none of {explored.evaluations:,} inputs satisfied the preconditions. Check that they and the ranges can all hold."
+    return f"{reason.replace('that reached it ', '')}. Ranges, preconditions or stubs may help."
+
+
+def notes_for(
+    request: Request, subject: Subject, explored: Mapping[str, Explored], delivered: Delivered, gone: Collection[str]
+) -> tuple[str, ...]:
+    notes = list(request.project.notes)
+    if subject.file != request.project.source:
+        notes.append(f"Save {request.project.source.name} before you build the tests: they are for its unsaved text.")
+    if kept := [name for name, each in explored.items() if each.kept]:
+        notes.append(f"Your edited tests of {', '.join(kept)} were kept, and only what they miss was added.")
+    if request.refreshed:
+        notes.append(f"The old tests of {', '.join(request.refreshed)} no longer built, and were generated again.")
+    if removed := sorted(set(gone) - {block.function for block in delivered.file.blocks}):
+        notes.append(f"The source no longer defines {', '.join(removed)}, so those unedited tests were removed.")
+    if delivered.dropped:
+        notes.append(f"{delivered.dropped} of the tests did not build or pass with your flags, and were left out.")
+    notes += (
+        f"{name}: {Stop.TIME.value}, so the same seed may give other tests."
+        for name, each in explored.items()
+        if each.stop is Stop.TIME
+    )
+    return tuple(notes)

@@ -1,0 +1,37 @@
+"""What one generation was asked to do, and the things that all its steps use."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.project.project import Project
+
+
+@dataclass(frozen=True)
+class Request:
+    project: Project
+    functions: tuple[str, ...]  # empty for all of the source's
+    test_file: Path
+    ranges: tuple[str, ...]
+    assumptions: tuple[str, ...]
+    stub: tuple[str, ...]
+    allow: tuple[str, ...]
+    link: tuple[Path, ...]
+    seed: int
+    seconds: float | None
+    evaluations: int | None
+    skeleton: bool
+    template: Path | None
+    refreshed: tuple[
+        str, ...
+    ] = ()  # functions whose old tests no longer build; no range or assumption is meant for them
+
+
+@dataclass(frozen=True)
+class Tools:
+    scratch: Path
+    pool: Executor
+    observer: Observer
+    workspace: Workspace

@@ -1,0 +1,143 @@
+"""Reads the source for one generation: its unit, its targets, and where its external symbols come from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
+from ocelot_lsp.base.files import encode, read
+from ocelot_lsp.frontend.parse import parse
+from ocelot_lsp.frontend.preprocess import preprocess, stand_in
+from ocelot_lsp.frontend.tokens import tokenize
+from ocelot_lsp.frontend.unit import Signature, Unit
+from ocelot_lsp.harness.linking import Linkage, Linker
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.surroundings import Surroundings, choose_stubs
+from ocelot_lsp.pipeline.request import Request, Tools
+
+_ASSUMPTION = "ocelot_assumption_"
+
+
+@dataclass(frozen=True)
+class Subject:
+    text: bytes
+    file: Path  # the source, or a scratch copy of its unsaved text
+    unit: Unit
+    targets: tuple[str, ...]
+    roots: tuple[str, ...]  # the targets, and the functions that the test file already has tests for
+    assumptions: dict[str, str]  # the function that checks each target's preconditions
+    linkage: Linkage
+    surroundings: Surroundings
+
+
+def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequence[str]) -> Subject:
+    project = request.project
+    text = tools.workspace.read(project.source) or b""
+    saved = project.source.exists() and text == read(project.source)
+    file = project.source if saved else stand_in(project.source, text, tools.scratch)
+
+    def parsed(file: Path, wanted: Sequence[str] | None) -> Unit:
+        return parse(
+            lambda: preprocess(project.compiler, project.flags, project.source, file, tools.observer),
+            project.flags,
+            wanted,
+            tools.observer,
+        )
+
+    unit = parsed(file, [*request.functions, *request.refreshed, *tested] if request.functions else None)
+    targets = _targets(request, unit)
+    roots = list(dict.fromkeys([*targets, *(name for name in tested if name in unit.functions)]))
+    assumptions: dict[str, str] = {}
+    parsed_file = file
+    if request.assumptions:
+        (folder := tools.scratch / "assuming").mkdir()
+        asked = [name for name in targets if name not in request.refreshed]
+        extra = "".join(_assumption_text(unit.signatures[name], request.assumptions) for name in asked)
+        parsed_file = stand_in(project.source, text + encode(extra), folder)
+        unit = parsed(parsed_file, [*roots, *(_ASSUMPTION + name for name in asked)])
+        assumptions = _usable_assumptions(request, unit, asked)
+
+    asked_stubs = {*request.stub, *project.settings.stub}
+    wanted = [*roots, *assumptions.values()]
+    while True:  # a linked file may need more of the source, or a stub for something that the source only declares
+        reach = unit.reach([*wanted, *sorted(unit.always_linked)])
+        externals = {*unit.externals_of(reach), *(name for name in wanted if name in unit.externals)}
+        symbols = [unit.externals[name].symbol for name in externals]
+        linkage = linker.resolve(symbols, request.link, stubbed=asked_stubs, own=unit.exported)
+        more = sorted(linkage.missing - {*symbols, *wanted, *reach})
+        if not more:
+            break
+        wanted += more
+        unit = parsed(parsed_file, wanted)
+    allowed = {*request.allow, *project.settings.allow}
+    surroundings = choose_stubs(unit, wanted, linkage.missing, asked_stubs, allowed)
+    _check_names(request, unit, surroundings, allowed)
+    return Subject(text, file, unit, tuple(targets), tuple(roots), assumptions, linkage, surroundings)
+
+
+def _targets(request: Request, unit: Unit) -> list[str]:
+    source = request.project.source.name
+    for name in request.functions:
+        if name in unit.signatures:
+            continue
+        if name in unit.definitions:
+            header = unit.preprocessed.mark_at(unit.definitions[name].start).file
+            raise UsageError(f"'{name}' is defined in {header}, not in {source}. Generate from that file.")
+        if unit.errors:
+            raise OcelotError(f"{unit.errors[0]}, and no function '{name}' was found. Mend that first.")
+        hint = did_you_mean(name, unit.signatures) or f" `ocelot list {source}` shows its functions."
+        raise UsageError(f"{source} defines no function '{name}'.{hint}")
+    targets = list(request.functions) or [name for name in unit.signatures if name != "main"]
+    if not targets:
+        problem = f"{unit.errors[0]}. Mend that first." if unit.errors else f"{source} defines no function to test."
+        raise OcelotError(problem)
+    return list(dict.fromkeys([*targets, *(name for name in request.refreshed if name in unit.signatures)]))
+
+
+def _assumption_text(signature: Signature, assumptions: Sequence[str]) -> str:
+    for assumption in assumptions:
+        tokens = tokenize(assumption)
+        depths = [tokens[: end + 1].count("(") - tokens[: end + 1].count(")") for end in range(len(tokens))]
+        if (
+            not tokens
+            or depths[-1]
+            or min(depths) < 0
+            or {";", "{", "}", "#", '"', "'"} & {*tokens}
+            or "/*" in assumption
+        ):
+            raise UsageError(f"Bad precondition '{assumption}': it is not one C expression. Write it as in 'lo <= hi'.")
+        if "=" in tokens:
+            raise UsageError(f"Bad precondition '{assumption}': it assigns. Use == to compare.")
+    named = [
+        p.type.decayed().declare(p.name or f"argument{number}") for number, p in enumerate(signature.parameters, 1)
+    ]
+    condition = " && ".join(f"({' '.join(tokenize(assumption))})" for assumption in assumptions)
+    return f"\n\nstatic int {_ASSUMPTION}{signature.name}({', '.join(named) or 'void'}) {{ return {condition} ? 1 : 0; }}\n"
+
+
+def _usable_assumptions(request: Request, unit: Unit, targets: Sequence[str]) -> dict[str, str]:
+    """Preconditions hold for each target whose parameters they make sense for."""
+    functions = {name: unit.functions.get(_ASSUMPTION + name) for name in targets}
+    usable = {name: function.name for name, function in functions.items() if function and not function.error}
+    if not usable:
+        error = next(
+            (function.error.split(": ", 1)[1] for function in functions.values() if function), "it does not parse"
+        )
+        raise UsageError(
+            f"Bad precondition '{' && '.join(request.assumptions)}': {error}. Use the function's parameters."
+        )
+    return usable
+
+
+def _check_names(request: Request, unit: Unit, surroundings: Surroundings, allowed: set[str]) -> None:
+    for name in sorted(allowed - libc.HARMFUL.keys()):
+        hint = did_you_mean(name, libc.HARMFUL) or " The manual lists those that are."
+        raise UsageError(f"Cannot allow '{name}': it is not one of the calls that Ocelot stops.{hint}")
+    for name in request.stub:
+        if name in unit.definitions:
+            raise UsageError(
+                f"Cannot stub '{name}': it is defined in the same file. Move it to another, or let it run."
+            )
+        if name not in surroundings.stubs and name not in surroundings.allocators:
+            hint = did_you_mean(name, unit.externals) or " Leave it out."
+            raise UsageError(f"Cannot stub '{name}': the code under test calls no such function.{hint}")

@@ -1,0 +1,1 @@
+"""From archived inputs to test cases: choose, simplify, observe, assert."""

@@ -1,0 +1,59 @@
+"""A test as plain data: what to set up, and what to check afterwards."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from ocelot_lsp.frontend.ctype import VOID, CType
+from ocelot_lsp.frontend.tree import Node
+from ocelot_lsp.harness.outcome import GoalSet, Outcome
+from ocelot_lsp.inputs.slots import Steps
+from ocelot_lsp.inputs.values import Object, Value
+
+THROUGH = "*"  # the step from a pointer to the one object that it points to
+
+
+@dataclass(frozen=True)
+class Where:
+    """A region, and the way from it to a value. The result of call N is `Where(0, (N, RESULT))`."""
+
+    region: int
+    steps: Steps = ()
+
+    def then(self, step: str | int) -> "Where":
+        return Where(self.region, (*self.steps, step)) if step != "" else self
+
+
+class Expect(Enum):
+    NUMBER = auto()
+    NULL = auto()
+    NOT_NULL = auto()
+    INTO = auto()  # a region and a byte offset
+    SAME = auto()  # as the pointer at another Where
+    FUNCTION = auto()  # by name
+    STRING = auto()
+    BYTES = auto()
+    STREAM = auto()  # what a FILE holds
+    ERRNO = auto()
+    PRINTED = auto()  # the Where's one step is "stdout" or "stderr"
+
+
+@dataclass(frozen=True)
+class Check:
+    where: Where
+    expect: Expect
+    value: Value | bytes | str | Where | tuple[int, int] | None = None
+    type: CType = field(default=VOID, compare=False)
+    constants: tuple[Node, ...] = field(default=(), compare=False)  # which may give the value a name
+    unchanged: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Case:
+    objects: dict[int, Object]
+    outcome: Outcome
+    purpose: GoalSet
+    checks: tuple[Check, ...]
+    unstable: tuple[Where, ...]  # left out, since it differs between runs
+    freed: frozenset[int]  # the regions that the call frees or closes
+    changed: frozenset[int]
+    owned: tuple[tuple[Where, CType], ...]  # the pointers that the test has to release, in that order

@@ -1,0 +1,76 @@
+"""Turns a chosen input into a test case. Only what every varied replay agrees on is asserted."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from ocelot_lsp.harness.outcome import Ending, Outcome
+from ocelot_lsp.harness.runner import Runner
+from ocelot_lsp.harness.sight import Sight
+from ocelot_lsp.inputs.scene import MOST_VARIADIC, VARIADIC, VARIADIC_TAKEN, Scene
+from ocelot_lsp.inputs.slots import Input, Slot
+from ocelot_lsp.inputs.values import Object, objects_of
+from ocelot_lsp.suite.cases import Case, Check, Expect
+from ocelot_lsp.suite.choose import Chosen
+from ocelot_lsp.suite.results import Results
+
+_VARIANTS = 3
+_MOST_CHECKS = 32
+_MOST_UNCHANGED = 8  # more checks that nothing happened would bury those of what did
+
+
+def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path) -> Case | None:
+    """None if the replays do not agree on how the call ends."""
+    outcomes: list[Outcome] = []
+    readings: list[Results] = []
+    objects: dict[int, Object] = {}
+    freed: set[int] = set()
+    for variant in runner.variants(_VARIANTS):
+        with runner.watch(chosen.input, variant) as (outcome, sight):
+            outcomes.append(outcome)
+            if not sight:
+                break
+            objects = objects or _objects(chosen.input, runner, sight)
+            freed |= {index for index in objects if sight.regions[index].freed}
+            readings.append(Results(scene, chosen.input, sight, list(objects), os.fsencode(source.name)))
+    outcome = runner.agreed(outcomes)
+    if not outcome.ending.is_clean:
+        return None
+    changed = frozenset(index for reading in readings for index in reading.changed)
+    case = Case(objects, outcome, chosen.purpose, (), (), frozenset(freed), changed, ())
+    if outcome.ending is not Ending.RETURNED:
+        return case
+
+    first, agreed = readings[0], set.intersection(*(set(reading.checks) for reading in readings))
+    stable = [check for check in first.checks if check in agreed]
+    varying = [check.where for reading in readings for check in reading.checks if check not in agreed]
+    owned = [pair for pair in first.owned if all(pair[0] in dict(reading.owned) for reading in readings)]
+    return replace(
+        case, checks=_trimmed(stable), unstable=tuple(dict.fromkeys(varying + first.unstable)), owned=tuple(owned)
+    )
+
+
+def _objects(given: Input, runner: Runner, sight: Sight) -> dict[int, Object]:
+    frame = given.layout.regions[0]
+    offsets = {member.name: member.bit_offset // 8 for member in given.layout.records[frame.type.key].fields}
+
+    def is_passed(slot: Slot) -> bool:
+        """A variadic argument is passed only if the code read it, and as the type that it read."""
+        match slot.steps:
+            case (int(call), str(name), int(position), str(kind), *_) if name == VARIADIC and slot.region == 0:
+                taken = sight.read(
+                    sight.regions[0].address + call * frame.stride + offsets[VARIADIC_TAKEN], MOST_VARIADIC
+                )
+                return taken[position] == int(kind) + 1
+        return True
+
+    return objects_of(given, runner.initial(given.layout), is_passed)
+
+
+def _trimmed(checks: list[Check]) -> tuple[Check, ...]:
+    if sum(check.unchanged for check in checks) > _MOST_UNCHANGED:
+        checks = [check for check in checks if not check.unchanged]
+    strings = {check.where for check in checks if check.expect is Expect.STRING}  # Check fails a NULL string itself
+    checks = [check for check in checks if not (check.expect is Expect.NOT_NULL and check.where in strings)]
+    last = (Expect.ERRNO, Expect.PRINTED)
+    return (*[c for c in checks if c.expect not in last][:_MOST_CHECKS], *(c for c in checks if c.expect in last))

@@ -1,0 +1,223 @@
+"""Reads what one replay returned and changed, by type, into checks."""
+
+from dataclasses import dataclass, replace
+
+from ocelot_lsp.frontend.ctype import INT, POINTER_SIZE, CType, Field, Kind, Record, array_of
+from ocelot_lsp.harness.sight import PAGE, Sight, Span
+from ocelot_lsp.inputs.scene import RESULT, Scene
+from ocelot_lsp.inputs.slots import Home, Input, Look, Region
+from ocelot_lsp.inputs.usage import Place, field_place, result_place
+from ocelot_lsp.suite.cases import THROUGH, Check, Expect, Where
+from ocelot_lsp.suite.decode import number_from
+
+_MOST_ELEMENTS = 16  # of one array
+_FEW_BYTES = 4  # these are checked one by one
+_LONGEST_BYTES = 64
+_LONGEST_STRING = 1024
+_DEEPEST = 48  # steps from a variable
+_LOWEST_ADDRESS = 0x400000
+
+
+@dataclass(frozen=True)
+class _At:
+    where: Where
+    place: Place
+    address: int
+    before: int = 0  # where its bytes before the call are; 0 for what the call made
+    watched: bool = False  # the code may write here, so a value that stayed is worth a check too
+    foreign: bool = False  # it is in memory that neither the test nor the call made
+
+    def moved(self, step: str | int, offset: int, place: Place) -> "_At":
+        before = self.before and self.before + offset
+        return replace(self, where=self.where.then(step), place=place, address=self.address + offset, before=before)
+
+
+class Results:
+    def __init__(self, scene: Scene, given: Input, sight: Sight, regions: list[int], source_name: bytes) -> None:
+        self._scene = scene
+        self._given = given
+        self._sight = sight
+        self._source_name = source_name
+        self._regions = regions
+        self._records = given.layout.records
+        self._visited: dict[int, Where] = {}
+        self._blocks = {block.address: block for block in sight.blocks}
+        self.checks: list[Check] = []
+        self.unstable: list[Where] = []
+        self.owned: list[tuple[Where, CType]] = []
+        self.changed: set[int] = set()
+
+        self._returned()
+        for index in regions[1:]:
+            self._region(index, given.layout.regions[index], sight.regions[index])
+        if scene.uses_errno and sight.error:
+            self.checks.append(Check(Where(0, ("errno",)), Expect.ERRNO, sight.error, INT))
+        for name, span in zip(("stdout", "stderr"), sight.printed, strict=True):
+            if scene.prints and span.text_size:
+                self._text(Where(0, (name,)), Expect.PRINTED, sight.text_of(span))
+
+    def _returned(self) -> None:
+        frame = self._given.layout.regions[0]
+        result = next(member for member in self._records[frame.type.key].fields if member.name == RESULT)
+        calls = self._given.count(frame)
+        for call in range(calls):
+            address = self._sight.regions[0].address + call * frame.stride + result.bit_offset // 8
+            if result.type.is_number or call == calls - 1:  # a later call may have changed what a pointer leads to
+                self._value(
+                    result.type, _At(Where(0, (call, RESULT)), result_place(self._scene.function.name), address)
+                )
+
+    def _region(self, index: int, region: Region, span: Span) -> None:
+        if span.freed or region.home is Home.STDIN or region.look is Look.OPAQUE:
+            return
+        if region.home is Home.STREAM:
+            if (text := self._sight.text_of(span)) != bytes(
+                int(self._given[s]) for s in region.run[: self._given.count(region)]
+            ):
+                self._text(Where(index), Expect.STREAM, text)
+            return
+        if self._sight.read(span.address, span.size) != self._sight.read(span.before, span.size):
+            self.changed.add(index)
+        watched = region.written and not region.type.const
+        if index not in self.changed and not watched:
+            return
+        at = _At(Where(index), region.place, span.address, span.before, watched)
+        if region.look is Look.FLEXIBLE:
+            self._record(region.type.key, at.moved(0, 0, region.place), tail=self._given.extent(region))
+        elif region.home is Home.GLOBAL or (region.look is Look.OBJECT and span.size == region.stride):
+            self._value(region.type, at.moved(0, 0, region.place))
+        else:
+            self._elements(region.type, span.size // region.stride, at, region.place, text=region.look is Look.TEXT)
+
+    def _value(self, ctype: CType, at: _At, bit: int = 0, width: int = 0) -> None:
+        size = (bit + width + 7) // 8 if width else ctype.size
+        if ctype.kind is Kind.ARRAY:
+            self._elements(ctype.inner, ctype.count or 0, at, at.place.deeper(), text=ctype.inner.key == "char")
+        elif ctype.kind is Kind.RECORD and ctype.key in self._records:
+            self._record(ctype.key, at)
+        elif (ctype.is_number or ctype.kind is Kind.POINTER) and len(
+            data := self._sight.read(at.address, size)
+        ) == size:
+            old = self._sight.read(at.before, size) if at.before else None
+            unchanged = old == data or (
+                bool(width and old)
+                and number_from(old or b"", ctype, bit, width) == number_from(data, ctype, bit, width)
+            )
+            if unchanged and not at.watched:
+                return
+            if ctype.kind is Kind.POINTER:
+                self._pointer(ctype, at, int.from_bytes(data, "little"), unchanged=unchanged)
+            elif self._is_address(value := number_from(data, ctype, bit, width), ctype):
+                self.unstable.append(at.where)
+            else:
+                constants = self._scene.usage.constants_into(at.place)
+                self.checks.append(Check(at.where, Expect.NUMBER, value, ctype, constants, unchanged))
+
+    def _is_address(self, value: object, ctype: CType) -> bool:
+        """A global or a function is at the same address in every replay, but not in the test's program."""
+        plausible = isinstance(value, int) and ctype.size == POINTER_SIZE and _LOWEST_ADDRESS < value < 1 << 26
+        return plausible and isinstance(value, int) and value % PAGE > 0 and bool(self._sight.read(value, 1))
+
+    def _record(self, key: str, at: _At, tail: int = 0) -> None:
+        record = self._records[key]
+        members = [self._arm(key, record)] if record.is_union and record.fields else record.fields
+        for member in members:
+            place = field_place(key, member.name)
+            inner = at.moved(member.name, member.bit_offset // 8, place)
+            inner = replace(inner, watched=at.watched and not record.is_union and self._scene.usage.own(place).assigned)
+            ctype = (
+                array_of(member.type.inner, tail)
+                if member.type.kind is Kind.ARRAY and not member.type.count
+                else member.type
+            )
+            self._value(ctype, inner, member.bit_offset % 8, member.width)
+
+    def _arm(self, key: str, record: Record) -> Field:
+        """Nothing says which member of a union is in use, so take one that the code stores to, and no pointer if possible."""
+        usage = self._scene.usage
+        return min(
+            record.fields,
+            key=lambda m: (not usage.own(field_place(key, m.name)).assigned, m.type.kind is Kind.POINTER, -m.type.size),
+        )
+
+    def _elements(self, element: CType, count: int, at: _At, place: Place, *, text: bool) -> None:
+        if not element.size:
+            return
+        data = self._sight.read(at.address, min(count * element.size, 16 * PAGE))
+        old = self._sight.read(at.before, len(data)) if at.before else b""
+        if data == old and not (at.watched and count <= _MOST_ELEMENTS):
+            return
+        if element.is_byte and (text or count > _FEW_BYTES):
+            self._bytes(element, data, old, at, text=text)
+            return
+        first = len(self.checks)
+        for index in range(len(data) // element.size):
+            span = slice(index * element.size, (index + 1) * element.size)
+            if data[span] != old[span] or (at.watched and count <= _MOST_ELEMENTS):
+                self._value(element, at.moved(index, span.start, place))
+            if element.is_number and len(self.checks) - first >= _MOST_ELEMENTS:
+                return
+
+    def _bytes(self, element: CType, data: bytes, old: bytes, at: _At, *, text: bool) -> None:
+        string, terminated, _ = data.partition(b"\0")
+        if (
+            terminated
+            and (text or (not old and len(string) > 1 and string.isascii()))
+            and len(string) <= _LONGEST_STRING
+        ):
+            self._text(at.where, Expect.STRING, string, element, unchanged=data == old)
+        elif data:
+            self.checks.append(Check(at.where, Expect.BYTES, data[:_LONGEST_BYTES], element, unchanged=data == old))
+
+    def _text(self, where: Where, expect: Expect, text: bytes, ctype: CType = INT, *, unchanged: bool = False) -> None:
+        if self._source_name in text or b"\0" in text or len(text) > _LONGEST_STRING:
+            self.unstable.append(where)  # __FILE__ depends on where the test is built
+        else:
+            self.checks.append(Check(where, expect, text, ctype, unchanged=unchanged))
+
+    def _pointer(self, ctype: CType, at: _At, address: int, *, unchanged: bool) -> None:
+        def expect(kind: Expect, value: str | Where | tuple[int, int] | None = None) -> None:
+            self.checks.append(Check(at.where, kind, value, ctype, unchanged=unchanged))
+
+        spans = self._sight.regions
+        region = next(
+            (index for index in self._regions[1:] if spans[index].address and spans[index].holds(address)), None
+        )
+        block = self._blocks.get(address)
+        if not address:
+            expect(Expect.NULL)
+        elif region is not None:
+            if not spans[region].freed:
+                expect(Expect.INTO, (region, address - spans[region].address))
+        elif unchanged or (block and block.freed):
+            pass
+        elif ctype.inner.kind is Kind.FUNCTION and address in self._sight.symbols:
+            expect(Expect.FUNCTION, self._sight.symbols[address])
+        elif address in self._visited:
+            expect(Expect.SAME, self._visited[address])
+        else:
+            expect(Expect.NOT_NULL)
+            if address not in self._sight.stack and len(at.where.steps) < _DEEPEST:
+                self._follow(ctype, at, address, block)
+
+    def _follow(self, ctype: CType, at: _At, address: int, block: Span | None) -> None:
+        """Into what the call made, or one step into memory that is nobody's, such as a string literal."""
+        element, inside = ctype.inner, _At(at.where, at.place, address, foreign=not block)
+        if not block and any(other.freed and other.holds(address) for other in self._sight.blocks):
+            return
+        if block:
+            self._visited[address] = at.where
+        record = self._records.get(element.key) if element.kind is Kind.RECORD else None
+        is_open_ended = bool(record and record.fields and record.fields[-1].type.kind is Kind.ARRAY)
+        if element.is_byte and (block or element.key == "char"):
+            data = self._sight.read(
+                address, min(block.size if block else _LONGEST_STRING, _LONGEST_STRING) + (not block)
+            )
+            if block or b"\0" in data:
+                self._bytes(element, data, b"", inside, text=element.key == "char")
+        elif block and element.size and block.size >= 2 * element.size and not is_open_ended:
+            self._elements(element, block.size // element.size, inside, at.place.deeper(), text=False)
+        elif element.size and not element.is_stream and (block.size >= element.size if block else not at.foreign):
+            self._value(element, inside.moved(THROUGH, 0, at.place.deeper()))
+        if block and self._given.layout.regions[at.where.region].home is not Home.GLOBAL:
+            self.owned.append((at.where, ctype))

@@ -1,0 +1,28 @@
+#!/bin/sh
+# Installs the Debian packages that are missing when run as root. Otherwise it prints the line that would.
+# With --for-tests it adds what only the test suite needs.
+set -eu
+
+has() { command -v "$1" >/dev/null 2>&1; }
+
+missing=
+"${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null || missing="$missing python3 python3-venv"
+has "${CC:-cc}" || missing="$missing gcc libc6-dev"
+has pkg-config || missing="$missing pkg-config"
+pkg-config --exists check 2>/dev/null || missing="$missing check"
+if [ "${1:-}" = --for-tests ]; then
+    has clang && [ -n "$(find "$(clang -print-resource-dir)/" -name 'libclang_rt.asan*' 2>/dev/null)" ] ||
+        missing="$missing clang libclang-rt-dev"
+    has cmake || missing="$missing cmake"
+    has git || missing="$missing git"
+fi
+[ -n "$missing" ] || exit 0
+
+if [ "$(id -u)" != 0 ] || ! has apt-get; then
+    echo "Some packages are missing. On Debian or Ubuntu, run:" >&2
+    echo "    sudo apt-get install$missing" >&2
+    exit 1
+fi
+apt-get -qq update
+# shellcheck disable=SC2086
+DEBIAN_FRONTEND=noninteractive apt-get -qqy --no-install-recommends install $missing

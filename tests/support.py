@@ -1,0 +1,74 @@
+"""Builds, runs and measures written tests from outside, as a user would."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+OCELOT = [sys.executable, "-m", "ocelot_lsp"]
+SECTIONS = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
+SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+
+# A test that expects abort() still has to leave its counters behind.
+FLUSH_ON_ABORT = """
+#include <signal.h>
+void __gcov_dump(void);
+static void flush(int s) { __gcov_dump(); signal(s, SIG_DFL); raise(s); }
+__attribute__((constructor)) static void install(void) { signal(SIGABRT, flush); }
+"""
+
+
+def ocelot(*arguments, cwd=None, env=None):
+    command = [*OCELOT, *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True)
+
+
+def build(test_file, folder, *flags, compiler="gcc"):
+    check = shlex.split(subprocess.check_output(["pkg-config", "--cflags", "--libs", "check"], text=True))
+    command = [compiler, test_file, *flags, *SECTIONS, *check, "-lm", "-o", "suite"]
+    built = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert built.returncode == 0, built.stderr
+    return Path(folder) / "suite"
+
+
+def run_suite(program):
+    """The number of tests, and of those that did not pass, and what was printed."""
+    env = os.environ | {"ASAN_OPTIONS": "exitcode=99:detect_leaks=0", "UBSAN_OPTIONS": "exitcode=99"}
+    ran = subprocess.run(
+        [program], cwd=program.parent, env=env, stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
+    )
+    counts = re.search(r"Checks: (\d+), Failures: (\d+), Errors: (\d+)", ran.stdout)
+    assert counts, ran.stdout + ran.stderr
+    return int(counts[1]), int(counts[2]) + int(counts[3]), ran.stdout + ran.stderr
+
+
+def passing_tests(test_file, *flags, compiler="gcc"):
+    """Build with the documented line and run. Returns the number of tests, all of which passed."""
+    with tempfile.TemporaryDirectory() as folder:
+        tests, failed, output = run_suite(build(test_file, folder, *flags, compiler=compiler))
+    assert tests > 0 and failed == 0, output
+    return tests
+
+
+def assert_sound(test_file, *flags):
+    passing_tests(test_file, "-w", *SANITIZERS, *flags)
+    passing_tests(test_file, "-w", "-O2", *flags, compiler="clang")
+
+
+def gcov_branches(test_file, function, *flags):
+    """How many of the function's branches the tests take, and how many it has, as gcov counts them."""
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "flush.c").write_text(FLUSH_ON_ABORT)
+        _, failed, output = run_suite(build(test_file, folder, "--coverage", "flush.c", *flags))
+        assert failed == 0, output
+        notes = next(Path(folder).glob(f"*{Path(test_file).stem}.gcno"))
+        report = json.loads(subprocess.check_output(["gcov", "-bjt", notes], cwd=folder, stderr=subprocess.DEVNULL))
+    names = (function, f"source_{function}")
+    lines = [line for file in report["files"] for line in file["lines"] if line.get("function_name") in names]
+    counts = [branch["count"] for line in lines for branch in line["branches"]]
+    return sum(count > 0 for count in counts), len(counts)

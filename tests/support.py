@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -72,3 +73,10 @@ def gcov_branches(test_file, function, *flags):
     lines = [line for file in report["files"] for line in file["lines"] if line.get("function_name") in names]
     counts = [branch["count"] for line in lines for branch in line["branches"]]
     return sum(count > 0 for count in counts), len(counts)
+
+
+def cmake_project(folder):
+    """A configured copy of the fixture: two libraries, a generated header, and a space in its path."""
+    root = Path(shutil.copytree(ROOT / "tests/fixtures/cmake project", Path(folder) / "cmake project"))
+    subprocess.run(["cmake", "-S", root, "-B", root / "build"], check=True, capture_output=True)
+    return root

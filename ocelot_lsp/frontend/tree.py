@@ -12,7 +12,7 @@ COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!="})
 class Is(Enum):
     """What a node is. The comment gives its children, and what `name` and `value` hold."""
 
-    CONSTANT = auto()  # value; a whole constant expression is one node
+    CONSTANT = auto()  # value; name, if it is an enumerator. A whole constant expression is one node.
     STRING = auto()  # value: its bytes
     LOCAL = auto()  # name; value: the offset of its declaration. Parameters too.
     GLOBAL = auto()  # name

@@ -93,6 +93,7 @@ class Parse:
     records: dict[str, Record]
     always_linked: frozenset[str]  # constructors, and what tables of functions keep in any program
     names: frozenset[str]  # all that the user's files define at file scope: tags and enumerators too
+    tags: frozenset[str]  # those of the names that are only tags
     exported: frozenset[str]  # the functions and variables that other files can link to
     enumerators: dict[str, int]
     errors: tuple[str, ...]  # outside the system headers

@@ -16,7 +16,7 @@ from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
 from ocelot_lsp.harness.shared import SharedMemory
 from ocelot_lsp.harness.sight import PAGE, Sight, Span
 from ocelot_lsp.harness.worker import Worker, WorkerDied
-from ocelot_lsp.inputs.slots import Home, Input, Layout
+from ocelot_lsp.inputs.slots import Home, Input, Layout, Oddness
 
 _MOST_DEATHS = 20
 _DEATH_WORK = 20_000_000  # so that code which keeps killing the worker soon uses up its budget
@@ -116,9 +116,12 @@ class Runner:
                 wanted[goal] = want
         self._ffi.memmove(self._view.wanted, wanted, len(wanted))
 
-    def climb(self, layout: Layout, *, work: int, evaluations: int, plain: bool) -> tuple[Input, Outcome] | None:
+    def climb(
+        self, layout: Layout, work: int, evaluations: int, *, plain: bool, oddness: Oddness
+    ) -> tuple[Input, Outcome] | None:
         """Search natively until a wanted goal is hit, or this much more has been spent."""
         view = self._view
+        view.oddness = oddness
         view.work_limit, view.evaluation_limit, view.plain = view.work + work, view.evaluations + evaluations, plain
         if self._ask(self._program.fast, layout, self._names.OC_CLIMB) and view.count:
             return self._take(layout, 0), self._outcome(0)

@@ -149,4 +149,5 @@ def _region_row(region: Region, symbol: int) -> dict[str, int]:
         "home": region.home,
         "terminated": region.terminated,
         "tallied": region.tallied,
+        "preset": region.preset,
     }

@@ -1,6 +1,7 @@
 """What a function pointer may point to: an allocator, a function that the code uses so, or a new stub."""
 
 import re
+from dataclasses import replace
 
 from ocelot_lsp.frontend.ctype import CType
 from ocelot_lsp.frontend.tree import Is
@@ -54,7 +55,9 @@ class Callbacks:
             name = f"{self._scene.function.name}_{spot.name}{number if number > 1 else ''}"
             name += "_callback" * (name in self._scene.unit.names or name in self._scene.unit.externals)
             parameters = tuple(Parameter("", ctype) for ctype in function.parameters)
-            self._stubs[key] = make_stub(Signature(name, function, parameters), Way.CALLBACK)
+            self._stubs[key] = replace(
+                make_stub(Signature(name, function, parameters), Way.CALLBACK), pointer=spot.name
+            )
         return [self._stubs[key].function] if key in self._stubs else []
 
     def _compared_with(self, function: CType) -> list[str]:

@@ -29,6 +29,7 @@ ALLOCATORS = {
     "strdup": "char*(char*)",
     "strndup": "char*(char*,unsigned long)",
 }
+ERRNO = "__errno_location"  # what the macro calls
 FREE = "void(void*)"
 
 

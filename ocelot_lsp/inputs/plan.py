@@ -9,7 +9,7 @@ from functools import partial
 from ocelot_lsp.frontend.ctype import UNSIGNED, CType, Kind
 from ocelot_lsp.frontend.goals import Goal
 from ocelot_lsp.frontend.tree import Is
-from ocelot_lsp.inputs import scalars
+from ocelot_lsp.inputs import libc, scalars
 from ocelot_lsp.inputs.callbacks import Callbacks
 from ocelot_lsp.inputs.planner import Planner
 from ocelot_lsp.inputs.ranges import Range
@@ -181,8 +181,14 @@ class _Roots(Planner):
                 is_object = member.type.kind is Kind.POINTER and member.type.inner.kind is Kind.RECORD
                 if member.name != "result" and is_object and call >= _REPLIES_THAT_WRITE_OBJECTS:
                     continue
-                place = result_place(stub.name) if member.name == "result" else Place(("reply", stub.name, member.name))
+                place = (
+                    result_place(stub.pointer or stub.name)
+                    if member.name == "result"
+                    else Place(("reply", stub.name, member.name))
+                )
                 spot = replace(self.member("", member, reply, lengths), place=place)
+                if member.name == "error":
+                    spot = replace(spot, place=result_place(libc.ERRNO).deeper())
                 if member.type.kind is Kind.POINTER and member.name == "result":
                     spot = replace(spot, name=f"{stub.name}_result")
                 first = len(self.table.slots)

@@ -10,7 +10,7 @@ from ocelot_lsp.inputs import scalars
 from ocelot_lsp.inputs.callbacks import Callbacks
 from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.shapes import Length, Shape, pointee_shape
-from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Region, Role, Store
+from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Oddness, Region, Role, Store
 from ocelot_lsp.inputs.spots import LARGEST_BUFFER, Sizes, Spot
 from ocelot_lsp.inputs.table import Link, Table, without_call
 from ocelot_lsp.inputs.ties import Sibling, Tie, find_ties
@@ -94,13 +94,16 @@ class Planner:
     def _record(self, key: str, spot: Spot) -> None:
         record = self.records[key]
         ties = {} if record.is_union else self.ties(key, record.fields)
+        if all(self.scene.usage.is_private(key, record, member.name) for member in record.fields):
+            return
         selector = NONE
         if record.is_union and len(record.fields) > 1:
             suffix = f"#arm{spot.bit_offset}.{spot.guard != NONE:d}"
             selector = self.table.add(scalars.slot_at(spot, 0, len(record.fields) - 1, Role.SHAPE, suffix))
         for arm, member in enumerate(record.fields):
             inner = self.member(key, member, spot, ties)
-            self.value(member.type, inner if selector == NONE else replace(inner, guard=selector, arm=arm))
+            if not self.scene.usage.is_private(key, record, member.name):
+                self.value(member.type, inner if selector == NONE else replace(inner, guard=selector, arm=arm))
 
     def ties(self, key: str, members: Sequence[Field]) -> dict[str, Tie]:
         usage = self.scene.usage
@@ -164,7 +167,8 @@ class Planner:
         element = shape.element
         is_object = shape.look is Look.OPAQUE or (element.kind is Kind.RECORD and shape.look is Look.OBJECT)
         identity = ctype.inner.identity if shape.look is Look.OPAQUE else element.identity
-        is_argument = spot.region == 0 and not (spot.tie.length or spot.tie.has_end or ctype.restrict or shape.blank)
+        is_argument = spot.region == 0 and not (spot.tie.length or spot.tie.has_end or ctype.restrict)
+        is_argument = is_argument and not (shape.blank and shape.capacity > 1)
         shareable = (is_object or is_argument) and not named and shape.home is Home.FRESH
         if shareable:
             table.aliasing[slot] = identity
@@ -176,12 +180,15 @@ class Planner:
             and (element.key in spot.within or spot.depth >= _UNFOLDED)
         ):
             return [_NULL, *(Choice(Aim.REGION, region) for region in self._pool(shape, inner))]
+        if spot.steps[1:] == () and spot.region:  # the object behind a pointer that itself has the name
+            inner = replace(inner, name=_name_behind(spot, shape))
         region = self.shaped(shape, inner, written=facts.written)
         if shareable:
             table.shareable[region] = identity
         is_output = spot.place.base[0] == "reply" and spot.is_global
-        own = Choice(Aim.REGION, region, odd=is_output and element.kind is Kind.RECORD)
-        return [own, _NULL] if spot.region == 0 or spot.tie.length or spot.tie.has_end else [_NULL, own]
+        own = Choice(Aim.REGION, region, odd=Oddness(is_output and element.kind is Kind.RECORD))
+        is_listed = len(spot.steps) == 1 and table.regions[spot.region].capacity > 1
+        return [own, _NULL] if spot.region == 0 or is_listed or spot.tie.length or spot.tie.has_end else [_NULL, own]
 
     def _pool(self, shape: Shape, spot: Spot) -> list[int]:
         """Any pointer to this type may choose any of these objects, which makes lists, trees and graphs."""
@@ -290,3 +297,9 @@ class Planner:
 
 def _is_flexible(ctype: CType) -> bool:
     return ctype.kind is Kind.ARRAY and not ctype.count and ctype.inner.size > 0
+
+
+def _name_behind(pointer: Spot, shape: Shape) -> str:
+    if shape.element.kind is Kind.RECORD:
+        return shape.element.name.rpartition(" ")[2].lower().removesuffix("_t") or pointer.name
+    return "text" if shape.look is Look.TEXT and not shape.blank else "value" if shape.look is Look.OBJECT else "buffer"

@@ -25,7 +25,7 @@ def number_slots(ctype: CType, spot: Spot, facts: Facts, kin: int) -> list[Slot]
     low: Number
     high: Number
     extra: list[Slot] = []
-    compared = [node.value for node in facts.constants if isinstance(node.value, int | float)]
+    compared = [node.value for node in facts.distinct_constants if isinstance(node.value, int | float)]
     if ctype.kind is Kind.FLOAT:
         low, high, options = -math.inf, math.inf, [float(value) for value in compared if not math.isnan(value)]
         domain = Domain.FLOAT if ctype.size == 4 else Domain.DOUBLE
@@ -60,7 +60,7 @@ def number_slots(ctype: CType, spot: Spot, facts: Facts, kin: int) -> list[Slot]
         call=spot.call,
         computed=facts.computed,
         is_flags=facts.masked and not facts.computed,
-        constants=tuple(facts.constants[:_MOST_OPTIONS]),
+        constants=facts.distinct_constants,
     )
     return [main, *(replace(slot, weight=1) for slot in extra)]
 

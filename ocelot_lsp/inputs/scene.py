@@ -70,7 +70,7 @@ class Scene:
 
     @property
     def uses_errno(self) -> bool:
-        return "__errno_location" in self.externals
+        return libc.ERRNO in self.externals
 
     @property
     def prints(self) -> bool:

@@ -68,6 +68,8 @@ def pointee_shape(
     is_string = (
         facts.moved or facts.textual or not (facts.reach or facts.written) or (element.const and not facts.reach)
     )
+    if textual and element.const and facts.reach and not is_string:  # only its first few bytes are looked at
+        return replace(array, length=Length.FREE, least=0, terminated=True)
     if textual and not blank and is_string:
         characters = (ord("%") + 1, ord("~")) if facts.formats else (1, 255)
         spare = sizes.room if not element.const and (facts.written or handed_on) else sizes.slack

@@ -15,6 +15,7 @@ from ocelot_lsp.inputs.usage import NOWHERE, Place
 Number = int | float
 Steps = tuple[str | int, ...]  # field names and indexes, from a region's element number down to a leaf
 NONE = -1
+OVERSIZED_COUNT = 8  # the elements of a buffer whose length is beyond its capacity; as in runtime/input.c
 
 _WORD, _DOUBLE, _FLOAT = struct.Struct("<Q"), struct.Struct("<d"), struct.Struct("<f")
 
@@ -65,6 +66,15 @@ class Home(IntEnum):
     STDIN = 4
 
 
+class Oddness(IntEnum):
+    """How far an input strays from what a person would write. Each degree is tried once the earlier have run out."""
+
+    ORDINARY = 0
+    SHARED = 1  # two pointers to one object, or a global that has an initialiser is changed
+    TANGLED = 2  # two arguments are one object, or a node points to itself
+    OVERSIZED = 3  # a length is far beyond its buffer, for code that rejects it
+
+
 class Look(Enum):
     """How a test declares a region."""
 
@@ -81,7 +91,7 @@ class Choice:
     aim: Aim
     region: int = NONE
     symbol: str = ""
-    odd: bool = False  # tried only once ordinary inputs have run out, as an alias is
+    odd: Oddness = Oddness.ORDINARY
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,6 +202,21 @@ class Layout:
         return Input(self, array("Q", values))
 
     @cached_property
+    def oddities(self) -> set[Oddness]:
+        """The degrees that make a difference here."""
+        found = {choice.odd for slot in self.slots for choice in slot.choices}
+        if any(region.preset and region.slots for region in self.regions):
+            found.add(Oddness.SHARED)
+        if any(region.length != NONE and self.slots[region.length].high > region.capacity for region in self.regions):
+            found.add(Oddness.OVERSIZED)
+        return found
+
+    @property
+    def can_grow(self) -> bool:
+        """Whether it has anything of which there could be more: elements, nodes or calls."""
+        return any(region.length != NONE or "#" in region.path for region in self.regions)
+
+    @cached_property
     def symbols(self) -> tuple[str, ...]:
         """The variables and functions whose addresses it needs."""
         variables = [region.name for region in self.regions if region.home is Home.GLOBAL]
@@ -236,6 +261,8 @@ class Input:
         """How many elements the region has, without spare room and terminator."""
         if region.length == NONE:
             return region.capacity
+        if self[region.length] > region.capacity:
+            return min(region.capacity, OVERSIZED_COUNT)
         count = max(int(self[region.length]), 0) * (1 if region.scale == NONE else max(int(self[region.scale]), 0))
         return min(max(count, region.least), region.capacity)
 

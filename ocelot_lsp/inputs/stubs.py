@@ -4,14 +4,27 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from ocelot_lsp.frontend.ctype import BYTE, INT, UNSIGNED, CType, Kind, Record, array_of, pointer_to, struct_of
-from ocelot_lsp.frontend.unit import Signature
+from ocelot_lsp.frontend.unit import Parameter, Signature
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.ties import Sibling, find_ties
 from ocelot_lsp.inputs.usage import Facts
 
 REPLIES = 8  # after this many calls a stub's replies start again
 FAILING_ALLOCATION = "failing_allocation"  # the global that says which allocation fails, counting from 1
-_RESERVED = ("result", "error", "turn", "fitting")
+_RESERVED = (
+    "result",
+    "error",
+    "turn",
+    "fitting",
+    "new",
+    "int",
+    "long",
+    "short",
+    "signed",
+    "unsigned",
+    "default",
+    "errno",
+)
 
 
 class Way(Enum):
@@ -40,6 +53,7 @@ class Stub:
     is_expected: bool = True  # or else it exists only so that a table of functions links
     sets_errno: bool = False
     replies: int = REPLIES
+    pointer: str = ""  # what the code calls a callback through
     outputs: tuple[Output, ...] = ()
 
     @property
@@ -66,8 +80,15 @@ class Stub:
         return ctype.inner.declare(f"{self.function}({inside})")
 
     @property
+    def remembered(self) -> list[tuple[str, CType]]:
+        """The numbers among its arguments, which it keeps from its last call for the test to check."""
+        parameters = self.signature.parameters if self.way is not Way.REDIRECTED else ()
+        return [(p.name, p.type.qualified(const=False)) for p in parameters if p.type.is_number]
+
+    @property
     def unused(self) -> list[str]:
         used = {name for output in self.outputs for name in (output.name, output.length)} | {self.transfer_limit}
+        used.update(name for name, _ in self.remembered)
         return [
             parameter.name for parameter in self.signature.parameters if parameter.name not in used or not self.returns
         ]
@@ -98,9 +119,9 @@ class Stub:
     def state_records(self) -> tuple[CType, dict[str, Record]]:
         """The type of its state, as the template declares it, and the records that this type needs."""
         reply, reply_record = struct_of(f"{self.state} reply", self.reply)
-        state, record = struct_of(
-            self.state, [("calls", UNSIGNED)] + [("reply", array_of(reply, REPLIES))] * bool(self.reply)
-        )
+        replies = [("reply", array_of(reply, REPLIES))] * bool(self.reply)
+        remembered = [(f"last_{name}", ctype) for name, ctype in self.remembered]
+        state, record = struct_of(self.state, [("calls", UNSIGNED), *replies, *remembered])
         return state, {reply.key: reply_record, state.key: record}
 
 
@@ -122,16 +143,23 @@ def make_stub(
         ctype = signature.type
         sized = array_of(ctype.inner, 64) if ctype.kind is Kind.ARRAY and ctype.count is None else ctype
         return Stub(replace(signature, type=sized), way)
-    names = [parameter.name.lstrip("_") for parameter in signature.parameters]
-    usable = [
-        name if name.isidentifier() and name not in _RESERVED and names.count(name) == 1 else "" for name in names
-    ]
+    names = [_parameter_name(parameter) for parameter in signature.parameters]
     parameters = tuple(
-        replace(parameter, name=name or (f"the_{old}" if old in _RESERVED else f"argument{number}"))
-        for number, (parameter, name, old) in enumerate(zip(signature.parameters, usable, names, strict=True), 1)
+        replace(parameter, name=name if names.count(name) == 1 else f"{name}{names[: at + 1].count(name)}")
+        for at, (parameter, name) in enumerate(zip(signature.parameters, names, strict=True))
     )
     signature = replace(signature, parameters=parameters)
     return Stub(signature, way, returns and is_expected, is_expected, sets_errno, outputs=tuple(_outputs(signature)))
+
+
+def _parameter_name(parameter: Parameter) -> str:
+    """Its own without the library's underscores, or one that fits its type."""
+    name, ctype = parameter.name.lstrip("_"), parameter.type.decayed()
+    if name.isidentifier():
+        return f"the_{name}" if name in _RESERVED else name
+    if ctype.kind is not Kind.POINTER:
+        return "size" if "size_t" in ctype.typedefs else "value"
+    return "object" if ctype.inner.kind is Kind.RECORD else "text" if ctype.inner.key == "char" else "data"
 
 
 def _outputs(signature: Signature) -> list[Output]:

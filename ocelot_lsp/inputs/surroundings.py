@@ -29,7 +29,8 @@ def choose_stubs(
     needed = sorted({*(unit.exported & {*missing}), *(unit.always_linked & unit.definitions.keys())})
     reached = set(unit.externals_of(unit.reach([*roots, *needed])))
     tabled = set(unit.externals_of(unit.reach(sorted(unit.always_linked))))  # linked, though no target may call them
-    sets_errno = "__errno_location" in reached
+    callers = (unit.externals_of([name]) for name in unit.functions) if libc.ERRNO in reached else ()
+    before_errno = {name for called in callers if libc.ERRNO in called for name in called}
     stubs, allocators, supplied = {}, set(), set(unit.exported)
     for name, external in sorted(unit.externals.items()):
         is_function = external.signature.type.kind is Kind.FUNCTION
@@ -44,7 +45,11 @@ def choose_stubs(
         elif way and can_stub(external.signature.type):
             is_called = name in reached or name not in tabled
             stubs[name] = make_stub(
-                external.signature, way, returns=external.returns, is_expected=is_called, sets_errno=sets_errno
+                external.signature,
+                way,
+                returns=external.returns,
+                is_expected=is_called,
+                sets_errno=name in before_errno,
             )
             supplied.add(external.symbol)
     return Surroundings(stubs, frozenset(allocators), tuple(sorted({*missing} - supplied)), tuple(needed))

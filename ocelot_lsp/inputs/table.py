@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ocelot_lsp.inputs.ranges import Range
-from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Region, Role, Slot
+from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Oddness, Region, Role, Slot
 
 _MOST_ALIASES = 24
 
@@ -64,9 +64,15 @@ class Table:
             slot = self.slots[index]
             taken = {choice.region for choice in slot.choices}
             others = [region for region, kind in self.shareable.items() if kind == identity and region not in taken]
-            aliases = tuple(Choice(Aim.REGION, region, odd=True) for region in others[:_MOST_ALIASES])
+            aliases = tuple(
+                Choice(Aim.REGION, region, odd=self._oddness(slot, region)) for region in others[:_MOST_ALIASES]
+            )
             self.slots[index] = replace(slot, choices=slot.choices + aliases)
         self.slots = [replace(slot, high=len(slot.choices) - 1) if slot.choices else slot for slot in self.slots]
+
+    def _oddness(self, pointer: Slot, region: int) -> Oddness:
+        is_argument = not re.search(r"[#.\[]", self.regions[region].path)
+        return Oddness.TANGLED if region == pointer.region or (is_argument and not pointer.region) else Oddness.SHARED
 
     def _tie(self, index: int, link: Link, by_path: dict[str, int]) -> None:
         region = self.regions[index]

@@ -6,9 +6,10 @@ A wrong guess can cost coverage but not soundness, since every input is run unde
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.ctype import CType, Kind, Record
 from ocelot_lsp.frontend.goals import GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Unit
@@ -68,6 +69,11 @@ class Facts:
     casts: list[CType] = field(default_factory=list)  # the types that it is taken to point to
     constants: list[Node] = field(default_factory=list)  # that it is compared with, or given
     stored: list[Node] = field(default_factory=list)  # those that it is given
+
+    @cached_property
+    def distinct_constants(self) -> tuple[Node, ...]:
+        """Only for facts that are complete."""
+        return tuple({(node.value, node.name, node.end - node.start): node for node in self.constants}.values())
 
     def absorb(self, other: "Facts") -> None:
         for name, theirs in vars(other).items():
@@ -245,6 +251,11 @@ class Usage:
     def own(self, place: Place) -> Facts:
         return self._facts.get(place) or Facts()
 
+    def is_private(self, key: str, record: Record, field_name: str) -> bool:
+        """A field that only the C library is meant to touch, as those of a mutex or a jmp_buf are."""
+        facts = self.own(field_place(key, field_name))
+        return record.system and field_name.startswith("__") and not (facts.loaded or facts.assigned)
+
     def constants_into(self, place: Place) -> tuple[Node, ...]:
         """The constants that the code may leave in a place."""
         found = [place]
@@ -299,8 +310,8 @@ def _places(value: Node) -> list[Place]:
                 places.append(field_place(node.value, node.name).deeper(depth))
             elif kind is Is.VA_ARG:
                 places.append(Place(("va_arg", node.type.identity), depth))
-            elif node.callee:
-                places.append(result_place(node.callee).deeper(depth))
+            elif kind is Is.CALL:  # a call through a pointer goes by the pointer's name
+                places.append(result_place(parts[0].without(Is.PARENS, Is.CAST, Is.UNARY).name).deeper(depth))
             elif kind is Is.INDEX or (kind is Is.UNARY and node.name in ("*", "&")):
                 pending.append((parts[0], depth + (-1 if node.name == "&" else 1)))
             elif kind is Is.ASSIGN or (kind is Is.UNARY and node.name in _STEPS):

@@ -8,18 +8,18 @@ from fractions import Fraction
 from ocelot_lsp.frontend.ctype import CType
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.inputs.scalars import EXTRA_BITS
-from ocelot_lsp.inputs.slots import NONE, Choice, Home, Input, Region, Slot, Steps, Store
+from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Input, Region, Slot, Steps, Store
 
 Value = int | float | Fraction  # a Fraction is a long double that a double cannot hold
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Leaf:
     steps: Steps
     type: CType
     value: Value | Choice
     constants: tuple[Node, ...] = ()  # which may give the value a name
-    in_union: bool = False
+    in_union: bool = False  # and not in its first member, which a zero initialiser would mean
     is_flags: bool = False
 
 
@@ -41,19 +41,27 @@ def objects_of(given: Input, initial: Input, matters: Callable[[Slot], bool]) ->
         region, leaves = layout.regions[index], []
         for number in active[index]:
             slot = layout.slots[number]
-            width = {Store.EXTENDED: 3, Store.WIDE: 2}.get(slot.store, 1)
-            kept = (
-                region.home is Home.GLOBAL
-                and given.words[number : number + width] == initial.words[number : number + width]
-            )
-            if slot.store is not Store.NOTHING and matters(slot) and not kept:
+            if slot.store is not Store.NOTHING and matters(slot) and not _is_kept(given, initial, number):
                 value = _value(given, number)
-                leaves.append(Leaf(slot.steps, slot.type, value, slot.constants, slot.guard != NONE, slot.is_flags))
+                leaves.append(
+                    Leaf(
+                        slot.steps, slot.type, value, slot.constants, slot.guard != NONE and slot.arm > 0, slot.is_flags
+                    )
+                )
                 if isinstance(value, Choice) and value.region != NONE and value.region not in order:
                     order.append(value.region)
         columns = 1 if region.scale == NONE else int(given[region.scale])
         objects[index] = Object(region, given.count(region), given.extent(region), columns, tuple(leaves))
     return objects
+
+
+def _is_kept(given: Input, initial: Input, number: int) -> bool:
+    """Whether the slot leaves a global as it starts."""
+    slot = given.layout.slots[number]
+    if slot.choices or given.layout.regions[slot.region].home is not Home.GLOBAL:
+        return bool(slot.choices) and given.choice(number).aim is Aim.KEEP
+    words = slice(number, number + {Store.EXTENDED: 3, Store.WIDE: 2}.get(slot.store, 1))
+    return given.words[words] == initial.words[words]
 
 
 def _value(given: Input, number: int) -> Value | Choice:

@@ -157,30 +157,23 @@ class Arrangement:
     def _choose_names(self) -> dict[int, str]:
         names = {index: each.region.name for index, each in self._objects.items() if each.region.home is Home.GLOBAL}
         self._used.update(names.values())
-        wanted = {index: self._objects[index].region.name for index in self._pointers if index not in self._inline}
-        for index, name in wanted.items():  # an object is called after the argument that points to it, if any does
-            argument = next(
-                (
-                    leaf.steps[1]
-                    for leaf in self._pointers[index]
-                    if leaf in self._objects[0].leaves and len(leaf.steps) == 2
-                ),
-                name,
+        wanted: dict[int, str] = {}
+        for index in (index for index in self._objects if index in self._pointers and index not in self._inline):
+            passed = (
+                leaf for leaf in self._objects[0].leaves if leaf in self._pointers[index] and len(leaf.steps) == 2
             )
-            wanted[index] = (
-                name
-                if self._objects[index].region.look is Look.TEXT and argument != name and self._has_end(index)
-                else str(argument)
-            )
-        counts: Counter[str] = Counter()
-        for index, name in wanted.items():
-            counts[name] += 1
-            numbered = list(wanted.values()).count(name) > 1
-            names[index] = self.fresh_name(f"{name}{counts[name]}" if numbered else name)
+            wanted[index] = next((str(leaf.steps[1]) for leaf in passed), self._objects[index].region.name)
+        alike = Counter(wanted.values())
+        seen: Counter[str] = Counter()
+        for index, name in wanted.items():  # a buffer is told from its like by its owner, and anything else by a number
+            pointer = self._pointers[index][0]
+            owner = next((names.get(at) for at, each in self._objects.items() if pointer in each.leaves), None)
+            seen[name] += 1
+            if alike[name] > 1:
+                is_buffer = owner and pointer.steps[1:] == (name,) and not self._is_single(index)
+                name = f"{owner}_{name}" if is_buffer else f"{name}{seen[name]}"
+            names[index] = self.fresh_name(name)
         return names
-
-    def _has_end(self, index: int) -> bool:
-        return any(isinstance(leaf.value, Choice) and leaf.value.aim is Aim.END for leaf in self._pointers[index])
 
     def _spell(self, leaf: Leaf, *, typed: bool = False) -> str:
         choice = leaf.value
@@ -215,12 +208,15 @@ class Arrangement:
 
     def _declaration(self, index: int, each: Object, *, const: bool) -> str:
         name, region = self._names[index], each.region
-        element = region.type.qualified(const=const)
+        spellings = (
+            other.region.type for other in self._objects.values() if other.region.type.identity == region.type.identity
+        )
+        element = (next(spellings) if region.type.kind is Kind.RECORD else region.type).qualified(const=const)
         if region.home is Home.STREAM:
             return f"FILE *{name} = stream_of({literals.string(bytes_of(each.leaves, 0))});"
         if region.look is Look.FLEXIBLE:
             tail = self._scene.unit.records[region.type.key].fields[-1].name
-            size = f"sizeof *{name} + {each.extent} * sizeof {name}->{tail}[0]"
+            size = f"sizeof *{name}" + f" + {each.extent} * sizeof {name}->{tail}[0]" * bool(each.extent)
             return f"{pointer_to(region.type.qualified(const=False)).declare(name)} = calloc(1, {size});"
         ctype, value = self._typed_value(index, each, element)
         if index not in self._case.freed:

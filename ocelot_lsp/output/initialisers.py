@@ -1,5 +1,6 @@
 """Brace initialisers from an object's leaves: designated for structs, positional for arrays, zeros left out."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
@@ -26,9 +27,9 @@ def initialiser(leaves: Sequence[Leaf], depth: int, spell: Callable[[Leaf], str]
     """For the object that the first `depth` steps of all the leaves lead to."""
     if len(leaves) == 1 and len(leaves[0].steps) == depth:
         return spell(leaves[0])
-    if leaves and all(len(leaf.steps) == depth + 1 and leaf.type.key == "char" for leaf in leaves):
-        if isinstance(leaves[0].steps[depth], int) and literals.is_text(text := bytes_of(leaves, depth)):
-            return literals.string(text)
+    are_characters = all(leaf.type.key == "char" and leaf.steps[depth:] == leaf.steps[-1:] for leaf in leaves)
+    if leaves and are_characters and isinstance(leaves[0].steps[-1], int) and literals.is_text(bytes_of(leaves, depth)):
+        return literals.string(bytes_of(leaves, depth))
     groups = [(step, list(group)) for step, group in groupby(leaves, lambda leaf: leaf.steps[depth])]
     shown = [(step, group) for step, group in groups if any(map(_is_worth_showing, group))]
     if not shown:
@@ -57,6 +58,8 @@ def _is_worth_showing(leaf: Leaf) -> bool:
 
 
 def braces(items: Sequence[str]) -> str:
+    if any(re.fullmatch(r"0x\w\w", item) for item in items):  # bytes read best in one base
+        items = [f"0x{int(item):02X}" if item.isdigit() else item for item in items]
     line = f"{{{', '.join(items)}}}"
     if len(line) <= WIDTH - 36 and "\n" not in line:
         return line

@@ -31,7 +31,7 @@ def integer(value: int, ctype: CType, *, typed: bool = False, in_hex: bool = Fal
         return f"{'' if ctype.signed else 'U'}{name}_{'MAX' if value == high else 'MIN'}"
     if value == -(1 << 63):
         return "LLONG_MIN"
-    is_pattern = value > 0xFFFF and (value.bit_count() <= 2 or (value + 1).bit_count() == 1) and value % 1000
+    is_pattern = value > 0xFFFFF and (value.bit_count() <= 2 or (value + 1).bit_count() == 1) and value % 1000
     digits = f"0x{value:X}" if value > 9 and (in_hex or is_pattern) else str(value)
     suffix = (
         _SUFFIXES.get(ctype.key, "LL" if ctype.signed else "ULL") if ctype.size > 4 or ctype.key in _SUFFIXES else ""

@@ -95,10 +95,10 @@ class PreludeWriter:
         headers = [
             header for header, names in HEADERS.items() if header not in _FROM_CHECK and any(map(names.fullmatch, used))
         ]
-        includes = [Part(line, line + "\n") for line in (f"#include <{header}>" for header in ("check.h", *headers))]
-        return Prelude(
-            self.heading, self.include, [*self._around_source(sorted(redirected), warnings), *includes, *after]
-        )
+        around = self._around_source(sorted(redirected), warnings)
+        lines = (f"#include <{header}>" for header in ("check.h", *headers))
+        includes = [Part(line, line + "\n") for line in lines if all(line != part.key for part in around)]
+        return Prelude(self.heading, self.include, [*around, *includes, *after])
 
     def _inline_only(self) -> list[str]:
         definitions = self.unit.definitions

@@ -19,7 +19,7 @@ class Speller:
         self.renaming = renaming
         self._macros = unit.preprocessed.live_macros - renaming.undefined
         # A test's own names must not be macros, nor hide what it needs.
-        self.reserved = unit.names | unit.externals.keys() | self._macros | claims.macros | _NEEDED
+        self.reserved = (unit.names - unit.tags) | unit.externals.keys() | self._macros | claims.macros | _NEEDED
 
     def number(
         self, value: Value, ctype: CType, constants: Sequence[Node] = (), *, typed: bool = False, flags: bool = False
@@ -33,9 +33,9 @@ class Speller:
             names = {number: name for name, number in reversed(ctype.enumerators)}
             if named := names.get(value) or (_as_flags(value, names) if _is_bit_set(names) else None):
                 return named
-        if not (typed and ctype.size > 4):
-            if named := self.name_of(value, constants) or (_as_flags(value, self._names(constants)) if flags else None):
-                return named
+        named = self.name_of(value, constants) or (_as_flags(value, self._names(constants)) if flags else None)
+        if named and not (typed and ctype.size > 4):
+            return named
         if ctype.key == "char" or (ctype.is_byte and 32 <= value < 127 and self._compared_with_characters(constants)):
             return literals.character(value)
         in_hex = flags or any(node.value == value and self._text(node).lower().startswith(b"0x") for node in constants)
@@ -47,8 +47,9 @@ class Speller:
 
     def _name(self, node: Node) -> str | None:
         name = self.wording.quote(node)
-        usable = is_identifier(name) and name != "NULL" and (name in self._macros or name in self.unit.enumerators)
-        return name if usable and not name.startswith("__") else None
+        if is_identifier(name) and name in self._macros and name != "NULL" and not name.startswith("__"):
+            return name
+        return node.name or None
 
     def _names(self, constants: Sequence[Node]) -> dict[int, str]:
         return {

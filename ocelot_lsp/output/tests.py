@@ -9,7 +9,7 @@ from ocelot_lsp.harness.outcome import Ending, GoalSet, members
 from ocelot_lsp.inputs.scene import RESULT, Scene
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.arrange import Arrangement
-from ocelot_lsp.output.assertions import assertions, is_single_use
+from ocelot_lsp.output.assertions import assertions, rounding_noise
 from ocelot_lsp.output.initialisers import WIDTH
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.titles import comment_lines, titles
@@ -73,6 +73,7 @@ class _Body:
         self._speller = speller
         self._arrangement = arrangement
         self._skeleton = skeleton
+        self._noise = rounding_noise(case.checks) if scene.usage.rounds else None
         self.lines: list[str] = []
         self.cleanup: list[str] = []
         calls = [f"{callee}({', '.join(arrangement.arguments(call))})" for call in range(case.objects[0].count)]
@@ -130,16 +131,11 @@ class _Body:
             check.expect is Expect.SAME for check in self._case.checks
         )
         self._arrangement.results[number] = "the result"
-        if (
-            inline
-            and len(checks) == 1
-            and len(checks[0].where.steps) == 2
-            and is_single_use(checks[0])
-            and not needed_later
-            and len(call) < WIDTH - 36
-        ):
-            self._assert(checks[0], call)
-            return []
+        if inline and [len(check.where.steps) for check in checks] == [2] and not needed_later:
+            lines = self._assertions(checks[0], call)
+            if len(lines) == 1 and len(lines[0]) <= WIDTH:  # or it would mention the call twice, or be hard to read
+                self.lines += lines
+                return []
         if not result.size or not (checks or needed_later or (self._skeleton and is_last)):
             self.lines.append(f"{call};")
             return []
@@ -151,7 +147,10 @@ class _Body:
         return checks
 
     def _assert(self, check: Check, actual: str) -> None:
-        self.lines += assertions(check, actual, self._arrangement, self._speller, rounds=self._scene.usage.rounds)
+        self.lines += self._assertions(check, actual)
+
+    def _assertions(self, check: Check, actual: str) -> list[str]:
+        return assertions(check, actual, self._arrangement, self._speller, self._noise)
 
     def _remarks(self) -> None:
         case = self._case
@@ -176,11 +175,12 @@ def _wrapped(line: str) -> str:
     """Break a long call between its arguments."""
     if len(line) <= WIDTH or "\n" in line or line.startswith("/*"):
         return line
+    indent = line.index("(") + 1 if "(" in line[: WIDTH // 2] else 8
     rows, row = [], ""
     for piece in _pieces(line):
         if row and len(row) + len(piece) > WIDTH:
             rows.append(row.rstrip())
-            row = "        "
+            row = " " * indent
         row += piece
     return "\n".join([*rows, row])
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ocelot_lsp.frontend.goals import Goal, GoalKind
-from ocelot_lsp.frontend.tokens import tokenize
+from ocelot_lsp.frontend.tokens import closing, tokenize
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.outcome import Ending, members
@@ -15,7 +15,8 @@ from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case, Expect
 
 _MOST_GOALS = 4  # in a comment
-_MOST_WORDS = 4  # for one operand in a name
+_MOST_WORDS = 3  # for one operand in a name
+_SHORT_CONDITION = 28  # characters; a longer one is used only if there is no other
 _RELATIONS = {
     "<": ("below", "not_below"),
     ">": ("above", "not_above"),
@@ -33,9 +34,7 @@ _CHARACTERS = dict(
         strict=True,
     )
 )
-_NOISE = frozenset(
-    {"const", "unsigned", "signed", "char", "int", "long", "size_t", "void", "struct", "a", "condition", "in"}
-)
+_NOISE = frozenset({"const", "unsigned", "signed", "char", "int", "long", "size_t", "void", "struct"})
 
 
 def purpose_of(case: Case, function: Function) -> list[Goal]:
@@ -46,9 +45,13 @@ def purpose_of(case: Case, function: Function) -> list[Goal]:
 def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]:
     goals = purpose_of(case, function)
     texts = [speller.wording.goal(goal) for goal in goals]
+    for at, goal in enumerate(goals[:_MOST_GOALS]):  # the same words may stand on several lines
+        alike = (other for other in function.goals if other.kind is goal.kind and other.line != goal.line)
+        if any(speller.wording.goal(other) == texts[at] for other in alike):
+            texts[at] += f" on line {goal.line}"
     for at, goal in enumerate(goals[:-1]):  # in a loop one test takes both outcomes
         if goal.kind is GoalKind.TRUE and goals[at + 1].id == goal.id + 1:
-            texts[at : at + 2] = f"{texts[at]} and false in turn", ""
+            texts[at : at + 2] = " is true and false in turn".join(texts[at].rsplit(" is true", 1)), ""
     texts = list(dict.fromkeys(filter(None, texts)))
     if len(texts) > _MOST_GOALS:
         texts[_MOST_GOALS - 1 :] = [f"and {len(texts) - _MOST_GOALS + 1} more branches"]
@@ -63,6 +66,7 @@ def titles(cases: Sequence[Case], function: Function, speller: Speller, taken: s
     for case, outcome in zip(cases, outcomes, strict=True):
         stem = "_".join(filter(None, (function.name.lstrip("_"), outcome)))
         conditions = [_condition(goal, speller) for goal in reversed(purpose_of(case, function))]
+        conditions.sort(key=lambda condition: len(condition) > _SHORT_CONDITION)
         choices = [f"{stem}_when_{condition}" for condition in conditions if condition]
         if (outcome and counts[outcome] == 1) or not choices:
             choices.insert(0, stem if outcome else f"{stem}_runs")
@@ -90,7 +94,8 @@ def _outcome(case: Case, speller: Speller) -> str:
 
 def _condition(goal: Goal, speller: Speller) -> str:
     quote, node = speller.wording.quote, goal.subject
-    subject = _words(quote(node))
+    masked = node.bare.children[0] if node.bare.name == "&" and goal.labels and "&" in quote(node) else node
+    subject = _words(quote(masked))
     if goal.kind is GoalKind.ENTRY or not subject:
         return ""
     if goal.kind in (GoalKind.CASE, GoalKind.DEFAULT):
@@ -109,7 +114,9 @@ def _condition(goal: Goal, speller: Speller) -> str:
 
 def _words(text: str) -> str:
     words: list[str] = []
-    tokens = tokenize(text)
+    tokens = tokenize(text.removeprefix("a condition in "))
+    if tokens[1:2] == ["("] and closing(tokens, 1) == len(tokens) - 1 and len(tokens) > 4:
+        tokens = tokens[:1]  # a call is known by its function
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
         if token.startswith("'"):
             char = token[1:-1].encode().decode("unicode_escape", "ignore")
@@ -117,7 +124,7 @@ def _words(text: str) -> str:
         elif token == "-" and not before:
             words.append("minus")
         elif (
-            after not in ("->", ".")
+            (after not in ("->", ".") or (len(token) == 1 and not before))
             and (token not in _NOISE or len(tokens) == 1)
             and (before != "[" or token.isdigit())
         ):

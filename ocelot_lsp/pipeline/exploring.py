@@ -14,7 +14,7 @@ from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.pipeline.request import Request, Tools
 from ocelot_lsp.search.budget import Budget, Stop
 from ocelot_lsp.search.engine import EngineMaker
-from ocelot_lsp.search.schedule import search
+from ocelot_lsp.search.schedule import Search
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.choose import choose
 from ocelot_lsp.suite.observe import observe
@@ -70,13 +70,13 @@ def explore(
     with Runner(
         program, function, tools.scratch, seed=seed, allowed_effects=effects, observer=tools.observer
     ) as runner:
-        found = search(plan, runner, Budget(runner, request.seconds, request.evaluations), goals, engines, report)
+        found = Search(plan, runner, Budget(runner, request.seconds, request.evaluations), goals, engines).run(report)
         spoiled = {
             goal: runner.spoiled(goal) for goal in members(found.archive.open) if not runner.spoiled(goal).is_clean
         }
         spoiled |= {goal: ending for goal, ending in found.archive.refused.items() if found.archive.open >> goal & 1}
         cases = []
-        for chosen in choose(found.archive, runner):
+        for chosen in choose(found.archive, runner, function.goals):
             case = observe(chosen, plan.scene, runner, request.project.source)
             cases += [case] if case else []
             spoiled |= dict.fromkeys(members(chosen.purpose & ~(case.outcome.hits if case else 0)), Ending.UNSTABLE)

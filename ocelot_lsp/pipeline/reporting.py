@@ -46,7 +46,7 @@ def function_report(
 
 def _why_none(explored: Explored, reason: str) -> str:
     if explored.plan.scene.assumption and 0 not in explored.spoiled and not explored.cases:
-        return f"none of {explored.evaluations:,} inputs satisfied the preconditions. Check that they and the ranges can all hold."
+        return f"none of {explored.evaluations:,} inputs satisfied the preconditions. Check that they can all hold."
     return f"{reason.replace('that reached it ', '')}. Ranges, preconditions or stubs may help."
 
 

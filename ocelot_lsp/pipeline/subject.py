@@ -112,7 +112,8 @@ def _assumption_text(signature: Signature, assumptions: Sequence[str]) -> str:
         p.type.decayed().declare(p.name or f"argument{number}") for number, p in enumerate(signature.parameters, 1)
     ]
     condition = " && ".join(f"({' '.join(tokenize(assumption))})" for assumption in assumptions)
-    return f"\n\nstatic int {_ASSUMPTION}{signature.name}({', '.join(named) or 'void'}) {{ return {condition} ? 1 : 0; }}\n"
+    head = f"static int {_ASSUMPTION}{signature.name}({', '.join(named) or 'void'})"
+    return f"\n\n{head} {{ return {condition} ? 1 : 0; }}\n"
 
 
 def _usable_assumptions(request: Request, unit: Unit, targets: Sequence[str]) -> dict[str, str]:

@@ -25,9 +25,8 @@ class Climber:
         while archive.open and runner.work < end and not self._budget.spent:
             awake = ~sum(1 << goal for goal, until in self._resting.items() if until > self._turns)
             runner.want(archive.open & awake, archive.goals & ~archive.returned & awake)
-            found = runner.climb(
-                turn.layout, work=end - runner.work, evaluations=self._budget.evaluations_left, plain=turn.plain
-            )
+            evaluations = self._budget.evaluations_left
+            found = runner.climb(turn.layout, end - runner.work, evaluations, plain=turn.plain, oddness=turn.oddness)
             for goal in members(archive.offer(*found) if found else 0):
                 self._refusals[goal] += 1
                 self._resting[goal] = self._turns + self._refusals[goal] // 4

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.inputs.slots import Layout
+from ocelot_lsp.inputs.slots import Layout, Oddness
 from ocelot_lsp.search.archive import Archive
 from ocelot_lsp.search.budget import Budget
 
@@ -15,6 +15,7 @@ class Turn:
     layout: Layout
     work: int  # to spend, roughly
     plain: bool  # keep to values that a person would write
+    oddness: Oddness  # the most that an input may have
 
 
 class Engine(Protocol):

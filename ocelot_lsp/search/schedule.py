@@ -1,4 +1,4 @@
-"""The search: engines take turns, first with plain values, then with any, then with larger inputs."""
+"""The search: engines take turns, in stages that go from the inputs a person would write to ever odder ones."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,92 +6,92 @@ from dataclasses import dataclass
 from ocelot_lsp.harness.outcome import GoalSet, members
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.inputs.slots import Input, Layout, Role
+from ocelot_lsp.inputs.slots import Input, Layout, Oddness
 from ocelot_lsp.search.archive import Archive
 from ocelot_lsp.search.budget import Budget, Stop
-from ocelot_lsp.search.engine import Engine, EngineMaker, Turn
+from ocelot_lsp.search.engine import EngineMaker, Turn
 
 TURN_WORK = 1_000_000  # some milliseconds
 
 
 @dataclass(frozen=True)
 class _Stage:
-    plain: bool
-    grown: bool
-    patience: int  # work without progress that ends it, for a small input
-    per_slot: int  # and more for each slot, up to three times as much
+    patience: int  # turns without progress that end it, for an input of a few slots; up to three times that for more
+    oddness: Oddness
+    plain: bool = False
+    grows: bool = False
+    optional: bool = False  # it is left out if the layout has nothing of this oddness
 
 
 _STAGES = (
-    _Stage(plain=True, grown=False, patience=2_000_000, per_slot=20_000),
-    _Stage(plain=False, grown=False, patience=30_000_000, per_slot=600_000),
-    _Stage(plain=False, grown=True, patience=15_000_000, per_slot=60_000),
+    _Stage(2, Oddness.ORDINARY, plain=True),
+    _Stage(2, Oddness.SHARED, plain=True, optional=True),
+    _Stage(4, Oddness.SHARED),
+    _Stage(26, Oddness.TANGLED),
+    _Stage(12, Oddness.TANGLED, grows=True),
+    _Stage(2, Oddness.OVERSIZED, optional=True),
 )
+_SLOTS_PER_PATIENCE = 50
 
 
 @dataclass(frozen=True)
-class Search:
+class Found:
     archive: Archive
     stop: Stop
     evaluations: int
     seconds: float
 
 
-def search(
-    plan: Plan,
-    runner: Runner,
-    budget: Budget,
-    goals: GoalSet,
-    makers: Sequence[EngineMaker],
-    report: Callable[[GoalSet], None],
-) -> Search:
-    """`report` is told what is covered, after each turn."""
-    archive = Archive(runner, goals)
-    engines = [make(runner, archive, budget) for make in makers]
-    layout = plan.layout
-    if goals:
-        _seed(runner, archive, budget, [runner.start(layout)])
-    for archive.stage, stage in enumerate(_STAGES):
-        if not archive.open or budget.spent or (stage.grown and not _can_grow(layout, runner)):
-            break
-        if stage.grown:
-            known = [*(entry.input for entry in archive.entries), *runner.nearest(layout)]
-            layout = plan.grown(plan.scene.function.goals[goal] for goal in members(archive.open))
-            start = runner.start(layout)
-            _seed(runner, archive, budget, [start, *(given.carried_to(start) for given in known)])
-        _take_turns(engines, Turn(layout, TURN_WORK, stage.plain), stage, runner, archive, budget, report)
-    stop = (budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
-    return Search(archive, stop, runner.evaluations, budget.elapsed)
+class Search:
+    def __init__(
+        self, plan: Plan, runner: Runner, budget: Budget, goals: GoalSet, engines: Sequence[EngineMaker]
+    ) -> None:
+        self._plan = plan
+        self._runner = runner
+        self._budget = budget
+        self._archive = Archive(runner, goals)
+        self._engines = [make(runner, self._archive, budget) for make in engines]
 
+    def run(self, report: Callable[[GoalSet], None]) -> Found:
+        """`report` is told what is covered, after each turn."""
+        archive, runner, layout = self._archive, self._runner, self._plan.layout
+        self._seed([runner.start(layout)])
+        for archive.stage, stage in enumerate(_STAGES):
+            if self._is_over or (stage.optional and stage.oddness not in layout.oddities):
+                continue
+            if stage.grows:
+                if not (layout.can_grow or runner.timed_out):
+                    continue
+                layout = self._grown(layout)
+            self._take_turns(Turn(layout, TURN_WORK, stage.plain, stage.oddness), stage, report)
+        stop = (self._budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
+        return Found(archive, stop, runner.evaluations, self._budget.elapsed)
 
-def _take_turns(
-    engines: Sequence[Engine],
-    turn: Turn,
-    stage: _Stage,
-    runner: Runner,
-    archive: Archive,
-    budget: Budget,
-    report: Callable[[GoalSet], None],
-) -> None:
-    patience = min(stage.patience + stage.per_slot * len(turn.layout.slots), 3 * stage.patience)
-    began = progress_at = runner.work
-    while archive.open and not budget.spent and runner.work - progress_at < max(patience, (progress_at - began) // 2):
-        covered = archive.covered
-        for engine in engines:
-            engine.take(turn)
-        progress_at = runner.work if archive.covered != covered else max(progress_at, runner.progress_at)
-        report(archive.covered)
+    @property
+    def _is_over(self) -> bool:
+        return not self._archive.open or bool(self._budget.spent)
 
+    def _take_turns(self, turn: Turn, stage: _Stage, report: Callable[[GoalSet], None]) -> None:
+        """A stage that has long been making progress also waits longer for more."""
+        archive, runner = self._archive, self._runner
+        patience = stage.patience * TURN_WORK * min(1 + len(turn.layout.slots) / _SLOTS_PER_PATIENCE, 3)
+        began = progress_at = runner.work
+        while not self._is_over and runner.work - progress_at < max(patience, (progress_at - began) // 2):
+            covered = archive.covered
+            for engine in self._engines:
+                engine.take(turn)
+            progress_at = runner.work if archive.covered != covered else max(progress_at, runner.progress_at)
+            report(archive.covered)
 
-def _seed(runner: Runner, archive: Archive, budget: Budget, inputs: list[Input]) -> None:
-    runner.want(archive.open, 0)
-    inputs = inputs[: budget.evaluations_left]
-    for given, outcome in zip(inputs, runner.run(inputs, learn=True) if inputs else (), strict=True):
-        archive.offer(given, outcome)
+    def _grown(self, layout: Layout) -> Layout:
+        known = [*(entry.input for entry in self._archive.entries), *self._runner.nearest(layout)]
+        goals = self._plan.scene.function.goals
+        start = self._runner.start(self._plan.grown(goals[goal] for goal in members(self._archive.open)))
+        self._seed([start, *(given.carried_to(start) for given in known)])
+        return start.layout
 
-
-def _can_grow(layout: Layout, runner: Runner) -> bool:
-    """Whether a larger layout would allow anything new."""
-    return runner.timed_out or any(
-        slot.role in (Role.LENGTH, Role.ROOM) or len(slot.choices) > 8 for slot in layout.slots
-    )
+    def _seed(self, inputs: list[Input]) -> None:
+        self._runner.want(self._archive.open, 0)
+        if self._archive.open and (inputs := inputs[: self._budget.evaluations_left]):
+            for given, outcome in zip(inputs, self._runner.run(inputs, learn=True), strict=True):
+                self._archive.offer(given, outcome)

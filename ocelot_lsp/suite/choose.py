@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass
 
-from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome
+from ocelot_lsp.frontend.goals import Goal
+from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
 from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.inputs.slots import Input
+from ocelot_lsp.inputs.slots import Input, Role
 from ocelot_lsp.search.archive import Archive, Entry
-from ocelot_lsp.suite.simplify import simplify
+from ocelot_lsp.suite.revalue import drop_what_does_not_matter, revalue
+from ocelot_lsp.suite.shorten import choose_arms, shorten
+from ocelot_lsp.suite.shrinker import Shrinker
+
+_ROUNDS = 3
+_MOST_SHARED_ROOM = 64  # elements; a larger buffer is given only to the tests that need it
 
 
 @dataclass(frozen=True)
@@ -16,33 +23,68 @@ class Chosen:
     purpose: GoalSet  # what no other chosen input covers
 
 
-def choose(archive: Archive, runner: Runner) -> list[Chosen]:
-    """Greedy cover. Calls that return go first and then plainer inputs, so an odd one serves only the goals that need it."""
+def choose(archive: Archive, runner: Runner, goals: tuple[Goal, ...]) -> list[Chosen]:
+    """Greedy cover. Calls that return go first, then plainer inputs, so an odd one serves only goals that need it."""
     picked: list[tuple[Input, Outcome]] = []
     left = archive.covered & archive.goals
     for rank in sorted({_rank(entry) for entry in archive.entries}):
         entries = [entry for entry in archive.entries if _rank(entry) == rank]
         while (best := max(entries, key=lambda entry: (entry.outcome.hits & left).bit_count())).outcome.hits & left:
-            picked.append(_simplified(best, best.outcome.hits & left, runner))
+            picked.append(_simplified(best, best.outcome.hits & left, runner, goals))
             left &= ~picked[-1][1].hits
 
     for at in reversed(range(len(picked))):
         if not _only_covered_by(at, picked, archive.goals):
             del picked[at]
-    return [Chosen(*picked[at], _only_covered_by(at, picked, archive.goals)) for at in range(len(picked))]
+    inputs = _with_equal_room([given for given, _ in picked])
+    return [Chosen(inputs[at], picked[at][1], _only_covered_by(at, picked, archive.goals)) for at in range(len(picked))]
 
 
 def _rank(entry: Entry) -> tuple[bool, int]:
     return entry.outcome.ending is not Ending.RETURNED, entry.stage
 
 
-def _simplified(entry: Entry, needed: GoalSet, runner: Runner) -> tuple[Input, Outcome]:
+def _simplified(entry: Entry, needed: GoalSet, runner: Runner, goals: tuple[Goal, ...]) -> tuple[Input, Outcome]:
     """The fast worker simplifies, but the strict one decides whether that stands."""
-    simple = simplify(runner, entry.input, entry.outcome, needed)
-    outcome = runner.replay(simple)
+    shrinker = Shrinker(runner, entry.input, entry.outcome, needed)
+    if not shrinker.attempt([{}]):
+        return entry.input, entry.outcome
+    for _ in range(_ROUNDS):
+        before = shrinker.best.words
+        shorten(shrinker)
+        if shrinker.active(Role.SHAPE):
+            conditions = (goals[goal].subject for goal in members(shrinker.outcome.hits & ~1))
+            choose_arms(shrinker, {node.name for each in conditions for node in each.walk() if node.kind is Is.MEMBER})
+        revalue(shrinker)
+        if shrinker.best.words == before:
+            break
+    drop_what_does_not_matter(shrinker)
+    for slot in shrinker.active(Role.ROOM):
+        shrinker.descend(slot)
+    outcome = runner.replay(shrinker.best)
     if outcome.ends_like(entry.outcome) and outcome.hits & needed == needed:
-        return simple, outcome
+        return shrinker.best, outcome
     return entry.input, entry.outcome
+
+
+def _with_equal_room(inputs: list[Input]) -> list[Input]:
+    """A caller does not know how much of an output buffer a call will use, so each test has room for what any needs."""
+    rooms = [_output_rooms(given) for given in inputs]
+    most: dict[str, int] = {}
+    for given, room in zip(inputs, rooms, strict=True):
+        for path, slot in room.items():
+            if given[slot] <= _MOST_SHARED_ROOM:
+                most[path] = max(most.get(path, 0), int(given[slot]))
+    return [
+        given.changed({slot: max(given[slot], most.get(path, 0)) for path, slot in room.items()})
+        for given, room in zip(inputs, rooms, strict=True)
+    ]
+
+
+def _output_rooms(given: Input) -> dict[str, int]:
+    regions = (given.layout.regions[index] for index in given.active())
+    lengths = (region.length for region in regions if len(region.slots) == 1 and region.length in region.slots)
+    return {given.layout.slots[slot].path: slot for slot in lengths if given.layout.slots[slot].role is Role.ROOM}
 
 
 def _only_covered_by(at: int, picked: list[tuple[Input, Outcome]], goals: GoalSet) -> GoalSet:

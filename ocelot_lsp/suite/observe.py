@@ -1,6 +1,7 @@
 """Turns a chosen input into a test case. Only what every varied replay agrees on is asserted."""
 
 import os
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from ocelot_lsp.suite.results import Results
 
 _VARIANTS = 3
 _MOST_CHECKS = 32
-_MOST_UNCHANGED = 8  # more checks that nothing happened would bury those of what did
+_MOST_UNCHANGED = 6  # more checks that nothing happened would bury those of what did
 
 
 def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path) -> Case | None:
@@ -46,7 +47,10 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path) -> Case 
     varying = [check.where for reading in readings for check in reading.checks if check not in agreed]
     owned = [pair for pair in first.owned if all(pair[0] in dict(reading.owned) for reading in readings)]
     return replace(
-        case, checks=_trimmed(stable), unstable=tuple(dict.fromkeys(varying + first.unstable)), owned=tuple(owned)
+        case,
+        checks=_trimmed(stable, changed),
+        unstable=tuple(dict.fromkeys(varying + first.unstable)),
+        owned=tuple(owned),
     )
 
 
@@ -67,9 +71,14 @@ def _objects(given: Input, runner: Runner, sight: Sight) -> dict[int, Object]:
     return objects_of(given, runner.initial(given.layout), is_passed)
 
 
-def _trimmed(checks: list[Check]) -> tuple[Check, ...]:
+def _trimmed(checks: list[Check], changed: frozenset[int]) -> tuple[Check, ...]:
+    """A number that stayed beside ones that changed may well have been written again. Other such checks are noise."""
+    if not all(check.unchanged for check in checks):
+        per_region = Counter(check.where.region for check in checks)
+        likely = {region for region, count in per_region.items() if count == 1 or region in changed}
+        checks = [c for c in checks if not c.unchanged or (c.expect is Expect.NUMBER and c.where.region in likely)]
     if sum(check.unchanged for check in checks) > _MOST_UNCHANGED:
-        checks = [check for check in checks if not check.unchanged]
+        checks = [check for check in checks if not check.unchanged] or checks[:_MOST_UNCHANGED]
     strings = {check.where for check in checks if check.expect is Expect.STRING}  # Check fails a NULL string itself
     checks = [check for check in checks if not (check.expect is Expect.NOT_NULL and check.where in strings)]
     last = (Expect.ERRNO, Expect.PRINTED)

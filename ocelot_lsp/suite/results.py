@@ -121,7 +121,7 @@ class Results:
     def _record(self, key: str, at: _At, tail: int = 0) -> None:
         record = self._records[key]
         members = [self._arm(key, record)] if record.is_union and record.fields else record.fields
-        for member in members:
+        for member in (member for member in members if not self._scene.usage.is_private(key, record, member.name)):
             place = field_place(key, member.name)
             inner = at.moved(member.name, member.bit_offset // 8, place)
             inner = replace(inner, watched=at.watched and not record.is_union and self._scene.usage.own(place).assigned)
@@ -133,7 +133,7 @@ class Results:
             self._value(ctype, inner, member.bit_offset % 8, member.width)
 
     def _arm(self, key: str, record: Record) -> Field:
-        """Nothing says which member of a union is in use, so take one that the code stores to, and no pointer if possible."""
+        """Nothing says which member is in use, so take one that the code stores to, and no pointer if possible."""
         usage = self._scene.usage
         return min(
             record.fields,

@@ -12,17 +12,13 @@ _CHARACTERS = b"abc123xyzABC0 ._-/"
 _FIRST_WISH = 3  # 0, 1 and 2 hide faults: 1 * x is x, and 2 * 2 is 2 + 2
 
 
-def wish(slot: Slot, ordinal: int, *, is_argument: bool) -> Number | None:
-    """The value to try first, or None if its default should be. Distinct slots get distinct wishes."""
+def wish(slot: Slot, ordinal: int, *, stands_out: bool) -> Number | None:
+    """The value to try first, or None if its default should be. An argument or a list's element `stands_out`."""
     if slot.role is Role.TEXT:
-        if slot.type.size == 1 and ((slot.element >= 0 and len(slot.steps) == 1) or is_argument or not slot.allows(0)):
-            return ord("a") + max(slot.element, 0) % 26
+        return ord("a") + (slot.element if slot.region else 0) % 26 if stands_out else None
+    if slot.closed or slot.type.enumerators or slot.is_flags or not (stands_out or slot.is_float or slot.computed):
         return None
-    if slot.role is not Role.VALUE or slot.closed or slot.type.enumerators or slot.is_flags:
-        return None
-    if not (is_argument or slot.is_float or slot.computed or len(slot.steps) == 1):
-        return None
-    value: Number = _FIRST_WISH + ordinal % 97
+    value: Number = _FIRST_WISH + ordinal % 48
     if slot.is_float and slot.bounded and slot.high <= 1:
         value = _FRACTIONS[ordinal % 7]
     return value if slot.allows(value) else None
@@ -30,12 +26,9 @@ def wish(slot: Slot, ordinal: int, *, is_argument: bool) -> Number | None:
 
 def candidates(slot: Slot, current: Number, first: Number, taken: set[Number]) -> list[Number]:
     """What to try instead of `current`. `taken` are the values of the other slots, which are less welcome."""
-    if slot.role is Role.TEXT:
-        values: Iterator[Number] = _characters(slot)
-    elif slot.role is Role.VALUE:
+    values = _characters(slot)
+    if slot.role is Role.VALUE:
         values = _reals(slot, current, taken) if slot.is_float else _integers(slot, int(current), taken)
-    else:
-        values = iter(sorted(range(-8 if slot.low < 0 else 0, 17), key=lambda length: (length < 0, abs(length))))
     better: dict[int, Number] = {}
     for value in (first, *values):
         if slot.allows(value):

@@ -69,6 +69,7 @@ class _Reader:
         self.cursors: dict[str, Cursor] = {}  # of the functions and variables that the unit defines
         self.declarations: list[Cursor] = []  # of those that it only declares
         self.names: set[str] = set()
+        self.tags: set[str] = set()
         self.enumerators: dict[str, int] = {}
         for cursor in children(self.parsed.root):
             mark = preprocessed.mark_at(self.parsed.offset(cursor))
@@ -95,7 +96,7 @@ class _Reader:
         elif cursor.kind == _TYPEDEF:
             self.names.add(name_of(cursor))
         elif cursor.kind in _TAGS and lib.isCursorDefinition(cursor):
-            self.names.add(name_of(cursor))
+            self.tags.add(name_of(cursor))
             for member in children(cursor):
                 self.index(member)
 
@@ -128,7 +129,8 @@ class _Reader:
             variables=variables,
             externals={external.signature.name: external for external in externals if external},
             always_linked=always,
-            names=frozenset(self.names | self.enumerators.keys()),
+            names=frozenset(self.names | self.tags | self.enumerators.keys()),
+            tags=frozenset(self.tags - self.names - self.enumerators.keys()),
             exported=frozenset(
                 name for name, at in self.cursors.items() if lib.getCursorLinkage(at) != _INTERNAL_LINKAGE
             ),

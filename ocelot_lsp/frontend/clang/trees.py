@@ -126,7 +126,8 @@ class TreeReader:
         target = lib.getCursorReferenced(cursor)
         name = name_of(target)
         if target.kind == _ENUMERATOR:
-            return _folded(cursor, node)
+            is_local = lib.getCursorSemanticParent(lib.getCursorSemanticParent(target)).kind == _FUNCTION
+            return replace(_folded(cursor, node), name="" if is_local else name)
         if target.kind == _FUNCTION or lib.getCursorLinkage(target) > _NO_LINKAGE:
             self.referenced.setdefault(name, target)
             node = replace(node, kind=Is.FUNCTION if target.kind == _FUNCTION else Is.GLOBAL, name=name)
@@ -171,7 +172,12 @@ def _folded(cursor: Cursor, node: Node) -> Node:
         value = evaluate(cursor)
     elif node.type.kind is Kind.POINTER and node.kind in (Is.CAST, Is.PARENS) and node.children[0].value == 0:
         value = 0
-    return node if value is None else Node(Is.CONSTANT, node.start, node.end, node.type, value=value)
+    if value is None:
+        return node
+    is_wrapper = node.kind in (Is.CAST, Is.PARENS) and node.children[0].value == value
+    return Node(
+        Is.CONSTANT, node.start, node.end, node.type, name=node.children[0].name if is_wrapper else "", value=value
+    )
 
 
 def _string_bytes(literal: str) -> bytes:

@@ -92,6 +92,7 @@ class TypeReader:
         underlying, name = self.read(lib.getTypedefDeclUnderlyingType(declaration)), name_of(declaration)
         # A typedef that hides `const` could not declare a variable for the test to fill in.
         usable = not _is_local(declaration) and not (underlying.const and underlying.nameable)
+        usable = usable and not (name.startswith("__") and underlying.is_number)  # as glibc's own __pid_t
         return replace(underlying, name=name if usable else underlying.name, typedefs=underlying.typedefs | {name})
 
     def _function(self, raw: Type) -> CType:

@@ -48,6 +48,8 @@ static uint64_t within_bounds(const struct oc_slot *slot, uint64_t word)
         if (beyond <= 1 && slot->role != OC_LENGTH)
             word = slot->domain == OC_SIGNED ? (uint64_t)((int64_t)(word << unused) >> unused) : word << unused >> unused;
     }
+    if (slot->role == OC_LENGTH && shared->oddness < OC_OVERSIZED && is_less(slot, layout->regions[slot->sizes].capacity, word))
+        word = layout->regions[slot->sizes].capacity;
     return is_less(slot, word, slot->low) ? slot->low : is_less(slot, slot->high, word) ? slot->high : word;
 }
 
@@ -72,8 +74,9 @@ static void adopt(void)
     change_count = parent.slot_count = 0;
     for (int i = 0; i < active_count; i++) {
         const struct oc_slot *slot = &layout->slots[active[i]];
-        int unasked = layout->regions[slot->region].tallied && (unsigned)slot->call >= *(unsigned *)placed[slot->region].address;
-        if (slot->low != slot->high && slot->role != OC_ROOM && !unasked)
+        const struct oc_region *region = &layout->regions[slot->region];
+        int unasked = region->tallied && (unsigned)slot->call >= *(unsigned *)placed[slot->region].address;
+        if (slot->low != slot->high && slot->role != OC_ROOM && !unasked && region->preset <= shared->oddness)
             parent.slots[parent.slot_count++] = active[i];
     }
     for (int i = 0; i < parent.region_count; i++)

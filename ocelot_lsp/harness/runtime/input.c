@@ -1,7 +1,7 @@
 /* Turns a vector of slots into the memory that the layout describes. Only what a pointer chooses is made. */
 #include <stdio_ext.h>
 
-enum { EXTRA_BITS = 11 };
+enum { EXTRA_BITS = 11, OVERSIZED_COUNT = 8 };
 
 KEPT const uint64_t *vector;
 KEPT uint32_t *slot_run; /* the last run in which each slot existed */
@@ -18,7 +18,9 @@ static int count_of(const struct oc_region *region)
 {
     if (region->length < 0)
         return region->capacity;
-    int count = length_in(region->length, region->capacity);
+    int count = length_in(region->length, region->capacity + 1);
+    if (count > region->capacity)
+        return region->capacity < OVERSIZED_COUNT ? region->capacity : OVERSIZED_COUNT;
     if (region->scale >= 0)
         count *= length_in(region->scale, region->capacity);
     return count < region->least ? region->least : count > region->capacity ? region->capacity : count;

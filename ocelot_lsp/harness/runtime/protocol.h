@@ -37,6 +37,7 @@ enum oc_store {
 };
 enum oc_aim { OC_AIM_NULL, OC_AIM_KEEP, OC_AIM_REGION, OC_AIM_END, OC_AIM_SYMBOL };
 enum oc_home { OC_HOME_FRESH, OC_HOME_FRAME, OC_HOME_GLOBAL, OC_HOME_STREAM, OC_HOME_STDIN };
+enum oc_oddness { OC_ORDINARY, OC_SHARED, OC_TANGLED, OC_OVERSIZED };
 enum oc_ending {
     OC_RETURNED, OC_EXITED, OC_ABORTED,
     OC_REJECTED, OC_CRASHED, OC_UNDEFINED, OC_ENDLESS, OC_MEMORY, OC_HARMFUL, OC_UNSTABLE
@@ -54,7 +55,7 @@ struct oc_region {
     int32_t first, end;          /* its slots */
     int32_t run, per_element;    /* the first slot of element 0, and how many each element has, or 0 */
     int32_t header, stride, least, capacity, length, scale, spare, symbol;
-    uint8_t home, terminated, tallied;
+    uint8_t home, terminated, tallied, preset;
 };
 
 struct oc_choice {
@@ -103,7 +104,7 @@ struct oc_sight {
 
 struct oc_shared {
     uint32_t allowed_effects;
-    int32_t count, careful, learn, plain, variant, timed_out;
+    int32_t count, careful, learn, plain, oddness, variant, timed_out;
     uint64_t seed, work_limit, evaluation_limit, address;
     uint64_t work, evaluations, progress_at; /* running totals */
     uint8_t wanted[OC_MAX_GOALS];            /* an oc_want for each goal of the target */

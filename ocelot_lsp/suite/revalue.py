@@ -1,0 +1,104 @@
+"""Simplifies an input's numbers: small, distinct and not zero where they matter, and the default where they do not."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count, islice
+
+from ocelot_lsp.inputs.slots import Home, Number, Role
+from ocelot_lsp.suite.shrinker import Change, Shrinker
+from ocelot_lsp.suite.wishes import candidates, wish
+
+_LARGE = 100
+_MOST_LARGE = 8  # integers that are scaled down together
+_SHORT_LIST = 16
+_NEIGHBOURS = 32  # values that a new one should differ from
+
+
+def revalue(shrinker: Shrinker) -> None:
+    slots, wanted = shrinker.slots, _wanted(shrinker)
+    while shrinker.attempt(_scalings(shrinker, list(wanted))):
+        pass
+    for slot in shrinker.settle(wanted):
+        taken = {shrinker.best[other] for other in islice(wanted, _NEIGHBOURS) if other != slot}
+        shrinker.attempt({slot: value} for value in candidates(slots[slot], shrinker.best[slot], wanted[slot], taken))
+        if slots[slot].is_flags and abs(shrinker.best[slot]) > 1:
+            while shrinker.attempt(_with_fewer_bits(shrinker, slot)):
+                pass
+        elif _is_integer(shrinker, slot) and len(str(abs(shrinker.best[slot])).rstrip("0")) > 2:
+            shrinker.descend(slot)
+
+    alike: dict[tuple[bool, int], list[int]] = defaultdict(list)
+    for slot in wanted:
+        alike[slots[slot].is_float, shrinker.best.words[slot]].append(slot)
+    for first, *others in alike.values():  # values that have to be equal can only change together
+        if others and (wanted[first] or abs(shrinker.best[first]) > 20):
+            values = candidates(slots[first], shrinker.best[first], wanted[first], set())
+            shrinker.attempt(dict.fromkeys((first, *others), value) for value in values)
+
+
+def drop_what_does_not_matter(shrinker: Shrinker) -> None:
+    """A field that changes no result goes back to its default, and an integer that only acts as a truth becomes 1."""
+    slots, start = shrinker.slots, shrinker.start
+    values = [slot for slot in shrinker.active(Role.VALUE, Role.TEXT) if not _is_listed(shrinker, slot)]
+    shrinker.settle({slot: start[slot] for slot in values if not _is_argument(shrinker, slot)}, shrinker.keeps_results)
+    present = shrinker.best.active()
+    lengths = (slot for slot in shrinker.active(Role.LENGTH) if slots[slot].sizes not in present)
+    shrinker.settle({slot: start[slot] for slot in lengths})
+    truths = (
+        slot
+        for slot in values
+        if _is_integer(shrinker, slot) and not (slots[slot].computed or {*slots[slot].options} - {0, 1})
+    )
+    shrinker.settle({slot: 1 for slot in truths if shrinker.best[slot] not in (0, start[slot])}, shrinker.keeps_results)
+
+
+def _is_integer(shrinker: Shrinker, slot: int) -> bool:
+    return shrinker.slots[slot].role is Role.VALUE and not shrinker.slots[slot].is_float
+
+
+def _is_argument(shrinker: Shrinker, slot: int) -> bool:
+    return shrinker.slots[slot].region == 0 and len(shrinker.slots[slot].steps) == 2
+
+
+def _is_listed(shrinker: Shrinker, slot: int) -> bool:
+    """Whether it is part of a string or of a list of numbers, where a zero would be no shorter to write."""
+    region = shrinker.regions[shrinker.slots[slot].region]
+    is_list = region.home is not Home.FRAME and region.capacity > 1 and region.type.is_number
+    is_short = region.type.const and shrinker.best.count(region) <= _SHORT_LIST
+    return is_list and (is_short or shrinker.slots[slot].role is Role.TEXT)
+
+
+def _wanted(shrinker: Shrinker) -> dict[int, Number]:
+    wanted, ordinals = {}, count()
+    ordinal = next(ordinals)
+    for slot in sorted(shrinker.active(Role.VALUE, Role.TEXT), key=lambda slot: shrinker.slots[slot].call):
+        region = shrinker.regions[shrinker.slots[slot].region]
+        stands_out = _is_argument(shrinker, slot) or (region.home is not Home.GLOBAL and region.type.is_number)
+        value = None if region.preset else wish(shrinker.slots[slot], ordinal, stands_out=stands_out)
+        wanted[slot] = shrinker.start[slot] if value is None else value
+        if value is not None and shrinker.slots[slot].role is Role.VALUE:
+            ordinal = next(ordinals)
+    return wanted
+
+
+def _scalings(shrinker: Shrinker, slots: list[int]) -> Iterator[Change]:
+    """Large integers that depend on each other can only shrink together."""
+    large = {
+        slot: int(shrinker.best[slot])
+        for slot in slots
+        if _is_integer(shrinker, slot) and abs(shrinker.best[slot]) > _LARGE
+    }
+    if 1 < len(large) <= _MOST_LARGE:
+        least = min(large.values(), key=abs)
+        if all((value > 0) == (least > 0) for value in large.values()):
+            yield {slot: value - least for slot, value in large.items()}
+        for divisor in (1_000_000, 1000, 10, 2):
+            yield {slot: abs(value) // divisor * (1 if value > 0 else -1) for slot, value in large.items()}
+
+
+def _with_fewer_bits(shrinker: Shrinker, slot: int) -> Iterator[Change]:
+    described = shrinker.slots[slot]
+    bits = described.width or 8 * min(described.type.size, 8)
+    value = int(shrinker.best[slot]) & (1 << bits) - 1
+    for fewer in (value & ~(1 << bit) for bit in reversed(range(bits)) if value >> bit & 1):
+        yield {slot: fewer - (1 << bits) if described.type.signed and fewer >> bits - 1 else fewer}

@@ -1,0 +1,90 @@
+"""Puts the server together, and sees it from its first message to its last."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib.metadata import version
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from ocelot_lsp.server import notifications, offers
+from ocelot_lsp.server.arguments import BadArgument
+from ocelot_lsp.server.commands import COMMANDS, execute_command
+from ocelot_lsp.server.options import Options, parse_options
+from ocelot_lsp.server.session import Session
+from ocelot_lsp.server.stdio import converse
+
+# These replace pygls's handlers, which keep a second copy of each buffer, coerce arguments and cannot stop a command.
+_REPLACED: Mapping[str, Callable[..., object]] = {
+    types.TEXT_DOCUMENT_DID_OPEN: notifications.did_open,
+    types.TEXT_DOCUMENT_DID_CHANGE: notifications.did_change,
+    types.TEXT_DOCUMENT_DID_CLOSE: notifications.did_close,
+    types.WINDOW_WORK_DONE_PROGRESS_CANCEL: notifications.cancel_progress,
+    types.WORKSPACE_EXECUTE_COMMAND: execute_command,
+}
+
+
+def serve_stdio() -> None:
+    """Serve one editor until it says `exit`, closes stdin or sends a signal. No run outlives this call."""
+    log = logging.StreamHandler()
+    log.addFilter(_is_unexpected)
+    logging.basicConfig(level=logging.ERROR, handlers=[log])
+    if not asyncio.run(_serve()):
+        raise SystemExit(1)
+
+
+async def _serve() -> bool:
+    """False after an `exit` with no `shutdown` before it, which the protocol counts as a failure."""
+    server = LanguageServer("ocelot", version("ocelot-lsp"), types.TextDocumentSyncKind.Full)
+    session, exited = Session(server), asyncio.Event()
+    _register(server, session)
+    server.protocol.fm.add_builtin_feature(types.EXIT, lambda _: exited.set())
+    conversation, told_to_exit = asyncio.create_task(converse(server)), asyncio.create_task(exited.wait())
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, conversation.cancel)
+    await asyncio.wait([conversation, told_to_exit], return_when=asyncio.FIRST_COMPLETED)
+    in_order = session.runs.stopping or not exited.is_set()
+    conversation.cancel()
+    await session.runs.stop()
+    session.listings.close()
+    return in_order
+
+
+def _register(server: LanguageServer, session: Session) -> None:
+    for method, handler in _REPLACED.items():
+        server.protocol.fm.add_builtin_feature(method, partial(handler, session))
+    for name in COMMANDS:
+        server.command(name)(partial(execute_command, session))  # so that the capabilities list it
+    server.feature(types.INITIALIZE)(partial(_initialize, session))
+    server.feature(types.SHUTDOWN)(partial(_shutdown, session))
+
+
+def _initialize(session: Session, params: types.InitializeParams) -> None:
+    """A feature that is switched off is not registered, so the editor never asks for it."""
+    editor, feature = session.editor, session.editor.server.feature
+    editor.name = params.client_info.name if params.client_info else ""
+    try:
+        options = parse_options(params.initialization_options)
+    except BadArgument as error:
+        editor.warn_once(f"{error} The defaults are used.")
+        options = Options()
+    kinds = types.CodeActionOptions(code_action_kinds=[offers.ACTION_KIND])
+    feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)(partial(offers.code_actions, session))
+    if options.document_symbols:
+        feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)(partial(offers.document_symbols, session))
+    if options.code_lenses:
+        feature(types.TEXT_DOCUMENT_CODE_LENS)(partial(offers.code_lenses, session))
+
+
+async def _shutdown(session: Session, _params: None) -> None:
+    """An editor may kill the server once this is answered, so the runs clean up first."""
+    await session.runs.stop()
+
+
+def _is_unexpected(record: logging.LogRecord) -> bool:
+    """pygls logs a traceback with every error that is answered, even a bad range."""
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))

@@ -1,0 +1,60 @@
+"""Checks the objects that an editor sends. Nothing is coerced, and no field is ignored."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError, did_you_mean
+from ocelot_lsp.server.uris import path_of
+
+
+class BadArgument(OcelotError):
+    """The editor's request has the wrong shape."""
+
+
+class Fields:
+    """A JSON object with known fields. A field that is null counts as absent."""
+
+    def __init__(self, owner: str, given: object, known: Sequence[str]) -> None:
+        self._owner = owner
+        fields = _as_object(given)
+        if fields is None:
+            raise BadArgument(f"{owner} takes one object, with the fields {', '.join(known)}.")
+        self._fields = {name: value for name, value in fields.items() if value is not None}
+        for name in fields:
+            if name not in known:
+                hint = did_you_mean(name, known) or f" The fields are {', '.join(known)}."
+                raise BadArgument(f"{owner} has no field '{name}'.{hint}")
+
+    def text(self, name: str) -> str:
+        value = self._fields.get(name)
+        if not isinstance(value, str) or not value:
+            raise self._wrong(name, "a string that is not empty")
+        return value
+
+    def path(self, name: str) -> Path:
+        if path := path_of(self.text(name)):
+            return path
+        raise self._wrong(name, "the file: URI of a C file. A buffer that has no name must be saved first")
+
+    def switch(self, name: str, *, default: bool = False) -> bool:
+        value = self._fields.get(name, default)
+        if not isinstance(value, bool):
+            raise self._wrong(name, "true or false")
+        return value
+
+    def texts(self, name: str, example: Mapping[str, str]) -> dict[str, str]:
+        values = _as_object(self._fields.get(name, {}))
+        if values is None or not all(isinstance(value, str) for value in values.values()):
+            raise self._wrong(name, f"an object of strings, as in {json.dumps(example)}")
+        return {key: str(value) for key, value in values.items()}
+
+    def _wrong(self, name: str, wanted: str) -> BadArgument:
+        found = json.dumps(self._fields[name], ensure_ascii=False) if name in self._fields else "missing"
+        return BadArgument(f"{self._owner}: '{name}' is {found}. Make it {wanted}.")
+
+
+def _as_object(value: object) -> dict[str, object] | None:
+    if value == []:  # Lua has one empty table, and sends it as a list
+        return {}
+    return value if isinstance(value, dict) else None

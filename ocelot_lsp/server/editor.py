@@ -1,0 +1,62 @@
+"""What the server says to the editor, in the forms that this editor understands."""
+
+from collections.abc import Sequence
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from ocelot_lsp.server.documents import Document
+from ocelot_lsp.server.text import Lines
+
+_SHOW_UNADVERTISED = ("helix",)  # these answer window/showDocument without declaring it
+
+
+class Editor:
+    def __init__(self, server: LanguageServer) -> None:
+        self.server = server
+        self.name = ""
+        self._warned: set[str] = set()
+
+    def has(self, capability: str) -> bool:
+        """`capability` is a dotted path into the client's capabilities, in snake case."""
+        value: object = self.server.client_capabilities
+        for name in capability.split("."):
+            value = getattr(value, name) if value else None
+        return bool(value)
+
+    def lines(self, text: str) -> Lines:
+        return Lines(text, self.server.workspace.position_encoding or types.PositionEncodingKind.Utf16)
+
+    def tell(self, message: str) -> None:
+        self.server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+
+    def warn_once(self, message: str) -> None:
+        """For trouble that the user did not ask for, and that would come back with every keystroke."""
+        if message not in self._warned:
+            self._warned.add(message)
+            self.server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
+
+    def show(self, uri: str, line: int) -> bool:
+        """Open a file at a line, counting from 0, without waiting. False if this editor cannot be asked to."""
+        if not self.has("window.show_document.support") and self.name not in _SHOW_UNADVERTISED:
+            return False
+        place = types.Position(line, 0)
+        self.server.window_show_document(
+            types.ShowDocumentParams(uri, take_focus=True, selection=types.Range(place, place))
+        )
+        return True
+
+    async def edit(self, document: Document, edits: Sequence[types.TextEdit]) -> str | None:
+        """Ask for one undoable edit of an open buffer. Returns the reason if the editor refuses."""
+        # Neovim checks versions, and declares only the resource operations that come in the same list.
+        if any(self.has(f"workspace.workspace_edit.{name}") for name in ("document_changes", "resource_operations")):
+            versioned = types.OptionalVersionedTextDocumentIdentifier(uri=document.uri, version=document.version)
+            edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(versioned, edits)])
+        else:
+            edit = types.WorkspaceEdit(changes={document.uri: edits})
+        try:
+            answer = await self.server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
+        except JsonRpcException as error:
+            return error.message
+        return None if answer.applied else answer.failure_reason or "it gave no reason"

@@ -1,0 +1,28 @@
+"""What the editor tells the server without waiting for an answer."""
+
+from lsprotocol import types
+
+from ocelot_lsp.server.session import Session
+from ocelot_lsp.server.uris import path_of
+
+
+def did_open(session: Session, params: types.DidOpenTextDocumentParams) -> None:
+    session.documents.put(params.text_document.uri, params.text_document.version, params.text_document.text)
+
+
+def did_change(session: Session, params: types.DidChangeTextDocumentParams) -> None:
+    """Sync is full, so the last change is the whole text."""
+    if params.content_changes:
+        session.documents.put(params.text_document.uri, params.text_document.version, params.content_changes[-1].text)
+
+
+def did_close(session: Session, params: types.DidCloseTextDocumentParams) -> None:
+    if path := path_of(params.text_document.uri):
+        session.documents.close(path)
+        session.listings.forget(path)
+
+
+def cancel_progress(session: Session, params: types.WorkDoneProgressCancelParams) -> None:
+    for run in session.runs:
+        if run.token == params.token:
+            run.cancel()

@@ -1,0 +1,59 @@
+"""A buffer's text as the protocol counts it: lines, columns and edits."""
+
+import re
+from collections.abc import Sequence
+
+from lsprotocol import types
+
+_LINE_END = re.compile(r"\r\n|\r|\n")  # `str.splitlines` also splits at a form feed, and editors do not
+
+
+def split_lines(text: str) -> list[str]:
+    """The lines without their ends. The last is empty if the text ends with a line end."""
+    return _LINE_END.split(text)
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+
+
+def reads_the_same(one: str, other: str) -> bool:
+    """Whether two texts differ only in what editors change unasked: a BOM, the kind of line end, the final one."""
+    first, second = (_LINE_END.sub("\n", text).removeprefix("\ufeff").rstrip("\n") for text in (one, other))
+    return first == second
+
+
+class Lines:
+    """Turns places in a text into positions, in the encoding that the editor chose. Lines count from 0."""
+
+    def __init__(self, text: str, encoding: str) -> None:
+        self._lines = split_lines(text)
+        self._encoding = encoding
+
+    def start(self, line: int) -> types.Position:
+        """Past the last line, this is the end of the text."""
+        return types.Position(line, 0) if line < len(self._lines) else self.end(line)
+
+    def end(self, line: int) -> types.Position:
+        line = min(line, len(self._lines) - 1)
+        return self._at(line, len(self._lines[line]))
+
+    def word(self, line: int, word: str) -> types.Range:
+        """Where `word` stands in a line, or else the start of that line."""
+        text = self._lines[line] if line < len(self._lines) else ""
+        alone = rf"(?<![\w$]){re.escape(word)}(?![\w$])"
+        if found := re.search(rf"{alone}(?=\s*\()", text) or re.search(alone, text):
+            return types.Range(self._at(line, found.start()), self._at(line, found.end()))
+        return types.Range(self.start(line), self.start(line))
+
+    def replacement(self, first: int, end: int, lines: Sequence[str]) -> types.TextEdit:
+        """The edit that puts `lines`, which carry their line ends, in place of those from `first` up to `end`."""
+        return types.TextEdit(types.Range(self.start(first), self.start(end)), "".join(lines))
+
+    def _at(self, line: int, characters: int) -> types.Position:
+        before = self._lines[line][:characters]
+        if self._encoding == types.PositionEncodingKind.Utf8:
+            return types.Position(line, len(before.encode("utf-8", "replace")))
+        if self._encoding == types.PositionEncodingKind.Utf16:
+            return types.Position(line, len(before.encode("utf-16-le", "replace")) // 2)
+        return types.Position(line, characters)

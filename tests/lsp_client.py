@@ -1,0 +1,179 @@
+"""An editor for tests: a real LSP client with buffers, connected to `ocelot serve`."""
+
+import asyncio
+import os
+import re
+from contextlib import asynccontextmanager
+
+from lsprotocol import types
+from pygls.lsp.client import LanguageClient
+from pygls.protocol import default_converter
+
+from support import OCELOT
+
+PATIENCE = 120  # seconds; it only ends a test that would hang
+
+NO_CAPABILITIES = types.ClientCapabilities()
+
+
+def full_capabilities(encoding="utf-16"):
+    kinds = types.ClientCodeActionLiteralOptions(types.ClientCodeActionKindOptions(["refactor"]))
+    return types.ClientCapabilities(
+        general=types.GeneralClientCapabilities(position_encodings=[encoding]),
+        window=types.WindowClientCapabilities(
+            work_done_progress=True, show_document=types.ShowDocumentClientCapabilities(support=True)
+        ),
+        workspace=types.WorkspaceClientCapabilities(
+            apply_edit=True, workspace_edit=types.WorkspaceEditClientCapabilities(document_changes=True)
+        ),
+        text_document=types.TextDocumentClientCapabilities(
+            document_symbol=types.DocumentSymbolClientCapabilities(hierarchical_document_symbol_support=True),
+            code_action=types.CodeActionClientCapabilities(code_action_literal_support=kinds),
+        ),
+    )
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+class Editor(LanguageClient):
+    """Files are named by `Path`. Like Neovim, it drops an edit for an older version and says that it applied it."""
+
+    def __init__(self):
+        super().__init__("test editor", "1", converter_factory=_converter)
+        self.buffers = {}  # text, by URI
+        self._versions = {}
+        self.forget()
+        self.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self.messages.append(params.message))
+        self.feature(types.PROGRESS)(lambda params: self.progress_heard.append((params.token, params.value)))
+        self.feature(types.WINDOW_WORK_DONE_PROGRESS_CREATE)(lambda params: self.tokens.append(params.token))
+        self.feature(types.WINDOW_SHOW_DOCUMENT)(lambda params: self._show(params))
+        self.feature(types.WORKSPACE_APPLY_EDIT)(lambda params: self._apply(params.edit))
+
+    def forget(self):
+        """Close every buffer, and forget what the server has said."""
+        for uri in list(self.buffers):
+            del self.buffers[uri]
+            self.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri)))
+        self.messages, self.progress_heard, self.tokens, self.shown, self.edits = [], [], [], [], []
+        self.before_edit = None  # called once, when the next edit has arrived and is not yet applied
+        self.refusal = None  # the reason to refuse edits with
+
+    @property
+    def process(self):
+        return self._server
+
+    def open(self, path, text=None):
+        uri = path.as_uri()
+        self.buffers[uri], self._versions[uri] = path.read_bytes().decode() if text is None else text, 1
+        item = types.TextDocumentItem(uri, "c", 1, self.buffers[uri])
+        self.text_document_did_open(types.DidOpenTextDocumentParams(item))
+
+    def text(self, path):
+        return self.buffers[path.as_uri()]
+
+    def type(self, path, text):
+        self._change(path.as_uri(), text)
+
+    def save(self, path, encoding="utf-8"):
+        path.write_bytes(self.text(path).encode(encoding))
+
+    async def symbols(self, path):
+        return await self.text_document_document_symbol_async(types.DocumentSymbolParams(_identifier(path)))
+
+    async def lenses(self, path):
+        return await self.text_document_code_lens_async(types.CodeLensParams(_identifier(path)))
+
+    async def actions(self, path, line, only=None):
+        cursor = types.Range(types.Position(line, 0), types.Position(line, 0))
+        params = types.CodeActionParams(_identifier(path), cursor, types.CodeActionContext([], only))
+        return await self.text_document_code_action_async(params)
+
+    def execute(self, command, *arguments, request_id=None, token=None):
+        """The request is sent at once. Await the result for its answer."""
+        params = types.ExecuteCommandParams(command, list(arguments), token)
+        answer = self.protocol.send_request_async(types.WORKSPACE_EXECUTE_COMMAND, params, request_id)
+        return asyncio.ensure_future(asyncio.wait_for(answer, PATIENCE))
+
+    def choose(self, command):
+        return self.execute(command.command, *command.arguments)
+
+    def generate(self, path, function, *, request_id=None, token=None, **fields):
+        argument = {"uri": path.as_uri(), "function": function, **fields}
+        return self.execute("ocelot.generate", argument, request_id=request_id, token=token)
+
+    async def function_names(self, path):
+        return [function["name"] for function in await self.execute("ocelot.listFunctions", {"uri": path.as_uri()})]
+
+    def _change(self, uri, text):
+        self.buffers[uri] = text
+        self._versions[uri] += 1
+        document = types.VersionedTextDocumentIdentifier(self._versions[uri], uri)
+        change = types.TextDocumentContentChangeWholeDocument(text)
+        self.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
+
+    def _show(self, params):
+        self.shown.append(params)
+        return types.ShowDocumentResult(success=True)
+
+    def _apply(self, edit):
+        self.edits.append(edit)
+        if self.before_edit:
+            self.before_edit()
+            self.before_edit = None
+        if self.refusal:
+            return types.ApplyWorkspaceEditResult(applied=False, failure_reason=self.refusal)
+        for change in edit.document_changes:
+            uri = change.text_document.uri
+            if change.text_document.version == self._versions[uri]:
+                self._change(uri, _edited(self.buffers[uri], change.edits))
+        return types.ApplyWorkspaceEditResult(applied=True)
+
+
+def _converter():
+    """lsprotocol takes a code action that has a command for a bare command."""
+    converter = default_converter()
+
+    def action(data, _):
+        return converter.structure(data, types.Command if isinstance(data.get("command"), str) else types.CodeAction)
+
+    converter.register_structure_hook(types.Command | types.CodeAction, action)
+    return converter
+
+
+def _identifier(path):
+    return types.TextDocumentIdentifier(path.as_uri())
+
+
+def _edited(text, edits):
+    """Columns count as characters, which is right for the edits of whole lines that the server sends."""
+    starts = [0, *(end.end() for end in re.finditer(r"\r\n|\r|\n", text))]
+    for edit in reversed(edits):
+        start, end = (starts[place.line] + place.character for place in (edit.range.start, edit.range.end))
+        text = text[:start] + edit.new_text + text[end:]
+    return text
+
+
+@asynccontextmanager
+async def connected(capabilities=None, options=None, env=None):
+    """An editor with a server of its own. Afterwards the server must have ended well and logged nothing."""
+    editor = Editor()
+    await editor.start_io(*OCELOT, "serve", env=os.environ | (env or {}))
+    log = asyncio.create_task(editor.process.stderr.read())
+    try:
+        params = types.InitializeParams(capabilities or full_capabilities(), initialization_options=options)
+        editor.offered = (await editor.initialize_async(params)).capabilities
+        editor.initialized(types.InitializedParams())
+        yield editor
+        if editor.process.returncode is None:
+            await asyncio.wait_for(editor.shutdown_async(None), PATIENCE)
+            editor.exit(None)
+        assert await asyncio.wait_for(editor.process.wait(), PATIENCE) == 0
+        assert await log == b""
+    finally:
+        if editor.process.returncode is None:
+            editor.process.kill()
+        await editor.stop()

@@ -1,0 +1,86 @@
+"""While a generation runs: other requests, cancelling it, and the end of the server."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from lsp_client import PATIENCE, connected, until
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+from support import passing_tests
+
+pytestmark = pytest.mark.asyncio(loop_scope="session")
+
+
+def processes_in(folder, link):
+    """The processes whose program ("exe") or working folder ("cwd") lies in `folder`."""
+    found = []
+    for process in Path("/proc").iterdir():
+        with suppress(OSError):
+            if process.name.isdigit() and (process / link).readlink().is_relative_to(folder):
+                found.append(process.name)
+    return found
+
+
+def folders_in(folder):
+    return [path for path in folder.iterdir() if path.is_dir()]
+
+
+async def assert_cancelled(editor, answer, folder):
+    with pytest.raises(JsonRpcException) as failure:
+        await answer
+    assert failure.value.code == types.LSPErrorCodes.RequestCancelled
+    assert editor.messages[-1] == "Cancelled. No file was changed."
+    assert editor.progress_heard[-1][1]["kind"] == "end"
+    assert not (folder / "tests/test_endless.c").exists()
+
+
+async def test_other_work_goes_on_until_the_cancel_action(editor, endless, source, tmp_path):
+    editor.open(endless)
+    answer = editor.generate(endless, "endless")
+    await until(lambda: editor.progress_heard)
+    other = await editor.generate(source, "twice")
+    (cancel,) = await editor.actions(endless, 0)
+    assert cancel.title == "Cancel TC generation for endless" and not answer.done()
+    await editor.choose(cancel.command)
+    await assert_cancelled(editor, answer, endless.parent)
+    assert not await editor.actions(endless, 0)
+    assert passing_tests(tmp_path / "tests/test_sign.c") == other["tests"]
+
+
+async def test_cancelling_the_progress(editor, endless):
+    answer = editor.generate(endless, "endless", token="the editor's own")
+    await until(lambda: editor.progress_heard)
+    editor.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams("the editor's own"))
+    await assert_cancelled(editor, answer, endless.parent)
+    assert editor.tokens == []
+
+
+async def test_cancelling_the_request(editor, endless):
+    answer = editor.generate(endless, "endless", request_id="doomed")
+    await until(lambda: editor.progress_heard)
+    editor.cancel_request(types.CancelParams("doomed"))
+    await assert_cancelled(editor, answer, endless.parent)
+
+
+@pytest.mark.parametrize("ending", ["shutdown", "closed stdin", "SIGTERM"])
+async def test_ending_the_server_mid_run_leaves_nothing(endless, tmp_path, ending):
+    (scratch := tmp_path / "scratch").mkdir()
+    async with connected(env={"TMPDIR": str(scratch)}) as editor:
+        answer = editor.generate(endless, "endless")
+        await until(lambda: processes_in(scratch, "exe") or any(endless.parent.glob("*.stalled")) or answer.done())
+        assert folders_in(scratch) and not answer.done()
+        if ending == "shutdown":
+            await editor.shutdown_async(None)
+            assert folders_in(scratch) == []
+            editor.exit(None)
+        elif ending == "closed stdin":
+            editor.process.stdin.close()
+        else:
+            editor.process.terminate()
+        await asyncio.wait_for(editor.process.wait(), PATIENCE)
+        await asyncio.gather(answer, return_exceptions=True)
+    assert processes_in(scratch, "exe") == processes_in(scratch, "cwd") == folders_in(scratch) == []
+    assert not (endless.parent / "tests").exists()

@@ -24,7 +24,14 @@ __all__ = [
     "generate",
     "list_functions",
 ]
-_HOMES = ("base.errors", "base.observer", "base.workspace", "output.report", "pipeline.listing", "api")
+_HOMES = (
+    "base.errors",
+    "base.observer",
+    "base.workspace",
+    "output.report",
+    "api",
+    "pipeline.listing",
+)  # the first wins
 
 
 def __getattr__(name: str) -> object:

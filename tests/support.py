@@ -80,3 +80,15 @@ def cmake_project(folder):
     root = Path(shutil.copytree(ROOT / "tests/fixtures/cmake project", Path(folder) / "cmake project"))
     subprocess.run(["cmake", "-S", root, "-B", root / "build"], check=True, capture_output=True)
     return root
+
+
+def open_goals(report):
+    return [(f.name, goal.text, goal.reason) for f in report.functions for goal in f.goals if goal.status != "covered"]
+
+
+def build_as_reported(report):
+    """Build with the report's own line, and run. Returns the number of tests, all of which passed."""
+    subprocess.run(report.build, shell=True, cwd=report.root, check=True)
+    tests, failed, output = run_suite(report.root / "a.out")
+    assert tests > 0 and failed == 0, output
+    return tests

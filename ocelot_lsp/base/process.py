@@ -31,7 +31,10 @@ class Finished:
 
 
 class Child:
-    """A started program, in a process group of its own. Leaving the `with` block ends the group."""
+    """A started program, in a process group of its own. Leaving the `with` block ends the group.
+
+    `cwd` is a scratch folder.
+    """
 
     def __init__(
         self,
@@ -43,12 +46,13 @@ class Child:
         piped: bool = True,
     ) -> None:
         self._name = Path(command[0]).name
+        temporary = {"TMPDIR": str(cwd)} if cwd else {}  # a compiler that is killed leaves its files behind
         stream = subprocess.PIPE if piped else subprocess.DEVNULL
         try:
             self._process = subprocess.Popen(
                 command,
                 cwd=cwd,
-                env={**os.environ, "LC_ALL": "C", **(env or {})},  # we read the tools' messages
+                env={**os.environ, "LC_ALL": "C", **temporary, **(env or {})},  # we read the tools' messages
                 stdin=stream,
                 stdout=stream,
                 stderr=stream,

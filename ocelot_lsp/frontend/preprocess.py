@@ -23,6 +23,15 @@ _STANDARDS = {0: "89", 199901: "99", 201112: "11", 201710: "17", 201711: "2x"}
 _MISSING_HEADERS = 40  # how many to pass over when listing, at one run of the preprocessor each
 
 
+class Unpreprocessable(OcelotError):
+    def __init__(self, source: Path, complaint: str) -> None:
+        advice = "Mend that first."
+        if re.search(r"No such file|file not found", complaint):
+            advice = "Pass its folder with -I after `--`, or add a compile_commands.json."
+        super().__init__(f"Cannot preprocess {source.name}: {complaint}. {advice}")
+        self.complaint = complaint
+
+
 class Mark(NamedTuple):
     """From `offset` on, the text comes from this line of this file."""
 
@@ -79,11 +88,7 @@ def preprocess(compiler: Compiler, flags: Flags, source: Path, file: Path, obser
     """`file` is the source, or its stand-in."""
     result = _run(compiler, flags, source, file, observer)
     if result.status:
-        missing = re.search(r"No such file|file not found", result.complaint)
-        advice = (
-            "Pass its folder with -I after `--`, or add a compile_commands.json." if missing else "Mend that first."
-        )
-        raise OcelotError(f"Cannot preprocess {source.name}: {result.complaint}. {advice}")
+        raise Unpreprocessable(source, result.complaint)
     return _digest(result.output)
 
 

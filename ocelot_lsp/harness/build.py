@@ -12,7 +12,9 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.harness.driver import RUNTIME, Driver
 from ocelot_lsp.harness.linking import SECTIONS, Linker, library_path
+from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project
+from ocelot_lsp.project.toolchain import accepted
 
 _CHECKS = ("-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error")
 # The fast worker watches the operands of these, so the compiler must leave the calls in.
@@ -32,6 +34,8 @@ _KINDS = {
     "fast": (*_CHECKS, *(f"-fno-builtin-{name}" for name in _WATCHED)),
     "strict": (*_CHECKS, "-fsanitize=address"),
 }
+# Or a run would see what the last one left on the stack, and a seed would not fix the search.
+_FILL_LOCALS = Flags((("-ftrivial-auto-var-init=pattern",),))
 AS_PREPROCESSED = ("-w", "-O0", "-undef", "-nostdinc", "-x", "c")  # the driver's part still uses macros
 
 
@@ -53,13 +57,16 @@ class Builder:
         self._pool = pool
         self._observer = observer
         self._runtimes = {kind: pool.submit(self._runtime, kind) for kind in _KINDS}
+        self._filling = pool.submit(accepted, project.compiler, _FILL_LOCALS)
 
     def start(self, driver: Driver, files: Sequence[Path], *, by_clang: bool) -> dict[str, Future[Path]]:
         (self._scratch / "unit.c").write_bytes(driver.text)
         # A stub is called through a cast, which clang's check of function types would take for a fault.
         extra = ["-fno-sanitize=function"] if by_clang else []
+        own = {"fast": self._filling.result().words(), "strict": []}
         return {
-            kind: self._pool.submit(self._worker, kind, [*options, *extra], files) for kind, options in _KINDS.items()
+            kind: self._pool.submit(self._worker, kind, [*options, *extra, *own[kind]], files)
+            for kind, options in _KINDS.items()
         }
 
     def finish(self, driver: Driver, builds: Mapping[str, Future[Path]]) -> Program:

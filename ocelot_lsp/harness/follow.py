@@ -1,7 +1,9 @@
 """Runs a C program that has its own `main` under the probes, to see which of a function's goals it covers."""
 
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
@@ -9,7 +11,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.parse import parse
-from ocelot_lsp.frontend.preprocess import preprocess
+from ocelot_lsp.frontend.preprocess import Unpreprocessable, preprocess
 from ocelot_lsp.harness.build import AS_PREPROCESSED
 from ocelot_lsp.harness.driver import RUNTIME, probes_header
 from ocelot_lsp.harness.instrument import instrument
@@ -40,9 +42,11 @@ class Follower:
         self._observer = observer
         self._environment = library_path(project)
         every = project.flags + flags
-        self._unit = parse(
-            lambda: preprocess(project.compiler, every, project.source, file, observer), every, functions, observer
-        )
+        read = partial(preprocess, project.compiler, every, project.source, file, observer)
+        try:
+            self._unit = parse(read, every, functions, observer)
+        except Unpreprocessable as error:
+            raise _unbuildable(error.complaint) from None
         self._probed = instrument(self._unit, functions)
         (self._folder / "main.c").write_bytes(probes_header(self._probed, templates) + self._probed.text)
         options = [*every.ours.preprocessed.words(), *SECTIONS, *AS_PREPROCESSED]
@@ -51,7 +55,7 @@ class Follower:
             objects = [self._folder / "main.o", *map(linker.compile, (*linker.flagged_files, *others))]
             result = linker.link([*objects, "-w", RUNTIME / "follow.c", *flags.linking.words()], self._folder / "main")
         if result.status:
-            raise OcelotError(f"The edited tests do not build: {result.complaint}. Mend them, and generate again.")
+            raise _unbuildable(result.complaint)
 
     def covered(self, function: str, environment: Mapping[str, str]) -> GoalSet:
         if function not in self._probed.first_goal:
@@ -62,3 +66,8 @@ class Follower:
         run([self._folder / "main"], cwd=self._folder, env=env, observer=self._observer, seconds=_SECONDS)
         own = marks.read_bytes()[self._probed.first_goal[function] :][: len(self._unit.functions[function].goals)]
         return sum(1 << goal for goal, mark in enumerate(own) if mark)
+
+
+def _unbuildable(complaint: str) -> OcelotError:
+    line = re.sub(r"^\S*\.c:(?=\d)", "line ", complaint)  # the compiler saw a scratch copy
+    return OcelotError(f"The edited tests do not build: {line}. Mend them, and generate again.")

@@ -72,6 +72,11 @@ class Runner:
         return int(self._view.progress_at)
 
     @property
+    def keeps_dying(self) -> bool:
+        """Whether the code under test has killed the worker so often that searching on is futile."""
+        return self._deaths > _MOST_DEATHS
+
+    @property
     def timed_out(self) -> bool:
         """Whether any run was ended for taking too many steps."""
         return bool(self._view.timed_out)
@@ -140,6 +145,9 @@ class Runner:
             outcomes.append(self._outcome(0))
             if not outcomes[-1].ending.is_clean:
                 return outcomes[-1]
+        if len(outcomes) == 2 and outcomes[0].hits != outcomes[1].hits:
+            self._begin_replay(given, 2, pause=False)
+            outcomes.append(self._outcome(0))
         return self.agreed(outcomes)
 
     def variants(self, least: int) -> Iterator[int]:
@@ -152,8 +160,8 @@ class Runner:
         first, hits = outcomes[0], outcomes[0].hits
         for outcome in outcomes:
             hits &= outcome.hits
-        # With no clock or chance involved, a path that varies was chosen by an address or by uninitialised memory.
-        wanders = any(outcome.hits != hits for outcome in outcomes) and not self._view.sight.unstable_calls
+        # The even variants differ only in the fill of uninitialised memory, unless the clock or chance is involved.
+        wanders = any(outcome.hits != first.hits for outcome in outcomes[::2]) and not self._view.sight.unstable_calls
         if wanders or not all(outcome.ends_like(first) for outcome in outcomes):
             return replace(first, ending=Ending.UNSTABLE)
         return replace(first, hits=hits)
@@ -220,7 +228,7 @@ class Runner:
     def _bury(self, program: Path) -> None:
         self._workers.pop(program).close()
         self._deaths += 1
-        if self._deaths > _MOST_DEATHS:
+        if self._deaths > 3 * _MOST_DEATHS or (self._deaths > 2 and program not in self._loaded):
             cause = (
                 "keeps killing the process that runs it" if program in self._loaded else "fails before main() starts"
             )

@@ -54,19 +54,24 @@ STATUS = {
     Effect.SIGNALS: _names("kill killpg sigqueue"),
     Effect.NETWORK: _names("connect bind listen shutdown setsockopt"),
     Effect.SYSTEM: _names("mount umount umount2 reboot chroot setuid setgid sethostname settimeofday clock_settime"),
-    Effect.NONE: _names("close fsync fdatasync access chdir fchdir usleep nanosleep pause tcsetattr"),
+    Effect.NONE: _names(
+        "close fsync fdatasync flock access stat lstat fstat fstatat closedir chdir fchdir usleep nanosleep pause"
+        " tcgetattr tcsetattr gethostname"
+    ),
 }
 # Their result is a count of bytes, or -1.
 TRANSFER = {
     Effect.NETWORK: _names("send sendto recv recvfrom"),
-    Effect.NONE: _names("read write pread pwrite"),
+    Effect.NONE: _names("read write pread pwrite readlink"),
 }
 OTHER = {
     Effect.FILES: _names("fopen fopen64 freopen open open64 openat creat mkstemp mkostemp mkdtemp shm_open"),
     Effect.PROCESSES: _names("system popen pclose fork vfork posix_spawn posix_spawnp wait waitpid"),
     Effect.NETWORK: _names("socket accept accept4 sendmsg recvmsg getaddrinfo gethostbyname syslog vsyslog"),
     Effect.SYSTEM: _names("ioctl"),
-    Effect.NONE: _names("sleep alarm getenv isatty fdopen dup2 fcntl lseek writev readv poll select"),
+    Effect.NONE: _names(
+        "sleep alarm getenv isatty fdopen dup2 fcntl lseek writev readv poll select opendir readdir getpwnam getpwuid"
+    ),
 }
 HARMFUL = {name: effect for table in (STATUS, TRANSFER, OTHER) for effect, names in table.items() for name in names}
 

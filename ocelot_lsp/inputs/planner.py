@@ -33,7 +33,7 @@ class Planner:
 
     @property
     def _full(self) -> bool:
-        return len(self.table.slots) > self.sizes.slots
+        return len(self.table.slots) + self.sizes.inner * len(self._pending) > self.sizes.slots
 
     def region(self, region: Region, fill: Callable[[int], None]) -> int:
         """Add a region. `fill` gives it its slots when its turn comes, since they must be side by side."""
@@ -108,7 +108,11 @@ class Planner:
     def ties(self, key: str, members: Sequence[Field]) -> dict[str, Tie]:
         usage = self.scene.usage
         named = [member for member in members if member.name and not member.width]
-        return find_ties([Sibling(m.name, m.type, usage[field_place(key, m.name)]) for m in named], fields=True)
+        ties = find_ties([Sibling(m.name, m.type, usage[field_place(key, m.name)]) for m in named], fields=True)
+        for name, tie in ties.items():
+            if tie.inside:
+                usage.add_flow(field_place(key, tie.inside), field_place(key, name))
+        return ties
 
     def member(self, key: str, member: Field, spot: Spot, ties: dict[str, Tie]) -> Spot:
         return replace(
@@ -140,11 +144,13 @@ class Planner:
             choices = [
                 choice for choice in choices if (choice.aim is Aim.NULL) == limit.null and choice.aim is not Aim.KEEP
             ]
-            if not choices and not spot.tie.end_of:
+            if not choices and index not in self.table.positions:
                 raise limit.error("Ocelot cannot make such a value for it. Leave this range out.")
         slot = scalars.slot_at(spot, 0, 0, Role.POINTER)
         stored = replace(slot, store=Store.POINTER, type=ctype.decayed(), steps=spot.steps, bit_offset=spot.bit_offset)
         self.table.slots.append(replace(stored, choices=tuple(choices), kin=self.table.kin(spot.place), weight=3))
+        if spot.tie.inside and index in self.table.positions:
+            self.table.add(scalars.slot_at(spot, 0, self.sizes.text, Role.SHAPE, "#position"))
 
     def _choices(self, ctype: CType, spot: Spot, slot: int, *, named: bool) -> list[Choice]:
         """The simplest comes first."""
@@ -156,8 +162,8 @@ class Planner:
                 if spot.depth and not self.callbacks.allocates(ctype.inner, spot)
                 else [*functions, _NULL]
             )
-        if spot.tie.end_of and not named:
-            table.ends[slot] = spot.siblings + spot.tie.end_of
+        if (buffer := spot.tie.end_of or spot.tie.inside) and not table.below(spot.path):
+            table.positions[slot] = Aim.END if spot.tie.end_of else Aim.INSIDE, spot.siblings + buffer
             return [_NULL]
         facts = usage[spot.place]
         shape = pointee_shape(ctype, spot, facts, usage[spot.place.deeper()], self.sizes, self._stubbed)
@@ -248,6 +254,9 @@ class Planner:
 
     def _fill(self, shape: Shape, pointer: Spot, index: int, *, constrained: bool) -> None:
         element = shape.element
+        if self._full and not (constrained or shape.blank) and shape.length is not Length.FIXED:
+            shape = replace(shape, capacity=max(min(shape.capacity, self.sizes.inner), shape.least))
+            self.update(index, capacity=shape.capacity)
         within = pointer.within | {element.key}
         spot = Spot(index, pointer.path, pointer.name, pointer.place.deeper(), depth=pointer.depth + 1, within=within)
         spot = replace(spot, exposed=pointer.exposed, call=pointer.call)
@@ -267,12 +276,14 @@ class Planner:
         first = len(self.table.slots)
         for number in range(shape.capacity):
             at = replace(spot.step(number, 8 * number * element.size), element=number)
+            is_whole = constrained or (element.is_number and shape.length is not Length.FIXED)
+            if self._full and not is_whole and number >= (self.sizes.inner if element.is_number else 1):
+                return  # the rest stays zero
             if element.is_number:
                 self.number(element, at, text=shape.look is Look.TEXT, string=shape.characters)
-            elif number == 0 or constrained or not self._full:
+            else:
                 self.value(element, at)
-        if element.is_number or not self._full:
-            self.update(index, run=range(first, len(self.table.slots)))
+        self.update(index, run=range(first, len(self.table.slots)))
 
     def _flexible(self, ctype: CType, record: Record, spot: Spot) -> None:
         *fixed, tail = record.fields

@@ -12,7 +12,7 @@ from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.stubs import Stub
 from ocelot_lsp.inputs.surroundings import Surroundings
-from ocelot_lsp.inputs.usage import Usage
+from ocelot_lsp.inputs.usage import Usage, result_place
 
 RESULT = "return"  # fields of the frame that no parameter can be called
 VARIADIC = "..."
@@ -71,6 +71,10 @@ class Scene:
     @property
     def uses_errno(self) -> bool:
         return libc.ERRNO in self.externals
+
+    @property
+    def reads_errno(self) -> bool:
+        return self.usage.own(result_place(libc.ERRNO)).read
 
     @property
     def prints(self) -> bool:

@@ -35,7 +35,7 @@ class Role(IntEnum):
     LENGTH = 2  # how many elements the region `sizes` has
     ROOM = 3  # how large a buffer is beyond that; more never harms, so only simplifying changes it
     POINTER = 4  # an index into `choices`
-    SHAPE = 5  # a union's arm, or the extra bits of a number wider than 64
+    SHAPE = 5  # a union's arm, a position in a buffer, or the extra bits of a number wider than 64
 
 
 class Store(IntEnum):
@@ -56,6 +56,7 @@ class Aim(IntEnum):
     REGION = 2
     END = 3  # just past the region's elements
     SYMBOL = 4  # a function
+    INSIDE = 5  # at the element that the next slot gives, or at the end
 
 
 class Home(IntEnum):

@@ -27,7 +27,7 @@ class Sizes:
     def grown(self, wanted: int) -> "Sizes":
         """For a second search. `wanted` is the greatest length that the code seems to ask for."""
         text = min(max(wanted + 2, 160), LARGEST_BUFFER)
-        return Sizes(text, text, 12, 32, LARGEST_BUFFER, 12, 40, 16_000, 2_000_000, slack=16)
+        return Sizes(text, text, min(max(wanted + 2, 12), 48), 32, LARGEST_BUFFER, 12, 40, 16_000, 2_000_000, slack=16)
 
 
 @dataclass(frozen=True)

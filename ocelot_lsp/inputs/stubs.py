@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Literal
 
 from ocelot_lsp.frontend.ctype import BYTE, INT, UNSIGNED, CType, Kind, Record, array_of, pointer_to, struct_of
 from ocelot_lsp.frontend.unit import Parameter, Signature
@@ -41,7 +42,8 @@ class Output:
     """A parameter that the stub can write through."""
 
     name: str
-    type: CType  # of the reply's field, which points to what is to be written
+    type: CType  # of the reply's field
+    form: Literal["value", "string", "object", "array"]  # a value is always written, and the rest only when given
     length: str = ""  # the parameter that says how many elements fit
 
 
@@ -175,7 +177,10 @@ def _outputs(signature: Signature) -> list[Output]:
             length = following.name
         if length and (target.is_number or target.kind is Kind.VOID):
             element = BYTE if target.kind is Kind.VOID else target
-            outputs.append(Output(sibling.name, pointer_to(element.qualified(const=True)), length))
-        elif target.size and target.kind in (Kind.INTEGER, Kind.BOOL, Kind.FLOAT, Kind.POINTER, Kind.RECORD):
-            outputs.append(Output(sibling.name, pointer_to(target.qualified(const=True))))
+            outputs.append(Output(sibling.name, pointer_to(element.qualified(const=True)), "array", length))
+        elif target.key == "char" or (target.kind is Kind.RECORD and target.size):
+            form: Literal["string", "object"] = "string" if target.key == "char" else "object"
+            outputs.append(Output(sibling.name, pointer_to(target.qualified(const=True)), form))
+        elif target.is_number or target.kind is Kind.POINTER:
+            outputs.append(Output(sibling.name, target, "value"))
     return outputs

@@ -25,7 +25,7 @@ class Table:
         self.slots: list[Slot] = []
         self.regions: list[Region] = []
         self.links: dict[int, Link] = {}
-        self.ends: dict[int, str] = {}  # a slot that points to the end of what another pointer does
+        self.positions: dict[int, tuple[Aim, str]] = {}  # a slot that points into the buffer of another pointer
         self.aliasing: dict[int, str] = {}  # a slot that may point to any region of this type
         self.shareable: dict[int, str] = {}  # and such regions
         self.used: set[Range] = set()
@@ -55,11 +55,13 @@ class Table:
         by_path = {slot.path: index for index, slot in enumerate(self.slots)}
         for index, link in self.links.items():
             self._tie(index, link, by_path)
-        for index, start in self.ends.items():
-            if start in by_path:
-                owned = [choice.region for choice in self.slots[by_path[start]].choices if choice.aim is Aim.REGION]
-                ends = tuple(Choice(Aim.END, region) for region in owned[:1])
-                self.slots[index] = replace(self.slots[index], choices=ends + self.slots[index].choices)
+        for index, (aim, buffer) in self.positions.items():
+            slot, choices = self.slots[index], self.slots[by_path[buffer]].choices if buffer in by_path else ()
+            into = [Choice(aim, choice.region) for choice in choices if choice.aim is Aim.REGION][:1]
+            kept = [choice for choice in slot.choices if choice.aim is Aim.KEEP]
+            nulls = [choice for choice in slot.choices if choice.aim is not Aim.KEEP]
+            into = [] if any(limit.null for limit in self.naming(slot.path)) else into
+            self.slots[index] = replace(slot, choices=(*kept, *into, *nulls) or (Choice(Aim.NULL),))
         for index, identity in self.aliasing.items():
             slot = self.slots[index]
             taken = {choice.region for choice in slot.choices}

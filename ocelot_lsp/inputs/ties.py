@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.inputs.usage import Facts
@@ -10,7 +10,9 @@ from ocelot_lsp.inputs.usage import Facts
 _CAPACITY = {"cap", "capacity", "alloc", "allocated", "max"}
 _SIZE = {"len", "length", "size", "sz", "siz", "bytes", "nbytes"} | _CAPACITY
 _COUNT = {"n", "num", "count", "cnt", "nb", "nr", "nmemb", "nel", "nelem", "nelems", "nitems", "argc"}
-_END = {"end", "limit", "stop", "last"}
+_END = ("end", "limit", "stop", "last")
+_START = {"start", "begin", "base", "buf", "buffer", "data", "first", "input", "text"}
+_CURSOR = {"pos", "position", "cur", "curr", "current", "cursor", "p", "ptr", "pointer", "top", "head", "tail", "last"}
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,16 @@ class Tie:
     scale: str = ""  # a second factor of the length
     end_of: str = ""  # this pointer marks the end of that one
     has_end: bool = False
+    inside: str = ""  # this pointer is a position in that one's buffer
     positive: bool = False  # the length is the bound of a variable-length array
 
 
 def find_ties(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Tie]:
+    ties = _positions(siblings, fields=fields)
+    buffers = {tie.inside for tie in ties.values()}
+    siblings = [replace(s, facts=Facts(moved=True)) if s.name in buffers else s for s in siblings]
     pointers = [sibling for sibling in siblings if _may_be_array(sibling)]
     numbers = [s for s in siblings if s.type.kind is Kind.INTEGER and not s.type.enumerators and s.type.size <= 8]
-    ties = _ends(siblings)
     for pointer in pointers:
         if named := [number for number in numbers if _named_after(number.name, pointer.name)]:
             ties.setdefault(pointer.name, Tie(_roomiest(named).name))
@@ -65,15 +70,32 @@ def _by_use(
     return None
 
 
-def _ends(siblings: Sequence[Sibling]) -> dict[str, Tie]:
+def _positions(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Tie]:
+    """Pointers of one type that walk one buffer: its start, its end, and among fields the positions between."""
     ties: dict[str, Tie] = {}
     pointers = [sibling for sibling in siblings if sibling.type.kind is Kind.POINTER]
-    for at, end in enumerate(pointers):
-        if _END.intersection(_words(end.name)) or end.name.endswith("end"):
-            alike = (p for p in pointers[:at] if p.type.identity == end.type.identity and p.name not in ties)
-            if start := next((pointer for pointer in alike if pointer.facts.moved), None):
-                ties[start.name], ties[end.name] = Tie(has_end=True), Tie(end_of=start.name)
+    for at, start in enumerate(pointers):
+        alike = [p for p in pointers[at + 1 :] if p.type.identity == start.type.identity and p.name not in ties]
+        if start.name in ties or _end_rank(start.name) < len(_END):
+            continue
+        ends = (pointer for pointer in alike if _end_rank(pointer.name) < len(_END))
+        end = min(ends, key=lambda pointer: _end_rank(pointer.name), default=None)
+        is_start = fields and bool(_START.intersection(_words(start.name)))
+        cursors = [
+            p
+            for p in alike
+            if is_start and p is not end and p.facts.moved and _CURSOR.intersection(_words(p.name)[-1:])
+        ]
+        ties |= {cursor.name: Tie(inside=start.name) for cursor in cursors}
+        if end and (start.facts.moved or cursors):
+            ties[start.name], ties[end.name] = Tie(has_end=True), Tie(end_of=start.name)
     return ties
+
+
+def _end_rank(name: str) -> int:
+    """How surely the name says "the end": 0 is surest, and len(_END) is not at all."""
+    words = [*_words(name), name[-3:]]
+    return next((rank for rank, word in enumerate(_END) if word in words), len(_END))
 
 
 def _may_be_array(sibling: Sibling) -> bool:

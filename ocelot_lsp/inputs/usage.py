@@ -251,6 +251,13 @@ class Usage:
     def own(self, place: Place) -> Facts:
         return self._facts.get(place) or Facts()
 
+    def add_flow(self, source: Place, target: Place) -> None:
+        """For a value that gets there in code that was not analysed."""
+        if (source.depth, target) not in self._flows[source.base]:
+            self._flows[source.base].append((source.depth, target))
+            self._facts[source].loaded = True
+            self._followed.clear()
+
     def is_private(self, key: str, record: Record, field_name: str) -> bool:
         """A field that only the C library is meant to touch, as those of a mutex or a jmp_buf are."""
         facts = self.own(field_place(key, field_name))

@@ -21,6 +21,7 @@ class Leaf:
     constants: tuple[Node, ...] = ()  # which may give the value a name
     in_union: bool = False  # and not in its first member, which a zero initialiser would mean
     is_flags: bool = False
+    position: int = 0  # the element that a pointer points to
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,8 @@ def objects_of(given: Input, initial: Input, matters: Callable[[Slot], bool]) ->
             slot = layout.slots[number]
             if slot.store is not Store.NOTHING and matters(slot) and not _is_kept(given, initial, number):
                 value = _value(given, number)
-                leaves.append(
-                    Leaf(
-                        slot.steps, slot.type, value, slot.constants, slot.guard != NONE and slot.arm > 0, slot.is_flags
-                    )
-                )
+                in_union, position = slot.guard != NONE and slot.arm > 0, _position(given, number)
+                leaves.append(Leaf(slot.steps, slot.type, value, slot.constants, in_union, slot.is_flags, position))
                 if isinstance(value, Choice) and value.region != NONE and value.region not in order:
                     order.append(value.region)
         columns = 1 if region.scale == NONE else int(given[region.scale])
@@ -62,6 +60,14 @@ def _is_kept(given: Input, initial: Input, number: int) -> bool:
         return bool(slot.choices) and given.choice(number).aim is Aim.KEEP
     words = slice(number, number + {Store.EXTENDED: 3, Store.WIDE: 2}.get(slot.store, 1))
     return given.words[words] == initial.words[words]
+
+
+def _position(given: Input, number: int) -> int:
+    choice = given.choice(number) if given.layout.slots[number].choices else None
+    if not choice or choice.aim not in (Aim.END, Aim.INSIDE):
+        return 0
+    count = given.count(given.layout.regions[choice.region])
+    return count if choice.aim is Aim.END else min(int(given[number + 1]), count)
 
 
 def _value(given: Input, number: int) -> Value | Choice:

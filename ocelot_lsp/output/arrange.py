@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
 from ocelot_lsp.inputs.scene import RESULT, VARIADIC, Scene
-from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Steps
+from ocelot_lsp.inputs.slots import NONE, Choice, Home, Look, Steps
 from ocelot_lsp.inputs.values import Leaf, Object
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import OWN_NAMES
@@ -183,7 +183,7 @@ class Arrangement:
         if choice.region == NONE:
             return choice.symbol or (f"{cast}NULL" if typed else "NULL")
         each = self._objects[choice.region]
-        address = self.address(choice.region, each.count * each.region.stride if choice.aim is Aim.END else 0)
+        address = self.address(choice.region, leaf.position * each.region.stride)
         fits = leaf.type.inner.identity in (each.region.type.identity, "void") or each.region.look is Look.MATRIX
         return address if fits or each.region.home is Home.STREAM else cast + address
 

@@ -77,7 +77,8 @@ class TestFile:
 
 def tcase_of(block_name: str) -> str:
     """The function that registers a block's tests."""
-    return f"{block_name.lstrip('_').replace('-', '_')}_tcase"
+    function, _, number = block_name.partition("-")
+    return f"{function}_tcase{number}"
 
 
 def parse_test_file(data: bytes | None, path: Path) -> TestFile:

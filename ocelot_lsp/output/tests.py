@@ -92,7 +92,7 @@ class _Body:
         waiting: list[Check] = []
         for number, call in enumerate(calls):
             is_last = number == len(calls) - 1
-            if error and is_last:
+            if (error and is_last) or self._scene.reads_errno:
                 self.lines.append("errno = 0;")
             # An assertion may change errno, and must not fail while its message would be captured.
             waiting += self._call(number, call, inline=not printed and not (error and is_last), is_last=is_last)

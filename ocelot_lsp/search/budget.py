@@ -14,6 +14,7 @@ class Stop(Enum):
     COVERED = "all goals are covered"
     STAGNATED = "the search stopped making progress"
     WORK = "the search used up its budget"
+    DEATHS = "the code had killed the search too often"
     EVALUATIONS = "the search reached --max-evaluations"
     TIME = "the search reached its time limit"
 
@@ -38,6 +39,8 @@ class Budget:
     def spent(self) -> Stop | None:
         if not self.evaluations_left:
             return Stop.EVALUATIONS
+        if self._runner.keeps_dying:
+            return Stop.DEATHS
         if self._runner.work >= self._work:
             return Stop.WORK
         return Stop.TIME if self.elapsed >= self._seconds else None

@@ -15,6 +15,7 @@ _FEW_BYTES = 4  # these are checked one by one
 _LONGEST_BYTES = 64
 _LONGEST_STRING = 1024
 _DEEPEST = 48  # steps from a variable
+_HEAP_BITS = 42  # all addresses of the strict worker's heap agree above these
 _LOWEST_ADDRESS = 0x400000
 
 
@@ -203,8 +204,8 @@ class Results:
     def _follow(self, ctype: CType, at: _At, address: int, block: Span | None) -> None:
         """Into what the call made, or one step into memory that is nobody's, such as a string literal."""
         element, inside = ctype.inner, _At(at.where, at.place, address, foreign=not block)
-        if not block and any(other.freed and other.holds(address) for other in self._sight.blocks):
-            return
+        if not block and address >> _HEAP_BITS == self._sight.regions[0].address >> _HEAP_BITS:
+            return  # it is on the heap, but at the start of no block: who knows what lies there
         if block:
             self._visited[address] = at.where
         record = self._records.get(element.key) if element.kind is Kind.RECORD else None

@@ -10,6 +10,7 @@
 
 struct point { double x, y; };
 struct span { const char *begin, *end; };
+struct scanner { const char *start, *end, *cursor; };
 struct vector { int *items; size_t length, capacity; };
 struct account { char name[12]; uint8_t pin[4]; struct point home; };
 struct node { int key; struct node *next, *prev; };
@@ -51,6 +52,16 @@ int span_is_number(const struct span *s)
         if (*p < '0' || *p > '9')
             return 0;
     return 1;
+}
+
+int next_digit(struct scanner *s)
+{
+    if (s->cursor == s->end)
+        return -1;
+    if (s->cursor - s->start >= 2 && s->cursor[-1] == ',' && *s->cursor == '7')
+        return 7;
+    s->cursor++;
+    return 0;
 }
 
 int vector_push(struct vector *v, int item)

@@ -17,6 +17,7 @@ extern int verbosity;
 extern const int calibration[];
 extern struct device *device_open(const char *name);
 extern int device_sample(struct device *device, struct sample *out);
+extern void device_identity(char *model, int *revision);
 extern int bus_receive(uint8_t *buffer, size_t size);
 extern const char *config_get(const char *key);
 extern _Noreturn void panic(const char *why);
@@ -45,6 +46,15 @@ int await_header(void)
     if (bus_receive(header, sizeof header) < 2)
         return -1;
     return header[0] == 0xAA && header[1] == 0x55 ? 1 : 0;
+}
+
+int identify(void)
+{
+    char model[16] = "";
+    int revision;
+
+    device_identity(model, &revision);
+    return strcmp(model, "MK-II") == 0 && revision > 4 ? 1 : 0;
 }
 
 int is_release(void)

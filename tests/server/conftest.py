@@ -2,6 +2,7 @@
 
 import pytest
 import pytest_asyncio
+
 from lsp_client import connected
 
 SIGN = """\

@@ -4,10 +4,10 @@ import re
 import subprocess
 
 import pytest
-from lsp_client import NO_CAPABILITIES, connected
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from lsp_client import NO_CAPABILITIES, connected
 from support import cmake_project, passing_tests, run_suite
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")

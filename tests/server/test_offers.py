@@ -1,9 +1,10 @@
 """What the server shows of a file before anything is generated."""
 
 import pytest
-from lsp_client import connected, full_capabilities
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+
+from lsp_client import connected, full_capabilities
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 

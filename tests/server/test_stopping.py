@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from lsp_client import PATIENCE, connected, until
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from lsp_client import PATIENCE, connected, until
 from support import passing_tests
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -24,8 +24,8 @@ def processes_in(folder, link):
     return found
 
 
-def folders_in(folder):
-    return [path for path in folder.iterdir() if path.is_dir()]
+def entries_of(folder):
+    return list(folder.iterdir())
 
 
 async def assert_cancelled(editor, answer, folder):
@@ -71,10 +71,10 @@ async def test_ending_the_server_mid_run_leaves_nothing(endless, tmp_path, endin
     async with connected(env={"TMPDIR": str(scratch)}) as editor:
         answer = editor.generate(endless, "endless")
         await until(lambda: processes_in(scratch, "exe") or any(endless.parent.glob("*.stalled")) or answer.done())
-        assert folders_in(scratch) and not answer.done()
+        assert entries_of(scratch) and not answer.done()
         if ending == "shutdown":
             await editor.shutdown_async(None)
-            assert folders_in(scratch) == []
+            assert entries_of(scratch) == []
             editor.exit(None)
         elif ending == "closed stdin":
             editor.process.stdin.close()
@@ -82,5 +82,5 @@ async def test_ending_the_server_mid_run_leaves_nothing(endless, tmp_path, endin
             editor.process.terminate()
         await asyncio.wait_for(editor.process.wait(), PATIENCE)
         await asyncio.gather(answer, return_exceptions=True)
-    assert processes_in(scratch, "exe") == processes_in(scratch, "cwd") == folders_in(scratch) == []
+    assert processes_in(scratch, "exe") == processes_in(scratch, "cwd") == entries_of(scratch) == []
     assert not (endless.parent / "tests").exists()

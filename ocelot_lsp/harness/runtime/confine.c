@@ -83,3 +83,16 @@ static void confine(unsigned allowed)
     if (!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){filter.length, filter.code});
 }
+
+/* These block every signal before they start a process, so the filter's trap would kill the worker. */
+#define GUARD_SPAWN(type, name, parameters, arguments) \
+    type __real_##name parameters;                     \
+    type __wrap_##name parameters                      \
+    {                                                  \
+        if (!(shared->allowed_effects & PROCESSES))    \
+            end_run(OC_HARMFUL);                       \
+        return __real_##name arguments;                \
+    }
+
+GUARD_SPAWN(int, system, (const char *command), (command))
+GUARD_SPAWN(FILE *, popen, (const char *command, const char *mode), (command, mode))

@@ -86,14 +86,16 @@ static struct placed *place_region(int index)
     return place;
 }
 
-static void store_pointer(const struct oc_choice *choice, char *at)
+static void store_pointer(const struct oc_choice *choice, char *at, const uint64_t *words)
 {
     void *pointer = NULL;
     if (choice->aim == OC_AIM_SYMBOL) {
         pointer = ocelot_address(choice->target);
     } else if (choice->aim != OC_AIM_NULL) {
         struct placed *place = place_region(choice->target);
-        pointer = place->address + (choice->aim == OC_AIM_END ? place->count * layout->regions[choice->target].stride : 0);
+        uint64_t position = choice->aim == OC_AIM_INSIDE ? words[1] : choice->aim == OC_AIM_END ? FAR : 0;
+        position = position < (uint64_t)place->count ? position : (uint64_t)place->count;
+        pointer = place->address + position * layout->regions[choice->target].stride;
     }
     memcpy(at, &pointer, sizeof pointer);
 }
@@ -149,7 +151,7 @@ static void store(const struct oc_slot *slot, char *at, const uint64_t *words)
         STORE(uint64_t, words[1] - (slot->domain == OC_SIGNED && (int64_t)*words < 0));
         break;
     case OC_STORE_POINTER:
-        store_pointer(&layout->choices[slot->first + *words], at);
+        store_pointer(&layout->choices[slot->first + *words], at, words);
         break;
     }
 }

@@ -55,6 +55,8 @@ static void on_program_exit(int status, void *unused)
 }
 
 _Noreturn void __wrap___assert_fail(void) { end_run(OC_ABORTED); }
+int __real_raise(int);
+int __wrap_raise(int number) { return __real_raise(number == SIGKILL || number == SIGSTOP ? SIGTERM : number); }
 int __wrap_atexit(void) { return 0; }
 void *__wrap_signal(void) { return NULL; }
 void *__wrap___sysv_signal(void) { return NULL; }

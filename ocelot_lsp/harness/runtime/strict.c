@@ -1,4 +1,6 @@
 /* The strict worker: a fork server under AddressSanitizer. Each child runs one input, and then lets Python look. */
+#define __real_calloc calloc /* this worker leaves the allocator to AddressSanitizer */
+#define __real_free free
 #include "runtime.h"
 
 #include "probes.c"
@@ -13,6 +15,8 @@
 #include <sys/wait.h>
 
 enum { HUNG_TICKS = 10, FILLED_STACK = 1 << 15, STACK_SIZE = 8 << 20, LONGEST_TEXT = 1 << 16, FILLED_HEAP = 1 << 20 };
+enum { ORDERED_REGIONS = 8 };
+enum { SMALL_BLOCK = 1 << 15 }; /* calloc clears such a block after the hook has seen it */
 
 int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t), void (*)(const volatile void *));
 
@@ -32,32 +36,29 @@ void __asan_on_error(void)
 /* What uninitialised memory holds in this variant. */
 static int filler(void) { return (const unsigned char[]){0x00, 0x7F, 0xFF, 0xA5}[variant % 4]; }
 
+/* The allocator keeps each size class at addresses of its own, and an alignment chooses the class.
+ * So odd variants have the regions in the opposite order, which shows code that compares their addresses. */
+static size_t alignment_in_place(int place) { return (size_t)512 << place % ORDERED_REGIONS; }
+
 static void *allocate_region(size_t size)
 {
-    char *memory = __real_malloc(size ? size : 1);
-    return size ? memory : memory + 1;
+    void *memory = NULL;
+    int place = present_count % ORDERED_REGIONS;
+    if (posix_memalign(&memory, alignment_in_place(variant % 2 ? ORDERED_REGIONS - 1 - place : place), size ? size : 1))
+        end_run(OC_MEMORY);
+    return (char *)memory + !size;
 }
 
 void *__wrap_malloc(size_t size)
 {
     void *memory = __real_malloc(size);
-    return memory && running ? memset(memory, filler(), size < FILLED_HEAP ? size : FILLED_HEAP) : memory;
+    return memory && running && size > SMALL_BLOCK ? memset(memory, filler(), size < FILLED_HEAP ? size : FILLED_HEAP) : memory;
 }
-
-void *__wrap_realloc(void *old, size_t size)
-{
-    size_t malloc_usable_size(void *), kept = running && old ? malloc_usable_size(old) : 0;
-    char *memory = __real_realloc(old, size);
-    if (memory && running && size > kept && size < FILLED_HEAP)
-        memset(memory + kept, filler(), size - kept);
-    return memory;
-}
-
-void *__wrap_calloc(size_t count, size_t size) { return __real_calloc(count, size); }
-void __wrap_free(void *pointer) { __real_free(pointer); }
 
 static void on_allocation(const volatile void *pointer, size_t size)
 {
+    if (running && size <= SMALL_BLOCK)
+        memset((void *)pointer, filler(), size);
     if (running && shared->sight.block_count < OC_MAX_BLOCKS)
         shared->sight.blocks[shared->sight.block_count++] = (struct oc_span){.address = (uintptr_t)pointer, .size = size};
 }
@@ -132,8 +133,10 @@ static void vary_surroundings(void)
     static const char *const names[] = {"one", "second", "the-third"}, *const zones[] = {"UTC0", "EAST-9:30", "WEST11"};
     variant = shared->variant;
     program_invocation_name = program_invocation_short_name = (char *)names[variant % 3];
+    for (uint64_t i = 0; i < variant; i++) /* this moves the descriptors that are opened next */
+        memfd_create("taken", 0);
     setenv("TZ", zones[variant % 3], 1);
-    for (size_t size = 16; size <= 512 && variant; size += 16) /* this moves the addresses of what is allocated next */
+    for (size_t size = 16; size <= 512 && variant; size += 16) /* and this the addresses of what is allocated next */
         for (uint64_t i = 0; i < variant; i++)
             __asm__ volatile("" : : "r"(__real_malloc(size)));
 }
@@ -166,6 +169,8 @@ static void start_worker(void)
     __sanitizer_install_malloc_and_free_hooks(on_allocation, on_release);
     for (size_t size = 16; size <= 512; size += 16) /* or each child would set up the allocator's size classes */
         __asm__ volatile("" : : "r"(__real_malloc(size)));
+    for (present_count = ORDERED_REGIONS; present_count; present_count--)
+        allocate_region(1);
 }
 
 static void obey(int command)

@@ -1,0 +1,232 @@
+"""What the written tests say, and that they notice a fault."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from ocelot_lsp import OcelotError, generate
+
+from support import ROOT, SANITIZERS, build, open_goals, passing_tests, run_suite
+
+FRAME = (ROOT / "examples/frame.c").read_text()
+
+
+def written(source, *functions, **options):
+    return generate(source, functions, **options).test_file.read_text()
+
+
+def test_tests_use_the_words_of_the_source(write):
+    text = written(write("frame.c", FRAME), "frame_kind")
+
+    assert "/* frame[0] == SYNC is true */\nSTART_TEST(frame_kind_returns_frame_sync)" in text
+    assert re.search(r"const uint8_t frame\[4\] = \{SYNC, \d, \d, \d\};\n    int urgent = 0;", text)
+    assert "ck_assert_int_eq(frame_kind(frame, HEADER_SIZE, &urgent), FRAME_SYNC);" in text
+    assert text.count("START_TEST") == 4
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("len < HEADER_SIZE", "len > HEADER_SIZE"), ("FLAG_URGENT) != 0", "FLAG_URGENT) == 0"), ("sum += ", "sum -= ")],
+)
+def test_a_fault_in_the_source_fails_them(write, tmp_path, right, wrong):
+    report = generate(write("frame.c", FRAME))
+    write("frame.c", FRAME.replace(right, wrong))
+
+    assert run_suite(build(report.test_file, tmp_path))[1] > 0
+
+
+def test_a_function_with_no_condition_gets_a_test(write):
+    report = generate(write("area.c", "int area(int w, int h) { return w * h; }\n"))
+
+    assert "ck_assert_int_eq(area(3, 4), 12);" in report.test_file.read_text()
+    assert report.functions[0].summary == "1 test, no branches"
+
+
+def test_a_skeleton_has_the_same_calls_and_no_assertions(write, tmp_path):
+    source = write("frame.c", FRAME)
+    full = written(source, output=tmp_path / "full.c")
+    skeleton = written(source, output=tmp_path / "skeleton.c", skeleton=True)
+
+    calls = r"frame_(?:kind|checksum)\(frame, [^)]*\)"
+    assert re.findall(calls, skeleton) == re.findall(calls, full) != []
+    assert "ck_assert" not in skeleton
+    assert passing_tests(tmp_path / "skeleton.c", "-Wall", "-Wextra", "-Werror") == full.count("START_TEST")
+
+
+def test_a_seed_gives_the_same_bytes_and_the_default_is_fixed(tmp_path):
+    source = ROOT / "tests/cases/hard_sorted_list.c"
+    first, again, other = (
+        written(source, output=tmp_path / f"{n}.c", seed=seed) for n, seed in enumerate((None, 0, 7))
+    )
+
+    assert first == again != other
+
+
+def test_a_functions_tests_do_not_depend_on_its_neighbours(write, tmp_path):
+    source = write("frame.c", FRAME)
+    block = re.compile(r"ocelot:begin frame_checksum.*ocelot:end frame_checksum", re.DOTALL)
+
+    alone = written(source, "frame_checksum", output=tmp_path / "alone.c")
+    assert block.search(alone)[0] == block.search(written(source, output=tmp_path / "both.c"))[0]
+
+
+def test_a_copied_project_still_builds_its_tests(write, tmp_path):
+    (tmp_path / "here/.git").mkdir(parents=True)
+    report = generate(write("here/src/frame.c", FRAME))
+    assert report.test_file == tmp_path / "here/tests/test_frame.c"
+    assert str(tmp_path) not in report.test_file.read_text()
+
+    shutil.move(tmp_path / "here", tmp_path / "there")
+    assert passing_tests(tmp_path / "there/tests/test_frame.c") == sum(f.tests for f in report.functions)
+
+
+def test_sources_with_one_stem_get_different_files(write, tmp_path):
+    (tmp_path / ".git").mkdir()
+    first, second = (
+        write("net/util.c", "int one(void) { return 1; }"),
+        write("disk/util.c", "int two(void) { return 2; }"),
+    )
+    paths = [generate(source).test_file.name for source in (first, second, second, first)]
+
+    assert paths == ["test_util.c", "test_disk_util.c", "test_disk_util.c", "test_util.c"]
+
+
+def test_results_of_each_kind_are_asserted(write):
+    text = written(
+        write(
+            "results.c",
+            """#include <errno.h>
+            #include <stdio.h>
+            #include <stdlib.h>
+            #include <time.h>
+            struct box { int size; char *label; };
+            int made;
+            extern void led_set(int colour);
+            struct box *box_new(int size) {
+                struct box *box;
+                if (size < 0) { errno = ERANGE; return NULL; }
+                box = calloc(1, sizeof *box);
+                box->size = size * 2;
+                box->label = "new";
+                made++;
+                led_set(5);
+                printf("made %d\\n", size);
+                return box;
+            }
+            long stamp(int *calls) { ++*calls; return time(NULL); }
+            """,
+        )
+    )
+
+    for line in (
+        "ck_assert_int_eq(errno, ERANGE);",
+        "ck_assert_int_eq(result->size, 6);",
+        'ck_assert_str_eq(result->label, "new");',
+        "ck_assert_int_eq(led_set_stub.last_colour, 5);",
+        'ck_assert_str_eq(output, "made 3\\n");',
+        "free(result);",
+        "/* Not asserted, as it can differ between runs: the result. */",
+    ):
+        assert line in text
+    assert re.search(r"ck_assert_int_eq\(made, \d\);", text)
+
+
+def test_a_test_frees_what_it_owns(tmp_path):
+    report = generate(ROOT / "tests/cases/env_malloc_fail.c", output=tmp_path / "test.c")
+    ran = subprocess.run([build(report.test_file, tmp_path, *SANITIZERS)], capture_output=True, text=True)
+
+    assert (ran.returncode, ran.stderr) == (0, "")
+
+
+def test_what_differs_between_runs_is_never_asserted(write):
+    source = write(
+        "unstable.c",
+        """#include <stdint.h>
+        #include <stdlib.h>
+        static int global;
+        uintptr_t of_global(void) { return (uintptr_t)&global; }
+        uintptr_t of_local(void) { volatile int local = 0; volatile uintptr_t at = (uintptr_t)&local; return at; }
+        int never_set(void) { volatile int value; return value; }
+        int before(const int *a, const int *b) { return (uintptr_t)a < (uintptr_t)b; }
+        int coin(void) { return rand() % 2; }
+        const char *where(void) { return __FILE__; }
+        char **slots(void) { return reallocarray(NULL, 2, sizeof(char *)); }
+        """,
+    )
+    report = generate(source)
+
+    assert re.findall(r"ck_assert\w*", report.test_file.read_text()) == ["ck_assert_ptr_nonnull"] * 2
+    assert [function.tests for function in report.functions] == [1] * 7
+
+
+def test_an_assert_is_a_precondition_with_one_test_of_its_own(write):
+    text = written(
+        write("half.c", "#include <assert.h>\nint half(int n) { assert(n % 2 == 0); return n > 9 ? 5 : n / 2; }")
+    )
+
+    assert text.count("tcase_add_test(") == 2
+    assert text.count("tcase_add_test_raise_signal(tcase, half_aborts, SIGABRT);") == 1
+
+
+def test_an_input_with_undefined_behaviour_is_no_test(write):
+    source = write(
+        "undefined.c",
+        """#include <limits.h>
+        int next(int n) { if (n == INT_MAX) return n + 1; return 0; }
+        int below(const int *p, int odd) { if (odd) return p[-1]; return 0; }
+        int local(int n) { int a[2] = {1, 2}, *p = a; if (n == 2) return p[n]; return 0; }
+        int spin(int n) { if (n == 5) for (;;); return 0; }
+        """,
+    )
+
+    assert open_goals(generate(source)) == [
+        ("next", "n == INT_MAX is true", "every run that reached it has undefined behaviour"),
+        ("below", "odd is true", "every run that reached it misuses memory or asks for too much"),
+        ("local", "n == 2 is true", "every run that reached it misuses memory or asks for too much"),
+        ("spin", "n == 5 is true", "every run that reached it does not end"),
+    ]
+
+
+def test_an_unsupported_parameter_is_named_and_the_others_go_on(write):
+    report = generate(write("mixed.c", "double re(double _Complex z) { return z; }\nint one(void) { return 1; }\n"))
+
+    assert "parameter 'z' needs _Complex double" in report.functions[0].problem
+    assert passing_tests(report.test_file) == 1
+
+
+def test_strict_flags_of_the_project_do_not_break_the_tests(write):
+    flags = ["-std=c89", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wmissing-prototypes", "-Werror"]
+    source = write(
+        "old.c",
+        "struct p { int x; };\nint get(const struct p *p);\nint get(const struct p *p) { return p->x > 4 ? 1 : 0; }\n",
+    )
+
+    assert passing_tests(generate(source, flags=flags).test_file, *flags) == 2
+
+
+def test_text_from_the_source_stays_text(write):
+    source = write(
+        "odd */ name's.c".replace("/", ""),
+        '#include <string.h>\nint f(const char *s) { return strcmp(s, "*/ ??/") == 0 ? 1 : 0; }',
+    )
+    report = generate(source)
+
+    assert passing_tests(report.test_file, "-Wcomment", "-Werror=comment") == 2
+    assert open_goals(report) == []
+
+
+def test_a_template_can_override_one_block(write):
+    template = write(
+        "mine.j2",
+        '{% extends "check.c.j2" %}{% block test %}/* ours */\n{{ super() }}{% endblock %}',
+    )
+    report = generate(write("frame.c", FRAME), ["frame_kind"], template=template)
+
+    assert report.test_file.read_text().count("/* ours */") == passing_tests(report.test_file) == 4
+
+
+def test_a_broken_template_is_named(write):
+    with pytest.raises(OcelotError, match=r"mine\.j2:1: .*Mend the template"):
+        generate(write("one.c", "int one(void) { return 1; }"), template=write("mine.j2", "{% if %}"))

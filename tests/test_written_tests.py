@@ -8,7 +8,7 @@ import pytest
 
 from ocelot_lsp import OcelotError, generate
 
-from support import ROOT, SANITIZERS, build, open_goals, passing_tests, run_suite
+from support import ROOT, SANITIZERS, build, gcov_branches, open_goals, passing_tests, run_suite
 
 FRAME = (ROOT / "examples/frame.c").read_text()
 
@@ -159,6 +159,12 @@ def test_what_differs_between_runs_is_never_asserted(write):
 
     assert re.findall(r"ck_assert\w*", report.test_file.read_text()) == ["ck_assert_ptr_nonnull"] * 2
     assert [function.tests for function in report.functions] == [1] * 7
+
+
+def test_a_call_whose_result_is_not_asserted_is_still_made(write):
+    source = write("pure.c", "__attribute__((const)) long at(const char *p) { return p ? (long)p : 0; }")
+
+    assert gcov_branches(generate(source).test_file, "at") == (2, 2)
 
 
 def test_an_assert_is_a_precondition_with_one_test_of_its_own(write):

@@ -30,6 +30,7 @@ class CType:
     target: "CType | None" = None  # what it points to, holds or returns
     count: int | None = None  # of a fixed array
     parameters: tuple["CType", ...] = ()
+    parameter_names: tuple[str, ...] = ()  # of a function type, where a declaration gives them
     variadic: bool = False
     prototyped: bool = True
     enumerators: tuple[tuple[str, int], ...] = ()
@@ -51,6 +52,10 @@ class CType:
     @property
     def is_byte(self) -> bool:
         return self.kind is Kind.INTEGER and self.size == 1 and not self.enumerators
+
+    @property
+    def is_wide_character(self) -> bool:
+        return self.kind is Kind.INTEGER and "wchar_t" in self.typedefs
 
     @property
     def is_address(self) -> bool:

@@ -29,6 +29,7 @@ class Definition:
     end: int
     in_source: bool  # and not in a header
     inline_only: bool  # C99 `inline`, which emits no symbol by itself
+    needs_result_used: bool  # an attribute lets the compiler drop, or warn about, a call whose result is ignored
 
 
 @dataclass(frozen=True)

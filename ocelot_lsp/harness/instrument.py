@@ -10,6 +10,7 @@ from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to, struct_of
 from ocelot_lsp.frontend.goals import Goal, GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
+from ocelot_lsp.inputs import libc
 
 _TESTS = {"==": "EQUAL", "!=": "EQUAL", "<": "LESS", ">=": "LESS", "<=": "AT_MOST", ">": "AT_MOST"}
 # What these make would die with a statement expression, or they may not stand inside one.
@@ -17,8 +18,12 @@ _FRAGILE = re.compile(r"(__builtin_|__|_)?(alloca.*|(sig)?setjmp|vfork)")
 _OPERATOR = re.compile(rb"^#.*|([<>=!]=?)", re.MULTILINE)
 _OPENMP_LOOP = re.compile(rb"#pragma omp [^\n]*(for|simd|loop|distribute)[^\n]*\n(\s*#[^\n]*\n)*\s*$")
 # Calls that leave the probes' sight are charged this much work, roughly by how long they take.
-_CALL_WORK = ((re.compile(r"printf|scanf|log|warn|err|puts"), 150), (re.compile(r"^(str|mem|__|is|to)"), 3))
-_OTHER_CALL_WORK = 12
+_CALL_WORK = (
+    (re.compile(r"log|warn|^v?errx?$|error"), 600),
+    (re.compile(r"printf|scanf|puts"), 100),
+    (re.compile(r"^(str|mem|__|is|to)"), 3),
+)
+_LIBC_CALL_WORK, _LIBRARY_CALL_WORK = 12, 60
 
 
 @dataclass(frozen=True)
@@ -139,11 +144,7 @@ class _Editor:
         elif node.callee == "__builtin_va_end":
             self.wrap(node, "(ocelot_va_end(), ", ")")
         elif node.callee in self._unit.externals and not _FRAGILE.fullmatch(node.callee):
-            costly = node.type.kind is not Kind.FLOAT
-            work = next(
-                (work for pattern, work in _CALL_WORK if costly and pattern.search(node.callee)), _OTHER_CALL_WORK
-            )
-            self.wrap(node, f"(ocelot_spend({work}), ", ")")
+            self.wrap(node, f"(ocelot_spend({_work_of(node)}), ", ")")
 
     def _condition(self, node: Node, goal: int) -> None:
         if node.is_comparison and self._can_split(node):
@@ -208,6 +209,11 @@ class _Editor:
         self.tables.append(CaseTable(table, labels))
         call = f"ocelot_switch({otherwise}, {value}, {subject.type.signed:d}, {table}, {len(labels)})"
         self.wrap(subject, f"__extension__({{ __auto_type {value} = +(", f"); {call}; {value}; }})")
+
+
+def _work_of(call: Node) -> int:
+    known = (work for pattern, work in _CALL_WORK if call.type.kind is not Kind.FLOAT and pattern.search(call.callee))
+    return next(known, _LIBC_CALL_WORK if libc.defines(call.callee) else _LIBRARY_CALL_WORK)
 
 
 def _measure(ctype: CType) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import repeat
 
 from ocelot_lsp.frontend.ctype import CType
 from ocelot_lsp.frontend.tree import Is
@@ -54,7 +55,7 @@ class Callbacks:
             number = sum(name == spot.name for name, _ in self._stubs) + 1
             name = f"{self._scene.function.name}_{spot.name}{number if number > 1 else ''}"
             name += "_callback" * (name in self._scene.unit.names or name in self._scene.unit.externals)
-            parameters = tuple(Parameter("", ctype) for ctype in function.parameters)
+            parameters = tuple(map(Parameter, function.parameter_names or repeat(""), function.parameters))
             self._stubs[key] = replace(
                 make_stub(Signature(name, function, parameters), Way.CALLBACK), pointer=spot.name
             )

@@ -26,6 +26,8 @@ ALLOCATORS = {
     "malloc": "void*(unsigned long)",
     "calloc": "void*(unsigned long,unsigned long)",
     "realloc": "void*(void*,unsigned long)",
+    "reallocarray": "void*(void*,unsigned long,unsigned long)",
+    "aligned_alloc": "void*(unsigned long,unsigned long)",
     "strdup": "char*(char*)",
     "strndup": "char*(char*,unsigned long)",
 }

@@ -67,7 +67,7 @@ class Planner:
     def number(self, ctype: CType, spot: Spot, *, text: bool = False, string: tuple[int, int] | None = None) -> int:
         facts = self.scene.usage[spot.place]
         slot, *extensions = scalars.number_slots(ctype, spot, facts, self.table.kin(spot.place))
-        if text or (ctype.is_byte and (ctype.key == "char" or facts.character)):
+        if text or ctype.is_wide_character or (ctype.is_byte and (ctype.key == "char" or facts.character)):
             slot = scalars.as_character(slot, None if self.table.naming(spot.path) else string)
         if spot.place.base[0] == "field" and not (spot.exposed or facts.loaded or spot.place.depth):
             slot = replace(slot, weight=1)

@@ -66,9 +66,10 @@ def number_slots(ctype: CType, spot: Spot, facts: Facts, kin: int) -> list[Slot]
 
 
 def as_character(slot: Slot, bounds: tuple[int, int] | None) -> Slot:
-    """A byte of text. With `bounds` it belongs to a string, and so is never NUL."""
+    """A character. With `bounds` it belongs to a string, and so is never NUL."""
     if not bounds:
         return replace(slot, role=Role.TEXT)
     low, high = bounds
-    options = tuple(byte for option in slot.options if low <= (byte := int(option) & 0xFF) <= high)
+    mask = (1 << 8 * slot.type.size) - 1
+    options = tuple(code for option in slot.options if low <= (code := int(option) & mask) <= high)
     return replace(slot, role=Role.TEXT, domain=Domain.UNSIGNED, low=low, high=high, options=options)

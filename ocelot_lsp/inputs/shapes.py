@@ -1,5 +1,6 @@
 """Decides what a pointer points to: one object, an array, a string, a buffer to fill, a stream."""
 
+import sys
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -74,6 +75,9 @@ def pointee_shape(
         characters = (ord("%") + 1, ord("~")) if facts.formats else (1, 255)
         spare = sizes.room if not element.const and (facts.written or handed_on) else sizes.slack
         return replace(array, length=Length.FREE, least=0, terminated=True, spare=spare, characters=characters)
+    if element.is_wide_character and not blank and (facts.moved or handed_on):
+        spare = sizes.room if not element.const else 0
+        return replace(array, length=Length.FREE, least=0, terminated=True, spare=spare, characters=(1, sys.maxunicode))
     if facts.moved or (handed_on and element.is_number) or pointer.kind is Kind.ARRAY:
         if element.kind is Kind.POINTER and not blank:  # a list that NULL ends
             return replace(array, length=Length.FREE, least=0, terminated=True)

@@ -15,7 +15,7 @@ FAILING_ALLOCATION = "failing_allocation"  # the global that says which allocati
 _RESERVED = (
     "result",
     "error",
-    "turn",
+    "reply",
     "fitting",
     "new",
     "int",

@@ -10,6 +10,7 @@ from ocelot_lsp.inputs.usage import Facts
 _CAPACITY = {"cap", "capacity", "alloc", "allocated", "max"}
 _SIZE = {"len", "length", "size", "sz", "siz", "bytes", "nbytes"} | _CAPACITY
 _COUNT = {"n", "num", "count", "cnt", "nb", "nr", "nmemb", "nel", "nelem", "nelems", "nitems", "argc"}
+_POSITION = {"i", "j", "at", "idx", "index", "off", "offset", "pos", "position", "start", "from", "stride"}
 _END = ("end", "limit", "stop", "last")
 _START = {"start", "begin", "base", "buf", "buffer", "data", "first", "input", "text"}
 _CURSOR = {"pos", "position", "cur", "curr", "current", "cursor", "p", "ptr", "pointer", "top", "head", "tail", "last"}
@@ -55,8 +56,11 @@ def _by_use(
     if not (facts.moved or facts.escapes or element.is_byte or pointer.type.kind is Kind.ARRAY):
         return None
     is_string = element.key == "char" and element.const
-    lengths = [n for n in unclaimed if _is_length(n.name, counts=not (fields and element.key == "char"))]
     at = siblings.index(pointer)
+    lengths = [n for n in unclaimed if _is_length(n.name, counts=not (fields and element.key == "char"))]
+    if not (fields or is_string):  # a size_t just after a buffer is its length, whatever it is called
+        following = (n for n in unclaimed if n in siblings[at + 1 : at + 2] and "size_t" in n.type.typedefs)
+        lengths += [n for n in following if n not in lengths and not _POSITION.intersection(_words(n.name))]
     after = [sibling for sibling in siblings[at + 1 : at + 3] if sibling in lengths]
     if len(after) == 2 and element.kind is Kind.VOID and not fields:
         return Tie(after[0].name, after[1].name)

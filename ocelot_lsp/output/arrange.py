@@ -243,6 +243,9 @@ class Arrangement:
             return array_of(array_of(element, each.columns), -(-count // each.columns)), initialiser(
                 cells, 0, self._spell
             )
+        codes = [leaf.value for leaf in each.leaves if isinstance(leaf.value, int)]
+        if element.is_wide_character and len(codes) < count and all(32 <= code < 127 for code in codes):
+            return array_of(element, None if count == len(codes) + 1 else count), "L" + literals.string(bytes(codes))
         text = bytes_of(each.leaves, 0) if each.region.look is Look.TEXT else None
         if text is not None and len(text) < count and (literals.is_text(text) or element.key == "char"):
             return array_of(element, None if count == len(text) + 1 else count), literals.string(text)

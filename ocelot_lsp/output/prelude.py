@@ -15,7 +15,7 @@ from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
 from ocelot_lsp.inputs.surroundings import Surroundings
 from ocelot_lsp.output import literals
-from ocelot_lsp.output.clashes import HEADERS, Renaming
+from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
 
 HELPERS = ("heap_copy", "stream_of", "contents_of", "feed_stdin", "start_capture")
 _FROM_CHECK = ("stdint.h",)  # check.h includes these itself
@@ -115,6 +115,12 @@ class PreludeWriter:
         if "main" in self.renaming.names:
             warnings = sorted({*warnings, "-Wreturn-type"})  # only the real main may end without a return
         before = [f'#pragma GCC diagnostic ignored "{warning}"' for warning in warnings]
+        shadowing = (
+            name for name in sorted(self.unit.exported) if libc.defines(name) and name not in self.renaming.names
+        )
+        before += (
+            f"#pragma redefine_extname {name} {PREFIX}{name} /* Check keeps the library's */" for name in shadowing
+        )
         before += (f"#define {old} {new}" for old, new in self.renaming.names.items())
         if declared := [externals[name].offset for name in redirected if externals[name].system]:
             before += (f"#define {name} {value}".rstrip() for name, value in preprocessed.feature_macros)

@@ -36,6 +36,8 @@ class Speller:
         named = self.name_of(value, constants) or (_as_flags(value, self._names(constants)) if flags else None)
         if named and not (typed and ctype.size > 4):
             return named
+        if ctype.is_wide_character and value:
+            return "L" + literals.character(value) if 0 < value < 127 else literals.integer(value, ctype, in_hex=True)
         if ctype.key == "char" or (ctype.is_byte and 32 <= value < 127 and self._compared_with_characters(constants)):
             return literals.character(value)
         in_hex = flags or any(node.value == value and self._text(node).lower().startswith(b"0x") for node in constants)

@@ -80,7 +80,8 @@ class _Body:
         if case.outcome.ending is Ending.RETURNED:
             self._returning(calls)
             return
-        self.lines += (f"{call};" for call in calls)
+        for call in calls:
+            self._discard(call)
         if case.outcome.ending is Ending.EXITED and case.outcome.status == 0:  # as a test that returns exits too
             self.lines.append(f'ck_abort_msg("{scene.function.name} returned");')
 
@@ -137,14 +138,25 @@ class _Body:
                 self.lines += lines
                 return []
         if not result.size or not (checks or needed_later or (self._skeleton and is_last)):
-            self.lines.append(f"{call};")
+            self._discard(call)
             return []
         name = self._arrangement.results[number] = self._arrangement.fresh_name("result")
-        declared = result.qualified(const=False).declare(name) if result.nameable else f"__auto_type {name}"
-        self.lines.append(f"{declared} = {call};")
+        self.lines.append(f"{self._declared(name)} = {call};")
         if self._skeleton and not needed_later:
             self.lines.append(f"(void){name};")
         return checks
+
+    def _declared(self, name: str) -> str:
+        result = self._scene.function.signature.result
+        return result.qualified(const=False).declare(name) if result.nameable else f"__auto_type {name}"
+
+    def _discard(self, call: str) -> None:
+        function = self._scene.function
+        if function.signature.result.size and self._scene.unit.definitions[function.name].needs_result_used:
+            name = self._arrangement.fresh_name("ignored")
+            self.lines += f"{self._declared(f'volatile {name}')} = {call};", f"(void){name};"
+        else:
+            self.lines.append(f"{call};")
 
     def _assert(self, check: Check, actual: str) -> None:
         self.lines += self._assertions(check, actual)

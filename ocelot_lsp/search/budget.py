@@ -5,8 +5,8 @@ from enum import Enum
 
 from ocelot_lsp.harness.runner import Runner
 
-DEFAULT_SECONDS = 60.0
-MOST_WORK = 1_500_000_000  # some ten seconds; it ends a search that keeps making small progress
+DEFAULT_SECONDS = 30.0
+MOST_WORK = 1_000_000_000  # some ten seconds; it ends a search that keeps making small progress
 _UNLIMITED = 1 << 60
 
 

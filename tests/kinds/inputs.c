@@ -265,3 +265,12 @@ long parse_port(const char *text, char **rest)
         return 80;
     return port > 65535 ? -1 : port;
 }
+
+int long_haul(unsigned steps)
+{
+    unsigned total = 0;
+
+    for (unsigned i = 0; i < steps; i++)
+        total += 3;
+    return total == 150000 ? 1 : 0;
+}

@@ -156,7 +156,17 @@ int checked(int count, const int *total)
 
 inline int only_inline(int a) { return a > 9 ? 9 : a; }
 
-size_t strlen_like(const char *s) { return *s ? 1 + strlen_like(s + 1) : 0; }
+size_t recursive(const char *s) { return *s ? 1 + recursive(s + 1) : 0; }
+
+/* Check must go on using the library's, which does not stop at a space. */
+size_t strlen(const char *s)
+{
+    size_t length = 0;
+
+    while (s[length] > ' ')
+        length++;
+    return length;
+}
 
 /* The compiler and the C library both have another idea of this function. */
 int ffs(int c) { return c > 127 ? -1 : c + 1; }

@@ -16,6 +16,7 @@ from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Definition, External, Function, Parameter, Parse, Signature, Variable
 
 _TAGS, _ENUMERATOR, _FUNCTION, _VARIABLE, _TYPEDEF, _COMPOUND = (2, 3, 5), 7, 8, 9, 20, 202
+_RESULT_ATTRIBUTES = (409, 410, 440)  # pure, const, warn_unused_result
 _EXTERN, _INTERNAL_LINKAGE = 2, 2
 _GCC_FLOATS = {
     "_Float32": "float",
@@ -82,7 +83,8 @@ class _Reader:
             body = _body(cursor)
             inline_only = lib.Cursor_isFunctionInlined(cursor) and lib.getCursorLinkage(cursor) != _INTERNAL_LINKAGE
             offsets = start, self.parsed.offset(cursor), self.parsed.extent(body)[0] if body else end, end
-            self.definitions[name] = Definition(name, *offsets, in_source, bool(inline_only))
+            marked = any(child.kind in _RESULT_ATTRIBUTES for child in children(cursor))
+            self.definitions[name] = Definition(name, *offsets, in_source, bool(inline_only), marked)
             self.cursors[name] = cursor
             self.names.add(name)
         elif cursor.kind == _VARIABLE and (lib.Cursor_getStorageClass(cursor) != _EXTERN or _initialised(cursor)):

@@ -10,7 +10,7 @@ from ocelot_lsp.frontend.preprocess import Preprocessed
 _VOID, _BOOL, _POINTER, _RECORD, _ENUM, _TYPEDEF, _ELABORATED, _ATOMIC = 2, 3, 101, 105, 106, 107, 119, 177
 _UNSIGNED, _SIGNED, _FLOATS = range(4, 13), range(13, 21), range(21, 24)
 _NO_PROTOTYPE, _PROTOTYPE, _ARRAYS = 110, 111, (112, 114, 115)
-_UNION_DECL, _ENUMERATOR_DECL, _FUNCTION_DECL = 3, 7, 8
+_UNION_DECL, _FIELD_DECL, _ENUMERATOR_DECL, _FUNCTION_DECL, _PARAMETER_DECL = 3, 6, 7, 8, 10
 _SIZELESS = (1, 25, 26)  # libclang traps when asked for the size of a built-in function or a placeholder
 _QUALIFIERS = re.compile(r"\b(const|volatile|restrict) ")
 
@@ -23,7 +23,8 @@ class TypeReader:
         self._pending: dict[str, tuple[Type, Cursor]] = {}
 
     def of(self, cursor: Cursor) -> CType:
-        return self.read(lib.getCursorType(cursor))
+        ctype = self.read(lib.getCursorType(cursor))
+        return _with_parameter_names(ctype, cursor) if cursor.kind in (_FIELD_DECL, _PARAMETER_DECL) else ctype
 
     def read(self, raw: Type) -> CType:
         if raw.handle not in self._known:
@@ -90,6 +91,7 @@ class TypeReader:
 
     def _typedef(self, declaration: Cursor) -> CType:
         underlying, name = self.read(lib.getTypedefDeclUnderlyingType(declaration)), name_of(declaration)
+        underlying = _with_parameter_names(underlying, declaration)
         # A typedef that hides `const` could not declare a variable for the test to fill in.
         usable = not _is_local(declaration) and not (underlying.const and underlying.nameable)
         usable = usable and not (name.startswith("__") and underlying.is_number)  # as glibc's own __pid_t
@@ -120,6 +122,15 @@ class TypeReader:
         if size:
             self._pending.setdefault(key, (canonical, declaration))
         return CType(Kind.RECORD, name, size, max(lib.Type_getAlignOf(canonical), 1), key=key)
+
+
+def _with_parameter_names(ctype: CType, declaration: Cursor) -> CType:
+    if ctype.kind is Kind.POINTER and ctype.inner.kind is Kind.FUNCTION:
+        return replace(ctype, target=_with_parameter_names(ctype.inner, declaration))
+    if ctype.kind is not Kind.FUNCTION:
+        return ctype
+    names = tuple(name_of(child) for child in children(declaration) if child.kind == _PARAMETER_DECL)
+    return replace(ctype, parameter_names=names) if len(names) == len(ctype.parameters) else ctype
 
 
 def _is_local(declaration: Cursor) -> bool:

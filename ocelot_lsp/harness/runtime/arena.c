@@ -137,6 +137,14 @@ void *__wrap_realloc(void *pointer, size_t size)
     return moved;
 }
 
+void *__wrap_reallocarray(void *pointer, size_t count, size_t size)
+{
+    if (!__builtin_mul_overflow(count, size, &size))
+        return __wrap_realloc(pointer, size);
+    errno = ENOMEM;
+    return NULL;
+}
+
 char *__wrap_strndup(const char *text, size_t most)
 {
     size_t length = strnlen(text, most);

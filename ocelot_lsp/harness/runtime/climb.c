@@ -4,6 +4,7 @@
 enum {
     CORPUS_SIZE = 1024,
     BURST = 48,      /* changes that are tried on one input before another gets a turn */
+    FEW_STEPS = 1000,
     STUCK_BURSTS = 60 /* without coming nearer, after which a goal starts afresh */
 };
 
@@ -22,6 +23,7 @@ KEPT struct progress {
 KEPT int *near, near_count; /* the goals that have an entry */
 KEPT uint64_t *corpus[CORPUS_SIZE];
 KEPT int corpus_count;
+KEPT uint64_t most_steps; /* of a run that ended well */
 
 static size_t vector_size(void) { return layout->slot_count * sizeof *current; }
 static const uint64_t *any_kept_input(void) { return corpus_count ? corpus[below(corpus_count)] : current; }
@@ -69,12 +71,15 @@ KEPT int novel, wanted_hit; /* of the last run that was learnt from */
 static void learn(const uint64_t *words, enum oc_ending ending)
 {
     int bad = ending > OC_ABORTED;
+    int cut_short = ending == OC_ENDLESS && step_limit < layout->step_limit;
     novel = wanted_hit = 0;
+    if (!bad && steps > most_steps)
+        most_steps = steps;
     for (int i = 0; i < touched_count; i++) {
         int goal = touched[i], own = is_own(goal) ? goal - layout->first_goal : -1;
         if (traces[goal].distance || bad) {
             come_nearer(goal, words, bad);
-            if (!traces[goal].distance && own >= 0 && ending != OC_REJECTED)
+            if (!traces[goal].distance && own >= 0 && ending != OC_REJECTED && !cut_short)
                 shared->spoiled[own] = ending;
             continue;
         }
@@ -192,11 +197,16 @@ static void climb(void)
     while (!must_stop()) {
         int goal = one_in(3) ? -1 : pick_goal();
         shared->work += vector_size() / BYTES_PER_WORK;
+        /* Endless runs, as a cyclic list causes, would eat the budget. So most get less than the whole limit. */
+        step_limit = FEW_STEPS + 2 * most_steps;
+        if (step_limit > layout->step_limit || one_in(16))
+            step_limit = layout->step_limit;
         if (goal < 0)
             wander();
         else
             climb_towards(goal);
     }
+    step_limit = layout->step_limit;
 }
 
 static void copy_out_nearest(void)
@@ -219,6 +229,6 @@ static void forget_everything(void)
         __real_free(corpus[--corpus_count]);
         corpus[corpus_count] = NULL;
     }
-    near_count = 0;
+    near_count = most_steps = 0;
     random_state = shared->seed;
 }

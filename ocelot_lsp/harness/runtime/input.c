@@ -214,6 +214,7 @@ static void build_input(const uint64_t *words)
 static void load_layout(void)
 {
     root_count = 0;
+    step_limit = layout->step_limit;
     for (int index = 0; index < layout->region_count; index++) {
         const struct oc_region *region = &layout->regions[index];
         if (region->home != OC_HOME_FRESH && region->home != OC_HOME_STREAM)

@@ -6,7 +6,7 @@ KEPT int taking_variadic, variadic_taken;
 
 void ocelot_step(void)
 {
-    if (running && ++steps > layout->step_limit)
+    if (running && ++steps > step_limit)
         end_run(OC_ENDLESS);
 }
 

@@ -50,7 +50,7 @@ KEPT int shared_file, requests, answers;
 
 KEPT volatile sig_atomic_t running; /* the code under test is */
 KEPT volatile uint32_t run_number;
-KEPT uint64_t steps, extra_work;
+KEPT uint64_t steps, step_limit, extra_work;
 KEPT int exit_status;
 KEPT char *frame; /* of the call in progress */
 

@@ -24,7 +24,7 @@ def test_every_branch_is_covered_by_a_sound_suite(source, tmp_path):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("kind", ["inputs", "probes", "world"])
+@pytest.mark.parametrize("kind", ["idioms", "inputs", "probes", "world"])
 def test_whole_files(kind, compiler, tmp_path, monkeypatch):
     monkeypatch.setenv("CC", compiler)
     report = generate(ROOT / f"tests/kinds/{kind}.c", output=tmp_path / "test.c")

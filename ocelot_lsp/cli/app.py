@@ -156,3 +156,8 @@ def main() -> None:
     except OcelotError as error:
         complain(error)
         sys.exit(BAD_USAGE if isinstance(error, UsageError) else FILE_FAILED)
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        complain(f"a bug in Ocelot: {error!r}. Please report it, with what PYTHONDEVMODE=1 makes this command print.")
+        sys.exit(FILE_FAILED)

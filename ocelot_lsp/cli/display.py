@@ -43,7 +43,7 @@ def show_report(report: Report) -> None:
     _say(f"Wrote {_near(report.test_file)}")
 
 
-def complain(error: Exception) -> None:
+def complain(error: Exception | str) -> None:
     print(_printable(f"ocelot: error: {error}"), file=sys.stderr)
 
 

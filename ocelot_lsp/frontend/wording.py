@@ -1,5 +1,6 @@
 """Says a span of preprocessed text in the words of the source: `len < MIN_FRAME`, not `len < (4)`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -19,7 +20,7 @@ _LABELS_SHOWN = 3
 class Wording:
     def __init__(self, preprocessed: Preprocessed, source: Path, text: bytes) -> None:
         self._preprocessed = preprocessed
-        self._lines = {str(source): readable(text).split("\n")}
+        self._lines = {str(source): _lines_of(text)}
         self.macros = Macros(preprocessed.macros)
         self._expand = cache(self.macros.expand)
         self._quote = cache(self._find)
@@ -58,7 +59,7 @@ class Wording:
 
     def _file(self, name: str) -> list[str]:
         if name not in self._lines:
-            self._lines[name] = readable(Path(name).read_bytes()).split("\n") if Path(name).is_file() else []
+            self._lines[name] = _lines_of(Path(name).read_bytes()) if Path(name).is_file() else []
         return self._lines[name]
 
     def _makes(self, token: str) -> bool:
@@ -100,6 +101,11 @@ class Wording:
             at += len(body)
             _drop_parentheses(result, tokens[at : at + 1])
         return result
+
+
+def _lines_of(text: bytes) -> list[str]:
+    """As a compiler counts them: a form feed ends none."""
+    return re.split(r"\r\n?|\n", readable(text))
 
 
 def _drop_parentheses(tokens: list[str], following: list[str]) -> None:

@@ -40,6 +40,9 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         unit, reach, kept=set(reach), redirected=surroundings.redirected, variadic_types=plans[0].scene.variadic_types
     )
     symbols = list(dict.fromkeys(symbol for plan in plans for symbol in plan.layout.symbols))
+    # The runtime must get the library's function even where the source defines one of the same name.
+    clashing = (name for name in sorted(unit.exported | {*unit.definitions}) if name == "main" or libc.defines(name))
+    renamed = {name: f"ocelot_source_{name}" for name in clashing}
     tail = templates.render(
         "driver.c.j2",
         stubs=[*surroundings.stubs.values(), *(stub for plan in plans for stub in plan.callbacks.stubs)],
@@ -48,10 +51,9 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         inline_only=[name for name in reach if name in unit.definitions and unit.definitions[name].inline_only],
         callers=[_caller(plan) for plan in plans],
         symbols=symbols,
+        renamed=renamed,
         goal_count=instrumented.goal_count,
     )
-    # The runtime must get the library's function even where the source defines one of the same name.
-    renamed = sorted(name for name in unit.exported | {*unit.definitions} if name == "main" or libc.defines(name))
     head = probes_header(instrumented, templates, renamed=renamed, redirected=sorted(surroundings.redirected))
     return Driver(
         head + instrumented.text + encode(tail),
@@ -62,9 +64,13 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
 
 
 def probes_header(
-    instrumented: Instrumented, templates: Templates, *, renamed: Sequence[str] = (), redirected: Sequence[str] = ()
+    instrumented: Instrumented,
+    templates: Templates,
+    *,
+    renamed: Mapping[str, str] | None = None,
+    redirected: Sequence[str] = (),
 ) -> bytes:
-    head = templates.render("probes.c.j2", tables=instrumented.tables, renamed=renamed, redirected=redirected)
+    head = templates.render("probes.c.j2", tables=instrumented.tables, renamed=renamed or {}, redirected=redirected)
     return (RUNTIME / "probes.h").read_bytes() + encode(head)
 
 

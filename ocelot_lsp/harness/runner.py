@@ -122,11 +122,11 @@ class Runner:
         self._ffi.memmove(self._view.wanted, wanted, len(wanted))
 
     def climb(
-        self, layout: Layout, work: int, evaluations: int, *, plain: bool, oddness: Oddness
+        self, layout: Layout, work: int, evaluations: int, seconds: float, *, plain: bool, oddness: Oddness
     ) -> tuple[Input, Outcome] | None:
         """Search natively until a wanted goal is hit, or this much more has been spent."""
         view = self._view
-        view.oddness = oddness
+        view.oddness, view.ticks_left = oddness, min(int(seconds * self._names.OC_TICKS_A_SECOND) + 1, 1 << 30)
         view.work_limit, view.evaluation_limit, view.plain = view.work + work, view.evaluations + evaluations, plain
         if self._ask(self._program.fast, layout, self._names.OC_CLIMB) and view.count:
             return self._take(layout, 0), self._outcome(0)
@@ -218,9 +218,9 @@ class Runner:
             )
         try:
             if program not in self._loaded:
-                self._workers[program].ask(self._names.OC_LOAD)
+                self._workers[program].ask(self._names.OC_LOAD, lambda: self.work)
                 self._loaded.add(program)
-            return self._workers[program].ask(command)
+            return self._workers[program].ask(command, lambda: self.work)
         except WorkerDied:
             self._bury(program)
             return None

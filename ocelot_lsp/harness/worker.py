@@ -3,13 +3,13 @@
 import os
 import select
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
 from ocelot_lsp.base.process import POLL_SECONDS, Child
 
-_SILENT_SECONDS = 60  # a worker has a watchdog of its own, so this long a silence means that it is deadlocked
+_SILENT_SECONDS = 20  # a worker has a watchdog of its own, so this long a silence means that it is deadlocked
 
 
 class WorkerDied(Exception):
@@ -38,15 +38,18 @@ class Worker:
         self._poll = select.poll()
         self._poll.register(self._answers, select.POLLIN)
 
-    def ask(self, command: int) -> int:
+    def ask(self, command: int, pulse: Callable[[], int]) -> int:
+        """`pulse` changes for as long as the worker gets on."""
         try:
             os.write(self._requests, bytes([command]))
         except BrokenPipeError:
             raise WorkerDied from None
-        deadline = time.monotonic() + _SILENT_SECONDS
+        last, deadline = pulse(), time.monotonic() + _SILENT_SECONDS
         while not self._poll.poll(1000 * POLL_SECONDS):
             stop_if_cancelled(self._observer)
-            if time.monotonic() > deadline:
+            if pulse() != last:
+                last, deadline = pulse(), time.monotonic() + _SILENT_SECONDS
+            elif time.monotonic() > deadline:
                 raise WorkerDied
         if answer := os.read(self._answers, 1):
             return answer[0]

@@ -311,6 +311,6 @@ def _is_flexible(ctype: CType) -> bool:
 
 
 def _name_behind(pointer: Spot, shape: Shape) -> str:
-    if shape.element.kind is Kind.RECORD:
+    if shape.element.kind is Kind.RECORD and "(" not in shape.element.name:
         return shape.element.name.rpartition(" ")[2].lower().removesuffix("_t") or pointer.name
     return "text" if shape.look is Look.TEXT and not shape.blank else "value" if shape.look is Look.OBJECT else "buffer"

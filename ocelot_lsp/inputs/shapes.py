@@ -69,7 +69,7 @@ def pointee_shape(
     is_string = (
         facts.moved or facts.textual or not (facts.reach or facts.written) or (element.const and not facts.reach)
     )
-    if textual and element.const and facts.reach and not is_string:  # only its first few bytes are looked at
+    if textual and not facts.written and facts.reach and not is_string:  # only its first few bytes are looked at
         return replace(array, length=Length.FREE, least=0, terminated=True)
     if textual and not blank and is_string:
         characters = (ord("%") + 1, ord("~")) if facts.formats else (1, 255)
@@ -91,11 +91,12 @@ def pointee_shape(
 
 
 def _element(pointer: CType, facts: Facts, spot: Spot) -> CType:
-    """What a `void *` points to is what the code casts it to."""
+    """A `void *` points to what the code casts it to, and so does a pointer to the first part of a larger struct."""
     element = pointer.inner
-    if element.kind is not Kind.VOID:
-        return element
     known = [cast for cast in facts.casts if cast.size and cast.nameable and cast.kind is not Kind.OTHER]
+    if element.kind is not Kind.VOID:
+        wholes = (cast for cast in known if cast.kind is element.kind is Kind.RECORD and cast.size > element.size > 0)
+        return max(wholes, key=lambda cast: cast.size, default=element).qualified(const=element.const)
     if known and not spot.tie.scale:
         widest = max(known, key=lambda cast: cast.size)
         if widest.is_byte or not spot.tie.length or not any(cast.is_byte for cast in known):

@@ -12,20 +12,8 @@ from ocelot_lsp.inputs.usage import Facts
 
 REPLIES = 8  # after this many calls a stub's replies start again
 FAILING_ALLOCATION = "failing_allocation"  # the global that says which allocation fails, counting from 1
-_RESERVED = (
-    "result",
-    "error",
-    "reply",
-    "fitting",
-    "new",
-    "int",
-    "long",
-    "short",
-    "signed",
-    "unsigned",
-    "default",
-    "errno",
-)
+# A stub's own names, and the keywords that hide behind a library's underscores.
+_RESERVED = {"result", "error", "reply", "fitting", "errno", "int", "long", "short", "signed", "unsigned", "default"}
 
 
 class Way(Enum):

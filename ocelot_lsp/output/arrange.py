@@ -169,7 +169,7 @@ class Arrangement:
             pointer = self._pointers[index][0]
             owner = next((names.get(at) for at, each in self._objects.items() if pointer in each.leaves), None)
             seen[name] += 1
-            if alike[name] > 1:
+            if alike[name] > 1 and not any(leaf in self._objects[0].leaves for leaf in self._pointers[index]):
                 is_buffer = owner and pointer.steps[1:] == (name,) and not self._is_single(index)
                 name = f"{owner}_{name}" if is_buffer else f"{name}{seen[name]}"
             names[index] = self.fresh_name(name)

@@ -75,7 +75,7 @@ def _real(check: Check, value: float | Fraction, actual: str, noise: float | Non
             return [f"{macro}_eq_tol({actual}, 0.0, {literals.real(noise, check.type)});"]
         if near := literals.approximately(value, check.type):
             return [f"{macro}_eq_tol({actual}, {near[0]}, {near[1]});"]
-    if str(value) != "-0.0":
+    if not literals.is_negative_zero(value):
         return [f"{macro}_eq({actual}, {literals.real(value, check.type)});"]
     if check.where.region:
         return [f"{macro}_eq({actual}, 0.0);"]

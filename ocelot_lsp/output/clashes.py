@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,18 +66,25 @@ def claims_of(compiler: Compiler, check: Flags, scratch: Path) -> Claims:
         words = identifiers(re.sub(r'(?m)^# \d.*|"[^"\n]*"', "", text))
         return json.dumps([re.findall(r"(?m)^#define (\w+)", text), sorted(_declared(text)), sorted(words)]).encode()
 
-    return Claims(*map(frozenset, json.loads(cached(["claims", compiler.identity, *check.words(), *HEADERS], make))))
+    return Claims(
+        *map(frozenset, json.loads(cached(["claims and tags", compiler.identity, *check.words(), *HEADERS], make)))
+    )
 
 
 def renaming_for(unit: Unit, claims: Claims, redirected_by_name: frozenset[str], helper_words: set[str]) -> Renaming:
     preprocessed = unit.preprocessed
-    clashing = {name for name in unit.names & (claims.names | claims.macros) if not name.startswith("__")}
+
+    def among(claimed: Collection[str]) -> set[str]:
+        return {name for name in unit.names if (name in claimed and name not in unit.tags) or f"{name} tag" in claimed}
+
+    clashing = {name for name in among(claims.names) | unit.names & claims.macros if not name.startswith("__")}
     if clashing:  # where a system header that the source includes declares the name, the two already agree
         system = b"".join(preprocessed.text[start:end] for start, end in preprocessed.spans(system=True)).decode(
             "latin-1"
         )
         if not clashing.isdisjoint(identifiers(system)):
-            clashing -= _declared(system)
+            declared = _declared(system)
+            clashing = {name for name in clashing if name not in declared and f"{name} tag" not in declared}
     clashing |= unit.names & OWN_NAMES - _LOCALS
     spoiling = preprocessed.own_macros & (claims.words | OWN_NAMES | helper_words)
     return Renaming(
@@ -88,7 +95,7 @@ def renaming_for(unit: Unit, claims: Claims, redirected_by_name: frozenset[str],
 
 
 def _declared(text: str) -> set[str]:
-    """The identifiers outside parentheses and braces, and the enumerators."""
+    """The identifiers outside parentheses and braces, and the enumerators. A tag is given as "NAME tag"."""
     names, depth, in_enum, previous = set(), 0, False, ["", ""]
     for token in tokenize(text):
         if token in ("(", "{"):
@@ -98,6 +105,6 @@ def _declared(text: str) -> set[str]:
             in_enum = in_enum and token != "}"
             depth -= 1
         elif (depth == 0 or in_enum or (depth == 1 and previous == ["(", "*"])) and is_identifier(token):
-            names.add(token)
+            names.add(f"{token} tag" if previous[1] in ("struct", "union", "enum") else token)
         previous = [previous[1], token]
     return names

@@ -13,7 +13,9 @@ _LONGEST_GAP = 4  # zeros that are written out before an array turns to designat
 
 
 def is_zero(leaf: Leaf) -> bool:
-    return leaf.value.aim is Aim.NULL if isinstance(leaf.value, Choice) else str(leaf.value) in ("0", "0.0")
+    if isinstance(leaf.value, Choice):
+        return leaf.value.aim is Aim.NULL
+    return leaf.value == 0 and not literals.is_negative_zero(leaf.value)
 
 
 def bytes_of(leaves: Sequence[Leaf], depth: int) -> bytes:

@@ -57,9 +57,14 @@ def real(value: float | Fraction, ctype: CType) -> str:
     return text + "f" * single
 
 
+def is_negative_zero(value: float | Fraction) -> bool:
+    return value == 0 and math.copysign(1, value) < 0
+
+
 def is_round(value: float | Fraction, ctype: CType) -> bool:
     """Whether it is short enough to be compared exactly: a value that rounding has touched hardly ever is."""
-    return len(re.sub(r"e.*|\D", "", real(value, ctype)).strip("0")) <= (4 if ctype.size == 4 else 6)
+    digits = re.sub(r"e.*|\D", "", real(value, ctype)).strip("0")
+    return isinstance(value, float) and len(digits) <= (4 if ctype.size == 4 else 6)
 
 
 def approximately(value: float | Fraction, ctype: CType) -> tuple[str, str] | None:

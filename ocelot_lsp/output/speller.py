@@ -20,6 +20,7 @@ class Speller:
         self._macros = unit.preprocessed.live_macros - renaming.undefined
         # A test's own names must not be macros, nor hide what it needs.
         self.reserved = (unit.names - unit.tags) | unit.externals.keys() | self._macros | claims.macros | _NEEDED
+        self.reserved |= {*renaming.names}
 
     def number(
         self, value: Value, ctype: CType, constants: Sequence[Node] = (), *, typed: bool = False, flags: bool = False

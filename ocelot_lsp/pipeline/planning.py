@@ -1,5 +1,6 @@
 """A plan of the inputs for each target, or the reason why it can have none."""
 
+import re
 from functools import cache, partial
 
 from ocelot_lsp.base.errors import Untestable, did_you_mean
@@ -12,6 +13,9 @@ from ocelot_lsp.inputs.table import without_call
 from ocelot_lsp.inputs.usage import Scan, Usage
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
+
+_BEYOND_LIBCLANG = re.compile(r"function definition is not allowed here|constexpr|fields must have a constant size")
+_LACKS = "Check its braces; and Ocelot cannot read nested functions, constexpr, or a variable-length array in a struct."
 
 
 def plan_targets(request: Request, subject: Subject) -> tuple[dict[str, Plan], dict[str, str]]:
@@ -38,7 +42,8 @@ def plan_targets(request: Request, subject: Subject) -> tuple[dict[str, Plan], d
         )
         try:
             if function.error:
-                raise Untestable(f"{function.error}. Mend that first (or avoid it, if it is C that libclang 18 lacks).")
+                is_beyond = _BEYOND_LIBCLANG.search(function.error)
+                raise Untestable(f"{function.error}. {_LACKS if is_beyond else 'Mend that first.'}")
             plans[name] = plan(scene)
         except Untestable as error:
             problems[name] = str(error)

@@ -32,7 +32,7 @@ class Compiler:
 
 
 def find_compiler(name: str) -> Compiler | None:
-    words = [name] if Path(name).is_file() else name.split()
+    words = [name] if Path(name).is_file() else list(filter(None, name.split(" ")))
     path = shutil.which(words[0]) if words else None
     return Compiler(shlex.join([Path(path).name, *words[1:]]), (os.path.abspath(path), *words[1:])) if path else None  # noqa: PTH100
 

@@ -32,6 +32,10 @@ class Budget:
         return time.monotonic() - self._started
 
     @property
+    def seconds_left(self) -> float:
+        return max(self._seconds - self.elapsed, 0)
+
+    @property
     def evaluations_left(self) -> int:
         return max(self._evaluations - self._runner.evaluations, 0)
 
@@ -43,4 +47,4 @@ class Budget:
             return Stop.DEATHS
         if self._runner.work >= self._work:
             return Stop.WORK
-        return Stop.TIME if self.elapsed >= self._seconds else None
+        return None if self.seconds_left else Stop.TIME

@@ -25,8 +25,8 @@ class Climber:
         while archive.open and runner.work < end and not self._budget.spent:
             awake = ~sum(1 << goal for goal, until in self._resting.items() if until > self._turns)
             runner.want(archive.open & awake, archive.goals & ~archive.returned & awake)
-            evaluations = self._budget.evaluations_left
-            found = runner.climb(turn.layout, end - runner.work, evaluations, plain=turn.plain, oddness=turn.oddness)
+            limits = end - runner.work, self._budget.evaluations_left, self._budget.seconds_left
+            found = runner.climb(turn.layout, *limits, plain=turn.plain, oddness=turn.oddness)
             for goal in members(archive.offer(*found) if found else 0):
                 self._refusals[goal] += 1
                 self._resting[goal] = self._turns + self._refusals[goal] // 4

@@ -1,5 +1,6 @@
 """Chooses few inputs that together cover what the archive does, and simplifies each."""
 
+import time
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.goals import Goal
@@ -13,6 +14,7 @@ from ocelot_lsp.suite.shorten import choose_arms, shorten
 from ocelot_lsp.suite.shrinker import Shrinker
 
 _ROUNDS = 3
+_SECONDS, _SECONDS_FOR_EACH = 15, 0.2  # to simplify in; only code that is slow in a library comes near this
 _MOST_SHARED_ROOM = 64  # elements; a larger buffer is given only to the tests that need it
 
 
@@ -26,11 +28,12 @@ class Chosen:
 def choose(archive: Archive, runner: Runner, goals: tuple[Goal, ...]) -> list[Chosen]:
     """Greedy cover. Calls that return go first, then plainer inputs, so an odd one serves only goals that need it."""
     picked: list[tuple[Input, Outcome]] = []
+    deadline = time.monotonic() + _SECONDS + _SECONDS_FOR_EACH * len(archive.entries)
     left = archive.covered & archive.goals
     for rank in sorted({_rank(entry) for entry in archive.entries}):
         entries = [entry for entry in archive.entries if _rank(entry) == rank]
         while (best := max(entries, key=lambda entry: (entry.outcome.hits & left).bit_count())).outcome.hits & left:
-            picked.append(_simplified(best, best.outcome.hits & left, runner, goals))
+            picked.append(_simplified(best, best.outcome.hits & left, runner, goals, deadline))
             left &= ~picked[-1][1].hits
 
     for at in reversed(range(len(picked))):
@@ -44,9 +47,11 @@ def _rank(entry: Entry) -> tuple[bool, int]:
     return entry.outcome.ending is not Ending.RETURNED, entry.stage
 
 
-def _simplified(entry: Entry, needed: GoalSet, runner: Runner, goals: tuple[Goal, ...]) -> tuple[Input, Outcome]:
+def _simplified(
+    entry: Entry, needed: GoalSet, runner: Runner, goals: tuple[Goal, ...], deadline: float
+) -> tuple[Input, Outcome]:
     """The fast worker simplifies, but the strict one decides whether that stands."""
-    shrinker = Shrinker(runner, entry.input, entry.outcome, needed)
+    shrinker = Shrinker(runner, entry.input, entry.outcome, needed, deadline)
     if not shrinker.attempt([{}]):
         return entry.input, entry.outcome
     for _ in range(_ROUNDS):

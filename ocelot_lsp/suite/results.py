@@ -80,6 +80,8 @@ class Results:
         if self._sight.read(span.address, span.size) != self._sight.read(span.before, span.size):
             self.changed.add(index)
         watched = region.written and not region.type.const
+        if region.home is Home.GLOBAL and region.type.kind is Kind.ARRAY and index in self.changed:
+            watched = False  # the elements that changed say enough
         if index not in self.changed and not watched:
             return
         at = _At(Where(index), region.place, span.address, span.before, watched)
@@ -121,7 +123,7 @@ class Results:
 
     def _record(self, key: str, at: _At, tail: int = 0) -> None:
         record = self._records[key]
-        members = [self._arm(key, record)] if record.is_union and record.fields else record.fields
+        members = [self._arm(key, record, at)] if record.is_union and record.fields else record.fields
         for member in (member for member in members if not self._scene.usage.is_private(key, record, member.name)):
             place = field_place(key, member.name)
             inner = at.moved(member.name, member.bit_offset // 8, place)
@@ -133,12 +135,21 @@ class Results:
             )
             self._value(ctype, inner, member.bit_offset % 8, member.width)
 
-    def _arm(self, key: str, record: Record) -> Field:
-        """Nothing says which member is in use, so take one that the code stores to, and no pointer if possible."""
-        usage = self._scene.usage
-        return min(
-            record.fields,
-            key=lambda m: (not usage.own(field_place(key, m.name)).assigned, m.type.kind is Kind.POINTER, -m.type.size),
+    def _arm(self, key: str, record: Record, at: _At) -> Field:
+        """Nothing says which member is in use. Take one that the code stores to, and a pointer only if this is one."""
+        address = int.from_bytes(self._sight.read(at.address, POINTER_SIZE), "little")
+        is_pointer = address in self._blocks or self._region_at(address) is not None
+
+        def doubt(member: Field) -> tuple[bool, bool, int]:
+            assigned = self._scene.usage.own(field_place(key, member.name)).assigned
+            return (member.type.kind is Kind.POINTER) != is_pointer, not assigned, -member.type.size
+
+        return min(record.fields, key=doubt)
+
+    def _region_at(self, address: int) -> int | None:
+        spans = self._sight.regions
+        return next(
+            (index for index in self._regions[1:] if spans[index].address and spans[index].holds(address)), None
         )
 
     def _elements(self, element: CType, count: int, at: _At, place: Place, *, text: bool) -> None:
@@ -148,7 +159,9 @@ class Results:
         old = self._sight.read(at.before, len(data)) if at.before else b""
         if data == old and not (at.watched and count <= _MOST_ELEMENTS):
             return
-        if element.is_byte and (text or count > _FEW_BYTES):
+        differing = sum(new != was for new, was in zip(data, old, strict=False))
+        is_sparse = count > _MOST_ELEMENTS and 0 < differing <= _FEW_BYTES
+        if element.is_byte and (text or (count > _FEW_BYTES and not is_sparse)):
             self._bytes(element, data, old, at, text=text)
             return
         first = len(self.checks)
@@ -181,9 +194,7 @@ class Results:
             self.checks.append(Check(at.where, kind, value, ctype, unchanged=unchanged))
 
         spans = self._sight.regions
-        region = next(
-            (index for index in self._regions[1:] if spans[index].address and spans[index].holds(address)), None
-        )
+        region = self._region_at(address)
         block = self._blocks.get(address)
         if not address:
             expect(Expect.NULL)

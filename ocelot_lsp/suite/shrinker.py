@@ -1,5 +1,6 @@
 """An input that is being simplified: it takes any change that keeps the goals that its test is there for."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 
@@ -14,9 +15,10 @@ Change = Mapping[int, Number]
 
 
 class Shrinker:
-    def __init__(self, runner: Runner, given: Input, outcome: Outcome, needed: GoalSet) -> None:
+    def __init__(self, runner: Runner, given: Input, outcome: Outcome, needed: GoalSet, deadline: float) -> None:
         self._runner = runner
         self._needed = needed
+        self._deadline = deadline
         self._last_work = runner.work + _MOST_WORK
         self.slots, self.regions = given.layout.slots, given.layout.regions
         self.start = runner.start(given.layout)
@@ -36,7 +38,7 @@ class Shrinker:
         """Take the first of the changes that is within the ranges and acceptable."""
         slots, sizes = self.slots, iter(_BATCHES)
         pending = (change for change in changes if all(slots[slot].allows(value) for slot, value in change.items()))
-        while self._runner.work < self._last_work:
+        while self._runner.work < self._last_work and time.monotonic() < self._deadline:
             batch = [self.best.changed(change) for change in islice(pending, next(sizes, _BATCHES[-1]))]
             if not batch:
                 break

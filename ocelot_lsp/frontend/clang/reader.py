@@ -44,6 +44,7 @@ def _for_libclang(preprocessed: Preprocessed, options: Sequence[str]) -> Parsed:
         shims += _GCC_BUILTINS
         text = _GCC_ONLY.sub(lambda match: _mask(text, match), text)
     common = ["-x", "c", "-undef", "-nostdinc", "-ferror-limit=0", "-Wno-everything", "-fbracket-depth=4096"]
+    common.append("-fno-builtin")  # or an undeclared function would get clang's idea of its type
     return Parsed(text, [*common, f"-std={preprocessed.standard}", *shims, *options])
 
 

@@ -10,7 +10,8 @@ from ocelot_lsp.frontend.preprocess import Preprocessed
 _VOID, _BOOL, _POINTER, _RECORD, _ENUM, _TYPEDEF, _ELABORATED, _ATOMIC = 2, 3, 101, 105, 106, 107, 119, 177
 _UNSIGNED, _SIGNED, _FLOATS = range(4, 13), range(13, 21), range(21, 24)
 _NO_PROTOTYPE, _PROTOTYPE, _ARRAYS = 110, 111, (112, 114, 115)
-_UNION_DECL, _FIELD_DECL, _ENUMERATOR_DECL, _FUNCTION_DECL, _PARAMETER_DECL = 3, 6, 7, 8, 10
+_UNION_DECL, _ENUMERATOR_DECL, _FUNCTION_DECL, _PARAMETER_DECL = 3, 7, 8, 10
+_DECLARATORS = (6, 9, _PARAMETER_DECL)  # fields and variables too
 _SIZELESS = (1, 25, 26)  # libclang traps when asked for the size of a built-in function or a placeholder
 _QUALIFIERS = re.compile(r"\b(const|volatile|restrict) ")
 
@@ -20,11 +21,12 @@ class TypeReader:
         self._parsed = parsed
         self._preprocessed = preprocessed
         self._known: dict[int, CType] = {}
+        self._spellings: dict[str, str] = {}  # of each record that a test can name
         self._pending: dict[str, tuple[Type, Cursor]] = {}
 
     def of(self, cursor: Cursor) -> CType:
         ctype = self.read(lib.getCursorType(cursor))
-        return _with_parameter_names(ctype, cursor) if cursor.kind in (_FIELD_DECL, _PARAMETER_DECL) else ctype
+        return _with_parameter_names(ctype, cursor) if cursor.kind in _DECLARATORS else ctype
 
     def read(self, raw: Type) -> CType:
         if raw.handle not in self._known:
@@ -45,15 +47,26 @@ class TypeReader:
             for key in unread:
                 raw, declaration = self._pending[key]
                 system = self._preprocessed.mark_at(self._parsed.offset(declaration)).system
-                members = tuple(filter(None, map(self._field, fields(raw))))
+                members = tuple(filter(None, (self._field(cursor, key) for cursor in fields(raw))))
                 records[key] = Record(members, declaration.kind == _UNION_DECL, system)
         return records
 
-    def _field(self, cursor: Cursor) -> Field | None:
+    def _field(self, cursor: Cursor, owner: str) -> Field | None:
         name, width = name_of(cursor), lib.getFieldDeclBitWidth(cursor)
         if width >= 0 and not name:
             return None
-        return Field("" if "(" in name else name, self.of(cursor), lib.Cursor_getOffsetOfField(cursor), max(width, 0))
+        name, ctype = "" if "(" in name else name, self.of(cursor)
+        if name and owner in self._spellings:
+            ctype = self._named_through(ctype, f"(({self._spellings[owner]} *)0)->{name}")
+        return Field(name, ctype, lib.Cursor_getOffsetOfField(cursor), max(width, 0))
+
+    def _named_through(self, ctype: CType, expression: str) -> CType:
+        """A struct that has no name of its own can still be spelled, from an expression that leads to it."""
+        if ctype.is_address and not ctype.inner.nameable:
+            return replace(ctype, target=self._named_through(ctype.inner, f"*{expression}"))
+        if ctype.kind is not Kind.RECORD or ctype.name or ctype.const:
+            return ctype
+        return replace(ctype, name=self._spellings.setdefault(ctype.key, f"__typeof__({expression})"))
 
     def _unqualified(self, raw: Type, canonical: Type) -> CType:
         kind = raw.kind
@@ -95,6 +108,10 @@ class TypeReader:
         # A typedef that hides `const` could not declare a variable for the test to fill in.
         usable = not _is_local(declaration) and not (underlying.const and underlying.nameable)
         usable = usable and not (name.startswith("__") and underlying.is_number)  # as glibc's own __pid_t
+        if usable and underlying.kind is Kind.POINTER:
+            underlying = self._named_through(underlying, f"({name})0")
+        elif usable and underlying.kind is Kind.RECORD:
+            self._spellings.setdefault(underlying.key, name)
         return replace(underlying, name=name if usable else underlying.name, typedefs=underlying.typedefs | {name})
 
     def _function(self, raw: Type) -> CType:
@@ -119,6 +136,8 @@ class TypeReader:
             values = tuple((name_of(member), lib.getEnumConstantDeclValue(member) & mask) for member in members)
             return replace(base, name=name or base.name, enumerators=() if _is_local(declaration) else values)
         key = name or f"record at {self._parsed.offset(declaration)}"
+        if name:
+            self._spellings[key] = name
         if size:
             self._pending.setdefault(key, (canonical, declaration))
         return CType(Kind.RECORD, name, size, max(lib.Type_getAlignOf(canonical), 1), key=key)

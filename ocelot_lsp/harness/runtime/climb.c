@@ -113,7 +113,8 @@ static enum oc_ending try_current(void)
 
 static int must_stop(void)
 {
-    return shared->count || shared->work >= shared->work_limit || shared->evaluations >= shared->evaluation_limit;
+    int spent = shared->work >= shared->work_limit || shared->evaluations >= shared->evaluation_limit;
+    return shared->count || spent || shared->ticks_left < 0;
 }
 
 /* An open goal that has an entry, or -1. The target's own are preferred to those of its callees. */
@@ -144,6 +145,34 @@ static void aim_at(int goal)
         parent.aim = traces[goal];
 }
 
+static long double gap_of(const struct trace *trace)
+{
+    return trace->is_real ? (long double)as_real(trace->left) - as_real(trace->right) : (int64_t)(trace->left - trace->right);
+}
+
+/* One number has just changed, and with it the gap between the comparison's operands. Go on to where that
+ * gap would close if it were linear. Returns whether there is such a place. */
+static int extrapolate(int goal)
+{
+    const struct trace *now = &traces[goal];
+    int index = changes[0].slot;
+    const struct oc_slot *slot = &layout->slots[index];
+    if (change_count != 1 || slot->role > OC_LENGTH || now->run != run_number || !now->distance || (is_real(slot) && shared->plain))
+        return 0;
+    uint64_t old = changes[0].old, word = current[index];
+    long double step = is_real(slot) ? (long double)as_real(word) - as_real(old) : (int64_t)(word - old);
+    long double further = step * gap_of(now) / (gap_of(&parent.aim) - gap_of(now));
+    if (!further || !(fabsl(further) < (is_real(slot) ? DBL_MAX : 9e18)))
+        return 0;
+    set(index, is_real(slot) ? as_word(as_real(word) + further) : word + llroundl(further) + (one_in(4) ? nudge() : 0));
+    return 1;
+}
+
+static int is_no_worse(int goal, int bad, enum oc_ending ending)
+{
+    return (ending > OC_ABORTED) == bad && traces[goal].run == run_number && traces[goal].distance <= progress[goal].entries[bad].distance;
+}
+
 static void climb_towards(int goal)
 {
     struct nearest *entries = progress[goal].entries;
@@ -155,17 +184,21 @@ static void climb_towards(int goal)
     try_current();
     adopt();
     aim_at(goal);
+    uint64_t reached = traces[goal].distance;
     for (int i = 0; i < BURST && parent.slot_count && !must_stop(); i++) {
         change_current();
-        int ended_badly = try_current() > OC_ABORTED;
-        if (ended_badly == bad && traces[goal].run == run_number && traces[goal].distance <= entry->distance) {
+        enum oc_ending ending = try_current();
+        if (!must_stop() && one_in(is_no_worse(goal, bad, ending) ? 2 : 6) && extrapolate(goal))
+            ending = try_current();
+        if (is_no_worse(goal, bad, ending)) {
             adopt();
             aim_at(goal);
+            reached = traces[goal].distance;
         } else {
             undo();
         }
     }
-    if (!shared->count && entry->distance != FAR)
+    if (!shared->count && entry->distance == reached)
         keep(&entry->words, current); /* it may have drifted along a plateau */
 }
 

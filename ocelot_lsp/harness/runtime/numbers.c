@@ -22,6 +22,12 @@ static uint64_t other_integer(void)
     return is_real(&layout->slots[other]) ? real_as_integer(as_real(current[other])) : current[other];
 }
 
+/* Sometimes with its bytes reversed, for code that reads a number in network order. */
+static uint64_t in_either_order(const struct oc_slot *slot, uint64_t word)
+{
+    return slot->size > 1 && slot->size <= 8 && one_in(8) ? __builtin_bswap64(word) >> (64 - 8 * slot->size) : word;
+}
+
 static uint64_t moved_integer(const struct oc_slot *slot, uint64_t value)
 {
     uint64_t bit = UINT64_C(1) << below(bits_of(slot));
@@ -34,7 +40,7 @@ static uint64_t moved_integer(const struct oc_slot *slot, uint64_t value)
     case 1: return slot->domain == OC_SIGNED ? (int64_t)below(33) - 16 : below(33);
     case 2: return value + either_sign() * (one_in(2) ? 1 : 1 + (int)below(16));
     case 3: return (one_in(8) && slot->domain == OC_SIGNED ? -other_integer() : other_integer()) + nudge();
-    case 4: return (parent.aim.is_real ? real_as_integer(as_real(operand_word())) : operand_word()) + nudge();
+    case 4: return parent.aim.is_real ? real_as_integer(as_real(operand_word())) + nudge() : in_either_order(slot, operand_word() + nudge());
     case 5: return parent.aim.is_real ? value + 1 : value + either_sign() * (parent.aim.right - parent.aim.left) + nudge();
     case 6: return layout->integer_count ? layout->integers[below(layout->integer_count)] + nudge() : 0;
     case 7:

@@ -12,7 +12,8 @@ enum {
     OC_MAX_BATCH = 64,
     OC_VECTOR_WORDS = 524288,
     OC_MAX_BLOCKS = 4096,
-    OC_PAGE = 4096
+    OC_PAGE = 4096,
+    OC_TICKS_A_SECOND = 10
 };
 
 /* A request is one of these bytes on a pipe, and its answer is OC_DONE or OC_PAUSED on another. */
@@ -105,6 +106,7 @@ struct oc_sight {
 struct oc_shared {
     uint32_t allowed_effects;
     int32_t count, careful, learn, plain, oddness, variant, timed_out;
+    int32_t ticks_left; /* of the watchdog's clock, until the search has to stop */
     uint64_t seed, work_limit, evaluation_limit, address;
     uint64_t work, evaluations, progress_at; /* running totals */
     uint8_t wanted[OC_MAX_GOALS];            /* an oc_want for each goal of the target */

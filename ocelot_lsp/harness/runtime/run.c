@@ -1,6 +1,6 @@
 /* Calls the target, and gets control back from a crash, an exit, an abort or a hang. */
 
-enum { TICK_MICROSECONDS = 100000, SIGNAL_STACK = 1 << 17 };
+enum { TICK_MICROSECONDS = 1000000 / OC_TICKS_A_SECOND, SIGNAL_STACK = 1 << 17 };
 
 KEPT sigjmp_buf escape;
 KEPT int patience; /* ticks of the clock after which code that has no probes counts as hung */
@@ -32,6 +32,7 @@ static void on_tick(int number)
     (void)number;
     ticks = running && run_number == last_run ? ticks + 1 : 0;
     last_run = run_number;
+    shared->ticks_left--;
     if (ticks > patience) {
         extra_work += WATCHDOG_WORK;
         end_run(OC_ENDLESS);

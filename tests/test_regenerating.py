@@ -6,7 +6,7 @@ import pytest
 
 from ocelot_lsp import Cancelled, Observer, OcelotError, Workspace, generate
 
-from support import open_goals, passing_tests
+from support import build_as_reported, open_goals, passing_tests
 
 SOURCE = """\
 int sign(int x)
@@ -181,3 +181,13 @@ def test_an_unsaved_buffer_is_tested_and_the_user_is_told_to_save(source, write)
     assert report.notes == ("Save sign.c before you build the tests: they are for its unsaved text.",)
     source.write_bytes(unsaved)
     assert passing_tests(report.test_file) == 2
+
+
+def test_tests_that_stay_keep_their_stubs_and_linked_files(write):
+    text = "#include <math.h>\nint half(int);\nint odd(int x) { return half(x) == 21 && cos(x) > 2 ? 1 : 0; }\n"
+    source = write("both.c", text + SOURCE)
+    generate(source, ["odd"], link=[write("lib */half.c", "int half(int x) { return x / 2; }\n")], stub=["cos"])
+    report = generate(source, ["twice"])
+
+    assert [function.name for function in report.functions] == ["twice"]
+    assert build_as_reported(report) == 4

@@ -68,6 +68,17 @@ def test_a_call_that_the_user_allows_really_happens(write, victim):
     assert "stub" not in report.test_file.read_text()
 
 
+def test_allowing_a_call_for_one_function_never_frees_it_for_another(write, victim):
+    text = '#include <stdio.h>\nvoid wipe(void) { remove(VICTIM); }\nvoid tidy(void) { remove("scratch"); }\n'
+    source = write("wipe.c", with_victim(victim, text))
+    path = generate(source, ["wipe"]).test_file
+
+    with pytest.raises(UsageError, match="would also let the tests of wipe"):
+        generate(source, ["tidy"], allow=["remove"])
+    assert passing_tests(path) == 1
+    assert victim.read_text() == "precious"
+
+
 def test_allowing_something_else_names_the_nearest(write):
     with pytest.raises(UsageError, match=r"Cannot allow 'unlnik'.*Did you mean 'unlink'"):
         generate(write("one.c", "int one(void) { return 1; }"), allow=["unlnik"])

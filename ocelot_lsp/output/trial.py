@@ -10,6 +10,7 @@ from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.harness.linking import library_path
+from ocelot_lsp.output.prelude import include_line
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.project.flags import Flags
 
@@ -33,20 +34,12 @@ class Failure:
 
 class Trial:
     def __init__(
-        self,
-        recipe: Recipe,
-        check: Flags,
-        *,
-        include: str,
-        source: Path,
-        test_file: Path,
-        scratch: Path,
-        observer: Observer,
+        self, recipe: Recipe, check: Flags, source: Path, test_file: Path, scratch: Path, observer: Observer
     ) -> None:
-        """`source` is what to include in place of the `include` line: the source, or a copy of its unsaved text."""
+        """`source` is what the tests are to include: the source itself, or a copy of its unsaved text."""
         self._recipe = recipe
         self._observer = observer
-        self._include = include
+        self._include = include_line(recipe.project.source, test_file)
         self._folder = Path(tempfile.mkdtemp(dir=scratch))
         self._test_file = test_file
         # The scratch copy reaches the source through a link, so that no odd character of its path stands in C.

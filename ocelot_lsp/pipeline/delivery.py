@@ -21,6 +21,7 @@ from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.tests import Test, write_tests
 from ocelot_lsp.output.trial import Failure, Trial
 from ocelot_lsp.pipeline.exploring import Explored
+from ocelot_lsp.pipeline.neighbours import provisions_for
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
 
@@ -146,10 +147,8 @@ class Delivery:
         if (pointer := self._pointer_to(function)) in used:
             preamble.append(self._templates.render("helpers.c.j2", kind="pointer", name=function, pointer=pointer))
         preamble = [text.strip("\n") for text in preamble]
-        return (
-            self._templates.render_suite("tests", name=block, tcase=tcase_of(block), tests=tests, preamble=preamble)
-            + "\n"
-        )
+        text = self._templates.render_suite("tests", name=block, tcase=tcase_of(block), tests=tests, preamble=preamble)
+        return f"{provisions_for(function, self._subject.unit, self._request).line}{text}\n"
 
     def _blamed(self, failure: Failure, file: TestFile, new: Mapping[str, list[Test]]) -> set[str]:
         """The new tests that do not compile. An error anywhere else is not for Ocelot to mend."""

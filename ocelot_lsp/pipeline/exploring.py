@@ -1,9 +1,13 @@
-"""For one target: search, choose the tests, and observe their results."""
+"""For each target: search, choose the tests, and observe their results."""
 
 import hashlib
+import os
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
+from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.frontend.goals import Flow
 from ocelot_lsp.harness.build import Program
@@ -54,30 +58,59 @@ class Explored:
         return reasons
 
 
-def explore(
-    plan: Plan,
-    program: Program,
-    kept: GoalSet,
-    engines: Sequence[EngineMaker],
-    request: Request,
-    tools: Tools,
-    report: Callable[[GoalSet], None],
-) -> Explored:
-    function = plan.scene.function
-    seed = int.from_bytes(hashlib.sha256(encode(f"{request.seed} {function.name}")).digest()[:8], "little")
-    effects = sum({libc.HARMFUL[name].value for name in (*request.allow, *request.project.settings.allow)})
-    goals = ((1 << len(function.goals)) - 1) & ~kept
-    with Runner(
-        program, function, tools.scratch, seed=seed, allowed_effects=effects, observer=tools.observer
-    ) as runner:
-        found = Search(plan, runner, Budget(runner, request.seconds, request.evaluations), goals, engines).run(report)
-        spoiled = {
-            goal: runner.spoiled(goal) for goal in members(found.archive.open) if not runner.spoiled(goal).is_clean
-        }
-        spoiled |= {goal: ending for goal, ending in found.archive.refused.items() if found.archive.open >> goal & 1}
-        cases = []
-        for chosen in choose(found.archive, runner, function.goals):
-            case = observe(chosen, plan.scene, runner, request.project.source)
-            cases += [case] if case else []
-            spoiled |= dict.fromkeys(members(chosen.purpose & ~(case.outcome.hits if case else 0)), Ending.UNSTABLE)
-    return Explored(plan, tuple(cases), kept, spoiled, found.stop, found.evaluations, found.seconds)
+@dataclass(frozen=True)
+class Explorer:
+    program: Program
+    engines: Sequence[EngineMaker]
+    request: Request
+    tools: Tools
+
+    def explore(
+        self, plans: Mapping[str, Plan], kept: Mapping[str, GoalSet]
+    ) -> tuple[dict[str, Explored], dict[str, str]]:
+        """Side by side, since each search mostly waits for its worker. Also returns why any function failed."""
+        explored, problems = {}, {}
+        shares = dict.fromkeys(plans, 0.0)
+
+        def report(name: str, covered: GoalSet) -> None:
+            total = len(plans[name].scene.function.goals)
+            shares[name] = covered.bit_count() / total
+            message = f"{name}: {max(covered.bit_count() - 1, 0)} of {total - 1} branches"
+            self.tools.observer.progress(message, 0.3 + 0.6 * sum(shares.values()) / len(shares))
+
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            try:
+                searches = {
+                    name: pool.submit(self._one, plans[name], kept[name], partial(report, name)) for name in plans
+                }
+                for name, search in searches.items():
+                    try:
+                        explored[name] = search.result()
+                    except Untestable as error:
+                        problems[name] = str(error)
+            except BaseException:
+                self.tools.observer.stop()
+                pool.shutdown(cancel_futures=True)
+                raise
+        return explored, problems
+
+    def _one(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> Explored:
+        function, request, tools = plan.scene.function, self.request, self.tools
+        seed = int.from_bytes(hashlib.sha256(encode(f"{request.seed} {function.name}")).digest()[:8], "little")
+        effects = sum({libc.HARMFUL[name].value for name in request.allow})
+        goals = ((1 << len(function.goals)) - 1) & ~kept
+        with Runner(
+            self.program, function, tools.scratch, seed=seed, allowed_effects=effects, observer=tools.observer
+        ) as runner:
+            budget = Budget(runner, request.seconds, request.evaluations)
+            found = Search(plan, runner, budget, goals, self.engines).run(report)
+            endings = {
+                goal: found.archive.refused.get(goal) or runner.spoiled(goal) for goal in members(found.archive.open)
+            }
+            spoiled = {goal: ending for goal, ending in endings.items() if not ending.is_clean}
+            cases = []
+            for chosen in choose(found.archive, runner, function.goals):
+                case = observe(chosen, plan.scene, runner, request.project.source)
+                cases += [case] if case else []
+                spoiled |= dict.fromkeys(members(chosen.purpose & ~(case.outcome.hits if case else 0)), Ending.UNSTABLE)
+        return Explored(plan, tuple(cases), kept, spoiled, found.stop, found.evaluations, found.seconds)

@@ -59,7 +59,7 @@ def notes_for(
     if kept := [name for name, each in explored.items() if each.kept]:
         notes.append(f"Your edited tests of {', '.join(kept)} were kept, and only what they miss was added.")
     if request.refreshed:
-        notes.append(f"The old tests of {', '.join(request.refreshed)} no longer built, and were generated again.")
+        notes.append(f"The old tests of {', '.join(request.refreshed)} no longer built. Their new ones have no ranges.")
     if removed := sorted(set(gone) - {block.function for block in delivered.file.blocks}):
         notes.append(f"The source no longer defines {', '.join(removed)}, so those unedited tests were removed.")
     if delivered.dropped:

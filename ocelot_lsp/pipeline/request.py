@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
-from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.observer import Stoppable
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.project.project import Project
 
@@ -17,6 +17,7 @@ class Request:
     ranges: tuple[str, ...]
     assumptions: tuple[str, ...]
     stub: tuple[str, ...]
+    standing_stubs: tuple[str, ...]  # from the settings or the test file, so the source need not call them
     allow: tuple[str, ...]
     link: tuple[Path, ...]
     seed: int
@@ -33,5 +34,5 @@ class Request:
 class Tools:
     scratch: Path
     pool: Executor
-    observer: Observer
+    observer: Stoppable
     workspace: Workspace

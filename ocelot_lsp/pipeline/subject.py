@@ -57,7 +57,7 @@ def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequenc
         unit = parsed(parsed_file, [*roots, *(_ASSUMPTION + name for name in asked)])
         assumptions = _usable_assumptions(request, unit, asked)
 
-    asked_stubs = {*request.stub, *project.settings.stub}
+    asked_stubs = {*request.stub, *request.standing_stubs}
     wanted = [*roots, *assumptions.values()]
     while True:  # a linked file may need more of the source, or a stub for something that the source only declares
         reach = unit.reach([*wanted, *sorted(unit.always_linked)])
@@ -69,9 +69,8 @@ def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequenc
             break
         wanted += more
         unit = parsed(parsed_file, wanted)
-    allowed = {*request.allow, *project.settings.allow}
-    surroundings = choose_stubs(unit, wanted, linkage.missing, asked_stubs, allowed)
-    _check_names(request, unit, surroundings, allowed)
+    surroundings = choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow)
+    _check_names(request, unit, surroundings)
     return Subject(text, file, unit, tuple(targets), tuple(roots), assumptions, linkage, surroundings)
 
 
@@ -130,8 +129,8 @@ def _usable_assumptions(request: Request, unit: Unit, targets: Sequence[str]) ->
     return usable
 
 
-def _check_names(request: Request, unit: Unit, surroundings: Surroundings, allowed: set[str]) -> None:
-    for name in sorted(allowed - libc.HARMFUL.keys()):
+def _check_names(request: Request, unit: Unit, surroundings: Surroundings) -> None:
+    for name in sorted({*request.allow} - libc.HARMFUL.keys()):
         hint = did_you_mean(name, libc.HARMFUL) or " The manual lists those that are."
         raise UsageError(f"Cannot allow '{name}': it is not one of the calls that Ocelot stops.{hint}")
     for name in request.stub:

@@ -1,0 +1,37 @@
+"""The options that a block's tests rely on. They shape the whole file, so the block records them for later runs."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.output.markers import Block
+
+_LINE = re.compile(r"^[ \t]*/\* ocelot:with (.*) \*/[ \t]*\r?$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Provisions:
+    stub: tuple[str, ...] = ()
+    link: tuple[str, ...] = ()  # relative to the test file
+    allow: tuple[str, ...] = ()
+
+    @property
+    def line(self) -> str:
+        """Nothing, if there are none."""
+        given = {key: values for key, values in asdict(self).items() if values}
+        text = json.dumps(given).replace("*", r"\u002a").replace("??", r"?\u003f")
+        return f"/* ocelot:with {text} */\n" if given else ""
+
+
+def provisions_of(block: Block) -> Provisions:
+    found = _LINE.search(block.body)
+    try:
+        table = json.loads(found[1]) if found else {}
+        if all(
+            isinstance(values, list) and all(isinstance(value, str) for value in values) for values in table.values()
+        ):
+            return Provisions(**{key: tuple(values) for key, values in table.items()})
+    except (ValueError, TypeError, AttributeError):
+        pass
+    raise OcelotError(f"The ocelot:with line in the tests of {block.function} is damaged. Restore it, or remove it.")

@@ -1,0 +1,54 @@
+"""The tests that stay in the file share its prelude with the new ones, so a run has to keep what they rely on."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.output.markers import Block, TestFile
+from ocelot_lsp.output.provisions import Provisions, provisions_of
+from ocelot_lsp.pipeline.request import Request
+
+
+def staying(file: TestFile, request: Request) -> list[Block]:
+    blocks = (block for block in file.blocks if block.holds_tests)
+    return [
+        block for block in blocks if block.edited or (request.functions and block.function not in request.functions)
+    ]
+
+
+def with_provisions_of(blocks: Sequence[Block], request: Request) -> Request:
+    recorded = [provisions_of(block) for block in blocks]
+    linked = ((request.test_file.resolve().parent / name).resolve() for each in recorded for name in each.link)
+    return replace(
+        request,
+        standing_stubs=(*request.standing_stubs, *(name for each in recorded for name in each.stub)),
+        link=tuple(dict.fromkeys([*request.link, *(file for file in linked if file.is_file())])),
+    )
+
+
+def provisions_for(function: str, unit: Unit, request: Request) -> Provisions:
+    used = set(unit.externals_of(unit.reach([function])))
+    folder = request.test_file.resolve().parent
+    return Provisions(
+        stub=tuple(sorted(used & {*request.stub, *request.standing_stubs})),
+        link=tuple(os.path.relpath(file, folder) for file in request.link if used),
+        allow=tuple(sorted(used & {*request.allow})),
+    )
+
+
+def check_allowances(blocks: Sequence[Block], unit: Unit, request: Request) -> None:
+    """One macro stubs a call for the whole file, and tests that were written against the stub must never lose it."""
+    for block in blocks:
+        then, now = set(provisions_of(block).allow), set(provisions_for(block.function, unit, request).allow)
+        for name in sorted(now - then):
+            raise UsageError(
+                f"Allowing '{name}' would also let the tests of {block.function} in {request.test_file.name} call it."
+                " Generate for both functions, or write to another file."
+            )
+        for name in sorted(then.intersection(unit.externals_of(unit.reach([block.function]))) - now):
+            raise UsageError(
+                f"The tests of {block.function} in {request.test_file.name} need the real '{name}'."
+                " Allow it again, or write to another file."
+            )

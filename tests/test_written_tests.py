@@ -167,6 +167,18 @@ def test_a_call_whose_result_is_not_asserted_is_still_made(write):
     assert gcov_branches(generate(source).test_file, "at") == (2, 2)
 
 
+def test_a_result_that_rounding_decides_has_a_tolerance(write):
+    text = (
+        "double residue(double x) { return x * 0.1 - x / 10; }\ndouble whole(double x) { return x * 0.1 * 10 + 1; }\n"
+    )
+    report = generate(write("real.c", text + "double twice(double x) { return x * 2; }"))
+
+    assert re.search(r"eq_tol\(residue\(3.0\), 0.0, 1e-1\d\)", report.test_file.read_text())
+    assert re.search(r"eq_tol\(whole\(3.0\), 4.0, 1e-1\d\)", report.test_file.read_text())
+    assert "ck_assert_double_eq(twice(3.0), 6.0);" in report.test_file.read_text()
+    assert passing_tests(report.test_file, "-O2", "-ffp-contract=on", compiler="clang") == 3
+
+
 def test_an_assert_is_a_precondition_with_one_test_of_its_own(write):
     text = written(
         write("half.c", "#include <assert.h>\nint half(int n) { assert(n % 2 == 0); return n > 9 ? 5 : n / 2; }")

@@ -167,17 +167,20 @@ class Runner:
         return replace(first, hits=hits)
 
     @contextmanager
-    def watch(self, given: Input, variant: int) -> Iterator[tuple[Outcome, Sight | None]]:
-        """Replay, and look at the memory that the call left. There is none to see after a bad ending."""
-        paused = self._begin_replay(given, variant, pause=True)
+    def watch(self, given: Input, variant: int, rounding: int = 0) -> Iterator[tuple[Outcome, Sight | None]]:
+        """Replay, and look at the memory that the call left. There is none to see after a bad ending.
+
+        With a `rounding` of 1 or -1, floating-point results are rounded up or down.
+        """
+        paused = self._begin_replay(given, variant, pause=True, rounding=rounding)
         outcome = self._outcome(0)
         yield outcome, self._sight(given) if paused else None
         if paused:
             self._ask(self._program.strict, given.layout, self._names.OC_RELEASE)
 
-    def _begin_replay(self, given: Input, variant: int, *, pause: bool) -> bool:
+    def _begin_replay(self, given: Input, variant: int, *, pause: bool, rounding: int = 0) -> bool:
         self._put([given])
-        self._view.variant, self._view.careful = variant, pause
+        self._view.variant, self._view.careful, self._view.rounding = variant, pause, rounding
         self._view.work += _REPLAY_WORK
         answer = self._ask(self._program.strict, given.layout, self._names.OC_REPLAY)
         if answer is None:

@@ -2,7 +2,6 @@
 
 import errno
 import math
-from collections.abc import Sequence
 from fractions import Fraction
 
 from ocelot_lsp.frontend.ctype import Kind
@@ -12,25 +11,16 @@ from ocelot_lsp.output.initialisers import braces
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Check, Expect, Where
 
-_NOISE_DIGITS = 13
 _FLOAT_MACROS = {4: "float", 8: "double", 16: "ldouble"}
 
 
-def rounding_noise(checks: Sequence[Check]) -> float:
-    """A result this much smaller than the test's others is what rounding left of a zero."""
-    sizes = (abs(check.value) for check in checks if isinstance(check.value, float) and check.type.size == 8)
-    largest = max((size for size in sizes if 1e-200 < size < math.inf), default=0.0)
-    return float(f"1e{math.floor(math.log10(largest)) - _NOISE_DIGITS}") if largest else 0.0
-
-
-def assertions(check: Check, actual: str, arrangement: Arrangement, speller: Speller, noise: float | None) -> list[str]:
-    """`noise` is None unless an optimiser or another libm could move a floating-point result."""
+def assertions(check: Check, actual: str, arrangement: Arrangement, speller: Speller) -> list[str]:
     is_function = check.type.kind is Kind.POINTER and check.type.inner.kind is Kind.FUNCTION
     match check.expect, check.value:
         case Expect.NUMBER, int(value):
             return [_integer(check, value, actual, speller)]
         case Expect.NUMBER, float() | Fraction() as value:
-            return _real(check, value, actual, noise)
+            return _real(check, value, actual)
         case Expect.ERRNO, int(value):
             name = speller.name_of(value, check.constants) or errno.errorcode.get(value, "")
             return [f"ck_assert_int_eq({actual}, {name if name in speller.unit.preprocessed.live_macros else value});"]
@@ -66,15 +56,13 @@ def _integer(check: Check, value: int, actual: str, speller: Speller) -> str:
     return f"ck_assert_{'int' if is_signed else 'uint'}_eq({actual}, {expected});"
 
 
-def _real(check: Check, value: float | Fraction, actual: str, noise: float | None) -> list[str]:
+def _real(check: Check, value: float | Fraction, actual: str) -> list[str]:
     macro = f"ck_assert_{_FLOAT_MACROS[check.type.size]}"
     if isinstance(value, float) and math.isnan(value):
         return [f"{macro}_nan({actual});"]
-    if noise is not None and not literals.is_round(value, check.type):
-        if -noise < value < noise and check.type.size == 8:
-            return [f"{macro}_eq_tol({actual}, 0.0, {literals.real(noise, check.type)});"]
-        if near := literals.approximately(value, check.type):
-            return [f"{macro}_eq_tol({actual}, {near[0]}, {near[1]});"]
+    could_move = check.drift is not None and (check.drift or not literals.is_round(value, check.type))
+    if could_move and (near := literals.approximately(value, check.type, check.drift or 0.0)):
+        return [f"{macro}_eq_tol({actual}, {near[0]}, {near[1]});"]
     if not literals.is_negative_zero(value):
         return [f"{macro}_eq({actual}, {literals.real(value, check.type)});"]
     if check.where.region:

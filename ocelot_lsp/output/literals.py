@@ -67,15 +67,19 @@ def is_round(value: float | Fraction, ctype: CType) -> bool:
     return isinstance(value, float) and len(digits) <= (4 if ctype.size == 4 else 6)
 
 
-def approximately(value: float | Fraction, ctype: CType) -> tuple[str, str] | None:
-    """The value to fewer digits, and a tolerance. None if it is too near the ends of its type's range for that."""
+def approximately(value: float | Fraction, ctype: CType, drift: float) -> tuple[str, str] | None:
+    """The value to fewer digits, and a tolerance that is well above `drift`. None near the ends of the type's range."""
     exact, digits = Fraction(value), _DIGITS[ctype.size]
-    rounded = Context(prec=digits).divide(Decimal(exact.numerator), Decimal(exact.denominator))
-    if abs(rounded.adjusted()) > {4: 30, 8: 290, 16: 4900}[ctype.size]:
+    number = Context(prec=40).divide(Decimal(exact.numerator), Decimal(exact.denominator))
+    places = [number.adjusted() - digits + 2] if number else []
+    # A great drift is no rounding error: the code took another path, since it relies on rounding to nearest.
+    if drift and (not number or drift < max(abs(exact), 1e-3) / 10 ** (digits // 2)):
+        places.append(Decimal(drift).adjusted() + 3 if drift < 1e-3 or number else -digits)
+    if not places or max(abs(max(places)), abs(number.adjusted())) > {4: 36, 8: 300, 16: 4900}[ctype.size]:
         return None
-    suffix = {4: "f", 8: "", 16: "L"}[ctype.size]
-    text = f"{rounded.normalize():{'f' if -5 < rounded.adjusted() < 7 else 'e'}}"
-    return _tidy(text) + suffix, f"1e{rounded.adjusted() - digits + 2}{suffix}"
+    place, suffix = max(places), {4: "f", 8: "", 16: "L"}[ctype.size]
+    rounded = Context(prec=40).quantize(number, Decimal(f"1e{place - 1}")).normalize() + 0
+    return _tidy(f"{rounded.normalize():{'f' if -5 < rounded.adjusted() < 7 else 'e'}}") + suffix, f"1e{place}{suffix}"
 
 
 def _tidy(text: str) -> str:

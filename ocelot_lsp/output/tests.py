@@ -9,7 +9,7 @@ from ocelot_lsp.harness.outcome import Ending, GoalSet, members
 from ocelot_lsp.inputs.scene import RESULT, Scene
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.arrange import Arrangement
-from ocelot_lsp.output.assertions import assertions, rounding_noise
+from ocelot_lsp.output.assertions import assertions
 from ocelot_lsp.output.initialisers import WIDTH
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.titles import comment_lines, titles
@@ -73,7 +73,6 @@ class _Body:
         self._speller = speller
         self._arrangement = arrangement
         self._skeleton = skeleton
-        self._noise = rounding_noise(case.checks) if scene.usage.rounds else None
         self.lines: list[str] = []
         self.cleanup: list[str] = []
         calls = [f"{callee}({', '.join(arrangement.arguments(call))})" for call in range(case.objects[0].count)]
@@ -162,7 +161,7 @@ class _Body:
         self.lines += self._assertions(check, actual)
 
     def _assertions(self, check: Check, actual: str) -> list[str]:
-        return assertions(check, actual, self._arrangement, self._speller, self._noise)
+        return assertions(check, actual, self._arrangement, self._speller)
 
     def _remarks(self) -> None:
         case = self._case

@@ -45,6 +45,7 @@ class Check:
     type: CType = field(default=VOID, compare=False)
     constants: tuple[Node, ...] = field(default=(), compare=False)  # which may give the value a name
     unchanged: bool = field(default=False, compare=False)
+    drift: float | None = field(default=None, compare=False)  # how far other rounding moved it; None if none can
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Turns a chosen input into a test case. Only what every varied replay agrees on is asserted."""
 
+import math
 import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.harness.outcome import Ending, Outcome
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.harness.sight import Sight
@@ -26,6 +28,7 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path) -> Case 
     readings: list[Results] = []
     objects: dict[int, Object] = {}
     freed: set[int] = set()
+    name = os.fsencode(source.name)
     for variant in runner.variants(_VARIANTS):
         with runner.watch(chosen.input, variant) as (outcome, sight):
             outcomes.append(outcome)
@@ -33,7 +36,7 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path) -> Case 
                 break
             objects = objects or _objects(chosen.input, runner, sight)
             freed |= {index for index in objects if sight.regions[index].freed}
-            readings.append(Results(scene, chosen.input, sight, list(objects), os.fsencode(source.name)))
+            readings.append(Results(scene, chosen.input, sight, list(objects), name))
     outcome = runner.agreed(outcomes)
     if not outcome.ending.is_clean:
         return None
@@ -44,6 +47,12 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path) -> Case 
 
     first, agreed = readings[0], set.intersection(*(set(reading.checks) for reading in readings))
     stable = [check for check in first.checks if check in agreed]
+    if scene.usage.rounds and any(check.type.kind is Kind.FLOAT for check in stable):
+        rounded: list[Check] = []
+        for rounding in 1, -1:
+            with runner.watch(chosen.input, 0, rounding) as (_, sight):
+                rounded += Results(scene, chosen.input, sight, list(objects), name).checks if sight else ()
+        stable = [_with_drift(check, rounded) if check.type.kind is Kind.FLOAT else check for check in stable]
     varying = [check.where for reading in readings for check in reading.checks if check not in agreed]
     owned = [pair for pair in first.owned if all(pair[0] in dict(reading.owned) for reading in readings)]
     return replace(
@@ -52,6 +61,15 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path) -> Case 
         unstable=tuple(dict.fromkeys(varying + first.unstable)),
         owned=tuple(owned),
     )
+
+
+def _with_drift(check: Check, rounded: list[Check]) -> Check:
+    """An optimiser that fuses or reorders operations moves a result about as far as other rounding does."""
+    values = [other.value for other in rounded if other.where == check.where and other.value != check.value]
+    if not isinstance(check.value, float) or not math.isfinite(check.value):
+        return replace(check, drift=0.0)
+    distances = (abs(value - check.value) if isinstance(value, float) else math.ulp(check.value) for value in values)
+    return replace(check, drift=max(filter(math.isfinite, distances), default=0.0))
 
 
 def _objects(given: Input, runner: Runner, sight: Sight) -> dict[int, Object]:

@@ -106,6 +106,7 @@ struct oc_sight {
 struct oc_shared {
     uint32_t allowed_effects;
     int32_t count, careful, learn, plain, oddness, variant, timed_out;
+    int32_t rounding;   /* of a replay: up, to nearest or down, as 1, 0 or -1 */
     int32_t ticks_left; /* of the watchdog's clock, until the search has to stop */
     uint64_t seed, work_limit, evaluation_limit, address;
     uint64_t work, evaluations, progress_at; /* running totals */

@@ -96,6 +96,7 @@ static void call_watched(void)
         shared->sight.regions[present[i]] = (struct oc_span){(uintptr_t)place->address, place->size, .before = (uintptr_t)before};
     }
     running = 1;
+    fesetround(!shared->rounding ? FE_TONEAREST : shared->rounding > 0 ? FE_UPWARD : FE_DOWNWARD);
     fill_stack();
     call_lower();
 }

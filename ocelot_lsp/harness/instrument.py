@@ -139,7 +139,7 @@ class _Editor:
             index, offset = self._variadic[node.type.identity]
             cell = f"void *ocelot_cell = ocelot_va_arg({index}, {offset});"
             self.wrap(node, f"__extension__({{ {cell} ocelot_cell ? *(__typeof__({original}) *)ocelot_cell : ", "; })")
-        elif node.callee in ("__builtin_va_start", "__builtin_c23_va_start"):
+        elif node.callee == "__builtin_va_start":
             self.wrap(node, f"(ocelot_va_start({entry}), ", ")")
         elif node.callee == "__builtin_va_end":
             self.wrap(node, "(ocelot_va_end(), ", ")")

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import tempfile
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -33,7 +34,7 @@ class SharedMemory:
     def __init__(self) -> None:
         self.ffi, self.names = protocol().ffi, protocol().names
         size = self.ffi.sizeof("struct oc_shared")
-        self.descriptor = os.memfd_create("ocelot")
+        self.descriptor = _nameless_file()
         os.ftruncate(self.descriptor, size)
         self._buffer = self.ffi.from_buffer(mmap.mmap(self.descriptor, size))  # unmapped once nothing refers to it
         self.view = self.ffi.cast("struct oc_shared *", self._buffer)
@@ -102,6 +103,13 @@ class SharedMemory:
             raise Untestable(
                 f"it has {count} {what}, and the limit is {most}. Test a smaller function, or narrow the ranges."
             )
+
+
+def _nameless_file() -> int:
+    if hasattr(os, "memfd_create"):  # a Python that was built against an old C library lacks it
+        return os.memfd_create("ocelot")
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())
 
 
 def _slot_row(slot: Slot, start: int, first: int, count: int) -> dict[str, int]:

@@ -14,8 +14,8 @@ from ocelot_lsp.inputs.usage import Scan, Usage
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
 
-_BEYOND_LIBCLANG = re.compile(r"function definition is not allowed here|constexpr|fields must have a constant size")
-_LACKS = "Check its braces; and Ocelot cannot read nested functions, constexpr, or a variable-length array in a struct."
+_BEYOND_LIBCLANG = re.compile(r"function definition is not allowed here|fields must have a constant size")
+_LACKS = "Check its braces; and Ocelot cannot read nested functions, or a variable-length array in a struct."
 
 
 def plan_targets(request: Request, subject: Subject) -> tuple[dict[str, Plan], dict[str, str]]:

@@ -25,7 +25,13 @@ _GCC_FLOATS = {
     "_Float64x": "long double",
     "_Float128": "long double",
 }
-_GCC_BUILTINS = ("-D__malloc__(...)=__malloc__", "-D__builtin_va_arg_pack()=0", "-D__builtin_va_arg_pack_len()=0")
+_GCC_BUILTINS = (
+    "-D__malloc__(...)=__malloc__",
+    "-D__builtin_va_arg_pack()=0",
+    "-D__builtin_va_arg_pack_len()=0",
+)
+# What libclang 18 lacks of C23.
+_C23 = ("-D__builtin_c23_va_start(list,...)=__builtin_va_start(list,0)", "-Dconstexpr=const")
 _GCC_ONLY = re.compile(rb"__builtin_tgmath|_Atomic(?=\s*(\()?)|(?<=[\d.])[fF](?:32|64|128)x?\b")
 
 
@@ -43,6 +49,7 @@ def _for_libclang(preprocessed: Preprocessed, options: Sequence[str]) -> Parsed:
         shims = [f"-D{name}={plain}" for name, plain in _GCC_FLOATS.items() if name not in typedefs]
         shims += _GCC_BUILTINS
         text = _GCC_ONLY.sub(lambda match: _mask(text, match), text)
+    shims += _C23 if preprocessed.standard.endswith("2x") else ()
     common = ["-x", "c", "-undef", "-nostdinc", "-ferror-limit=0", "-Wno-everything", "-fbracket-depth=4096"]
     common.append("-fno-builtin")  # or an undeclared function would get clang's idea of its type
     return Parsed(text, [*common, f"-std={preprocessed.standard}", *shims, *options])

@@ -115,6 +115,7 @@ def test_results_of_each_kind_are_asserted(write):
                 printf("made %d\\n", size);
                 return box;
             }
+            void finish(FILE *log) { fputs("done", log); fclose(log); }
             long stamp(int *calls) { ++*calls; return time(NULL); }
             """,
         )
@@ -126,6 +127,7 @@ def test_results_of_each_kind_are_asserted(write):
         'ck_assert_str_eq(result->label, "new");',
         "ck_assert_int_eq(led_set_stub.last_colour, 5);",
         'ck_assert_str_eq(output, "made 3\\n");',
+        'ck_assert_str_eq(contents_of(written), "done");',
         "free(result);",
         "/* Not asserted, as it can differ between runs: the result. */",
     ):
@@ -224,9 +226,19 @@ def test_strict_flags_of_the_project_do_not_break_the_tests(write):
     assert passing_tests(generate(source, flags=flags).test_file, *flags) == 2
 
 
+def test_a_stub_does_not_include_a_library_before_the_source_has_configured_it(write, tmp_path):
+    write("system/fussy.h", '#ifndef WIDTH\n#error "define WIDTH first"\n#endif\n#include <stdlib.h>\n')
+    source = write(
+        "user.c", "#define WIDTH 8\n#include <fussy.h>\nvoid *make(void) { return malloc(WIDTH) ?: NULL; }\n"
+    )
+    flags = ["-isystem", str(tmp_path / "system")]
+
+    assert passing_tests(generate(source, flags=flags).test_file, *flags) == 2
+
+
 def test_text_from_the_source_stays_text(write):
     source = write(
-        "odd */ name's.c".replace("/", ""),
+        "odd * name's.c",
         '#include <string.h>\nint f(const char *s) { return strcmp(s, "*/ ??/") == 0 ? 1 : 0; }',
     )
     report = generate(source)

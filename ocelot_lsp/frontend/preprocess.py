@@ -19,6 +19,7 @@ _DIRECTIVE = re.compile(
     rb'^#(?: (\d+) "(.*)"([ \d]*)|define ([\w$]+)(.*)|undef ([\w$]+).*|include\w* (.*))$', re.MULTILINE
 )
 _FEATURE_MACRO = re.compile(r"_\w*SOURCE\w*|_\w+_BITS|_REENTRANT|__STDC_WANT_\w+|NDEBUG")
+_INTERNAL_HEADER = re.compile(r"<(bits|asm|asm-generic|gnu)/")
 _STANDARDS = {0: "89", 199901: "99", 201112: "11", 201710: "17", 201711: "2x"}
 _MISSING_HEADERS = 40  # how many to pass over when listing, at one run of the preprocessor each
 
@@ -40,6 +41,7 @@ class Mark(NamedTuple):
     file: str
     depth: int  # 0 in the source itself
     system: bool
+    header: str = ""  # for system text: the `<name>` that a program includes to get it
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,6 @@ class Preprocessed:
     live_macros: frozenset[str]  # still defined at the end
     own_macros: frozenset[str]  # those of them that come from neither the compiler nor a system header
     feature_macros: tuple[tuple[str, str], ...]  # defined by the source before its first system header
-    system_includes: tuple[tuple[int, str], ...]  # the offset and `<name>` of each that the user's files include
 
     @property
     def by_clang(self) -> bool:
@@ -122,28 +123,34 @@ def _digest(output: bytes) -> Preprocessed:
     macros: dict[str, str] = {}
     owned: dict[str, bool] = {}
     features: list[tuple[str, str]] = []
-    includes: list[tuple[int, str]] = []
-    systems = [False]  # for each open file
+    opened = [(False, "")]  # for each open file: whether it is a system header, and the name to include it by
+    past_features = False
     asked, taken, removed = "", 0, 0
     for match in _DIRECTIVE.finditer(output):
         line, file, flags, defined, definition, undefined, included = match.groups()
         if line:
             if b"1" in flags:
-                if b"3" in flags and not systems[-1] and asked:
-                    includes.append((match.end() - removed, asked))
-                systems.append(b"3" in flags or systems[-1])
+                system = b"3" in flags or opened[-1][0]
+                past_features |= system and bool(asked)
+                is_public = asked and not _INTERNAL_HEADER.match(asked)
+                opened.append((system, asked if is_public else opened[-1][1]))
                 asked = ""
-            elif b"2" in flags and len(systems) > 1:
-                systems.pop()
-            marks.append(Mark(match.end() + 1 - removed, int(line), _unquote(file), len(systems) - 1, systems[-1]))
+            elif b"2" in flags and len(opened) > 1:
+                opened.pop()
+            marks.append(Mark(match.end() + 1 - removed, int(line), _unquote(file), len(opened) - 1, *opened[-1]))
             continue
         pieces.append(output[taken : match.start()])
         taken, removed = match.end(), removed + len(match[0])
         if defined:
             name = decode(defined)
             macros[name] = decode(definition)
-            owned[name] = not systems[-1] and marks[-1].file != "<built-in>"
-            if owned[name] and not includes and not marks[-1].file.startswith("<") and _FEATURE_MACRO.fullmatch(name):
+            owned[name] = not opened[-1][0] and marks[-1].file != "<built-in>"
+            if (
+                owned[name]
+                and not past_features
+                and not marks[-1].file.startswith("<")
+                and _FEATURE_MACRO.fullmatch(name)
+            ):
                 features.append((name, macros[name].strip()))
         elif undefined:
             owned.pop(decode(undefined), None)
@@ -151,7 +158,7 @@ def _digest(output: bytes) -> Preprocessed:
             asked = "<" + decode(re.split(rb'[">]', included[1:])[0]) + ">"
     text = b"".join([*pieces, output[taken:]])
     own = frozenset(name for name, is_own in owned.items() if is_own)
-    return Preprocessed(text, tuple(marks), macros, frozenset(owned), own, tuple(features), tuple(includes))
+    return Preprocessed(text, tuple(marks), macros, frozenset(owned), own, tuple(features))
 
 
 def _unquote(name: bytes) -> str:

@@ -23,6 +23,7 @@ from ocelot_lsp.inputs.usage import NOWHERE, Place, global_place, local_place, r
 
 _LATEST_FAILURE = 12  # which allocation can be made to fail
 _REPLIES_THAT_WRITE_OBJECTS = 2  # each costs a whole struct of slots
+_LONGEST_SETTING = 16  # elements of an initialised global array that a test may change
 _LONGEST_WORD = 64
 _ERRNO = (0, 133)
 
@@ -153,8 +154,9 @@ class _Roots(Planner):
         else:
             return
         facts, own = usage[global_place(name)], usage.own(global_place(name))
-        is_table = preset and ctype.kind is Kind.ARRAY and not (facts.written or self.table.below(name))
-        if ctype.const or not ctype.size or is_table:
+        is_listed = not variable or (variable.initialiser and len(variable.initialiser.children) > 1)
+        is_table = preset and is_listed and (ctype.count or 0) > _LONGEST_SETTING  # a lookup table that lacks its const
+        if ctype.const or not ctype.size or (is_table and not (facts.written or self.table.below(name))):
             return
         spot = Spot(len(self.table.regions), name, name, global_place(name), (0,), element=0, is_global=True)
         read = own.loaded or self.table.below(name) or self.table.naming(name)

@@ -31,6 +31,11 @@ class Arrangement:
                 self._pointers[leaf.value.region].append(leaf)
         self._inline = self._choose_inline()
         self._names = self._choose_names()
+        self._kept_open = {
+            check.where.region: self.fresh_name("written")
+            for check in case.checks
+            if check.expect is Expect.STREAM and check.where.region in case.freed
+        }
         self._declared: set[int] = set()
         self.declarations: list[str] = []
         self.statements: list[str] = []
@@ -38,6 +43,9 @@ class Arrangement:
 
         for index in self._pointers:
             self._declare(index, set())
+        self.declarations += (
+            f"FILE *{name} = keep_open({self._names[index]});" for index, name in self._kept_open.items()
+        )
         for index, each in case.objects.items():
             if each.region.home is Home.GLOBAL:
                 self._assign(index, each.leaves)
@@ -78,7 +86,7 @@ class Arrangement:
         steps = where.steps
         if where.region == 0:
             return _follow(self.results[int(steps[0])], steps[2:]) if steps[1:2] == (RESULT,) else str(steps[0])
-        name, each = self._names[where.region], self._objects[where.region]
+        name, each = self._kept_open.get(where.region, self._names[where.region]), self._objects[where.region]
         if each.region.look is Look.MATRIX and steps:
             return _follow(name, (*divmod(int(steps[0]), each.columns), *steps[1:]))
         if not self._is_single(where.region) or not steps:
@@ -103,7 +111,7 @@ class Arrangement:
     def releases(self) -> list[str]:
         """For what the test itself opened or allocated."""
         kept = [(index, self._objects[index].region) for index in self._pointers if index not in self._case.freed]
-        return [
+        return [f"fclose({name});" for name in self._kept_open.values()] + [
             f"{'fclose' if region.home is Home.STREAM else 'free'}({self._names[index]});"
             for index, region in kept
             if region.home is Home.STREAM or region.look is Look.FLEXIBLE

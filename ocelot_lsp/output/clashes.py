@@ -23,12 +23,12 @@ HEADERS = {
     "stdint.h": re.compile(r"SIZE_MAX"),
     "stdio.h": re.compile(r"FILE|fputs|fclose|stdout|stderr"),
     "stdlib.h": re.compile(r"free|[mc]alloc|realloc|abort|EXIT_SUCCESS"),
-    "unistd.h": re.compile(r"dup2"),
+    "unistd.h": re.compile(r"dup2?"),
 }
 # What the templates call their own variables and functions.
 OWN_NAMES = frozenset(
     "main suite runner failed tcase heap_copy stream_of contents_of feed_stdin start_capture end_capture"  # noqa: SIM905
-    " failing_allocation allocations_made".split()
+    " keep_open stream_captures failing_allocation allocations_made".split()
 )
 _LOCALS = frozenset({"suite", "runner", "failed", "tcase"})
 _CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(\.|->)?\b([^\W\d]\w*)""", re.DOTALL)

@@ -17,7 +17,8 @@ from ocelot_lsp.inputs.surroundings import Surroundings
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
 
-HELPERS = ("heap_copy", "stream_of", "contents_of", "feed_stdin", "start_capture")
+HELPERS = ("heap_copy", "stream_of", "contents_of", "keep_open", "feed_stdin", "start_capture")
+_HELPER_NEEDS = {"feed_stdin": "stream_of", "start_capture": "contents_of"}
 _FROM_CHECK = ("stdint.h",)  # check.h includes these itself
 
 
@@ -85,10 +86,8 @@ class PreludeWriter:
             self._part("unexpected", f"unexpected_{symbol}", name=symbol) for symbol in self.surroundings.unexpected
         )
         after += (self._part("inline", f"__typeof__({name})", name=name) for name in self._inline_only())
-        if {"feed_stdin", "start_capture"} & used:
-            used |= {"stream_of"} if "feed_stdin" in used else {"contents_of"}
-            used |= {"contents_of"} if "start_capture" in used else set()
-            after.append(self._part("fileno", "(fileno)"))
+        used |= {needed for helper, needed in _HELPER_NEEDS.items() if helper in used}
+        after += [self._part("fileno", "(fileno)")] * bool(used & {"keep_open", *_HELPER_NEEDS})
         after += (self._part(name, f"{name}(") for name in HELPERS if name in used)
 
         used.update(token for part in after for token in tokenize(part.text))
@@ -124,7 +123,9 @@ class PreludeWriter:
         before += (f"#define {old} {new}" for old, new in self.renaming.names.items())
         if declared := [externals[name].offset for name in redirected if externals[name].system]:
             before += (f"#define {name} {value}".rstrip() for name, value in preprocessed.feature_macros)
-            before += (f"#include {name}" for offset, name in preprocessed.system_includes if offset <= max(declared))
+            before += (
+                f"#include {header}" for offset in sorted(declared) if (header := preprocessed.mark_at(offset).header)
+            )
         for name in redirected:
             if externals[name].system:
                 stub = self.surroundings.stubs.get(name)

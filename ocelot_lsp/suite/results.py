@@ -69,7 +69,7 @@ class Results:
                 )
 
     def _region(self, index: int, region: Region, span: Span) -> None:
-        if span.freed or region.home is Home.STDIN or region.look is Look.OPAQUE:
+        if (span.freed and region.home is not Home.STREAM) or region.home is Home.STDIN or region.look is Look.OPAQUE:
             return
         if region.home is Home.STREAM:
             if (text := self._sight.text_of(span)) != bytes(

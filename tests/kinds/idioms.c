@@ -115,6 +115,11 @@ void set_level(unsigned row, unsigned column, int level)
     levels[row][column] = level;
 }
 
+int thresholds[2] = {10, 20};
+static int history[32] = {0};
+
+int is_misconfigured(void) { return thresholds[0] > thresholds[1] || history[3] == 7 ? 1 : 0; }
+
 int command_code(const char *name)
 {
     for (size_t i = 0; i < size_of(commands); i++)

@@ -69,7 +69,7 @@ def gcov_branches(test_file, function, *flags):
         assert failed == 0, output
         notes = next(Path(folder).glob(f"*{Path(test_file).stem}.gcno"))
         report = json.loads(subprocess.check_output(["gcov", "-bjt", notes], cwd=folder, stderr=subprocess.DEVNULL))
-    names = (function, f"source_{function}")
+    names = (function, f"src_{function}")
     lines = [line for file in report["files"] for line in file["lines"] if line.get("function_name") in names]
     counts = [branch["count"] for line in lines for branch in line["branches"]]
     return sum(count > 0 for count in counts), len(counts)

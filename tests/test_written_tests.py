@@ -152,6 +152,7 @@ def test_what_differs_between_runs_is_never_asserted(write):
         uintptr_t of_local(void) { volatile int local = 0; volatile uintptr_t at = (uintptr_t)&local; return at; }
         int never_set(void) { volatile int value; return value; }
         int before(const int *a, const int *b) { return (uintptr_t)a < (uintptr_t)b; }
+        int both_unset(void) { volatile int a, b; return a == b; }
         int coin(void) { return rand() % 2; }
         const char *where(void) { return __FILE__; }
         char **slots(void) { return reallocarray(NULL, 2, sizeof(char *)); }
@@ -160,7 +161,7 @@ def test_what_differs_between_runs_is_never_asserted(write):
     report = generate(source)
 
     assert re.findall(r"ck_assert\w*", report.test_file.read_text()) == ["ck_assert_ptr_nonnull"] * 2
-    assert [function.tests for function in report.functions] == [1] * 7
+    assert [function.tests for function in report.functions] == [1] * 8
 
 
 def test_a_call_whose_result_is_not_asserted_is_still_made(write):

@@ -31,6 +31,7 @@ class _Caller:
     assumption: str  # the function that says whether the arguments meet the preconditions
     arguments: list[tuple[str, int]]  # the type to read, and where in the frame
     result_offset: int | None
+    takes_va_list: bool
 
 
 def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, templates: Templates) -> Driver:
@@ -52,6 +53,7 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         callers=[_caller(plan) for plan in plans],
         symbols=symbols,
         renamed=renamed,
+        first_goal=instrumented.first_goal,
         goal_count=instrumented.goal_count,
     )
     head = probes_header(instrumented, templates, renamed=renamed, redirected=sorted(surroundings.redirected))
@@ -80,9 +82,8 @@ def _caller(plan: Plan) -> _Caller:
     fields = {member.name: member for member in records[frame.key].fields}
     arguments = [(_passed_as(fields[name].type), fields[name].bit_offset // 8) for name, _ in scene.parameters]
     result = fields[RESULT]
-    return _Caller(
-        scene.function.name, scene.assumption, arguments, result.bit_offset // 8 if result.type.size else None
-    )
+    result_offset = result.bit_offset // 8 if result.type.size else None
+    return _Caller(scene.function.name, scene.assumption, arguments, result_offset, scene.takes_va_list)
 
 
 def _passed_as(ctype: CType) -> str:

@@ -12,6 +12,7 @@ def _names(text: str) -> frozenset[str]:
 FILLS_FIRST = _names(
     "memcpy memmove memset bzero strcpy strncpy stpcpy strlcpy sprintf snprintf vsprintf vsnprintf fgets fread"
 )
+FILLS_STRUCT = _names("stat lstat fstat fstatat tcgetattr")
 LEAVES_CONTENT = _names("free expect va_start va_end va_copy prefetch")
 TAKES_CHARACTER = _names("tolower toupper isalpha isdigit isalnum isspace isupper islower isxdigit ispunct isprint")
 FORMAT_POSITION = {
@@ -21,7 +22,7 @@ FORMAT_POSITION = {
     **dict.fromkeys(_names("snprintf vsnprintf"), 2),
 }
 READS_STDIN = _names("stdin scanf vscanf getchar getchar_unlocked gets")
-PRINTS = _names("stdout stderr printf vprintf puts putchar putchar_unlocked perror")
+PRINTS = {"stdout": _names("stdout printf vprintf puts putchar putchar_unlocked"), "stderr": _names("stderr perror")}
 ALLOCATORS = {
     "malloc": "void*(unsigned long)",
     "calloc": "void*(unsigned long,unsigned long)",

@@ -84,7 +84,7 @@ class _Roots(Planner):
             calls = scalars.slot_at(Spot(index, "", "", NOWHERE), 1, region.capacity, Role.LENGTH, "#calls")
             self.update(index, length=self.table.add(replace(calls, sizes=index, weight=8)))
         offsets = {member.name: member.bit_offset for member in self.records[region.type.key].fields}
-        declared = scene.function.signature.parameters
+        declared = scene.declared
         siblings = [
             Sibling(name, ctype, scene.usage[local_place(p.offset)])
             for (name, ctype), p in zip(scene.parameters, declared, strict=True)

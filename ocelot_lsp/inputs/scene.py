@@ -7,7 +7,7 @@ from functools import cached_property
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, Record, array_of, struct_of
 from ocelot_lsp.frontend.tree import Is
-from ocelot_lsp.frontend.unit import Function, Unit
+from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.stubs import Stub
@@ -40,9 +40,20 @@ class Scene:
         return self.surroundings.stubs
 
     @property
+    def takes_va_list(self) -> bool:
+        """Such a function is called through a variadic wrapper, and so is treated as variadic."""
+        parameters = self.function.signature.parameters
+        return len(parameters) > 1 and parameters[-1].type.is_va_list
+
+    @property
+    def declared(self) -> tuple[Parameter, ...]:
+        return self.function.signature.parameters[: -1 if self.takes_va_list else None]
+
+    @property
     def parameters(self) -> list[tuple[str, CType]]:
-        declared = self.function.signature.parameters
-        return [(parameter.name or f"argument{number}", parameter.type) for number, parameter in enumerate(declared, 1)]
+        return [
+            (parameter.name or f"argument{number}", parameter.type) for number, parameter in enumerate(self.declared, 1)
+        ]
 
     @cached_property
     def frame(self) -> tuple[CType, dict[str, Record]]:
@@ -50,7 +61,7 @@ class Scene:
         members = [(name, ctype.decayed()) for name, ctype in self.parameters]
         members.append((RESULT, self.function.signature.result))
         records = {}
-        if self.function.signature.type.variadic and self.variadic_types:
+        if (self.function.signature.type.variadic or self.takes_va_list) and self.variadic_types:
             kinds = [(str(index), ctype) for index, ctype in enumerate(self.variadic_types)]
             cell, records[VARIADIC] = struct_of(VARIADIC, kinds)
             members += [(VARIADIC, array_of(cell, MOST_VARIADIC)), (VARIADIC_TAKEN, array_of(BYTE, MOST_VARIADIC))]
@@ -77,8 +88,8 @@ class Scene:
         return self.usage.own(result_place(libc.ERRNO)).read
 
     @property
-    def prints(self) -> bool:
-        return not libc.PRINTS.isdisjoint(self.externals)
+    def prints_to(self) -> list[str]:
+        return [stream for stream, names in libc.PRINTS.items() if not names.isdisjoint(self.externals)]
 
     @property
     def reads_stdin(self) -> bool:
@@ -91,7 +102,7 @@ class Scene:
                 core = core.inner
             if core.is_va_list:
                 raise Untestable(
-                    f"parameter '{name}' is a va_list, which is not supported yet. Test its variadic caller."
+                    f"parameter '{name}' is a va_list, which works only as the last of several. Test a caller."
                 )
             if core.kind is Kind.OTHER or not core.nameable:
                 spelling = core.declare() if core.nameable else "a type with no name"

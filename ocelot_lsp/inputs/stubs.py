@@ -90,6 +90,11 @@ class Stub:
         return self.signature.parameters[2].name if is_transfer else ""
 
     @property
+    def clears_objects(self) -> bool:
+        """Whether a struct that it is given no reply for is zeroed: the real function would fill all of it."""
+        return self.way is Way.REDIRECTED and self.name in libc.FILLS_STRUCT
+
+    @property
     def result_bounds(self) -> tuple[int, int] | None:
         """What the real function is known to return."""
         if self.way is not Way.REDIRECTED or self.name not in libc.HARMFUL or not self.signature.result.signed:

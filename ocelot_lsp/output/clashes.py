@@ -14,12 +14,13 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.toolchain import Compiler
 
-PREFIX = "source_"
+PREFIX = "src_"
 # A test file includes a header only if it uses one of these names.
 HEADERS = {
     "errno.h": re.compile(r"errno"),
     "limits.h": re.compile(r"U?(SHRT|INT|LONG|LLONG)_M(IN|AX)"),
     "signal.h": re.compile(r"SIGABRT"),
+    "stdarg.h": re.compile(r"va_start"),
     "stdint.h": re.compile(r"SIZE_MAX"),
     "stdio.h": re.compile(r"FILE|fputs|fclose|stdout|stderr"),
     "stdlib.h": re.compile(r"free|[mc]alloc|realloc|abort|EXIT_SUCCESS"),

@@ -105,6 +105,12 @@ class PreludeWriter:
             self.renaming.apply(name) for name in self.reach if name in definitions and definitions[name].inline_only
         ]
 
+    def _shadowing(self) -> list[str]:
+        """The source's own versions of library functions. A header may have given one another symbol already."""
+        names = (name for name in sorted(self.unit.exported) if libc.defines(name) and name not in self.renaming.names)
+        text = self.unit.preprocessed.text
+        return [name for name in names if not re.search(rb"\b%b\s*\([^;{]*__asm__" % name.encode(), text)]
+
     def _part(self, kind: str, key: str, **values: object) -> Part:
         return Part(key, "\n" + self.templates.render("helpers.c.j2", kind=kind, **values).strip("\n") + "\n")
 
@@ -114,11 +120,9 @@ class PreludeWriter:
         if "main" in self.renaming.names:
             warnings = sorted({*warnings, "-Wreturn-type"})  # only the real main may end without a return
         before = [f'#pragma GCC diagnostic ignored "{warning}"' for warning in warnings]
-        shadowing = (
-            name for name in sorted(self.unit.exported) if libc.defines(name) and name not in self.renaming.names
-        )
         before += (
-            f"#pragma redefine_extname {name} {PREFIX}{name} /* Check keeps the library's */" for name in shadowing
+            f"#pragma redefine_extname {name} {PREFIX}{name} /* Check keeps the library's */"
+            for name in self._shadowing()
         )
         before += (f"#define {old} {new}" for old, new in self.renaming.names.items())
         if declared := [externals[name].offset for name in redirected if externals[name].system]:

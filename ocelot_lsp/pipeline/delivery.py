@@ -11,6 +11,7 @@ from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.tokens import identifiers, tokenize
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import Claims, renaming_for
 from ocelot_lsp.output.markers import Block, TestFile, tcase_of
@@ -25,7 +26,7 @@ from ocelot_lsp.pipeline.neighbours import provisions_for
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
 
-_NO_BUILTINS = ("-fno-builtin", "-ffreestanding")
+_NO_BUILTINS = frozenset({"-fno-builtin", "-ffreestanding"})
 
 
 class Outdated(Exception):
@@ -116,18 +117,26 @@ class Delivery:
             self._existing, bodies, replaced, partial(self._prelude.prelude, warnings=warnings), suite, self._templates
         )
 
-    def _pointer_to(self, function: str) -> str | None:
-        """The name to call the target by, if the compiler would take a direct call for one of the library's."""
-        flags = self._request.project.flags.words()
-        shadows = libc.defines(function) and function not in self.renaming.names
-        return f"{function}_under_test" if shadows and not any(flag in flags for flag in _NO_BUILTINS) else None
+    def _go_between(self, scene: Scene) -> tuple[str, str]:
+        """The name that tests call the target by, and the C that defines it if it is not the target's own."""
+        name, result, render = scene.function.name, scene.function.signature.result, self._templates.render
+        if scene.takes_va_list:
+            listed = ", ".join(ctype.decayed().declare(parameter) for parameter, ctype in scene.parameters)
+            head = result.declare(f"{name}_with({listed}, ...)")
+            names = [parameter for parameter, _ in scene.parameters]
+            variable = result.qualified(const=False).declare("its_result") if result.size else ""
+            return f"{name}_with", render(
+                "helpers.c.j2", kind="variadic", name=name, head=head, names=names, result=variable
+            )
+        is_builtin = libc.defines(name) and name not in self.renaming.names
+        if is_builtin and _NO_BUILTINS.isdisjoint(self._request.project.flags.words()):
+            return f"{name}_under_test", render("helpers.c.j2", kind="pointer", name=name)
+        return name, ""
 
     def _tests(self, explored: Explored, taken: set[str]) -> list[Test]:
-        scene = explored.plan.scene
-        callee = self._pointer_to(scene.function.name) or scene.function.name
-        return write_tests(
-            explored.cases, scene, self._speller, callee=callee, skeleton=self._request.skeleton, taken=taken
-        )
+        scene, skeleton = explored.plan.scene, self._request.skeleton
+        callee, _ = self._go_between(scene)
+        return write_tests(explored.cases, scene, self._speller, callee=callee, skeleton=skeleton, taken=taken)
 
     def _body(self, block: str, explored: Explored, tests: list[Test]) -> str:
         function = explored.plan.scene.function.name
@@ -140,13 +149,11 @@ class Delivery:
         used -= {
             word for b in self._existing.blocks if b.edited and b.function == function for word in identifiers(b.body)
         }
-        preamble = []
-        for stub in explored.plan.callbacks.stubs:
-            if stub.function in used or stub.state in used:
-                preamble.append(self.renaming.apply(self._templates.render("helpers.c.j2", kind="stub", stub=stub)))
-        if (pointer := self._pointer_to(function)) in used:
-            preamble.append(self._templates.render("helpers.c.j2", kind="pointer", name=function, pointer=pointer))
-        preamble = [text.strip("\n") for text in preamble]
+        stubs = (stub for stub in explored.plan.callbacks.stubs if stub.function in used or stub.state in used)
+        preamble = [self._templates.render("helpers.c.j2", kind="stub", stub=stub) for stub in stubs]
+        callee, definition = self._go_between(explored.plan.scene)
+        preamble += [definition] if definition and callee in used else []
+        preamble = [self.renaming.apply(text).strip("\n") for text in preamble]
         text = self._templates.render_suite("tests", name=block, tcase=tcase_of(block), tests=tests, preamble=preamble)
         return f"{provisions_for(function, self._subject.unit, self._request).line}{text}\n"
 

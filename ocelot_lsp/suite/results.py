@@ -54,8 +54,8 @@ class Results:
         if scene.uses_errno and sight.error:
             self.checks.append(Check(Where(0, ("errno",)), Expect.ERRNO, sight.error, INT))
         for name, span in zip(("stdout", "stderr"), sight.printed, strict=True):
-            if scene.prints and span.text_size:
-                self._text(Where(0, (name,)), Expect.PRINTED, sight.text_of(span))
+            if name in scene.prints_to or (scene.prints_to and span.text_size):
+                self._text(Where(0, (name,)), Expect.PRINTED, sight.text_of(span), unchanged=not span.text_size)
 
     def _returned(self) -> None:
         frame = self._given.layout.regions[0]

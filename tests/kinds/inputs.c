@@ -246,6 +246,23 @@ int format_into(char *out, size_t size, const char *format, ...)
     return (size_t)written >= size ? -1 : written;
 }
 
+int next_positive(int count, va_list arguments)
+{
+    while (count-- > 0) {
+        int value = va_arg(arguments, int);
+
+        if (value > 0)
+            return value;
+    }
+    return 0;
+}
+
+void say(int level, const char *format, va_list arguments)
+{
+    if (level > 2)
+        vprintf(format, arguments);
+}
+
 int copy_line(FILE *from, FILE *to)
 {
     int c, copied = 0;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct sample { int channel; double volts; };
@@ -97,6 +98,15 @@ int first_byte(const char *path)
     }
     close(descriptor);
     return byte == '#' ? 0 : byte;
+}
+
+int same_file(const char *path, int descriptor)
+{
+    struct stat named, opened;
+
+    if (stat(path, &named) != 0 || fstat(descriptor, &opened) != 0)
+        return -1;
+    return named.st_ino == opened.st_ino && S_ISDIR(named.st_mode) ? 1 : 0;
 }
 
 int restart(pid_t old)

@@ -33,8 +33,16 @@ void __asan_on_error(void)
     leave(0);
 }
 
-/* What uninitialised memory holds in this variant. */
-static int filler(void) { return (const unsigned char[]){0x00, 0x7F, 0xFF, 0xA5}[variant % 4]; }
+/* What uninitialised memory holds: zeros, or bytes that make numbers positive, or negative.
+ * No two places get the same, or comparing them would always give the same answer. */
+static void *fill_with_junk(void *memory, size_t size)
+{
+    KEPT uint64_t junk_made;
+    unsigned char *bytes = memory, high = variant % 2 ? 0x40 : 0xC0;
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = variant ? high | mix(variant, junk_made++) >> 58 : 0;
+    return memory;
+}
 
 /* The allocator keeps each size class at addresses of its own, and an alignment chooses the class.
  * So odd variants have the regions in the opposite order, which shows code that compares their addresses. */
@@ -52,13 +60,13 @@ static void *allocate_region(size_t size)
 void *__wrap_malloc(size_t size)
 {
     void *memory = __real_malloc(size);
-    return memory && running && size > SMALL_BLOCK ? memset(memory, filler(), size < FILLED_HEAP ? size : FILLED_HEAP) : memory;
+    return memory && running && size > SMALL_BLOCK ? fill_with_junk(memory, size < FILLED_HEAP ? size : FILLED_HEAP) : memory;
 }
 
 static void on_allocation(const volatile void *pointer, size_t size)
 {
     if (running && size <= SMALL_BLOCK)
-        memset((void *)pointer, filler(), size);
+        fill_with_junk((void *)pointer, size);
     if (running && shared->sight.block_count < OC_MAX_BLOCKS)
         shared->sight.blocks[shared->sight.block_count++] = (struct oc_span){.address = (uintptr_t)pointer, .size = size};
 }
@@ -74,7 +82,7 @@ static void on_release(const volatile void *pointer)
 static __attribute__((noinline)) void fill_stack(void)
 {
     char *below = alloca(FILLED_STACK);
-    memset(below, filler(), FILLED_STACK);
+    fill_with_junk(below, FILLED_STACK);
     __asm__ volatile("" : : "r"(below) : "memory");
 }
 

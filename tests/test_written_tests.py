@@ -182,6 +182,13 @@ def test_a_result_that_rounding_decides_has_a_tolerance(write):
     assert passing_tests(report.test_file, "-O2", "-ffp-contract=on", compiler="clang") == 3
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_bits_of_an_address_never_stand_in_for_a_number_in_a_union(tmp_path, seed):
+    text = written(ROOT / "tests/cases/types_union.c", output=tmp_path / "test.c", seed=seed)
+
+    assert set(re.findall(r"\.kind = (\w+), \.text", text)) == {"EV_TEXT"}
+
+
 def test_an_assert_is_a_precondition_with_one_test_of_its_own(write):
     text = written(
         write("half.c", "#include <assert.h>\nint half(int n) { assert(n % 2 == 0); return n > 9 ? 5 : n / 2; }")

@@ -15,6 +15,7 @@ from ocelot_lsp.harness.build import Program
 from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
 from ocelot_lsp.harness.shared import SharedMemory
 from ocelot_lsp.harness.sight import PAGE, Sight, Span
+from ocelot_lsp.harness.unions import without_suspect_pointers
 from ocelot_lsp.harness.worker import Worker, WorkerDied
 from ocelot_lsp.inputs.slots import Home, Input, Layout, Oddness
 
@@ -148,7 +149,12 @@ class Runner:
         if len(outcomes) == 2 and outcomes[0].hits != outcomes[1].hits:
             self._begin_replay(given, 2, pause=False)
             outcomes.append(self._outcome(0))
-        return self.agreed(outcomes)
+        outcome = self.agreed(outcomes)
+        for twin in without_suspect_pointers(given, self._function.goals, outcome.hits):
+            self._begin_replay(twin, 0, pause=False)
+            if self._outcome(0).ending.is_clean and self._outcome(0).hits != outcomes[0].hits:
+                return replace(outcome, ending=Ending.UNSTABLE)
+        return outcome
 
     def variants(self, least: int) -> Iterator[int]:
         """Variants to replay in: more of them once a replay has read the clock or drawn a random number."""

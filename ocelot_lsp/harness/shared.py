@@ -45,14 +45,16 @@ class SharedMemory:
     def write_layout(self, layout: Layout, driver: Driver, target: str, goal_count: int) -> None:
         table, limits = self.view.layout, self.names
         options: dict[tuple[int, ...], int] = {}  # equal lists, as those of an array's elements, are stored once
-        choices: dict[tuple[tuple[int, int, int], ...], int] = {}
+        choices: dict[tuple[tuple[int, ...], ...], int] = {}
         totals = [0, 0]
         self._check(len(layout.slots), limits.OC_MAX_SLOTS, "input values")
         self._check(len(layout.regions), limits.OC_MAX_REGIONS, "input objects")
         self._check(goal_count, limits.OC_MAX_GOALS - 8, "branches")
         for index, slot in enumerate(layout.slots):
             if slot.choices:
-                aims = tuple((c.aim, driver.symbols[c.symbol] if c.symbol else c.region, c.odd) for c in slot.choices)
+                aims = tuple(
+                    (c.aim, driver.symbols[c.symbol] if c.symbol else c.region, c.odd, c.alias) for c in slot.choices
+                )
                 span = self._pool(aims, choices, table.choices, totals, 0)
             else:
                 span = self._pool(tuple(map(slot.encode, slot.options)), options, table.options, totals, 1)

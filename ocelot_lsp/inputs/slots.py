@@ -93,6 +93,7 @@ class Choice:
     region: int = NONE
     symbol: str = ""
     odd: Oddness = Oddness.ORDINARY
+    alias: bool = False  # the region is there for another pointer
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,7 +67,8 @@ class Table:
             taken = {choice.region for choice in slot.choices}
             others = [region for region, kind in self.shareable.items() if kind == identity and region not in taken]
             aliases = tuple(
-                Choice(Aim.REGION, region, odd=self._oddness(slot, region)) for region in others[:_MOST_ALIASES]
+                Choice(Aim.REGION, region, odd=self._oddness(slot, region), alias=True)
+                for region in others[:_MOST_ALIASES]
             )
             self.slots[index] = replace(slot, choices=slot.choices + aliases)
         self.slots = [replace(slot, high=len(slot.choices) - 1) if slot.choices else slot for slot in self.slots]

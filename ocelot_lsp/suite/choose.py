@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.goals import Goal
-from ocelot_lsp.frontend.tree import Is
-from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
+from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome
 from ocelot_lsp.harness.runner import Runner
+from ocelot_lsp.harness.unions import tested_fields
 from ocelot_lsp.inputs.slots import Input, Role
 from ocelot_lsp.search.archive import Archive, Entry
 from ocelot_lsp.suite.revalue import drop_what_does_not_matter, revalue
@@ -58,8 +58,7 @@ def _simplified(
         before = shrinker.best.words
         shorten(shrinker)
         if shrinker.active(Role.SHAPE):
-            conditions = (goals[goal].subject for goal in members(shrinker.outcome.hits & ~1))
-            choose_arms(shrinker, {node.name for each in conditions for node in each.walk() if node.kind is Is.MEMBER})
+            choose_arms(shrinker, tested_fields(goals, shrinker.outcome.hits))
         revalue(shrinker)
         if shrinker.best.words == before:
             break

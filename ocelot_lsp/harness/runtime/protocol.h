@@ -60,7 +60,7 @@ struct oc_region {
 };
 
 struct oc_choice {
-    int32_t aim, target, odd;
+    int32_t aim, target, odd, alias;
 };
 
 struct oc_word {

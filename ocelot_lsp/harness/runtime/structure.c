@@ -214,7 +214,7 @@ static void change_pointer(int index)
         const struct oc_choice *choice = choice_of(slot, pick), *replaced = choice_of(slot, current[index]);
         if (pick == current[index] || oddness_of(slot, choice) > shared->oddness)
             continue;
-        if (slot->count > 2 && (alias ? !is_taken(choice) : is_taken(choice) || (choice->odd && slot->count > 4)))
+        if (slot->count > 2 && (alias ? !is_taken(choice) : is_taken(choice) || choice->alias))
             continue;
         set(index, pick);
         if (choice->aim == OC_AIM_REGION && !is_taken(choice) && !one_in(4))

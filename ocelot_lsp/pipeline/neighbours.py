@@ -41,13 +41,14 @@ def provisions_for(function: str, unit: Unit, request: Request) -> Provisions:
 def check_allowances(blocks: Sequence[Block], unit: Unit, request: Request) -> None:
     """One macro stubs a call for the whole file, and tests that were written against the stub must never lose it."""
     for block in blocks:
-        then, now = set(provisions_of(block).allow), set(provisions_for(block.function, unit, request).allow)
+        used = set(unit.externals_of(unit.reach([block.function])))
+        then, now = used.intersection(provisions_of(block).allow), used.intersection(request.allow)
         for name in sorted(now - then):
             raise UsageError(
                 f"Allowing '{name}' would also let the tests of {block.function} in {request.test_file.name} call it."
                 " Generate for both functions, or write to another file."
             )
-        for name in sorted(then.intersection(unit.externals_of(unit.reach([block.function]))) - now):
+        for name in sorted(then - now):
             raise UsageError(
                 f"The tests of {block.function} in {request.test_file.name} need the real '{name}'."
                 " Allow it again, or write to another file."

@@ -73,7 +73,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "EvalResult_dispose": (None, c_void_p),
 }
 for _result, _argument, _names in (
-    (Cursor, Cursor, "getCursorReferenced getCursorDefinition getCursorSemanticParent getCursorLexicalParent"),
+    (Cursor, Cursor, "getCursorReferenced getCursorDefinition getCursorSemanticParent"),
     (Cursor, Cursor, "Cursor_getVarDeclInitializer"),
     (Type, Cursor, "getCursorType getTypedefDeclUnderlyingType getEnumDeclIntegerType"),
     (c_int, Cursor, "isCursorDefinition Cursor_getNumArguments Cursor_getStorageClass Cursor_isFunctionInlined"),
@@ -82,7 +82,7 @@ for _result, _argument, _names in (
     (Type, Type, "getCanonicalType getPointeeType getArrayElementType getResultType Type_getNamedType"),
     (Type, Type, "Type_getValueType"),
     (c_longlong, Type, "Type_getSizeOf Type_getAlignOf getArraySize"),
-    (c_int, Type, "isConstQualifiedType isRestrictQualifiedType isVolatileQualifiedType getNumArgTypes"),
+    (c_int, Type, "isConstQualifiedType isRestrictQualifiedType getNumArgTypes"),
     (c_int, Type, "isFunctionTypeVariadic"),
 ):
     _SIGNATURES |= dict.fromkeys(_names.split(), (_result, _argument))

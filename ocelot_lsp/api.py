@@ -2,10 +2,10 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
+from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable, read
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
@@ -15,13 +15,11 @@ from ocelot_lsp.pipeline import listing
 from ocelot_lsp.pipeline.generation import run_generation
 from ocelot_lsp.pipeline.listing import FunctionInfo
 from ocelot_lsp.pipeline.request import Request
+from ocelot_lsp.pipeline.strategies import DEFAULT, strategy_named
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
-from ocelot_lsp.search.climber import Climber
-from ocelot_lsp.search.engine import EngineMaker
 
 DEFAULT_SEED = 0
-_STRATEGIES: dict[str, Sequence[EngineMaker]] = {"auto": (Climber,)}
 
 StrPath = str | os.PathLike[str]
 
@@ -47,7 +45,8 @@ def generate(
     stub: Sequence[str] = (),
     allow: Sequence[str] = (),
     link: Sequence[StrPath] = (),
-    strategy: str = "auto",
+    strategy: str | None = None,
+    search: Mapping[str, bool | float | str] | None = None,
     seed: int | None = None,
     time: float | None = None,
     max_evaluations: int | None = None,
@@ -60,16 +59,13 @@ def generate(
 
     Each argument means what the command-line option of its name does. Raises `OcelotError`, having changed no file.
     """
-    if strategy not in _STRATEGIES:
-        raise UsageError(
-            f"Unknown strategy '{strategy}'.{did_you_mean(strategy, _STRATEGIES)} There is: {', '.join(_STRATEGIES)}."
-        )
     for what, cap in ("time limit", time), ("limit on evaluations", max_evaluations):
         if cap is not None and not 0 < cap < math.inf:
             raise UsageError(f"The {what} is {cap}. Give a number above 0.")
     workspace = workspace or Workspace()
     project = open_project(_existing(source, workspace), Flags.parse(_many(flags), Path.cwd()), trusted=True)
     settings, root = project.settings, project.root
+    chosen = strategy_named(strategy or settings.strategy or DEFAULT)
     test_file = Path(os.path.abspath(output)) if output else default_test_file(project, workspace)  # noqa: PTH100
     if test_file.resolve() == project.source:
         raise UsageError(f"The tests cannot be written over their source, {test_file}. Name another file.")
@@ -87,12 +83,13 @@ def generate(
         link=tuple(file for file in linked if file != project.source),
         seed=next(given for given in (seed, settings.seed, DEFAULT_SEED) if given is not None),
         seconds=time or settings.time,
-        evaluations=max_evaluations,
+        evaluations=max_evaluations or settings.max_evaluations,
         skeleton=skeleton,
         template=Path(template) if template else root / settings.template if settings.template else None,
+        tuning=settings.search.changed(search or {}, "The search settings"),
     )
     try:
-        return run_generation(request, _STRATEGIES[strategy], observer or Observer(), workspace)
+        return run_generation(request, chosen, observer or Observer(), workspace)
     except OSError as error:
         raise OcelotError(f"{error}. Check the free space and the permissions of the temporary folder.") from error
 

@@ -15,6 +15,7 @@ from ocelot_lsp.base.files import check_writable, write_atomically
 from ocelot_lsp.cli.display import complain, progress_bar, show_report
 from ocelot_lsp.cli.jobs import jobs_for
 from ocelot_lsp.output.report import to_json
+from ocelot_lsp.project.tuning import parse_assignment
 
 FILE_FAILED, BAD_USAGE = 1, 2
 
@@ -76,7 +77,10 @@ def generate(
         list[str] | None, typer.Option(metavar="NAME", help="Let a call such as unlink really happen.")
     ] = None,
     link: Annotated[list[Path] | None, typer.Option(metavar="FILE.c", help="Build with another C file.")] = None,
-    strategy: Annotated[str, typer.Option(metavar="NAME", help="How to search.")] = "auto",
+    strategy: Annotated[str | None, typer.Option(metavar="NAME", help="How to search. Default: auto.")] = None,
+    search: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A search setting, as in coverage=0.8.")
+    ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="The same seed gives the same file. Default: 0.")
     ] = None,
@@ -118,6 +122,7 @@ def generate(
                     allow=allow or (),
                     link=link or (),
                     strategy=strategy,
+                    search=dict(map(parse_assignment, search or ())),
                     seed=seed,
                     time=time,
                     max_evaluations=max_evaluations,

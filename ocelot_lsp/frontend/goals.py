@@ -12,6 +12,10 @@ class GoalKind(Enum):
     FALSE = "false"
     CASE = "case"
     DEFAULT = "default"
+    # Those that a criterion adds: see criteria.py. They follow the others, and lie on no edge.
+    VECTOR = "vector"
+    BOUNDARY = "boundary"
+    RESULT = "result"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,11 @@ class Goal:
     line: int
     subject: Node  # the condition, what is switched on, or the body
     labels: tuple[tuple[Node, Node], ...] = ()  # the least and greatest value of each stacked case label
+
+    @property
+    def is_branch(self) -> bool:
+        """Whether an edge of the graph carries it, as one does the entry too."""
+        return self.kind not in (GoalKind.VECTOR, GoalKind.BOUNDARY, GoalKind.RESULT)
 
 
 @dataclass(frozen=True)

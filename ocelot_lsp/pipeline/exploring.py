@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -15,10 +15,11 @@ from ocelot_lsp.harness.outcome import Ending, GoalSet, members
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.pipeline.aims import aims_for
 from ocelot_lsp.pipeline.request import Request, Tools
+from ocelot_lsp.search.archive import Archive
 from ocelot_lsp.search.budget import Budget, Stop
-from ocelot_lsp.search.engine import EngineMaker
-from ocelot_lsp.search.schedule import Search
+from ocelot_lsp.search.engine import Context, Strategy
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.choose import choose
 from ocelot_lsp.suite.observe import observe
@@ -61,7 +62,7 @@ class Explored:
 @dataclass(frozen=True)
 class Explorer:
     program: Program
-    engines: Sequence[EngineMaker]
+    strategy: Strategy
     request: Request
     tools: Tools
 
@@ -98,19 +99,21 @@ class Explorer:
         function, request, tools = plan.scene.function, self.request, self.tools
         seed = int.from_bytes(hashlib.sha256(encode(f"{request.seed} {function.name}")).digest()[:8], "little")
         effects = sum({libc.HARMFUL[name].value for name in request.allow})
-        goals = ((1 << len(function.goals)) - 1) & ~kept
+        aims = aims_for(request, plan, kept)
         with Runner(
             self.program, function, tools.scratch, seed=seed, allowed_effects=effects, observer=tools.observer
         ) as runner:
-            budget = Budget(runner, request.seconds, request.evaluations)
-            found = Search(plan, runner, budget, goals, self.engines).run(report)
-            endings = {
-                goal: found.archive.refused.get(goal) or runner.spoiled(goal) for goal in members(found.archive.open)
-            }
+            archive = Archive(runner, aims.goals)
+            budget = Budget(runner, request.seconds, request.evaluations, lambda: aims.are_met(archive.covered))
+            self.strategy(Context(plan, runner, archive, budget, request.tuning, seed, lambda: report(archive.covered)))
+            stop = (budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
+            evaluations, seconds = runner.evaluations, budget.elapsed
+            endings = {goal: archive.refused.get(goal) or runner.spoiled(goal) for goal in members(archive.open)}
             spoiled = {goal: ending for goal, ending in endings.items() if not ending.is_clean}
             cases = []
-            for chosen in choose(found.archive, runner, function.goals):
+            needed = aims.needing_tests(archive.covered)
+            for chosen in choose(archive, needed, runner, function.goals, minimise=request.tuning.minimise):
                 case = observe(chosen, plan.scene, runner, request.project.source)
                 cases += [case] if case else []
                 spoiled |= dict.fromkeys(members(chosen.purpose & ~(case.outcome.hits if case else 0)), Ending.UNSTABLE)
-        return Explored(plan, tuple(cases), kept, spoiled, found.stop, found.evaluations, found.seconds)
+        return Explored(plan, tuple(cases), kept, spoiled, stop, evaluations, seconds)

@@ -1,7 +1,7 @@
 """One generation, from the source to the written test file."""
 
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -31,20 +31,18 @@ from ocelot_lsp.pipeline.reporting import function_report, notes_for
 from ocelot_lsp.pipeline.request import Request, Tools
 from ocelot_lsp.pipeline.subject import read_subject
 from ocelot_lsp.project.toolchain import check_flags
-from ocelot_lsp.search.engine import EngineMaker
+from ocelot_lsp.search.engine import Strategy
 
 _ATTEMPTS = 4  # it starts again when the test file changed meanwhile, or other tests in it turn out outdated
 _BUILD_THREADS = 6  # each only waits for a compiler
 
 
-def run_generation(
-    request: Request, engines: Sequence[EngineMaker], observer: Observer, workspace: Workspace
-) -> Report:
+def run_generation(request: Request, strategy: Strategy, observer: Observer, workspace: Workspace) -> Report:
     for _ in range(_ATTEMPTS):
         with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch, ThreadPoolExecutor(_BUILD_THREADS) as pool:
             tools = Tools(Path(scratch), pool, Stoppable(observer), workspace)
             try:
-                if report := _Generation(request, tools).run(engines):
+                if report := _Generation(request, tools).run(strategy):
                     return report
             except Outdated as outdated:
                 request = replace(request, refreshed=request.refreshed + outdated.functions)
@@ -67,7 +65,7 @@ class _Generation:
         self._templates = Templates(request.template)
         self._linker = Linker(request.project, tools.scratch, self._templates, tools.observer)
 
-    def run(self, engines: Sequence[EngineMaker]) -> Report | None:
+    def run(self, strategy: Strategy) -> Report | None:
         """None if the test file changed meanwhile."""
         request, tools, project = self._request, self._tools, self._request.project
         tools.observer.progress(f"Reading {project.source.name}", 0.0)
@@ -86,7 +84,7 @@ class _Generation:
         recipe = Recipe(project, subject.linkage.files)
         delivery = Delivery(request, subject, self._existing, recipe, claims.result(), self._templates)
         trial = Trial(recipe, self._check, subject.file, request.test_file, tools.scratch, tools.observer)
-        explorer = Explorer(builder.finish(driver, builds), engines, request, tools)
+        explorer = Explorer(builder.finish(driver, builds), strategy, request, tools)
         kept = self._covered_by_edited_tests(plans, delivery, trial, recipe)
         explored, failures = explorer.explore(plans, kept)
         problems |= failures

@@ -7,6 +7,7 @@ from pathlib import Path
 from ocelot_lsp.base.observer import Stoppable
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.project.project import Project
+from ocelot_lsp.project.tuning import Tuning
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Request:
     evaluations: int | None
     skeleton: bool
     template: Path | None
+    tuning: Tuning
+    line: int | None = None  # of the source: only one test is wanted, which reaches it
     refreshed: tuple[
         str, ...
     ] = ()  # functions whose old tests no longer build; no range or assumption is meant for them

@@ -1,17 +1,19 @@
 """`ocelot.toml`: the settings that a project keeps at its root."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ocelot_lsp.base.errors import UsageError, did_you_mean
 from ocelot_lsp.base.files import read, readable
+from ocelot_lsp.project.tuning import Tuning
 
 FILE_NAME = "ocelot.toml"
 VERSION = 1
 
 _TEXT, _LIST, _WHOLE, _SECONDS = "a string", "a list of strings", "a whole number", "a number above 0"
+_COUNT, _TABLE = "a whole number above 0", "a table"
 _KEYS = {
     "version": _WHOLE,
     "compiler": _TEXT,
@@ -21,6 +23,9 @@ _KEYS = {
     "template": _TEXT,
     "seed": _WHOLE,
     "time": _SECONDS,
+    "max_evaluations": _COUNT,
+    "strategy": _TEXT,
+    "search": _TABLE,
     "link": _LIST,
     "stub": _LIST,
     "allow": _LIST,
@@ -38,6 +43,9 @@ class Settings:
     template: str | None = None
     seed: int | None = None
     time: float | None = None
+    max_evaluations: int | None = None
+    strategy: str | None = None
+    search: Tuning = field(default_factory=Tuning)
     link: tuple[str, ...] = ()
     stub: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
@@ -62,6 +70,7 @@ def load_settings(root: Path) -> Settings:
             raise UsageError(f"{path}: '{key}' is {value!r}. Make it {_KEYS[key]}.")
     values: dict[str, Any] = {key: tuple(value) if _KEYS[key] == _LIST else value for key, value in table.items()}
     values.pop("version", None)
+    values["search"] = Tuning().changed(table.get("search", {}), str(path))
     return Settings(**values)
 
 
@@ -70,4 +79,6 @@ def _fits(value: Any, kind: str) -> bool:
         return isinstance(value, list) and all(isinstance(item, str) for item in value)
     if kind == _SECONDS:
         return type(value) in (int, float) and value > 0
-    return type(value) is (int if kind == _WHOLE else str)
+    if kind == _COUNT:
+        return type(value) is int and value > 0
+    return type(value) is {_WHOLE: int, _TABLE: dict}.get(kind, str)

@@ -1,6 +1,7 @@
 """When a search stops. Work and evaluations are the same on every machine; real time is only a cap."""
 
 import time
+from collections.abc import Callable
 from enum import Enum
 
 from ocelot_lsp.harness.runner import Runner
@@ -12,6 +13,7 @@ _UNLIMITED = 1 << 60
 
 class Stop(Enum):
     COVERED = "all goals are covered"
+    ENOUGH = "the search had covered what was asked for"
     STAGNATED = "the search stopped making progress"
     WORK = "the search used up its budget"
     DEATHS = "the code had killed the search too often"
@@ -20,8 +22,11 @@ class Stop(Enum):
 
 
 class Budget:
-    def __init__(self, runner: Runner, seconds: float | None, evaluations: int | None) -> None:
+    def __init__(
+        self, runner: Runner, seconds: float | None, evaluations: int | None, is_enough: Callable[[], bool]
+    ) -> None:
         self._runner = runner
+        self._is_enough = is_enough
         self._started = time.monotonic()
         self._seconds = seconds or DEFAULT_SECONDS
         self._evaluations = evaluations or _UNLIMITED
@@ -41,6 +46,8 @@ class Budget:
 
     @property
     def spent(self) -> Stop | None:
+        if self._is_enough():
+            return Stop.ENOUGH
         if not self.evaluations_left:
             return Stop.EVALUATIONS
         if self._runner.keeps_dying:

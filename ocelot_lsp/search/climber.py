@@ -3,17 +3,14 @@
 from collections import Counter
 
 from ocelot_lsp.harness.outcome import members
-from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.search.archive import Archive
-from ocelot_lsp.search.budget import Budget
-from ocelot_lsp.search.engine import Turn
+from ocelot_lsp.search.engine import Context, Turn
 
 
 class Climber:
-    def __init__(self, runner: Runner, archive: Archive, budget: Budget) -> None:
-        self._runner = runner
-        self._archive = archive
-        self._budget = budget
+    def __init__(self, context: Context) -> None:
+        self._runner = context.runner
+        self._archive = context.archive
+        self._budget = context.budget
         self._turns = 0
         self._refusals: Counter[int] = Counter()
         self._resting: dict[int, int] = {}  # a goal whose inputs the replay keeps refusing waits until this turn

@@ -1,13 +1,31 @@
-"""What an engine is. It sees slots and their bounds, and never a C type."""
+"""What a strategy is, and what an engine is. A search engine sees slots and their bounds, and never a C type."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 from ocelot_lsp.harness.runner import Runner
+from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.slots import Layout, Oddness
+from ocelot_lsp.project.tuning import Tuning
 from ocelot_lsp.search.archive import Archive
 from ocelot_lsp.search.budget import Budget
+
+
+@dataclass(frozen=True)
+class Context:
+    """One search for the inputs of one function."""
+
+    plan: Plan
+    runner: Runner
+    archive: Archive
+    budget: Budget
+    tuning: Tuning
+    seed: int
+    report: Callable[[], None]  # shows the user how far the archive has come
+
+
+Strategy = Callable[[Context], None]  # fills the archive, until it gives up or the budget is spent
 
 
 @dataclass(frozen=True)
@@ -19,8 +37,10 @@ class Turn:
 
 
 class Engine(Protocol):
+    """A part of a strategy that takes turns with others: see schedule.py."""
+
     def take(self, turn: Turn) -> None:
         """Search for the archive's open goals, from where the last turn stopped, and offer it what is found."""
 
 
-EngineMaker = Callable[[Runner, Archive, Budget], Engine]
+EngineMaker = Callable[[Context], Engine]

@@ -1,15 +1,11 @@
 """The search: engines take turns, in stages that go from the inputs a person would write to ever odder ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ocelot_lsp.harness.outcome import GoalSet, members
-from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.harness.outcome import members
 from ocelot_lsp.inputs.slots import Input, Layout, Oddness
-from ocelot_lsp.search.archive import Archive
-from ocelot_lsp.search.budget import Budget, Stop
-from ocelot_lsp.search.engine import EngineMaker, Turn
+from ocelot_lsp.search.engine import Context, EngineMaker, Strategy, Turn
 
 TURN_WORK = 1_000_000  # some milliseconds
 
@@ -34,26 +30,20 @@ _STAGES = (
 _SLOTS_PER_PATIENCE = 50
 
 
-@dataclass(frozen=True)
-class Found:
-    archive: Archive
-    stop: Stop
-    evaluations: int
-    seconds: float
+def in_stages(*engines: EngineMaker) -> Strategy:
+    return lambda context: _Search(context, engines).run()
 
 
-class Search:
-    def __init__(
-        self, plan: Plan, runner: Runner, budget: Budget, goals: GoalSet, engines: Sequence[EngineMaker]
-    ) -> None:
-        self._plan = plan
-        self._runner = runner
-        self._budget = budget
-        self._archive = Archive(runner, goals)
-        self._engines = [make(runner, self._archive, budget) for make in engines]
+class _Search:
+    def __init__(self, context: Context, engines: Sequence[EngineMaker]) -> None:
+        self._plan = context.plan
+        self._runner = context.runner
+        self._budget = context.budget
+        self._archive = context.archive
+        self._report = context.report
+        self._engines = [make(context) for make in engines]
 
-    def run(self, report: Callable[[GoalSet], None]) -> Found:
-        """`report` is told what is covered, after each turn."""
+    def run(self) -> None:
         archive, runner, layout = self._archive, self._runner, self._plan.layout
         self._seed([runner.start(layout)])
         for archive.stage, stage in enumerate(_STAGES):
@@ -63,15 +53,13 @@ class Search:
                 if not (layout.can_grow or runner.timed_out):
                     continue
                 layout = self._grown(layout)
-            self._take_turns(Turn(layout, TURN_WORK, stage.plain, stage.oddness), stage, report)
-        stop = (self._budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
-        return Found(archive, stop, runner.evaluations, self._budget.elapsed)
+            self._take_turns(Turn(layout, TURN_WORK, stage.plain, stage.oddness), stage)
 
     @property
     def _is_over(self) -> bool:
         return not self._archive.open or bool(self._budget.spent)
 
-    def _take_turns(self, turn: Turn, stage: _Stage, report: Callable[[GoalSet], None]) -> None:
+    def _take_turns(self, turn: Turn, stage: _Stage) -> None:
         """A stage that has long been making progress also waits longer for more."""
         archive, runner = self._archive, self._runner
         patience = stage.patience * TURN_WORK * min(1 + len(turn.layout.slots) / _SLOTS_PER_PATIENCE, 3)
@@ -81,7 +69,7 @@ class Search:
             for engine in self._engines:
                 engine.take(turn)
             progress_at = runner.work if archive.covered != covered else max(progress_at, runner.progress_at)
-            report(archive.covered)
+            self._report()
 
     def _grown(self, layout: Layout) -> Layout:
         known = [*(entry.input for entry in self._archive.entries), *self._runner.nearest(layout)]

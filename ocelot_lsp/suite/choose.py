@@ -25,11 +25,18 @@ class Chosen:
     purpose: GoalSet  # what no other chosen input covers
 
 
-def choose(archive: Archive, runner: Runner, goals: tuple[Goal, ...]) -> list[Chosen]:
-    """Greedy cover. Calls that return go first, then plainer inputs, so an odd one serves only goals that need it."""
+def choose(
+    archive: Archive, needed: GoalSet, runner: Runner, goals: tuple[Goal, ...], *, minimise: bool
+) -> list[Chosen]:
+    """Additional greedy (Rothermel et al., 2001): again and again, take the input that adds the most.
+
+    Calls that return go first, then plainer inputs, so an odd one serves only goals that need it.
+    """
     picked: list[tuple[Input, Outcome]] = []
     deadline = time.monotonic() + _SECONDS + _SECONDS_FOR_EACH * len(archive.entries)
-    left = archive.covered & archive.goals
+    if not minimise:
+        return _all_of(archive, needed, runner, goals, deadline)
+    left = needed
     for rank in sorted({_rank(entry) for entry in archive.entries}):
         entries = [entry for entry in archive.entries if _rank(entry) == rank]
         while (best := max(entries, key=lambda entry: (entry.outcome.hits & left).bit_count())).outcome.hits & left:
@@ -37,10 +44,22 @@ def choose(archive: Archive, runner: Runner, goals: tuple[Goal, ...]) -> list[Ch
             left &= ~picked[-1][1].hits
 
     for at in reversed(range(len(picked))):
-        if not _only_covered_by(at, picked, archive.goals):
+        if not _only_covered_by(at, picked, needed):
             del picked[at]
     inputs = _with_equal_room([given for given, _ in picked])
-    return [Chosen(inputs[at], picked[at][1], _only_covered_by(at, picked, archive.goals)) for at in range(len(picked))]
+    return [Chosen(inputs[at], picked[at][1], _only_covered_by(at, picked, needed)) for at in range(len(picked))]
+
+
+def _all_of(
+    archive: Archive, needed: GoalSet, runner: Runner, goals: tuple[Goal, ...], deadline: float
+) -> list[Chosen]:
+    """Every input that covered something new when it was found, with the path that it took then."""
+    chosen, left = [], needed
+    for entry in archive.entries:
+        if purpose := entry.outcome.hits & left:
+            chosen.append(Chosen(*_simplified(entry, entry.outcome.hits & needed, runner, goals, deadline), purpose))
+            left &= ~purpose
+    return chosen
 
 
 def _rank(entry: Entry) -> tuple[bool, int]:

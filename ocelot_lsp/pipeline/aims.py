@@ -1,0 +1,66 @@
+"""What a run wants of one function: which goals to search for, when that is enough, and which of them get tests."""
+
+from dataclasses import dataclass
+
+from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.frontend.unit import Function, Unit
+from ocelot_lsp.harness.outcome import GoalSet
+from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.pipeline.request import Request
+
+
+@dataclass(frozen=True)
+class Aims:
+    goals: GoalSet
+    kept: GoalSet  # covered by the user's edited tests
+    branches: GoalSet
+    coverage: float
+    ways_to_line: GoalSet  # if one test for one line is asked for: any of these will do
+
+    def are_met(self, covered: GoalSet) -> bool:
+        if self.ways_to_line:
+            return bool(covered & self.ways_to_line)
+        reached = ((covered | self.kept) & self.branches).bit_count()
+        return self.coverage < 1 and bool(covered | self.kept) and reached >= self.coverage * self.branches.bit_count()
+
+    def needing_tests(self, covered: GoalSet) -> GoalSet:
+        if self.ways_to_line:
+            ways = covered & self.ways_to_line
+            return ways & -ways
+        return covered & self.goals
+
+
+def aims_for(request: Request, plan: Plan, kept: GoalSet) -> Aims:
+    function = plan.scene.function
+    ways = _ways_to(request.line, function, plan.scene.unit) if request.line else 0
+    branches = sum(1 << goal.id for goal in function.goals[1:] if goal.is_branch)
+    goals = ((1 << len(function.goals)) - 1) & ~kept | ways
+    return Aims(goals, kept, branches, request.tuning.coverage, ways)
+
+
+def _ways_to(line: int, function: Function, unit: Unit) -> GoalSet:
+    """The goals after which the first code on or below `line` runs without a further decision."""
+    blocks, line_of = function.flow.blocks, unit.preprocessed.line_of
+    starts = [(step.start, step.end, index) for index, block in enumerate(blocks) for step in block.steps]
+    starts += [
+        (subject.start, subject.end, index)
+        for index, block in enumerate(blocks[1:], 1)
+        for subject in {function.goals[edge.goal].subject for edge in block.edges if edge.goal is not None}
+    ]
+    arms = [goal for goal in function.goals if goal.line == line and goal.kind.value in ("case", "default")]
+    if arms and line_of(arms[0].subject.start) != line:
+        return sum(1 << goal.id for goal in arms)
+    later = [(start, index) for start, end, index in starts if line_of(end) >= line]
+    if line <= function.goals[0].line:
+        return 1
+    if not later:
+        raise UsageError(f"{function.name} has no code on line {line}. Choose a line with a statement.")
+    leading = [min(later)[1]]
+    for block in leading:
+        leading += (
+            index
+            for index, other in enumerate(blocks)
+            if index not in leading and any(edge.to == block and edge.goal is None for edge in other.edges)
+        )
+    edges = (edge for block in blocks for edge in block.edges if edge.goal is not None and edge.to in leading)
+    return sum({1 << edge.goal for edge in edges if edge.goal is not None})

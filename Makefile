@@ -11,6 +11,7 @@ $(VENV)/installed: pyproject.toml
 	@PYTHON=$(PYTHON) scripts/system-packages.sh
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m compileall -q ocelot_lsp
 	@touch $@
 
 demo: setup

@@ -1,5 +1,19 @@
-"""`python -m ocelot_lsp` is the `ocelot` command."""
+"""The `ocelot` command, and `python -m ocelot_lsp`."""
 
-from ocelot_lsp.cli.app import main
+import gc
+import sys
 
-main()
+from ocelot_lsp.frontend.standby import start_parser_early
+
+
+def main() -> None:
+    gc.set_threshold(50_000)  # a run makes many small objects and few cycles; the default spends a tenth of it looking
+    if sys.argv[1:2] in (["generate"], ["list"]):
+        start_parser_early()
+    from ocelot_lsp.cli import app  # as slow to import as the parser is to start
+
+    app.main()
+
+
+if __name__ == "__main__":
+    main()

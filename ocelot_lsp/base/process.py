@@ -68,6 +68,10 @@ class Child:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
     def close(self) -> None:
         if self._process.returncode is None:
             with suppress(ProcessLookupError):

@@ -1,16 +1,13 @@
 """From preprocessed text to a `Unit`, through the child process that holds libclang."""
 
-import os
 import pickle
 import re
-import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.base.process import Child
 from ocelot_lsp.frontend.preprocess import Preprocessed
+from ocelot_lsp.frontend.standby import take_parser
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.project.flags import Flags
 
@@ -27,10 +24,7 @@ def parse(
 
     `preprocess` is called while the child starts up.
     """
-    # -P keeps the user's working folder, which may hold Python files of any name, off the import path.
-    command = [sys.executable, "-P", "-m", "ocelot_lsp.frontend.clang"]
-    path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2]))))
-    with Child(command, env={"PYTHONPATH": path}) as child:
+    with take_parser() as child:
         preprocessed = preprocess()
         options = flags.where(lambda flag: _CHANGES_TYPES.match(flag[0])).words()
         result = child.finish(pickle.dumps((preprocessed, options, wanted)), observer=observer, seconds=300)

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.toolchain import Compiler
 
 _DIRECTIVE = re.compile(
-    rb'^#(?: (\d+) "(.*)"([ \d]*)|define ([\w$]+)(.*)|undef ([\w$]+).*|include\w* (.*))$', re.MULTILINE
+    rb'#(?<![^\n]#)(?: (\d+) "(.*)"([ \d]*)|define ([\w$]+)(.*)|undef ([\w$]+).*|include\w* (.*))$', re.MULTILINE
 )
 _FEATURE_MACRO = re.compile(r"_\w*SOURCE\w*|_\w+_BITS|_REENTRANT|__STDC_WANT_\w+|NDEBUG")
 _INTERNAL_HEADER = re.compile(r"<(bits|asm|asm-generic|gnu)/")
@@ -161,6 +162,7 @@ def _digest(output: bytes) -> Preprocessed:
     return Preprocessed(text, tuple(marks), macros, frozenset(owned), own, tuple(features))
 
 
+@lru_cache(maxsize=4096)
 def _unquote(name: bytes) -> str:
     if b"\\" in name:
         name = name.decode("unicode_escape").encode("latin-1")

@@ -65,7 +65,7 @@ class Builder:
         extra = ["-fno-sanitize=function"] if by_clang else []
         own = {"fast": self._filling.result().words(), "strict": []}
         return {
-            kind: self._pool.submit(self._worker, kind, [*options, *extra, *own[kind]], files)
+            kind: self._pool.submit(self._worker, kind, driver.text, [*options, *extra, *own[kind]], files)
             for kind, options in _KINDS.items()
         }
 
@@ -91,17 +91,23 @@ class Builder:
         target.write_bytes(cached([kind, self._project.compiler.identity, *sources], make))
         return target
 
-    def _worker(self, kind: str, options: Sequence[str], files: Sequence[Path]) -> Path:
+    def _worker(self, kind: str, text: bytes, options: Sequence[str], files: Sequence[Path]) -> Path:
         unit, target = self._scratch / f"unit-{kind}.o", self._scratch / kind
         flags = self._project.flags.ours.preprocessed.words()
         failure = f"Cannot compile {self._project.source.name}: {{}}. Mend that first."
-        self._cc(["-c", *flags, *options, *SECTIONS, *AS_PREPROCESSED, "unit.c", "-o", unit], failure)
+        arguments = ["-c", "-pipe", *flags, *options, *SECTIONS, *AS_PREPROCESSED, "unit.c"]
+
+        def make() -> bytes:
+            self._cc([*arguments, "-o", unit], failure)
+            return unit.read_bytes()
+
+        unit.write_bytes(cached([self._project.compiler.identity, *arguments, text], make))
         others = [self._linker.compile(file, options) for file in (*self._linker.flagged_files, *files)]
         runtime = self._runtimes[kind].result()
         wraps = sorted(set(re.findall(rb"__wrap_(\w+)", runtime.read_bytes())))
         sanitizer = ["-fsanitize=address"] if kind == "strict" else []
         wrapping = [f"-Wl,--wrap={name.decode()}" for name in wraps]
-        result = self._linker.link([unit, *others, runtime, "-no-pie", *sanitizer, *wrapping], target)
+        result = self._linker.link([runtime, unit, *others, "-no-pie", *sanitizer, *wrapping], target)
         if result.status:
             lacks_runtime = "asan" in result.complaint
             advice = (

@@ -38,7 +38,12 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
     roots = [name for plan in plans for name in plan.scene.roots]
     reach = unit.reach([*roots, *surroundings.needed_by_others])
     instrumented = instrument(
-        unit, reach, kept=set(reach), redirected=surroundings.redirected, variadic_types=plans[0].scene.variadic_types
+        unit,
+        reach,
+        kept=set(reach),
+        redirected=surroundings.redirected,
+        stubbed=surroundings.stubs,
+        variadic_types=plans[0].scene.variadic_types,
     )
     symbols = list(dict.fromkeys(symbol for plan in plans for symbol in plan.layout.symbols))
     # The runtime must get the library's function even where the source defines one of the same name.
@@ -55,6 +60,7 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         renamed=renamed,
         first_goal=instrumented.first_goal,
         goal_count=instrumented.goal_count,
+        hides_calls=instrumented.hides_calls,
     )
     head = probes_header(instrumented, templates, renamed=renamed, redirected=sorted(surroundings.redirected))
     return Driver(

@@ -23,6 +23,8 @@ _CALL_WORK = (
     (re.compile(r"printf|scanf|puts"), 100),
     (re.compile(r"^(str|mem|__|is|to)"), 3),
 )
+_PURE_BUILTIN = re.compile(r"__(bswap|uint)\w+|__builtin_(?!\w*(printf|put|write|ia32|jmp))\w+")
+_SECTION = re.compile(rb"section_?_? ?\( ?\"")
 _LIBC_CALL_WORK, _LIBRARY_CALL_WORK = 12, 60
 
 
@@ -38,6 +40,7 @@ class Instrumented:
     first_goal: dict[str, int]  # of each function: its own goal ids count from here
     goal_count: int
     tables: tuple[CaseTable, ...]
+    hides_calls: bool  # it can change state outside its own variables without telling the runtime
 
 
 def instrument(
@@ -46,26 +49,52 @@ def instrument(
     *,
     kept: Collection[str] | None = None,
     redirected: Collection[str] = (),
+    stubbed: Collection[str] = (),
     variadic_types: Sequence[CType] = (),
 ) -> Instrumented:
     """Functions that are not `kept` lose their bodies, since compiling takes most of a run's time."""
-    editor = _Editor(unit, variadic_types)
+    editor = _Editor(unit, variadic_types, stubbed)
     first_goal = {}
     for name in probed:
         if name in unit.functions and not unit.functions[name].error:
             first_goal[name] = editor.goal_count
             editor.probe(unit.functions[name])
+    hides_calls = any(name in unit.functions and name not in first_goal for name in probed)
     for node in (node for tree in unit.trees(probed) for node in tree.walk()):
+        hides_calls |= node not in editor.announced and node.name not in stubbed and _reaches_out(unit, node)
         if node.kind is Is.FUNCTION and node.name in redirected:
             editor.replace(node.start, node.end, f"(*({pointer_to(node.type).declare()})ocelot_stub_{node.name})")
     for name, definition in unit.definitions.items():
         if kept is not None and name not in kept and definition.body_start < definition.end:
             editor.replace(definition.body_start, definition.end, "{ __builtin_trap(); }")
-    return Instrumented(editor.apply(), first_goal, editor.goal_count, tuple(editor.tables))
+    return Instrumented(
+        editor.apply(), first_goal, editor.goal_count, tuple(editor.tables), hides_calls or _keeps_state_apart(unit)
+    )
+
+
+def _is_stateless(unit: Unit, name: str) -> bool:
+    return unit.externals[name].system and libc.is_stateless(name)
+
+
+def _reaches_out(unit: Unit, node: Node) -> bool:
+    if node.kind is Is.GLOBAL:
+        return node.name not in unit.variables and not node.type.const
+    if node.kind is Is.FUNCTION and node.name in unit.externals:
+        return not _is_stateless(unit, node.name)
+    if node.kind is Is.FUNCTION:  # an inline function of a system header, or a built-in one
+        return node.name not in unit.definitions and not _PURE_BUILTIN.fullmatch(node.name)
+    return node.kind is Is.ASM
+
+
+def _keeps_state_apart(unit: Unit) -> bool:
+    """Whether a variable may lie outside .data and .bss."""
+    text = unit.preprocessed.text
+    return any(word in text for word in (b"__thread", b"_Thread_local", b"thread_local")) or bool(_SECTION.search(text))
 
 
 class _Editor:
-    def __init__(self, unit: Unit, variadic_types: Sequence[CType]) -> None:
+    def __init__(self, unit: Unit, variadic_types: Sequence[CType], stubbed: Collection[str]) -> None:
+        self._stubbed = stubbed
         self._unit = unit
         self._text = unit.preprocessed.text
         self._edits: list[tuple[tuple[int, ...], int, int, str]] = []
@@ -76,6 +105,7 @@ class _Editor:
         self._addressed: set[object] = set()
         self.tables: list[CaseTable] = []
         self.goal_count = 0
+        self.announced: set[Node] = set()  # the names of library functions whose calls tell the runtime
 
     def wrap(self, node: Node, before: str, after: str) -> None:
         """Of two wraps of the same span, the earlier is the outer."""
@@ -144,7 +174,9 @@ class _Editor:
         elif node.callee == "__builtin_va_end":
             self.wrap(node, "(ocelot_va_end(), ", ")")
         elif node.callee in self._unit.externals and not _FRAGILE.fullmatch(node.callee):
-            self.wrap(node, f"(ocelot_spend({_work_of(node)}), ", ")")
+            probe = "spend" if node.callee in self._stubbed or _is_stateless(self._unit, node.callee) else "call_out"
+            self.wrap(node, f"(ocelot_{probe}({_work_of(node)}), ", ")")
+            self.announced.add(node.children[0].bare)
 
     def _condition(self, node: Node, goal: int) -> None:
         if node.is_comparison and self._can_split(node):

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ocelot_lsp.base.cache import cached
 from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
@@ -62,9 +63,16 @@ class Linker:
         target = self._scratch / f"{hashlib.sha256(encode(f'{file} {options}')).hexdigest()[:16]}.o"
         if not target.exists():
             flags = self._project.flags_for(file).ours.compiling.words() + ["-Dmain=other_main"] * has_main(file)
-            result = self._cc(["-c", "-w", *SECTIONS, *flags, *options, "-x", "c", file, "-o", target])
-            if result.status:
-                raise OcelotError(f"Cannot compile {file}: {result.complaint}. Mend it, or stub what it defines.")
+            arguments = ["-w", *SECTIONS, *flags, *options, "-x", "c", str(file)]
+
+            def output_of(*mode: str | Path) -> bytes:
+                result = self._cc([*mode, *arguments])
+                if result.status:
+                    raise OcelotError(f"Cannot compile {file}: {result.complaint}. Mend it, or stub what it defines.")
+                return result.output or target.read_bytes()
+
+            key: list[str | bytes] = [self._project.compiler.identity, *arguments, output_of("-E")]
+            target.write_bytes(cached(key, lambda: output_of("-c", "-o", target)))
         return target
 
     def link(self, inputs: Sequence[str | Path], target: Path) -> Finished:

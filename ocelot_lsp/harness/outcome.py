@@ -48,6 +48,7 @@ class Outcome:
     hits: GoalSet = 0
     state: int = 0  # two hashes of the results: see `summarise` in runtime/batch.c
     changes: int = 0
+    trail: int = 0  # a hash of the target's branches, in the order that they were taken
 
     def ends_like(self, other: "Outcome") -> bool:
         return (self.ending, self.status) == (other.ending, other.status)

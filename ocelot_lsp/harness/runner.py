@@ -258,7 +258,7 @@ class Runner:
     def _outcome(self, index: int) -> Outcome:
         raw = self._view.outcomes[index]
         hits = int.from_bytes(self._ffi.buffer(raw.hits, self._hit_bytes)[:], "little")
-        return Outcome(Ending(raw.ending), raw.status, hits, raw.state, raw.changes)
+        return Outcome(Ending(raw.ending), raw.status, hits, raw.state, raw.changes, raw.trail)
 
 
 def _span(raw: Any) -> Span:

@@ -1,5 +1,6 @@
 """The memory that Python shares with the workers, as runtime/protocol.h defines it."""
 
+import io
 import mmap
 import os
 import tempfile
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from ocelot_lsp.base.cache import cached
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.ctype import Field
 from ocelot_lsp.harness.driver import RUNTIME, Driver
@@ -22,12 +24,24 @@ class Protocol:
 
 @cache
 def protocol() -> Protocol:
-    from cffi import FFI  # slow to import, so this runs while the compiler does
+    """Reading the header takes cffi a tenth of a second, so the module that it makes of it is cached."""
+    import _cffi_backend
 
-    ffi = FFI()
-    ffi.cdef((RUNTIME / "protocol.h").read_text())
-    ffi.sizeof("struct oc_shared")
+    header = (RUNTIME / "protocol.h").read_text()
+    module: dict[str, Any] = {}
+    exec(cached(["protocol", _cffi_backend.__version__, header], lambda: _translated(header)), module)
+    ffi = module["ffi"]
+    ffi.sizeof("struct oc_shared")  # its types are completed on first use, which threads must not do at once
     return Protocol(ffi, ffi.dlopen(None))
+
+
+def _translated(header: str) -> bytes:
+    from cffi import FFI, recompiler
+
+    ffi, text = FFI(), io.StringIO()
+    ffi.cdef(header)
+    recompiler.make_py_source(ffi, "ocelot_protocol", text)
+    return text.getvalue().encode()
 
 
 class SharedMemory:

@@ -1,6 +1,7 @@
 """What Ocelot knows about the C library's functions."""
 
 import ctypes
+import re
 from enum import Enum
 from functools import cache
 
@@ -23,6 +24,16 @@ FORMAT_POSITION = {
 }
 READS_STDIN = _names("stdin scanf vscanf getchar getchar_unlocked gets")
 PRINTS = {"stdout": _names("stdout printf vprintf puts putchar putchar_unlocked"), "stderr": _names("stderr perror")}
+# They change nothing but errno and what their arguments point to.
+_STATELESS = re.compile(
+    r"(__)?(a?(sin|cos|tan)h?|atan2|sincos|exp(2|10|m1)?|log(2|10|1p|b)?|ilogb|pow|sqrt|cbrt|hypot|erfc?|tgamma|[jy][01n]"
+    r"|fabs|floor|ceil|trunc|l?l?round|l?l?rint|nearbyint|fmod|remainder|remquo|modf|frexp|ldexp|scalbl?n|copysign"
+    r"|nextafter|fm(in|ax|a)|fdim|nan|isnan|isinf|finite|signbit|fpclassify)[fl]?"
+    r"|mem(cpy|move|set|cmp|r?chr|mem|ccpy|pcpy)|b(zero|copy|cmp|search)|qsort|l?l?(abs|div)|[nh]to[nh][sl]"
+    r"|st[rp]n?cpy|strn?(cat|len|dup|(case)?cmp)|str(r?chr|chrnul|(case)?str|c?spn|pbrk|sep|tok_r|to(u?ll?|l?d|f))"
+    r"|ato(i|ll?|f)|to(lower|upper)|is(alpha|alnum|x?digit|space|upper|lower|punct|print|graph|cntrl|blank|ascii)"
+    r"|__ctype_\w+_loc|__errno_location|v?sn?printf|v?sscanf|(m|c|re)alloc|free"
+)
 ALLOCATORS = {
     "malloc": "void*(unsigned long)",
     "calloc": "void*(unsigned long,unsigned long)",
@@ -81,6 +92,10 @@ HARMFUL = {name: effect for table in (STATUS, TRANSFER, OTHER) for effect, names
 
 def is_among(table: dict[Effect, frozenset[str]], name: str) -> bool:
     return any(name in names for names in table.values())
+
+
+def is_stateless(name: str) -> bool:
+    return bool(_STATELESS.fullmatch(name))
 
 
 @cache

@@ -12,6 +12,8 @@ STACK_BYTES = 512 << 20  # reading and pickling a tree recurse as deeply as it i
 
 
 def answer() -> None:
+    if not sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        os._exit(0)  # it was started early, and never needed
     reply = pickle.dumps(read_unit(*pickle.load(sys.stdin.buffer)), pickle.HIGHEST_PROTOCOL)
     sys.stdout.buffer.write(reply)
     sys.stdout.buffer.flush()

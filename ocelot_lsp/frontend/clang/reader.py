@@ -32,7 +32,12 @@ _GCC_BUILTINS = (
 )
 # What libclang 18 lacks of C23.
 _C23 = ("-D__builtin_c23_va_start(list,...)=__builtin_va_start(list,0)", "-Dconstexpr=const")
-_GCC_ONLY = re.compile(rb"__builtin_tgmath|_Atomic(?=\s*(\()?)|(?<=[\d.])[fF](?:32|64|128)x?\b")
+# Apart, and each starting with a literal, they are found many times faster.
+_GCC_ONLY = (
+    re.compile(rb"__builtin_tgmath"),
+    re.compile(rb"_Atomic(?=\s*(\()?)"),
+    *(re.compile(rb"%b(?<=[\d.].)(?:32|64|128)x?\b" % letter) for letter in (b"f", b"F")),
+)
 
 
 def read_unit(preprocessed: Preprocessed, options: Sequence[str], wanted: Sequence[str] | None) -> Parse:
@@ -45,24 +50,25 @@ def _for_libclang(preprocessed: Preprocessed, options: Sequence[str]) -> Parsed:
     text = preprocessed.text
     shims: list[str] = []
     if not preprocessed.by_clang:
-        typedefs = {name for name in _GCC_FLOATS if re.search(rf"typedef [\w ]+ {name};".encode(), text)}
+        typedefs = {decode(name) for name in re.findall(rb"typedef [\w ]+ (_Float\d+x?);", text)}
         shims = [f"-D{name}={plain}" for name, plain in _GCC_FLOATS.items() if name not in typedefs]
         shims += _GCC_BUILTINS
-        text = _GCC_ONLY.sub(lambda match: _mask(text, match), text)
+        for pattern in _GCC_ONLY:
+            text = pattern.sub(_mask, text)
     shims += _C23 if preprocessed.standard.endswith("2x") else ()
     common = ["-x", "c", "-undef", "-nostdinc", "-ferror-limit=0", "-Wno-everything", "-fbracket-depth=4096"]
     common.append("-fno-builtin")  # or an undeclared function would get clang's idea of its type
     return Parsed(text, [*common, f"-std={preprocessed.standard}", *shims, *options])
 
 
-def _mask(text: bytes, match: re.Match[bytes]) -> bytes:
+def _mask(match: re.Match[bytes]) -> bytes:
     if match[0] == b"__builtin_tgmath":
         return b"".ljust(len(match[0]))  # its arguments become a comma expression
     if match[0] == b"_Atomic":
         return (b"typeof" if match[1] else b"").ljust(len(match[0]))
     is_suffix = re.search(
         rb"(?<![\w.])(0[xX][\w.]*[pP][-+]?\d+|\d*\.\d*([eE][-+]?\d+)?|\d+[eE][-+]?\d+)$",
-        text[match.start() - 80 : match.start()],
+        match.string[match.start() - 80 : match.start()],
     )
     return b"".ljust(len(match[0])) if is_suffix else match[0]
 

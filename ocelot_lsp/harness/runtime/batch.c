@@ -57,6 +57,17 @@ static void summarise(struct oc_outcome *outcome)
     }
 }
 
+/* The branch distance of the papers: the gap between a comparison's operands, where it came nearest to flipping. */
+static long double branch_distance(const struct trace *trace)
+{
+    if (trace->run != run_number)
+        return INFINITY;
+    if (!trace->distance || !trace->is_real)
+        return trace->distance;
+    long double gap = fabsl((long double)as_real(trace->left) - as_real(trace->right));
+    return !isfinite(gap) ? LDBL_MAX : gap ? gap : DBL_MIN;
+}
+
 static void learn(const uint64_t *words, enum oc_ending ending);
 
 static void run_batch(void)
@@ -66,6 +77,8 @@ static void run_batch(void)
         struct oc_outcome *outcome = &shared->outcomes[i];
         enum oc_ending ending = evaluate(words);
         report(outcome, ending);
+        for (int goal = 0; shared->measure && goal < goal_count; goal++)
+            shared->gaps[i * goal_count + goal] = branch_distance(&traces[first_goal + goal]);
         if (shared->learn)
             learn(words, ending);
         if (shared->careful && ending <= OC_ABORTED) {

@@ -27,7 +27,6 @@ KEPT uint64_t most_steps; /* of a run that ended well */
 
 static size_t vector_size(void) { return layout->slot_count * sizeof *current; }
 static const uint64_t *any_kept_input(void) { return corpus_count ? corpus[below(corpus_count)] : current; }
-static int is_own(int goal) { return (unsigned)(goal - layout->first_goal) < (unsigned)layout->goal_count; }
 
 static int is_open(int goal)
 {

@@ -41,5 +41,6 @@ void ocelot_switch(int otherwise, unsigned long value, int is_signed, const stru
 
 void ocelot_step(void) {}
 void ocelot_spend(int work) {}
+void ocelot_call_out(int work) {}
 void ocelot_va_start(int entry_goal) {}
 void ocelot_va_end(void) {}

@@ -214,6 +214,8 @@ static void build_input(const uint64_t *words)
 static void load_layout(void)
 {
     root_count = 0;
+    first_goal = layout->first_goal;
+    goal_count = layout->goal_count;
     step_limit = layout->step_limit;
     for (int index = 0; index < layout->region_count; index++) {
         const struct oc_region *region = &layout->regions[index];

@@ -1,5 +1,4 @@
 /* The climber's moves on one number. While `plain` is set they keep to values that a person would write. */
-#include <float.h>
 
 #define PICK(array) (array)[below(COUNT(array))]
 

@@ -11,6 +11,7 @@ void ocelot_step(void)
 }
 
 void ocelot_spend(int work) { extra_work += work; }
+void ocelot_call_out(int work) { extra_work += work, called_out = 1; }
 void ocelot_reject(void) { end_run(OC_REJECTED); }
 
 static inline struct trace *trace_of(int goal)
@@ -30,6 +31,15 @@ static inline void note_hit(int goal)
     struct trace *trace = trace_of(goal);
     trace->distance = 0;
     trace->hits++;
+}
+
+static inline int is_own(int goal) { return (unsigned)(goal - first_goal) < (unsigned)goal_count; }
+
+static inline void note_branch(int goal)
+{
+    note_hit(goal);
+    if (is_own(goal))
+        trail = (trail ^ (goal - first_goal + 1)) * 0x100000001B3u;
 }
 
 static inline void note_miss(int goal, uint64_t distance, uint64_t left, uint64_t right, int is_real)
@@ -55,7 +65,7 @@ static inline uint64_t distance_to_flip(int test, uint64_t a, uint64_t b)
 static inline int decide(int goal, int outcome, uint64_t distance, uint64_t left, uint64_t right, int is_real)
 {
     if (running) {
-        note_hit(goal + !outcome);
+        note_branch(goal + !outcome);
         note_miss(goal + !!outcome, distance, left, right, is_real);
         ocelot_step();
     }
@@ -81,10 +91,14 @@ static uint64_t rank(double real)
     return word & SIGN ? -word : word + SIGN;
 }
 
+static inline uint64_t real_distance(int test, double left, double right)
+{
+    return isunordered(left, right) ? FAR - 1 : distance_to_flip(test, rank(left), rank(right));
+}
+
 int ocelot_real(int goal, int outcome, int test, double left, double right)
 {
-    uint64_t distance = isunordered(left, right) ? FAR - 1 : distance_to_flip(test, rank(left), rank(right));
-    return decide(goal, outcome, distance, as_word(left), as_word(right), 1);
+    return decide(goal, outcome, real_distance(test, left, right), as_word(left), as_word(right), 1);
 }
 
 void ocelot_switch(int otherwise, unsigned long value, int is_signed, const struct ocelot_case *cases, int count)
@@ -101,9 +115,43 @@ void ocelot_switch(int otherwise, unsigned long value, int is_signed, const stru
             taken = label->goal;
     }
     note_miss(otherwise, 1, value, value + 1, 0);
-    note_hit(taken);
+    note_branch(taken);
     extra_work += count / 2;
     ocelot_step();
+}
+
+/* The probes of the goals that a criterion adds. Each has one outcome. */
+static void note_aim(int goal, int hit, uint64_t distance, uint64_t left, uint64_t right, int is_real)
+{
+    if (running && hit)
+        note_hit(goal);
+    else if (running)
+        note_miss(goal, distance, left, right, is_real);
+}
+
+void ocelot_aim(int goal, int hit, int test, int is_signed, unsigned long left, unsigned long right)
+{
+    uint64_t flip = is_signed ? SIGN : 0;
+    note_aim(goal, hit, distance_to_flip(test, left ^ flip, right ^ flip), left, right, 0);
+}
+
+void ocelot_aim_real(int goal, int hit, int test, double left, double right)
+{
+    note_aim(goal, hit, real_distance(test, left, right), as_word(left), as_word(right), 1);
+}
+
+/* A vector is as far away as the first condition that went the other way, and those that are left after it. */
+int ocelot_decided(int outcome, const unsigned long *seen, const struct ocelot_vector *vectors, int count, const int *goals)
+{
+    for (const struct ocelot_vector *vector = vectors; running && vector < vectors + count; vector++) {
+        uint64_t missed = vector->seen & ~*seen;
+        int first = missed ? goals[__builtin_ctzll(missed)] : -1;
+        struct trace near = first >= 0 && traces[first].run == run_number ? traces[first] : (struct trace){.distance = 1};
+        uint64_t coarse = as_word((double)near.distance) >> 8;
+        note_aim(vector->goal, !missed, (uint64_t)__builtin_popcountll(missed) << 56 | coarse, near.left, near.right, near.is_real);
+    }
+    extra_work += count;
+    return outcome;
 }
 
 void ocelot_enter(int goal)
@@ -140,6 +188,7 @@ static void report(struct oc_outcome *outcome, enum oc_ending ending)
 {
     outcome->ending = ending;
     outcome->status = exit_status;
+    outcome->trail = trail;
     memset(outcome->hits, 0, layout->goal_count / 8 + 1);
     for (int i = 0; i < touched_count; i++) {
         unsigned goal = touched[i] - layout->first_goal;

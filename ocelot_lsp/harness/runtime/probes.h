@@ -2,21 +2,28 @@
  * A condition's goals are `goal` for true and `goal + 1` for false. Each probe returns `outcome`. */
 enum ocelot_test { OCELOT_EQUAL, OCELOT_LESS, OCELOT_AT_MOST };
 struct ocelot_case { unsigned long low, high; int goal; };
+/* A way through a decision: bit 2N says that its condition N was true, and bit 2N + 1 that it was false. */
+struct ocelot_vector { unsigned long seen; int goal; };
 
 int ocelot_truth(int goal, int outcome);
 int ocelot_signed(int goal, int outcome, int test, long left, long right);
 int ocelot_unsigned(int goal, int outcome, int test, unsigned long left, unsigned long right);
 int ocelot_real(int goal, int outcome, int test, double left, double right);
 void ocelot_switch(int otherwise, unsigned long value, int is_signed, const struct ocelot_case *cases, int count);
+void ocelot_aim(int goal, int hit, int test, int is_signed, unsigned long left, unsigned long right);
+void ocelot_aim_real(int goal, int hit, int test, double left, double right);
+int ocelot_decided(int outcome, const unsigned long *seen, const struct ocelot_vector *vectors, int count, const int *goals);
 void ocelot_enter(int goal);
 void ocelot_step(void);
 void ocelot_spend(int work);
+void ocelot_call_out(int work); /* and the callee may change state that is not the source's own */
 void ocelot_reject(void);
 void ocelot_va_start(int entry_goal);
 void ocelot_va_end(void);
 void *ocelot_va_arg(int type, int offset);
 
 /* The driver defines these. */
-extern const int ocelot_goal_count, ocelot_symbol_count;
+extern const int ocelot_goal_count, ocelot_symbol_count, ocelot_hides_calls;
+extern char ocelot_in_data, ocelot_in_bss;
 void ocelot_call(int target, char *frame);
 void *ocelot_address(int symbol);

@@ -10,6 +10,7 @@ enum {
     OC_MAX_WORDS = 256,
     OC_WORD_BYTES = 64,
     OC_MAX_BATCH = 64,
+    OC_MAX_GAPS = 131072,
     OC_VECTOR_WORDS = 524288,
     OC_MAX_BLOCKS = 4096,
     OC_PAGE = 4096,
@@ -22,9 +23,9 @@ enum oc_command {
     OC_BATCH,    /* run `count` vectors */
     OC_CLIMB,    /* search until a wanted goal is hit or a limit is reached; `count` is 1 after a hit */
     OC_NEAREST,  /* copy out the nearest input of each wanted goal */
-    OC_REPLAY,   /* run one vector in a child, which pauses afterwards if it did not die */
+    OC_REPLAY,   /* run one vector in a child; if `careful`, that pauses afterwards unless it died */
     OC_PEEK,     /* copy the paused child's page at `address` into `page` */
-    OC_RELEASE,  /* let the paused child end */
+    OC_RELEASE,  /* end the pause */
     OC_DONE,
     OC_PAUSED
 };
@@ -84,6 +85,7 @@ struct oc_outcome {
     int32_t ending, status;
     uint64_t state;   /* a hash of the results and of all memory afterwards */
     uint64_t changes; /* a hash of the results and of what changed */
+    uint64_t trail;   /* a hash of the target's branches, in the order that they were taken */
     uint8_t hits[OC_MAX_GOALS / 8];
 };
 
@@ -105,7 +107,7 @@ struct oc_sight {
 
 struct oc_shared {
     uint32_t allowed_effects;
-    int32_t count, careful, learn, plain, oddness, variant, timed_out;
+    int32_t count, careful, learn, measure, plain, oddness, variant, timed_out;
     int32_t rounding;   /* of a replay: up, to nearest or down, as 1, 0 or -1 */
     int32_t ticks_left; /* of the watchdog's clock, until the search has to stop */
     uint64_t seed, work_limit, evaluation_limit, address;
@@ -115,6 +117,7 @@ struct oc_shared {
     uint8_t page[OC_PAGE];
     struct oc_outcome outcomes[OC_MAX_BATCH];
     uint64_t vectors[OC_VECTOR_WORDS];
+    long double gaps[OC_MAX_GAPS]; /* with `measure`: each run's branch distance to each goal of the target */
     struct oc_layout layout;
     struct oc_sight sight;
 };

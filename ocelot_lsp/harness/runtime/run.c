@@ -100,7 +100,7 @@ static void call_target(void)
 static enum oc_ending run(const uint64_t *words, void (*calls)(void))
 {
     run_number++;
-    steps = extra_work = 0;
+    steps = extra_work = trail = 0;
     touched_count = exit_status = in_library_free = taking_variadic = 0;
     reset_world();
     int ending = sigsetjmp(escape, 0) - 1;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fenv.h>
+#include <float.h>
 #include <math.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -46,11 +47,14 @@ struct placed {
 
 KEPT struct oc_shared *shared;
 KEPT struct oc_layout *layout;
+KEPT int first_goal, goal_count; /* of the target */
 KEPT int shared_file, requests, answers;
 
 KEPT volatile sig_atomic_t running; /* the code under test is */
 KEPT volatile uint32_t run_number;
 KEPT uint64_t steps, step_limit, extra_work;
+KEPT uint64_t trail;
+KEPT int called_out; /* of the source, to a function that may keep state */
 KEPT int exit_status;
 KEPT char *frame; /* of the call in progress */
 

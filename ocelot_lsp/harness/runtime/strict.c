@@ -1,4 +1,5 @@
-/* The strict worker: a fork server under AddressSanitizer. Each child runs one input, and then lets Python look. */
+/* The strict worker: a fork server under AddressSanitizer. A child runs an input, and then lets Python look.
+ * A fork costs as much as thirty runs, so a child takes the next input too if it can undo all that the last one did. */
 #define __real_calloc calloc /* this worker leaves the allocator to AddressSanitizer */
 #define __real_free free
 #include "runtime.h"
@@ -9,13 +10,14 @@
 #include "run.c"
 #include "confine.c"
 #include "serve.c"
+#include "undo.c"
 
 #include <alloca.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 enum { HUNG_TICKS = 10, FILLED_STACK = 1 << 15, STACK_SIZE = 8 << 20, LONGEST_TEXT = 1 << 16, FILLED_HEAP = 1 << 20 };
-enum { ORDERED_REGIONS = 8 };
+enum { ORDERED_REGIONS = 8, MOST_VARIANTS = 16, MOST_LEFT_BEHIND = 32 << 20, LOAD_IN_PARENT = 75 };
 enum { SMALL_BLOCK = 1 << 15 }; /* calloc clears such a block after the hook has seen it */
 
 int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t), void (*)(const volatile void *));
@@ -33,11 +35,13 @@ void __asan_on_error(void)
     leave(0);
 }
 
+KEPT uint64_t junk_made;
+KEPT size_t bytes_allocated;
+
 /* What uninitialised memory holds: zeros, or bytes that make numbers positive, or negative.
  * No two places get the same, or comparing them would always give the same answer. */
 static void *fill_with_junk(void *memory, size_t size)
 {
-    KEPT uint64_t junk_made;
     unsigned char *bytes = memory, high = variant % 2 ? 0x40 : 0xC0;
     for (size_t i = 0; i < size; i++)
         bytes[i] = variant ? high | mix(variant, junk_made++) >> 58 : 0;
@@ -65,6 +69,7 @@ void *__wrap_malloc(size_t size)
 
 static void on_allocation(const volatile void *pointer, size_t size)
 {
+    bytes_allocated += size + 1;
     if (running && size <= SMALL_BLOCK)
         fill_with_junk((void *)pointer, size);
     if (running && shared->sight.block_count < OC_MAX_BLOCKS)
@@ -111,8 +116,10 @@ static void call_watched(void)
 
 static void read_file(int descriptor, struct oc_span *span)
 {
-    char *text = mmap(NULL, LONGEST_TEXT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    long size = syscall(SYS_pread64, descriptor, text, LONGEST_TEXT, 0);
+    struct stat status;
+    size_t most = fstat(descriptor, &status) || status.st_size > LONGEST_TEXT ? LONGEST_TEXT : status.st_size;
+    char *text = reserve(most, 1);
+    long size = syscall(SYS_pread64, descriptor, text, most, 0);
     span->text = (uintptr_t)text;
     span->text_size = size < 0 ? 0 : size;
 }
@@ -122,7 +129,6 @@ static void describe_memory(void)
     struct oc_sight *sight = &shared->sight;
     fflush(NULL);
     sight->error = error_after;
-    sight->unstable_calls = unstable_calls;
     sight->stack_high = (uintptr_t)__builtin_frame_address(0) + OC_PAGE;
     sight->stack_low = sight->stack_high - STACK_SIZE;
     read_file(STDOUT_FILENO, &sight->printed[0]);
@@ -140,35 +146,57 @@ static void describe_memory(void)
 static void vary_surroundings(void)
 {
     static const char *const names[] = {"one", "second", "the-third"}, *const zones[] = {"UTC0", "EAST-9:30", "WEST11"};
+    KEPT int taken[MOST_VARIANTS], taken_count;
     variant = shared->variant;
     program_invocation_name = program_invocation_short_name = (char *)names[variant % 3];
-    for (uint64_t i = 0; i < variant; i++) /* this moves the descriptors that are opened next */
-        memfd_create("taken", 0);
+    junk_made = 0;
+    while (taken_count > (int)variant) /* these move the descriptors that are opened next */
+        close(taken[--taken_count]);
+    while (taken_count < (int)variant && taken_count < MOST_VARIANTS)
+        taken[taken_count++] = dup(STDERR_FILENO);
     setenv("TZ", zones[variant % 3], 1);
     for (size_t size = 16; size <= 512 && variant; size += 16) /* and this the addresses of what is allocated next */
         for (uint64_t i = 0; i < variant; i++)
             __asm__ volatile("" : : "r"(__real_malloc(size)));
 }
 
-static _Noreturn void replay_in_child(void)
+static void begin_report(void)
+{
+    touched_count = 0;
+    report(&shared->outcomes[0], OC_CRASHED); /* stands if the child dies without a word */
+}
+
+static enum oc_ending replay(void)
 {
     vary_surroundings();
-    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        dup2(memfd_create("printed", 0), descriptor);
-    confine(shared->allowed_effects);
     start_watchdog(HUNG_TICKS);
     shared->sight.block_count = 0;
     enum oc_ending ending = run(shared->vectors, call_watched);
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     report(&shared->outcomes[0], ending);
-    if (ending > OC_ABORTED || !shared->careful) {
-        shared->sight.unstable_calls = unstable_calls;
-        leave(0);
-    }
-    describe_memory();
-    answer(OC_PAUSED);
-    while (next_command() == OC_PEEK) { /* the kernel copies, so a bad address is an error and not a crash */
-        shared->count = syscall(SYS_pwrite64, shared_file, shared->address, OC_PAGE, offsetof(struct oc_shared, page));
+    shared->sight.unstable_calls = unstable_calls;
+    if (ending <= OC_ABORTED && shared->careful) {
+        describe_memory();
         answer(OC_PAUSED);
+        while (next_command() == OC_PEEK) { /* the kernel copies, so a bad address is an error and not a crash */
+            shared->count = syscall(SYS_pwrite64, shared_file, shared->address, OC_PAGE, offsetof(struct oc_shared, page));
+            answer(OC_PAUSED);
+        }
+    }
+    return ending;
+}
+
+/* When it leaves, the parent answers the request that is under way. */
+static _Noreturn void replay_in_child(void)
+{
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        dup2(memfd_create("printed", 0), descriptor);
+    confine(shared->allowed_effects);
+    while (replay() == OC_RETURNED && !called_out && bytes_allocated < MOST_LEFT_BEHIND && restore_variables()) {
+        answer(OC_DONE);
+        if (next_command() == OC_LOAD)
+            leave(LOAD_IN_PARENT);
+        begin_report();
     }
     leave(0);
 }
@@ -176,6 +204,7 @@ static _Noreturn void replay_in_child(void)
 static void start_worker(void)
 {
     __sanitizer_install_malloc_and_free_hooks(on_allocation, on_release);
+    remember_variables();
     for (size_t size = 16; size <= 512; size += 16) /* or each child would set up the allocator's size classes */
         __asm__ volatile("" : : "r"(__real_malloc(size)));
     for (present_count = ORDERED_REGIONS; present_count; present_count--)
@@ -184,15 +213,15 @@ static void start_worker(void)
 
 static void obey(int command)
 {
-    if (command == OC_LOAD) {
-        load_layout();
-    } else if (command == OC_REPLAY) {
-        touched_count = 0;
-        report(&shared->outcomes[0], OC_CRASHED); /* stands if the child dies without a word */
+    int status = 0;
+    if (command == OC_REPLAY) {
+        begin_report();
         pid_t child = fork();
         if (!child)
             replay_in_child();
-        while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
             continue;
     }
+    if (command == OC_LOAD || (WIFEXITED(status) && WEXITSTATUS(status) == LOAD_IN_PARENT))
+        load_layout();
 }

@@ -1,0 +1,42 @@
+"""The parser's child takes a tenth of a second to start, so one can be started before it is needed."""
+
+import atexit
+import os
+import sys
+import threading
+from pathlib import Path
+
+from ocelot_lsp.base.process import Child
+
+_lock = threading.Lock()
+_waiting: list[Child] = []  # at most one. It ends by itself when this process does, as its stdin closes
+
+
+def start_parser_early() -> None:
+    with _lock:
+        if not _waiting:
+            _waiting.append(_start())
+
+
+def take_parser() -> Child:
+    """The caller closes it."""
+    with _lock:
+        child = _waiting.pop() if _waiting else None
+    if child and not child.is_running:
+        child.close()
+        child = None
+    return child or _start()
+
+
+@atexit.register
+def dismiss_parser() -> None:
+    with _lock:
+        while _waiting:
+            _waiting.pop().close()
+
+
+def _start() -> Child:
+    # -P keeps the user's working folder, which may hold Python files of any name, off the import path.
+    command = [sys.executable, "-P", "-m", "ocelot_lsp.frontend.clang"]
+    path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2]))))
+    return Child(command, env={"PYTHONPATH": path})

@@ -7,18 +7,23 @@ if TYPE_CHECKING:
     from ocelot_lsp.base.errors import Cancelled, OcelotError, UsageError
     from ocelot_lsp.base.observer import Observer
     from ocelot_lsp.base.workspace import Workspace
-    from ocelot_lsp.output.report import FunctionReport, GoalReport, Report
+    from ocelot_lsp.output.report import Evaluation, FunctionReport, GoalReport, Report
     from ocelot_lsp.pipeline.listing import FunctionInfo, ParameterInfo
+    from ocelot_lsp.search.problem import Fitness, Problem, Runs
 
 __all__ = [
     "Cancelled",
+    "Evaluation",
+    "Fitness",
     "FunctionInfo",
     "FunctionReport",
     "GoalReport",
     "Observer",
     "OcelotError",
     "ParameterInfo",
+    "Problem",
     "Report",
+    "Runs",
     "UsageError",
     "Workspace",
     "generate",
@@ -31,6 +36,7 @@ _HOMES = (
     "output.report",
     "api",
     "pipeline.listing",
+    "search.problem",
 )  # the first wins
 
 

@@ -45,6 +45,8 @@ def generate(
     stub: Sequence[str] = (),
     allow: Sequence[str] = (),
     link: Sequence[StrPath] = (),
+    criteria: Sequence[str] = (),
+    returns: Sequence[str] = (),
     strategy: str | None = None,
     search: Mapping[str, bool | float | str] | None = None,
     seed: int | None = None,
@@ -86,6 +88,8 @@ def generate(
         evaluations=max_evaluations or settings.max_evaluations,
         skeleton=skeleton,
         template=Path(template) if template else root / settings.template if settings.template else None,
+        criteria=_many(criteria) or settings.criteria,
+        returns=_many(returns),
         tuning=settings.search.changed(search or {}, "The search settings"),
     )
     try:

@@ -77,6 +77,13 @@ def generate(
         list[str] | None, typer.Option(metavar="NAME", help="Let a call such as unlink really happen.")
     ] = None,
     link: Annotated[list[Path] | None, typer.Option(metavar="FILE.c", help="Build with another C file.")] = None,
+    criteria: Annotated[
+        list[str] | None,
+        typer.Option("--criterion", metavar="NAME", help="What to cover besides branches: mcdc, boundaries."),
+    ] = None,
+    returns: Annotated[
+        list[str] | None, typer.Option(metavar="RESULT", help="Also find an input with this result, as in '< 0'.")
+    ] = None,
     strategy: Annotated[str | None, typer.Option(metavar="NAME", help="How to search. Default: auto.")] = None,
     search: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A search setting, as in coverage=0.8.")
@@ -121,6 +128,8 @@ def generate(
                     stub=stub or (),
                     allow=allow or (),
                     link=link or (),
+                    criteria=criteria or (),
+                    returns=returns or (),
                     strategy=strategy,
                     search=dict(map(parse_assignment, search or ())),
                     seed=seed,

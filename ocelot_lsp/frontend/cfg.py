@@ -99,7 +99,7 @@ class _Builder:
             self.decide(first, *arms)
             for self.here, arm in zip(arms, node.children[1:], strict=True):
                 self.decide(arm, yes, no)
-        elif wrapped := _wrapped_condition(node):
+        elif wrapped := wrapped_condition(node):
             self.decide(wrapped, *((no, yes) if node.kind is Is.BINARY and node.name == "==" else (yes, no)))
         else:
             self.atom(node, yes, no)
@@ -222,7 +222,7 @@ def _within(subject: Node, low: Node, high: Node) -> bool:
     return len(values) == 3 and values == sorted(values)
 
 
-def _wrapped_condition(node: Node) -> Node | None:
+def wrapped_condition(node: Node) -> Node | None:
     """The condition inside `__builtin_expect(c, 1)`, `(c) != 0`, `(c) == 0` or a cast that keeps its truth."""
     if node.kind is Is.CALL and node.callee in _HINTS:
         return node.children[1]

@@ -1,7 +1,9 @@
 """Goals, and the control-flow graph whose edges carry them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from ocelot_lsp.frontend.tree import Node
 
@@ -18,6 +20,28 @@ class GoalKind(Enum):
     RESULT = "result"
 
 
+class Vector(NamedTuple):
+    """One way through a decision. A condition that is skipped has the value None."""
+
+    conditions: tuple[Node, ...]
+    values: tuple[bool | None, ...]
+    outcome: bool
+
+
+class Decision(NamedTuple):
+    root: Node
+    conditions: tuple[Node, ...]
+    vectors: Mapping[int, Vector]  # by goal
+
+
+class Wanted(NamedTuple):
+    """A result that the user asks for."""
+
+    operator: str
+    value: int | float | None  # None for NULL
+    text: str
+
+
 @dataclass(frozen=True, eq=False)
 class Goal:
     """One outcome of one atomic condition, one arm of a switch, or entering the function."""
@@ -27,6 +51,7 @@ class Goal:
     line: int
     subject: Node  # the condition, what is switched on, or the body
     labels: tuple[tuple[Node, Node], ...] = ()  # the least and greatest value of each stacked case label
+    detail: int | Vector | Wanted = 0  # of a boundary: by how much the left operand exceeds the right
 
     @property
     def is_branch(self) -> bool:
@@ -52,6 +77,7 @@ class Flow:
 
     blocks: tuple[Block, ...]
     goals: tuple[Goal, ...]
+    decisions: tuple[Decision, ...] = ()  # only if MC/DC is asked for
 
     def frontier(self, taken: set[int]) -> dict[int, int]:
         """For each goal not taken, the first such goal on a shortest way to it: itself, if nothing blocks it."""

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ocelot_lsp.base.files import readable
-from ocelot_lsp.frontend.goals import Goal, GoalKind
+from ocelot_lsp.frontend.goals import Goal, GoalKind, Vector, Wanted
 from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.preprocess import Preprocessed
 from ocelot_lsp.frontend.tokens import is_identifier, join, tokenize, unwrapped
@@ -28,6 +28,9 @@ class Wording:
     def quote(self, node: Node) -> str:
         return self._quote(node.start, node.end, False)
 
+    def line_of(self, node: Node) -> int:
+        return self._preprocessed.line_of(node.start)
+
     def declaration(self, start: int, end: int) -> str:
         return self._quote(start, end, True)
 
@@ -35,6 +38,16 @@ class Wording:
         """What holds when the goal is covered: "len < 4 is false"."""
         if goal.kind is GoalKind.ENTRY:
             return "the function is called"
+        if isinstance(goal.detail, Wanted):
+            return f"the result is {goal.detail.text.removeprefix('== ')}"
+        if isinstance(goal.detail, Vector):
+            values = zip(goal.detail.conditions, goal.detail.values, strict=True)
+            return ", ".join(
+                f"{self.quote(node)} is {str(value).lower()}" for node, value in values if value is not None
+            )
+        if goal.kind is GoalKind.BOUNDARY:
+            left, right = map(self.quote, goal.subject.children)
+            return f"{left} {('equals', 'is just above', 'is just below')[goal.detail]} {right}"
         subject = self.quote(goal.subject)
         if goal.kind is GoalKind.DEFAULT:
             return f"{subject} takes the default"

@@ -36,6 +36,7 @@ _KINDS = {
 }
 # Or a run would see what the last one left on the stack, and a seed would not fix the search.
 _FILL_LOCALS = Flags((("-ftrivial-auto-var-init=pattern",),))
+_RUNTIME_FLAGS = ("-c", "-O2", "-w", "-std=gnu11", "-U_FORTIFY_SOURCE", "-fno-stack-protector")
 AS_PREPROCESSED = ("-w", "-O0", "-undef", "-nostdinc", "-x", "c")  # the driver's part still uses macros
 
 
@@ -82,13 +83,11 @@ class Builder:
 
         def make() -> bytes:
             failure = "The compiler cannot build Ocelot's runtime: {}. Ocelot needs gcc or clang on 64-bit Linux."
-            self._cc(
-                ["-c", "-O2", "-w", "-std=gnu11", "-U_FORTIFY_SOURCE", RUNTIME / f"{kind}.c", "-o", target], failure
-            )
+            self._cc([*_RUNTIME_FLAGS, RUNTIME / f"{kind}.c", "-o", target], failure)
             return target.read_bytes()
 
         sources = [path.read_text() for path in sorted(RUNTIME.glob("*.[ch]"))]
-        target.write_bytes(cached([kind, self._project.compiler.identity, *sources], make))
+        target.write_bytes(cached([kind, *_RUNTIME_FLAGS, self._project.compiler.identity, *sources], make))
         return target
 
     def _worker(self, kind: str, text: bytes, options: Sequence[str], files: Sequence[Path]) -> Path:

@@ -7,8 +7,9 @@ from pathlib import Path
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.goals import Wanted
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.harness.instrument import Instrumented, instrument
+from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.scene import RESULT
@@ -32,6 +33,7 @@ class _Caller:
     arguments: list[tuple[str, int]]  # the type to read, and where in the frame
     result_offset: int | None
     takes_va_list: bool
+    result_probes: list[str]
 
 
 def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, templates: Templates) -> Driver:
@@ -55,7 +57,7 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         allocators=sorted({*surroundings.allocators, *(name for plan in plans for name in plan.callbacks.allocators)}),
         unexpected=surroundings.unexpected,
         inline_only=[name for name in reach if name in unit.definitions and unit.definitions[name].inline_only],
-        callers=[_caller(plan) for plan in plans],
+        callers=[_caller(plan, instrumented.first_goal[plan.scene.function.name]) for plan in plans],
         symbols=symbols,
         renamed=renamed,
         first_goal=instrumented.first_goal,
@@ -78,18 +80,40 @@ def probes_header(
     renamed: Mapping[str, str] | None = None,
     redirected: Sequence[str] = (),
 ) -> bytes:
-    head = templates.render("probes.c.j2", tables=instrumented.tables, renamed=renamed or {}, redirected=redirected)
+    head = templates.render(
+        "probes.c.j2",
+        tables=instrumented.tables,
+        decisions=instrumented.decisions,
+        renamed=renamed or {},
+        redirected=redirected,
+    )
     return (RUNTIME / "probes.h").read_bytes() + encode(head)
 
 
-def _caller(plan: Plan) -> _Caller:
+def _caller(plan: Plan, first_goal: int) -> _Caller:
     scene = plan.scene
     frame, records = scene.frame
     fields = {member.name: member for member in records[frame.key].fields}
     arguments = [(_passed_as(fields[name].type), fields[name].bit_offset // 8) for name, _ in scene.parameters]
     result = fields[RESULT]
     result_offset = result.bit_offset // 8 if result.type.size else None
-    return _Caller(scene.function.name, scene.assumption, arguments, result_offset, scene.takes_va_list)
+    probes = [
+        _result_probe(first_goal + goal.id, goal.detail, result.type)
+        for goal in scene.function.goals
+        if isinstance(goal.detail, Wanted)
+    ]
+    return _Caller(scene.function.name, scene.assumption, arguments, result_offset, scene.takes_va_list, probes)
+
+
+def _result_probe(goal: int, wanted: Wanted, result: CType) -> str:
+    value = wanted.value or 0
+    if result.kind is Kind.FLOAT:
+        literal = float(value).hex().replace("inf", "__builtin_inf()")
+    else:
+        literal = f"{int(value) & (1 << 64) - 1}UL"
+    constant = f"(__typeof__(ocelot_result)){literal}"
+    hit = f"ocelot_result {wanted.operator} {constant}"
+    return aim_probe(goal, hit, wanted.operator, result, "ocelot_result", constant)
 
 
 def _passed_as(ctype: CType) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to, struct_of
-from ocelot_lsp.frontend.goals import Goal, GoalKind
+from ocelot_lsp.frontend.goals import Decision, Goal, GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.inputs import libc
@@ -35,11 +35,19 @@ class CaseTable:
 
 
 @dataclass(frozen=True)
+class DecisionTable:
+    name: str
+    vectors: tuple[tuple[int, int], ...]  # as `struct ocelot_vector`
+    goals: tuple[int, ...]  # for each bit of a vector, the goal of that outcome of that condition, or -1
+
+
+@dataclass(frozen=True)
 class Instrumented:
     text: bytes
     first_goal: dict[str, int]  # of each function: its own goal ids count from here
     goal_count: int
     tables: tuple[CaseTable, ...]
+    decisions: tuple[DecisionTable, ...]
     hides_calls: bool  # it can change state outside its own variables without telling the runtime
 
 
@@ -68,7 +76,12 @@ def instrument(
         if kept is not None and name not in kept and definition.body_start < definition.end:
             editor.replace(definition.body_start, definition.end, "{ __builtin_trap(); }")
     return Instrumented(
-        editor.apply(), first_goal, editor.goal_count, tuple(editor.tables), hides_calls or _keeps_state_apart(unit)
+        editor.apply(),
+        first_goal,
+        editor.goal_count,
+        tuple(editor.tables),
+        tuple(editor.decisions),
+        hides_calls or _keeps_state_apart(unit),
     )
 
 
@@ -104,6 +117,8 @@ class _Editor:
         }
         self._addressed: set[object] = set()
         self.tables: list[CaseTable] = []
+        self.decisions: list[DecisionTable] = []
+        self._boundaries: dict[Node, list[tuple[int, int]]] = defaultdict(list)  # each one's goal and offset
         self.goal_count = 0
         self.announced: set[Node] = set()  # the names of library functions whose calls tell the runtime
 
@@ -127,7 +142,9 @@ class _Editor:
         base, nodes = self.goal_count, list(function.body.walk())
         self.goal_count += len(function.goals)
         self._addressed = {n.children[0].bare.value for n in nodes if n.kind is Is.UNARY and n.name == "&"}
-        self.wrap(function.body, f"{{ ocelot_enter({base}); ", "}")
+        joined = [decision for decision in function.flow.decisions if len(decision.conditions) > 1 and decision.vectors]
+        words = "".join(f"unsigned long ocelot_seen_{min(decision.vectors)}; " for decision in joined)
+        self.wrap(function.body, f"{{ {words}ocelot_enter({base}); ", "}")
         constant = {part for node in nodes for head in self._fixed_parts(node) for part in head.walk()}
         switches: dict[Node, list[Goal]] = defaultdict(list)
         decided = set()
@@ -136,7 +153,11 @@ class _Editor:
                 decided.add(goal.subject)
             elif goal.kind in (GoalKind.CASE, GoalKind.DEFAULT):
                 switches[goal.subject].append(goal)
+            elif goal.kind is GoalKind.BOUNDARY and isinstance(goal.detail, int):
+                self._boundaries[goal.subject].append((base + goal.id, goal.detail))
         true_goal = {goal.subject: base + goal.id for goal in function.goals if goal.kind is GoalKind.TRUE}
+        for decision in (decision for decision in joined if decision.root not in constant):
+            self._decision(decision, base, true_goal)
         values = {node.children[0] for node in nodes if node.kind is Is.ELVIS}
         for node in (node for node in nodes if node not in constant):
             if node in switches:
@@ -193,6 +214,21 @@ class _Editor:
         else:
             self.wrap(node, "((", f") ? ocelot_truth({goal}, 1) : ocelot_truth({goal}, 0))")
 
+    def _decision(self, decision: Decision, base: int, true_goal: Mapping[Node, int]) -> None:
+        """Each condition sets a bit as it is evaluated, and the bits then say which vector it was."""
+        seen, table = f"ocelot_seen_{min(decision.vectors)}", f"ocelot_vectors_{base + min(decision.vectors)}"
+        vectors = tuple(
+            (sum(2 - value << 2 * at for at, value in enumerate(vector.values) if value is not None), base + goal)
+            for goal, vector in decision.vectors.items()
+        )
+        goals = (true_goal[node] + side if node in true_goal else -1 for node in decision.conditions for side in (0, 1))
+        self.decisions.append(DecisionTable(table, vectors, tuple(goals)))
+        self.wrap(
+            decision.root, f"({seen} = 0, ocelot_decided(", f", &{seen}, {table}, {len(vectors)}, {table}_goals))"
+        )
+        for at, node in enumerate(decision.conditions):
+            self.wrap(node, "((", f") ? ({seen} |= 1UL << {2 * at}, 1) : ({seen} |= 2UL << {2 * at}, 0))")
+
     def _value(self, node: Node, goal: int) -> None:
         """The left side of `a ?: b` is a condition and a value."""
         if _is_fragile(node):
@@ -226,6 +262,10 @@ class _Editor:
         promote, common = ("", "unsigned long") if left.type.is_address else ("+", f"__typeof__({a} + {b})")
         probe = "unsigned" if left.type.is_address else _measure(left.type)
         call = f"ocelot_{probe}({goal}, {a} {node.name} {b}, OCELOT_{_TESTS[node.name]}, ({common}){a}, ({common}){b})"
+        for boundary, offset in self._boundaries.get(node, ()):
+            words = f"({common}){a}", f"({common}){b}" + f" + (unsigned long){offset}" * bool(offset)
+            hit = f"{words[0]} == {words[1]} && {a} {('==', '>', '<')[offset]} {b}"  # and not by wrapping round
+            call = f"{aim_probe(boundary, hit, '==', left.type, *words)}; {call}"
         operator = next(match for match in _OPERATOR.finditer(self._text, left.end, right.start) if match[1])
         self.wrap(node, f"__extension__({{ __auto_type {a} = {promote}(", f"); {call}; }})")
         self.replace(*operator.span(), f"); __auto_type {b} = {promote}(")
@@ -241,6 +281,14 @@ class _Editor:
         self.tables.append(CaseTable(table, labels))
         call = f"ocelot_switch({otherwise}, {value}, {subject.type.signed:d}, {table}, {len(labels)})"
         self.wrap(subject, f"__extension__({{ __auto_type {value} = +(", f"); {call}; {value}; }})")
+
+
+def aim_probe(goal: int, hit: str, operator: str, ctype: CType, left: str, right: str) -> str:
+    """The call that notes a goal of a criterion."""
+    if ctype.kind is Kind.FLOAT:
+        return f"ocelot_aim_real({goal}, {hit}, OCELOT_{_TESTS[operator]}, {left}, {right})"
+    operands = f"(unsigned long)({left}), (unsigned long)({right})"
+    return f"ocelot_aim({goal}, {hit}, OCELOT_{_TESTS[operator]}, {ctype.signed:d}, {operands})"
 
 
 def _work_of(call: Node) -> int:

@@ -1,5 +1,6 @@
 """Runs one target: quickly in the fast worker, and with the last word in the strict one."""
 
+import math
 import tempfile
 from array import array
 from collections.abc import Iterator, Sequence
@@ -113,6 +114,24 @@ class Runner:
             answered = self._ask(self._program.fast, layout, self._names.OC_BATCH)
             outcomes += (self._outcome(index) if answered else Outcome(Ending.CRASHED) for index in range(len(batch)))
         return outcomes
+
+    def measure(self, layout: Layout, vectors: bytes, count: int) -> tuple[list[int], bytearray]:
+        """How each of `count` vectors ends, and its branch distance to each goal, as long doubles."""
+        view, ffi, goals, row = self._view, self._ffi, len(self._function.goals), 8 * len(layout.slots)
+        most = min(self._names.OC_MAX_BATCH, self._names.OC_MAX_GAPS // goals, 8 * len(view.vectors) // max(row, 1))
+        endings, distances = [], bytearray()
+        for first in range(0, count, most):
+            view.count = size = min(most, count - first)
+            view.careful, view.learn, view.measure = False, False, True
+            ffi.memmove(view.vectors, vectors[first * row :], size * row)
+            if self._ask(self._program.fast, layout, self._names.OC_BATCH):
+                endings += [view.outcomes[index].ending for index in range(size)]
+            else:
+                endings += [Ending.CRASHED] * size
+                view.gaps[0 : size * goals] = [math.inf] * (size * goals)
+            distances += ffi.buffer(view.gaps, size * goals * ffi.sizeof("long double"))
+        view.measure = False
+        return endings, distances
 
     def want(self, any_run: GoalSet, returning_run: GoalSet) -> None:
         """Tell the climber which goals to report."""

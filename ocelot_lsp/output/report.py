@@ -8,15 +8,26 @@ from typing import Literal
 
 VERSION = 1
 _MOST_LINES = 6
+_CRITERIA = {"mcdc": "MC/DC pairs", "boundary": "boundaries", "result": "wanted results"}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One half of an MC/DC pair."""
+
+    test: str
+    conditions: tuple[bool | None, ...]  # None for one that is skipped
+    outcome: bool
 
 
 @dataclass(frozen=True)
 class GoalReport:
     line: int
-    kind: str  # "entry", "true", "false", "case" or "default"
+    kind: str  # "entry", "true", "false", "case", "default", or one of _CRITERIA
     text: str
     status: Literal["covered", "unreachable", "open"]
     reason: str = ""  # why it is not covered
+    pair: tuple[Evaluation, ...] = ()  # of an "mcdc" goal
 
 
 @dataclass(frozen=True)
@@ -35,12 +46,15 @@ class FunctionReport:
         """As in "7 tests, 13 of 14 branches; line 88 is open"."""
         if self.problem:
             return f"no tests: {self.problem}"
-        branches = [goal for goal in self.goals if goal.kind != "entry"]
+        branches = [goal for goal in self.goals if goal.kind != "entry" and goal.kind not in _CRITERIA]
         covered = sum(goal.status == "covered" for goal in branches)
         text = f"{self.tests} test{'s' * (self.tests != 1)}, " + (
             f"{covered} of {len(branches)} branches" if branches else "no branches"
         )
-        lines = [str(line) for line in sorted({goal.line for goal in branches if goal.status == "open"})]
+        for kind, words in _CRITERIA.items():
+            if statuses := [goal.status for goal in self.goals if goal.kind == kind]:
+                text += f", {statuses.count('covered')} of {len(statuses)} {words}"
+        lines = [str(line) for line in sorted({goal.line for goal in self.goals if goal.status == "open"})]
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more"]
         if len(lines) > 1:

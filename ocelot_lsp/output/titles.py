@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ocelot_lsp.frontend.goals import Goal, GoalKind
+from ocelot_lsp.frontend.goals import Goal, GoalKind, Vector, Wanted
 from ocelot_lsp.frontend.tokens import closing, tokenize
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function
@@ -39,6 +39,8 @@ _NOISE = frozenset({"const", "unsigned", "signed", "char", "int", "long", "size_
 
 def purpose_of(case: Case, function: Function) -> list[Goal]:
     goals = [function.goals[goal] for goal in members(case.purpose)]
+    said = {node for goal in goals if isinstance(goal.detail, Vector) for node in goal.detail.conditions}
+    goals = [goal for goal in goals if not (goal.is_branch and goal.subject in said)]
     return goals[1:] if len(goals) > 1 and goals[0].kind is GoalKind.ENTRY else goals
 
 
@@ -94,6 +96,15 @@ def _outcome(case: Case, speller: Speller) -> str:
 
 def _condition(goal: Goal, speller: Speller) -> str:
     quote, node = speller.wording.quote, goal.subject
+    if isinstance(goal.detail, Wanted):
+        return f"result_{_RELATIONS[goal.detail.operator][0]}_{_words(goal.detail.text.partition(' ')[2])}"
+    if isinstance(goal.detail, Vector):  # it is known by the condition that settled it
+        values = zip(goal.detail.conditions, goal.detail.values, strict=True)
+        last, value = [pair for pair in values if pair[1] is not None][-1]
+        return _condition(Goal(goal.id, GoalKind.TRUE if value else GoalKind.FALSE, goal.line, last), speller)
+    if goal.kind is GoalKind.BOUNDARY:
+        left, right = (_words(quote(side)) for side in node.children)
+        return "_".join(filter(None, (left, ("is", "just_above", "just_below")[goal.detail], right)))
     masked = node.bare.children[0] if node.bare.name == "&" and goal.labels and "&" in quote(node) else node
     subject = _words(quote(masked))
     if goal.kind is GoalKind.ENTRY or not subject:

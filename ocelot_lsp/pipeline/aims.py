@@ -1,12 +1,15 @@
 """What a run wants of one function: which goals to search for, when that is enough, and which of them get tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.frontend.goals import Decision
 from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.pipeline.request import Request
+from ocelot_lsp.suite.independence import independence_pairs
 
 
 @dataclass(frozen=True)
@@ -14,12 +17,16 @@ class Aims:
     goals: GoalSet
     kept: GoalSet  # covered by the user's edited tests
     branches: GoalSet
+    decisions: tuple[Decision, ...]  # each needs only enough of its vectors to make its pairs
     coverage: float
     ways_to_line: GoalSet  # if one test for one line is asked for: any of these will do
+    _paired: dict[GoalSet, bool] = field(default_factory=dict)
 
     def are_met(self, covered: GoalSet) -> bool:
         if self.ways_to_line:
             return bool(covered & self.ways_to_line)
+        if self.decisions and not self.goals & ~covered & ~self._vectors and self._have_pairs(covered):
+            return True
         reached = ((covered | self.kept) & self.branches).bit_count()
         return self.coverage < 1 and bool(covered | self.kept) and reached >= self.coverage * self.branches.bit_count()
 
@@ -27,7 +34,18 @@ class Aims:
         if self.ways_to_line:
             ways = covered & self.ways_to_line
             return ways & -ways
-        return covered & self.goals
+        pairs = (pair for decision in self.decisions for pair in independence_pairs(decision, covered | self.kept))
+        paired = sum({1 << goal for pair in pairs for goal in pair or ()})
+        return covered & self.goals & (paired | ~self._vectors)
+
+    @cached_property
+    def _vectors(self) -> GoalSet:
+        return sum(1 << goal for decision in self.decisions for goal in decision.vectors) & ~self.branches
+
+    def _have_pairs(self, covered: GoalSet) -> bool:
+        if covered not in self._paired:
+            self._paired[covered] = all(all(independence_pairs(each, covered | self.kept)) for each in self.decisions)
+        return self._paired[covered]
 
 
 def aims_for(request: Request, plan: Plan, kept: GoalSet) -> Aims:
@@ -35,7 +53,7 @@ def aims_for(request: Request, plan: Plan, kept: GoalSet) -> Aims:
     ways = _ways_to(request.line, function, plan.scene.unit) if request.line else 0
     branches = sum(1 << goal.id for goal in function.goals[1:] if goal.is_branch)
     goals = ((1 << len(function.goals)) - 1) & ~kept | ways
-    return Aims(goals, kept, branches, request.tuning.coverage, ways)
+    return Aims(goals, kept, branches, function.flow.decisions, request.tuning.coverage, ways)
 
 
 def _ways_to(line: int, function: Function, unit: Unit) -> GoalSet:

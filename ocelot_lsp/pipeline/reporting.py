@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Mapping
 
+from ocelot_lsp.frontend.goals import GoalKind
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.output.report import FunctionReport, GoalReport
+from ocelot_lsp.pipeline.criteria import pair_reports
 from ocelot_lsp.pipeline.delivery import Delivered
 from ocelot_lsp.pipeline.exploring import Explored
 from ocelot_lsp.pipeline.request import Request
@@ -29,7 +31,9 @@ def function_report(
             reasons.get(goal.id, ""),
         )
         for goal in explored.plan.scene.function.goals
+        if goal.kind is not GoalKind.VECTOR
     )
+    goals += tuple(pair_reports(explored.plan.scene.function, covered, tests, reasons, wording))
     blocks = [block for block in delivered.file.blocks if block.function == name]
     newest = next((block for block in blocks if not block.edited), blocks[0] if blocks else None)
     return FunctionReport(

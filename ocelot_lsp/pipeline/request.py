@@ -27,6 +27,8 @@ class Request:
     skeleton: bool
     template: Path | None
     tuning: Tuning
+    criteria: tuple[str, ...] = ()
+    returns: tuple[str, ...] = ()
     line: int | None = None  # of the source: only one test is wanted, which reaches it
     refreshed: tuple[
         str, ...

@@ -1,18 +1,68 @@
 """The strategies that `--strategy` names."""
 
-from ocelot_lsp.base.errors import UsageError, did_you_mean
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
+from ocelot_lsp.search.cascade import cascade
 from ocelot_lsp.search.climber import Climber
-from ocelot_lsp.search.engine import Strategy
+from ocelot_lsp.search.engine import Context, Strategy
 from ocelot_lsp.search.schedule import in_stages
 
 DEFAULT = "auto"
+ENTRY_POINTS = "ocelot.strategies"
 _STAGED: dict[str, Strategy] = {
     DEFAULT: in_stages(Climber),
     "climber": in_stages(Climber),
 }
+# Modules of search/methods/. They need NumPy, which is slow to import, so one is loaded only when it is named.
+_METHODS = {
+    "random": "uniform",
+    "avm": "avm",
+    "avm+": "avm_plus",
+    "ga": "ga",
+    "memetic": "memetic",
+    "lips": "lips",
+    "mosa": "mosa",
+    "dynamosa": "dynamosa",
+}
+_CASCADES = {"cascade": "random,mosa,avm+"}
 
 
 def strategy_named(name: str) -> Strategy:
-    if name not in _STAGED:
-        raise UsageError(f"Unknown strategy '{name}'.{did_you_mean(name, _STAGED)} There are: {', '.join(_STAGED)}.")
-    return _STAGED[name]
+    """Several names, with commas between them, make a cascade."""
+    if len(names := _CASCADES.get(name, name).split(",")) > 1:
+        return cascade(*(strategy_named(each.strip()) for each in names))
+    if name in _STAGED:
+        return _STAGED[name]
+    if name in _METHODS:
+        return _solving(import_module(f"ocelot_lsp.search.methods.{_METHODS[name]}").search)
+    return _from_another_package(name)
+
+
+def _solving(method: Callable[[Any], object]) -> Strategy:
+    from ocelot_lsp.search.problem import solve
+
+    return lambda context: solve(method, context)
+
+
+def _from_another_package(name: str) -> Strategy:
+    from importlib.metadata import entry_points
+
+    offered = entry_points(group=ENTRY_POINTS)
+    if name not in offered.names:
+        known = [*_STAGED, *_METHODS, *_CASCADES, *sorted(offered.names)]
+        raise UsageError(f"Unknown strategy '{name}'.{did_you_mean(name, known)} There are: {', '.join(known)}.")
+
+    def search(context: Context) -> None:
+        try:
+            _solving(offered[name].load())(context)
+        except OcelotError:
+            raise
+        except Exception as error:
+            raise OcelotError(
+                f"The strategy '{name}' ({offered[name].value}) failed: {error!r}. Mend that package."
+            ) from error
+
+    return search

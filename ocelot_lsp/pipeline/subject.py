@@ -13,6 +13,7 @@ from ocelot_lsp.frontend.unit import Signature, Unit
 from ocelot_lsp.harness.linking import Linkage, Linker
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.surroundings import Surroundings, choose_stubs
+from ocelot_lsp.pipeline.criteria import with_criteria
 from ocelot_lsp.pipeline.request import Request, Tools
 
 _ASSUMPTION = "ocelot_assumption_"
@@ -71,6 +72,7 @@ def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequenc
         unit = parsed(parsed_file, wanted)
     surroundings = choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow)
     _check_names(request, unit, surroundings)
+    unit = with_criteria(unit, targets, request)
     return Subject(text, file, unit, tuple(targets), tuple(roots), assumptions, linkage, surroundings)
 
 

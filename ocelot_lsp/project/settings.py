@@ -24,6 +24,7 @@ _KEYS = {
     "seed": _WHOLE,
     "time": _SECONDS,
     "max_evaluations": _COUNT,
+    "criteria": _LIST,
     "strategy": _TEXT,
     "search": _TABLE,
     "link": _LIST,
@@ -44,6 +45,7 @@ class Settings:
     seed: int | None = None
     time: float | None = None
     max_evaluations: int | None = None
+    criteria: tuple[str, ...] = ()
     strategy: str | None = None
     search: Tuning = field(default_factory=Tuning)
     link: tuple[str, ...] = ()

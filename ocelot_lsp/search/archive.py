@@ -12,6 +12,7 @@ class Entry:
     input: Input
     outcome: Outcome
     stage: int  # inputs of an earlier stage are plainer
+    evaluations: int  # made by the time that it was found
 
 
 class Archive:
@@ -39,7 +40,7 @@ class Archive:
             return 0
         outcome = self._runner.replay(given)
         if gained := self.news(outcome):
-            self.entries.append(Entry(given, outcome, self.stage))
+            self.entries.append(Entry(given, outcome, self.stage, self._runner.evaluations))
             self.covered |= outcome.hits
             self.returned |= outcome.hits if outcome.ending is Ending.RETURNED else 0
         for goal in members(hoped & ~gained):

@@ -1,5 +1,6 @@
 """When a search stops. Work and evaluations are the same on every machine; real time is only a cap."""
 
+import copy
 import time
 from collections.abc import Callable
 from enum import Enum
@@ -26,11 +27,25 @@ class Budget:
         self, runner: Runner, seconds: float | None, evaluations: int | None, is_enough: Callable[[], bool]
     ) -> None:
         self._runner = runner
-        self._is_enough = is_enough
+        self.is_enough = is_enough
         self._started = time.monotonic()
         self._seconds = seconds or DEFAULT_SECONDS
         self._evaluations = evaluations or _UNLIMITED
-        self._work = _UNLIMITED if seconds or evaluations else MOST_WORK
+        self._is_given = bool(seconds or evaluations)
+        self._work = _UNLIMITED if self._is_given else MOST_WORK
+        self._last_evaluation = Stop.EVALUATIONS
+
+    def default_to(self, evaluations: int) -> None:
+        """Allow this many more, unless the user has set a limit."""
+        if not self._is_given:
+            self._evaluations, self._last_evaluation = self._runner.evaluations + evaluations, Stop.WORK
+
+    def part(self, parts: int) -> "Budget":
+        """One of so many equal parts of what is left. What it spends, this one has spent too."""
+        part = copy.copy(self)
+        part._seconds = self.elapsed + self.seconds_left / parts
+        part._evaluations = self._runner.evaluations + self.evaluations_left // parts
+        return part
 
     @property
     def elapsed(self) -> float:
@@ -46,10 +61,10 @@ class Budget:
 
     @property
     def spent(self) -> Stop | None:
-        if self._is_enough():
+        if self.is_enough():
             return Stop.ENOUGH
         if not self.evaluations_left:
-            return Stop.EVALUATIONS
+            return self._last_evaluation
         if self._runner.keeps_dying:
             return Stop.DEATHS
         if self._runner.work >= self._work:

@@ -62,7 +62,7 @@ static long double branch_distance(const struct trace *trace)
 {
     if (trace->run != run_number)
         return INFINITY;
-    if (!trace->distance || !trace->is_real)
+    if (!trace->distance || !trace->is_real || trace->is_compound)
         return trace->distance;
     long double gap = fabsl((long double)as_real(trace->left) - as_real(trace->right));
     return !isfinite(gap) ? LDBL_MAX : gap ? gap : DBL_MIN;

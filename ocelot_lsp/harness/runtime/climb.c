@@ -48,7 +48,7 @@ static void come_nearer(int goal, const uint64_t *words, int bad)
     struct progress *state = &progress[goal];
     uint64_t distance = traces[goal].distance;
     struct nearest *entry = &state->entries[bad];
-    if ((entry->words && distance >= entry->distance) || !is_open(goal))
+    if (!is_open(goal) || (entry->words && distance >= entry->distance))
         return;
     if (bad && state->entries[0].words && distance >= state->entries[0].distance)
         return;
@@ -67,6 +67,35 @@ static void come_nearer(int goal, const uint64_t *words, int bad)
 
 KEPT int novel, wanted_hit; /* of the last run that was learnt from */
 
+/* Most runs teach nothing. This finds that out without a branch for each goal. */
+static int may_teach(void)
+{
+    int news = 0;
+    for (int i = 0, count = touched_count; i < count; i++) {
+        const struct trace *trace = &traces[touched[i]];
+        news |= (trace->distance < trace->news_below) | !(trace->known_counts >> (trace->hits < 31 ? trace->hits : 31) & 1);
+    }
+    return news;
+}
+
+static void note_what_is_known(int goal)
+{
+    static const uint32_t hit_counts[] = {1 << 1, 1 << 2, 1 << 3, 1 << 4, 0xE0, 0xFF00, 0x7FFF0000, 0};
+    const struct progress *state = &progress[goal];
+    int is_wanted = is_own(goal) && shared->wanted[goal - first_goal];
+    uint64_t nearest = !is_open(goal) ? 0 : state->entries[0].words ? state->entries[0].distance : FAR;
+    traces[goal].news_below = nearest ? nearest : is_wanted;
+    traces[goal].known_counts = 1 | (state->counts >> 6 == 3) << 31;
+    for (size_t class = 0; class < COUNT(hit_counts); class++)
+        traces[goal].known_counts |= state->counts >> class & 1 ? hit_counts[class] : 0;
+}
+
+static void doubt_what_is_known(void)
+{
+    for (int goal = 0; goal < ocelot_goal_count; goal++)
+        traces[goal].news_below = FAR;
+}
+
 static void learn(const uint64_t *words, enum oc_ending ending)
 {
     int bad = ending > OC_ABORTED;
@@ -74,6 +103,8 @@ static void learn(const uint64_t *words, enum oc_ending ending)
     novel = wanted_hit = 0;
     if (!bad && steps > most_steps)
         most_steps = steps;
+    if (!bad && !may_teach())
+        return;
     for (int i = 0; i < touched_count; i++) {
         int goal = touched[i], own = is_own(goal) ? goal - layout->first_goal : -1;
         if (traces[goal].distance || bad) {
@@ -89,6 +120,8 @@ static void learn(const uint64_t *words, enum oc_ending ending)
         progress[goal].counts |= class;
         wanted_hit |= own >= 0 && shared->wanted[own] > (ending == OC_RETURNED ? OC_WANT_NOTHING : OC_WANT_RETURN);
     }
+    for (int i = 0; i < touched_count && !bad; i++)
+        note_what_is_known(touched[i]);
     if (novel)
         keep(&corpus[corpus_count < CORPUS_SIZE ? corpus_count++ : (int)below(CORPUS_SIZE)], words);
 }
@@ -133,7 +166,9 @@ static int pick_goal(void)
 
 static void change_current(void)
 {
-    for (int moves = one_in(2) ? 1 : one_in(2) ? 2 : 2 + below(one_in(4) ? 8 : 3); moves--;)
+    static const uint8_t counts[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 4, 4, 6, 8};
+    int moves = PICK(counts);
+    for (moves = moves > 2 * parent.slot_count ? 1 : moves; moves--;)
         mutate();
     shared->work += 6 + change_count;
 }
@@ -179,7 +214,7 @@ static void climb_towards(int goal)
     struct nearest *entry = &entries[bad];
     memcpy(current, entry->words, vector_size());
     if (++entry->idle > STUCK_BURSTS)
-        entry->distance = FAR; /* whichever input next reaches the condition takes over */
+        entry->distance = traces[goal].news_below = FAR; /* whichever input next reaches the condition takes over */
     try_current();
     adopt();
     aim_at(goal);
@@ -226,6 +261,7 @@ static void wander(void)
 static void climb(void)
 {
     shared->count = 0;
+    doubt_what_is_known();
     while (!must_stop()) {
         int goal = one_in(3) ? -1 : pick_goal();
         shared->work += vector_size() / BYTES_PER_WORK;
@@ -261,6 +297,7 @@ static void forget_everything(void)
         __real_free(corpus[--corpus_count]);
         corpus[corpus_count] = NULL;
     }
-    near_count = most_steps = 0;
+    doubt_what_is_known();
+    near_count = most_steps = drawn_left = 0;
     random_state = shared->seed;
 }

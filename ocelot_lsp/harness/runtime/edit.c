@@ -13,16 +13,36 @@ KEPT struct {
     struct trace aim; /* the comparison that the climber wants to flip */
 } parent;
 
-static uint64_t random_word(void)
+/* Chance is drawn ahead. No processor can predict a branch on it, but it recovers sooner if the number is ready. */
+KEPT union { uint64_t words[128]; uint32_t halves[256]; } drawn;
+KEPT int drawn_left;
+
+static __attribute__((noinline)) void draw_ahead(void)
 {
-    uint64_t word = random_state += 0x9E3779B97F4A7C15u; /* SplitMix64 */
-    word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9u;
-    word = (word ^ word >> 27) * 0x94D049BB133111EBu;
-    return word ^ word >> 31;
+    for (size_t i = 0; i < COUNT(drawn.words); i++) {
+        uint64_t word = random_state += 0x9E3779B97F4A7C15u; /* SplitMix64 */
+        word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9u;
+        word = (word ^ word >> 27) * 0x94D049BB133111EBu;
+        drawn.words[i] = word ^ word >> 31;
+    }
+    drawn_left = COUNT(drawn.halves);
 }
 
-static uint32_t below(uint32_t limit) { return (random_word() >> 32) * limit >> 32; }
-static int one_in(uint32_t odds) { return !below(odds); }
+static inline uint64_t random_half(void)
+{
+    if (__builtin_expect(!drawn_left, 0))
+        draw_ahead();
+    return drawn.halves[--drawn_left];
+}
+
+static uint64_t random_word(void)
+{
+    uint64_t high = random_half();
+    return high << 32 | random_half();
+}
+
+static inline uint32_t below(uint32_t limit) { return random_half() * limit >> 32; }
+static inline int one_in(uint32_t odds) { return !below(odds); }
 static int is_real(const struct oc_slot *slot) { return slot->domain >= OC_FLOAT; }
 
 static int is_less(const struct oc_slot *slot, uint64_t a, uint64_t b)
@@ -97,7 +117,7 @@ static int pick_slot(void)
     int pick = any_slot(), levelling = one_in(2);
     for (int tries = 0; tries < 12; tries++, pick = any_slot()) {
         const struct oc_slot *slot = &layout->slots[pick];
-        if (below(4) < slot->weight && (!levelling || slot->element <= 0 || one_in(slot->element + 1)))
+        if ((slot->weight >= 4 || below(4) < slot->weight) && (slot->element <= 0 || !levelling || one_in(slot->element + 1)))
             break;
     }
     return pick;

@@ -1,4 +1,5 @@
 /* The fast worker: millions of runs in one process, with guard pages and trapping checks. */
+#define SHARED_ADDRESS 0x2000000000 /* within the smallest address space of a 64-bit Linux */
 #include "runtime.h"
 
 #include "probes.c"

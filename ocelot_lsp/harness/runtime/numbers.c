@@ -2,8 +2,8 @@
 
 #define PICK(array) (array)[below(COUNT(array))]
 
-static int either_sign(void) { return one_in(2) ? 1 : -1; }
-static int nudge(void) { return one_in(2) ? 0 : either_sign(); }
+static int either_sign(void) { return 2 * (int)below(2) - 1; }
+static int nudge(void) { return (const int8_t[]){0, 0, 1, -1}[below(4)]; }
 static int bits_of(const struct oc_slot *slot) { return 64 - __builtin_clzll((slot->high - slot->low) | 1); }
 
 static uint64_t operand_word(void) { return one_in(4) ? parent.aim.left : parent.aim.right; }

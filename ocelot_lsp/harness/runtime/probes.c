@@ -6,7 +6,7 @@ KEPT int taking_variadic, variadic_taken;
 
 void ocelot_step(void)
 {
-    if (running && ++steps > step_limit)
+    if (running && __builtin_expect(++steps > step_limit, 0))
         end_run(OC_ENDLESS);
 }
 
@@ -56,8 +56,8 @@ static inline void note_miss(int goal, uint64_t distance, uint64_t left, uint64_
 /* How far `a` and `b`, which are ordered as unsigned numbers, are from the other outcome of `test`. */
 static inline uint64_t distance_to_flip(int test, uint64_t a, uint64_t b)
 {
-    uint64_t gap = a > b ? a - b : b - a;
-    int beyond = test == OCELOT_LESS ? a >= b : test == OCELOT_AT_MOST ? a <= b : a == b;
+    uint64_t down = -(uint64_t)(a < b), gap = ((a - b) ^ down) - down; /* without a branch, as none could be predicted */
+    int beyond = (a == b) | ((test == OCELOT_LESS) & (a > b)) | ((test == OCELOT_AT_MOST) & (a < b));
     return gap >= FAR - 2 ? FAR - 2 : gap + beyond;
 }
 
@@ -149,6 +149,7 @@ int ocelot_decided(int outcome, const unsigned long *seen, const struct ocelot_v
         struct trace near = first >= 0 && traces[first].run == run_number ? traces[first] : (struct trace){.distance = 1};
         uint64_t coarse = as_word((double)near.distance) >> 8;
         note_aim(vector->goal, !missed, (uint64_t)__builtin_popcountll(missed) << 56 | coarse, near.left, near.right, near.is_real);
+        traces[vector->goal].is_compound = 1;
     }
     extra_work += count;
     return outcome;

@@ -113,7 +113,7 @@ static enum oc_ending run(const uint64_t *words, void (*calls)(void))
         ending = OC_RETURNED;
     }
     shared->timed_out |= ending == OC_ENDLESS;
-    if (fegetround() != FE_TONEAREST)
+    if ((called_out || ocelot_hides_calls) && fegetround() != FE_TONEAREST)
         fesetround(FE_TONEAREST);
     shared->work += RUN_WORK + active_count + steps + touched_count + extra_work;
     return ending;

@@ -33,7 +33,9 @@ enum { RUN_WORK = 24, SIGNAL_WORK = 600, SYSTEM_CALL_WORK = 200, WATCHDOG_WORK =
 struct trace {
     uint64_t distance, left, right; /* the operands at the nearest point */
     uint32_t run, hits;
-    int is_real;
+    uint64_t news_below; /* for the climber: a good run that comes no nearer, with a known count of hits, teaches nothing */
+    uint32_t known_counts; /* bit N: N hits are of a class that has been seen */
+    short is_real, is_compound; /* the latter: the distance is more than the gap between the operands */
 };
 
 /* Where a region is in this run. */
@@ -45,8 +47,13 @@ struct placed {
     uint32_t run;
 };
 
+#ifdef SHARED_ADDRESS /* as constants they need no loading again after each store */
+static struct oc_shared *const shared = (struct oc_shared *)SHARED_ADDRESS;
+static struct oc_layout *const layout = &((struct oc_shared *)SHARED_ADDRESS)->layout;
+#else
 KEPT struct oc_shared *shared;
 KEPT struct oc_layout *layout;
+#endif
 KEPT int first_goal, goal_count; /* of the target */
 KEPT int shared_file, requests, answers;
 

@@ -35,10 +35,13 @@ int main(int argc, char **argv)
     shared_file = take_descriptor(argv[1]);
     requests = take_descriptor(argv[2]);
     answers = take_descriptor(argv[3]);
-    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, shared_file, 0);
-    if (shared == MAP_FAILED)
-        return 71;
+    void *mapped = mmap(shared, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, shared_file, 0);
+#ifndef SHARED_ADDRESS
+    shared = mapped;
     layout = &shared->layout;
+#endif
+    if (mapped == MAP_FAILED || mapped != shared)
+        return 71;
     traces = reserve(ocelot_goal_count, sizeof *traces);
     touched = reserve(ocelot_goal_count, sizeof *touched);
     placed = reserve(OC_MAX_REGIONS, sizeof *placed);

@@ -173,6 +173,7 @@ static enum oc_ending replay(void)
     shared->sight.block_count = 0;
     enum oc_ending ending = run(shared->vectors, call_watched);
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    fesetround(FE_TONEAREST);
     report(&shared->outcomes[0], ending);
     shared->sight.unstable_calls = unstable_calls;
     if (ending <= OC_ABORTED && shared->careful) {

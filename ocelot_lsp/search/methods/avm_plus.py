@@ -1,0 +1,43 @@
+"""AVM+: K. Lakhotia, M. Harman and H. Gross, "AUSTIN: an open source tool for search based software testing of C
+programs", IST 55(1), 2013. It starts from zeros, adapts the precision of reals, and sets pointers by rule."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ocelot_lsp.search.methods.avm import Descent, descend, fittest, on_grid
+from ocelot_lsp.search.methods.pursuit import goal_by_goal
+from ocelot_lsp.search.problem import Problem, Runs
+
+_FINEST = 1e-15  # a double's digits
+
+
+def search(problem: Problem) -> None:
+    goal_by_goal(problem, _optimise)
+
+
+def _optimise(problem: Problem, goal: int, _seeds: Runs | None) -> Iterator[Runs]:
+    space, start = problem.space, problem.space.plain
+    while True:
+        best, epsilon = problem.evaluate(start), problem.tuning.epsilon
+        yield best
+        while True:
+            before = best
+            best = yield from _set_pointers(problem, goal, best)
+            best = yield from descend(problem, goal, best, epsilon, skipped=space.pointers)
+            if best is before and (epsilon < problem.tuning.epsilon or problem.whole.all()):
+                break
+            epsilon = max(epsilon / 10, _FINEST)  # stuck, so another decimal place, for as long as that helps
+        start = np.where(space.pointers, best.vectors, on_grid(problem, problem.sample(1), problem.tuning.epsilon))
+
+
+def _set_pointers(problem: Problem, goal: int, best: Runs) -> Descent:
+    """A pointer has no neighbours. It is NULL, a new object or another's object: whichever the path needs."""
+    for variable in problem.space.present(best.vectors[0]):
+        if problem.space.pointers[variable]:
+            vectors = best.vectors.repeat(int(problem.high[variable]) + 1, axis=0)
+            vectors[:, variable] = np.arange(len(vectors))
+            other = fittest(problem.evaluate(vectors), goal)
+            best = other if other.fitness(goal) < best.fitness(goal) else best
+            yield best
+    return best

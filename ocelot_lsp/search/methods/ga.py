@@ -1,0 +1,34 @@
+"""A generational genetic algorithm for one goal, as in S. Scalabrino et al., "OCELOT: a search-based test-data
+generation tool for C", ASE 2018."""
+
+from collections.abc import Iterator
+
+from ocelot_lsp.search.methods.avm import fittest
+from ocelot_lsp.search.methods.genetics import offspring
+from ocelot_lsp.search.methods.pursuit import goal_by_goal
+from ocelot_lsp.search.problem import Problem, Runs
+
+
+def search(problem: Problem) -> None:
+    goal_by_goal(problem, optimise)
+
+
+def optimise(problem: Problem, goal: int, seeds: Runs | None) -> Iterator[Runs]:
+    population = first_generation(problem, seeds)
+    while True:
+        yield population
+        population = next_generation(problem, goal, population)
+
+
+def first_generation(problem: Problem, seeds: Runs | None) -> Runs:
+    """At least half of it is new, since a population that has closed in on one goal has no variety left."""
+    size = problem.tuning.population
+    kept = seeds[: size // 2] if seeds else None
+    fresh = problem.evaluate(problem.sample(size - len(kept or ())))
+    return kept + fresh if kept else fresh
+
+
+def next_generation(problem: Problem, goal: int, population: Runs) -> Runs:
+    """The fittest parent lives on, and stands first."""
+    children = offspring(problem, population.vectors, population.ranks([goal])[:, 0])
+    return fittest(population, goal) + problem.evaluate(children[1:])

@@ -1,0 +1,99 @@
+"""A layout's slots as a vector of numbers, which is what the published search methods work on.
+
+The numbers are long doubles, which hold every 64-bit integer and every double exactly.
+"""
+
+from array import array
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ocelot_lsp.inputs.slots import Aim, Domain, Input, Layout, Number, Oddness, Role, Slot
+
+Vectors = NDArray[np.longdouble]
+
+REAL_SPAN = 1000  # no distribution over all reals is uniform, so one without a range is drawn from -1000 to 1000
+_WRAP = np.longdouble(2) ** 64
+
+
+class Space:
+    def __init__(self, start: Input) -> None:
+        self.layout = layout = start.layout
+        self._start = np.array(start.words, np.uint64)
+        self.slots = [index for index, slot in enumerate(layout.slots) if _is_variable(slot)]
+        slots = [layout.slots[index] for index in self.slots]
+        listed = [_listed(slot) for slot in slots]
+        bounds = [(0, len(each) - 1) if each else _bounds(s, layout) for s, each in zip(slots, listed, strict=True)]
+        self._least, self._most = (np.array([pair[side] for pair in bounds], np.longdouble) for side in (0, 1))
+        self.whole = np.array([bool(each) or not s.is_float for s, each in zip(slots, listed, strict=True)], bool)
+        self.pointers = np.array([slot.role is Role.POINTER for slot in slots], bool)
+        self.low = np.where(np.isfinite(self._least), self._least, np.minimum(self._most, 0) - REAL_SPAN)
+        self.high = np.where(np.isfinite(self._most), self._most, np.maximum(self._least, 0) + REAL_SPAN)
+        self.plain = self.legal(
+            np.array([_plain(*pair, layout) for pair in zip(slots, listed, strict=True)], np.longdouble)
+        )
+        self._columns = np.array(self.slots, np.intp)
+        self._reals = np.flatnonzero(~self.whole)
+        self._singles = [at for at in self._reals if slots[at].domain is Domain.FLOAT]
+        self._tables = {  # a list of 0, 1, 2 and so on needs no table
+            at: np.array([slots[at].encode(value) for value in each], np.uint64)
+            for at, each in enumerate(listed)
+            if slots[at].is_float or each != list(range(len(each)))
+            if each
+        }
+
+    def legal(self, vectors: Vectors) -> Vectors:
+        return np.minimum(np.maximum(np.where(self.whole, np.rint(vectors), vectors), self._least), self._most)
+
+    def words(self, vectors: Vectors) -> NDArray[np.uint64]:
+        """The worker's form of legal vectors."""
+        integers = np.where(self.whole, vectors, 0)
+        encoded = np.where(integers < 0, integers + _WRAP, integers).astype(np.uint64)
+        if len(self._reals):
+            with np.errstate(over="ignore"):
+                encoded[:, self._reals] = vectors[:, self._reals].astype(np.float64).view(np.uint64)
+                if self._singles:
+                    singles = vectors[:, self._singles].astype(np.float32)
+                    encoded[:, self._singles] = singles.astype(np.float64).view(np.uint64)
+        for at, table in self._tables.items():
+            encoded[:, at] = table[encoded[:, at]]
+        words = self._start[np.newaxis].repeat(len(vectors), axis=0)
+        words[:, self._columns] = encoded
+        return words
+
+    def input(self, words: NDArray[np.uint64]) -> Input:
+        return Input(self.layout, array("Q", words.tobytes()))
+
+    def present(self, vector: Vectors) -> list[int]:
+        """The variables that exist in this vector: not those behind a NULL, or beyond a length."""
+        active = {slot for slots in self.input(self.words(vector[np.newaxis])[0]).active().values() for slot in slots}
+        return [at for at, slot in enumerate(self.slots) if slot in active]
+
+
+def _is_variable(slot: Slot) -> bool:
+    extends_a_number = slot.path.endswith(("#low", "#high", "#exponent"))
+    return slot.low != slot.high and slot.role is not Role.ROOM and not extends_a_number
+
+
+def _listed(slot: Slot) -> list[Number]:
+    """The values of a slot that has only a few. Its variable is a position in this list."""
+    if slot.choices:
+        return [at for at, choice in enumerate(slot.choices) if choice.odd < Oddness.TANGLED or not at]
+    is_listed = slot.closed or (slot.type.enumerators and not slot.is_flags)
+    return sorted(filter(slot.allows, slot.options)) if is_listed else []
+
+
+def _bounds(slot: Slot, layout: Layout) -> tuple[Number, Number]:
+    if slot.role is not Role.LENGTH:
+        return slot.low, slot.high
+    return min(max(slot.low, 0), slot.high), max(min(slot.high, layout.regions[slot.sizes].capacity), slot.low)
+
+
+def _plain(slot: Slot, listed: list[Number], layout: Layout) -> Number:
+    """Zero; for a pointer an object of its own, unless that would start a chain."""
+    for at, value in enumerate(listed if slot.choices and slot.choices[0].aim is not Aim.KEEP else ()):
+        choice = slot.choices[int(value)]
+        is_link = choice.aim is Aim.REGION and slot.region and "#" in layout.regions[choice.region].path
+        if choice.aim is not Aim.NULL and not (choice.odd or choice.alias or is_link):
+            return at
+    return 0

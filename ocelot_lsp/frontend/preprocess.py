@@ -94,11 +94,13 @@ def preprocess(compiler: Compiler, flags: Flags, source: Path, file: Path, obser
     return _digest(result.output)
 
 
-def preprocess_leniently(compiler: Compiler, flags: Flags, source: Path, text: bytes, scratch: Path) -> Preprocessed:
+def preprocess_leniently(
+    compiler: Compiler, flags: Flags, source: Path, text: bytes, scratch: Path, observer: Observer | None = None
+) -> Preprocessed:
     """Go on without each header that is missing, and past other errors."""
     lines = text.split(b"\n")
     for _ in range(_MISSING_HEADERS):
-        result = _run(compiler, flags, source, stand_in(source, b"\n".join(lines), scratch), None)
+        result = _run(compiler, flags, source, stand_in(source, b"\n".join(lines), scratch), observer)
         fatal = re.search(r"fatal error:.*", result.errors)
         if not fatal:
             break

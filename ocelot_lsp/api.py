@@ -17,7 +17,7 @@ from ocelot_lsp.pipeline.listing import FunctionInfo
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.strategies import DEFAULT, strategy_named
 from ocelot_lsp.project.flags import Flags
-from ocelot_lsp.project.project import open_project
+from ocelot_lsp.project.project import Project, open_project
 
 DEFAULT_SEED = 0
 
@@ -53,6 +53,9 @@ def generate(
     time: float | None = None,
     max_evaluations: int | None = None,
     skeleton: bool = False,
+    inline: bool = False,
+    line: int | None = None,
+    remembered: bool = True,
     template: StrPath | None = None,
     observer: Observer | None = None,
     workspace: Workspace | None = None,
@@ -68,9 +71,9 @@ def generate(
     project = open_project(_existing(source, workspace), Flags.parse(_many(flags), Path.cwd()), trusted=True)
     settings, root = project.settings, project.root
     chosen = strategy_named(strategy or settings.strategy or DEFAULT)
-    test_file = Path(os.path.abspath(output)) if output else default_test_file(project, workspace)  # noqa: PTH100
-    if test_file.resolve() == project.source:
-        raise UsageError(f"The tests cannot be written over their source, {test_file}. Name another file.")
+    if line is not None and (line < 1 or len(_many(functions)) != 1):
+        raise UsageError("A test for a line needs a line from 1 up, and the one function that holds it. Name both.")
+    test_file = _test_file(project, output, workspace, inline=inline)
     check_writable(test_file)
     linked = (_existing(file, Workspace()) for file in (*_many(link), *(str(root / name) for name in settings.link)))
     request = Request(
@@ -91,11 +94,24 @@ def generate(
         criteria=_many(criteria) or settings.criteria,
         returns=_many(returns),
         tuning=settings.search.changed(search or {}, "The search settings"),
+        line=line,
+        remembered=remembered,
     )
     try:
         return run_generation(request, chosen, observer or Observer(), workspace)
     except OSError as error:
         raise OcelotError(f"{error}. Check the free space and the permissions of the temporary folder.") from error
+
+
+def _test_file(project: Project, output: StrPath | None, workspace: Workspace, *, inline: bool) -> Path:
+    if not output:
+        return project.source if inline else default_test_file(project, workspace)
+    path = Path(os.path.abspath(output))  # noqa: PTH100
+    if inline:
+        raise UsageError(f"Inline tests go into their source, and not into {path}. Ask for one of the two.")
+    if path.resolve() == project.source:
+        raise UsageError(f"The tests cannot be written over their source, {path}. Name another file, or use --inline.")
+    return path
 
 
 def _many(values: StrPath | Sequence[StrPath]) -> tuple[str, ...]:

@@ -96,6 +96,13 @@ def generate(
         int | None, typer.Option(metavar="N", help="Cap the calls of each function's search.")
     ] = None,
     skeleton: Annotated[bool, typer.Option("--skeleton", help="Write inputs and calls, and no assertions.")] = False,
+    inline: Annotated[bool, typer.Option("--inline", help="Put the tests into the source, under an #ifdef.")] = False,
+    line: Annotated[
+        int | None, typer.Option(metavar="N", help="Add one test that reaches this line of the function.")
+    ] = None,
+    remembered: Annotated[
+        bool, typer.Option(" /--no-remembered", help="Ignore the ranges file, SOURCE.ocelot.", show_default=False)
+    ] = True,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="TEST.c", help="Default: tests/test_STEM.c.")
     ] = None,
@@ -136,6 +143,9 @@ def generate(
                     time=time,
                     max_evaluations=max_evaluations,
                     skeleton=skeleton,
+                    inline=inline,
+                    line=line,
+                    remembered=remembered,
                     template=template,
                     observer=observer,
                 )

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
-from ocelot_lsp.base.files import read
+from ocelot_lsp.base.files import decode, read
+from ocelot_lsp.output.inline import without_inline_tests
 
 
 def jobs_for(paths: Sequence[Path], names: Sequence[str], flags: Sequence[str]) -> dict[Path, list[str]]:
@@ -30,7 +31,7 @@ def _sources_in(folder: Path) -> list[Path]:
         for file in files
         if not any(part[0] == "." or part == "CMakeFiles" for part in file.relative_to(folder).parts)
     )
-    sources = [file for file in visible if b"<check.h>" not in read(file)]
+    sources = [file for file in visible if "<check.h>" not in without_inline_tests(decode(read(file)))]
     if not sources:
         raise OcelotError(f"{folder} holds no C source. Check the path.")
     return sources

@@ -143,6 +143,8 @@ class _Roots(Planner):
 
     def _variable(self, name: str) -> None:
         unit, usage = self.scene.unit, self.scene.usage
+        if name in self.scene.surroundings.hidden:
+            return
         if variable := unit.variables.get(name):
             ctype, preset = variable.type, variable.initialiser is not None
         elif (

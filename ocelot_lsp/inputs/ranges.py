@@ -16,6 +16,13 @@ _FORMS = "Write it as x=-5..100, x=1,2,4, x=7, p->field=0..1, buf[]=0..255, leng
 _CHARACTER = r"'(?:\\.|[^'\\])*'"
 
 
+class BadRange(UsageError):
+    def __init__(self, text: str, why: str) -> None:
+        super().__init__(f"Bad range '{text}': {why}")
+        self.text = text
+        self.why = why
+
+
 @dataclass(frozen=True)
 class Range:
     text: str  # as the user gave it
@@ -43,8 +50,8 @@ class Range:
         step = _parts(self.path)[len(_parts(path)) :][:1] if self.is_below(path) else []
         return int(step[0][1:-1] or 0) if step and step[0][0] == "[" else 0
 
-    def error(self, why: str) -> UsageError:
-        return UsageError(f"Bad range '{self.text}': {why}")
+    def error(self, why: str) -> BadRange:
+        return BadRange(self.text, why)
 
     def applied(self, slot: Slot) -> Slot:
         """The slot, kept within this range."""
@@ -89,11 +96,10 @@ class Range:
 
 def parse_range(text: str, unit: Unit) -> Range:
     left, equals, right = (part.strip() for part in text.partition("="))
-    measured = re.fullmatch(r"length\s*\((.*)\)", left)
-    path = _PATH.fullmatch(re.sub(r"\s*(->|[.*\[\]])\s*", r"\1", (measured[1] if measured else left).strip()))
+    path, measured = _parse_path(left)
     if not (equals and path and right):
-        raise Range(text, "").error(f"it is not of the form PATH=VALUES. {_FORMS}")
-    parsed = Range(text, path[2] + path[3].replace("->", "[0].") + "[0]" * len(path[1]), of_length=bool(measured))
+        raise BadRange(text, f"it is not of the form PATH=VALUES. {_FORMS}")
+    parsed = Range(text, path, of_length=measured)
     if right in ("NULL", "nonnull") and not measured:
         return replace(parsed, null=right == "NULL")
 
@@ -110,12 +116,30 @@ def parse_range(text: str, unit: Unit) -> Range:
     return replace(parsed, values=values, is_set=is_set)
 
 
+def key_of(left: str) -> str:
+    """Equal for two spellings of a range's left side, such as `*p` and `p[0]`."""
+    path, measured = _parse_path(left)
+    return f"length({path})" if path and measured else path or left
+
+
+def root_of(left: str) -> str:
+    """The parameter or global that a range's left side starts from."""
+    return "".join(_parts(_parse_path(left)[0])[:1])
+
+
 def spelled(path: str, *, every: bool) -> str:
     """A slot's path as a range would name it: for all elements, or through the pointers."""
     if every:
         return re.sub(r"\[\d+\]", "[]", path)
     path = path.replace("[0].", "->")
     return "*" + path.removesuffix("[0]") if path.endswith("[0]") else path
+
+
+def _parse_path(left: str) -> tuple[str, bool]:
+    """The path, which is empty if there is none, and whether its length is meant."""
+    measured = re.fullmatch(r"\s*length\s*\((.*)\)\s*", left)
+    path = _PATH.fullmatch(re.sub(r"\s*(->|[.*\[\]])\s*", r"\1", (measured[1] if measured else left).strip()))
+    return path[2] + path[3].replace("->", "[0].") + "[0]" * len(path[1]) if path else "", bool(measured)
 
 
 def _split(text: str, separator: str) -> list[str]:

@@ -15,6 +15,7 @@ class Surroundings:
     allocators: frozenset[str]  # those that the code calls, which can be made to fail
     unexpected: tuple[str, ...]  # missing symbols whose type is not known; a call of one fails the test
     needed_by_others: tuple[str, ...]  # the source's own functions that run without a target calling them
+    hidden: frozenset[str] = frozenset()  # names of the source that the tests cannot see
 
     @property
     def redirected(self) -> frozenset[str]:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode
+from ocelot_lsp.output.ctext import OWN_INDENT, reindented
 
 VERSION = 1
 PRELUDE, MAIN = "(prelude)", "(main)"  # no function can have these names
+HEAD, SUPPORT = "(head)", "(support)"  # above a source that has inline tests, and in a hand-written Check file
 
 _MARKER = re.compile(
     r"^(?:\ufeff)?[ \t]*/\* ocelot:(begin|end) (\S+)(?: v(\d+) (\w+))? \*/[ \t]*(?:\r?\n|\Z)", re.MULTILINE
@@ -18,7 +20,7 @@ _MARKER = re.compile(
 
 @dataclass(frozen=True)
 class Block:
-    name: str  # a function's; with "-2" and so on for tests that were added to an edited block
+    name: str  # a function's; with "-2" and so on for tests that were added beside its others
     begin: str
     body: str
     end: str
@@ -38,13 +40,14 @@ class Block:
 
     @property
     def holds_tests(self) -> bool:
-        return self.name not in (PRELUDE, MAIN)
+        return not self.name.startswith("(")
 
 
 @dataclass(frozen=True)
 class TestFile:
     pieces: tuple[str | Block, ...] = ()
     newline: str = "\n"
+    indent: str = OWN_INDENT  # one level, in new blocks
 
     @property
     def blocks(self) -> list[Block]:
@@ -69,10 +72,15 @@ class TestFile:
         return TestFile(self.pieces[: self.pieces.index(block)]).text.count("\n") + 1
 
     def new_block(self, name: str, body: str) -> Block:
+        body = reindented(body, self.indent)
         checksum = _checksum(body)
-        parts = f"/* ocelot:begin {name} */\n", body, f"/* ocelot:end {name} v{VERSION} {checksum} */\n"
+        parts = f"{begin_marker(name)}\n", body, f"/* ocelot:end {name} v{VERSION} {checksum} */\n"
         begin, body, end = (part.replace("\n", self.newline) for part in parts)
         return Block(name, begin, body, end, checksum)
+
+
+def begin_marker(block_name: str) -> str:
+    return f"/* ocelot:begin {block_name} */"
 
 
 def tcase_of(block_name: str) -> str:
@@ -85,6 +93,21 @@ def parse_test_file(data: bytes | None, path: Path) -> TestFile:
     text = decode(data or b"")
     if not text.strip():
         return TestFile()
+    file = split_blocks(text, path)
+    if not file.blocks:
+        raise OcelotError(
+            f"{path} exists and was not written by Ocelot or with Check, so it was left alone. Write to another file."
+        )
+    require_frame(file, path)
+    return file
+
+
+def require_frame(file: TestFile, path: Path) -> None:
+    if lost := next((name for name in (PRELUDE, MAIN) if not file.find(name)), None):
+        raise OcelotError(f"{path} has lost its '{lost}' markers. Restore them, or write to another file.")
+
+
+def split_blocks(text: str, path: Path) -> TestFile:
     pieces: list[str | Block] = []
     opened: re.Match[str] | None = None
     done = 0
@@ -105,12 +128,7 @@ def parse_test_file(data: bytes | None, path: Path) -> TestFile:
             raise _damaged(path, text, opened or marker)
     if opened:
         raise _damaged(path, text, opened)
-    file = TestFile((*pieces, text[done:]), "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n")
-    if not file.blocks:
-        raise OcelotError(f"{path} exists and was not written by Ocelot, so it was left alone. Write to another file.")
-    if lost := next((name for name in (PRELUDE, MAIN) if not file.find(name)), None):
-        raise OcelotError(f"{path} has lost its '{lost}' markers. Restore them, or write to another file.")
-    return file
+    return TestFile((*pieces, text[done:]), "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n")
 
 
 def _damaged(path: Path, text: str, marker: re.Match[str]) -> OcelotError:

@@ -15,10 +15,16 @@ _RUNNER_LINE = re.compile(r"^.*\bsrunner_create\s*\(\s*(\w+)\s*\)", re.MULTILINE
 _ADDING_LINE = re.compile(r"^([ \t]*)suite_add_tcase\s*\(\s*(\w+)\s*,.*;.*\n", re.MULTILINE)
 
 
-def block_name_for(file: TestFile, function: str) -> str:
-    """Where a function's new tests go: in place of its old ones, or after those that the user edited."""
-    edited = {block.name for block in file.blocks if block.edited}
-    return next(name for number in count(1) if (name := f"{function}-{number}".removesuffix("-1")) not in edited)
+def block_name_for(function: str, staying: Collection[Block]) -> str:
+    """Where a function's new tests go: in place of its old ones, or after those that stay."""
+    taken = {block.name for block in staying}
+    return next(name for number in count(1) if (name := f"{function}-{number}".removesuffix("-1")) not in taken)
+
+
+def tcases_of(file: TestFile) -> list[str]:
+    """The functions that register the blocks' tests."""
+    named = ((tcase_of(block.name), block) for block in file.blocks if block.holds_tests)
+    return [name for name, block in named if name in identifiers(block.body)]
 
 
 def merge(
@@ -31,22 +37,18 @@ def merge(
 ) -> TestFile:
     """`bodies` are the new blocks, by name. The untouched blocks of the functions in `replaced` make way for them."""
     if not file.pieces:
-        file = replace(file, pieces=(file.new_block(PRELUDE, ""), "\n", file.new_block(MAIN, "")))
+        file = replace(file, pieces=(file.new_block(PRELUDE, ""), file.newline, file.new_block(MAIN, "")))
     users = identifiers(
         "".join(p if isinstance(p, str) else p.body for p in file.pieces if isinstance(p, str) or p.edited)
     )
     for block in file.blocks:
         is_spent = block.holds_tests and block.function in replaced and not block.edited and block.name not in bodies
         if is_spent and tcase_of(block.name) not in users:
-            file = _without(file, block)
+            file = without_block(file, block)
     for name, body in bodies.items():
-        file = _with_block(file, file.new_block(name, body))
+        file = with_block(file, file.new_block(name, body))
 
-    tcases = [
-        tcase_of(block.name)
-        for block in file.blocks
-        if block.holds_tests and tcase_of(block.name) in identifiers(block.body)
-    ]
+    tcases = tcases_of(file)
     main = _required(file, MAIN)
     if main.edited:
         file = _swap(
@@ -70,13 +72,13 @@ def _swap(file: TestFile, old: Block, new: Block) -> TestFile:
     return replace(file, pieces=tuple(new if piece is old else piece for piece in file.pieces))
 
 
-def _without(file: TestFile, block: Block) -> TestFile:
+def without_block(file: TestFile, block: Block) -> TestFile:
     at = file.pieces.index(block)
     blank_line_follows = file.pieces[at + 1 : at + 2] == (file.newline,)
     return replace(file, pieces=file.pieces[:at] + file.pieces[at + 1 + blank_line_follows :])
 
 
-def _with_block(file: TestFile, new: Block) -> TestFile:
+def with_block(file: TestFile, new: Block) -> TestFile:
     if old := file.find(new.name):
         return _swap(file, old, new)
     if siblings := [block for block in file.blocks if block.function == new.function]:
@@ -106,8 +108,10 @@ def _completed(old: Block, prelude: Prelude, newline: str) -> Block:
     """Add what an edited prelude lacks, on the side of the source where it belongs."""
     if prelude.include not in old.body:
         raise OcelotError(f"The edited prelude no longer has the line {prelude.include}. Restore it.")
-    head, include, tail = old.body.partition(prelude.include)
-    include_end, line_break, tail = tail.partition("\n")
+    head, include, include_end, line_break, tail = "", "", "", "", old.body  # inline, the source is above all of it
+    if prelude.include:
+        head, include, tail = old.body.partition(prelude.include)
+        include_end, line_break, tail = tail.partition("\n")
     for part in prelude.parts:
         text, key = part.text.replace("\n", newline), part.key.replace("\n", newline)
         if part.before_source:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.output.markers import PRELUDE
+from ocelot_lsp.output.markers import PRELUDE, begin_marker
 from ocelot_lsp.output.prelude import include_line
 from ocelot_lsp.project.project import Project
 
@@ -31,4 +31,4 @@ def default_test_file(project: Project, workspace: Workspace) -> Path:
 
 def belongs_to(source: Path, test_file: Path, workspace: Workspace) -> bool:
     text = decode(workspace.read(test_file) or b"")
-    return f"ocelot:begin {PRELUDE}" in text and include_line(source, test_file) in text
+    return begin_marker(PRELUDE) in text and include_line(source, test_file) in text

@@ -146,11 +146,11 @@ class PreludeWriter:
         return [*parts, Part("", "\n")]
 
 
-def heading_for(source: Path, build_line: str, where: str) -> list[str]:
+def heading_for(title: str, build_line: str, from_root: bool) -> list[str]:
     lines = [
-        f"Tests for {source.name}, written by Ocelot. They record what the code does today, right or wrong.",
+        f"{title}, written by Ocelot. They record what the code does today, right or wrong.",
         "Edit freely: generating again keeps every block that you changed, and all text outside the markers.",
         "",
-        f"Build{where}:",
+        "Build from the project's root:" if from_root else "Build:",
     ]
     return [literals.comment(line) for line in (*lines, *(f"    {part}" for part in build_line.split("\n")))]

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ocelot_lsp.harness.linking import SECTIONS, has_main
@@ -19,6 +19,7 @@ _LINE = 92
 class Recipe:
     project: Project
     files: tuple[Path, ...]  # other files of the project that the tests need
+    extra: Flags = field(default_factory=Flags)  # what the file of tests needs beyond the source's flags
 
     @property
     def needs_project(self) -> bool:
@@ -33,12 +34,14 @@ class Recipe:
         """For a shell in the project's root."""
         return " && ".join(map(" ".join, self._shown(self._relative(str(test_file)))))
 
-    def comment(self) -> str:
-        """For the test file itself, which holds neither its own path nor one of Ocelot's making."""
-        if not self.needs_project:
-            commands = [["cc", "THIS_FILE.c", *["FLAGS"] * bool(self.project.flags.items), *_COLLECT, _CHECK]]
+    def comment(self, source: Path | None = None) -> str:
+        """For the tests themselves. A test file does not hold its own path, but a `source` with inline tests does."""
+        if self.needs_project:
+            commands = self._shown(self._relative(str(source)) if source else "THIS_FILE.c")
         else:
-            commands = self._shown("THIS_FILE.c")
+            name = shlex.quote(f"./{source.name}" if source.name[0] in "-@" else source.name) if source else ""
+            flags = [*["FLAGS"] * bool(self.project.flags.items), *self.extra.words()]
+            commands = [["cc", name or "THIS_FILE.c", *flags, *_COLLECT, _CHECK]]
         return " && \\\n".join(map(_folded, commands))
 
     def _shown(self, test_file: str) -> list[list[str]]:
@@ -52,14 +55,14 @@ class Recipe:
         """A file is compiled apart only if its flags differ from the source's, or it has a `main`."""
         project, compiles, inputs = self.project, [], []
         for number, file in enumerate(self.files, 1):
-            flags = project.flags_for(file).compiling
+            flags = (project.flags if file == project.source else project.flags_for(file)).compiling
             if flags == project.flags.compiling and not has_main(file):
                 inputs.append(spell(str(file)))
             else:
                 inputs.append(f"{file.stem}-{number}.o")
                 renamed = ["-Dmain=other_main", "-w"] * has_main(file)
                 compiles.append(["-c", spell(str(file)), *flags.words(spell), *renamed, *SECTIONS, "-o", inputs[-1]])
-        return [*compiles, [test_file, *inputs, *project.flags.words(spell), *_COLLECT]]
+        return [*compiles, [test_file, *inputs, *(project.flags + self.extra).words(spell), *_COLLECT]]
 
     def _relative(self, path: str) -> str:
         is_outside = not Path(path).is_relative_to(self.project.root)

@@ -13,11 +13,15 @@ from ocelot_lsp.output.clashes import Claims, Renaming
 
 
 class Speller:
-    def __init__(self, unit: Unit, wording: Wording, renaming: Renaming, claims: Claims) -> None:
+    def __init__(
+        self, unit: Unit, wording: Wording, renaming: Renaming, claims: Claims, hidden: frozenset[str]
+    ) -> None:
+        """`hidden` are the names of the source that the tests cannot see."""
+        self._hidden = hidden
         self.unit = unit
         self.wording = wording
         self.renaming = renaming
-        self._macros = unit.preprocessed.live_macros - renaming.undefined
+        self._macros = unit.preprocessed.live_macros - renaming.undefined - hidden
         # A test's own names must not be macros, nor hide what it needs.
         self.reserved = (unit.names - unit.tags) | unit.externals.keys() | self._macros | claims.macros | _NEEDED
         self.reserved |= {*renaming.names}
@@ -52,7 +56,7 @@ class Speller:
         name = self.wording.quote(node)
         if is_identifier(name) and name in self._macros and name != "NULL" and not name.startswith("__"):
             return name
-        return node.name or None
+        return node.name if node.name and node.name not in self._hidden else None
 
     def _names(self, constants: Sequence[Node]) -> dict[int, str]:
         return {

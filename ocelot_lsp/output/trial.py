@@ -9,13 +9,17 @@ from pathlib import Path
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
+from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.harness.linking import library_path
-from ocelot_lsp.output.prelude import include_line
+from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.project.flags import Flags
 
 _NAME = "ocelot_suite.c"
 _PROMOTED_WARNING = re.compile(r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]+)=?[\],]")
+_RESULT = re.compile(r"^(.*?):(-?\d+):([PFE]):[^:\n]*:([^:\n]+):\d+: ", re.MULTILINE)
+_STATUSES = {"P": "passed", "F": "failed", "E": "error"}
 # Settings of the user's shell that would pick other tests or change how they run.
 CHECK_ENVIRONMENT = {
     "CK_FORK": "yes",
@@ -32,32 +36,57 @@ class Failure:
     warnings: frozenset[str]  # that the user's flags turned into errors
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """What Check says of one test."""
+
+    test: str
+    status: str  # "passed", "failed" or "error"
+    line: int | None  # the last one that it passed, if that is in the file of tests
+    message: str
+
+
 class Trial:
     def __init__(
-        self, recipe: Recipe, check: Flags, source: Path, test_file: Path, scratch: Path, observer: Observer
+        self,
+        form: Form,
+        recipe: Recipe,
+        *,
+        check: Flags,
+        source: Path,
+        templates: Templates,
+        scratch: Path,
+        observer: Observer,
     ) -> None:
-        """`source` is what the tests are to include: the source itself, or a copy of its unsaved text."""
+        """`source` is what the tests are to be built with: the source itself, or a copy of its unsaved text."""
+        self._form = form
         self._recipe = recipe
+        self._templates = templates
         self._observer = observer
-        self._include = include_line(recipe.project.source, test_file)
         self._folder = Path(tempfile.mkdtemp(dir=scratch))
-        self._test_file = test_file
+        self._test_file = form.path
         # The scratch copy reaches the source through a link, so that no odd character of its path stands in C.
         (self._folder / "source").symlink_to(source.parent)
         self._source = source
-        self.flags = (
-            Flags.parse(["-iquote", str(recipe.project.source.parent), "-iquote", str(test_file.parent)], scratch)
-            + check
-        )
+        self._near = Flags((("-iquote", str(form.path.parent)), ("-iquote", str(form.project.source.parent))))
+        self.flags = self._near + form.trial_flags + check
 
-    def copy(self, text: str) -> Path:
+    def copy(self, file: TestFile, *, as_one_unit: bool = False) -> Path:
+        """`as_one_unit` includes a source that the tests would otherwise be linked with."""
+        text, include = self._form.runnable(file, self._templates), f'#include "source/{self._source.name}"'
+        if self._form.include:
+            text = text.replace(self._form.include, include)
+        elif as_one_unit and self._form.project.source in self._recipe.files:
+            text += self._templates.render("trial_source.c.j2", include=include)
         path = self._folder / _NAME
-        path.write_bytes(encode(text.replace(self._include, f'#include "source/{self._source.name}"')))
+        path.write_bytes(encode(text))
         return path
 
-    def build(self, text: str) -> Failure | None:
-        *compiles, link = self._recipe.commands(self.copy(text).name, self.flags)
-        for command in (*compiles, [*link, "-o", "suite"]):
+    def build(self, file: TestFile) -> Failure | None:
+        *compiles, link = self._recipe.commands(self.copy(file).name, self.flags)
+        saved = str(self._form.project.source)
+        for words in (*([*each, *self._near.words()] for each in compiles), [*link, "-o", "suite"]):
+            command = [str(self._source) if word == saved else word for word in words]
             result = run(command, cwd=self._folder, observer=self._observer)
             if result.status:
                 errors = re.split(r"(?m)^(?=\S.*\b(?:error|warning): )", result.errors)
@@ -73,14 +102,19 @@ class Trial:
 
     def failing(self, tests: Mapping[str, Sequence[str]]) -> set[str]:
         """Those of the tests, listed by block, that do not pass. The user's own tests are not run."""
-        log, failed = self._folder / "log", set()
-        for block, names in tests.items():
-            log.write_bytes(b"")
-            env = (
-                CHECK_ENVIRONMENT
-                | library_path(self._recipe.project)
-                | {"CK_RUN_CASE": block, "CK_LOG_FILE_NAME": str(log)}
-            )
-            run([self._folder / "suite"], cwd=self._folder, env=env, observer=self._observer)
-            failed |= set(names) - set(re.findall(r":P:[^:]*:([^:]+):", log.read_text(errors="replace")))
-        return failed
+        passed = {each.test for block in tests for each in self.run(block) if each.status == "passed"}
+        return {name for names in tests.values() for name in names} - passed
+
+    def run(self, block: str) -> list[Verdict]:
+        """Run one block's tests, once the file is built."""
+        log = self._folder / "log"
+        log.write_bytes(b"")
+        env = CHECK_ENVIRONMENT | library_path(self._recipe.project)
+        env |= {"CK_RUN_CASE": block, "CK_LOG_FILE_NAME": str(log)}
+        run([self._folder / "suite"], cwd=self._folder, env=env, observer=self._observer)
+        results = log.read_text(errors="replace").rpartition("\nResults for all suites run:")[0]
+        found = list(_RESULT.finditer(results))
+        return [
+            Verdict(each[4], _STATUSES[each[3]], int(each[2]) if each[1] == _NAME else None, results[each.end() : end])
+            for each, end in zip(found, [*(later.start() - 1 for later in found[1:]), len(results)], strict=False)
+        ]

@@ -1,10 +1,10 @@
 """The last loop: render the tests, build and run the file, and drop what fails."""
 
-import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
@@ -12,17 +12,20 @@ from ocelot_lsp.frontend.tokens import identifiers, tokenize
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.scene import Scene
-from ocelot_lsp.output import literals
-from ocelot_lsp.output.clashes import Claims, renaming_for
+from ocelot_lsp.output.clashes import Claims, Renaming, renaming_for
+from ocelot_lsp.output.ctext import masked
+from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.markers import Block, TestFile, tcase_of
-from ocelot_lsp.output.merge import block_name_for, merge
-from ocelot_lsp.output.prelude import HELPERS, PreludeWriter, heading_for, include_line, named_not_called
+from ocelot_lsp.output.merge import block_name_for
+from ocelot_lsp.output.prelude import HELPERS, PreludeWriter, named_not_called
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.tests import Test, write_tests
 from ocelot_lsp.output.trial import Failure, Trial
+from ocelot_lsp.pipeline.destination import stop_if_moved
 from ocelot_lsp.pipeline.exploring import Explored
-from ocelot_lsp.pipeline.neighbours import provisions_for
+from ocelot_lsp.pipeline.neighbours import provisions_for, staying
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
 
@@ -48,7 +51,7 @@ class Delivery:
         self,
         request: Request,
         subject: Subject,
-        existing: TestFile,
+        form: Form,
         recipe: Recipe,
         claims: Claims,
         templates: Templates,
@@ -56,7 +59,9 @@ class Delivery:
         unit, source = subject.unit, request.project.source
         self._request = request
         self._subject = subject
-        self._existing = existing
+        self._form = form
+        self._existing = existing = form.existing
+        self._staying = staying(existing, request)
         self._templates = templates
         helpers = (
             "".join(templates.render("helpers.c.j2", kind=kind) for kind in HELPERS)
@@ -66,36 +71,43 @@ class Delivery:
         self.renaming = renaming_for(
             unit, claims, named_not_called(unit, subject.surroundings.redirected), set(tokenize(helpers))
         )
+        surroundings = subject.surroundings
+        if isinstance(form, Handwritten):  # no macro may change what the user's own tests see
+            self.renaming, surroundings = Renaming({}, {}, frozenset()), replace(surroundings, stubs={}, unexpected=())
         self.wording = Wording(unit.preprocessed, source, subject.text)
-        self._speller = Speller(unit, self.wording, self.renaming, claims)
-        heading = heading_for(source, recipe.comment(), " from the project's root" if recipe.needs_project else "")
-        include = include_line(source, request.test_file)
+        self._speller = Speller(unit, self.wording, self.renaming, claims, surroundings.hidden)
         self._prelude = PreludeWriter(
-            unit, subject.surroundings, self.renaming, templates, unit.reach(subject.roots), include, heading
+            unit, surroundings, self.renaming, templates, unit.reach(subject.roots), form.include, form.heading(recipe)
         )
         self.gone = {
             block.function for block in existing.blocks if block.holds_tests and block.function not in unit.definitions
         }
 
     def without_new_tests(self) -> TestFile:
-        """The file with only the edited blocks of the targets."""
+        """The file with only those blocks of the targets that stay."""
         untouched = {block.function for block in self._existing.blocks if block.holds_tests}
-        return self._merged({}, untouched, [])
+        return self._merged({}, untouched - {*(self._subject.targets if self._request.line else ())}, [])
+
+    def block_for(self, function: str) -> str:
+        return block_name_for(function, [block for block in self._staying if block.edited or self._request.line])
 
     def deliver(self, explored: Mapping[str, Explored], trial: Trial) -> Delivered:
-        kept = (p for p in self._existing.pieces if isinstance(p, str) or p.edited or p.function not in explored)
+        kept = (
+            p for p in self._existing.pieces if isinstance(p, str) or p in self._staying or p.function not in explored
+        )
         taken = identifiers(TestFile(tuple(kept)).text)
         tests = {name: self._tests(each, taken) for name, each in explored.items()}
         written = sum(map(len, tests.values()))
         warnings: set[str] = set()
         while True:
-            blocks = {block_name_for(self._existing, name): name for name in tests if tests[name]}
+            blocks = {self.block_for(name): name for name in tests if tests[name]}
             bodies = {block: self._body(block, explored[name], tests[name]) for block, name in blocks.items()}
-            replaced = {name for name, each in explored.items() if tests[name] or each.kept} | self.gone
-            file = self._merged(bodies, replaced, sorted(warnings))
-            if not bodies and not self._existing.pieces:
+            replaced = {name for name, each in explored.items() if tests[name] or each.kept}
+            file = self._merged(bodies, self.gone | (set() if self._request.line else replaced), sorted(warnings))
+            if not bodies and not self._existing.blocks:
                 return Delivered(file, tests, written)
-            failure = trial.build(file.text)
+            stop_if_moved(self._form, file)
+            failure = trial.build(file)
             if failure and not failure.warnings <= warnings:
                 warnings |= failure.warnings
                 continue
@@ -112,10 +124,7 @@ class Delivery:
                 )
 
     def _merged(self, bodies: Mapping[str, str], replaced: set[str], warnings: list[str]) -> TestFile:
-        suite = literals.string(os.fsencode(self._request.project.source.stem))
-        return merge(
-            self._existing, bodies, replaced, partial(self._prelude.prelude, warnings=warnings), suite, self._templates
-        )
+        return self._form.merged(bodies, replaced, partial(self._prelude.prelude, warnings=warnings), self._templates)
 
     def _go_between(self, scene: Scene) -> tuple[str, str]:
         """The name that tests call the target by, and the C that defines it if it is not the target's own."""
@@ -149,12 +158,17 @@ class Delivery:
         used -= {
             word for b in self._existing.blocks if b.edited and b.function == function for word in identifiers(b.body)
         }
-        stubs = (stub for stub in explored.plan.callbacks.stubs if stub.function in used or stub.state in used)
+        stubs = [stub for stub in explored.plan.callbacks.stubs if stub.function in used or stub.state in used]
         preamble = [self._templates.render("helpers.c.j2", kind="stub", stub=stub) for stub in stubs]
         callee, definition = self._go_between(explored.plan.scene)
         preamble += [definition] if definition and callee in used else []
         preamble = [self.renaming.apply(text).strip("\n") for text in preamble]
+        if function in self._subject.surroundings.hidden:
+            preamble.insert(0, f"{explored.plan.scene.function.signature.type.declare(function)};")
         text = self._templates.render_suite("tests", name=block, tcase=tcase_of(block), tests=tests, preamble=preamble)
+        if any(other.function == function and not other.edited for other in self._staying):
+            own = {name for stub in stubs for name in (stub.function, stub.state, f"{stub.state}_reply")}
+            text = _numbered(text, own | ({callee} - {function}), block)
         return f"{provisions_for(function, self._subject.unit, self._request).line}{text}\n"
 
     def _blamed(self, failure: Failure, file: TestFile, new: Mapping[str, list[Test]]) -> set[str]:
@@ -170,10 +184,18 @@ class Delivery:
                 bad.update(named[-1:] or (test.name for test in new[block.name]))
             elif block and block.holds_tests and not block.edited and block.function not in self._subject.targets:
                 outdated.add(block.function)
-        if outdated:
+        if outdated and not self._request.line:
             raise Outdated(outdated)
         if not bad:
             raise OcelotError(
                 f"The test file would not build: {failure.complaint}. No file was changed; mend that first."
             )
         return bad
+
+
+def _numbered(text: str, names: set[str], block: str) -> str:
+    """A block beside an untouched one has callbacks of its own, since the other may be replaced at any time."""
+    code, number = masked(text), block.partition("-")[2] or "1"
+    words = (word for word in re.finditer(r"(?<![.>\w])\w+", code) if word[0] in names)
+    cuts = [0, *(word.end() for word in words), len(text)]
+    return f"_{number}".join(text[start:end] for start, end in pairwise(cuts))

@@ -18,22 +18,24 @@ from ocelot_lsp.harness.linking import Linker
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.harness.shared import protocol
 from ocelot_lsp.output.clashes import claims_of
-from ocelot_lsp.output.markers import parse_test_file
-from ocelot_lsp.output.placement import belongs_to
+from ocelot_lsp.output.inline import Inline
+from ocelot_lsp.output.markers import HEAD
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.output.report import Report
 from ocelot_lsp.output.trial import CHECK_ENVIRONMENT, Trial
 from ocelot_lsp.pipeline.delivery import Delivery, Outdated
+from ocelot_lsp.pipeline.destination import Drafted, Moved, as_seen_from, beyond_reach, form_of, stop_if_moved
 from ocelot_lsp.pipeline.exploring import Explorer
 from ocelot_lsp.pipeline.neighbours import check_allowances, staying, with_provisions_of
 from ocelot_lsp.pipeline.planning import plan_targets
+from ocelot_lsp.pipeline.reaching import for_one_line
 from ocelot_lsp.pipeline.reporting import function_report, notes_for
 from ocelot_lsp.pipeline.request import Request, Tools
 from ocelot_lsp.pipeline.subject import read_subject
 from ocelot_lsp.project.toolchain import check_flags
 from ocelot_lsp.search.engine import Strategy
 
-_ATTEMPTS = 4  # it starts again when the test file changed meanwhile, or other tests in it turn out outdated
+_ATTEMPTS = 6  # it starts again when the file changed meanwhile, other tests in it are outdated, or its code moves
 _BUILD_THREADS = 6  # each only waits for a compiler
 
 
@@ -46,6 +48,9 @@ def run_generation(request: Request, strategy: Strategy, observer: Observer, wor
                     return report
             except Outdated as outdated:
                 request = replace(request, refreshed=request.refreshed + outdated.functions)
+            except Moved as moved:
+                workspace = Drafted(workspace, request.test_file, moved)
+                request = replace(request, line=request.line and request.line + moved.lines)
             finally:
                 tools.observer.stop()
     raise OcelotError(f"{request.test_file} kept changing during the run, and was left alone. Try again.")
@@ -53,12 +58,10 @@ def run_generation(request: Request, strategy: Strategy, observer: Observer, wor
 
 class _Generation:
     def __init__(self, request: Request, tools: Tools) -> None:
-        path, source = request.test_file, request.project.source
         self._tools = tools
-        self._old = tools.workspace.read(path)
-        self._existing = parse_test_file(self._old, path)
-        if self._existing.pieces and not belongs_to(source, path, tools.workspace):
-            raise OcelotError(f"{path} holds the tests of another source than {source.name}. Write to another file.")
+        self._old = tools.workspace.read(request.test_file)
+        self._form = form_of(request.project, request.test_file, self._old)
+        self._existing = self._form.existing
         self._staying = staying(self._existing, request)
         self._request = with_provisions_of(self._staying, request)
         self._check = check_flags()
@@ -73,19 +76,31 @@ class _Generation:
         claims = tools.pool.submit(claims_of, project.compiler, self._check, tools.scratch)
         tools.pool.submit(protocol)
         tested = [block.function for block in self._existing.blocks if block.holds_tests]
-        subject = read_subject(request, tools, self._linker, tested)
+        subject = as_seen_from(self._form, read_subject(request, tools, self._linker, tested), self._check, tools)
         check_allowances(self._staying, subject.unit, request)
-        plans, problems = plan_targets(request, subject)
+        planned = plan_targets(request, subject)
+        problems = planned.problems | beyond_reach(self._form, planned.plans)
+        plans = {name: plan for name, plan in planned.plans.items() if name not in problems}
         _require_some(subject.targets, problems)
 
         tools.observer.progress("Building", 0.1)
         driver = write_driver(subject.unit, list(plans.values()), subject.surroundings, self._templates)
         builds = builder.start(driver, subject.linkage.files, by_clang=subject.unit.preprocessed.by_clang)
-        recipe = Recipe(project, subject.linkage.files)
-        delivery = Delivery(request, subject, self._existing, recipe, claims.result(), self._templates)
-        trial = Trial(recipe, self._check, subject.file, request.test_file, tools.scratch, tools.observer)
+        recipe = self._form.recipe(subject.linkage.files)
+        delivery = Delivery(request, subject, self._form, recipe, claims.result(), self._templates)
+        if isinstance(self._form, Inline) and not self._existing.find(HEAD):  # it saves a search to know this now
+            stop_if_moved(self._form, delivery.without_new_tests())
+        trial = Trial(
+            self._form,
+            recipe,
+            check=self._check,
+            source=subject.file,
+            templates=self._templates,
+            scratch=tools.scratch,
+            observer=tools.observer,
+        )
         explorer = Explorer(builder.finish(driver, builds), strategy, request, tools)
-        kept = self._covered_by_edited_tests(plans, delivery, trial, recipe)
+        kept = self._covered_by_staying_tests(plans, delivery, trial, recipe)
         explored, failures = explorer.explore(plans, kept)
         problems |= failures
 
@@ -95,30 +110,37 @@ class _Generation:
             function_report(name, explored.get(name), problems.get(name, ""), delivered, delivery.wording)
             for name in subject.targets
         )
+        if request.line and explored:
+            name = functions[0].name
+            functions = (for_one_line(functions[0], request, plans[name], delivered.file, delivery.block_for(name)),)
         _require_some(subject.targets, {function.name: function.problem for function in functions if function.problem})
         stop_if_cancelled(tools.observer)
         if not tools.workspace.write(request.test_file, self._old, encode(delivered.file.text)):
             return None
-        notes = notes_for(request, subject, explored, delivered, delivery.gone)
+        if isinstance(self._form, Inline):  # its tests are saved together with it
+            subject = replace(subject, file=project.source)
+        if request.line:  # every test stays, and not just the edited ones
+            explored = {name: replace(each, kept=0) for name, each in explored.items()}
+        notes = (*planned.notes, *notes_for(request, subject, explored, delivered, delivery.gone))
         return Report(project.source, request.test_file, recipe.line(request.test_file), project.root, functions, notes)
 
-    def _covered_by_edited_tests(
+    def _covered_by_staying_tests(
         self, targets: Collection[str], delivery: Delivery, trial: Trial, recipe: Recipe
     ) -> dict[str, GoalSet]:
         covered = dict.fromkeys(targets, 0)
-        if edited := [block for block in self._staying if block.edited and block.function in targets]:
-            names = {block.function: delivery.renaming.apply(block.function) for block in edited}
+        if blocks := [block for block in self._staying if block.function in targets]:
+            names = {block.function: delivery.renaming.apply(block.function) for block in blocks}
             follower = Follower(
-                trial.copy(delivery.without_new_tests().text),
+                trial.copy(delivery.without_new_tests(), as_one_unit=True),
                 list(names.values()),
                 project=recipe.project,
-                flags=trial.flags,
+                flags=recipe.extra + trial.flags,
                 linker=self._linker,
-                others=recipe.files,
+                others=[file for file in recipe.files if file != recipe.project.source],
                 templates=self._templates,
                 observer=self._tools.observer,
             )
-            for block in edited:
+            for block in blocks:
                 environment = CHECK_ENVIRONMENT | {"CK_RUN_CASE": block.name}
                 covered[block.function] |= follower.covered(names[block.function], environment)
         return covered

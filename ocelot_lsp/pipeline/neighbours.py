@@ -13,6 +13,8 @@ from ocelot_lsp.pipeline.request import Request
 
 def staying(file: TestFile, request: Request) -> list[Block]:
     blocks = (block for block in file.blocks if block.holds_tests)
+    if request.line:
+        return list(blocks)
     return [
         block for block in blocks if block.edited or (request.functions and block.function not in request.functions)
     ]

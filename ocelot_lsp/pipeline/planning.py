@@ -1,15 +1,18 @@
 """A plan of the inputs for each target, or the reason why it can have none."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from ocelot_lsp.base.errors import Untestable, did_you_mean
+from ocelot_lsp.base.errors import Untestable, UsageError
 from ocelot_lsp.frontend.tree import Is
-from ocelot_lsp.inputs.plan import Plan, plan
-from ocelot_lsp.inputs.ranges import Range, parse_range, spelled
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.inputs.fitting import fit, names_nothing
+from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.inputs.ranges import key_of, parse_range
 from ocelot_lsp.inputs.scene import Scene
-from ocelot_lsp.inputs.slots import Store
-from ocelot_lsp.inputs.table import without_call
+from ocelot_lsp.inputs.surroundings import Surroundings
 from ocelot_lsp.inputs.usage import Scan, Usage
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
@@ -18,51 +21,60 @@ _BEYOND_LIBCLANG = re.compile(r"function definition is not allowed here|fields m
 _LACKS = "Check its braces; and Ocelot cannot read nested functions, or a variable-length array in a struct."
 
 
-def plan_targets(request: Request, subject: Subject) -> tuple[dict[str, Plan], dict[str, str]]:
-    unit = subject.unit
-    ranges = tuple(parse_range(text, unit) for text in request.ranges)
-    scan = cache(partial(Scan, unit))
-    taken = (node.type for name in unit.reach(subject.targets) for node in scan(name).nodes.get(Is.VA_ARG, ()))
-    variadic_types = tuple({ctype.identity: ctype for ctype in taken}.values())
-    plans, problems = {}, {}
-    for name in subject.targets:
-        function, assumption = unit.functions[name], subject.assumptions.get(name, "")
-        usage = Usage(map(scan, unit.reach([name, assumption])))
+class Scenes:
+    """The scenes of a unit's targets, which share the analysis of each function that they reach."""
+
+    def __init__(self, unit: Unit, targets: Sequence[str], surroundings: Surroundings) -> None:
+        self._unit = unit
+        self._surroundings = surroundings
+        self._scan = cache(partial(Scan, unit))
+        taken = (node.type for name in unit.reach(targets) for node in self._scan(name).nodes.get(Is.VA_ARG, ()))
+        self._variadic_types = tuple({ctype.identity: ctype for ctype in taken}.values())
+
+    def of(self, name: str, assumption: str) -> Scene:
+        unit = self._unit
+        usage = Usage(map(self._scan, unit.reach([name, assumption])))
         named = {node.name for kind in (Is.FUNCTION, Is.GLOBAL) for node in usage.nodes(kind)}
-        own_ranges = () if name in request.refreshed else ranges
-        scene = Scene(
-            unit,
-            function,
-            usage,
-            tuple(sorted(named & unit.externals.keys())),
-            subject.surroundings,
-            variadic_types,
-            own_ranges,
-            assumption,
+        externals = tuple(sorted(named & unit.externals.keys()))
+        return Scene(
+            unit, unit.functions[name], usage, externals, self._surroundings, self._variadic_types, (), assumption
         )
+
+
+@dataclass(frozen=True)
+class Planned:
+    plans: dict[str, Plan]
+    problems: dict[str, str]  # why each other target has none
+    notes: tuple[str, ...]  # on the remembered ranges and preconditions
+
+
+def plan_targets(request: Request, subject: Subject) -> Planned:
+    unit, file = subject.unit, subject.ranges_file
+    given = tuple(parse_range(text, unit) for text in request.ranges)
+    scenes = Scenes(unit, subject.targets, subject.surroundings)
+    plans, problems, stale, limited = {}, {}, list(subject.stale), []
+    for name in subject.targets:
+        own = () if name in request.refreshed else given
+        overridden = {key_of(limit.text.partition("=")[0]) for limit in own}
+        remembered = file.ranges(name) if request.reads_ranges_file_for(name) else []
+        entries = {entry.text: entry for entry in remembered if key_of(entry.path) not in overridden}
         try:
-            if function.error:
-                is_beyond = _BEYOND_LIBCLANG.search(function.error)
-                raise Untestable(f"{function.error}. {_LACKS if is_beyond else 'Mend that first.'}")
-            plans[name] = plan(scene)
-        except Untestable as error:
-            problems[name] = str(error)
-    for limit in ranges if plans else ():
+            if error := unit.functions[name].error:
+                raise Untestable(f"{error}. {_LACKS if _BEYOND_LIBCLANG.search(error) else 'Mend that first.'}")
+            scene = replace(scenes.of(name, subject.assumptions.get(name, "")), ranges=own)
+            plans[name], faults = fit(scene, list(entries))
+        except Untestable as problem:
+            problems[name] = str(problem)
+            continue
+        for text, fault in faults.items():
+            if not fault.is_stale:
+                raise UsageError(f"{file.place(entries[text].line)}: Bad range '{text}': {fault.why}")
+            stale.append(entries[text])
+        used = [*entries.values(), *(file.preconditions(name) if request.reads_ranges_file_for(name) else ())]
+        limited += [name] * any(entry not in stale for entry in used)
+    for limit in given if plans else ():
         if not any(limit in each.used_ranges for each in plans.values()):
-            raise limit.error(_names_nothing(limit, list(plans.values())))
-    return plans, problems
-
-
-def _names_nothing(limit: Range, plans: list[Plan]) -> str:
-    slots = (
-        slot for each in plans for slot in each.layout.slots if slot.store is not Store.NOTHING and "#" not in slot.path
-    )
-    known = list(
-        dict.fromkeys(spelled(without_call(slot.path), every=every) for slot in slots for every in (False, True))
-    )
-    asked = limit.text.partition("=")[0].strip()
-    owner = plans[0].scene.function.name if len(plans) == 1 else "these functions"
-    if limit.of_length:
-        return f"{asked} is not the length of a string or buffer of {owner}. Name a pointer that has one."
-    listed = f" Its inputs are {', '.join(known[:8])}." if known else " It has no inputs."
-    return f"'{asked}' is not an input of {owner}.{did_you_mean(asked, known) or listed}"
+            raise limit.error(names_nothing(limit.text, list(plans.values())))
+    notes = [f"The inputs of {', '.join(limited)} are limited by {file.path.name}."] * bool(limited)
+    notes += (f"{file.place(e.line)}: '{e.text}' names no input of {e.function}, and was not used." for e in stale)
+    return Planned(plans, problems, tuple(notes))

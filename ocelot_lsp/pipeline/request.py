@@ -30,9 +30,11 @@ class Request:
     criteria: tuple[str, ...] = ()
     returns: tuple[str, ...] = ()
     line: int | None = None  # of the source: only one test is wanted, which reaches it
-    refreshed: tuple[
-        str, ...
-    ] = ()  # functions whose old tests no longer build; no range or assumption is meant for them
+    remembered: bool = True  # whether the ranges file holds for the functions that were asked for
+    refreshed: tuple[str, ...] = ()  # their old tests no longer build; only their remembered ranges are meant for them
+
+    def reads_ranges_file_for(self, function: str) -> bool:
+        return self.remembered or function in self.refreshed
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,14 @@ from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
 from ocelot_lsp.base.files import encode, read
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess, stand_in
-from ocelot_lsp.frontend.tokens import tokenize
-from ocelot_lsp.frontend.unit import Signature, Unit
+from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.linking import Linkage, Linker
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.ranges_file import Entry, RangesFile, ranges_file_of
 from ocelot_lsp.inputs.surroundings import Surroundings, choose_stubs
 from ocelot_lsp.pipeline.criteria import with_criteria
+from ocelot_lsp.pipeline.preconditions import Assumed, Reparse, assume
 from ocelot_lsp.pipeline.request import Request, Tools
-
-_ASSUMPTION = "ocelot_assumption_"
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,8 @@ class Subject:
     assumptions: dict[str, str]  # the function that checks each target's preconditions
     linkage: Linkage
     surroundings: Surroundings
+    ranges_file: RangesFile
+    stale: tuple[Entry, ...]  # its preconditions that speak of something that their function does not have
 
 
 def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequence[str]) -> Subject:
@@ -48,15 +49,19 @@ def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequenc
     unit = parsed(file, [*request.functions, *request.refreshed, *tested] if request.functions else None)
     targets = _targets(request, unit)
     roots = list(dict.fromkeys([*targets, *(name for name in tested if name in unit.functions)]))
-    assumptions: dict[str, str] = {}
     parsed_file = file
-    if request.assumptions:
-        (folder := tools.scratch / "assuming").mkdir()
-        asked = [name for name in targets if name not in request.refreshed]
-        extra = "".join(_assumption_text(unit.signatures[name], request.assumptions) for name in asked)
+
+    def reparse(extra: str, checkers: Sequence[str]) -> Unit:
+        nonlocal parsed_file
+        (folder := tools.scratch / "assuming").mkdir(exist_ok=True)
         parsed_file = stand_in(project.source, text + encode(extra), folder)
-        unit = parsed(parsed_file, [*roots, *(_ASSUMPTION + name for name in asked)])
-        assumptions = _usable_assumptions(request, unit, asked)
+        return parsed(parsed_file, [*roots, *checkers])
+
+    path = ranges_file_of(project.source)
+    ranges_file = RangesFile.parse(path, tools.workspace.read(path))
+    assumed, stale = _with_preconditions(request, unit, targets, ranges_file, reparse)
+    unit, assumptions = assumed.unit, assumed.checkers
+    parsed_file = parsed_file if assumptions else file
 
     asked_stubs = {*request.stub, *request.standing_stubs}
     wanted = [*roots, *assumptions.values()]
@@ -73,7 +78,9 @@ def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequenc
     surroundings = choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow)
     _check_names(request, unit, surroundings)
     unit = with_criteria(unit, targets, request)
-    return Subject(text, file, unit, tuple(targets), tuple(roots), assumptions, linkage, surroundings)
+    return Subject(
+        text, file, unit, tuple(targets), tuple(roots), assumptions, linkage, surroundings, ranges_file, tuple(stale)
+    )
 
 
 def _targets(request: Request, unit: Unit) -> list[str]:
@@ -95,40 +102,27 @@ def _targets(request: Request, unit: Unit) -> list[str]:
     return list(dict.fromkeys([*targets, *(name for name in request.refreshed if name in unit.signatures)]))
 
 
-def _assumption_text(signature: Signature, assumptions: Sequence[str]) -> str:
-    for assumption in assumptions:
-        tokens = tokenize(assumption)
-        depths = [tokens[: end + 1].count("(") - tokens[: end + 1].count(")") for end in range(len(tokens))]
-        if (
-            not tokens
-            or depths[-1]
-            or min(depths) < 0
-            or {";", "{", "}", "#", '"', "'"} & {*tokens}
-            or "/*" in assumption
-        ):
-            raise UsageError(f"Bad precondition '{assumption}': it is not one C expression. Write it as in 'lo <= hi'.")
-        if "=" in tokens:
-            raise UsageError(f"Bad precondition '{assumption}': it assigns. Use == to compare.")
-    named = [
-        p.type.decayed().declare(p.name or f"argument{number}") for number, p in enumerate(signature.parameters, 1)
-    ]
-    condition = " && ".join(f"({' '.join(tokenize(assumption))})" for assumption in assumptions)
-    head = f"static int {_ASSUMPTION}{signature.name}({', '.join(named) or 'void'})"
-    return f"\n\n{head} {{ return {condition} ? 1 : 0; }}\n"
-
-
-def _usable_assumptions(request: Request, unit: Unit, targets: Sequence[str]) -> dict[str, str]:
-    """Preconditions hold for each target whose parameters they make sense for."""
-    functions = {name: unit.functions.get(_ASSUMPTION + name) for name in targets}
-    usable = {name: function.name for name, function in functions.items() if function and not function.error}
-    if not usable:
-        error = next(
-            (function.error.split(": ", 1)[1] for function in functions.values() if function), "it does not parse"
-        )
-        raise UsageError(
-            f"Bad precondition '{' && '.join(request.assumptions)}': {error}. Use the function's parameters."
-        )
-    return usable
+def _with_preconditions(
+    request: Request, unit: Unit, targets: Sequence[str], file: RangesFile, reparse: Reparse
+) -> tuple[Assumed, list[Entry]]:
+    """A given one holds for each target that it makes sense for. Also returns the remembered ones that are stale."""
+    asked = [name for name in targets if name not in request.refreshed]
+    wanted = {name: list(request.assumptions if name in asked else ()) for name in targets}
+    entries = []
+    for name in filter(request.reads_ranges_file_for, targets):
+        file.check(name)
+        entries += file.preconditions(name)
+        wanted[name] += (entry.value for entry in file.preconditions(name))
+    assumed = assume(unit, wanted, reparse)
+    faults = assumed.faults
+    for text in request.assumptions:
+        if all((name, text) in faults for name in asked):
+            raise UsageError(f"Bad precondition '{text}': {faults[asked[0], text].why}")
+    unusable = [entry for entry in entries if (entry.function, entry.value) in faults]
+    for entry in unusable:
+        if not (fault := faults[entry.function, entry.value]).is_stale:
+            raise UsageError(f"{file.place(entry.line)}: Bad precondition '{entry.value}': {fault.why}")
+    return assumed, unusable
 
 
 def _check_names(request: Request, unit: Unit, surroundings: Surroundings) -> None:

@@ -11,6 +11,7 @@ from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.settings import FILE_NAME, Settings, load_settings
 from ocelot_lsp.project.toolchain import Compiler
 
+INLINE_GUARD = "OCELOT_TEST_"  # how the macro starts that switches a source's inline tests on
 _ROOT_MARKS = (FILE_NAME, ".git", ".hg", COMMANDS_FILE, f"build/{COMMANDS_FILE}", FLAGS_FILE)
 _BUILD_FILES = ("CMakeLists.txt", "meson.build", "configure.ac", "Makefile")
 
@@ -63,20 +64,25 @@ def open_project(source: Path, given: Flags, *, trusted: bool) -> Project:
     configured = Flags.parse(settings.flags, root)
     if not trusted:
         compiler = toolchain.host_compiler()
-        flags = toolchain.accepted(compiler, ((command.flags if command else Flags()) + configured).harmless)
+        flags = toolchain.accepted(compiler, (_own(command) + configured).harmless)
         return Project(source, root, settings, database, compiler, flags + given, given)
 
     compiler, foreign, notes = _choose_compiler(root, settings, command)
     flags = _usable(command, compiler, foreign)
-    if command and (dropped := command.flags.where(lambda flag: flag not in flags.items).words()):
+    if command and (dropped := _own(command).where(lambda flag: flag not in flags.items).words()):
         notes.append(f"These flags of the project do not suit {compiler.name} and were dropped: {' '.join(dropped)}.")
     return Project(source, root, settings, database, compiler, flags + configured + given, given, foreign, tuple(notes))
 
 
+def _own(command: Command | None) -> Flags:
+    """The database's entry may be the one that builds the file's inline tests."""
+    flags = command.flags if command else Flags()
+    return flags.where(lambda flag: not (flag[0] == "-D" and flag[1].startswith(INLINE_GUARD)))
+
+
 def _usable(command: Command | None, compiler: Compiler, foreign: bool) -> Flags:
-    if not command:
-        return Flags()
-    return toolchain.accepted(compiler, toolchain.without_target_flags(command.flags) if foreign else command.flags)
+    flags = _own(command)
+    return toolchain.accepted(compiler, toolchain.without_target_flags(flags) if foreign else flags)
 
 
 def _choose_compiler(root: Path, settings: Settings, command: Command | None) -> tuple[Compiler, bool, list[str]]:

@@ -1,0 +1,225 @@
+"""The ranges file, which remembers each function's ranges and preconditions. Changing it touches only single lines."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.base.files import decode, encode, readable
+from ocelot_lsp.inputs.ranges import key_of
+
+SUFFIX = ".ocelot"
+VERSION = 1
+ASSUME = "assume:"
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_CODE = re.compile(r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^#\r\n])*""")
+_HEADING = re.compile(r"\[\s*((?!\d)[\w$]+)\s*\]")
+_ENTRY = re.compile(r"(?:assume\s*:|(?P<path>[^=]+?)\s*=)\s*(?P<value>.*)")
+_VERSION = re.compile(r"version\s*=\s*(\d{1,9})")
+_UTF16 = (b"\xff\xfe", b"\xfe\xff")
+_COMMENT_COLUMN = 28
+
+
+def ranges_file_of(source: Path) -> Path:
+    return source.with_name(source.name + SUFFIX)
+
+
+def source_of(path: Path) -> Path | None:
+    """None if `path` is no ranges file."""
+    return path.with_suffix("") if path.suffix == SUFFIX else None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A range, or with no path a precondition. Lines and columns count from 0."""
+
+    function: str
+    path: str
+    value: str  # empty for no limit
+    line: int
+    start: int  # of the value
+
+    @property
+    def text(self) -> str:
+        """As `--range` or `--assume` takes it."""
+        return f"{self.path}={self.value}" if self.path else self.value
+
+
+@dataclass(frozen=True)
+class Problem:
+    function: str  # empty if it spoils the whole file
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class _Content:
+    headings: list[tuple[str, int]]
+    entries: list[Entry]
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class RangesFile:
+    path: Path
+    text: str = ""
+    codec: str = ""  # only UTF-16 needs one
+
+    @staticmethod
+    def parse(path: Path, data: bytes | None) -> "RangesFile":
+        if data and data.startswith(_UTF16):
+            return RangesFile(path, readable(data), "utf-16")
+        return RangesFile(path, decode(data or b""))
+
+    @property
+    def data(self) -> bytes:
+        return self.text.encode(self.codec) if self.codec else encode(self.text)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """With their ends."""
+        return _LINE.findall(self.text)
+
+    @property
+    def headings(self) -> list[tuple[str, int]]:
+        """Each function, and its line."""
+        return self._content.headings
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self._content.problems
+
+    def function_at(self, line: int) -> str | None:
+        return next((name for name, start in reversed(self.headings) if start <= line), None)
+
+    def entries(self, function: str) -> list[Entry]:
+        """Those with no value too."""
+        return [entry for entry in self._content.entries if entry.function == function]
+
+    def ranges(self, function: str) -> list[Entry]:
+        return [entry for entry in self.entries(function) if entry.path and entry.value]
+
+    def preconditions(self, function: str) -> list[Entry]:
+        return [entry for entry in self.entries(function) if not entry.path and entry.value]
+
+    def place(self, line: int) -> str:
+        return f"{self.path.name}:{line + 1}"
+
+    def check(self, function: str) -> None:
+        """A line that cannot be read may have been meant to limit the function."""
+        for problem in self.problems:
+            if problem.function in ("", function):
+                raise UsageError(f"{self.place(problem.line)}: {problem.message}")
+
+    def with_headings(self, signatures: Mapping[str, str]) -> "RangesFile":
+        """Add a heading, with the signature as a comment, for each of these functions that has none."""
+        self.check("")
+        lines, known = self.lines[:], {name for name, _ in self.headings}
+        if not self.text.strip("\ufeff \t\r\n"):
+            name = re.sub(r"[\r\n]", " ", self.path.stem)
+            lines = [f"# Ranges and preconditions for Ocelot's tests of {name}.\n", f"version = {VERSION}\n"]
+        for name, signature in signatures.items():
+            if name not in known:
+                lines += ["\n"] * bool(lines[-1].strip()) + [f"[{name}]  # {signature}\n"]
+        return self._with_lines(lines)
+
+    def with_blanks(self, function: str, comments: Mapping[str, str]) -> "RangesFile":
+        """Add an empty entry, with a comment, for each of these paths that has none. The path "" is a precondition."""
+        known = {key_of(entry.path) for entry in self.entries(function)}
+        starts = {(f"{path} = " if path else f"{ASSUME} "): path for path in comments if key_of(path) not in known}
+        added = [f"{start.ljust(_COMMENT_COLUMN - 2)}  # {comments[path]}\n" for start, path in starts.items()]
+        return self._with_lines(self._adding(self.lines[:], function, added))
+
+    def with_values(self, function: str, ranges: Mapping[str, str], preconditions: Sequence[str]) -> "RangesFile":
+        """Set the given paths, where "" clears one, and replace the preconditions. Other paths stay as they are."""
+        self.check(function)
+        lines, entries = self.lines[:], self.entries(function)
+        wanted = {key_of(path): f"{path} = {value}" if value else "" for path, value in ranges.items()}
+        values = {key_of(path): value for path, value in ranges.items()}
+        fresh = [text for text in preconditions if all(entry.path or entry.value != text for entry in entries)]
+        for entry in entries:
+            if entry.path and key_of(entry.path) in values:
+                value = values[key_of(entry.path)] if wanted.pop(key_of(entry.path), "") else ""
+            elif not entry.path and entry.value not in preconditions:
+                value = fresh.pop(0) if fresh else ""
+            else:
+                continue
+            lines[entry.line] = _with_value(lines[entry.line], entry, value)
+        added = [*filter(None, wanted.values()), *(f"{ASSUME} {text}" for text in fresh)]
+        return self._with_lines(self._adding(lines, function, [f"{line}\n" for line in added]))
+
+    def _adding(self, lines: list[str], function: str, added: list[str]) -> list[str]:
+        last = max(
+            [entry.line for entry in self.entries(function)] + [at for name, at in self.headings if name == function]
+        )
+        lines[last + 1 : last + 1] = added
+        return lines
+
+    def _with_lines(self, lines: Sequence[str]) -> "RangesFile":
+        """New lines get the file's kind of line end, and so does a last line that is no longer the last."""
+        ends = re.findall(r"\r\n|\r|\n", self.text)
+        newline, old = max(("\n", "\r\n", "\r"), key=ends.count), set(self.lines)
+        *most, last = [line for line in lines if line]
+        ended = (
+            line if line in old and line[-1] in "\r\n" else line.rstrip("\r\n") + newline for line in (*most, last)
+        )
+        text = "".join(ended)
+        return RangesFile(self.path, text if last[-1] in "\r\n" else text.removesuffix(newline), self.codec)
+
+    @cached_property
+    def _content(self) -> _Content:
+        content, function = _Content([], [], []), ""
+        given: dict[tuple[str, str], int] = {}
+        for number, line in enumerate(self.lines):
+            uncommented = code_of(line)
+            code = uncommented.strip().removeprefix("\ufeff").lstrip()
+            message = ""
+            if not code:
+                continue
+            if heading := _HEADING.fullmatch(code):
+                function = heading[1]
+                content.headings.append((function, number))
+            elif code.startswith("["):
+                function, message = "", "This is not a heading. Write a function's name in brackets, as in [parse]."
+            elif not content.headings:
+                message = _about_version(code)
+            elif found := _ENTRY.fullmatch(code):
+                start = len(uncommented.rstrip()) - len(found["value"])
+                entry = Entry(function, found["path"] or "", found["value"], number, start)
+                first = given.setdefault((function, key_of(entry.path)), number) if entry.value else number
+                if entry.path and first != number:
+                    message = f"{entry.path} already has a range, on line {first + 1}. Keep one of the two."
+                else:
+                    content.entries.append(entry)
+            else:
+                message = "This is neither a range nor a precondition. Write 'x = -5..100', or 'assume: lo <= hi'."
+            content.problems.extend([Problem(function, number, message)] if message else [])
+        return content
+
+
+def code_of(line: str) -> str:
+    """A line without its comment and its end."""
+    return next(_CODE.finditer(line))[0]
+
+
+def _about_version(code: str) -> str:
+    if not (found := _VERSION.fullmatch(code)):
+        return f"Only 'version = {VERSION}' can stand here. Put ranges under a function's heading, as in [parse]."
+    if int(found[1]) != VERSION:
+        return f"This file has version {found[1]}, and this Ocelot reads version {VERSION}. Upgrade Ocelot."
+    return ""
+
+
+def _with_value(line: str, entry: Entry, value: str) -> str:
+    """A comment keeps its column if it can. A line that is left with nothing to say is dropped."""
+    code = code_of(line)
+    rest = line[len(code) :]
+    if value == entry.value:
+        return line
+    if not rest.strip():
+        return (line[: entry.start] + " " * (not entry.value) + value + rest) if value else ""
+    new = line[: entry.start] + " " * (not entry.value) + value
+    return f"{new}  ".ljust(len(code)) + rest

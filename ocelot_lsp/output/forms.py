@@ -1,0 +1,45 @@
+"""The form of a file that takes tests. This is a test file of Ocelot's own; `inline` and `handwritten` vary it."""
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+
+from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.output import literals
+from ocelot_lsp.output.markers import TestFile
+from ocelot_lsp.output.merge import merge
+from ocelot_lsp.output.prelude import Prelude, heading_for
+from ocelot_lsp.output.recipe import Recipe
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.project import Project
+
+PreludeFor = Callable[[str], Prelude]  # given the text that the prelude has to serve
+
+
+class Form:
+    trial_flags = Flags()  # for the scratch build alone
+
+    def __init__(self, project: Project, path: Path, existing: TestFile, include: str) -> None:
+        """`include` is the line by which the file includes the source, if it does."""
+        self.project = project
+        self.path = path
+        self.existing = existing
+        self.include = include
+        self.suite_name = literals.string(os.fsencode(project.source.stem))
+
+    def recipe(self, files: Sequence[Path]) -> Recipe:
+        """`files` are the others of the project that the tests need."""
+        return Recipe(self.project, tuple(files))
+
+    def heading(self, recipe: Recipe) -> list[str]:
+        return heading_for(f"Tests for {self.project.source.name}", recipe.comment(), recipe.needs_project)
+
+    def merged(
+        self, bodies: Mapping[str, str], replaced: Collection[str], prelude_for: PreludeFor, templates: Templates
+    ) -> TestFile:
+        """The whole file with the new blocks, for which the untouched ones of the functions in `replaced` make way."""
+        return merge(self.existing, bodies, replaced, prelude_for, self.suite_name, templates)
+
+    def runnable(self, file: TestFile, templates: Templates) -> str:
+        """A program that runs the blocks' tests. Each line of the file keeps its number in it."""
+        return file.text

@@ -1,0 +1,64 @@
+"""The model behind the range dialog. Like listing, this runs nothing that the repository names."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError, Untestable
+from ocelot_lsp.base.files import encode
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.frontend.parse import parse
+from ocelot_lsp.frontend.preprocess import preprocess_leniently
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.fitting import Fault, fit
+from ocelot_lsp.inputs.rows import Row, rows_of
+from ocelot_lsp.inputs.surroundings import choose_stubs
+from ocelot_lsp.pipeline.planning import Scenes
+from ocelot_lsp.pipeline.preconditions import assume
+from ocelot_lsp.project.project import Project
+
+
+@dataclass(frozen=True)
+class Description:
+    rows: list[Row]
+    range_faults: dict[str, Fault]  # by the range's text
+    precondition_faults: dict[str, Fault]
+
+
+class Describer:
+    """One text of a source, parsed once for some functions and their preconditions. Trying ranges on it is quick."""
+
+    def __init__(
+        self, project: Project, text: bytes, preconditions: Mapping[str, Sequence[str]], observer: Observer | None
+    ) -> None:
+        def parsed(extra: str, more: Sequence[str]) -> Unit:
+            with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch:
+                whole = text + encode(extra)
+                read = preprocess_leniently(project.compiler, project.flags, project.source, whole, Path(scratch))
+            return parse(lambda: read, project.flags, [*preconditions, *more], observer)
+
+        unit = parsed("", ())
+        known = {name: texts for name, texts in preconditions.items() if name in unit.signatures}
+        self._assumed = assume(unit, known, parsed)
+        self._unit = unit = self._assumed.unit
+        self._source = project.source
+        self._wording = Wording(unit.preprocessed, project.source, text)
+        # Which of these another file defines is known only after linking, and changes no parameter or global.
+        missing = {each.symbol for each in unit.externals.values() if not (each.system or libc.defines(each.symbol))}
+        roots = [*known, *self._assumed.checkers.values()]
+        surroundings = choose_stubs(unit, roots, missing, project.settings.stub, project.settings.allow)
+        self._scenes = Scenes(unit, list(known), surroundings)
+
+    def describe(self, function: str, ranges: Sequence[str]) -> Description:
+        if function not in self._unit.signatures:
+            cause = f" {self._unit.errors[0]}. Mend that first." if self._unit.errors else " Check its name."
+            raise OcelotError(f"No function '{function}' was found in {self._source.name}.{cause}")
+        try:
+            plan, faults = fit(self._scenes.of(function, self._assumed.checkers.get(function, "")), ranges)
+        except Untestable as error:
+            raise OcelotError(f"The inputs of {function} cannot be listed: {error}") from None
+        own = {text: fault for (name, text), fault in self._assumed.faults.items() if name == function}
+        return Description(rows_of(plan, self._wording), faults, own)

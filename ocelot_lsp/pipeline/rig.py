@@ -35,11 +35,11 @@ def rig_for(request: Request, observer: Observer) -> Iterator[Rig]:
             linker = Linker(request.project, tools.scratch, templates, tools.observer)
             builder = Builder(request.project, linker, tools.scratch, pool, tools.observer)
             subject = read_subject(request, tools, linker, ())
-            plans, problems = plan_targets(request, subject)
-            for name, problem in problems.items():
+            planned = plan_targets(request, subject)
+            for name, problem in planned.problems.items():
                 raise OcelotError(f"Cannot search {name}: {problem}")
-            driver = write_driver(subject.unit, list(plans.values()), subject.surroundings, templates)
+            driver = write_driver(subject.unit, list(planned.plans.values()), subject.surroundings, templates)
             builds = builder.start(driver, subject.linkage.files, by_clang=subject.unit.preprocessed.by_clang)
-            yield Rig(builder.finish(driver, builds), plans, tools)
+            yield Rig(builder.finish(driver, builds), planned.plans, tools)
         finally:
             tools.observer.stop()

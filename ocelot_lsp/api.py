@@ -25,13 +25,13 @@ StrPath = str | os.PathLike[str]
 
 
 def list_functions(
-    source: StrPath, *, flags: Sequence[str] = (), workspace: Workspace | None = None
+    source: StrPath, *, flags: Sequence[str] = (), observer: Observer | None = None, workspace: Workspace | None = None
 ) -> list[FunctionInfo]:
     """The functions that `source` defines, as far as it can be parsed. No code of the project runs."""
     workspace = workspace or Workspace()
     path = _existing(source, workspace)
     project = open_project(path, Flags.parse(_many(flags), Path.cwd()), trusted=False)
-    return listing.list_functions(project, workspace.read(path) or b"")
+    return listing.list_functions(project, workspace.read(path) or b"", observer)
 
 
 def generate(

@@ -4,10 +4,12 @@ import asyncio
 import os
 import re
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 from pygls.protocol import default_converter
+from pygls.uris import to_fs_path
 
 from support import OCELOT
 
@@ -24,7 +26,9 @@ def full_capabilities(encoding="utf-16"):
             work_done_progress=True, show_document=types.ShowDocumentClientCapabilities(support=True)
         ),
         workspace=types.WorkspaceClientCapabilities(
-            apply_edit=True, workspace_edit=types.WorkspaceEditClientCapabilities(document_changes=True)
+            apply_edit=True,
+            configuration=True,
+            workspace_edit=types.WorkspaceEditClientCapabilities(document_changes=True),
         ),
         text_document=types.TextDocumentClientCapabilities(
             document_symbol=types.DocumentSymbolClientCapabilities(hierarchical_document_symbol_support=True),
@@ -42,11 +46,20 @@ async def until(condition):
 class Editor(LanguageClient):
     """Files are named by `Path`. Like Neovim, it drops an edit for an older version and says that it applied it."""
 
+    checks_versions = True
+
     def __init__(self):
         super().__init__("test editor", "1", converter_factory=_converter)
         self.buffers = {}  # text, by URI
         self._versions = {}
+        self.configuration = None  # its `ocelot` section
+        self.diagnostics = {}  # by URI
         self.forget()
+        self.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(
+            lambda params: self.diagnostics.update({params.uri: list(params.diagnostics)})
+        )
+        self.feature("ocelot/resultsChanged")(lambda params: self.results_changed.append(params.uri))
+        self.feature(types.WORKSPACE_CONFIGURATION)(lambda params: [self.configuration for _ in params.items])
         self.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self.messages.append(params.message))
         self.feature(types.PROGRESS)(lambda params: self.progress_heard.append((params.token, params.value)))
         self.feature(types.WINDOW_WORK_DONE_PROGRESS_CREATE)(lambda params: self.tokens.append(params.token))
@@ -56,8 +69,8 @@ class Editor(LanguageClient):
     def forget(self):
         """Close every buffer, and forget what the server has said."""
         for uri in list(self.buffers):
-            del self.buffers[uri]
-            self.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri)))
+            self._close(uri)
+        self.results_changed = []
         self.messages, self.progress_heard, self.tokens, self.shown, self.edits = [], [], [], [], []
         self.before_edit = None  # called once, when the next edit has arrived and is not yet applied
         self.refusal = None  # the reason to refuse edits with
@@ -69,8 +82,15 @@ class Editor(LanguageClient):
     def open(self, path, text=None):
         uri = path.as_uri()
         self.buffers[uri], self._versions[uri] = path.read_bytes().decode() if text is None else text, 1
-        item = types.TextDocumentItem(uri, "c", 1, self.buffers[uri])
+        item = types.TextDocumentItem(uri, "ocelot-ranges" if path.suffix == ".ocelot" else "c", 1, self.buffers[uri])
         self.text_document_did_open(types.DidOpenTextDocumentParams(item))
+
+    def close(self, path):
+        self._close(path.as_uri())
+
+    def configure(self, section):
+        self.configuration = section
+        self.workspace_did_change_configuration(types.DidChangeConfigurationParams(None))
 
     def text(self, path):
         return self.buffers[path.as_uri()]
@@ -92,6 +112,26 @@ class Editor(LanguageClient):
         params = types.CodeActionParams(_identifier(path), cursor, types.CodeActionContext([], only))
         return await self.text_document_code_action_async(params)
 
+    async def action(self, path, line, title):
+        """Choose an action by its title."""
+        (chosen,) = (action for action in await self.actions(path, line) if action.title == title)
+        return await self.choose(chosen if isinstance(chosen, types.Command) else chosen.command)
+
+    async def complete(self, path, line, character):
+        params = types.CompletionParams(_identifier(path), types.Position(line, character))
+        return await self.text_document_completion_async(params)
+
+    async def hover(self, path, line):
+        return await self.text_document_hover_async(types.HoverParams(_identifier(path), types.Position(line, 0)))
+
+    async def shows(self, path, count):
+        """The file's diagnostics, once there are this many."""
+        await until(lambda: len(self.diagnostics.get(path.as_uri(), ())) == count)
+        return sorted(self.diagnostics.get(path.as_uri(), ()), key=lambda each: each.range.start.line)
+
+    def ask(self, command, path, **fields):
+        return self.execute(f"ocelot.{command}", {"uri": path.as_uri(), **fields})
+
     def execute(self, command, *arguments, request_id=None, token=None):
         """The request is sent at once. Await the result for its answer."""
         params = types.ExecuteCommandParams(command, list(arguments), token)
@@ -107,6 +147,10 @@ class Editor(LanguageClient):
 
     async def function_names(self, path):
         return [function["name"] for function in await self.execute("ocelot.listFunctions", {"uri": path.as_uri()})]
+
+    def _close(self, uri):
+        del self.buffers[uri]
+        self.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri)))
 
     def _change(self, uri, text):
         self.buffers[uri] = text
@@ -126,11 +170,44 @@ class Editor(LanguageClient):
             self.before_edit = None
         if self.refusal:
             return types.ApplyWorkspaceEditResult(applied=False, failure_reason=self.refusal)
-        for change in edit.document_changes:
+        for uri, edits in (edit.changes or {}).items():
+            self._change(uri, _edited(self.buffers[uri], edits))
+        for change in edit.document_changes or ():
             uri = change.text_document.uri
-            if change.text_document.version == self._versions[uri]:
+            if change.text_document.version == self._versions[uri] or not self.checks_versions:
                 self._change(uri, _edited(self.buffers[uri], change.edits))
         return types.ApplyWorkspaceEditResult(applied=True)
+
+
+class Lsp4ij(Editor):
+    """What LSP4IJ does in CLion, going by its source: it ignores an edit's version, and runs none of our code.
+
+    It opens a document that it is shown. What would make it hang or lose text is recorded in `harm`.
+    """
+
+    checks_versions = False
+
+    def __init__(self):
+        super().__init__()
+        self.harm = []
+
+    @staticmethod
+    def capabilities():
+        capabilities = full_capabilities()
+        capabilities.general = None
+        capabilities.workspace.workspace_edit.resource_operations = ["create", "rename", "delete"]
+        capabilities.window.show_message = types.ShowMessageRequestClientCapabilities()
+        return capabilities
+
+    def _show(self, params):
+        self.harm += ["showDocument with no selection"] * (params.selection is None)
+        if params.uri not in self.buffers:
+            self.open(Path(to_fs_path(params.uri)))
+        return super()._show(params)
+
+    def _apply(self, edit):
+        self.harm += [change for change in edit.document_changes if not isinstance(change, types.TextDocumentEdit)]
+        return super()._apply(edit)
 
 
 def _converter():
@@ -152,15 +229,17 @@ def _edited(text, edits):
     """Columns count as characters, which is right for the edits of whole lines that the server sends."""
     starts = [0, *(end.end() for end in re.finditer(r"\r\n|\r|\n", text))]
     for edit in reversed(edits):
-        start, end = (starts[place.line] + place.character for place in (edit.range.start, edit.range.end))
+        start, end = (
+            starts[min(place.line, len(starts) - 1)] + place.character for place in (edit.range.start, edit.range.end)
+        )
         text = text[:start] + edit.new_text + text[end:]
     return text
 
 
 @asynccontextmanager
-async def connected(capabilities=None, options=None, env=None):
+async def connected(capabilities=None, options=None, env=None, kind=Editor):
     """An editor with a server of its own. Afterwards the server must have ended well and logged nothing."""
-    editor = Editor()
+    editor = kind()
     await editor.start_io(*OCELOT, "serve", env=os.environ | (env or {}))
     log = asyncio.create_task(editor.process.stderr.read())
     try:

@@ -37,7 +37,9 @@ class Describer:
         def parsed(extra: str, more: Sequence[str]) -> Unit:
             with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch:
                 whole = text + encode(extra)
-                read = preprocess_leniently(project.compiler, project.flags, project.source, whole, Path(scratch))
+                read = preprocess_leniently(
+                    project.compiler, project.flags, project.source, whole, Path(scratch), observer
+                )
             return parse(lambda: read, project.flags, [*preconditions, *more], observer)
 
         unit = parsed("", ())

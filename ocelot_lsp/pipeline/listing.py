@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ocelot_lsp.base.files import readable
+from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess_leniently
 from ocelot_lsp.frontend.recover import closing_open_bodies
@@ -29,12 +30,14 @@ class FunctionInfo:
     last_line: int
 
 
-def list_functions(project: Project, text: bytes) -> list[FunctionInfo]:
+def list_functions(project: Project, text: bytes, observer: Observer | None) -> list[FunctionInfo]:
     with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch:
-        preprocessed = preprocess_leniently(project.compiler, project.flags, project.source, text, Path(scratch))
-    unit = parse(lambda: preprocessed, project.flags, ())
+        preprocessed = preprocess_leniently(
+            project.compiler, project.flags, project.source, text, Path(scratch), observer
+        )
+    unit = parse(lambda: preprocessed, project.flags, (), observer)
     if unit.errors and (mended := closing_open_bodies(preprocessed)):
-        unit = parse(lambda: mended, project.flags, ())
+        unit = parse(lambda: mended, project.flags, (), observer)
     wording, line_of = Wording(unit.preprocessed, project.source, text), unit.preprocessed.line_of
     functions = []
     for name, signature in unit.signatures.items():

@@ -1,7 +1,7 @@
 """What one generation was asked to do, and the things that all its steps use."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ocelot_lsp.base.observer import Stoppable
@@ -15,18 +15,18 @@ class Request:
     project: Project
     functions: tuple[str, ...]  # empty for all of the source's
     test_file: Path
-    ranges: tuple[str, ...]
-    assumptions: tuple[str, ...]
-    stub: tuple[str, ...]
-    standing_stubs: tuple[str, ...]  # from the settings or the test file, so the source need not call them
-    allow: tuple[str, ...]
-    link: tuple[Path, ...]
-    seed: int
-    seconds: float | None
-    evaluations: int | None
-    skeleton: bool
-    template: Path | None
-    tuning: Tuning
+    ranges: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    stub: tuple[str, ...] = ()
+    standing_stubs: tuple[str, ...] = ()  # from the settings or the test file, so the source need not call them
+    allow: tuple[str, ...] = ()
+    link: tuple[Path, ...] = ()
+    seed: int = 0
+    seconds: float | None = None
+    evaluations: int | None = None
+    skeleton: bool = False
+    template: Path | None = None
+    tuning: Tuning = field(default_factory=Tuning)
     criteria: tuple[str, ...] = ()
     returns: tuple[str, ...] = ()
     line: int | None = None  # of the source: only one test is wanted, which reaches it

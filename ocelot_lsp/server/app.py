@@ -11,10 +11,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from ocelot_lsp.server import notifications, offers
-from ocelot_lsp.server.arguments import BadArgument
+from ocelot_lsp.frontend.standby import start_parser_early
+from ocelot_lsp.server import notifications, offers, ranges_help, symbols
 from ocelot_lsp.server.commands import COMMANDS, execute_command
-from ocelot_lsp.server.options import Options, parse_options
+from ocelot_lsp.server.publishing import keep_publishing
+from ocelot_lsp.server.ranges import remove_unused_files
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.stdio import converse
 
@@ -39,18 +40,20 @@ def serve_stdio() -> None:
 
 async def _serve() -> bool:
     """False after an `exit` with no `shutdown` before it, which the protocol counts as a failure."""
+    start_parser_early()
     server = LanguageServer("ocelot", version("ocelot-lsp"), types.TextDocumentSyncKind.Full)
     session, exited = Session(server), asyncio.Event()
     _register(server, session)
     server.protocol.fm.add_builtin_feature(types.EXIT, lambda _: exited.set())
     conversation, told_to_exit = asyncio.create_task(converse(server)), asyncio.create_task(exited.wait())
+    publishing = asyncio.create_task(keep_publishing(session))
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, conversation.cancel)
     await asyncio.wait([conversation, told_to_exit], return_when=asyncio.FIRST_COMPLETED)
     in_order = session.runs.stopping or not exited.is_set()
     conversation.cancel()
-    await session.runs.stop()
-    session.listings.close()
+    publishing.cancel()
+    await _shutdown(session, None)
     return in_order
 
 
@@ -60,6 +63,8 @@ def _register(server: LanguageServer, session: Session) -> None:
     for name in COMMANDS:
         server.command(name)(partial(execute_command, session))  # so that the capabilities list it
     server.feature(types.INITIALIZE)(partial(_initialize, session))
+    server.feature(types.INITIALIZED)(partial(notifications.initialized, session))
+    server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(partial(notifications.did_change_configuration, session))
     server.feature(types.SHUTDOWN)(partial(_shutdown, session))
 
 
@@ -67,15 +72,15 @@ def _initialize(session: Session, params: types.InitializeParams) -> None:
     """A feature that is switched off is not registered, so the editor never asks for it."""
     editor, feature = session.editor, session.editor.server.feature
     editor.name = params.client_info.name if params.client_info else ""
-    try:
-        options = parse_options(params.initialization_options)
-    except BadArgument as error:
-        editor.warn_once(f"{error} The defaults are used.")
-        options = Options()
+    session.settings.start(params.initialization_options)
+    options = session.settings.options
     kinds = types.CodeActionOptions(code_action_kinds=[offers.ACTION_KIND])
     feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)(partial(offers.code_actions, session))
+    triggers = types.CompletionOptions(trigger_characters=ranges_help.TRIGGERS)
+    feature(types.TEXT_DOCUMENT_COMPLETION, triggers)(partial(ranges_help.complete, session))
+    feature(types.TEXT_DOCUMENT_HOVER)(partial(ranges_help.hover, session))
     if options.document_symbols:
-        feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)(partial(offers.document_symbols, session))
+        feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)(partial(symbols.document_symbols, session))
     if options.code_lenses:
         feature(types.TEXT_DOCUMENT_CODE_LENS)(partial(offers.code_lenses, session))
 
@@ -83,6 +88,8 @@ def _initialize(session: Session, params: types.InitializeParams) -> None:
 async def _shutdown(session: Session, _params: None) -> None:
     """An editor may kill the server once this is answered, so the runs clean up first."""
     await session.runs.stop()
+    session.listings.close()
+    remove_unused_files(session)
 
 
 def _is_unexpected(record: logging.LogRecord) -> bool:

@@ -43,11 +43,37 @@ class Fields:
             raise self._wrong(name, "true or false")
         return value
 
-    def texts(self, name: str, example: Mapping[str, str]) -> dict[str, str]:
-        values = _as_object(self._fields.get(name, {}))
+    def optional_text(self, name: str, *, may_be_empty: bool = False) -> str | None:
+        return None if name not in self._fields or (may_be_empty and self._fields[name] == "") else self.text(name)
+
+    def optional_path(self, name: str) -> Path | None:
+        return self.path(name) if name in self._fields else None
+
+    def whole(self, name: str, *, least: int | None = None) -> int | None:
+        value = self._fields.get(name)
+        if value is None or (type(value) is int and (least is None or value >= least)):
+            return value
+        raise self._wrong(name, "a whole number" + f" from {least} up" * (least is not None))
+
+    def seconds(self, name: str) -> float | None:
+        value = self._fields.get(name)
+        if value is None or (isinstance(value, int | float) and not isinstance(value, bool) and value > 0):
+            return value
+        raise self._wrong(name, "a number above 0")
+
+    def texts(self, name: str, example: Mapping[str, str]) -> dict[str, str] | None:
+        if name not in self._fields:
+            return None
+        values = _as_object(self._fields[name])
         if values is None or not all(isinstance(value, str) for value in values.values()):
             raise self._wrong(name, f"an object of strings, as in {json.dumps(example)}")
         return {key: str(value) for key, value in values.items()}
+
+    def text_list(self, name: str) -> list[str] | None:
+        values = [] if self._fields.get(name) == {} else self._fields.get(name)
+        if values is None or (isinstance(values, list) and all(isinstance(value, str) for value in values)):
+            return values
+        raise self._wrong(name, "a list of strings")
 
     def _wrong(self, name: str, wanted: str) -> BadArgument:
         found = json.dumps(self._fields[name], ensure_ascii=False) if name in self._fields else "missing"

@@ -9,44 +9,81 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequ
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.server.arguments import BadArgument, Fields
-from ocelot_lsp.server.generation import generate_tests
+from ocelot_lsp.server.generation import Wish, generate_tests
+from ocelot_lsp.server.ranges import Given, describe_inputs, edit_ranges, pick_function
 from ocelot_lsp.server.session import Session
+from ocelot_lsp.server.symbols import range_of
+from ocelot_lsp.server.testing import list_coverage, list_tests, run_chosen_tests
 from ocelot_lsp.server.uris import real
 
-LIST_FUNCTIONS, GENERATE, CANCEL = "ocelot.listFunctions", "ocelot.generate", "ocelot.cancel"
+GENERATE, CANCEL, RUN_TESTS = "ocelot.generate", "ocelot.cancel", "ocelot.runTests"
+PICK_FUNCTION, EDIT_RANGES = "ocelot.pickFunction", "ocelot.editRanges"
 
 _Token = types.ProgressToken | None
 
 
 async def _list_functions(session: Session, fields: Fields, _token: _Token) -> object:
     listing = await session.listings.of(fields.path("uri"))
+    lines = session.editor.lines(listing.text)
     return [
         {
             "name": function.name,
             "signature": function.signature,
             "parameters": [{"name": parameter.name, "type": parameter.type} for parameter in function.parameters],
+            "range": range_of(function, lines),
         }
         for function in listing.functions
     ]
 
 
+async def _pick_function(session: Session, fields: Fields, _token: _Token) -> object:
+    return await pick_function(session, fields.path("uri"))
+
+
+async def _edit_ranges(session: Session, fields: Fields, _token: _Token) -> object:
+    return await edit_ranges(session, fields.path("uri"), fields.text("function"))
+
+
+async def _describe_inputs(session: Session, fields: Fields, _token: _Token) -> object:
+    return await describe_inputs(session, fields.path("uri"), fields.text("function"), _given(fields))
+
+
 async def _generate(session: Session, fields: Fields, token: _Token) -> object:
-    if fields.switch("inline"):
-        raise BadArgument(f"{GENERATE}: this version cannot insert tests inline. Leave 'inline' out for a test file.")
-    return await generate_tests(
-        session,
+    line, remember = fields.whole("line", least=0), fields.switch("remember")
+    wish = Wish(
         fields.path("uri"),
-        fields.text("function"),
-        ranges=fields.texts("ranges", example={"x": "-5..100"}),
+        fields.text("function") if remember or line is not None else fields.optional_text("function"),
+        _given(fields),
+        remember=remember,
         skeleton=fields.switch("skeleton"),
-        token=token,
+        inline=fields.switch("inline"),
+        line=None if line is None else line + 1,
+        test_file=fields.optional_path("testUri"),
     )
+    return await generate_tests(session, wish, token)
+
+
+def _given(fields: Fields) -> Given:
+    return Given.of(fields.texts("ranges", example={"x": "-5..100"}), fields.text_list("assume"))
+
+
+async def _list_tests(session: Session, fields: Fields, _token: _Token) -> object:
+    return await list_tests(session, fields.path("uri"))
+
+
+async def _run_tests(session: Session, fields: Fields, token: _Token) -> object:
+    source, function = fields.path("uri"), fields.optional_text("function")
+    return await run_chosen_tests(session, source, function, fields.text_list("tests"), token)
+
+
+async def _coverage(session: Session, fields: Fields, _token: _Token) -> object:
+    return await list_coverage(session, fields.path("uri"))
 
 
 async def _cancel(session: Session, fields: Fields, _token: _Token) -> None:
-    target = real(fields.path("uri")), fields.text("function")
+    file, function = real(fields.path("uri")), fields.optional_text("function")
     for run in session.runs:
-        if (run.file, run.function) == target:
+        if run.file == file and function in (None, run.function):
             run.cancel()
 
 
@@ -56,8 +93,16 @@ class _Command(NamedTuple):
 
 
 COMMANDS: Mapping[str, _Command] = {
-    LIST_FUNCTIONS: _Command(_list_functions, ("uri",)),
-    GENERATE: _Command(_generate, ("uri", "function", "ranges", "skeleton", "inline")),
+    "ocelot.listFunctions": _Command(_list_functions, ("uri",)),
+    PICK_FUNCTION: _Command(_pick_function, ("uri",)),
+    EDIT_RANGES: _Command(_edit_ranges, ("uri", "function")),
+    "ocelot.describeInputs": _Command(_describe_inputs, ("uri", "function", "ranges", "assume")),
+    GENERATE: _Command(
+        _generate, ("uri", "function", "ranges", "assume", "remember", "skeleton", "inline", "line", "testUri")
+    ),
+    "ocelot.listTests": _Command(_list_tests, ("uri",)),
+    RUN_TESTS: _Command(_run_tests, ("uri", "function", "tests")),
+    "ocelot.coverage": _Command(_coverage, ("uri",)),
     CANCEL: _Command(_cancel, ("uri", "function")),
 }
 

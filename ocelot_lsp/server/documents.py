@@ -1,12 +1,14 @@
 """The buffers that the editor has open. They change on the event loop, and any thread may read them."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ocelot_lsp.base.files import read, readable
 from ocelot_lsp.server.encoding import Encoded, encode_buffer
-from ocelot_lsp.server.uris import path_of, real
+from ocelot_lsp.server.uris import path_of, real, uri_beside
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,16 @@ class Documents:
     def __init__(self) -> None:
         self._open: dict[Path, Document] = {}  # the latest change last; replaced and never altered, for other threads
         self._changed = asyncio.Event()
+        self._histories: list[tuple[Path, list[Document]]] = []
+
+    def __iter__(self) -> Iterator[Document]:
+        return iter(self._open.values())
 
     def put(self, uri: str, version: int, text: str) -> None:
         if path := path_of(uri):
             self._publish(self._without(path) | {path: Document(uri, path, real(path), version, text)})
+            for history in (history for watched, history in self._histories if watched == path):
+                history.append(self._open[path])
 
     def close(self, path: Path) -> None:
         self._publish(self._without(path))
@@ -45,6 +53,24 @@ class Documents:
         """The buffer of a file, under whatever name it was opened."""
         file = real(path)
         return next((document for document in reversed(self._open.values()) if document.file == file), None)
+
+    def current(self, path: Path) -> Document:
+        """A file's buffer, or else what it holds on disk, as version 0."""
+        return self.at(path) or self.holding(path) or Document(path.as_uri(), path, real(path), 0, readable(read(path)))
+
+    def uri_of(self, path: Path, neighbour: Path) -> str:
+        """As the editor knows the file, or would reach it from `neighbour`."""
+        document = self.at(path) or self.holding(path)
+        return document.uri if document else uri_beside(path.parent.resolve() / path.name, neighbour)
+
+    @contextmanager
+    def history(self, document: Document) -> Iterator[list[Document]]:
+        """A list that gets each later version of the buffer."""
+        self._histories.append(entry := (document.path, [document]))
+        try:
+            yield entry[1]
+        finally:
+            self._histories = [other for other in self._histories if other is not entry]
 
     async def after(self, document: Document, seconds: float) -> Document | None:
         """The buffer once its text has changed, or as it is when the time is up. None if it was closed."""

@@ -37,6 +37,15 @@ class Editor:
             self._warned.add(message)
             self.server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
 
+    def refresh_lenses(self) -> None:
+        if self.has("workspace.code_lens.refresh_support"):
+            self.server.workspace_code_lens_refresh(None)
+
+    def results_changed(self, uris: Sequence[str]) -> None:
+        for uri in uris:
+            self.server.protocol.notify("ocelot/resultsChanged", {"uri": uri})
+        self.refresh_lenses()
+
     def show(self, uri: str, line: int) -> bool:
         """Open a file at a line, counting from 0, without waiting. False if this editor cannot be asked to."""
         if not self.has("window.show_document.support") and self.name not in _SHOW_UNADVERTISED:

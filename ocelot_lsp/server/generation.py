@@ -1,54 +1,119 @@
 """One generation from the editor: run the engine on a thread, then show the tests and the result."""
 
-from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from lsprotocol import types
 
 from ocelot_lsp import api
+from ocelot_lsp.base.errors import OcelotError, UsageError
+from ocelot_lsp.output.report import Report
+from ocelot_lsp.pipeline.finding import is_test_file
 from ocelot_lsp.server.progress import showing_progress
-from ocelot_lsp.server.runs import Run
+from ocelot_lsp.server.ranges import Given, remember
+from ocelot_lsp.server.results import BRANCHES
+from ocelot_lsp.server.runs import Job, Run
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import real, uri_beside
 from ocelot_lsp.server.workspace import EditorWorkspace
 
+_MOST_PROBLEMS = 3  # named in the message for a whole file
 
-async def generate_tests(
-    session: Session,
-    source: Path,
-    function: str,
-    *,
-    ranges: Mapping[str, str],
-    skeleton: bool,
-    token: types.ProgressToken | None,
-) -> dict[str, object]:
+
+@dataclass(frozen=True)
+class Wish:
+    """The fields of `ocelot.generate`."""
+
+    source: Path
+    function: str | None
+    given: Given
+    remember: bool
+    skeleton: bool
+    inline: bool
+    line: int | None  # counting from 1
+    test_file: Path | None
+
+
+async def generate_tests(session: Session, wish: Wish, token: types.ProgressToken | None) -> dict[str, object]:
     """Returns the answer to `ocelot.generate`."""
-    run, workspace = Run(real(source), function, token), EditorWorkspace(session, source)
+    wish, options = await _placed(session, wish), await session.settings.settled()
+    source, function, given = wish.source, wish.function, wish.given
+    notes = await remember(session, source, function, given) if wish.remember and function and given else []
+    run, workspace = Run(Job.GENERATING, real(source), function, token), EditorWorkspace(session, source)
     work = partial(
         api.generate,
         source,
-        [function],
-        ranges=[f"{path}={values}" for path, values in ranges.items()],
-        skeleton=skeleton,
+        [function] if function else [],
+        output=wish.test_file,
+        ranges=given.texts,
+        assume=given.preconditions or (),
+        remembered=wish.remember or not given,
+        strategy=options.strategy,
+        seed=options.seed,
+        time=options.time,
+        skeleton=wish.skeleton,
+        inline=wish.inline,
+        line=wish.line,
         observer=run,
         workspace=workspace,
     )
     async with showing_progress(session.editor, run):
         report = await session.runs.carry_out(run, work)
 
-    result = next(each for each in report.functions if each.name == function)
-    buffer = session.documents.holding(report.test_file)
-    test_uri = buffer.uri if buffer else uri_beside(report.test_file, source)
-    notes = [*report.notes, *workspace.notes]
-    shown = session.editor.show(test_uri, (result.test_line or 1) - 1)
-    place = [] if shown else [f"See {report.test_file}."]
-    session.editor.tell(" ".join([f"{function}: {result.summary.removesuffix('.')}.", *place, *notes]))
+    test_uri = session.documents.uri_of(report.test_file, source)
+    first = min(
+        (each.test_line for each in report.functions if each.test_line and function in (None, each.name)), default=1
+    )
+    place = [] if session.editor.show(test_uri, first - 1) else [f"See {report.test_file}."]
+    with suppress(OcelotError):  # the tests are written, whatever has become of the source
+        session.results.record(report, await session.listings.of_version(workspace.source_as_used()))
+    session.changed.set()
+    if not session.documents.holding(source):
+        session.editor.results_changed([source.as_uri()])
+
+    tests, summary = _summary(report, wish)
+    notes += (*_problems(report), *report.notes, *workspace.notes)
+    session.editor.tell(" ".join([f"{run.subject}: {summary.removesuffix('.')}.", *place, *notes]))
     return {
         "testUri": test_uri,
-        "tests": result.tests,
-        "summary": result.summary,
+        "tests": tests,
+        "summary": summary,
         "notes": notes,
         "build": report.build,
         "rootUri": uri_beside(report.root, source),
     }
+
+
+async def _placed(session: Session, wish: Wish) -> Wish:
+    """Inline in a Check file means into that file, and a test for a line joins its function's other tests."""
+    if wish.inline and is_test_file((document := session.documents.current(wish.source)).text):
+        for source in await session.results.sources_of(document):
+            if wish.function in (None, *(await session.listings.of(source)).by_name):
+                return replace(wish, source=source, inline=False, test_file=wish.source)
+        raise UsageError(
+            f"No source that {wish.source.name} tests defines {wish.function or 'a function'}. Include its header."
+        )
+    if wish.line and not (wish.inline or wish.test_file):
+        for found in await session.results.tests(wish.source):
+            if found.function == wish.function:
+                return replace(wish, inline=True) if found.file == wish.source else replace(wish, test_file=found.file)
+    return wish
+
+
+def _summary(report: Report, wish: Wish) -> tuple[int, str]:
+    if own := next((each for each in report.functions if each.name == wish.function), None):
+        return own.tests, "1 test for that line was added" if wish.line else own.summary
+    tests, served = sum(each.tests for each in report.functions), [f for f in report.functions if not f.problem]
+    branches = [goal for each in served for goal in each.goals if goal.kind in BRANCHES]
+    covered = sum(goal.status == "covered" for goal in branches)
+    functions = f"{len(served)} function{'s' * (len(served) != 1)}"
+    return tests, f"{tests} test{'s' * (tests != 1)} of {functions}, {covered} of {len(branches)} branches"
+
+
+def _problems(report: Report) -> list[str]:
+    failed = [each for each in report.functions if each.problem]
+    rest = ", ".join(each.name for each in failed[_MOST_PROBLEMS:])
+    named = [f"No tests for {each.name}: {each.problem}" for each in failed[:_MOST_PROBLEMS]]
+    return named + [f"Nor for {rest}."] * bool(rest)

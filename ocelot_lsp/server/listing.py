@@ -1,17 +1,40 @@
 """The functions of each file: parsed off the event loop, and once for each version of a buffer."""
 
 import asyncio
+import re
+import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
 from ocelot_lsp import api
-from ocelot_lsp.base.files import read, readable
+from ocelot_lsp.base.errors import Cancelled, OcelotError
+from ocelot_lsp.base.observer import Observer, Stoppable
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.frontend.standby import start_parser_early
+from ocelot_lsp.frontend.tokens import identifiers
+from ocelot_lsp.output.inline import without_inline_tests
+from ocelot_lsp.pipeline.finding import digest
 from ocelot_lsp.pipeline.listing import FunctionInfo
 from ocelot_lsp.server.documents import Document, Documents
+from ocelot_lsp.server.text import split_lines
 
 _THREADS = 2  # keeps an editor that restores fifty files from starting fifty parsers
+_PATIENCE_SECONDS = 0.5  # a parse that has been typed over is stopped after this; a quick one may as well finish
+_CLOSED_SECONDS = 10  # how long the listing of a file that is not open is kept; its headers may change unseen
+_COMMENT_OR_SPACE = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|/\*.*?\*/|//[^\n]*|\s+""", re.DOTALL)
+
+_Result = TypeVar("_Result")
+
+
+def span_of(function: FunctionInfo) -> tuple[int, int]:
+    """The first and the last line, counting from 0. A `#line` can put the engine's three in any order."""
+    lines = [max(line - 1, 0) for line in (function.first_line, function.line, function.last_line)]
+    return min(lines), max(lines)
 
 
 @dataclass(frozen=True)
@@ -19,37 +42,112 @@ class Listing:
     text: str  # what the functions' lines refer to
     functions: tuple[FunctionInfo, ...]
 
+    @cached_property
+    def by_name(self) -> dict[str, FunctionInfo]:
+        return {function.name: function for function in self.functions}
+
+    def fingerprint(self, name: str) -> str:
+        """Changes with the function's lines, with those that it leads to, and with the code outside functions."""
+        if name not in self._fingerprints:
+            texts, outside = self._parts
+            reached = [name, *sorted(identifiers(outside) & texts.keys() - {name})]
+            for each in reached:
+                reached += sorted(identifiers(texts[each]) & texts.keys() - {*reached})
+            others = (_code(texts[each]) for each in sorted(reached[1:]))
+            self._fingerprints[name] = digest("\0".join([texts[name], outside, *others]))
+        return self._fingerprints[name]
+
+    @cached_property
+    def _fingerprints(self) -> dict[str, str]:
+        return {}
+
+    @cached_property
+    def _parts(self) -> tuple[dict[str, str], str]:
+        """The text of each function, and the rest of the code without its prototypes, which lead nowhere."""
+        lines, spans = split_lines(without_inline_tests(self.text)), {f.name: span_of(f) for f in self.functions}
+        texts = {name: "\n".join(lines[first : last + 1]) for name, (first, last) in spans.items()}
+        inside = {line for first, last in spans.values() for line in range(first, last + 1)}
+        outside = "\n".join(line for number, line in enumerate(lines) if number not in inside)
+        return texts, _code(re.sub(r"(?m)^\w[\w \t*]*\([^;{}#=]*\)[ \t]*;", "", outside.removeprefix("\ufeff")))
+
+
+def _code(text: str) -> str:
+    return " ".join(_COMMENT_OR_SPACE.sub(lambda found: found[1] or " ", text).split())
+
+
+@dataclass(frozen=True)
+class _Job:
+    document: Document
+    result: asyncio.Future[Listing]
+    observer: Stoppable
+    started: float
+
 
 class Listings:
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
         self._pool = ThreadPoolExecutor(_THREADS, "listing")
-        self._latest: dict[Path, tuple[Document, asyncio.Future[Listing]]] = {}
+        self._observer = Stoppable(Observer())
+        self._latest: dict[Path, _Job] = {}
 
     async def of(self, path: Path) -> Listing:
-        """A buffer has one parse at a time, so the versions that are typed over meanwhile are never parsed."""
-        while document := self._documents.at(path):
-            parsed, job = self._latest.get(path, (None, None))
-            if job and not job.done():
-                await asyncio.wait([job])
-                if parsed == document:
-                    return job.result()
-            elif job and parsed == document and not job.exception():  # a failure may have been mended elsewhere
-                return job.result()
+        """A file has one parse at a time, so the versions that are typed over meanwhile are never parsed."""
+        self._drop_old()
+        while True:
+            document, job = self._documents.current(path), self._latest.get(path)
+            if job and not job.result.done():
+                await asyncio.wait([job.result])
+                if job.document == document and not isinstance(job.result.exception(), Cancelled):
+                    return job.result.result()
+            elif job and job.document == document and not job.result.exception():  # a failure may have been mended
+                return job.result.result()
             else:
-                self._latest[path] = document, self._start(path, document)
-        return await self._start(path, self._documents.holding(path))
+                observer = Stoppable(self._observer)
+                result = self.beside(partial(_parse, document), observer)
+                self._latest[path] = _Job(document, result, observer, time.monotonic())
 
-    def forget(self, path: Path) -> None:
-        self._latest.pop(path, None)
+    async def of_version(self, document: Document) -> Listing:
+        """For a text that the file may no longer have."""
+        if self._documents.current(document.path).text == document.text:
+            listing = await self.of(document.path)
+            if listing.text == document.text:
+                return listing
+        return await self.beside(partial(_parse, document))
 
-    def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
-
-    def _start(self, path: Path, document: Document | None) -> asyncio.Future[Listing]:
-        job = asyncio.wrap_future(self._pool.submit(_parse, path, document))
+    def beside(self, work: Callable[[Observer], _Result], observer: Observer | None = None) -> asyncio.Future[_Result]:
+        """Do something that reads the project and runs none of it, off the event loop. The server's end stops it."""
+        if self._observer.cancelled():
+            raise Cancelled
+        job = asyncio.wrap_future(self._pool.submit(self._warmly, work, observer or self._observer))
         job.add_done_callback(lambda done: done.cancelled() or done.exception())  # its askers may all have left
         return job
+
+    def changed(self, path: Path) -> None:
+        if (job := self._latest.get(path)) and not job.result.done():
+            delay = job.started + _PATIENCE_SECONDS - time.monotonic()
+            asyncio.get_running_loop().call_later(delay, job.observer.stop)
+
+    def forget(self, path: Path) -> None:
+        if job := self._latest.pop(path, None):
+            job.observer.stop()
+
+    def close(self) -> None:
+        self._observer.stop()
+        self._pool.shutdown()
+
+    def _warmly(self, work: Callable[[Observer], _Result], observer: Observer) -> _Result:
+        if observer.cancelled():
+            raise Cancelled
+        try:
+            return work(observer)
+        finally:
+            with suppress(OcelotError):
+                start_parser_early()
+
+    def _drop_old(self) -> None:
+        for path, job in list(self._latest.items()):
+            if job.result.done() and not self._documents.at(path) and time.monotonic() - job.started > _CLOSED_SECONDS:
+                del self._latest[path]
 
 
 class _OneVersion(Workspace):
@@ -60,8 +158,6 @@ class _OneVersion(Workspace):
         return self._data if path == self._file else super().read(path)
 
 
-def _parse(path: Path, document: Document | None) -> Listing:
-    if document:
-        return Listing(document.text, tuple(api.list_functions(document.file, workspace=_OneVersion(document))))
-    functions = tuple(api.list_functions(path))
-    return Listing(readable(read(path)), functions)
+def _parse(document: Document, observer: Observer) -> Listing:
+    functions = api.list_functions(document.file, observer=observer, workspace=_OneVersion(document))
+    return Listing(document.text, tuple(functions))

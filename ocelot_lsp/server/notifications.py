@@ -8,18 +8,31 @@ from ocelot_lsp.server.uris import path_of
 
 def did_open(session: Session, params: types.DidOpenTextDocumentParams) -> None:
     session.documents.put(params.text_document.uri, params.text_document.version, params.text_document.text)
+    session.changed.set()
 
 
 def did_change(session: Session, params: types.DidChangeTextDocumentParams) -> None:
     """Sync is full, so the last change is the whole text."""
-    if params.content_changes:
+    if params.content_changes and (path := path_of(params.text_document.uri)):
         session.documents.put(params.text_document.uri, params.text_document.version, params.content_changes[-1].text)
+        session.listings.changed(path)
+        session.changed.set()
 
 
 def did_close(session: Session, params: types.DidCloseTextDocumentParams) -> None:
     if path := path_of(params.text_document.uri):
         session.documents.close(path)
         session.listings.forget(path)
+        session.results.forget(path)
+        session.changed.set()
+
+
+def initialized(session: Session, _params: types.InitializedParams) -> None:
+    session.settings.follow()
+
+
+def did_change_configuration(session: Session, params: types.DidChangeConfigurationParams) -> None:
+    session.settings.follow(params.settings)
 
 
 def cancel_progress(session: Session, params: types.WorkDoneProgressCancelParams) -> None:

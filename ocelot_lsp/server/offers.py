@@ -1,100 +1,177 @@
-"""What an editor shows of a file's functions: symbols, lenses and actions. None of it runs the project's code."""
+"""The actions and lenses of sources, ranges files and test files. Every lens has an action that does the same."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from lsprotocol import types
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.output.markers import PRELUDE
-from ocelot_lsp.pipeline.listing import FunctionInfo
-from ocelot_lsp.server.commands import CANCEL, GENERATE
-from ocelot_lsp.server.listing import Listing
+from ocelot_lsp.inputs.ranges_file import RangesFile, source_of
+from ocelot_lsp.output.handwritten import is_handwritten
+from ocelot_lsp.pipeline.finding import FoundTests, is_test_file
+from ocelot_lsp.server.commands import CANCEL, EDIT_RANGES, GENERATE, PICK_FUNCTION, RUN_TESTS
+from ocelot_lsp.server.documents import Document
+from ocelot_lsp.server.listing import Listing, span_of
+from ocelot_lsp.server.results import BRANCHES, Coverage
+from ocelot_lsp.server.runs import Job
 from ocelot_lsp.server.session import Session
-from ocelot_lsp.server.text import Lines
 from ocelot_lsp.server.uris import path_of, real
 
 ACTION_KIND = types.CodeActionKind.Refactor  # VS Code hides `source` actions from its quick menu
-_NOTHING = Listing("", ())
+_EVERYWHERE = (0, math.inf)
 
 
-async def document_symbols(
-    session: Session, params: types.DocumentSymbolParams
-) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
-    uri = params.text_document.uri
-    listing = await _listing(session, uri)
-    lines = session.editor.lines(listing.text)
-    symbols = [_symbol(function, lines) for function in listing.functions]
-    if session.editor.has("text_document.document_symbol.hierarchical_document_symbol_support"):
-        return symbols
-    return [
-        types.SymbolInformation(
-            types.Location(uri, symbol.range), symbol.name, symbol.kind, container_name=symbol.detail
-        )
-        for symbol in symbols
-    ]
+@dataclass(frozen=True)
+class _Offer:
+    span: tuple[int, float]  # the lines on which it is an action
+    title: str
+    command: str
+    argument: dict[str, object]
+    lens: str = ""  # the title of its lens, on the first of those lines, if it has one
+
+    def as_command(self, title: str) -> types.Command:
+        return types.Command(title=title, command=self.command, arguments=[self.argument])
 
 
 async def code_lenses(session: Session, params: types.CodeLensParams) -> list[types.CodeLens]:
-    uri = params.text_document.uri
-    listing = await _targets(session, uri)
-    lines = session.editor.lines(listing.text)
-    starts = ((function, lines.start(_span(function)[0])) for function in listing.functions)
-    return [types.CodeLens(types.Range(start, start), _generate(uri, function)) for function, start in starts]
+    offers = await _offers(session, params.text_document.uri, None) if session.settings.options.code_lenses else []
+    starts = ((offer, types.Position(offer.span[0], 0)) for offer in offers if offer.lens)
+    return [types.CodeLens(types.Range(start, start), offer.as_command(offer.lens)) for offer, start in starts]
 
 
 async def code_actions(session: Session, params: types.CodeActionParams) -> list[types.Command | types.CodeAction]:
     uri, line = params.text_document.uri, params.range.start.line
     if params.context.only and ACTION_KIND not in params.context.only:
         return []
-    functions = (await _targets(session, uri)).functions
-    commands = _cancels(session, uri) + [_generate(uri, f) for f in functions if _span(f)[0] <= line <= _span(f)[1]]
+    offers = await _offers(session, uri, line)
+    commands = [offer.as_command(offer.title) for offer in offers if offer.span[0] <= line <= offer.span[1]]
     if session.editor.has("text_document.code_action.code_action_literal_support"):
         return [types.CodeAction(command.title, kind=ACTION_KIND, command=command) for command in commands]
     return list(commands)
 
 
-def _generate(uri: str, function: FunctionInfo) -> types.Command:
-    return _command(f"Generate TC for {function.name}", GENERATE, uri, function.name)
-
-
-def _cancels(session: Session, uri: str) -> list[types.Command]:
-    """Offered anywhere in the file, since not every editor shows a progress bar to cancel from."""
-    path = path_of(uri)
-    names = dict.fromkeys(run.function for run in session.runs if path and run.file == real(path))
-    return [_command(f"Cancel TC generation for {name}", CANCEL, uri, name) for name in names]
-
-
-def _command(title: str, command: str, uri: str, function: str) -> types.Command:
-    return types.Command(title=title, command=command, arguments=[{"uri": uri, "function": function}])
-
-
-def _span(function: FunctionInfo) -> tuple[int, int]:
-    """The first and the last line, counting from 0. A `#line` can put the engine's three in any order."""
-    lines = [max(line - 1, 0) for line in (function.first_line, function.line, function.last_line)]
-    return min(lines), max(lines)
-
-
-def _symbol(function: FunctionInfo, lines: Lines) -> types.DocumentSymbol:
-    first, last = _span(function)
-    return types.DocumentSymbol(
-        name=function.name,
-        kind=types.SymbolKind.Function,
-        detail=function.signature,
-        range=types.Range(lines.start(first), lines.end(last)),
-        selection_range=lines.word(max(function.line - 1, 0), function.name),
-    )
-
-
-async def _targets(session: Session, uri: str) -> Listing:
-    """The functions to offer tests for: none in a test file of Ocelot's."""
-    document = session.documents.at(path_of(uri))
-    is_test_file = document and f"/* ocelot:begin {PRELUDE} */" in document.text
-    return _NOTHING if is_test_file else await _listing(session, uri)
-
-
-async def _listing(session: Session, uri: str) -> Listing:
-    """Editors ask for these unprompted, so a failure is told once and is no error."""
-    path = path_of(uri)
+async def _offers(session: Session, uri: str, line: int | None) -> list[_Offer]:
+    """For the cursor's line, or else for the whole file. Editors ask unprompted, so a failure is no error."""
+    if not (path := path_of(uri)):
+        return []
     try:
-        return await session.listings.of(path) if path else _NOTHING
+        document = session.documents.current(path)
+        if source := source_of(path):
+            return await _in_ranges_file(session, document, source)
+        if is_test_file(document.text):
+            return await _in_test_file(session, document, uri)
+        return await _in_source(session, path, uri, line)
     except OcelotError as error:
-        session.editor.warn_once(str(error))
-        return _NOTHING
+        session.complain(error)
+        return []
+
+
+async def _in_source(session: Session, path: Path, uri: str, line: int | None) -> list[_Offer]:
+    source, offers = await _Source.of(session, path, uri, line), _cancels(session, path, uri)
+    for function in source.listing.functions:
+        name, span = function.name, span_of(function)
+        if line is None or span[0] <= line <= span[1]:
+            offers += source.for_function(name, span)
+            offers += source.insertions(name, span, inline=True) if path.suffix != ".h" else ()
+            if line is not None and line >= function.line:
+                argument = {"uri": uri, "function": name, "line": line}
+                offers.append(_Offer(span, f"Generate TC that reaches line {line + 1}", GENERATE, argument))
+    if line is not None:
+        offers += source.runs_in(path, line)
+    return offers + source.for_file()
+
+
+async def _in_ranges_file(session: Session, document: Document, path: Path) -> list[_Offer]:
+    if not (session.documents.holding(path) or path.exists()):
+        return []  # its diagnostics say so
+    uri = session.documents.uri_of(path, path)
+    source, offers = await _Source.of(session, path, uri), _cancels(session, path, uri)
+    headings = RangesFile(document.path, document.text).headings
+    for (name, first), end in zip(headings, [*(line for _, line in headings[1:]), math.inf], strict=False):
+        offers += source.for_function(name, (first, end - 1)) if name in source.listing.by_name else ()
+    return offers + source.for_file()
+
+
+async def _in_test_file(session: Session, document: Document, uri: str) -> list[_Offer]:
+    """A file that a person wrote can be given tests of each function of its sources, from any of its lines."""
+    offers: list[_Offer] = []
+    for path in await session.results.sources_of(document):
+        if path.is_file():
+            source = await _Source.of(session, path, session.documents.uri_of(path, document.path))
+            offers += (*_cancels(session, path, source.uri), *source.runs_in(document.path, None))
+            for name in source.listing.by_name if is_handwritten(document.text) else ():
+                offers += source.insertions(name, _EVERYWHERE, testUri=uri) if name != "main" else ()
+    return offers
+
+
+@dataclass(frozen=True)
+class _Source:
+    path: Path
+    uri: str
+    listing: Listing
+    tests: Sequence[FoundTests]
+    coverage: dict[str, Coverage]
+
+    @staticmethod
+    async def of(session: Session, path: Path, uri: str, line: int | None = None) -> "_Source":
+        """With a line, the coverage is known only of the function that holds it."""
+        tests, listing = await session.results.tests(path), await session.listings.of(path)
+        near = {f.name for f in listing.functions if line is None or span_of(f)[0] <= line <= span_of(f)[1]}
+        coverage = session.results.coverage(path, listing, [found for found in tests if found.function in near])
+        return _Source(path, uri, listing, tests, coverage)
+
+    def for_file(self) -> list[_Offer]:
+        pick, whole = "Generate TC for…", f"Generate TC for all functions of {self.path.name}"
+        offers = [
+            _Offer(_EVERYWHERE, pick, PICK_FUNCTION, {"uri": self.uri}, pick),
+            _Offer(_EVERYWHERE, whole, GENERATE, {"uri": self.uri}, "Generate TC for all functions"),
+        ]
+        return offers if self.listing.functions else []
+
+    def for_function(self, name: str, span: tuple[int, float]) -> Iterator[_Offer]:
+        title, argument = f"Generate TC for {name}", self._naming(name)
+        yield _Offer(span, title, GENERATE, argument, title)
+        yield _Offer(span, f"{title} with ranges…", EDIT_RANGES, argument, "With ranges…")
+        if any(found.function == name for found in self.tests):
+            yield self._run(name, span)
+
+    def insertions(self, name: str, span: tuple[int, float], **where: object) -> Iterator[_Offer]:
+        yield _Offer(span, f"Insert TC for {name} here", GENERATE, self._naming(name) | where)
+        yield _Offer(
+            span, f"Insert TC skeleton for {name} here", GENERATE, self._naming(name) | where | {"skeleton": True}
+        )
+
+    def runs_in(self, file: Path, line: int | None) -> Iterator[_Offer]:
+        """On the tests themselves."""
+        for found in self.tests:
+            if real(found.file) == real(file) and (line is None or found.tests[0].line - 1 <= line < found.last_line):
+                yield self._run(found.function, (found.tests[0].line - 1, found.last_line - 1))
+
+    def _run(self, name: str, span: tuple[int, float]) -> _Offer:
+        count = sum(len(found.tests) for found in self.tests if found.function == name)
+        tests, covered = f"{count} test{'s' * (count != 1)}", _covered(self.coverage.get(name))
+        title = f"Run {tests} of {name}{covered}"
+        return _Offer(span, title, RUN_TESTS, self._naming(name), f"Run {tests}{covered}")
+
+    def _naming(self, function: str) -> dict[str, object]:
+        return {"uri": self.uri, "function": function}
+
+
+def _covered(coverage: Coverage | None) -> str:
+    statuses = [goal.status for goal in coverage.goals if goal.kind in BRANCHES] if coverage else []
+    parts = [f"{statuses.count('covered')} of {len(statuses)} branches"] * bool(statuses)
+    parts += [f"{statuses.count('unreachable')} unreachable"] * ("unreachable" in statuses)
+    parts += ["stale"] * bool(coverage and coverage.stale)
+    return f" ({', '.join(parts)})" if parts else ""
+
+
+def _cancels(session: Session, source: Path, uri: str) -> list[_Offer]:
+    """Offered anywhere in the file, since not every editor shows a progress bar to cancel from."""
+    runs = (run for run in session.runs if run.file == real(source))
+    titles = {
+        f"Cancel {'TC generation for' if run.job is Job.GENERATING else 'the tests of'} {run.subject}": run.function
+        for run in runs
+    }
+    return [_Offer(_EVERYWHERE, title, CANCEL, {"uri": uri, "function": name}) for title, name in titles.items()]

@@ -31,7 +31,7 @@ async def _follow(editor: Editor, run: Run) -> None:
     def send(value: object) -> None:
         editor.server.progress(types.ProgressParams(run.token, value))
 
-    send(types.WorkDoneProgressBegin(title=f"Generating tests for {run.function}", cancellable=True, percentage=0))
+    send(types.WorkDoneProgressBegin(title=f"{run.job.value} {run.subject}", cancellable=True, percentage=0))
     shown, percentage = ("", 0.0), 0
     try:
         while True:

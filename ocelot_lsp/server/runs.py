@@ -1,9 +1,10 @@
-"""The generations that are under way: their threads, and the ways to stop them."""
+"""The generations and test runs that are under way: their threads, and the ways to stop them."""
 
 import asyncio
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,12 +17,19 @@ _THREADS = 16  # more runs than this wait for their turn
 _Result = TypeVar("_Result")
 
 
+class Job(Enum):
+    GENERATING = "Generating tests for"
+    TESTING = "Running the tests of"
+
+
 class Run(Observer):
     """The engine's thread writes the status and reads the flag; the event loop does the reverse."""
 
-    def __init__(self, file: Path, function: str, token: types.ProgressToken | None) -> None:
+    def __init__(self, job: Job, file: Path, function: str | None, token: types.ProgressToken | None) -> None:
+        self.job = job
         self.file = file
-        self.function = function
+        self.function = function  # None for the whole file
+        self.subject = function or file.name
         self.token = str(uuid.uuid4()) if token is None else token
         self.token_is_ours = token is None
         self.status = ("", 0.0)
@@ -59,6 +67,10 @@ class Runs:
                 run.cancel()
         del self._running[run]
         return job.result()
+
+    async def aside(self, work: Callable[[], _Result]) -> _Result:
+        """For work that may wait for the editor, and that is too short to be cancelled."""
+        return await asyncio.wrap_future(self._pool.submit(work))
 
     async def stop(self) -> None:
         """Returns when every run has ended its processes and removed its scratch folder."""

@@ -1,7 +1,9 @@
 """A buffer's text as the protocol counts it: lines, columns and edits."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate
 
 from lsprotocol import types
 
@@ -46,12 +48,40 @@ class Lines:
             return types.Range(self._at(line, found.start()), self._at(line, found.end()))
         return types.Range(self.start(line), self.start(line))
 
+    def span(self, line: int, start: int, end: int) -> types.Range:
+        """From and to a number of characters."""
+        return types.Range(self._at(line, start), self._at(line, end))
+
+    def code(self, line: int, wanted: str = "") -> types.Range:
+        """Where `wanted` stands in a line, however it is spaced, or else the line without its indentation."""
+        line = min(line, len(self._lines) - 1)
+        text, pattern = self._lines[line], r"\s*".join(map(re.escape, "".join(wanted.split())))
+        if found := wanted and re.search(rf"(?<!\w){pattern}(?!\w)", text):
+            return self.span(line, *found.span())
+        return self.span(line, len(text) - len(text.lstrip()), len(text))
+
+    def before(self, position: types.Position) -> str:
+        """The text of a position's line, up to it."""
+        text = self._lines[position.line] if position.line < len(self._lines) else ""
+        return text[
+            : bisect_left(range(len(text)), position.character, key=lambda end: self._at(position.line, end).character)
+        ]
+
+    def edited(self, edits: Sequence[types.TextEdit]) -> str:
+        """The text with edits that are in order, and with plain line ends where they leave it alone."""
+        text, starts = "\n".join(self._lines), [0, *accumulate(len(line) + 1 for line in self._lines)]
+        for edit in reversed(edits):
+            places = edit.range.start, edit.range.end
+            start, end = (starts[min(at.line, len(self._lines))] + len(self.before(at)) for at in places)
+            text = text[:start] + edit.new_text + text[end:]
+        return text
+
     def replacement(self, first: int, end: int, lines: Sequence[str]) -> types.TextEdit:
         """The edit that puts `lines`, which carry their line ends, in place of those from `first` up to `end`."""
         return types.TextEdit(types.Range(self.start(first), self.start(end)), "".join(lines))
 
     def _at(self, line: int, characters: int) -> types.Position:
-        before = self._lines[line][:characters]
+        before = self._lines[line][:characters] if line < len(self._lines) else ""
         if self._encoding == types.PositionEncodingKind.Utf8:
             return types.Position(line, len(before.encode("utf-8", "replace")))
         if self._encoding == types.PositionEncodingKind.Utf16:

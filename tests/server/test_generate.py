@@ -36,8 +36,7 @@ async def test_the_action_writes_tests_and_shows_them(editor, source, tmp_path):
     (link := tmp_path / "mon été").symlink_to("real")
     source, test_file = link / "señal 1.c", link / "tests/test_señal 1.c"
     editor.open(source)
-    (action,) = await editor.actions(source, 4)
-    answer = await editor.choose(action.command)
+    answer = await editor.action(source, 4, "Generate TC for sign")
 
     assert (answer["testUri"], answer["rootUri"], answer["notes"]) == (test_file.as_uri(), link.as_uri(), [])
     assert passing_tests(test_file) == answer["tests"] == 3
@@ -49,7 +48,7 @@ async def test_the_action_writes_tests_and_shows_them(editor, source, tmp_path):
     assert {token for token, _ in editor.progress_heard} == set(editor.tokens)
 
     editor.open(test_file)
-    assert not await editor.lenses(test_file)
+    assert [lens.command.title for lens in await editor.lenses(test_file)] == ["Run 3 tests (4 of 4 branches)"]
 
 
 async def test_ranges_apply_to_the_unsaved_buffer(editor, source, tmp_path):
@@ -75,8 +74,9 @@ async def test_a_bad_range_is_one_message_and_changes_no_file(editor, source, tm
 @pytest.mark.parametrize(
     ("fields", "complaint"),
     [
-        ({"inline": True}, "cannot insert tests inline"),
-        ({"function": None}, "'function' is missing"),
+        ({"line": -1}, "a whole number from 0 up"),
+        ({"assume": "x > 0"}, "a list of strings"),
+        ({"function": None, "remember": True}, "'function' is missing"),
         ({"function": ""}, "'function' is \"\""),
         ({"range": {}}, "no field 'range'. Did you mean 'ranges'?"),
         ({"ranges": {"x": 5}}, "an object of strings"),
@@ -104,12 +104,18 @@ async def test_a_client_with_no_capabilities_gets_its_file(source, tmp_path):
         assert editor.offered.document_symbol_provider is None
         editor.open(source)
         editor.open(test_file, "")
-        (command,) = await editor.actions(source, 4)
-        answer = await editor.choose(command)
+        answer = await editor.action(source, 4, "Generate TC for sign")
         assert passing_tests(test_file) == answer["tests"]
         (message,) = editor.messages
         assert str(test_file) in message and "Reload test_sign.c" in message
         assert editor.shown == editor.edits == editor.tokens == editor.progress_heard == []
+
+        editor.type(source, "/* unsaved */\n" + editor.text(source))
+        with pytest.raises(JsonRpcException, match=r"takes no edits, and sign\.c is unsaved"):
+            await editor.generate(source, "twice", inline=True)
+        editor.save(source)
+        assert "Reload sign.c" in (await editor.generate(source, "twice", inline=True))["notes"][0]
+        assert passing_tests(source, "-DOCELOT_TEST_SIGN") == 1
 
 
 async def test_code_that_prints_reads_crashes_and_exits_does_not_harm_the_server(editor, tmp_path):
@@ -122,7 +128,7 @@ async def test_code_that_prints_reads_crashes_and_exits_does_not_harm_the_server
 async def test_a_cmake_project_needs_no_settings(editor, tmp_path):
     root = cmake_project(tmp_path)
     editor.open(source := root / "control/thermostat.c")
-    (lens,) = await editor.lenses(source)
+    lens, *_ = await editor.lenses(source)
     answer = await editor.choose(lens.command)
     assert answer["rootUri"] == root.as_uri()
     assert answer["summary"].endswith("6 of 6 branches")

@@ -26,19 +26,33 @@ async def test_symbols_carry_signatures(editor, source):
 async def test_each_lens_has_a_matching_action(editor, source):
     editor.open(source)
     lenses = await editor.lenses(source)
-    assert [(lens.range.start.line, lens.command.title) for lens in lenses] == [
+    assert sorted((lens.range.start.line, lens.command.title) for lens in lenses) == [
+        (0, "Generate TC for all functions"),
+        (0, "Generate TC for…"),
         (1, "Generate TC for sign"),
+        (1, "With ranges…"),
         (8, "Generate TC for twice"),
+        (8, "With ranges…"),
     ]
     for lens in lenses:
-        (action,) = await editor.actions(source, lens.range.start.line)
-        assert (action.title, action.kind, action.command) == (lens.command.title, "refactor", lens.command)
-    assert not await editor.actions(source, 7)
+        actions = await editor.actions(source, lens.range.start.line)
+        commands = [(action.kind, action.command.command, action.command.arguments) for action in actions]
+        assert ("refactor", lens.command.command, lens.command.arguments) in commands
+    assert [action.title for action in await editor.actions(source, 4)] == [
+        "Generate TC for sign",
+        "Generate TC for sign with ranges…",
+        "Insert TC for sign here",
+        "Insert TC skeleton for sign here",
+        "Generate TC that reaches line 5",
+        *(anywhere := ["Generate TC for…", "Generate TC for all functions of sign.c"]),
+    ]
+    assert [action.title for action in await editor.actions(source, 7)] == anywhere
     assert not await editor.actions(source, 3, only=["quickfix"])
 
 
 async def test_the_list_follows_a_half_typed_buffer(editor, source):
     closed = await editor.execute("ocelot.listFunctions", {"uri": source.as_uri()})
+    assert closed[0].pop("range") == {"start": {"line": 1, "character": 0}, "end": {"line": 6, "character": 1}}
     assert closed[0] == {"name": "sign", "signature": "int sign(int x)", "parameters": [{"name": "x", "type": "int"}]}
     editor.open(source)
     assert await editor.function_names(source) == ["sign", "twice"]
@@ -82,4 +96,4 @@ async def test_a_failure_to_list_is_told_once_and_can_be_mended(editor, source, 
     (message,) = editor.messages
     assert "Did you mean 'flags'?" in message
     (tmp_path / "ocelot.toml").unlink()
-    assert len(await editor.lenses(source)) == 2
+    assert len(await editor.lenses(source)) == 6

@@ -1,6 +1,7 @@
 """While a generation runs: other requests, cancelling it, and the end of the server."""
 
 import asyncio
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,11 +43,11 @@ async def test_other_work_goes_on_until_the_cancel_action(editor, endless, sourc
     answer = editor.generate(endless, "endless")
     await until(lambda: editor.progress_heard)
     other = await editor.generate(source, "twice")
-    (cancel,) = await editor.actions(endless, 0)
+    cancel, *others = await editor.actions(endless, 0)
     assert cancel.title == "Cancel TC generation for endless" and not answer.done()
     await editor.choose(cancel.command)
     await assert_cancelled(editor, answer, endless.parent)
-    assert not await editor.actions(endless, 0)
+    assert list(await editor.actions(endless, 0)) == others
     assert passing_tests(tmp_path / "tests/test_sign.c") == other["tests"]
 
 
@@ -63,6 +64,23 @@ async def test_cancelling_the_request(editor, endless):
     await until(lambda: editor.progress_heard)
     editor.cancel_request(types.CancelParams("doomed"))
     await assert_cancelled(editor, answer, endless.parent)
+
+
+async def test_a_listing_that_hangs_gives_way_to_the_next_version_and_to_the_end(source, tmp_path):
+    os.mkfifo(tmp_path / "pipe.h")
+    (scratch := tmp_path / "scratch").mkdir()
+    hanging = '#include "pipe.h"\n' + source.read_text()
+    async with connected(env={"TMPDIR": str(scratch)}) as editor:
+        editor.open(source, hanging)
+        names = asyncio.ensure_future(editor.function_names(source))
+        await until(lambda: entries_of(scratch))
+        editor.type(source, "int next(void) { return 0; }")
+        assert await names == ["next"]
+        editor.type(source, hanging)
+        symbols = asyncio.ensure_future(editor.symbols(source))
+        await until(lambda: entries_of(scratch))
+    await asyncio.gather(symbols, return_exceptions=True)
+    assert entries_of(scratch) == [] and editor.messages == []
 
 
 @pytest.mark.parametrize("ending", ["shutdown", "closed stdin", "SIGTERM"])

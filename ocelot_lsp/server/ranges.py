@@ -1,0 +1,180 @@
+"""The commands that show, check and store a function's ranges."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError, UsageError
+from ocelot_lsp.base.files import check_writable
+from ocelot_lsp.inputs.fitting import Fault
+from ocelot_lsp.inputs.ranges import key_of, root_of
+from ocelot_lsp.inputs.ranges_file import RangesFile, ranges_file_of
+from ocelot_lsp.inputs.rows import Row
+from ocelot_lsp.server.session import Session
+from ocelot_lsp.server.uris import real
+from ocelot_lsp.server.workspace import EditorWorkspace
+
+_ATTEMPTS = 3  # at a file that changes meanwhile
+_MOST_BLANKS = 40  # lines that are filled in for one function; completion offers the rest
+
+
+@dataclass(frozen=True)
+class Given:
+    """The ranges and preconditions of a request. None is not the same as none."""
+
+    ranges: Mapping[str, str] | None
+    preconditions: Sequence[str] | None
+
+    @staticmethod
+    def of(ranges: Mapping[str, str] | None, preconditions: Sequence[str] | None) -> "Given":
+        """Each on one line, as the ranges file holds it."""
+        return Given(
+            None if ranges is None else {_one_line(path): _one_line(value) for path, value in ranges.items()},
+            None if preconditions is None else [line for line in map(_one_line, preconditions) if line],
+        )
+
+    def __bool__(self) -> bool:
+        return self.ranges is not None or self.preconditions is not None
+
+    @property
+    def texts(self) -> list[str]:
+        return [f"{path}={value}" for path, value in (self.ranges or {}).items() if value]
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\r\n]+", " ", text).strip()
+
+
+async def describe_inputs(session: Session, source: Path, name: str, given: Given) -> dict[str, object]:
+    """Returns the answer to `ocelot.describeInputs`."""
+    function, file = await session.dialogs.function(source, name), session.dialogs.ranges_file(source)
+    remembered = {entry.path: entry.value for entry in file.ranges(name)}
+    if not given:
+        file.check(name)
+        given = Given(remembered, [entry.value for entry in file.preconditions(name)])
+    ranges, preconditions = given.ranges or {}, list(given.preconditions or ())
+    described = await session.dialogs.describe(source, name, given.texts, {name: preconditions})
+    faults = {path: described.range_faults.get(f"{path}={value}") for path, value in ranges.items() if value}
+    stale = {path: (ranges[path], fault) for path, fault in faults.items() if fault and fault.is_stale}
+    keys = set(map(key_of, ranges))
+    if left := {path: value for path, value in remembered.items() if key_of(path) not in keys}:
+        others = await session.dialogs.describe(source, name, Given(left, None).texts, {name: preconditions})
+        tried = ((path, value, others.range_faults.get(f"{path}={value}")) for path, value in left.items())
+        stale |= {path: (value, fault) for path, value, fault in tried if fault and fault.is_stale}
+
+    rows, paths = list(described.rows), {key_of(path): path for path in faults if path not in stale}
+    shown, parameters = {key_of(row.path) for row in rows}, {parameter.name for parameter in function.parameters}
+    for path in (path for key, path in paths.items() if key not in shown):  # a bad range has no type to show
+        rows.append(Row(path, "", "parameter" if root_of(path) in parameters else "global", 0, "", ()))
+    inputs = []
+    for row in rows:
+        path = paths.get(key_of(row.path), "")
+        entered = {"range": ranges[path] if path else "", "error": _error("range", faults.get(path))}
+        inputs.append(asdict(row) | entered | {"path": path or row.path})
+    return {
+        "function": name,
+        "signature": function.signature,
+        "rangesUri": session.documents.uri_of(file.path, source),
+        "inputs": inputs,
+        "assume": [
+            {"text": text, "error": _error("precondition", described.precondition_faults.get(text))}
+            for text in preconditions
+        ],
+        "stale": [{"path": path, "range": value, "reason": fault.why} for path, (value, fault) in stale.items()],
+    }
+
+
+def _error(what: str, fault: Fault | None) -> str | None:
+    return f"Bad {what}: {fault.why}" if fault else None
+
+
+async def remember(session: Session, source: Path, name: str, given: Given) -> list[str]:
+    """Store what is given, if all of it is valid. Returns notes for the user."""
+    function, file = await session.dialogs.function(source, name), session.dialogs.ranges_file(source)
+    file.check(name)
+    old = [entry.value for entry in file.preconditions(name)]
+    preconditions = old if given.preconditions is None else list(given.preconditions)
+    described = await session.dialogs.describe(source, name, given.texts, {name: preconditions})
+    for text, fault in described.range_faults.items():
+        raise UsageError(f"Bad range '{text}': {fault.why}")
+    for text, fault in described.precondition_faults.items() if given.preconditions else ():
+        raise UsageError(f"Bad precondition '{text}': {fault.why}")
+    entries = file.ranges(name) if given.ranges is not None else []
+    before = await session.dialogs.describe(source, name, [entry.text for entry in entries], {name: preconditions})
+    stale = {text for text, fault in before.range_faults.items() if fault.is_stale}
+    values = {entry.path: "" for entry in entries if entry.text not in stale} | dict(given.ranges or {})
+
+    def stored(file: RangesFile) -> RangesFile:
+        if not (given.texts or preconditions or file.entries(name)):
+            return file
+        return file.with_headings({name: function.signature}).with_values(name, values, preconditions)
+
+    return (await _change(session, source, stored))[1]
+
+
+async def pick_function(session: Session, source: Path) -> dict[str, object]:
+    """The ranges file is the list to pick from: it has a heading for each function, and an action on each heading."""
+    functions = (await session.listings.of(source)).functions
+    if not functions:
+        raise OcelotError(f"{source.name} defines no function to test.")
+    signatures = {function.name: function.signature for function in functions}
+    file, notes = await _fill_in(session, source, lambda file: file.with_headings(signatures))
+    advice = "Move to a function, and choose 'Generate TC for' it from its lens or the code actions."
+    return _open(session, source, file, file.headings[0][1], [advice, *notes])
+
+
+async def edit_ranges(session: Session, source: Path, name: str) -> dict[str, object]:
+    function = await session.dialogs.function(source, name)
+    rows = (await session.dialogs.describe(source, name, (), {name: []})).rows
+    shallowest = sorted(rows, key=lambda row: row.depth)[:_MOST_BLANKS]
+    comments = {row.path: f"{row.type}: {row.limits}" for row in rows if row in shallowest}
+    comments[""] = "a precondition in C, such as lo <= hi"
+    file, notes = await _fill_in(
+        session, source, lambda file: file.with_headings({name: function.signature}).with_blanks(name, comments)
+    )
+    advice = f"Fill in any ranges, as in 0..100, then choose 'Generate TC for {name}' from its lens or the actions."
+    return _open(session, source, file, file.entries(name)[0].line, [advice, *notes])
+
+
+def remove_unused_files(session: Session) -> None:
+    """A ranges file that the server made only to be looked at is not left behind, unless the user has saved to it."""
+    for path, data in session.blank_files.items():
+        if path.is_file() and path.read_bytes() == data:
+            path.unlink()
+
+
+async def _fill_in(
+    session: Session, source: Path, change: Callable[[RangesFile], RangesFile]
+) -> tuple[RangesFile, list[str]]:
+    path = ranges_file_of(real(source))
+    was_blank = not path.exists() or (path.is_file() and path.read_bytes() == session.blank_files.get(path))
+    file, notes = await _change(session, source, change)
+    if was_blank and not session.documents.holding(path):
+        session.blank_files[path] = file.data
+    return file, notes
+
+
+async def _change(
+    session: Session, source: Path, change: Callable[[RangesFile], RangesFile]
+) -> tuple[RangesFile, list[str]]:
+    path, workspace = ranges_file_of(real(source)), EditorWorkspace(session, source)
+
+    def write() -> RangesFile:
+        for _ in range(_ATTEMPTS):
+            old = RangesFile.parse(path, data := workspace.read(path))
+            if (new := change(old)) == old:
+                return new
+            check_writable(path)
+            if workspace.write(path, data, new.data):
+                return new
+        raise OcelotError(f"{path} kept changing, and was left alone. Try again.")
+
+    return await session.runs.aside(write), workspace.notes
+
+
+def _open(session: Session, source: Path, file: RangesFile, line: int, notes: Sequence[str]) -> dict[str, object]:
+    uri = session.documents.uri_of(file.path, source)
+    place = [] if session.editor.show(uri, line) else [f"Open {file.path}."]
+    session.editor.tell(" ".join([*place, *notes]))
+    return {"rangesUri": uri, "line": line}

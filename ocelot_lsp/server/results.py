@@ -1,0 +1,195 @@
+"""What is known of each source's tests: where they stand, what they covered, and which of them failed."""
+
+import asyncio
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from ocelot_lsp.base.cache import cache_folder
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import write_atomically
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.output.report import Report
+from ocelot_lsp.pipeline.finding import FoundTests, digest, sources_tested_by, test_files_of, tests_in
+from ocelot_lsp.pipeline.reaching import NOT_SOUGHT
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.project import open_project
+from ocelot_lsp.server.documents import Document, Documents
+from ocelot_lsp.server.listing import Listing, Listings, span_of
+from ocelot_lsp.server.uris import real
+
+BRANCHES = ("true", "false", "case", "default")  # the kinds of goal that count as such
+_FORMAT = 1  # of the files in the cache
+
+
+@dataclass(frozen=True)
+class Goal:
+    line: int  # counting from 1
+    kind: str
+    text: str
+    status: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Coverage:
+    stale: bool
+    goals: tuple[Goal, ...]  # with the lines that they have now
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A test that did not pass. It is forgotten once its function's tests change."""
+
+    tests: str  # their digest
+    name: str
+    below: int  # how many lines below the test's first
+    message: str
+
+
+@dataclass(frozen=True)
+class _Record:
+    """One generation for one function."""
+
+    fingerprint: str
+    test_file: str
+    tests: str  # their digest
+    span: tuple[int, int]
+    goals: tuple[Goal, ...]
+
+    def goals_at(self, first_line: int) -> tuple[Goal, ...]:
+        """As they are once the function starts on another line. A reason may name a line of it too."""
+        (first, last), by = self.span, first_line - self.span[0]
+
+        def moved(found: re.Match[str]) -> str:
+            return str(int(found[0]) + by * (first < int(found[0]) <= last + 1))
+
+        return tuple(
+            replace(goal, line=max(goal.line + by, 1), reason=re.sub(r"(?<=\bline )\d+", moved, goal.reason))
+            for goal in self.goals
+        )
+
+
+class Results:
+    def __init__(self, documents: Documents, listings: Listings) -> None:
+        self._documents = documents
+        self._listings = listings
+        self._records: dict[Path, dict[str, _Record]] = {}  # by source, as all of these are
+        self._usual_files: dict[Path, asyncio.Future[list[Path]]] = {}
+        self._tested: dict[Path, tuple[list[str], asyncio.Future[list[Path]]]] = {}  # by test file
+        self._failures: dict[Path, dict[tuple[Path, str], Failure]] = {}
+
+    async def tests(self, source: Path) -> list[FoundTests]:
+        file = real(source)
+        if file not in self._usual_files:
+            self._usual_files[file] = self._listings.beside(lambda _: _usual_files(file))
+        usual = await asyncio.shield(self._usual_files[file])
+        recorded = (Path(record.test_file) for record in self._records_of(file).values())
+        opened = (path for path, (_, job) in self._tested.items() if job.done() and file in _answer(job))
+        others = dict.fromkeys(map(real, (*usual, *recorded, *opened)))
+        return [
+            each for path in (source, *(other for other in others if other != file)) for each in self._tests_in(path)
+        ]
+
+    async def sources_of(self, document: Document) -> list[Path]:
+        """What a test file tests. They are looked for again when its includes change."""
+        includes = re.findall(r"(?m)^\s*#\s*include.*", document.text)
+        if self._tested.get(document.file, (None,))[0] != includes:
+            job = self._listings.beside(lambda _: sources_tested_by(document.file, document.text))
+            self._tested[document.file] = includes, job
+        return await asyncio.shield(self._tested[document.file][1])
+
+    def has_records(self, source: Path) -> bool:
+        return bool(self._records_of(real(source)))
+
+    def coverage(self, source: Path, listing: Listing, tests: Sequence[FoundTests]) -> dict[str, Coverage]:
+        coverage, records = {}, self._records_of(real(source))
+        for found in tests:
+            record, function = records.get(found.function), listing.by_name.get(found.function)
+            if record and function and record.test_file == str(real(found.file)):
+                stale = (record.fingerprint, record.tests) != (listing.fingerprint(found.function), found.digest)
+                coverage[found.function] = Coverage(stale, record.goals_at(span_of(function)[0]))
+        return coverage
+
+    def record(self, report: Report, listing: Listing) -> None:
+        """`listing` is of the text that the report speaks of."""
+        records, test_file = self._records_of(report.source), real(report.test_file)
+        written = {found.function: found.digest for found in self._tests_in(test_file)}
+        for function in report.functions:
+            if (listed := listing.by_name.get(name := function.name)) and function.goals and name in written:
+                goals = tuple(Goal(g.line, g.kind, g.text, g.status, g.reason) for g in function.goals)
+                new = _Record(listing.fingerprint(name), str(test_file), written[name], span_of(listed), goals)
+                records[name] = _with_older_reasons(new, records.get(name))
+        self._usual_files.pop(report.source, None)
+        stored = {"version": _FORMAT, "functions": {name: asdict(record) for name, record in records.items()}}
+        with suppress(OcelotError):  # they are then lost with the server, and nothing else is
+            write_atomically(_store(report.source), json.dumps(stored).encode())
+
+    def forget(self, path: Path) -> None:
+        """A file was closed, so what was looked up for it will be looked up again."""
+        self._usual_files.pop(real(path), None)
+        self._tested.pop(real(path), None)
+
+    def ran(self, source: Path, found: FoundTests, name: str, failure: Failure | None) -> None:
+        failures = self._failures.setdefault(real(source), {})
+        failures.pop((real(found.file), name), None)
+        if failure:
+            failures[real(found.file), name] = failure
+
+    def failures(self) -> Iterator[tuple[Path, int, Failure]]:
+        """Each with its file, and the line that it has there now, counting from 1."""
+        for (file, name), failure in (each for own in self._failures.values() for each in own.items()):
+            tests = (test for found in self._tests_in(file) if found.digest == failure.tests for test in found.tests)
+            yield from ((file, test.line + failure.below, failure) for test in tests if test.name == name)
+
+    def _tests_in(self, path: Path) -> tuple[FoundTests, ...]:
+        try:
+            return tests_in(path, self._documents.current(path).text)
+        except OcelotError:
+            return ()
+
+    def _records_of(self, source: Path) -> dict[str, _Record]:
+        if source not in self._records:
+            self._records[source] = _load(source)
+        return self._records[source]
+
+
+def _answer(job: asyncio.Future[list[Path]]) -> list[Path]:
+    return [] if job.exception() else job.result()
+
+
+def _usual_files(source: Path) -> list[Path]:
+    try:
+        return test_files_of(open_project(source, Flags(), trusted=False), Workspace())
+    except OcelotError:  # listing its functions tells the user why
+        return []
+
+
+def _with_older_reasons(new: _Record, old: _Record | None) -> _Record:
+    """A run for one line knows nothing new about the goals that it left open."""
+    if not old or old.fingerprint != new.fingerprint:
+        return new
+    known = {(g.line, g.kind, g.text): g for g in old.goals_at(new.span[0]) if g.status != "covered"}
+    goals = (known.get((g.line, g.kind, g.text), g) if g.reason == NOT_SOUGHT else g for g in new.goals)
+    return replace(new, goals=tuple(goals))
+
+
+def _store(source: Path) -> Path:
+    return cache_folder() / "results" / f"{digest(os.fsdecode(source))}.json"
+
+
+def _load(source: Path) -> dict[str, _Record]:
+    with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
+        stored = json.loads(_store(source).read_bytes())
+        if stored["version"] == _FORMAT:
+            return {
+                name: _Record(
+                    **record | {"span": tuple(record["span"]), "goals": tuple(Goal(**g) for g in record["goals"])}
+                )
+                for name, record in stored["functions"].items()
+            }
+    return {}

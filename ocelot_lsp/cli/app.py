@@ -5,7 +5,7 @@ import signal
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,7 +13,9 @@ from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable, write_atomically
 from ocelot_lsp.cli.display import complain, progress_bar, show_report
+from ocelot_lsp.cli.experiment import experiment
 from ocelot_lsp.cli.jobs import jobs_for
+from ocelot_lsp.cli.legacy import convert, legacy_among
 from ocelot_lsp.output.report import to_json
 from ocelot_lsp.project.tuning import parse_assignment
 
@@ -112,7 +114,31 @@ def generate(
     report: Annotated[Path | None, typer.Option(metavar="FILE.json", help="Also write a report.")] = None,
 ) -> None:
     """Write Check tests. This compiles and runs the code."""
-    jobs = jobs_for(paths, function or [], context.obj)
+    options: dict[str, Any] = {
+        "output": output,
+        "flags": context.obj,
+        "ranges": ranges or (),
+        "assume": assume or (),
+        "stub": stub or (),
+        "allow": allow or (),
+        "link": link or (),
+        "criteria": criteria or (),
+        "returns": returns or (),
+        "strategy": strategy,
+        "search": dict(map(parse_assignment, search or ())),
+        "seed": seed,
+        "time": time,
+        "max_evaluations": max_evaluations,
+        "skeleton": skeleton,
+        "inline": inline,
+        "line": line,
+        "remembered": remembered,
+        "template": template,
+    }
+    if legacy := legacy_among(paths, function or (), context.obj):
+        jobs, options = {legacy.config.source: [legacy.config.function]}, legacy.under(options)
+    else:
+        jobs = jobs_for(paths, function or [], context.obj)
     if len(jobs) > 1 and (output or ranges or assume or stub):
         raise UsageError(
             f"-o, --range, --assume and --stub are for one source, and there are {len(jobs)}. Run each apart."
@@ -125,30 +151,7 @@ def generate(
     for source, names in jobs.items():
         try:
             with progress_bar() as observer:
-                made = api.generate(
-                    source,
-                    names,
-                    output=output,
-                    flags=context.obj,
-                    ranges=ranges or (),
-                    assume=assume or (),
-                    stub=stub or (),
-                    allow=allow or (),
-                    link=link or (),
-                    criteria=criteria or (),
-                    returns=returns or (),
-                    strategy=strategy,
-                    search=dict(map(parse_assignment, search or ())),
-                    seed=seed,
-                    time=time,
-                    max_evaluations=max_evaluations,
-                    skeleton=skeleton,
-                    inline=inline,
-                    line=line,
-                    remembered=remembered,
-                    template=template,
-                    observer=observer,
-                )
+                made = api.generate(source, names, observer=observer, **options)
         except UsageError:
             raise
         except OcelotError as error:
@@ -160,6 +163,10 @@ def generate(
         write_atomically(report, to_json(reports).encode())
     if len(reports) < len(jobs):
         raise typer.Exit(FILE_FAILED)
+
+
+app.command()(experiment)
+app.command()(convert)
 
 
 @app.command()

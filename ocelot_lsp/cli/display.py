@@ -34,20 +34,20 @@ def progress_bar() -> Iterator[Observer]:
 
 def show_report(report: Report) -> None:
     for function in report.functions:
-        _say(f"{function.name}: {function.summary}")
+        say(f"{function.name}: {function.summary}")
         goals = [goal for goal in function.goals if goal.status == "open" and not function.problem]
         for goal in goals[:_MOST_OPEN_GOALS] if len(report.functions) == 1 else ():
-            _say(f"  {_near(report.source)}:{goal.line}: {goal.text}: {goal.reason}")
+            say(f"  {_near(report.source)}:{goal.line}: {goal.text}: {goal.reason}")
     for note in report.notes:
-        _say(f"note: {note}")
-    _say(f"Wrote {_near(report.test_file)}")
+        say(f"note: {note}")
+    say(f"Wrote {_near(report.test_file)}")
 
 
 def complain(error: Exception | str) -> None:
     print(_printable(f"ocelot: error: {error}"), file=sys.stderr)
 
 
-def _say(line: str) -> None:
+def say(line: str) -> None:
     print(_printable(line))
 
 

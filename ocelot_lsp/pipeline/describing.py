@@ -45,7 +45,7 @@ class Describer:
         unit = parsed("", ())
         known = {name: texts for name, texts in preconditions.items() if name in unit.signatures}
         self._assumed = assume(unit, known, parsed)
-        self._unit = unit = self._assumed.unit
+        self.unit = unit = self._assumed.unit
         self._source = project.source
         self._wording = Wording(unit.preprocessed, project.source, text)
         # Which of these another file defines is known only after linking, and changes no parameter or global.
@@ -55,8 +55,8 @@ class Describer:
         self._scenes = Scenes(unit, list(known), surroundings)
 
     def describe(self, function: str, ranges: Sequence[str]) -> Description:
-        if function not in self._unit.signatures:
-            cause = f" {self._unit.errors[0]}. Mend that first." if self._unit.errors else " Check its name."
+        if function not in self.unit.signatures:
+            cause = f" {self.unit.errors[0]}. Mend that first." if self.unit.errors else " Check its name."
             raise OcelotError(f"No function '{function}' was found in {self._source.name}.{cause}")
         try:
             plan, faults = fit(self._scenes.of(function, self._assumed.checkers.get(function, "")), ranges)

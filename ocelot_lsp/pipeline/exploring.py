@@ -1,6 +1,5 @@
 """For each target: search, choose the tests, and observe their results."""
 
-import hashlib
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -8,18 +7,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from ocelot_lsp.base.errors import Untestable
-from ocelot_lsp.base.files import encode
 from ocelot_lsp.frontend.goals import Flow
 from ocelot_lsp.harness.build import Program
 from ocelot_lsp.harness.outcome import Ending, GoalSet, members
-from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.pipeline.aims import aims_for
 from ocelot_lsp.pipeline.request import Request, Tools
-from ocelot_lsp.search.archive import Archive
-from ocelot_lsp.search.budget import Budget, Stop
-from ocelot_lsp.search.engine import Context, Strategy
+from ocelot_lsp.pipeline.searching import searching
+from ocelot_lsp.search.budget import Stop
+from ocelot_lsp.search.engine import Strategy
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.choose import choose
 from ocelot_lsp.suite.observe import observe
@@ -97,15 +93,10 @@ class Explorer:
 
     def _one(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> Explored:
         function, request, tools = plan.scene.function, self.request, self.tools
-        seed = int.from_bytes(hashlib.sha256(encode(f"{request.seed} {function.name}")).digest()[:8], "little")
-        effects = sum({libc.HARMFUL[name].value for name in request.allow})
         aims = aims_for(request, plan, kept)
-        with Runner(
-            self.program, function, tools.scratch, seed=seed, allowed_effects=effects, observer=tools.observer
-        ) as runner:
-            archive = Archive(runner, aims.goals)
-            budget = Budget(runner, request.seconds, request.evaluations, lambda: aims.are_met(archive.covered))
-            self.strategy(Context(plan, runner, archive, budget, request.tuning, seed, lambda: report(archive.covered)))
+        with searching(self.program, plan, aims, request, tools, report) as context:
+            runner, archive, budget = context.runner, context.archive, context.budget
+            self.strategy(context)
             stop = (budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
             evaluations, seconds = runner.evaluations, budget.elapsed
             endings = {goal: archive.refused.get(goal) or runner.spoiled(goal) for goal in members(archive.open)}

@@ -20,7 +20,7 @@ def _share(default: float | None) -> Any:
     return _setting(default, "a number from 0 to 1", lambda value: type(value) in (int, float) and 0 <= value <= 1)
 
 
-def _positive(default: float) -> Any:
+def _positive(default: float | None) -> Any:
     return _setting(default, "a number above 0", lambda value: type(value) in (int, float) and 0 < value < math.inf)
 
 
@@ -46,7 +46,7 @@ class Tuning:
     population: int = _count(50, 2, 2000)
     crossover: float = _share(0.9)
     mutation: float | None = _share(None)  # for each variable; by default one divided by their number
-    epsilon: float = _positive(0.01)  # AVM's least step on a real number
+    epsilon: float | None = _positive(None)  # the precision of a real number; by default it depends on its range
 
     def changed(self, values: Mapping[str, object], origin: str) -> "Tuning":
         known = {each.name: each.metadata for each in fields(self)}

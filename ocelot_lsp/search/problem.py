@@ -83,7 +83,7 @@ class Problem:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.space = space = Space(context.runner.start(context.plan.layout))
+        self.space = space = Space(context.runner.start(context.plan.layout), context.tuning.epsilon)
         self._refusals: Counter[int] = Counter()
         self._open: tuple[int, list[int]] = 0, []
         self._ancestry = cache(self._find_ancestry)

@@ -13,11 +13,12 @@ from ocelot_lsp.inputs.slots import Aim, Domain, Input, Layout, Number, Oddness,
 Vectors = NDArray[np.longdouble]
 
 REAL_SPAN = 1000  # no distribution over all reals is uniform, so one without a range is drawn from -1000 to 1000
+_DIGITS = 5  # of a real number's range that the methods with a fixed precision tell apart
 _WRAP = np.longdouble(2) ** 64
 
 
 class Space:
-    def __init__(self, start: Input) -> None:
+    def __init__(self, start: Input, epsilon: float | None) -> None:
         self.layout = layout = start.layout
         self._start = np.array(start.words, np.uint64)
         self.slots = [index for index, slot in enumerate(layout.slots) if _is_variable(slot)]
@@ -32,6 +33,8 @@ class Space:
         self.plain = self.legal(
             np.array([_plain(*pair, layout) for pair in zip(slots, listed, strict=True)], np.longdouble)
         )
+        digits = np.floor(np.log10(np.where(self.high > self.low, self.high - self.low, 1))) - _DIGITS
+        self.steps: Vectors = np.where(self.whole, 1, epsilon or 10**digits).astype(np.longdouble)
         self._columns = np.array(self.slots, np.intp)
         self._reals = np.flatnonzero(~self.whole)
         self._singles = [at for at in self._reals if slots[at].domain is Domain.FLOAT]
@@ -44,6 +47,10 @@ class Space:
 
     def legal(self, vectors: Vectors) -> Vectors:
         return np.minimum(np.maximum(np.where(self.whole, np.rint(vectors), vectors), self._least), self._most)
+
+    def rounded(self, vectors: Vectors) -> Vectors:
+        """To whole steps. Without that, no method could ever make a real number equal another."""
+        return np.asarray(np.rint(vectors / self.steps) * self.steps)
 
     def words(self, vectors: Vectors) -> NDArray[np.uint64]:
         """The worker's form of legal vectors."""

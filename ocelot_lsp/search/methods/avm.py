@@ -19,24 +19,24 @@ def optimise(problem: Problem, goal: int, seeds: Runs | None) -> Iterator[Runs]:
     """Descend to a local optimum, and start again from a random point."""
     best = fittest(seeds, goal) if seeds else None
     while True:
-        best = best or problem.evaluate(on_grid(problem, problem.sample(1), problem.tuning.epsilon))
+        best = best or problem.evaluate(problem.space.rounded(problem.sample(1)))
         yield best
-        yield from descend(problem, goal, best, problem.tuning.epsilon)
+        yield from descend(problem, goal, best, problem.space.steps)
         best = None
 
 
-def descend(problem: Problem, goal: int, best: Runs, epsilon: float, skipped: Vectors | None = None) -> Descent:
-    """Take the variables in turn, until none of them helps."""
+def descend(problem: Problem, goal: int, best: Runs, steps: Vectors) -> Descent:
+    """Take the variables in turn, until none of them helps. One whose least step is 0 is left alone."""
     before = None
     while best is not before:
         before = best
         for variable in problem.space.present(best.vectors[0]):
-            if skipped is None or not skipped[variable]:
-                best = yield from _along(problem, goal, best, variable, 1 if problem.whole[variable] else epsilon)
+            if steps[variable]:
+                best = yield from _along(problem, goal, best, variable, steps[variable])
     return best
 
 
-def _along(problem: Problem, goal: int, best: Runs, variable: int, least: float) -> Descent:
+def _along(problem: Problem, goal: int, best: Runs, variable: int, least: np.longdouble) -> Descent:
     """Probe a step to each side. Go on in the better direction with doubled steps, and probe again on overshooting."""
     fitness, steps = best.fitness(goal)[0], [-1, 1]
     while True:
@@ -55,7 +55,3 @@ def _along(problem: Problem, goal: int, best: Runs, variable: int, least: float)
 
 def fittest(runs: Runs, goal: int) -> Runs:
     return runs[[int(runs.ranks([goal]).argmin())]]
-
-
-def on_grid(problem: Problem, vectors: Vectors, epsilon: float) -> Vectors:
-    return np.where(problem.whole, vectors, np.rint(vectors / epsilon) * epsilon)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ocelot_lsp.search.methods.avm import Descent, descend, fittest, on_grid
+from ocelot_lsp.search.methods.avm import Descent, descend, fittest
 from ocelot_lsp.search.methods.pursuit import goal_by_goal
 from ocelot_lsp.search.problem import Problem, Runs
 
-_FINEST = 1e-15  # a double's digits
+_MORE_PLACES = 12  # by then a double's digits have run out
 
 
 def search(problem: Problem) -> None:
@@ -19,16 +19,14 @@ def search(problem: Problem) -> None:
 def _optimise(problem: Problem, goal: int, _seeds: Runs | None) -> Iterator[Runs]:
     space, start = problem.space, problem.space.plain
     while True:
-        best, epsilon = problem.evaluate(start), problem.tuning.epsilon
-        yield best
-        while True:
-            before = best
+        yield (best := problem.evaluate(start))
+        for places in range(_MORE_PLACES + 1):  # when stuck, another decimal place, for as long as that helps
+            before, steps = best, np.where(space.whole, ~space.pointers, space.steps / 10**places)
             best = yield from _set_pointers(problem, goal, best)
-            best = yield from descend(problem, goal, best, epsilon, skipped=space.pointers)
-            if best is before and (epsilon < problem.tuning.epsilon or problem.whole.all()):
+            best = yield from descend(problem, goal, best, steps)
+            if best is before and (places or space.whole.all()):
                 break
-            epsilon = max(epsilon / 10, _FINEST)  # stuck, so another decimal place, for as long as that helps
-        start = np.where(space.pointers, best.vectors, on_grid(problem, problem.sample(1), problem.tuning.epsilon))
+        start = np.where(space.pointers, best.vectors, space.rounded(problem.sample(1)))
 
 
 def _set_pointers(problem: Problem, goal: int, best: Runs) -> Descent:

@@ -15,7 +15,7 @@ def offspring(problem: Problem, parents: Vectors, ranks: NDArray[np.intp]) -> Ve
     size = problem.tuning.population
     one, other = problem.random.integers(len(parents), size=(2, size + size % 2))
     winners = parents[np.where(ranks[one] <= ranks[other], one, other)]
-    return _mutated(problem, _crossed(problem, winners[::2], winners[1::2])[:size])
+    return problem.space.rounded(_mutated(problem, _crossed(problem, winners[::2], winners[1::2])[:size]))
 
 
 def _crossed(problem: Problem, mothers: Vectors, fathers: Vectors) -> Vectors:

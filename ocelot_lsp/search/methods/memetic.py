@@ -18,6 +18,6 @@ def optimise(problem: Problem, goal: int, seeds: Runs | None) -> Iterator[Runs]:
     while True:
         yield population
         improved = fittest(population[1:], goal)
-        for improved in descend(problem, goal, improved, problem.tuning.epsilon):  # noqa: B020
+        for improved in descend(problem, goal, improved, problem.space.steps):  # noqa: B020
             yield improved + population[:-1]
         population = next_generation(problem, goal, improved + population[:-1])

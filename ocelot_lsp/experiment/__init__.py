@@ -1,0 +1,1 @@
+"""Compares strategies: functions, by strategies, by runs. It only searches, and writes no tests."""

@@ -115,8 +115,8 @@ class Runner:
             outcomes += (self._outcome(index) if answered else Outcome(Ending.CRASHED) for index in range(len(batch)))
         return outcomes
 
-    def measure(self, layout: Layout, vectors: bytes, count: int) -> tuple[list[int], bytearray]:
-        """How each of `count` vectors ends, and its branch distance to each goal, as long doubles."""
+    def measure(self, layout: Layout, vectors: bytes, count: int) -> tuple[list[tuple[int, GoalSet]], bytearray]:
+        """For each of `count` vectors, its ending and its hits; and their branch distances, as long doubles."""
         view, ffi, goals, row = self._view, self._ffi, len(self._function.goals), 8 * len(layout.slots)
         most = min(self._names.OC_MAX_BATCH, self._names.OC_MAX_GAPS // goals, 8 * len(view.vectors) // max(row, 1))
         endings, distances = [], bytearray()
@@ -125,9 +125,9 @@ class Runner:
             view.careful, view.learn, view.measure = False, False, True
             ffi.memmove(view.vectors, vectors[first * row :], size * row)
             if self._ask(self._program.fast, layout, self._names.OC_BATCH):
-                endings += [view.outcomes[index].ending for index in range(size)]
+                endings += [(raw.ending, self._hits(raw)) for raw in view.outcomes[0:size]]
             else:
-                endings += [Ending.CRASHED] * size
+                endings += [(Ending.CRASHED, 0)] * size
                 view.gaps[0 : size * goals] = [math.inf] * (size * goals)
             distances += ffi.buffer(view.gaps, size * goals * ffi.sizeof("long double"))
         view.measure = False
@@ -276,8 +276,10 @@ class Runner:
 
     def _outcome(self, index: int) -> Outcome:
         raw = self._view.outcomes[index]
-        hits = int.from_bytes(self._ffi.buffer(raw.hits, self._hit_bytes)[:], "little")
-        return Outcome(Ending(raw.ending), raw.status, hits, raw.state, raw.changes, raw.trail)
+        return Outcome(Ending(raw.ending), raw.status, self._hits(raw), raw.state, raw.changes, raw.trail)
+
+    def _hits(self, raw: Any) -> GoalSet:
+        return int.from_bytes(self._ffi.buffer(raw.hits, self._hit_bytes)[:], "little")
 
 
 def _span(raw: Any) -> Span:

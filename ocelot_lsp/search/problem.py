@@ -16,6 +16,8 @@ from ocelot_lsp.search.space import Space, Vectors
 
 EVALUATIONS_PER_BRANCH = 1000  # OCELOT's budget, for a run that is given none
 _ALMOST_THERE = np.finfo(np.longdouble).tiny  # nearer than any branch distance
+_LAST_CLEAN = int(Ending.ABORTED)
+_NOWHERE = np.inf, np.longdouble(0)
 _UNREACHED = complex(np.inf, 0)
 
 _Ancestry = Callable[[tuple[int, ...]], tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]]
@@ -50,7 +52,9 @@ class Runs:
         return Runs(vectors, distances, self._ancestry)
 
     def fitness(self, goal: int) -> list[Fitness]:
-        return [Fitness(float(key.real), key.imag) for key in self._keys((goal,))[:, 0]]
+        above, levels, _ = self._ancestry((goal,))
+        rows = (zip(levels.tolist(), row, strict=True) for row in self._distances.take(above, axis=1).tolist())
+        return [Fitness(*min((pair for pair in row if pair[1] != np.inf), default=_NOWHERE)) for row in rows]
 
     def ranks(self, goals: Sequence[int]) -> NDArray[np.intp]:
         """By run and goal, how many distinct fitness values are better."""
@@ -123,13 +127,18 @@ class Problem:
             raise ValueError(f"each vector must be {len(self.low)} numbers")
         legal = space.legal(asked[: self.evaluations_left])
         words = space.words(legal)
-        endings, measured = context.runner.measure(space.layout, words.tobytes(), len(words))
+        outcomes, measured = context.runner.measure(space.layout, words.tobytes(), len(words))
         distances = np.frombuffer(measured, np.longdouble).reshape(len(words), len(self.controllers))
         runs = Runs(legal, distances, self._ancestry)
-        bad = [row for row, ending in enumerate(endings) if ending > Ending.ABORTED]
-        for row in np.flatnonzero((distances[:, self.open] == 0).any(axis=1)).tolist():
-            if endings[row] <= Ending.ABORTED and not self._offer(runs[[row]], words[row], Ending(endings[row])):
-                bad.append(row)
+        bad = [
+            row
+            for row, (ending, hits) in enumerate(outcomes)
+            if ending > _LAST_CLEAN
+            or (
+                hits & context.archive.open
+                and not self._offer(runs[[row]], words[row], Outcome(Ending(ending), 0, hits))
+            )
+        ]
         if bad:  # the papers know no crashes. Such a run is almost there, and the nearer the plainer its values are
             oddness = 1 + np.abs(legal[bad] - space.plain).sum(axis=1, keepdims=True)
             distances[bad] = np.where(distances[bad] == 0, _ALMOST_THERE * oddness, distances[bad])
@@ -137,16 +146,16 @@ class Problem:
             raise _Over
         return runs
 
-    def _offer(self, run: Runs, words: NDArray[np.uint64], ending: Ending) -> bool:
+    def _offer(self, run: Runs, words: NDArray[np.uint64], outcome: Outcome) -> bool:
         """Whether the run stands. A goal whose inputs the replay keeps refusing gets ever fewer replays."""
         archive = self._context.archive
-        hits = sum(1 << int(goal) for goal in np.flatnonzero(run._distances[0] == 0))
-        if not (news := hits & archive.open) or self._context.budget.is_enough():
+        news = outcome.hits & archive.open
+        if self._context.budget.is_enough():
             return True
         self._refusals.update(members(news))
         if all(self._refusals[goal] > 8 and self._refusals[goal] % 64 for goal in members(news)):
             return False
-        if archive.offer(self.space.input(words), Outcome(ending, hits=hits)) & news == news:
+        if archive.offer(self.space.input(words), outcome) & news == news:
             return False
         self.discoveries.append(run)
         self._context.report()

@@ -36,8 +36,8 @@ class Space:
         digits = np.floor(np.log10(np.where(self.high > self.low, self.high - self.low, 1))) - _DIGITS
         self.steps: Vectors = np.where(self.whole, 1, epsilon or 10**digits).astype(np.longdouble)
         self._columns = np.array(self.slots, np.intp)
-        self._reals = np.flatnonzero(~self.whole)
-        self._singles = [at for at in self._reals if slots[at].domain is Domain.FLOAT]
+        self._has_integers = bool(self.whole.any())
+        self._singles = [at for at, slot in enumerate(slots) if slot.domain is Domain.FLOAT and not self.whole[at]]
         self._tables = {  # a list of 0, 1, 2 and so on needs no table
             at: np.array([slots[at].encode(value) for value in each], np.uint64)
             for at, each in enumerate(listed)
@@ -54,14 +54,14 @@ class Space:
 
     def words(self, vectors: Vectors) -> NDArray[np.uint64]:
         """The worker's form of legal vectors."""
-        integers = np.where(self.whole, vectors, 0)
-        encoded = np.where(integers < 0, integers + _WRAP, integers).astype(np.uint64)
-        if len(self._reals):
-            with np.errstate(over="ignore"):
-                encoded[:, self._reals] = vectors[:, self._reals].astype(np.float64).view(np.uint64)
-                if self._singles:
-                    singles = vectors[:, self._singles].astype(np.float32)
-                    encoded[:, self._singles] = singles.astype(np.float64).view(np.uint64)
+        with np.errstate(all="ignore"):  # each conversion also sees the numbers that the others are for
+            encoded = vectors.astype(np.float64).view(np.uint64)
+            if self._singles:
+                encoded[:, self._singles] = (
+                    vectors[:, self._singles].astype(np.float32).astype(np.float64).view(np.uint64)
+                )
+            if self._has_integers:
+                encoded = np.where(self.whole, (vectors + _WRAP * (vectors < 0)).astype(np.uint64), encoded)
         for at, table in self._tables.items():
             encoded[:, at] = table[encoded[:, at]]
         words = self._start[np.newaxis].repeat(len(vectors), axis=0)

@@ -17,6 +17,8 @@ from ocelot_lsp.search.space import Space, Vectors
 EVALUATIONS_PER_BRANCH = 1000  # OCELOT's budget, for a run that is given none
 _ALMOST_THERE = np.finfo(np.longdouble).tiny  # nearer than any branch distance
 _LAST_CLEAN = int(Ending.ABORTED)
+_TRIAL_RUNS = 16
+_OF_LARGE_NUMBERS = (Ending.UNDEFINED, Ending.ENDLESS, Ending.MEMORY)
 _NOWHERE = np.inf, np.longdouble(0)
 _UNREACHED = complex(np.inf, 0)
 
@@ -89,6 +91,7 @@ class Problem:
         self._context = context
         self.space = space = Space(context.runner.start(context.plan.layout), context.tuning.epsilon)
         self._refusals: Counter[int] = Counter()
+        self._overstrained = 0  # runs
         self._open: tuple[int, list[int]] = 0, []
         self._ancestry = cache(self._find_ancestry)
         self.controllers = controllers(context.plan.scene.function.flow)
@@ -139,12 +142,22 @@ class Problem:
                 and not self._offer(runs[[row]], words[row], Outcome(Ending(ending), 0, hits))
             )
         ]
+        self._overstrained += sum(outcomes[row][0] in _OF_LARGE_NUMBERS for row in bad)
         if bad:  # the papers know no crashes. Such a run is almost there, and the nearer the plainer its values are
             oddness = 1 + np.abs(legal[bad] - space.plain).sum(axis=1, keepdims=True)
             distances[bad] = np.where(distances[bad] == 0, _ALMOST_THERE * oddness, distances[bad])
         if len(legal) < len(asked) or not len(self.low):
             raise _Over
         return runs
+
+    def calibrate(self) -> None:
+        """Code that multiplies or counts up to its integers fails on nearly all of them, and would get no test."""
+        while self.space.can_narrow:
+            before = self._overstrained
+            self.evaluate(self.sample(_TRIAL_RUNS))
+            if self._overstrained - before <= _TRIAL_RUNS // 2:
+                return
+            self.space.narrow()
 
     def _offer(self, run: Runs, words: NDArray[np.uint64], outcome: Outcome) -> bool:
         """Whether the run stands. A goal whose inputs the replay keeps refusing gets ever fewer replays."""
@@ -172,4 +185,6 @@ def solve(method: Callable[[Problem], object], context: Context) -> None:
     branches = sum(goal.is_branch for goal in context.plan.scene.function.goals[1:])
     context.budget.default_to(EVALUATIONS_PER_BRANCH * max(branches, 1))
     with suppress(_Over):
-        method(Problem(context))
+        problem = Problem(context)
+        problem.calibrate()
+        method(problem)

@@ -14,6 +14,7 @@ Vectors = NDArray[np.longdouble]
 
 REAL_SPAN = 1000  # no distribution over all reals is uniform, so one without a range is drawn from -1000 to 1000
 _DIGITS = 5  # of a real number's range that the methods with a fixed precision tell apart
+_NARROWEST = 1 << 14
 _WRAP = np.longdouble(2) ** 64
 
 
@@ -35,6 +36,7 @@ class Space:
         )
         digits = np.floor(np.log10(np.where(self.high > self.low, self.high - self.low, 1))) - _DIGITS
         self.steps: Vectors = np.where(self.whole, 1, epsilon or 10**digits).astype(np.longdouble)
+        self._unranged = self.whole & np.array([slot.role is Role.VALUE and not slot.bounded for slot in slots], bool)
         self._columns = np.array(self.slots, np.intp)
         self._has_integers = bool(self.whole.any())
         self._singles = [at for at, slot in enumerate(slots) if slot.domain is Domain.FLOAT and not self.whole[at]]
@@ -47,6 +49,16 @@ class Space:
 
     def legal(self, vectors: Vectors) -> Vectors:
         return np.minimum(np.maximum(np.where(self.whole, np.rint(vectors), vectors), self._least), self._most)
+
+    def narrow(self) -> None:
+        """Draw the integers that have no range from half as many bits."""
+        wide = self._unranged & (self.high >= _NARROWEST)
+        self.high[wide] = np.floor(np.sqrt(self.high[wide]))
+        self.low[wide] = np.maximum(self.low[wide], -self.high[wide])
+
+    @property
+    def can_narrow(self) -> bool:
+        return bool((self._unranged & (self.high >= _NARROWEST)).any())
 
     def rounded(self, vectors: Vectors) -> Vectors:
         """To whole steps. Without that, no method could ever make a real number equal another."""

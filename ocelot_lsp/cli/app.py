@@ -12,6 +12,7 @@ import typer
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable, write_atomically
+from ocelot_lsp.cli import setup
 from ocelot_lsp.cli.display import complain, progress_bar, show_report
 from ocelot_lsp.cli.experiment import experiment
 from ocelot_lsp.cli.jobs import jobs_for
@@ -102,9 +103,9 @@ def generate(
     line: Annotated[
         int | None, typer.Option(metavar="N", help="Add one test that reaches this line of the function.")
     ] = None,
-    remembered: Annotated[
-        bool, typer.Option(" /--no-remembered", help="Ignore the ranges file, SOURCE.ocelot.", show_default=False)
-    ] = True,
+    no_remembered: Annotated[
+        bool, typer.Option("--no-remembered", help="Ignore the ranges file, SOURCE.ocelot.")
+    ] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="TEST.c", help="Default: tests/test_STEM.c.")
     ] = None,
@@ -132,7 +133,7 @@ def generate(
         "skeleton": skeleton,
         "inline": inline,
         "line": line,
-        "remembered": remembered,
+        "remembered": not no_remembered,
         "template": template,
     }
     if legacy := legacy_among(paths, function or (), context.obj):
@@ -175,6 +176,10 @@ def serve(_stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = False)
     from ocelot_lsp.server.app import serve_stdio  # pygls takes a second to import
 
     serve_stdio()
+
+
+app.command()(setup.doctor)
+app.command()(setup.clion)
 
 
 def main() -> None:

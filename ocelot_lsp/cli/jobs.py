@@ -10,9 +10,10 @@ from ocelot_lsp.output.inline import without_inline_tests
 
 
 def jobs_for(paths: Sequence[Path], names: Sequence[str], flags: Sequence[str]) -> dict[Path, list[str]]:
-    sources = list(
-        dict.fromkeys(source for path in paths for source in (_sources_in(path) if path.is_dir() else [path]))
-    )
+    found = {path: sources_in(path) if path.is_dir() else [path] for path in paths}
+    if empty := next((path for path in paths if not found[path]), None):
+        raise OcelotError(f"{empty} holds no C source. Check the path.")
+    sources = list(dict.fromkeys(source for own in found.values() for source in own))
     if len(sources) == 1 or not names:
         return {source: list(names) for source in sources}
     defined = {source: {function.name for function in api.list_functions(source, flags=flags)} for source in sources}
@@ -23,7 +24,7 @@ def jobs_for(paths: Sequence[Path], names: Sequence[str], flags: Sequence[str]) 
     return {source: own for source in sources if (own := [name for name in names if name in defined[source]])}
 
 
-def _sources_in(folder: Path) -> list[Path]:
+def sources_in(folder: Path) -> list[Path]:
     """Apart from hidden folders, build folders and tests."""
     files = (file for file in sorted(folder.rglob("*.c")) if file.is_file())
     visible = (
@@ -31,7 +32,4 @@ def _sources_in(folder: Path) -> list[Path]:
         for file in files
         if not any(part[0] == "." or part == "CMakeFiles" for part in file.relative_to(folder).parts)
     )
-    sources = [file for file in visible if "<check.h>" not in without_inline_tests(decode(read(file)))]
-    if not sources:
-        raise OcelotError(f"{folder} holds no C source. Check the path.")
-    return sources
+    return [file for file in visible if "<check.h>" not in without_inline_tests(decode(read(file)))]

@@ -88,7 +88,7 @@ def report(what: str, times: list[float], limit: float | None = None) -> bool:
 
 
 async def measure(source: Path, function: str) -> bool:
-    text, listings, actions = source.read_text(), [], []
+    text, listings, moves, actions = source.read_text(), [], [], []
     async with connected() as editor:
         editor.open(source)
         functions = await editor.ask("listFunctions", source)
@@ -100,6 +100,11 @@ async def measure(source: Path, function: str) -> bool:
             editor.type(source, f"{text}\nint added_{number}(void) {{ return 0; }}\n")
             assert f"added_{number}" in [symbol.name for symbol in await editor.symbols(source)]
             listings.append(1000 * (time.perf_counter() - started))
+            lines = editor.text(source).split("\n")
+            started = time.perf_counter()
+            editor.type(source, "\n".join([*lines[:line], "    (void)0;", *lines[line:]]))
+            assert (await editor.symbols(source))[-1].range.start.line == len(lines) - 1
+            moves.append(1000 * (time.perf_counter() - started))
         editor.configure({"time": 3})
         for _ in range(GENERATIONS):  # the second has tests and coverage to tell of
             generation = editor.generate(source, function)
@@ -111,7 +116,8 @@ async def measure(source: Path, function: str) -> bool:
         checks = [await timed(editor.ask("describeInputs", source, function=function, ranges={})) for _ in range(20)]
     return all(
         [
-            report("function list after an edit", listings, LIST_MS),
+            report("function list after adding a function", listings, LIST_MS),
+            report("function list after adding a statement", moves, LIST_MS),
             report("code action during a generation", actions, ACTION_MS),
             report("range dialog after a keystroke", checks),
         ]

@@ -237,13 +237,14 @@ def _edited(text, edits):
 
 
 @asynccontextmanager
-async def connected(capabilities=None, options=None, env=None, kind=Editor):
+async def connected(capabilities=None, options=None, env=None, kind=Editor, name=None):
     """An editor with a server of its own. Afterwards the server must have ended well and logged nothing."""
     editor = kind()
     await editor.start_io(*OCELOT, "serve", env=os.environ | (env or {}))
     log = asyncio.create_task(editor.process.stderr.read())
     try:
         params = types.InitializeParams(capabilities or full_capabilities(), initialization_options=options)
+        params.client_info = name and types.ClientInfo(name)
         editor.offered = (await editor.initialize_async(params)).capabilities
         editor.initialized(types.InitializedParams())
         yield editor

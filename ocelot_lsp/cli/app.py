@@ -168,6 +168,8 @@ def generate(
 
 app.command()(experiment)
 app.command()(convert)
+app.command()(setup.doctor)
+app.command()(setup.clion)
 
 
 @app.command()
@@ -176,10 +178,6 @@ def serve(_stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = False)
     from ocelot_lsp.server.app import serve_stdio  # pygls takes a second to import
 
     serve_stdio()
-
-
-app.command()(setup.doctor)
-app.command()(setup.clion)
 
 
 def main() -> None:

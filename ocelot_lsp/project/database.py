@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -75,15 +75,20 @@ def load_database(path: Path) -> Database:
         path /= COMMANDS_FILE
     if path.name == FLAGS_FILE:
         return Database(path, ())
+    return Database(path, tuple(map(replace, _commands(path, read(path)))))  # copies, which read response files anew
+
+
+@lru_cache(maxsize=2)  # an editor asks after each edit, and a database can have thousands of entries
+def _commands(path: Path, data: bytes) -> tuple[Command, ...]:
     try:
-        entries = json.loads(readable(read(path)))
+        entries = json.loads(readable(data))
         if not isinstance(entries, list):
             raise ValueError("it is not a list")
         commands = [_command(entry, path) for entry in entries]
     except ValueError as error:
         raise OcelotError(f"{path} is not a compilation database: {error}. Have your build write it again.") from None
     first = {command.file: command for command in reversed(commands) if command.file.suffix == ".c"}
-    return Database(path, tuple(first[file] for file in sorted(first)))
+    return tuple(first[file] for file in sorted(first))
 
 
 def _command(entry: Any, origin: Path) -> Command:

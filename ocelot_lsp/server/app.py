@@ -1,8 +1,10 @@
 """Puts the server together, and sees it from its first message to its last."""
 
 import asyncio
+import gc
 import logging
 import signal
+import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.metadata import version
@@ -11,13 +13,14 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from ocelot_lsp.frontend.standby import start_parser_early
 from ocelot_lsp.server import notifications, offers, ranges_help, symbols
 from ocelot_lsp.server.commands import COMMANDS, execute_command
 from ocelot_lsp.server.publishing import keep_publishing
 from ocelot_lsp.server.ranges import remove_unused_files
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.stdio import converse
+
+_SWITCH_SECONDS = 0.001  # how long the event loop waits for each busy thread, at each step of an answer
 
 # These replace pygls's handlers, which keep a second copy of each buffer, coerce arguments and cannot stop a command.
 _REPLACED: Mapping[str, Callable[..., object]] = {
@@ -34,16 +37,18 @@ def serve_stdio() -> None:
     log = logging.StreamHandler()
     log.addFilter(_is_unexpected)
     logging.basicConfig(level=logging.ERROR, handlers=[log])
+    gc.freeze()  # a collection that walks all that is imported stops every thread for tens of milliseconds
+    sys.setswitchinterval(_SWITCH_SECONDS)
     if not asyncio.run(_serve()):
         raise SystemExit(1)
 
 
 async def _serve() -> bool:
     """False after an `exit` with no `shutdown` before it, which the protocol counts as a failure."""
-    start_parser_early()
     server = LanguageServer("ocelot", version("ocelot-lsp"), types.TextDocumentSyncKind.Full)
     session, exited = Session(server), asyncio.Event()
     _register(server, session)
+    session.listings.warm_up()
     server.protocol.fm.add_builtin_feature(types.EXIT, lambda _: exited.set())
     conversation, told_to_exit = asyncio.create_task(converse(server)), asyncio.create_task(exited.wait())
     publishing = asyncio.create_task(keep_publishing(session))

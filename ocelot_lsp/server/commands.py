@@ -121,7 +121,9 @@ async def execute_command(session: Session, params: types.ExecuteCommandParams) 
             session.editor.tell(str(error))  # editors keep this kind of error to themselves
         raise JsonRpcRequestCancelled(str(error)) from None
     except OcelotError as error:
+        session.editor.tell_failure(str(error))
         raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
     except Exception as error:
         logging.getLogger(__name__).exception("%s failed", params.command)
-        raise JsonRpcException(f"Ocelot failed: {error!r}. Please report this, with the server's log.") from None
+        session.editor.tell_failure(message := f"Ocelot failed: {error!r}. Please report this, with the server's log.")
+        raise JsonRpcException(message) from None

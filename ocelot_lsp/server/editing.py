@@ -12,7 +12,7 @@ from lsprotocol import types
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.server.documents import Document, Documents
 from ocelot_lsp.server.editor import Editor
-from ocelot_lsp.server.text import Lines, newline_of, reads_the_same, split_lines
+from ocelot_lsp.server.text import Lines, common_start, newline_of, reads_the_same, split_lines
 
 _ANSWER_SECONDS = 60  # ends a run whose editor never answers the edit
 _ECHO_SECONDS = 2  # editors hold a didChange back for some tenths of a second
@@ -80,8 +80,7 @@ def _edits(lines: Lines, old: str, new: str) -> list[types.TextEdit]:
     before, after = _ended(old.removeprefix("\ufeff"), newline), _ended(new, newline)
     if not old.strip() or re.search(r"\r(?!\n)", old):  # editors disagree on whether a lone CR ends a line
         return [lines.replacement(0, len(before), after)]
-    differing = (at for at, (one, other) in enumerate(zip(before, after, strict=False)) if one != other)
-    same = next(differing, min(len(before), len(after)))  # most of a long source, on which the matcher would be slow
+    same = common_start(before, after)  # most of a long source, on which the matcher would be slow
     before, after = before[same:], after[same:]
     return [
         lines.replacement(same + first, same + end, after[new_first:new_end])

@@ -10,6 +10,7 @@ from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.text import Lines
 
 _SHOW_UNADVERTISED = ("helix",)  # these answer window/showDocument without declaring it
+_HIDE_ERRORS = ("helix",)  # these only log the error that a command answers with
 
 
 class Editor:
@@ -30,6 +31,11 @@ class Editor:
 
     def tell(self, message: str) -> None:
         self.server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+
+    def tell_failure(self, message: str) -> None:
+        """Most editors show a command's error themselves."""
+        if self.name in _HIDE_ERRORS:
+            self.server.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
 
     def warn_once(self, message: str) -> None:
         """For trouble that the user did not ask for, and that would come back with every keystroke."""

@@ -5,15 +5,14 @@ import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
 from ocelot_lsp import api
-from ocelot_lsp.base.errors import Cancelled, OcelotError
-from ocelot_lsp.base.observer import Observer, Stoppable
+from ocelot_lsp.base.errors import Cancelled
+from ocelot_lsp.base.observer import Observer, Stoppable, stop_if_cancelled
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.frontend.standby import start_parser_early
 from ocelot_lsp.frontend.tokens import identifiers
@@ -21,11 +20,13 @@ from ocelot_lsp.output.inline import without_inline_tests
 from ocelot_lsp.pipeline.finding import digest
 from ocelot_lsp.pipeline.listing import FunctionInfo
 from ocelot_lsp.server.documents import Document, Documents
+from ocelot_lsp.server.shortcut import moved_functions
 from ocelot_lsp.server.text import split_lines
 
 _THREADS = 2  # keeps an editor that restores fifty files from starting fifty parsers
 _PATIENCE_SECONDS = 0.5  # a parse that has been typed over is stopped after this; a quick one may as well finish
-_CLOSED_SECONDS = 10  # how long the listing of a file that is not open is kept; its headers may change unseen
+_TRUSTED_SECONDS = 10  # how long a parse serves a closed file, or later versions; a header may change unseen
+_WARMING_SECONDS = 0.03  # a parser that started at once would slow the answer down
 _COMMENT_OR_SPACE = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|/\*.*?\*/|//[^\n]*|\s+""", re.DOTALL)
 
 _Result = TypeVar("_Result")
@@ -101,6 +102,8 @@ class Listings:
                     return job.result.result()
             elif job and job.document == document and not job.result.exception():  # a failure may have been mended
                 return job.result.result()
+            elif job and (moved := self._without_parsing(job, document)):
+                self._latest[path] = moved
             else:
                 observer = Stoppable(self._observer)
                 result = self.beside(partial(_parse, document), observer)
@@ -116,11 +119,16 @@ class Listings:
 
     def beside(self, work: Callable[[Observer], _Result], observer: Observer | None = None) -> asyncio.Future[_Result]:
         """Do something that reads the project and runs none of it, off the event loop. The server's end stops it."""
-        if self._observer.cancelled():
-            raise Cancelled
-        job = asyncio.wrap_future(self._pool.submit(self._warmly, work, observer or self._observer))
+        stop_if_cancelled(self._observer)
+        job = asyncio.wrap_future(self._pool.submit(self._unless_stopped, work, observer or self._observer))
         job.add_done_callback(lambda done: done.cancelled() or done.exception())  # its askers may all have left
+        job.add_done_callback(lambda _: job.get_loop().call_later(_WARMING_SECONDS, self.warm_up))
         return job
+
+    def warm_up(self) -> None:
+        """Have a parser waiting for the next edit."""
+        if not self._observer.cancelled():
+            self._pool.submit(start_parser_early)
 
     def changed(self, path: Path) -> None:
         if (job := self._latest.get(path)) and not job.result.done():
@@ -135,18 +143,22 @@ class Listings:
         self._observer.stop()
         self._pool.shutdown()
 
-    def _warmly(self, work: Callable[[Observer], _Result], observer: Observer) -> _Result:
-        if observer.cancelled():
-            raise Cancelled
-        try:
-            return work(observer)
-        finally:
-            with suppress(OcelotError):
-                start_parser_early()
+    def _unless_stopped(self, work: Callable[[Observer], _Result], observer: Observer) -> _Result:
+        stop_if_cancelled(observer)
+        return work(observer)
+
+    def _without_parsing(self, job: _Job, document: Document) -> _Job | None:
+        if job.result.exception() or time.monotonic() - job.started > _TRUSTED_SECONDS:
+            return None
+        functions = moved_functions(job.result.result().functions, job.document.text, document.text)
+        if functions is None:
+            return None
+        (result := job.result.get_loop().create_future()).set_result(Listing(document.text, functions))
+        return replace(job, document=document, result=result)
 
     def _drop_old(self) -> None:
         for path, job in list(self._latest.items()):
-            if job.result.done() and not self._documents.at(path) and time.monotonic() - job.started > _CLOSED_SECONDS:
+            if job.result.done() and not self._documents.at(path) and time.monotonic() - job.started > _TRUSTED_SECONDS:
                 del self._latest[path]
 
 

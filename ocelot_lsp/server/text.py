@@ -15,6 +15,12 @@ def split_lines(text: str) -> list[str]:
     return _LINE_END.split(text)
 
 
+def common_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many lines are the same at the start of both."""
+    differing = (at for at, (first, second) in enumerate(zip(one, other, strict=False)) if first != second)
+    return next(differing, min(len(one), len(other)))
+
+
 def newline_of(text: str) -> str:
     return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
 

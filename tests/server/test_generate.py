@@ -118,6 +118,13 @@ async def test_a_client_with_no_capabilities_gets_its_file(source, tmp_path):
         assert passing_tests(source, "-DOCELOT_TEST_SIGN") == 1
 
 
+async def test_helix_is_told_of_a_failure_since_it_shows_no_error(source):
+    async with connected(name="helix") as editor:
+        with pytest.raises(JsonRpcException) as failure:
+            await editor.generate(source, "sing")
+        assert editor.messages == [failure.value.message]
+
+
 async def test_code_that_prints_reads_crashes_and_exits_does_not_harm_the_server(editor, tmp_path):
     (source := tmp_path / "unruly.c").write_text(UNRULY)
     answer = await editor.generate(source, "unruly")

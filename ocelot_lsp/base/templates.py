@@ -23,6 +23,11 @@ class Templates:
         self._custom = custom
         self._environment = _environment({_CUSTOM: readable(read(custom))} if custom else {})
 
+    def compile_all(self) -> None:
+        """Into the cache, from which any later run loads them."""
+        for name in self._environment.list_templates(["j2"]):
+            self._environment.get_template(name)
+
     def render(self, name: str, /, **values: object) -> str:
         return self._environment.get_template(name).render(values)
 

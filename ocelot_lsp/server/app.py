@@ -13,6 +13,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from ocelot_lsp.pipeline.warming import load_ahead
 from ocelot_lsp.server import notifications, offers, ranges_help, symbols
 from ocelot_lsp.server.commands import COMMANDS, execute_command
 from ocelot_lsp.server.publishing import keep_publishing
@@ -49,6 +50,7 @@ async def _serve() -> bool:
     session, exited = Session(server), asyncio.Event()
     _register(server, session)
     session.listings.warm_up()
+    session.listings.beside(lambda _: load_ahead())
     server.protocol.fm.add_builtin_feature(types.EXIT, lambda _: exited.set())
     conversation, told_to_exit = asyncio.create_task(converse(server)), asyncio.create_task(exited.wait())
     publishing = asyncio.create_task(keep_publishing(session))

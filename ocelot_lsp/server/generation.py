@@ -70,7 +70,6 @@ async def generate_tests(session: Session, wish: Wish, token: types.ProgressToke
     with suppress(OcelotError):  # the tests are written, whatever has become of the source
         session.results.record(report, await session.listings.of_version(workspace.source_as_used()))
     session.changed.set()
-    session.listings.warm_up()
     if not session.documents.holding(source):
         session.editor.results_changed([source.as_uri()])
 

@@ -46,8 +46,9 @@ class Run(Observer):
 
 
 class Runs:
-    def __init__(self) -> None:
+    def __init__(self, after_each: Callable[[], None]) -> None:
         self.stopping = False  # the server is on its way out
+        self._after_each = after_each
         self._pool = ThreadPoolExecutor(_THREADS, "generation")
         self._running: dict[Run, asyncio.Future[Any]] = {}
 
@@ -66,6 +67,7 @@ class Runs:
             except asyncio.CancelledError:
                 run.cancel()
         del self._running[run]
+        self._after_each()
         return job.result()
 
     async def aside(self, work: Callable[[], _Result]) -> _Result:

@@ -24,7 +24,7 @@ class Session:
         self.listings = Listings(self.documents)
         self.dialogs = Dialogs(self.documents, self.listings)
         self.results = Results(self.documents, self.listings)
-        self.runs = Runs()
+        self.runs = Runs(self.listings.warm_up)
         self.changed = asyncio.Event()  # a buffer or a result has, so diagnostics and lenses may be out of date
         self.writing = threading.Lock()  # two runs must not both edit the same version of a buffer
         self.blank_files: dict[Path, bytes] = {}  # ranges files that the server made, with nothing of the user's

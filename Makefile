@@ -1,8 +1,11 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+TOOLS := build/tools
+VSCODE := editor-clients/vscode
+NEOVIM := editor-clients/neovim
 
-.PHONY: setup demo test test-editors lint
+.PHONY: setup demo test test-editors lint lint-clients vsix editors screenshots
 
 setup: $(VENV)/installed
 	@scripts/system-packages.sh
@@ -25,12 +28,37 @@ test: setup
 	@scripts/system-packages.sh --for-tests
 	$(BIN)/pytest --numprocesses auto
 
-test-editors: setup
-	scripts/install-neovim.sh build/neovim
-	PATH="$(CURDIR)/build/neovim/bin:$$PATH" $(BIN)/pytest -m editor tests/editors
+test-editors: editors
+	$(BIN)/pytest --numprocesses 2 -m editor tests/editors
+
+screenshots: editors
+	PYTHONPATH=tests $(BIN)/python -m editors.screenshots
+
+# Neovim is the oldest that the plugin supports.
+editors: setup vsix
+	@scripts/system-packages.sh --for-editors
+	scripts/install-tool.sh $(TOOLS) nvim=0.11
+	scripts/install-tool.sh $(TOOLS) code-server=4
+	$(BIN)/pip install --quiet --requirement tests/editors/requirements.txt
+
+vsix: $(VSCODE)/node_modules/.package-lock.json
+	cd $(VSCODE) && npm run --silent package
+
+$(VSCODE)/node_modules/.package-lock.json: $(VSCODE)/package-lock.json
+	@scripts/system-packages.sh --for-clients
+	cd $(VSCODE) && npm ci --ignore-scripts
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-clients: $(VSCODE)/node_modules/.package-lock.json
+	cd $(VSCODE) && npm run --silent lint
+	scripts/install-tool.sh $(TOOLS) nvim=0.11
+	scripts/install-tool.sh $(TOOLS) stylua=2.5
+	scripts/install-tool.sh $(TOOLS) lua-language-server=3.17
+	$(TOOLS)/bin/stylua --check --config-path $(NEOVIM)/stylua.toml $(NEOVIM) tests/editors
+	VIMRUNTIME=$$($(TOOLS)/bin/nvim --clean --headless -c 'lua io.write(vim.env.VIMRUNTIME)' -c quit) \
+	    $(TOOLS)/bin/lua-language-server --check $(NEOVIM) --checklevel Hint --logpath build/lua-check

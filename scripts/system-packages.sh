@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian packages that are missing when run as root. Otherwise it prints the line that would.
-# With --for-tests it adds what only the test suite needs.
+# --for-tests, --for-clients and --for-editors add what the test suite, the VS Code extension and real editors need.
 set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -15,6 +15,11 @@ if [ "${1:-}" = --for-tests ]; then
         missing="$missing clang libclang-rt-dev"
     has cmake || missing="$missing cmake"
     has git || missing="$missing git"
+elif [ "${1:-}" = --for-clients ]; then
+    has npm || missing="$missing nodejs npm"
+elif [ "${1:-}" = --for-editors ]; then
+    has chromium || missing="$missing chromium"
+    has clangd || missing="$missing clangd"
 fi
 [ -n "$missing" ] || exit 0
 

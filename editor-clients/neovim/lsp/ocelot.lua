@@ -1,27 +1,38 @@
 -- How Neovim starts Ocelot's server. Override any field with vim.lsp.config('ocelot', { ... }).
 -- It names no root: the server finds each file's project, and one server has to see both a source and its tests.
 
+local server = require('ocelot.server')
+
 local levels = { vim.log.levels.ERROR, vim.log.levels.WARN, vim.log.levels.INFO }
 
-local function notify(message, level)
-  vim.notify('Ocelot: ' .. message, level)
+--- A command of the server's, from a lens or an action, that the plugin carries out in its own way.
+local function intercept(name)
+  return function(command)
+    require('ocelot.actions')[name](command.arguments[1])
+  end
 end
 
+---@type vim.lsp.Config
 return {
-  cmd = { 'ocelot', 'serve' },
-  filetypes = { 'c' },
+  cmd = { server.locate(), 'serve' },
+  filetypes = { 'c', 'ocelot-ranges' },
 
   -- The server computes an edit from the text that it last heard of, so it hears of each change at once.
   flags = { debounce_text_changes = 0 },
 
+  commands = {
+    ['ocelot.pickFunction'] = intercept('pick'),
+    ['ocelot.editRanges'] = intercept('ranges'),
+    ['ocelot.runTests'] = intercept('run'),
+  },
+
   handlers = {
     ['window/showMessage'] = function(_, params)
-      notify(params.message, levels[params.type])
+      server.notify(params.message, levels[params.type])
     end,
-    ['workspace/executeCommand'] = function(err)
-      if err then
-        notify(err.message, vim.log.levels.ERROR)
-      end
+    ['workspace/executeCommand'] = server.report,
+    ['ocelot/resultsChanged'] = function(_, params)
+      require('ocelot.signs').refresh(params.uri)
     end,
   },
 }

@@ -1,4 +1,4 @@
--- Starts Ocelot's server for C buffers. Its settings are in lsp/ocelot.lua.
+-- Starts Ocelot's server for C buffers, and defines :Ocelot. The server's settings are in lsp/ocelot.lua.
 
 if vim.g.loaded_ocelot then
   return
@@ -12,17 +12,66 @@ end
 
 vim.lsp.enable('ocelot')
 
+vim.api.nvim_create_user_command('Ocelot', function(call)
+  require('ocelot.command').run(call.fargs)
+end, {
+  nargs = '*',
+  desc = 'Generate and run unit tests for C',
+  complete = function(_, line, column)
+    return require('ocelot.command').complete(line:sub(1, column))
+  end,
+})
+
+for name, link in pairs({
+  OcelotCovered = 'DiagnosticOk',
+  OcelotPartial = 'DiagnosticWarn',
+  OcelotOpen = 'DiagnosticError',
+  OcelotUnreachable = 'Comment',
+  OcelotType = 'Comment',
+  OcelotLimits = 'Comment',
+  OcelotError = 'DiagnosticError',
+  OcelotStale = 'DiagnosticWarn',
+  OcelotKey = 'Special',
+}) do
+  vim.api.nvim_set_hl(0, name, { link = link, default = true })
+end
+
+local group = vim.api.nvim_create_augroup('ocelot', {})
+
 -- Neovim itself only logs a command that it cannot find.
 vim.api.nvim_create_autocmd('FileType', {
-  group = vim.api.nvim_create_augroup('ocelot', {}),
+  group = group,
   pattern = 'c',
   once = true,
   callback = function()
-    local cmd = vim.lsp.config.ocelot.cmd
-    if type(cmd) == 'table' and vim.fn.executable(cmd[1]) == 0 then
-      local advice = "Ocelot: '%s' was not found. Run `pipx install .` in a checkout of Ocelot, "
-        .. "or give its path: vim.lsp.config('ocelot', { cmd = { '/path/to/ocelot', 'serve' } })"
-      vim.notify(advice:format(cmd[1]), vim.log.levels.WARN)
+    local server = require('ocelot.server')
+    local advice = server.advice_if_missing()
+    if advice then
+      server.notify(advice, vim.log.levels.WARN)
+    end
+  end,
+})
+
+vim.api.nvim_create_autocmd('LspAttach', {
+  group = group,
+  callback = function(event)
+    local client = vim.lsp.get_clients({ name = 'ocelot', bufnr = event.buf })[1]
+    if not client then
+      return
+    end
+    require('ocelot.server').yield_symbols(client, event.buf)
+    if client.id == event.data.client_id then
+      require('ocelot.signs').refresh(vim.uri_from_bufnr(event.buf))
+    end
+  end,
+})
+
+vim.api.nvim_create_autocmd('LspProgress', {
+  group = group,
+  callback = function(event)
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    if client and client.name == 'ocelot' and vim.g.ocelot_progress ~= false then
+      require('ocelot.progress').show(event.data.params.value)
     end
   end,
 })

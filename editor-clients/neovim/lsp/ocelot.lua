@@ -18,7 +18,7 @@ return {
   filetypes = { 'c', 'ocelot-ranges' },
 
   -- The server computes an edit from the text that it last heard of, so it hears of each change at once.
-  flags = { debounce_text_changes = 0 },
+  flags = { debounce_text_changes = 0 }, ---@diagnostic disable-line: missing-fields
 
   commands = {
     ['ocelot.pickFunction'] = intercept('pick'),

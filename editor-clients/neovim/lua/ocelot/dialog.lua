@@ -137,7 +137,9 @@ function Dialog:submit()
     local request, tick = self:request(), self:tick()
     self:close()
     server.execute('ocelot.generate', request, function()
-      return request.remember and self:tick() == tick and not self:is_shown() and self:discard()
+      if request.remember and self:tick() == tick and not self:is_shown() then
+        self:discard()
+      end
     end)
   end)
 end

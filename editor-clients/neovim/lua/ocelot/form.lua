@@ -22,6 +22,7 @@ end
 ---@return string[]
 function M.lines(description)
   local names, lines, width = {}, {}, 0
+  ---@type { path: string, range: string, depth?: integer }[]
   local entries = vim.list_extend(vim.list_slice(description.inputs), description.stale)
   for index, entry in ipairs(entries) do
     names[index] = ('  '):rep(math.min(entry.depth or 0, 4)) .. entry.path

@@ -42,6 +42,7 @@ end
 ---@param message string
 ---@param level? integer
 function M.notify(message, level)
+  vim.cmd.redraw() -- a long message waits for Enter, and the tests that it speaks of should be in view by then
   vim.notify('Ocelot: ' .. message, level)
 end
 

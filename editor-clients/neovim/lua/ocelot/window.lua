@@ -100,7 +100,8 @@ function M.draw(window, view)
       vim.list_extend(below, { { { '' } }, switch_line(view.switches) })
       vim.list_extend(below, wrapped(view.failure or '', 'OcelotError', 0))
     end
-    mark(row, { virt_lines = below, virt_text = note.hint and { { note.hint, 'OcelotLimits' } } })
+    -- The lower priority is drawn first. After the type, there would be no room left.
+    mark(row, { virt_lines = below, virt_text = note.hint and { { note.hint, 'OcelotLimits' } }, priority = 1 })
     if note.input then
       local type = (note.input.origin == 'global' and 'global ' or '') .. note.input.type
       mark(row, { virt_text = { { ' ' .. type .. ' ', 'OcelotType' } }, virt_text_pos = 'eol_right_align' })

@@ -1,0 +1,81 @@
+"""The project that the editors open, and what the tests ask of it."""
+
+import os
+import re
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from support import ROOT
+
+TOOLS = ROOT / "build/tools/bin"
+PATIENCE = 120  # seconds; it only ends a test that would hang
+
+GRADE = """\
+/* Marks for an exam. */
+int grade(int score)
+{
+    if (score < 0)
+        return -1;
+    if (score >= 50)
+        return 1;
+    return 0;
+}
+
+long twice(int value) { return value * 2L; }
+"""
+
+# It stops before linking with Check for as long as the file `hold` is there, so that a test can act in mid-run.
+HOLDING_CC = """\
+#!/bin/sh
+here=$(dirname "$0")
+case "$*" in *-lcheck*) while [ -e "$here/hold" ]; do echo $$ >"$here/held"; sleep 0.1; done ;; esac
+exec cc "$@"
+"""
+
+
+def until(condition, explain=lambda: ""):
+    """The first true value of `condition`."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting\n{explain()}"
+        time.sleep(0.03)
+    return value
+
+
+def environment(home, *, with_server=True):
+    """A user with no settings. The cache stays the run's own."""
+    others = [folder for folder in os.get_exec_path() if not Path(folder, "ocelot").exists()]
+    path = [Path(sys.executable).parent, *others] if with_server else others
+    private = {f"XDG_{name}_HOME": str(home / name.lower()) for name in ("CONFIG", "DATA", "STATE")}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("VSCODE_", "NVIM", "VIM"))}
+    return inherited | private | {"HOME": str(home), "PATH": os.pathsep.join(map(str, path))}
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+        self.source, self.tests, self.ranges = root / "grade.c", root / "tests/test_grade.c", root / "grade.c.ocelot"
+        root.mkdir()
+        self.source.write_text(GRADE)
+        shutil.copy(ROOT / "examples/frame.c", root)
+
+    def hold_runs(self):
+        (self.root / "ocelot.toml").write_text('compiler = "./holding-cc"\n')
+        (self.root / "holding-cc").write_text(HOLDING_CC)
+        (self.root / "holding-cc").chmod(0o755)
+        (self.root / "hold").touch()
+
+    def held_process(self):
+        """Waits for a run to be held, and returns the folder of its compiler in /proc."""
+        held = self.root / "held"
+        return Path("/proc", until(lambda: held.exists() and held.read_text().strip()))
+
+    def release_runs(self):
+        (self.root / "hold").unlink(missing_ok=True)
+
+
+def scores_in(file):
+    """The argument of each call of `grade` in a test."""
+    return sorted(int(score) for score in re.findall(r"\(grade\((.*?)\)", file.read_text()))

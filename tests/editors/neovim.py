@@ -76,7 +76,7 @@ class Neovim:
 
     def edit(self, file, servers=1):
         self.type(f":edit {file}<CR>")
-        self.until(lambda: self.ask("vim.api.nvim_buf_get_name(0)").endswith(file))
+        self.until(lambda: self.ask("vim.api.nvim_buf_get_name(0)").endswith(file.split()[-1]))
         self.until(lambda: self.ask("#vim.lsp.get_clients({ bufnr = 0 })") == servers)
 
     def choose(self, text):

@@ -10,7 +10,7 @@ from pathlib import Path
 from support import ROOT
 
 TOOLS = ROOT / "build/tools/bin"
-PATIENCE = 120  # seconds; it only ends a test that would hang
+PATIENCE = 20  # seconds; it only ends a test that would hang
 
 GRADE = """\
 /* Marks for an exam. */
@@ -45,9 +45,11 @@ def until(condition, explain=lambda: ""):
 
 
 def environment(home, *, with_server=True):
-    """A user with no settings. The cache stays the run's own."""
-    others = [folder for folder in os.get_exec_path() if not Path(folder, "ocelot").exists()]
-    path = [Path(sys.executable).parent, *others] if with_server else others
+    """A user with no settings, who has the server where pipx puts it. The cache stays the run's own."""
+    path = [folder for folder in os.get_exec_path() if not Path(folder, "ocelot").exists()]
+    if with_server:
+        (home / ".local/bin").mkdir(parents=True)
+        (home / ".local/bin/ocelot").symlink_to(Path(sys.executable).with_name("ocelot"))
     private = {f"XDG_{name}_HOME": str(home / name.lower()) for name in ("CONFIG", "DATA", "STATE")}
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("VSCODE_", "NVIM", "VIM"))}
     return inherited | private | {"HOME": str(home), "PATH": os.pathsep.join(map(str, path))}

@@ -1,115 +1,159 @@
-"""Real Neovim, headless, with the plugin. `make test-editors` puts it on PATH."""
+"""Real Neovim with the plugin, driven by keys and read from its screen."""
 
-import json
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
+import re
 
 import pytest
 
-from support import ROOT, passing_tests
+from editors.neovim import neovim
+from editors.project import GRADE, scores_in, until
+from support import passing_tests
 
 pytestmark = pytest.mark.editor
 
-
-@pytest.fixture
-def project(tmp_path):
-    (folder := tmp_path / "mon été").mkdir()
-    shutil.copy(ROOT / "examples/frame.c", folder)
-    return folder
-
-
-def play(project, scenario, settings=""):
-    """Run Lua in a Neovim that has no set-up but the README's. `user` holds the steps of driver.lua."""
-    home = project.parent
-    (home / "init.lua").write_text(f"vim.opt.runtimepath:append(vim.env.PLUGIN)\n{settings}")
-    (home / "scenario.lua").write_text(scenario)
-    env = os.environ | {f"XDG_{name}_HOME": str(home / name) for name in ("CONFIG", "DATA", "STATE")}
-    env |= {
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
-        "PLUGIN": str(ROOT / "editor-clients/neovim"),
-        "DRIVER": str(Path(__file__).with_name("driver.lua")),
-    }
-    start = "lua user = dofile(vim.env.DRIVER); vim.schedule(function() user.play('../scenario.lua') end)"
-    command = ["nvim", "--headless", "-n", "-i", "NONE", "-u", home / "init.lua", "-c", start]
-    ran = subprocess.run(command, cwd=project, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
-    assert ran.returncode == 0, ran.stderr.decode(errors="replace")
-    return json.loads((project / "result.json").read_text())
+# Messages are kept as well as shown, and none waits for Enter.
+QUIET = """
+vim.o.cmdheight = 3
+_G.messages = {}
+vim.notify = function(text) table.insert(messages, text) end
+"""
 
 
-def test_the_code_action_opens_a_file_that_builds_and_passes(project):
-    result = play(
-        project,
-        """
-        user.act('frame.c', 'return FRAME_SYNC', 'Generate TC for frame_kind')
-        return { file = vim.api.nvim_buf_get_name(0), line = vim.fn.getline('.') }
-        """,
-    )
-    test_file = project / "tests/test_frame.c"
-    assert (result["file"], result["line"]) == (str(test_file), "/* ocelot:begin frame_kind */")
-    (message,) = result["messages"]
-    assert f"frame_kind: {passing_tests(test_file)} tests, 6 of 6 branches." in message
+def message(editor, number=1):
+    editor.until(lambda: len(editor.ask("messages")) >= number)
+    return editor.ask("messages")[number - 1]
+
+
+def act(editor, text, title):
+    editor.type(f"gg/{text}<CR>gra")
+    editor.choose(title)
+
+
+def test_from_the_picker_through_a_bad_range_to_tests(project):
+    with neovim(project.root, QUIET) as editor:
+        editor.edit("grade.c")
+        editor.type(":Ocelot<CR>")
+        editor.sees("long twice(int value)")
+        editor.choose("int grade(int score)")
+        editor.sees("Generate TC for grade", "score = ", "-2147483648")
+        editor.type("A60..40")
+        editor.sees("bounds are reversed")
+        editor.type("<CR>")
+        editor.type("<Esc>$F6C40..60")
+        editor.sees_no("bounds are reversed")
+        assert not project.tests.exists()
+        editor.type("<CR>")
+        assert "3 of 4 branches" in message(editor)
+        editor.sees("START_TEST(grade_")
+        editor.edit("grade.c")
+        editor.sees("◐     if (score < 0)", "┃     if (score >= 50)")
+
+    scores = scores_in(project.tests)
+    assert 40 <= scores[0] < 50 <= scores[-1] <= 60
+    assert passing_tests(project.tests) == len(scores)
+    assert re.search(r"score\s*= 40\.\.60", project.ranges.read_text())
+
+
+def test_inline_tests_are_one_step_to_undo(project):
+    with neovim(project.root, QUIET) as editor:
+        editor.edit("grade.c")
+        editor.type(":Ocelot insert grade<CR>")
+        message(editor)
+        editor.save()
+        assert passing_tests(project.source, "-DOCELOT_TEST_GRADE") == len(scores_in(project.source)) >= 3
+        editor.type("u")
+        editor.until(lambda: editor.text() == GRADE)
+
+
+def test_a_failed_assertion_is_in_the_quickfix_list(project):
+    with neovim(project.root, QUIET) as editor:
+        editor.edit("grade.c")
+        act(editor, "return 1", "Generate TC for grade")
+        message(editor)
+        editor.edit("grade.c")
+        editor.type(":%s/return 1;/return 2;/<CR>")
+        editor.save()
+        editor.type(":Ocelot run grade<CR>")
+        editor.sees("Ocelot: failed tests", "tests/test_grade.c|")
+
+
+def test_cancelling_stops_the_compiler(project):
+    project.hold_runs()
+    with neovim(project.root, QUIET) as editor:
+        editor.edit("grade.c")
+        editor.type(":Ocelot generate grade<CR>")
+        compiler = project.held_process()
+        editor.sees("Ocelot: Generating")
+        editor.type(":Ocelot cancel<CR>")
+        assert "ancel" in message(editor)
+        until(lambda: not compiler.exists())
+    assert not project.tests.exists()
 
 
 def test_an_unsaved_edit_of_the_test_file_survives_regenerating(project):
-    result = play(
-        project,
-        """
-        user.act('frame.c', 'return FRAME_SYNC', 'Generate TC for frame_kind')
-        user.wait_for_server()
-        vim.fn.append(0, '/* à moi */')
-        vim.fn.append(vim.fn.search('^{', 'cW'), '    /* inside a test */')
-        local edited = vim.fn.getline(1, '$')
-
-        user.act('frame.c', 'return FRAME_SYNC', 'Generate TC for frame_kind')
-        user.act('frame.c', 'sum += ', 'Generate TC for frame_checksum')
-        local result = { edited = edited, line = vim.fn.getline('.'), on_disk = vim.fn.readfile('tests/test_frame.c') }
-        vim.cmd('silent write')
-        return result
-        """,
-    )
-    test_file = project / "tests/test_frame.c"
+    with neovim(project.root, QUIET) as editor:
+        editor.edit("frame.c")
+        act(editor, "return FRAME_SYNC", "Generate TC for frame_kind")
+        message(editor)
+        editor.until(lambda: editor.ask("vim.fn.getline('.')") == "/* ocelot:begin frame_kind */")
+        editor.type("/^{<CR>o/* inside a test */<Esc>ggO/* à moi */<Esc>")
+        editor.edit("frame.c")
+        editor.type(":Ocelot generate frame_kind<CR>")
+        assert "Your edited tests of frame_kind were kept" in message(editor, 2)
+        editor.edit("frame.c")
+        editor.type(":Ocelot generate frame_checksum<CR>")
+        message(editor, 3)
+        editor.until(lambda: editor.ask("vim.fn.getline('.')") == "/* ocelot:begin frame_checksum */")
+        test_file = project.root / "tests/test_frame.c"
+        assert "frame_checksum" not in test_file.read_text()
+        editor.save()
     text = test_file.read_text()
-    assert text.startswith("/* à moi */\n") and text.count("    /* inside a test */\n") == 1
-    assert result["line"] == "/* ocelot:begin frame_checksum */"
-    assert "frame_checksum" not in "".join(result["on_disk"])
-    assert "Your edited tests of frame_kind were kept" in result["messages"][1]
-    assert passing_tests(test_file) > "".join(result["edited"]).count("START_TEST")
+    assert text.startswith("/* à moi */\n") and text.count("/* inside a test */\n") == 1
+    assert passing_tests(test_file) == text.count("START_TEST")
 
 
 def test_a_new_buffer_with_crlf_gets_the_tests_of_a_source_that_is_not_utf8(project):
-    source = project / "frame.c"
-    source.write_bytes(b"/* caf\xe9 */\n" + source.read_bytes())
-    (project / "tests").mkdir()
-    result = play(
-        project,
-        """
-        vim.cmd('edit ++enc=utf-8 ++bad=keep frame.c')
-        vim.cmd.edit('tests/test_frame.c')
-        user.wait_for_server()
-        user.act('frame.c', 'return FRAME_SYNC', 'Generate TC for frame_kind')
-        vim.cmd('silent write')
-        return {}
-        """,
-        "vim.o.fileformats = 'dos,unix'",
-    )
-    test_file = project / "tests/test_frame.c"
-    (message,) = result["messages"]
-    assert message.endswith(f"frame_kind: {passing_tests(test_file)} tests, 6 of 6 branches.")
-    assert test_file.read_bytes().count(b"\r\n") == test_file.read_bytes().count(b"\n")
+    project.source.write_bytes(b"/* caf\xe9 */\n" + GRADE.encode())
+    project.tests.parent.mkdir()
+    with neovim(project.root, QUIET + "vim.o.fileformats = 'dos,unix'") as editor:
+        editor.edit("tests/test_grade.c")
+        editor.edit("++enc=utf-8 ++bad=keep grade.c")
+        editor.type(":Ocelot generate grade<CR>")
+        summary = message(editor)
+        editor.sees("START_TEST")
+        editor.save()
+    assert summary.endswith(f"grade: {passing_tests(project.tests)} tests, 4 of 4 branches.")
+    assert project.tests.read_bytes().count(b"\r\n") == project.tests.read_bytes().count(b"\n")
 
 
 def test_an_error_is_one_plain_message(project):
-    (project / "broken.c").write_text("int broken(int x)\n{\n    return x + undeclared;\n}\n")
-    result = play(project, "user.act('broken.c', 'return', 'Generate TC for broken') return {}")
-    (message,) = result["messages"]
-    assert message.startswith("Ocelot: ") and "undeclared" in message and "\n" not in message
+    (project.root / "broken.c").write_text("int broken(int x)\n{\n    return x + undeclared;\n}\n")
+    with neovim(project.root, QUIET) as editor:
+        editor.edit("broken.c")
+        act(editor, "return", "Generate TC for broken")
+        text = message(editor)
+    assert text.startswith("Ocelot: ") and "undeclared" in text and "\n" not in text
 
 
 def test_a_missing_server_says_how_to_install_it(project):
-    settings = "vim.lsp.config('ocelot', { cmd = { 'no-such-ocelot', 'serve' } })"
-    result = play(project, "vim.cmd.edit('frame.c') vim.cmd.edit('other.c') return {}", settings)
-    (message,) = result["messages"]
-    assert "'no-such-ocelot' was not found" in message and "pipx install" in message
+    with neovim(project.root, QUIET + "vim.lsp.config('ocelot', { cmd = { 'no-such-ocelot', 'serve' } })") as editor:
+        editor.edit("grade.c", servers=0)
+        editor.edit("frame.c", servers=0)
+        (text,) = editor.ask("messages")
+    assert "'no-such-ocelot' was not found" in text and "pipx install" in text
+
+
+def test_the_outline_is_left_to_clangd(project):
+    clangd = "vim.lsp.config('clangd', { cmd = { 'clangd' }, filetypes = { 'c' } }) vim.lsp.enable('clangd')"
+    with neovim(project.root, QUIET + clangd) as editor:
+        editor.edit("grade.c", servers=2)
+        outliners = "vim.tbl_map(function(c) return c.name end, vim.lsp.get_clients({ method = '%s' }))"
+        editor.until(lambda: editor.ask(outliners % "textDocument/documentSymbol") == ["clangd"])
+
+
+def test_health_and_help(project):
+    with neovim(project.root, QUIET, size=(120, 50)) as editor:
+        editor.edit("grade.c")
+        editor.type(":checkhealth ocelot<CR>")
+        editor.sees("Everything that tests need is there.")
+        editor.type(":help :Ocelot<CR>")
+        editor.sees(":Ocelot ranges")

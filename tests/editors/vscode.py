@@ -51,7 +51,7 @@ def chromium():
 def install_extension(home):
     """Returns the folder of extensions."""
     command = [TOOLS / "code-server", "--extensions-dir", home / "extensions", "--install-extension", VSIX]
-    subprocess.run(command, env=environment(home) | {"EXTENSIONS_GALLERY": "{}"}, check=True)
+    subprocess.run(command, env=environment(home, with_server=False) | {"EXTENSIONS_GALLERY": "{}"}, check=True)
     return home / "extensions"
 
 
@@ -63,9 +63,17 @@ class VSCode:
         self.form = page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
     def command(self, title):
-        self.press("F1")
-        self.page.locator(".quick-input-box input").fill(f">{title}")
-        self.choices.filter(has=self.page.get_by_text(title, exact=True)).first.click()
+        """The palette does not show a command that arrives while it is open."""
+        choice = self.choices.filter(has=self.page.get_by_text(title, exact=True)).first
+
+        def is_offered():
+            self.press("F1")
+            self.page.locator(".quick-input-box input").fill(f">{title}")
+            self.page.wait_for_timeout(300)
+            return choice.is_visible() or self.press("Escape")
+
+        until(is_offered)
+        choice.click()
 
     def open(self, name):
         """A file of the project's top folder."""
@@ -83,6 +91,11 @@ class VSCode:
 
     def notification(self, text):
         return self.page.locator(".notification-list-item:visible", has_text=text)
+
+    def gutter(self):
+        """The names of the icons that are drawn in it."""
+        script = "marks => marks.map(mark => getComputedStyle(mark).backgroundImage).join()"
+        return re.findall(r"(\w+)\.svg", self.editor.locator(".cgmr").evaluate_all(script))
 
     def save(self):
         dirty = self.page.locator(".editor-group-container.active .tab.active.dirty")

@@ -1,0 +1,56 @@
+"""Takes the manual's pictures of both dialogs, in a light and a dark theme: `make screenshots`."""
+
+import html
+import tempfile
+from pathlib import Path
+
+from editors.neovim import neovim
+from editors.project import Project
+from editors.vscode import chromium, expect, install_extension, vscode
+from support import ROOT
+
+IMAGES = ROOT / "docs/images"
+THEMES = {"dark": "Default Dark Modern", "light": "Default Light Modern"}
+
+
+def shoot_vscode(browser, extensions, project, shade):
+    with vscode(browser, extensions, project.root, {"workbench.colorTheme": THEMES[shade]}, size=(1200, 640)) as window:
+        window.open("frame.c")
+        window.command("View: Toggle Primary Side Bar Visibility")
+        window.lens("Generate TC for frame_kind with ranges…").click()
+        window.form.get_by_label("len", exact=True).fill("0..64")
+        window.form.get_by_label("frame[*]", exact=True).fill("0..300")
+        expect(window.form.locator(".field .error:visible")).to_be_visible()
+        window.page.screenshot(path=IMAGES / f"vscode-{shade}.png")
+
+
+def shoot_neovim(browser, project, shade):
+    with neovim(project.root, f"vim.o.termguicolors = true vim.o.background = '{shade}'", size=(100, 26)) as editor:
+        editor.edit("frame.c")
+        editor.type(":Ocelot ranges frame_kind<CR>")
+        editor.sees("frame[*]")
+        editor.type("/^len<CR>A0..64<Esc>/\\V*]<CR>A0..300<Esc>")
+        editor.until(lambda: str(editor.screen).count("300") > 1)
+        page = browser.new_page()
+        page.set_content(as_html(editor.screen))
+        page.locator("pre").screenshot(path=IMAGES / f"neovim-{shade}.png")
+
+
+def as_html(screen):
+    def cell(text, number):
+        style = screen.highlights[0] | screen.highlights[number]
+        colours = [style["foreground"], style["background"]][:: -1 if style.get("reverse") else 1]
+        css = "display:inline-block;width:9px;color:#{:06x};background:#{:06x}".format(*colours)
+        return f'<span style="{css}">{html.escape(text)}</span>'
+
+    rows = "\n".join("".join(cell(*each) for each in row) for row in screen.shown)
+    return f'<pre style="font:15px/18px monospace;width:max-content">{rows}</pre>'
+
+
+if __name__ == "__main__":
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+        project, extensions = Project(Path(scratch, "radio")), install_extension(Path(scratch))
+        for shade in THEMES:
+            shoot_vscode(browser, extensions, project, shade)
+            shoot_neovim(browser, project, shade)

@@ -1,0 +1,100 @@
+"""Real VS Code with the packaged extension, driven by keys and clicks."""
+
+import re
+
+import pytest
+
+from editors.project import GRADE, scores_in, until
+from editors.vscode import chromium, expect, install_extension, vscode
+from support import passing_tests
+
+pytestmark = pytest.mark.editor
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    extensions = install_extension(tmp_path_factory.mktemp("vscode"))
+    with chromium() as browser:
+        yield lambda project, *settings, **options: vscode(browser, extensions, project.root, *settings, **options)
+
+
+def test_from_the_picker_through_a_bad_range_to_the_testing_view(start, project):
+    with start(project) as window:
+        window.open("grade.c")
+        expect(window.lens("Generate TC for grade")).to_be_visible()
+        window.command("Ocelot: Generate TC for…")
+        expect(window.choices).to_contain_text(["int grade(int score)", "long twice(int value)"])
+        window.press("Enter")
+
+        field, complaint = window.form.get_by_label("score", exact=True), window.form.locator(".field .error:visible")
+        expect(field).to_be_focused()
+        window.type("60..40")
+        expect(complaint).to_contain_text("bounds are reversed")
+        window.press("Enter")
+        field.fill("40..60")
+        expect(complaint).to_have_count(0)
+        assert not project.tests.exists()
+        window.press("Enter")
+        expect(window.notification("3 of 4 branches")).to_be_visible()
+        window.shows("test_grade.c")
+
+        scores = scores_in(project.tests)
+        assert 40 <= scores[0] < 50 <= scores[-1] <= 60
+        assert passing_tests(project.tests) == len(scores)
+        assert re.search(r"score\s*= 40\.\.60", project.ranges.read_text())
+
+        window.open("grade.c")
+        until(lambda: sorted(window.gutter()) == ["covered", "partial"], window.gutter)
+        window.command("Testing: Focus on Test Explorer View")
+        window.command("Test: Run All Tests")
+        expect(window.page.locator(".result-summary")).to_contain_text(f"{len(scores)}/{len(scores)}")
+
+
+def test_inline_tests_are_one_step_to_undo(start, project):
+    with start(project) as window:
+        window.open("grade.c")
+        window.line("return 0;").click()
+        window.command("Ocelot: Insert TC Here")
+        expect(window.notification("4 of 4 branches")).to_be_visible()
+        window.save()
+        assert passing_tests(project.source, "-DOCELOT_TEST_GRADE") == len(scores_in(project.source)) >= 3
+        window.press("Control+z")
+        window.save()
+        assert project.source.read_text() == GRADE
+
+
+def test_markup_from_the_source_stays_text_and_progress_can_be_cancelled(start, project):
+    project.source.write_text('int grade(int score, const char mark[sizeof "<b>x</b>"]) { return score + *mark; }\n')
+    project.hold_runs()
+    with start(project) as window:
+        window.open("grade.c")
+        window.lens("Generate TC for grade with ranges…").click()
+        expect(window.form.locator(".signature")).to_contain_text("<b>x</b>")
+        window.form.get_by_label("score", exact=True).fill("<b>x</b>")
+        expect(window.form.locator(".field .error:visible")).to_contain_text("<b>x</b>")
+        expect(window.form.locator("b")).to_have_count(0)
+
+        window.form.get_by_label("score", exact=True).fill("")
+        window.form.get_by_role("button", name="Generate").click()
+        compiler = project.held_process()
+        window.notification("Generating tests for grade").get_by_role("button", name="Cancel").click()
+        until(lambda: not compiler.exists())
+    assert not project.tests.exists()
+
+
+def test_a_missing_server_says_how_to_install_it(start, project):
+    with start(project, with_server=False) as window:
+        window.open("grade.c")
+        expect(window.notification("pipx install")).to_be_visible()
+
+
+def test_an_untrusted_workspace_runs_nothing(start, project):
+    started = project.root / "started"
+    (spy := project.root / ".venv/bin/ocelot").parent.mkdir(parents=True)
+    spy.write_text('#!/bin/sh\ntouch "$(dirname "$0")/../../started"\n')
+    spy.chmod(0o755)
+    with start(project, {"security.workspace.trust.enabled": True}, with_server=False) as window:
+        window.open("grade.c")
+        window.command("Ocelot: Generate TC for…")
+        expect(window.notification("has to be trusted")).to_be_visible()
+    assert not started.exists()

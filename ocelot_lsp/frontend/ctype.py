@@ -26,6 +26,7 @@ class CType:
     signed: bool = False
     const: bool = False
     restrict: bool = False
+    volatile: bool = False  # or atomic: its value can change between two reads
     key: str = ""  # the built-in type behind a number, or the record's key in `Unit.records`
     target: "CType | None" = None  # what it points to, holds or returns
     count: int | None = None  # of a fixed array

@@ -1,6 +1,6 @@
 """Goals, and the control-flow graph whose edges carry them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
@@ -78,6 +78,19 @@ class Flow:
     blocks: tuple[Block, ...]
     goals: tuple[Goal, ...]
     decisions: tuple[Decision, ...] = ()  # only if MC/DC is asked for
+
+    def cut_off(self, dead: Collection[int]) -> dict[int, int]:
+        """The goals to which every way leads through a dead one, each with one of those."""
+        causes: dict[int, int | None] = {0: None}
+        for free in True, False:
+            pending = list(causes)
+            for block in pending:
+                for edge in self.blocks[block].edges:
+                    if edge.to not in causes and not (free and edge.goal in dead):
+                        causes[edge.to] = edge.goal if causes[block] is None and not free else causes[block]
+                        pending.append(edge.to)
+        edges = ((edge.goal, cause) for block, cause in causes.items() for edge in self.blocks[block].edges)
+        return {goal: cause for goal, cause in edges if goal is not None and cause is not None}
 
     def frontier(self, taken: set[int]) -> dict[int, int]:
         """For each goal not taken, the first such goal on a shortest way to it: itself, if nothing blocks it."""

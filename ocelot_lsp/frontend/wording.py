@@ -16,6 +16,8 @@ _LINES_AHEAD = 6  # a macro's arguments can run past the line that its expansion
 _LONGEST = 60  # characters; a longer expansion says less than the macro's name does
 _LABELS_SHOWN = 3
 
+Phrase = tuple[str | Node | Goal, ...]  # a sentence whose expressions and goals are yet to be put in the source's words
+
 
 class Wording:
     def __init__(self, preprocessed: Preprocessed, source: Path, text: bytes) -> None:
@@ -27,6 +29,12 @@ class Wording:
 
     def quote(self, node: Node) -> str:
         return self._quote(node.start, node.end, False)
+
+    def say(self, phrase: Phrase) -> str:
+        return "".join(
+            part if isinstance(part, str) else self.quote(part) if isinstance(part, Node) else self.goal(part)
+            for part in phrase
+        )
 
     def line_of(self, node: Node) -> int:
         return self._preprocessed.line_of(node.start)

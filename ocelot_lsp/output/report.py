@@ -28,6 +28,7 @@ class GoalReport:
     status: Literal["covered", "unreachable", "open"]
     reason: str = ""  # why it is not covered
     pair: tuple[Evaluation, ...] = ()  # of an "mcdc" goal
+    nearest: str = ""  # of an open goal: the input that came nearest
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,16 @@ class FunctionReport:
 
     @property
     def summary(self) -> str:
-        """As in "7 tests, 13 of 14 branches; line 88 is open"."""
+        """As in "7 tests, 13 of 14 branches; line 88 is open", or "…: 13 covered, 1 proved unreachable"."""
         if self.problem:
             return f"no tests: {self.problem}"
         branches = [goal for goal in self.goals if goal.kind != "entry" and goal.kind not in _CRITERIA]
         covered = sum(goal.status == "covered" for goal in branches)
-        text = f"{self.tests} test{'s' * (self.tests != 1)}, " + (
-            f"{covered} of {len(branches)} branches" if branches else "no branches"
-        )
+        text = f"{self.tests} test{'s' * (self.tests != 1)}, "
+        if dead := sum(goal.status == "unreachable" for goal in branches):
+            text += f"{len(branches)} branches: {covered} covered, {dead} proved unreachable"
+        else:
+            text += f"{covered} of {len(branches)} branches" if branches else "no branches"
         for kind, words in _CRITERIA.items():
             if statuses := [goal.status for goal in self.goals if goal.kind == kind]:
                 text += f", {statuses.count('covered')} of {len(statuses)} {words}"

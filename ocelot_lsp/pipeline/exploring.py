@@ -8,12 +8,14 @@ from functools import partial
 
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.goals import Flow
+from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.build import Program
 from ocelot_lsp.harness.outcome import Ending, GoalSet, members
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.pipeline.aims import aims_for
 from ocelot_lsp.pipeline.request import Request, Tools
 from ocelot_lsp.pipeline.searching import searching
+from ocelot_lsp.search.archive import Proof, Remark
 from ocelot_lsp.search.budget import Stop
 from ocelot_lsp.search.engine import Strategy
 from ocelot_lsp.suite.cases import Case
@@ -30,9 +32,16 @@ class Explored:
     stop: Stop
     evaluations: int
     seconds: float
+    proofs: Mapping[int, Proof]
+    remarks: Mapping[int, Remark]
+    refuted: tuple[int, ...]  # goals that were proved dead and then reached, which is a fault of Ocelot's
+    notes: tuple[str, ...]
 
-    def reasons(self, covered: GoalSet) -> dict[int, str]:
-        """Why each goal outside `covered` is open."""
+    def is_dead(self, goal: int) -> bool:
+        return goal in self.proofs and not self.proofs[goal].limited
+
+    def reasons(self, covered: GoalSet, wording: Wording) -> dict[int, str]:
+        """Why each goal outside `covered` is open or unreachable."""
         scene = self.plan.scene
         flow: Flow = scene.function.flow
         found = 0
@@ -46,12 +55,16 @@ class Explored:
         for goal in (goal.id for goal in flow.goals if not covered >> goal.id & 1):
             if found >> goal & 1:
                 reasons[goal] = "its test did not build or pass outside Ocelot, and was left out"
+            elif proof := self.proofs.get(goal):
+                reasons[goal] = f"no input within {limits} reaches it: " * proof.limited + wording.say(proof.reason)
             elif goal in self.spoiled:
                 reasons[goal] = f"every run that reached it {self.spoiled[goal].words}"
-            elif blockers.get(goal, goal) != goal:
-                reasons[goal] = f"it lies behind the open branch on line {flow.goals[blockers[goal]].line}"
+            elif (blocker := blockers.get(goal, goal)) != goal and blocker not in self.proofs:
+                reasons[goal] = f"it lies behind the open branch on line {flow.goals[blocker].line}"
             else:
                 reasons[goal] = f"no input {f'within {limits} ' if limits else ''}reached it before {self.stop.value}"
+                obstacle = wording.say(self.remarks.get(goal, Remark()).obstacle)
+                reasons[goal] += f"; {obstacle}" if obstacle else ""
         return reasons
 
 
@@ -98,6 +111,7 @@ class Explorer:
             runner, archive, budget = context.runner, context.archive, context.budget
             self.strategy(context)
             stop = (budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
+            stop = Stop.SETTLED if stop is Stop.COVERED and archive.proofs else stop
             evaluations, seconds = runner.evaluations, budget.elapsed
             endings = {goal: archive.refused.get(goal) or runner.spoiled(goal) for goal in members(archive.open)}
             spoiled = {goal: ending for goal, ending in endings.items() if not ending.is_clean}
@@ -107,4 +121,18 @@ class Explorer:
                 case = observe(chosen, plan.scene, runner, request.project.source)
                 cases += [case] if case else []
                 spoiled |= dict.fromkeys(members(chosen.purpose & ~(case.outcome.hits if case else 0)), Ending.UNSTABLE)
-        return Explored(plan, tuple(cases), kept, spoiled, stop, evaluations, seconds)
+        refuted = tuple(goal for goal in archive.proofs if archive.covered >> goal & 1)
+        proofs = {} if refuted else archive.proofs  # after one false proof, none is to be trusted
+        return Explored(
+            plan,
+            tuple(cases),
+            kept,
+            spoiled,
+            stop,
+            evaluations,
+            seconds,
+            proofs,
+            archive.remarks,
+            refuted,
+            tuple(archive.notes),
+        )

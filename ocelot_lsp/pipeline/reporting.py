@@ -21,14 +21,15 @@ def function_report(
     tests, covered = delivered.tests[name], explored.kept
     for test in tests:
         covered |= test.hits
-    reasons = explored.reasons(covered)
+    reasons = explored.reasons(covered, wording)
     goals = tuple(
         GoalReport(
             goal.line,
             goal.kind.value,
             wording.goal(goal),
-            "open" if goal.id in reasons else "covered",
+            "covered" if goal.id not in reasons else "unreachable" if explored.is_dead(goal.id) else "open",
             reasons.get(goal.id, ""),
+            nearest=explored.remarks[goal.id].nearest if goal.id in reasons and goal.id in explored.remarks else "",
         )
         for goal in explored.plan.scene.function.goals
         if goal.kind is not GoalKind.VECTOR
@@ -49,6 +50,8 @@ def function_report(
 
 
 def _why_none(explored: Explored, reason: str) -> str:
+    if 0 in explored.proofs:
+        return "no input satisfies the ranges and preconditions. Check that they can all hold."
     if explored.plan.scene.assumption and 0 not in explored.spoiled and not explored.cases:
         return f"none of {explored.evaluations:,} inputs satisfied the preconditions. Check that they can all hold."
     return f"{reason.replace('that reached it ', '')}. Ranges, preconditions or stubs may help."
@@ -63,7 +66,10 @@ def notes_for(
     if kept := [name for name, each in explored.items() if each.kept]:
         notes.append(f"Your edited tests of {', '.join(kept)} were kept, and only what they miss was added.")
     if request.refreshed:
-        notes.append(f"The old tests of {', '.join(request.refreshed)} no longer built. Their new ones have no ranges.")
+        notes.append(
+            f"The old tests of {', '.join(request.refreshed)} no longer built."
+            " Their new ones have only their remembered ranges."
+        )
     if removed := sorted(set(gone) - {block.function for block in delivered.file.blocks}):
         notes.append(f"The source no longer defines {', '.join(removed)}, so those unedited tests were removed.")
     if delivered.dropped:
@@ -73,4 +79,12 @@ def notes_for(
         for name, each in explored.items()
         if each.stop is Stop.TIME
     )
+    for name, each in explored.items():
+        notes += (f"{name}: {note}" for note in each.notes)
+        if each.refuted:
+            line = each.plan.scene.function.goals[each.refuted[0]].line
+            notes.append(
+                f"{name}: internal error: a test reaches a branch on line {line} that was proved dead."
+                " The function's proofs were dropped. Please report this."
+            )
     return tuple(notes)

@@ -30,4 +30,15 @@ def searching(
     ) as runner:
         archive = Archive(runner, aims.goals)
         budget = Budget(runner, request.seconds, request.evaluations, lambda: aims.are_met(archive.covered))
-        yield Context(plan, runner, archive, budget, request.tuning, seed, lambda: report(archive.covered))
+        yield Context(
+            plan,
+            runner,
+            archive,
+            budget,
+            request.tuning,
+            seed,
+            lambda: report(archive.covered),
+            (*request.project.compiler.command[1:], *request.project.flags.words()),
+            tools.observer,
+            request.seconds,
+        )

@@ -1,6 +1,7 @@
 """The strategies that `--strategy` names."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -9,12 +10,14 @@ from ocelot_lsp.search.cascade import cascade
 from ocelot_lsp.search.climber import Climber
 from ocelot_lsp.search.engine import Context, Strategy
 from ocelot_lsp.search.schedule import in_stages
+from ocelot_lsp.symbolic.engines.cooperation import Cooperative
 
 DEFAULT = "auto"
 ENTRY_POINTS = "ocelot.strategies"
-_STAGED: dict[str, Strategy] = {
-    DEFAULT: in_stages(Climber),
-    "climber": in_stages(Climber),
+_STAGED: dict[str, Callable[[], Strategy]] = {
+    DEFAULT: Cooperative,
+    "climber": partial(in_stages, Climber),
+    **{name: partial(Cooperative, name) for name in ("values", "symbolic", "predicates")},
 }
 # Modules of search/methods/. They need NumPy, which is slow to import, so one is loaded only when it is named.
 _METHODS = {
@@ -35,7 +38,7 @@ def strategy_named(name: str) -> Strategy:
     if len(names := _CASCADES.get(name, name).split(",")) > 1:
         return cascade(*(strategy_named(each.strip()) for each in names))
     if name in _STAGED:
-        return _STAGED[name]
+        return _STAGED[name]()
     if name in _METHODS:
         return _solving(import_module(f"ocelot_lsp.search.methods.{_METHODS[name]}").search)
     return _from_another_package(name)

@@ -1,6 +1,7 @@
 """The settings of the search: the `[search]` table of `ocelot.toml`, and `--set KEY=VALUE`."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
@@ -37,6 +38,14 @@ def _switch(default: bool) -> Any:
     return _setting(default, "true or false", lambda value: type(value) is bool)
 
 
+def _turns(default: str) -> Any:
+    turn = r"(climber|values|symbolic|predicates):[1-9]\d{0,8}"
+    words = "a list such as 'climber:50,symbolic:200', of climber, values, symbolic and predicates"
+    return _setting(
+        default, words, lambda value: type(value) is str and bool(re.fullmatch(rf"{turn}(, *{turn})*", value))
+    )
+
+
 @dataclass(frozen=True)
 class Tuning:
     coverage: float = _share(1.0)  # of the branches, at which a search stops
@@ -47,6 +56,10 @@ class Tuning:
     crossover: float = _share(0.9)
     mutation: float | None = _share(None)  # for each variable; by default one divided by their number
     epsilon: float | None = _positive(None)  # the precision of a real number; by default it depends on its range
+    # The next two count work in what takes about a millisecond.
+    turns: str = _turns("climber:8,values:100,climber:50,symbolic:200,predicates:100")  # each engine, with its slice
+    reasoning: float | None = _positive(None)  # for all engines but the climber; by default it depends on the run
+    sharing: str = _one_of("both", "resume", "skip", "nothing")
 
     def changed(self, values: Mapping[str, object], origin: str) -> "Tuning":
         known = {each.name: each.metadata for each in fields(self)}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ocelot_lsp.frontend.wording import Phrase
 from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs.slots import Input
@@ -15,6 +16,22 @@ class Entry:
     evaluations: int  # made by the time that it was found
 
 
+@dataclass(frozen=True)
+class Proof:
+    """No run reaches the goal."""
+
+    reason: Phrase
+    limited: bool = False  # among those that keep to the user's ranges and preconditions
+
+
+@dataclass(frozen=True)
+class Remark:
+    """About a goal that is neither covered nor proved dead."""
+
+    obstacle: Phrase = ()
+    nearest: str = ""  # input
+
+
 class Archive:
     def __init__(self, runner: Runner, goals: GoalSet) -> None:
         self._runner = runner
@@ -23,11 +40,20 @@ class Archive:
         self.covered: GoalSet = 0
         self.returned: GoalSet = 0  # covered by a call that returns, which can assert more than one that exits
         self.refused: dict[int, Ending] = {}  # why a replay last turned down an input for a goal
+        self.proofs: dict[int, Proof] = {}
+        self.remarks: dict[int, Remark] = {}
+        self.notes: list[str] = []  # for the user
         self.stage = 0
+        self._proved: GoalSet = 0
 
     @property
     def open(self) -> GoalSet:
-        return self.goals & ~self.covered
+        return self.goals & ~self.covered & ~self._proved
+
+    def prove(self, goal: int, proof: Proof) -> None:
+        """Nobody looks for the goal any more. An input that reaches it all the same still counts."""
+        self.proofs[goal] = proof
+        self._proved |= 1 << goal
 
     def news(self, outcome: Outcome) -> GoalSet:
         """What the archive would gain from such a run."""

@@ -14,6 +14,7 @@ _UNLIMITED = 1 << 60
 
 class Stop(Enum):
     COVERED = "all goals are covered"
+    SETTLED = "all goals are covered or proved dead"
     ENOUGH = "the search had covered what was asked for"
     STAGNATED = "the search stopped making progress"
     WORK = "the search used up its budget"

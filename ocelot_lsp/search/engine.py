@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.slots import Layout, Oddness
@@ -23,6 +24,9 @@ class Context:
     tuning: Tuning
     seed: int
     report: Callable[[], None]  # shows the user how far the archive has come
+    flags: tuple[str, ...]  # all that the user builds with, some of which change what C means
+    observer: Observer
+    seconds: float | None  # if the user has given a time
 
 
 Strategy = Callable[[Context], None]  # fills the archive, until it gives up or the budget is spent

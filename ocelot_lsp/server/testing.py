@@ -8,7 +8,7 @@ from lsprotocol import types
 
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
 from ocelot_lsp.output.trial import Verdict
-from ocelot_lsp.pipeline.finding import FoundTest, FoundTests
+from ocelot_lsp.pipeline.finding import FoundTest, FoundTests, is_test_file
 from ocelot_lsp.pipeline.running import run_tests
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
@@ -23,6 +23,8 @@ _Chosen = list[tuple[FoundTests, FoundTest]]
 
 
 async def list_tests(session: Session, source: Path) -> list[dict[str, object]]:
+    if is_test_file(session.documents.current(source).text):  # its tests are listed under their source
+        return []
     return [
         {
             "function": found.function,

@@ -1,5 +1,4 @@
 import pytest
-
 from editors.project import Project
 
 

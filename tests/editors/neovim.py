@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from editors.project import TOOLS, environment, until
+
 from support import ROOT
 
 PLUGIN = ROOT / "editor-clients/neovim"

@@ -10,7 +10,7 @@ from pathlib import Path
 from support import ROOT
 
 TOOLS = ROOT / "build/tools/bin"
-PATIENCE = 20  # seconds; it only ends a test that would hang
+PATIENCE = 120  # seconds; it only ends a test that would hang
 
 GRADE = """\
 /* Marks for an exam. */

@@ -7,6 +7,7 @@ from pathlib import Path
 from editors.neovim import neovim
 from editors.project import Project
 from editors.vscode import chromium, expect, install_extension, vscode
+
 from support import ROOT
 
 IMAGES = ROOT / "docs/images"
@@ -17,23 +18,23 @@ def shoot_vscode(browser, extensions, project, shade):
     with vscode(browser, extensions, project.root, {"workbench.colorTheme": THEMES[shade]}, size=(1200, 640)) as window:
         window.open("frame.c")
         window.command("View: Toggle Primary Side Bar Visibility")
-        window.lens("Generate TC for frame_kind with ranges…").click()
+        expect(window.lens("With ranges…")).to_be_visible()
+        window.command("Ocelot: Generate TC for…")
+        window.choices.filter(has_text="frame_kind(").last.click()
         window.form.get_by_label("len", exact=True).fill("0..64")
-        window.form.get_by_label("frame[*]", exact=True).fill("0..300")
+        window.form.get_by_label("frame[]", exact=True).fill("0..300")
         expect(window.form.locator(".field .error:visible")).to_be_visible()
         window.page.screenshot(path=IMAGES / f"vscode-{shade}.png")
 
 
-def shoot_neovim(browser, project, shade):
+def neovim_page(project, shade):
     with neovim(project.root, f"vim.o.termguicolors = true vim.o.background = '{shade}'", size=(100, 26)) as editor:
         editor.edit("frame.c")
         editor.type(":Ocelot ranges frame_kind<CR>")
-        editor.sees("frame[*]")
-        editor.type("/^len<CR>A0..64<Esc>/\\V*]<CR>A0..300<Esc>")
-        editor.until(lambda: str(editor.screen).count("300") > 1)
-        page = browser.new_page()
-        page.set_content(as_html(editor.screen))
-        page.locator("pre").screenshot(path=IMAGES / f"neovim-{shade}.png")
+        editor.sees("frame[]")
+        editor.type("/^len<CR>A0..64<Esc>/\\V[]<CR>A0..300<Esc>")
+        editor.sees("Bad range")
+        return as_html(editor.screen)
 
 
 def as_html(screen):
@@ -49,8 +50,12 @@ def as_html(screen):
 
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+    with tempfile.TemporaryDirectory() as scratch:
         project, extensions = Project(Path(scratch, "radio")), install_extension(Path(scratch))
-        for shade in THEMES:
-            shoot_vscode(browser, extensions, project, shade)
-            shoot_neovim(browser, project, shade)
+        pages = {shade: neovim_page(project, shade) for shade in THEMES}  # pynvim cannot run beside Playwright
+        with chromium() as browser:
+            for shade, content in pages.items():
+                shoot_vscode(browser, extensions, project, shade)
+                page = browser.new_page()
+                page.set_content(content)
+                page.locator("pre").screenshot(path=IMAGES / f"neovim-{shade}.png")

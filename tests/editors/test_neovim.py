@@ -3,9 +3,9 @@
 import re
 
 import pytest
-
 from editors.neovim import neovim
 from editors.project import GRADE, scores_in, until
+
 from support import passing_tests
 
 pytestmark = pytest.mark.editor

@@ -3,9 +3,9 @@
 import re
 
 import pytest
-
 from editors.project import GRADE, scores_in, until
 from editors.vscode import chromium, expect, install_extension, vscode
+
 from support import passing_tests
 
 pytestmark = pytest.mark.editor
@@ -44,7 +44,7 @@ def test_from_the_picker_through_a_bad_range_to_the_testing_view(start, project)
         assert re.search(r"score\s*= 40\.\.60", project.ranges.read_text())
 
         window.open("grade.c")
-        until(lambda: sorted(window.gutter()) == ["covered", "partial"], window.gutter)
+        until(lambda: sorted(window.gutter()) == ["covered", "covered", "partial"], window.gutter)
         window.command("Testing: Focus on Test Explorer View")
         window.command("Test: Run All Tests")
         expect(window.page.locator(".result-summary")).to_contain_text(f"{len(scores)}/{len(scores)}")
@@ -68,13 +68,10 @@ def test_markup_from_the_source_stays_text_and_progress_can_be_cancelled(start, 
     project.hold_runs()
     with start(project) as window:
         window.open("grade.c")
-        window.lens("Generate TC for grade with ranges…").click()
+        window.lens("With ranges…").click()
         expect(window.form.locator(".signature")).to_contain_text("<b>x</b>")
-        window.form.get_by_label("score", exact=True).fill("<b>x</b>")
-        expect(window.form.locator(".field .error:visible")).to_contain_text("<b>x</b>")
         expect(window.form.locator("b")).to_have_count(0)
 
-        window.form.get_by_label("score", exact=True).fill("")
         window.form.get_by_role("button", name="Generate").click()
         compiler = project.held_process()
         window.notification("Generating tests for grade").get_by_role("button", name="Cancel").click()

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from editors.project import PATIENCE, TOOLS, environment, until
+
 from support import ROOT
 
 VSIX = ROOT / "editor-clients/vscode/ocelot.vsix"
@@ -95,7 +96,7 @@ class VSCode:
     def gutter(self):
         """The names of the icons that are drawn in it."""
         script = "marks => marks.map(mark => getComputedStyle(mark).backgroundImage).join()"
-        return re.findall(r"(\w+)\.svg", self.editor.locator(".cgmr").evaluate_all(script))
+        return re.findall(r"([a-z]+)\.svg", self.editor.locator(".cgmr").evaluate_all(script))
 
     def save(self):
         dirty = self.page.locator(".editor-group-container.active .tab.active.dirty")

@@ -82,7 +82,7 @@ for _result, _argument, _names in (
     (Type, Type, "getCanonicalType getPointeeType getArrayElementType getResultType Type_getNamedType"),
     (Type, Type, "Type_getValueType"),
     (c_longlong, Type, "Type_getSizeOf Type_getAlignOf getArraySize"),
-    (c_int, Type, "isConstQualifiedType isRestrictQualifiedType getNumArgTypes"),
+    (c_int, Type, "isConstQualifiedType isRestrictQualifiedType isVolatileQualifiedType getNumArgTypes"),
     (c_int, Type, "isFunctionTypeVariadic"),
 ):
     _SIGNATURES |= dict.fromkeys(_names.split(), (_result, _argument))

@@ -27,6 +27,8 @@ _GCC_FLOATS = {
 }
 _GCC_BUILTINS = (
     "-D__malloc__(...)=__malloc__",
+    "-D_OcAtoQ=volatile",  # the masks of _Atomic, as a qualifier and with a type
+    "-D_OcAtoT=volatile __typeof__",
     "-D__builtin_va_arg_pack()=0",
     "-D__builtin_va_arg_pack_len()=0",
 )
@@ -65,7 +67,7 @@ def _mask(match: re.Match[bytes]) -> bytes:
     if match[0] == b"__builtin_tgmath":
         return b"".ljust(len(match[0]))  # its arguments become a comma expression
     if match[0] == b"_Atomic":
-        return (b"typeof" if match[1] else b"").ljust(len(match[0]))
+        return b"_OcAtoT" if match[1] else b"_OcAtoQ"
     is_suffix = re.search(
         rb"(?<![\w.])(0[xX][\w.]*[pP][-+]?\d+|\d*\.\d*([eE][-+]?\d+)?|\d+[eE][-+]?\d+)$",
         match.string[match.start() - 80 : match.start()],

@@ -34,6 +34,8 @@ class TypeReader:
             ctype = self._unqualified(raw, canonical)
             if lib.isConstQualifiedType(canonical):
                 ctype = ctype.qualified(const=True)
+            if lib.isVolatileQualifiedType(canonical) or canonical.kind == _ATOMIC:
+                ctype = replace(ctype, volatile=True)
             self._known[raw.handle] = replace(ctype, restrict=True) if lib.isRestrictQualifiedType(raw) else ctype
         return self._known[raw.handle]
 

@@ -28,7 +28,7 @@ class Pursuit:
         problem = self._problem
         dynamic_share = problem.evaluations_left // max(len(self.untried()), 1)
         share = dynamic_share if problem.tuning.budget == "dynamic" else self._fixed_share
-        end = problem.evaluations_left - min(share, _MOST_FOR_ONE_GOAL)
+        end = problem.evaluations_left - min(max(share, 1), _MOST_FOR_ONE_GOAL)
         self._tried.add(goal)
         populations = self._optimiser(problem, goal, seeds)
         return next(runs for runs in populations if problem.evaluations_left <= end or goal not in problem.open)

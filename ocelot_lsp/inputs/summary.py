@@ -1,0 +1,47 @@
+"""An input in one line, for a person to read."""
+
+import json
+
+from ocelot_lsp.inputs.ranges import spelled
+from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Look, Number, Store, to_float32
+
+_MOST_SHOWN = 12
+
+
+def summary_of(given: Input, initial: Input, most: int = _MOST_SHOWN) -> str:
+    """As in `len = 3, text = "ab", p->next = NULL`. Beyond the arguments, what is as in `initial` is left out."""
+    layout, parts = given.layout, []
+    for index, numbers in given.active().items():
+        region = layout.regions[index]
+        stored = [number for number in numbers if layout.slots[number].store is not Store.NOTHING]
+        if region.look is Look.TEXT and region.stride == 1 and region.home is Home.FRESH:
+            text = bytes(int(given[number]) & 0xFF for number in stored).decode("latin-1")
+            parts += [
+                f"{spelled(region.path, every=False)} = {json.dumps(text).replace(chr(92) + 'u00', chr(92) + 'x')}"
+            ]
+            continue
+        for number in (number for number in stored if index == 0 or given.words[number] != initial.words[number]):
+            if value := _value(given, number):
+                path = layout.slots[number].path
+                parts.append(f"{path if region.capacity > 1 else spelled(path, every=False)} = {value}")
+    return ", ".join(parts[:most] + ["…"] * (len(parts) > most)) or "the simplest one"
+
+
+def _value(given: Input, number: int) -> str:
+    slot = given.layout.slots[number]
+    if not slot.choices:
+        return number_text(given[number], slot.type.size)
+    choice = given.choice(number)
+    if choice.region == NONE:
+        return choice.symbol or "NULL" * (choice.aim is Aim.NULL)
+    path = given.layout.regions[choice.region].path
+    return "" if path == slot.path else spelled(path, every=False)
+
+
+def number_text(value: Number, size: int) -> str:
+    """A float gets the fewest digits that tell it from its neighbours."""
+    if isinstance(value, float) and size == 4:
+        value = next(
+            (short for digits in range(1, 10) if to_float32(short := float(f"{value:.{digits}g}")) == value), value
+        )
+    return repr(value).replace("inf", "INFINITY").replace("nan", "NAN")

@@ -1,0 +1,1 @@
+"""The analyses as engines, and how they take turns with the search."""

@@ -1,0 +1,130 @@
+"""The C library's functions and the compiler's built-ins, as far as the standard fixes what they do."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from ocelot_lsp.frontend.ctype import UNSIGNED
+from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
+from ocelot_lsp.symbolic.logic.terms import WORD, Term
+from ocelot_lsp.symbolic.lowering import maths, strings
+from ocelot_lsp.symbolic.lowering.effects import Effect
+from ocelot_lsp.symbolic.lowering.model import Call
+from ocelot_lsp.symbolic.program import Allocate, End
+
+_LARGEST_ALLOCATION = 1 << 16  # that an input should ask for
+_READS = Effect.READS | Effect.SEQUENCES
+
+
+class Model(NamedTuple):
+    signature: str  # as `Call.fits` reads it
+    apply: Callable[[Call], Term]
+    effect: Effect = Effect.NONE
+    sets_errno: bool = False
+
+
+def find(name: str) -> Model | None:
+    name = name.removeprefix("__builtin_")
+    return _MODELS.get(name) or (_FLOAT_MODELS.get(name[:-1]) if name.endswith(("f", "l")) else None)
+
+
+def _fault(call: Call) -> Term:
+    if not call.code.blind:
+        call.code.end(End.FAULT)
+    return call.any_result()
+
+
+def _absolute(call: Call) -> Term:
+    t, value = call.terms, call.values[0]
+    call.code.check(t.negation(t.test("eq", value, 1 << value.width - 1)), certain=False)
+    return t.ite(t.test("slt", value, 0), t.binary("sub", t.const(0, value.width), value), value)
+
+
+def _swapped(call: Call) -> Term:
+    t, value = call.terms, call.terms.resize(call.values[0], 8 * call.result.size)
+    result = t.extract(value, 0, 8)
+    for low in range(8, value.width, 8):
+        result = t.concat(result, t.extract(value, low, 8))
+    return result
+
+
+def _population(call: Call) -> Term:
+    t, total = call.terms, call.terms.const(0, 8)
+    for bit in range(call.values[0].width):
+        total = t.binary("add", total, t.resize(t.extract(call.values[0], bit, 1), 8))
+    return t.resize(total, 32)
+
+
+def _zeros(call: Call, *, leading: bool) -> Term:
+    t, value, count = call.terms, call.values[0], call.any_result()
+    call.code.check(t.nonzero(value), certain=False)
+    for zeros in reversed(range(value.width)):
+        count = t.ite(t.extract(value, value.width - 1 - zeros if leading else zeros, 1), t.const(zeros, 32), count)
+    return count
+
+
+def _allocate(call: Call) -> Term:
+    t, code, statics = call.terms, call.code, call.whole.statics
+    if code.proving:
+        code.forget_memory()
+        return call.any_result()
+    for factor in call.values:
+        code.check(t.at_most(factor, _LARGEST_ALLOCATION))
+    size = call.values[0] if len(call.values) == 1 else t.binary("mul", *call.values)
+    address, counter = code.register(WORD), statics.variable("allocations_made", UNSIGNED)
+    code.here.steps.append(Allocate(address, size))
+    made = code.hold(t.binary("add", code.load(code.memory, counter, 4), 1))
+    code.store(code.memory, counter, made)
+    failing = code.load(code.memory, statics.variable(FAILING_ALLOCATION, UNSIGNED), 4)
+    return t.ite(t.test("eq", made, failing), t.null, address)
+
+
+_FLOAT_MODELS = {
+    **{name: Model("ff", partial(maths.exactly, op, data)) for name, (op, data) in maths.EXACT.items()},
+    **{name: Model("ff", maths.approximately, sets_errno=True) for name in maths.OF_ONE},
+    **{name: Model("fff", maths.approximately, sets_errno=True) for name in maths.OF_TWO},
+    "sqrt": Model("ff", partial(maths.exactly, "fsqrt", None), sets_errno=True),
+    "copysign": Model("fff", maths.copysign),
+}
+_MODELS = {
+    **_FLOAT_MODELS,
+    **{name: Model("if", partial(maths.classify, name)) for name in maths.CLASSES},
+    **{name: Model("iff", partial(maths.compare, name)) for name in maths.ORDERS},
+    "expect": Model("lll", lambda call: call.values[0]),
+    "unreachable": Model("v", _fault),
+    "trap": Model("v", _fault),
+    "abs": Model("ii", _absolute),
+    **dict.fromkeys(("labs", "llabs", "imaxabs"), Model("ll", _absolute)),
+    **{name: Model("??", _swapped) for bits in (16, 32, 64) for name in (f"bswap{bits}", f"__bswap_{bits}")},
+    **dict.fromkeys(("htons", "htonl", "ntohs", "ntohl"), Model("??", _swapped)),
+    **{
+        name + suffix: Model("il" if suffix else "ii", apply)
+        for name, apply in (
+            ("popcount", _population),
+            ("clz", partial(_zeros, leading=True)),
+            ("ctz", partial(_zeros, leading=False)),
+        )
+        for suffix in ("", "l", "ll")
+    },
+    "__errno_location": Model("p", lambda call: call.whole.statics.errno),
+    "malloc": Model("pl", _allocate, Effect.ANY_CALL),
+    "calloc": Model("pll", _allocate, Effect.ANY_CALL),
+    "strlen": Model("lp", strings.length, _READS),
+    "strnlen": Model("lpl", strings.length, _READS),
+    "strcmp": Model("ipp", partial(strings.compare, terminated=True), _READS),
+    "strncmp": Model("ippl", partial(strings.compare, terminated=True), _READS),
+    "memcmp": Model("ippl", partial(strings.compare, terminated=False), _READS),
+    "strchr": Model("ppi", strings.find, _READS),
+    "memchr": Model("ppil", strings.find, _READS),
+    "strrchr": Model("ppi", strings.find_last, _READS),
+    "strstr": Model("ppp", strings.find_text, _READS),
+    "strspn": Model("lpp", partial(strings.span, inside=True), _READS),
+    "strcspn": Model("lpp", partial(strings.span, inside=False), _READS),
+    **dict.fromkeys(("memcpy", "memmove"), Model("pppl", strings.move, Effect.ANY_CALL)),
+    "memset": Model("ppil", strings.fill, Effect.ANY_CALL),
+    "strcpy": Model("ppp", strings.copy, Effect.ANY_CALL),
+    "strncpy": Model("pppl", strings.copy_padded, Effect.ANY_CALL),
+    "strcat": Model("ppp", strings.append, Effect.ANY_CALL),
+    **{name: Model("ii", partial(strings.change_case, name), _READS) for name in ("tolower", "toupper")},
+    "__ctype_b_loc": Model("p", strings.classes),
+}

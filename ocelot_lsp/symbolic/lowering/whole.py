@@ -1,0 +1,47 @@
+"""What the lowering of one target shares among all the functions that it inlines."""
+
+from ocelot_lsp.frontend.unit import Function
+from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.symbolic.logic.terms import Term, Terms
+from ocelot_lsp.symbolic.lowering.calls import Calls
+from ocelot_lsp.symbolic.lowering.code import Code
+from ocelot_lsp.symbolic.lowering.dialect import Dialect, audit
+from ocelot_lsp.symbolic.lowering.effects import Effects
+from ocelot_lsp.symbolic.lowering.numbers import Numbers
+from ocelot_lsp.symbolic.lowering.places import Places
+from ocelot_lsp.symbolic.lowering.statics import Statics
+from ocelot_lsp.symbolic.program import Block, Edge, End, Program, Unsupported
+
+_NODE_WORK = 8
+
+
+class Whole:
+    def __init__(self, plan: Plan, terms: Terms, dialect: Dialect, *, proving: bool) -> None:
+        if proving and dialect.obstacle:
+            raise Unsupported(dialect.obstacle)
+        self.plan = plan
+        self.unit = plan.scene.unit
+        self.code = Code(terms, dialect, proving=proving)
+        self.numbers = Numbers(self.code)
+        self.places = Places(self.code, self.unit)
+        self.statics: Statics = Statics(self.code, self.unit)
+        self.calls = Calls(self)
+        self._effects: dict[str, Effects] = {}
+
+    def effects(self, function: Function) -> Effects:
+        if function.name not in self._effects:
+            self.code.terms.spend(_NODE_WORK * sum(1 for _ in function.body.walk()))
+            audit(function, self.unit, self.code.dialect)
+            self._effects[function.name] = Effects(function, self.unit.preprocessed.text, self.calls.effect)
+        return self._effects[function.name]
+
+    def program(self, memory: Term, arguments: list[Term], *, assuming: bool) -> Program:
+        """A call of the target. With `assuming`, only runs that meet the preconditions get that far."""
+        code, scene, entered = self.code, self.plan.scene, Block()
+        if assuming and scene.assumption:
+            code.check(code.terms.nonzero(self.calls.inline(self.unit.functions[scene.assumption], arguments)))
+        code.leave(Edge(code.terms.true, entered, goal=0))
+        code.enter(entered)
+        result = self.calls.inline(scene.function, arguments)
+        code.end(End.CLEAN)
+        return Program(code.terms, code.memories, code.blocks, {code.memory: memory}, result)

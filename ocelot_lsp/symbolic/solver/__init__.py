@@ -1,0 +1,1 @@
+"""The solver, which works in a child process. Only `encoding` and `__main__` load it."""

@@ -1,0 +1,63 @@
+"""The solver's process. The searches of one generation share one, which starts with the first question."""
+
+import os
+import pickle
+import select
+import socket
+import sys
+import threading
+import time
+from pathlib import Path
+
+from ocelot_lsp.base.observer import Observer, stop_if_cancelled
+from ocelot_lsp.base.process import POLL_SECONDS, Child
+from ocelot_lsp.symbolic.solver.messages import Question, Reply, SolverDied, Verdict
+
+MOST_BYTES = 256 << 20
+
+
+class Solver:
+    def __init__(self) -> None:
+        self._turn = threading.Lock()
+        self._running: tuple[Child, socket.socket] | None = None
+
+    def ask(self, question: Question, seconds: float, observer: Observer) -> Reply:
+        """Each answer depends on its question alone."""
+        deadline = time.monotonic() + seconds
+        with self._turn:
+            stop_if_cancelled(observer)
+            try:
+                return self._exchange(question, deadline, observer)
+            except BaseException as error:
+                self.close()
+                if isinstance(error, OSError | EOFError | pickle.UnpicklingError):
+                    raise SolverDied from None
+                raise
+
+    def _exchange(self, question: Question, deadline: float, observer: Observer) -> Reply:
+        self._running = self._running or self._start()
+        channel = self._running[1]
+        channel.sendall(pickle.dumps(question), socket.MSG_NOSIGNAL)
+        while not select.select([channel], [], [], POLL_SECONDS)[0]:
+            stop_if_cancelled(observer)
+            if time.monotonic() > deadline:
+                self.close()
+                return Reply(Verdict.UNKNOWN, [], question.work)
+        with channel.makefile("rb") as stream:
+            reply: Reply = pickle.load(stream)
+        return reply
+
+    def _start(self) -> tuple[Child, socket.socket]:
+        ours, theirs = socket.socketpair()
+        # -P keeps the user's working folder, which may hold Python files of any name, off the import path.
+        command = [sys.executable, "-P", "-m", __package__, str(theirs.fileno()), str(MOST_BYTES)]
+        path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[3]))))
+        with theirs:
+            environment = {"PYTHONPATH": path, "MALLOC_ARENA_MAX": "1"}
+            return Child(command, env=environment, keep_fds=[theirs.fileno()], piped=False), ours
+
+    def close(self) -> None:
+        if self._running:
+            for part in self._running:
+                part.close()
+            self._running = None

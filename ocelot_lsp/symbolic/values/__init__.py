@@ -1,0 +1,1 @@
+"""Value analysis: intervals, known bits and NaN."""

@@ -7,23 +7,34 @@ if TYPE_CHECKING:
     from ocelot_lsp.base.errors import Cancelled, OcelotError, UsageError
     from ocelot_lsp.base.observer import Observer
     from ocelot_lsp.base.workspace import Workspace
-    from ocelot_lsp.output.report import Evaluation, FunctionReport, GoalReport, Report
+    from ocelot_lsp.output.report import (
+        Evaluation,
+        FindingReport,
+        FunctionReport,
+        GoalReport,
+        Mutation,
+        Report,
+        Survivor,
+    )
     from ocelot_lsp.pipeline.listing import FunctionInfo, ParameterInfo
     from ocelot_lsp.search.problem import Fitness, Problem, Runs
 
 __all__ = [
     "Cancelled",
     "Evaluation",
+    "FindingReport",
     "Fitness",
     "FunctionInfo",
     "FunctionReport",
     "GoalReport",
+    "Mutation",
     "Observer",
     "OcelotError",
     "ParameterInfo",
     "Problem",
     "Report",
     "Runs",
+    "Survivor",
     "UsageError",
     "Workspace",
     "generate",

@@ -52,6 +52,7 @@ def generate(
     seed: int | None = None,
     time: float | None = None,
     max_evaluations: int | None = None,
+    thorough: bool = False,
     skeleton: bool = False,
     inline: bool = False,
     line: int | None = None,
@@ -70,7 +71,8 @@ def generate(
     workspace = workspace or Workspace()
     project = open_project(_existing(source, workspace), Flags.parse(_many(flags), Path.cwd()), trusted=True)
     settings, root = project.settings, project.root
-    chosen = strategy_named(strategy or settings.strategy or DEFAULT)
+    strategy = strategy or settings.strategy or DEFAULT
+    chosen, tuning = strategy_named(strategy), settings.search.changed(search or {}, "The search settings")
     if line is not None and (line < 1 or len(_many(functions)) != 1):
         raise UsageError("A test for a line needs a line from 1 up, and the one function that holds it. Name both.")
     test_file = _test_file(project, output, workspace, inline=inline)
@@ -93,9 +95,11 @@ def generate(
         template=Path(template) if template else root / settings.template if settings.template else None,
         criteria=_many(criteria) or settings.criteria,
         returns=_many(returns),
-        tuning=settings.search.changed(search or {}, "The search settings"),
+        tuning=tuning,
         line=line,
         remembered=remembered,
+        checks_faults=strategy == DEFAULT and tuning.faults and tuning.coverage == 1 and not (skeleton or line),
+        thorough=thorough,
     )
     try:
         return run_generation(request, chosen, observer or Observer(), workspace)

@@ -17,10 +17,11 @@ from ocelot_lsp.cli.display import complain, progress_bar, show_report
 from ocelot_lsp.cli.experiment import experiment
 from ocelot_lsp.cli.jobs import jobs_for
 from ocelot_lsp.cli.legacy import convert, legacy_among
+from ocelot_lsp.cli.paths import paths as list_paths
 from ocelot_lsp.output.report import to_json
 from ocelot_lsp.project.tuning import parse_assignment
 
-FILE_FAILED, BAD_USAGE = 1, 2
+FILE_FAILED, BAD_USAGE, TRIPPED = 1, 2, 3
 
 app = typer.Typer(
     help="Unit tests for C. Compiler and linker flags go after `--`.",
@@ -82,7 +83,7 @@ def generate(
     link: Annotated[list[Path] | None, typer.Option(metavar="FILE.c", help="Build with another C file.")] = None,
     criteria: Annotated[
         list[str] | None,
-        typer.Option("--criterion", metavar="NAME", help="What to cover besides branches: mcdc, boundaries."),
+        typer.Option("--criterion", metavar="NAME", help="What to cover besides branches: mcdc, boundaries, paths."),
     ] = None,
     returns: Annotated[
         list[str] | None, typer.Option(metavar="RESULT", help="Also find an input with this result, as in '< 0'.")
@@ -98,6 +99,8 @@ def generate(
     max_evaluations: Annotated[
         int | None, typer.Option(metavar="N", help="Cap the calls of each function's search.")
     ] = None,
+    thorough: Annotated[bool, typer.Option("--thorough", help="Spend ten times the usual work.")] = False,
+    fail_on_findings: Annotated[bool, typer.Option("--fail-on-findings", help="Exit with 3 if there are any.")] = False,
     skeleton: Annotated[bool, typer.Option("--skeleton", help="Write inputs and calls, and no assertions.")] = False,
     inline: Annotated[bool, typer.Option("--inline", help="Put the tests into the source, under an #ifdef.")] = False,
     line: Annotated[
@@ -130,6 +133,7 @@ def generate(
         "seed": seed,
         "time": time,
         "max_evaluations": max_evaluations,
+        "thorough": thorough,
         "skeleton": skeleton,
         "inline": inline,
         "line": line,
@@ -164,10 +168,13 @@ def generate(
         write_atomically(report, to_json(reports).encode())
     if len(reports) < len(jobs):
         raise typer.Exit(FILE_FAILED)
+    if fail_on_findings and any(each.findings for made in reports for each in made.functions):
+        raise typer.Exit(TRIPPED)
 
 
 app.command()(experiment)
 app.command()(convert)
+app.command("paths")(list_paths)
 app.command()(setup.doctor)
 app.command()(setup.clion)
 

@@ -38,9 +38,14 @@ def show_report(report: Report) -> None:
         goals = [goal for goal in function.goals if goal.status == "open" and not function.problem]
         for goal in goals[:_MOST_OPEN_GOALS] if len(report.functions) == 1 else ():
             say(f"  {_near(report.source)}:{goal.line}: {goal.text}: {goal.reason}")
+        for finding in (*function.findings, *(function.cautions if len(report.functions) == 1 else ())):
+            level = "caution" if finding.is_caution else "finding"
+            say(f"  {_near(report.source)}:{finding.line}: {level}: with {finding.input}, {finding.message}")
     for note in report.notes:
         say(f"note: {note}")
     say(f"Wrote {_near(report.test_file)}")
+    if report.findings_file:
+        say(f"Wrote {_near(report.findings_file)}, whose tests fail")
 
 
 def complain(error: Exception | str) -> None:

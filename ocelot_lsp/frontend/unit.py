@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ocelot_lsp.frontend.ctype import CType, Record
 from ocelot_lsp.frontend.goals import Flow, Goal
+from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.preprocess import Preprocessed
 from ocelot_lsp.frontend.tree import Is, Node
 
@@ -50,6 +51,7 @@ class Function:
     flow: Flow
     mentions: frozenset[str]  # the functions and variables of this unit that it names
     error: str  # the first one that the parser found in it
+    mutants: tuple[Mutant, ...] = ()  # only of a target
 
     @property
     def name(self) -> str:

@@ -8,9 +8,10 @@ from pathlib import Path
 from ocelot_lsp.base.files import readable
 from ocelot_lsp.frontend.goals import Goal, GoalKind, Vector, Wanted
 from ocelot_lsp.frontend.macros import Macros
+from ocelot_lsp.frontend.mutants import Change, Mutant
 from ocelot_lsp.frontend.preprocess import Preprocessed
 from ocelot_lsp.frontend.tokens import is_identifier, join, tokenize, unwrapped
-from ocelot_lsp.frontend.tree import Node
+from ocelot_lsp.frontend.tree import Is, Node
 
 _LINES_AHEAD = 6  # a macro's arguments can run past the line that its expansion is put on
 _LONGEST = 60  # characters; a longer expansion says less than the macro's name does
@@ -63,6 +64,28 @@ class Wording:
             labels = [" ... ".join(dict.fromkeys(map(self.quote, label))) for label in goal.labels[:_LABELS_SHOWN]]
             return f"{subject} is {' or '.join(labels + ['the like'] * (len(goal.labels) > _LABELS_SHOWN))}"
         return f"{subject} is {goal.kind.value}"
+
+    def mutant(self, mutant: Mutant) -> str:
+        """As in "a + b becomes a - b"."""
+        node, text = mutant.node, self.quote(mutant.node)
+        if mutant.change is Change.CONSTANT:
+            if isinstance(node.value, float) and node.value:
+                return f"{_shortened(text)} is doubled"
+            return (
+                f"{text} becomes {int(text) + 1}"
+                if text.isdigit() and text[0] != "0"
+                else f"{_shortened(text)} grows by 1"
+            )
+        if mutant.change is Change.REMOVAL:
+            return f"{_shortened(text)} is left out"
+        left, right = (_shortened(self._operand(side)) for side in node.children)
+        if len(left + right) < _LONGEST // 2:
+            return f"{left} {node.name} {right} becomes {left} {mutant.operator} {right}"
+        return f"{node.name} becomes {mutant.operator} in {left} {node.name} {right}"
+
+    def _operand(self, node: Node) -> str:
+        text, inner = self.quote(node), node.without(Is.CAST)
+        return f"({text})" if inner.kind is Is.PARENS and " " in text else text
 
     def _find(self, start: int, end: int, declaration: bool) -> str:
         expanded = list(unwrapped(tokenize(readable(self._preprocessed.text[start:end]))))
@@ -122,6 +145,10 @@ class Wording:
             at += len(body)
             _drop_parentheses(result, tokens[at : at + 1])
         return result
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST // 2 else f"{text[: _LONGEST // 2 - 3].rstrip()}..."
 
 
 def _lines_of(text: bytes) -> list[str]:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocelot_lsp.base.cache import cached
-from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.harness.driver import RUNTIME, Driver
@@ -16,7 +16,11 @@ from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.toolchain import accepted
 
-_CHECKS = ("-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error")
+_CHECKS = (
+    "-fsanitize=undefined,float-cast-overflow",
+    "-fno-sanitize-recover=all",
+    "-g1",
+)  # runtime/faults.c handles them
 # The fast worker watches the operands of these, so the compiler must leave the calls in.
 _WATCHED = (
     "strcmp",
@@ -31,8 +35,8 @@ _WATCHED = (
     "strpbrk",
 )
 _KINDS = {
-    "fast": (*_CHECKS, *(f"-fno-builtin-{name}" for name in _WATCHED)),
-    "strict": (*_CHECKS, "-fsanitize=address"),
+    "fast": (*_CHECKS, *_LINES, "-fstack-protector-strong", *(f"-fno-builtin-{name}" for name in _WATCHED)),
+    "strict": (*_CHECKS, *_LINES, "-fsanitize=address"),
 }
 # Or a run would see what the last one left on the stack, and a seed would not fix the search.
 _FILL_LOCALS = Flags((("-ftrivial-auto-var-init=pattern",),))
@@ -58,20 +62,22 @@ class Builder:
         self._pool = pool
         self._observer = observer
         self._runtimes = {kind: pool.submit(self._runtime, kind) for kind in _KINDS}
+        self._has_mutants = True
         self._filling = pool.submit(accepted, project.compiler, _FILL_LOCALS)
 
     def start(self, driver: Driver, files: Sequence[Path], *, by_clang: bool) -> dict[str, Future[Path]]:
-        (self._scratch / "unit.c").write_bytes(driver.text)
         # A stub is called through a cast, which clang's check of function types would take for a fault.
         extra = ["-fno-sanitize=function"] if by_clang else []
         own = {"fast": self._filling.result().words(), "strict": []}
         return {
-            kind: self._pool.submit(self._worker, kind, driver.text, [*options, *extra, *own[kind]], files)
+            kind: self._pool.submit(self._worker, kind, driver, [*options, *extra, *own[kind]], files)
             for kind, options in _KINDS.items()
         }
 
     def finish(self, driver: Driver, builds: Mapping[str, Future[Path]]) -> Program:
-        return Program(builds["fast"].result(), builds["strict"].result(), driver, library_path(self._project))
+        fast, strict = builds["fast"].result(), builds["strict"].result()
+        driver = driver if self._has_mutants else replace(driver, mutants={})
+        return Program(fast, strict, driver, library_path(self._project))
 
     def _cc(self, arguments: Sequence[str | Path], failure: str) -> None:
         result = run([*self._project.compiler.command, *arguments], cwd=self._scratch, observer=self._observer)
@@ -90,22 +96,40 @@ class Builder:
         target.write_bytes(cached([kind, *_RUNTIME_FLAGS, self._project.compiler.identity, *sources], make))
         return target
 
-    def _worker(self, kind: str, text: bytes, options: Sequence[str], files: Sequence[Path]) -> Path:
-        unit, target = self._scratch / f"unit-{kind}.o", self._scratch / kind
+    def _object(self, kind: str, text: bytes, options: Sequence[str]) -> Path:
+        unit, source = self._scratch / f"unit-{kind}.o", self._scratch / f"unit-{kind}.c"
         flags = self._project.flags.ours.preprocessed.words()
         failure = f"Cannot compile {self._project.source.name}: {{}}. Mend that first."
-        arguments = ["-c", "-pipe", *flags, *options, *SECTIONS, *AS_PREPROCESSED, "unit.c"]
+        arguments = ["-c", "-pipe", *flags, *options, *SECTIONS, *AS_PREPROCESSED, source.name]
 
         def make() -> bytes:
+            source.write_bytes(text)
             self._cc([*arguments, "-o", unit], failure)
             return unit.read_bytes()
 
         unit.write_bytes(cached([self._project.compiler.identity, *arguments, text], make))
+        return unit
+
+    def _unit(self, kind: str, driver: Driver, options: Sequence[str]) -> Path:
+        """Only the fast worker has the mutants. If the compiler refuses them, it does without."""
+        if kind == "fast" and driver.mutants:
+            try:
+                return self._object(kind, driver.text_with_mutants, options)
+            except Cancelled:
+                raise
+            except OcelotError:
+                self._has_mutants = False
+        return self._object(kind, driver.text, options)
+
+    def _worker(self, kind: str, driver: Driver, options: Sequence[str], files: Sequence[Path]) -> Path:
+        unit, target = self._unit(kind, driver, options), self._scratch / kind
         others = [self._linker.compile(file, options) for file in (*self._linker.flagged_files, *files)]
         runtime = self._runtimes[kind].result()
-        wraps = sorted(set(re.findall(rb"__wrap_(\w+)", runtime.read_bytes())))
+        wraps = set(re.findall(rb"__wrap_(\w+)", runtime.read_bytes()))
+        checks = {name for file in (unit, *others) for name in re.findall(rb"__ubsan_handle_\w+", file.read_bytes())}
         sanitizer = ["-fsanitize=address"] if kind == "strict" else []
-        wrapping = [f"-Wl,--wrap={name.decode()}" for name in wraps]
+        wrapping = [f"-Wl,--wrap={name.decode()}" for name in sorted(wraps | checks)]
+        wrapping += (f"-Wl,--defsym=__wrap_{name.decode()}=ocelot_other_fault" for name in sorted(checks - wraps))
         result = self._linker.link([runtime, unit, *others, "-no-pie", *sanitizer, *wrapping], target)
         if result.status:
             lacks_runtime = "asan" in result.complaint

@@ -1,7 +1,8 @@
 """The C file that a worker is built from: the instrumented source, its stubs, and a caller for each target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ocelot_lsp.base.files import encode
@@ -9,7 +10,8 @@ from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.goals import Wanted
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument
+from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument, mutated_copy
+from ocelot_lsp.harness.schemata import copy_name
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.scene import RESULT
@@ -21,6 +23,8 @@ RUNTIME = Path(__file__).parent / "runtime"
 @dataclass(frozen=True)
 class Driver:
     text: bytes
+    text_with_mutants: bytes
+    mutants: Mapping[str, tuple[int, int]]  # for each target that has some: its copy's number as a target, and how many
     targets: Mapping[str, int]
     first_goal: Mapping[str, int]
     symbols: Mapping[str, int]
@@ -46,18 +50,30 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         redirected=surroundings.redirected,
         stubbed=surroundings.stubs,
         variadic_types=plans[0].scene.variadic_types,
+        hunted={plan.scene.function.name for plan in plans},
     )
     symbols = list(dict.fromkeys(symbol for plan in plans for symbol in plan.layout.symbols))
     # The runtime must get the library's function even where the source defines one of the same name.
     clashing = (name for name in sorted(unit.exported | {*unit.definitions}) if name == "main" or libc.defines(name))
     renamed = {name: f"ocelot_source_{name}" for name in clashing}
-    tail = templates.render(
+    callers = [_caller(plan, instrumented.first_goal[plan.scene.function.name]) for plan in plans]
+    mutated = [(plan, caller) for plan, caller in zip(plans, callers, strict=True) if plan.scene.function.mutants]
+    copies = (
+        mutated_copy(
+            unit,
+            caller.name,
+            redirected=surroundings.redirected,
+            stubbed=surroundings.stubs,
+            variadic_types=plan.scene.variadic_types,
+        )
+        for plan, caller in mutated
+    )
+    tail = partial(
+        templates.render,
         "driver.c.j2",
         stubs=[*surroundings.stubs.values(), *(stub for plan in plans for stub in plan.callbacks.stubs)],
         allocators=sorted({*surroundings.allocators, *(name for plan in plans for name in plan.callbacks.allocators)}),
         unexpected=surroundings.unexpected,
-        inline_only=[name for name in reach if name in unit.definitions and unit.definitions[name].inline_only],
-        callers=[_caller(plan, instrumented.first_goal[plan.scene.function.name]) for plan in plans],
         symbols=symbols,
         renamed=renamed,
         first_goal=instrumented.first_goal,
@@ -65,8 +81,17 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         hides_calls=instrumented.hides_calls,
     )
     head = probes_header(instrumented, templates, renamed=renamed, redirected=sorted(surroundings.redirected))
+    inline_only = [name for name in reach if name in unit.definitions and unit.definitions[name].inline_only]
+    more_callers = [replace(caller, name=copy_name(caller.name), result_probes=[]) for _, caller in mutated]
+    more_inline = [copy_name(caller.name) for _, caller in mutated if caller.name in inline_only]
+    longer_tail = tail(callers=callers + more_callers, inline_only=inline_only + more_inline) if mutated else ""
     return Driver(
-        head + instrumented.text + encode(tail),
+        head + instrumented.text + encode(tail(callers=callers, inline_only=inline_only)),
+        head + instrumented.text + b"".join(copies) + encode(longer_tail),
+        mutants={
+            caller.name: (number, len(plan.scene.function.mutants))
+            for number, (plan, caller) in enumerate(mutated, len(plans))
+        },
         targets={plan.scene.function.name: index for index, plan in enumerate(plans)},
         first_goal=instrumented.first_goal,
         symbols={symbol: index for index, symbol in enumerate(symbols)},

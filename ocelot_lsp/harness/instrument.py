@@ -5,17 +5,16 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from ocelot_lsp.base.files import encode
 from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to, struct_of
 from ocelot_lsp.frontend.goals import Decision, Goal, GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
+from ocelot_lsp.harness.edges import probe_edge
+from ocelot_lsp.harness.editing import FRAGILE, Edits, is_fragile
+from ocelot_lsp.harness.schemata import renamed_copy, switch_mutants
 from ocelot_lsp.inputs import libc
 
 _TESTS = {"==": "EQUAL", "!=": "EQUAL", "<": "LESS", ">=": "LESS", "<=": "AT_MOST", ">": "AT_MOST"}
-# What these make would die with a statement expression, or they may not stand inside one.
-_FRAGILE = re.compile(r"(__builtin_|__|_)?(alloca.*|(sig)?setjmp|vfork)")
-_OPERATOR = re.compile(rb"^#.*|([<>=!]=?)", re.MULTILINE)
 _OPENMP_LOOP = re.compile(rb"#pragma omp [^\n]*(for|simd|loop|distribute)[^\n]*\n(\s*#[^\n]*\n)*\s*$")
 # Calls that leave the probes' sight are charged this much work, roughly by how long they take.
 _CALL_WORK = (
@@ -59,22 +58,26 @@ def instrument(
     redirected: Collection[str] = (),
     stubbed: Collection[str] = (),
     variadic_types: Sequence[CType] = (),
+    hunted: Collection[str] = (),
 ) -> Instrumented:
-    """Functions that are not `kept` lose their bodies, since compiling takes most of a run's time."""
+    """Functions that are not `kept` lose their bodies, since compiling takes most of a run's time.
+
+    Faults are looked for in those that are `hunted`.
+    """
     editor = _Editor(unit, variadic_types, stubbed)
     first_goal = {}
     for name in probed:
         if name in unit.functions and not unit.functions[name].error:
             first_goal[name] = editor.goal_count
-            editor.probe(unit.functions[name])
+            editor.probe(unit.functions[name], for_faults=name in hunted)
     hides_calls = any(name in unit.functions and name not in first_goal for name in probed)
     for node in (node for tree in unit.trees(probed) for node in tree.walk()):
         hides_calls |= node not in editor.announced and node.name not in stubbed and _reaches_out(unit, node)
         if node.kind is Is.FUNCTION and node.name in redirected:
-            editor.replace(node.start, node.end, f"(*({pointer_to(node.type).declare()})ocelot_stub_{node.name})")
+            editor.redirect(node)
     for name, definition in unit.definitions.items():
         if kept is not None and name not in kept and definition.body_start < definition.end:
-            editor.replace(definition.body_start, definition.end, "{ __builtin_trap(); }")
+            editor.blank(definition.body_start, definition.end, "{ __builtin_trap(); }")
     return Instrumented(
         editor.apply(),
         first_goal,
@@ -83,6 +86,25 @@ def instrument(
         tuple(editor.decisions),
         hides_calls or _keeps_state_apart(unit),
     )
+
+
+def mutated_copy(
+    unit: Unit, name: str, *, redirected: Collection[str], stubbed: Collection[str], variadic_types: Sequence[CType]
+) -> bytes:
+    """It has no probes but those that end a loop and count work."""
+    editor, function = _Editor(unit, variadic_types, stubbed), unit.functions[name]
+    editor.wrap(function.body, "{ ocelot_step(); ", "}")
+    nodes = list(function.body.walk())
+    for node in nodes:
+        if node.kind in (Is.WHILE, Is.DO, Is.FOR):
+            editor.count_rounds(node)
+    switch_mutants(function, editor)
+    for node in nodes:
+        if node.kind is Is.FUNCTION and node.name in redirected:
+            editor.redirect(node)
+        elif node.kind not in (Is.WHILE, Is.DO, Is.FOR):
+            editor.bookkeeping(node, 0)
+    return renamed_copy(function, unit.definitions[name], editor)
 
 
 def _is_stateless(unit: Unit, name: str) -> bool:
@@ -105,12 +127,11 @@ def _keeps_state_apart(unit: Unit) -> bool:
     return any(word in text for word in (b"__thread", b"_Thread_local", b"thread_local")) or bool(_SECTION.search(text))
 
 
-class _Editor:
+class _Editor(Edits):
     def __init__(self, unit: Unit, variadic_types: Sequence[CType], stubbed: Collection[str]) -> None:
+        super().__init__(unit.preprocessed.text)
         self._stubbed = stubbed
         self._unit = unit
-        self._text = unit.preprocessed.text
-        self._edits: list[tuple[tuple[int, ...], int, int, str]] = []
         cell = struct_of("", [("", ctype) for ctype in variadic_types])[1]
         self._variadic: Mapping[str, tuple[int, int]] = {
             member.type.identity: (index, member.bit_offset // 8) for index, member in enumerate(cell.fields)
@@ -122,23 +143,17 @@ class _Editor:
         self.goal_count = 0
         self.announced: set[Node] = set()  # the names of library functions whose calls tell the runtime
 
-    def wrap(self, node: Node, before: str, after: str) -> None:
-        """Of two wraps of the same span, the earlier is the outer."""
-        size, order = node.end - node.start, len(self._edits)
-        self._edits.append(((node.start, 2, -size, order), node.start, node.start, before))
-        self._edits.append(((node.end, 0, size, -order), node.end, node.end, after))
+    def redirect(self, name: Node) -> None:
+        self.replace(name.start, name.end, f"(*({pointer_to(name.type).declare()})ocelot_stub_{name.name})")
 
-    def replace(self, start: int, end: int, text: str) -> None:
-        self._edits.append(((start, 1 if start == end else 3, len(self._edits)), start, end, text))
+    def count_rounds(self, loop: Node) -> None:
+        condition = loop.children[loop.kind is not Is.WHILE]
+        if condition.kind is Is.NOTHING:
+            self.replace(condition.start, condition.start, "ocelot_step(), 1")
+        else:
+            self.wrap(condition, "(ocelot_step(), ", ")")
 
-    def apply(self) -> bytes:
-        pieces, done = [], 0
-        for _, start, end, text in sorted(self._edits):
-            pieces += [self._text[done:start], encode(text)]
-            done = end
-        return b"".join([*pieces, self._text[done:]])
-
-    def probe(self, function: Function) -> None:
+    def probe(self, function: Function, *, for_faults: bool) -> None:
         base, nodes = self.goal_count, list(function.body.walk())
         self.goal_count += len(function.goals)
         self._addressed = {n.children[0].bare.value for n in nodes if n.kind is Is.UNARY and n.name == "&"}
@@ -167,26 +182,25 @@ class _Editor:
             elif node.is_comparison and self._can_split(node):
                 self._comparison(node, self.goal_count)  # not a goal, but it guides the search
                 self.goal_count += 2
-            self._bookkeeping(node, base)
+            self.bookkeeping(node, base)
+            self.goal_count += for_faults and probe_edge(node, self.goal_count, self)
 
     def _fixed_parts(self, node: Node) -> Sequence[Node]:
         """The parts that the language does not let us change."""
-        if node.kind is Is.FOR and _OPENMP_LOOP.search(self._text[max(node.start - 300, 0) : node.start]):
+        if node.kind is Is.FOR and _OPENMP_LOOP.search(self.text[max(node.start - 300, 0) : node.start]):
             return node.children[:3]
         return node.children if node.kind is Is.STATIC else ()
 
-    def _bookkeeping(self, node: Node, entry: int) -> None:
+    def bookkeeping(self, node: Node, entry: int) -> None:
         """Steps, so that every loop can be ended; the work of library calls; variadic arguments."""
         if node.kind in (Is.WHILE, Is.DO, Is.FOR):
             condition = node.children[node.kind is not Is.WHILE]
-            if condition.kind is Is.NOTHING:
-                self.replace(condition.start, condition.start, "ocelot_step(), 1")
-            elif _may_skip_probes(condition):
-                self.wrap(condition, "(ocelot_step(), ", ")")
+            if condition.kind is Is.NOTHING or _may_skip_probes(condition):
+                self.count_rounds(node)
         elif node.kind is Is.GOTO:
             self.replace(node.start, node.start, "if (ocelot_step(), 0) ; else ")
         elif node.kind is Is.VA_ARG and node.type.identity in self._variadic:
-            original = self._text[node.start : node.end].decode("latin-1")
+            original = self.text[node.start : node.end].decode("latin-1")
             index, offset = self._variadic[node.type.identity]
             cell = f"void *ocelot_cell = ocelot_va_arg({index}, {offset});"
             self.wrap(node, f"__extension__({{ {cell} ocelot_cell ? *(__typeof__({original}) *)ocelot_cell : ", "; })")
@@ -194,7 +208,7 @@ class _Editor:
             self.wrap(node, f"(ocelot_va_start({entry}), ", ")")
         elif node.callee == "__builtin_va_end":
             self.wrap(node, "(ocelot_va_end(), ", ")")
-        elif node.callee in self._unit.externals and not _FRAGILE.fullmatch(node.callee):
+        elif node.callee in self._unit.externals and not FRAGILE.fullmatch(node.callee):
             probe = "spend" if node.callee in self._stubbed or _is_stateless(self._unit, node.callee) else "call_out"
             self.wrap(node, f"(ocelot_{probe}({_work_of(node)}), ", ")")
             self.announced.add(node.children[0].bare)
@@ -206,7 +220,7 @@ class _Editor:
             _measure(node.type)
             and not node.is_comparison
             and node.type.kind is not Kind.POINTER
-            and not _is_fragile(node)
+            and not is_fragile(node)
         ):
             value = f"ocelot_{goal}"
             call = f"ocelot_{_measure(node.type)}({goal}, {value} != 0, OCELOT_EQUAL, {value}, 0)"
@@ -231,7 +245,7 @@ class _Editor:
 
     def _value(self, node: Node, goal: int) -> None:
         """The left side of `a ?: b` is a condition and a value."""
-        if _is_fragile(node):
+        if is_fragile(node):
             return
         value, promote = f"ocelot_{goal}", "+" if node.type.is_integer else ""
         self.wrap(
@@ -248,7 +262,7 @@ class _Editor:
                 return False
         elif not (_measure(left.type) and _measure(right.type)):
             return False
-        return not (_is_fragile(comparison) or self._order_matters(left, right) or self._order_matters(right, left))
+        return not (is_fragile(comparison) or self._order_matters(left, right) or self._order_matters(right, left))
 
     def _order_matters(self, acting: Node, other: Node) -> bool:
         """Compilers may read a plain variable before or after a call on the other side, which may change it."""
@@ -257,7 +271,7 @@ class _Editor:
         return exposed and any(node.kind is Is.CALL for node in acting.walk())
 
     def _comparison(self, node: Node, goal: int) -> None:
-        left, right = node.children
+        left = node.children[0]
         a, b = f"ocelot_{goal}", f"ocelot_{goal + 1}"
         promote, common = ("", "unsigned long") if left.type.is_address else ("+", f"__typeof__({a} + {b})")
         probe = "unsigned" if left.type.is_address else _measure(left.type)
@@ -266,9 +280,8 @@ class _Editor:
             words = f"({common}){a}", f"({common}){b}" + f" + (unsigned long){offset}" * bool(offset)
             hit = f"{words[0]} == {words[1]} && {a} {('==', '>', '<')[offset]} {b}"  # and not by wrapping round
             call = f"{aim_probe(boundary, hit, '==', left.type, *words)}; {call}"
-        operator = next(match for match in _OPERATOR.finditer(self._text, left.end, right.start) if match[1])
         self.wrap(node, f"__extension__({{ __auto_type {a} = {promote}(", f"); {call}; }})")
-        self.replace(*operator.span(), f"); __auto_type {b} = {promote}(")
+        self.replace_operator(node, f"); __auto_type {b} = {promote}(")
 
     def _switch(self, subject: Node, goals: list[Goal], base: int) -> None:
         labels = tuple(
@@ -301,10 +314,6 @@ def _measure(ctype: CType) -> str:
     if ctype.kind is Kind.FLOAT:
         return "real"
     return ("signed" if ctype.signed else "unsigned") if ctype.is_integer else ""
-
-
-def _is_fragile(node: Node) -> bool:
-    return any(part.kind is Is.LITERAL or _FRAGILE.fullmatch(part.callee) for part in node.walk())
 
 
 def _may_skip_probes(condition: Node) -> bool:

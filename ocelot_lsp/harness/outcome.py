@@ -1,7 +1,7 @@
 """How one run of the code under test went."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 GoalSet = int  # bit N stands for the target's goal N
@@ -41,6 +41,39 @@ class Ending(IntEnum):
         )[self]
 
 
+class Fault(IntEnum):
+    NONE = 0
+    OTHER = 1
+    DIVISION = 2
+    INDEX = 3
+    OVERFLOW = 4
+    SHIFT = 5  # by a count that the type does not have
+    SIGN_SHIFT = 6  # of a negative number, or into the sign
+    CONVERSION = 7
+    NULL = 8
+    MEMORY = 9  # beyond an object of the code's own. The fast worker says this of any misuse of the heap too
+    OVERRUN = 10  # beyond an object of the input
+    USE_AFTER_FREE = 11
+    DOUBLE_FREE = 12
+    LEAK = 13
+    ASSERTION = 14
+    HANG = 15
+    # No worker reports these:
+    UNINITIALISED = 16
+    INVARIANT = 17
+
+
+@dataclass(frozen=True)
+class Blame:
+    """Two runs of one worker have the same fault if these are equal."""
+
+    fault: Fault
+    site: int
+    file: str = field(default="", compare=False)  # the end of its name, if a check gave it
+    line: int = field(default=0, compare=False)
+    region: int = field(default=-1, compare=False)  # that was overrun
+
+
 @dataclass(frozen=True)
 class Outcome:
     ending: Ending
@@ -49,9 +82,19 @@ class Outcome:
     state: int = 0  # two hashes of the results: see `summarise` in runtime/batch.c
     changes: int = 0
     trail: int = 0  # a hash of the target's branches, in the order that they were taken
+    blame: Blame | None = None
+    kills: int = 0  # bit N stands for the target's mutant N
 
     def ends_like(self, other: "Outcome") -> bool:
         return (self.ending, self.status) == (other.ending, other.status)
+
+
+def trail_of(goals: Iterable[int]) -> int:
+    """The `trail` of a run that takes these branches, as `note_branch` in runtime/probes.c makes it."""
+    trail = 0
+    for goal in goals:
+        trail = (trail ^ goal + 1) * 0x100000001B3 % (1 << 64)
+    return trail
 
 
 def members(goals: GoalSet) -> Iterator[int]:

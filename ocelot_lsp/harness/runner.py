@@ -1,19 +1,22 @@
 """Runs one target: quickly in the fast worker, and with the last word in the strict one."""
 
 import math
+import os
 import tempfile
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.build import Program
-from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
+from ocelot_lsp.harness.lines import lines_at
+from ocelot_lsp.harness.outcome import Blame, Ending, Fault, GoalSet, Outcome, members
 from ocelot_lsp.harness.shared import SharedMemory
 from ocelot_lsp.harness.sight import PAGE, Sight, Span
 from ocelot_lsp.harness.unions import without_suspect_pointers
@@ -24,6 +27,16 @@ _MOST_DEATHS = 20
 _DEATH_WORK = 20_000_000  # so that code which keeps killing the worker soon uses up its budget
 _REPLAY_WORK = 100_000
 VARIANTS_WHEN_UNSTABLE = 12  # a coin flip passes for stable once in 2,000 times
+MOST_CELLS = 62
+
+
+class Cell(NamedTuple):
+    """Bytes of a region that a test asserts."""
+
+    region: int
+    offset: int
+    size: int
+    tolerance: float = -1  # of a real, 0 or more
 
 
 class Runner:
@@ -43,7 +56,7 @@ class Runner:
         self._folder = Path(tempfile.mkdtemp(dir=scratch))
         self._memory = SharedMemory()
         self._view, self._names, self._ffi = self._memory.view, self._memory.names, self._memory.ffi
-        self._view.seed, self._view.allowed_effects = seed, allowed_effects
+        self._view.seed, self._view.allowed_effects, self._view.cell_count = seed, allowed_effects, -1
         self._workers: dict[Path, Worker] = {}
         self._loaded: set[Path] = set()
         self._layout: Layout | None = None
@@ -79,6 +92,14 @@ class Runner:
         return self._deaths > _MOST_DEATHS
 
     @property
+    def deaths(self) -> int:
+        return self._deaths
+
+    @property
+    def has_mutants(self) -> bool:
+        return self._function.name in self._program.driver.mutants
+
+    @property
     def timed_out(self) -> bool:
         """Whether any run was ended for taking too many steps."""
         return bool(self._view.timed_out)
@@ -103,17 +124,70 @@ class Runner:
         initial = self.initial(layout)
         return initial.changed({i: slot.simplest for i, slot in enumerate(layout.slots) if not slot.allows(initial[i])})
 
-    def run(self, inputs: Sequence[Input], *, careful: bool = False, learn: bool = False) -> list[Outcome]:
-        """`careful` adds a second look for memory errors, and the hashes. `learn` gives the inputs to the climber."""
+    def run(
+        self, inputs: Sequence[Input], *, careful: bool = False, learn: bool = False, mutants: int = 0
+    ) -> list[Outcome]:
+        """`careful` adds a second look for memory errors, and the hashes. `learn` gives the inputs to the climber.
+
+        Each outcome says which of the `mutants` it kills.
+        """
         layout = inputs[0].layout
         size = min(self._names.OC_MAX_BATCH, self._names.OC_VECTOR_WORDS // max(len(layout.slots), 1))
         outcomes: list[Outcome] = []
         for batch in (inputs[at : at + size] for at in range(0, len(inputs), size)):
             self._put(batch)
             self._view.careful, self._view.learn = careful, learn
+            self._try(mutants)
             answered = self._ask(self._program.fast, layout, self._names.OC_BATCH)
             outcomes += (self._outcome(index) if answered else Outcome(Ending.CRASHED) for index in range(len(batch)))
+        self._try(0)
         return outcomes
+
+    def trips(self, given: Input, cells: Sequence[Cell], mutants: int) -> list[int]:
+        """The mutants that differ from the original in each cell; then in errno or the heap; then in how they end."""
+        self._view.cells, self._view.cell_count = list(cells), len(cells)
+        kills = self.run([given], mutants=mutants)[0].kills
+        self._view.cell_count = -1
+        tripped = {mutant: self._view.trips[mutant] for mutant in members(kills)}
+        bits = (*range(len(cells)), self._names.OC_TRIP_REST, self._names.OC_TRIP_ENDING)
+        return [sum(1 << mutant for mutant, mask in tripped.items() if mask >> bit & 1) for bit in bits]
+
+    def restart(self, seeds: Sequence[Input]) -> None:
+        """The climber forgets all but these inputs, and looks for no goal."""
+        self._loaded.discard(self._program.fast)
+        self.want(0, 0)
+        self.run(seeds, learn=True)
+
+    @contextmanager
+    def hunting(self) -> Iterator[None]:
+        """Within this, `climb` hands over each new fault, a careful run looks for leaks, and a replay has `frames`."""
+        self._view.hunting = True
+        try:
+            yield
+        finally:
+            self._view.hunting = False
+
+    def ends_within(self, given: Input, steps: int) -> bool:
+        self._view.more_steps = steps
+        outcome = self.run([given])[0]
+        self._view.more_steps = 0
+        return outcome.ending is not Ending.ENDLESS
+
+    def inquest(self, given: Input) -> tuple[Outcome, list[tuple[str, int]], frozenset[int]]:
+        """One replay: also the files and lines that led to its fault, and the regions that it freed."""
+        self._view.frames[0] = 0
+        self._begin_replay(given, 0, pause=False)
+        freed = frozenset(index for index in given.active() if self._view.sight.regions[index].freed)
+        frames = list(takewhile(bool, self._view.frames))
+        return self._outcome(0), lines_at(self._program.strict, frames, self._observer), freed
+
+    def lines_in_fast(self, addresses: Sequence[int]) -> list[tuple[str, int]]:
+        return lines_at(self._program.fast, addresses, self._observer)
+
+    def _try(self, mutants: int) -> None:
+        self._view.mutating = bool(mutants)
+        if mutants:
+            self._ffi.memmove(self._view.mutants, mutants.to_bytes(size := len(self._view.mutants), "little"), size)
 
     def measure(self, layout: Layout, vectors: bytes, count: int) -> tuple[list[tuple[int, GoalSet]], bytearray]:
         """For each of `count` vectors, its ending and its hits; and their branch distances, as long doubles."""
@@ -142,15 +216,25 @@ class Runner:
         self._ffi.memmove(self._view.wanted, wanted, len(wanted))
 
     def climb(
-        self, layout: Layout, work: int, evaluations: int, seconds: float, *, plain: bool, oddness: Oddness
+        self,
+        layout: Layout,
+        work: int,
+        evaluations: int,
+        seconds: float,
+        *,
+        plain: bool,
+        oddness: Oddness,
+        mutants: int = 0,
     ) -> tuple[Input, Outcome] | None:
-        """Search natively until a wanted goal is hit, or this much more has been spent."""
+        """Search natively until a wanted goal is hit or one of the `mutants` killed, or this much more is spent."""
         view = self._view
         view.oddness, view.ticks_left = oddness, min(int(seconds * self._names.OC_TICKS_A_SECOND) + 1, 1 << 30)
         view.work_limit, view.evaluation_limit, view.plain = view.work + work, view.evaluations + evaluations, plain
-        if self._ask(self._program.fast, layout, self._names.OC_CLIMB) and view.count:
-            return self._take(layout, 0), self._outcome(0)
-        return None
+        self._try(mutants)
+        answered = self._ask(self._program.fast, layout, self._names.OC_HUNT if mutants else self._names.OC_CLIMB)
+        found = (self._take(layout, 0), self._outcome(0)) if answered and view.count else None
+        self._try(0)
+        return found
 
     def nearest(self, layout: Layout) -> list[Input]:
         """The climber's best inputs for the open goals."""
@@ -192,12 +276,16 @@ class Runner:
         return replace(first, hits=hits)
 
     @contextmanager
-    def watch(self, given: Input, variant: int, rounding: int = 0) -> Iterator[tuple[Outcome, Sight | None]]:
+    def watch(
+        self, given: Input, variant: int, rounding: int = 0, *, only_fill: bool = False
+    ) -> Iterator[tuple[Outcome, Sight | None]]:
         """Replay, and look at the memory that the call left. There is none to see after a bad ending.
 
         With a `rounding` of 1 or -1, floating-point results are rounded up or down.
         """
+        self._view.only_fill = only_fill
         paused = self._begin_replay(given, variant, pause=True, rounding=rounding)
+        self._view.only_fill = False
         outcome = self._outcome(0)
         yield outcome, self._sight(given) if paused else None
         if paused:
@@ -276,7 +364,11 @@ class Runner:
 
     def _outcome(self, index: int) -> Outcome:
         raw = self._view.outcomes[index]
-        return Outcome(Ending(raw.ending), raw.status, self._hits(raw), raw.state, raw.changes, raw.trail)
+        ending, blame = Ending(raw.ending), None
+        if raw.fault:
+            blame = Blame(Fault(raw.fault), raw.site, os.fsdecode(self._ffi.string(raw.file)), raw.line, raw.region)
+        kills = int.from_bytes(self._ffi.buffer(raw.kills), "little") if self._view.mutating and ending.is_clean else 0
+        return Outcome(ending, raw.status, self._hits(raw), raw.state, raw.changes, raw.trail, blame, kills)
 
     def _hits(self, raw: Any) -> GoalSet:
         return int.from_bytes(self._ffi.buffer(raw.hits, self._hit_bytes)[:], "little")

@@ -4,13 +4,14 @@ import io
 import mmap
 import os
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from ocelot_lsp.base.cache import cached
 from ocelot_lsp.base.errors import Untestable
-from ocelot_lsp.frontend.ctype import Field
+from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
 from ocelot_lsp.harness.driver import RUNTIME, Driver
 from ocelot_lsp.inputs.scene import MOST_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
 from ocelot_lsp.inputs.slots import NONE, Home, Layout, Region, Slot
@@ -60,7 +61,7 @@ class SharedMemory:
         table, limits = self.view.layout, self.names
         options: dict[tuple[int, ...], int] = {}  # equal lists, as those of an array's elements, are stored once
         choices: dict[tuple[tuple[int, ...], ...], int] = {}
-        totals = [0, 0]
+        totals, fields = [0, 0], {member.name: member for member in layout.records[layout.regions[0].type.key].fields}
         self._check(len(layout.slots), limits.OC_MAX_SLOTS, "input values")
         self._check(len(layout.regions), limits.OC_MAX_REGIONS, "input objects")
         self._check(goal_count, limits.OC_MAX_GOALS - 8, "branches")
@@ -74,9 +75,9 @@ class SharedMemory:
                 span = self._pool(tuple(map(slot.encode, slot.options)), options, table.options, totals, 1)
             table.slots[index] = _slot_row(slot, layout.blank.words[index], *span)
         for index, region in enumerate(layout.regions):
-            table.regions[index] = _region_row(
-                region, driver.symbols[region.name] if region.home is Home.GLOBAL else NONE
-            )
+            symbol = driver.symbols[region.name] if region.home is Home.GLOBAL else NONE
+            element = fields[RESULT].type if index == 0 else region.type
+            table.regions[index] = _region_row(region, symbol) | _reals_in(element, layout.records)
 
         integers = [number & (1 << 64) - 1 for number in layout.numbers if isinstance(number, int)][
             : limits.OC_MAX_NUMBERS
@@ -92,7 +93,8 @@ class SharedMemory:
             layout.step_limit,
         )
         table.target, table.first_goal, table.goal_count = driver.targets[target], driver.first_goal[target], goal_count
-        self._write_frame({member.name: member for member in layout.records[layout.regions[0].type.key].fields})
+        table.mutant_target, table.mutant_count = driver.mutants.get(target, (0, 0))
+        self._write_frame(fields)
 
     def _write_frame(self, fields: dict[str, Field]) -> None:
         table = self.view.layout
@@ -154,6 +156,19 @@ def _slot_row(slot: Slot, start: int, first: int, count: int) -> dict[str, int]:
         "closed": slot.closed,
         "is_enum": bool(slot.type.enumerators),
     }
+
+
+def _reals_in(element: CType, records: Mapping[str, Record]) -> dict[str, int]:
+    """Where its first 256 bytes hold floats and doubles."""
+    masks, pending = {"floats": 0, "doubles": 0}, [(element, 0)]
+    for ctype, at in ((ctype, at) for ctype, at in pending if at < 256):
+        if ctype.kind is Kind.FLOAT and ctype.size <= 8:
+            masks["doubles" if ctype.size == 8 else "floats"] |= 1 << at // 4
+        elif ctype.kind is Kind.ARRAY and ctype.inner.size >= 4:
+            pending += ((ctype.inner, at + index * ctype.inner.size) for index in range(min(ctype.count or 0, 64)))
+        elif ctype.kind is Kind.RECORD and (record := records.get(ctype.key)) and not record.is_union:
+            pending += ((member.type, at + member.bit_offset // 8) for member in record.fields)
+    return masks
 
 
 def _region_row(region: Region, symbol: int) -> dict[str, int]:

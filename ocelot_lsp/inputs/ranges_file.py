@@ -18,6 +18,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CODE = re.compile(r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^#\r\n])*""")
 _HEADING = re.compile(r"\[\s*((?!\d)[\w$]+)\s*\]")
 _ENTRY = re.compile(r"(?:assume\s*:|(?P<path>[^=]+?)\s*=)\s*(?P<value>.*)")
+_MARK = re.compile(r"(?P<word>dismiss|reject)\s*:\s*(?P<value>.*)")
 _VERSION = re.compile(r"version\s*=\s*(\d{1,9})")
 _UTF16 = (b"\xff\xfe", b"\xfe\xff")
 _COMMENT_COLUMN = 28
@@ -60,6 +61,7 @@ class _Content:
     headings: list[tuple[str, int]]
     entries: list[Entry]
     problems: list[Problem]
+    marks: list[Entry]  # the path of each is its word
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,16 @@ class RangesFile:
 
     def preconditions(self, function: str) -> list[Entry]:
         return [entry for entry in self.entries(function) if not entry.path and entry.value]
+
+    def marks(self, word: str) -> list[Entry]:
+        """The findings that the user has dismissed, or the invariants that they have rejected."""
+        return [mark for mark in self._content.marks if mark.path == word and mark.value]
+
+    def with_line(self, function: str, line: str) -> "RangesFile":
+        """Add it under the function's heading, unless it is there."""
+        self.check(function)
+        own = (code_of(text).strip() for at, text in enumerate(self.lines) if self.function_at(at) == function)
+        return self if line in own else self._with_lines(self._adding(self.lines[:], function, [f"{line}\n"]))
 
     def place(self, line: int) -> str:
         return f"{self.path.name}:{line + 1}"
@@ -171,7 +183,7 @@ class RangesFile:
 
     @cached_property
     def _content(self) -> _Content:
-        content, function = _Content([], [], []), ""
+        content, function = _Content([], [], [], []), ""
         given: dict[tuple[str, str], int] = {}
         for number, line in enumerate(self.lines):
             uncommented = code_of(line)
@@ -186,6 +198,9 @@ class RangesFile:
                 function, message = "", "This is not a heading. Write a function's name in brackets, as in [parse]."
             elif not content.headings:
                 message = _about_version(code)
+            elif mark := _MARK.fullmatch(code):
+                start = len(uncommented.rstrip()) - len(mark["value"])
+                content.marks.append(Entry(function, mark["word"], mark["value"], number, start))
             elif found := _ENTRY.fullmatch(code):
                 start = len(uncommented.rstrip()) - len(found["value"])
                 entry = Entry(function, found["path"] or "", found["value"], number, start)

@@ -18,6 +18,7 @@ PreludeFor = Callable[[str], Prelude]  # given the text that the prelude has to 
 
 class Form:
     trial_flags = Flags()  # for the scratch build alone
+    expects_failure = False  # of each new test
 
     def __init__(self, project: Project, path: Path, existing: TestFile, include: str) -> None:
         """`include` is the line by which the file includes the source, if it does."""

@@ -8,7 +8,7 @@ from typing import Literal
 
 VERSION = 1
 _MOST_LINES = 6
-_CRITERIA = {"mcdc": "MC/DC pairs", "boundary": "boundaries", "result": "wanted results"}
+_CRITERIA = {"mcdc": "MC/DC pairs", "boundary": "boundaries", "result": "wanted results", "path": "paths"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,31 @@ class GoalReport:
 
 
 @dataclass(frozen=True)
+class FindingReport:
+    kind: str
+    line: int
+    message: str
+    input: str  # the smallest that shows it
+    test: str  # in the file of findings; a caution has none
+    dismissal: str  # what dismisses it, after `dismiss:` in the ranges file
+    ranges: tuple[str, ...]  # that would rule its input out
+    is_caution: bool
+
+
+@dataclass(frozen=True)
+class Survivor:
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Mutation:
+    mutants: int
+    killed: int
+    survivors: tuple[Survivor, ...]
+
+
+@dataclass(frozen=True)
 class FunctionReport:
     name: str
     tests: int = 0  # written by this run
@@ -41,6 +66,9 @@ class FunctionReport:
     stop: str = ""  # why the search ended
     problem: str = ""  # why it has no tests
     test_line: int | None = None  # where its tests start in the test file
+    mutation: Mutation | None = None  # None if no mutant was tried
+    findings: tuple[FindingReport, ...] = ()
+    cautions: tuple[FindingReport, ...] = ()
 
     @property
     def summary(self) -> str:
@@ -55,8 +83,10 @@ class FunctionReport:
         else:
             text += f"{covered} of {len(branches)} branches" if branches else "no branches"
         for kind, words in _CRITERIA.items():
-            if statuses := [goal.status for goal in self.goals if goal.kind == kind]:
+            if statuses := [g.status for g in self.goals if g.kind == kind and g.status != "unreachable"]:
                 text += f", {statuses.count('covered')} of {len(statuses)} {words}"
+        text += f", {self.mutation.killed} of {self.mutation.mutants} mutants killed" if self.mutation else ""
+        text += f", {len(self.findings)} finding{'s' * (len(self.findings) > 1)}" * bool(self.findings)
         lines = [str(line) for line in sorted({goal.line for goal in self.goals if goal.status == "open"})]
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more"]
@@ -73,12 +103,16 @@ class Report:
     root: Path
     functions: tuple[FunctionReport, ...]
     notes: tuple[str, ...] = ()
+    findings_file: Path | None = None
+    findings_build: str = ""
 
 
 def to_json(reports: Iterable[Report]) -> str:
     files, functions = [], []
     for report in reports:
         paths = {name: str(getattr(report, name)) for name in ("source", "test_file", "root")}
-        files.append({**paths, "build": report.build, "notes": list(report.notes)})
-        functions += [{**asdict(function), "source": paths["source"], "findings": []} for function in report.functions]
+        findings = {"findings_file": report.findings_file and str(report.findings_file)}
+        findings["findings_build"] = report.findings_build
+        files.append({**paths, "build": report.build, **findings, "notes": list(report.notes)})
+        functions += [{**asdict(function), "source": paths["source"]} for function in report.functions]
     return json.dumps({"version": VERSION, "files": files, "functions": functions}, indent=2) + "\n"

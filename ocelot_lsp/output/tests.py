@@ -31,13 +31,16 @@ class Test:
     exit_status: int | None
     signal: str | None
     hits: GoalSet
+    trail: int
+    kills: int
+    title: str
 
 
 def write_tests(
     cases: Sequence[Case], scene: Scene, speller: Speller, *, callee: str, skeleton: bool, taken: set[str]
 ) -> list[Test]:
-    """In the order of the branches that they are there for."""
-    cases = sorted(cases, key=lambda case: max(members(case.purpose), default=0))
+    """In the order of the branches that they are there for, and then of the mutants."""
+    cases = sorted(cases, key=_place)
     tests = []
     for case, name in zip(cases, titles(cases, scene.function, speller, taken), strict=True):
         shown = replace(case, checks=(), unstable=()) if skeleton else case
@@ -59,9 +62,16 @@ def write_tests(
                 exit_status=case.outcome.status if ending is Ending.EXITED else None,
                 signal="SIGABRT" if ending is Ending.ABORTED else None,
                 hits=case.outcome.hits,
+                trail=case.outcome.trail,
+                kills=case.kills,
+                title=case.title,
             )
         )
     return tests
+
+
+def _place(case: Case) -> tuple[int, int]:
+    return case.catches[0].node.start if case.catches else 0, max(members(case.purpose), default=0)
 
 
 class _Body:
@@ -178,7 +188,7 @@ class _Body:
             self.lines.append(f"/* Not asserted, as it can differ between runs: {literals.comment(listed)}. */")
         elif not case.checks and self._scene.function.signature.result.kind is Kind.OTHER:
             self.lines.append("/* Not asserted: Ocelot cannot read a result of this type. */")
-        elif not case.checks:
+        elif not (case.checks or case.title):
             self.lines.append("/* Nothing that a test can see changes; this passes if the call returns. */")
 
 

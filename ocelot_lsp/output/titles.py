@@ -1,10 +1,12 @@
 """Names each test for what it shows, and says in a comment which branches it is there for."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
 from ocelot_lsp.frontend.goals import Goal, GoalKind, Vector, Wanted
+from ocelot_lsp.frontend.mutants import Change
 from ocelot_lsp.frontend.tokens import closing, tokenize
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function
@@ -45,6 +47,10 @@ def purpose_of(case: Case, function: Function) -> list[Goal]:
 
 
 def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]:
+    if case.remark:
+        return [literals.comment(line) for line in textwrap.wrap(case.remark, 94)]
+    if case.catches:
+        return [literals.comment(f"Fails if {speller.wording.mutant(case.catches[0])}")]
     goals = purpose_of(case, function)
     texts = [speller.wording.goal(goal) for goal in goals]
     for at, goal in enumerate(goals[:_MOST_GOALS]):  # the same words may stand on several lines
@@ -67,15 +73,29 @@ def titles(cases: Sequence[Case], function: Function, speller: Speller, taken: s
     counts, names = Counter(outcomes), []
     for case, outcome in zip(cases, outcomes, strict=True):
         stem = "_".join(filter(None, (function.name.lstrip("_"), outcome)))
-        conditions = [_condition(goal, speller) for goal in reversed(purpose_of(case, function))]
+        conditions = [
+            _condition(goal, speller) for goal in reversed(purpose_of(case, function) or _way_to_mutant(case, function))
+        ]
         conditions.sort(key=lambda condition: len(condition) > _SHORT_CONDITION)
         choices = [f"{stem}_when_{condition}" for condition in conditions if condition]
-        if (outcome and counts[outcome] == 1) or not choices:
+        if case.title:
+            choices = [f"{function.name.lstrip('_')}_{case.title}"]
+        elif (outcome and counts[outcome] == 1) or not choices:
             choices.insert(0, stem if outcome else f"{stem}_runs")
         choices += (f"{choices[0]}_{number}" for number in range(2, len(taken) + 4))
         names.append(next(name for name in choices if name not in taken and name not in speller.reserved))
         taken.add(names[-1])
     return names
+
+
+def _way_to_mutant(case: Case, function: Function) -> list[Goal]:
+    """The last branches that the test takes up to the mutant that it is there for, and the boundary that it is on."""
+    if not case.catches:
+        return []
+    mutant = case.catches[0]
+    goals = (function.goals[goal] for goal in members(case.outcome.hits) if goal)
+    way = [goal for goal in goals if goal.is_branch and goal.subject.start <= mutant.node.start][-2:]
+    return way + [Goal(0, GoalKind.BOUNDARY, 0, mutant.node)] * (mutant.change is Change.BOUNDARY)
 
 
 def _outcome(case: Case, speller: Speller) -> str:

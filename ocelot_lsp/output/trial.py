@@ -27,6 +27,7 @@ CHECK_ENVIRONMENT = {
     "CK_TIMEOUT_MULTIPLIER": "1",
     "CK_DEFAULT_TIMEOUT": "4",
 }
+_FOR_FINDINGS = {"CK_DEFAULT_TIMEOUT": "1", "ASAN_OPTIONS": "symbolize=0", "UBSAN_OPTIONS": "", "LSAN_OPTIONS": ""}
 
 
 @dataclass(frozen=True)
@@ -100,10 +101,11 @@ class Trial:
                 return Failure(complaint, frozenset(int(line) for found in lines for line in found), warnings)
         return None
 
-    def failing(self, tests: Mapping[str, Sequence[str]]) -> set[str]:
-        """Those of the tests, listed by block, that do not pass. The user's own tests are not run."""
-        passed = {each.test for block in tests for each in self.run(block) if each.status == "passed"}
-        return {name for names in tests.values() for name in names} - passed
+    def unexpected(self, tests: Mapping[str, Sequence[str]]) -> set[str]:
+        """Those of the tests, listed by block, that do not end as the form expects. The user's own are not run."""
+        verdicts = (each for block in tests for each in self.run(block))
+        expected = {each.test for each in verdicts if (each.status != "passed") == self._form.expects_failure}
+        return {name for names in tests.values() for name in names} - expected
 
     def run(self, block: str) -> list[Verdict]:
         """Run one block's tests, once the file is built."""
@@ -111,6 +113,7 @@ class Trial:
         log.write_bytes(b"")
         env = CHECK_ENVIRONMENT | library_path(self._recipe.project)
         env |= {"CK_RUN_CASE": block, "CK_LOG_FILE_NAME": str(log)}
+        env |= _FOR_FINDINGS if self._form.expects_failure else {}
         run([self._folder / "suite"], cwd=self._folder, env=env, observer=self._observer)
         results = log.read_text(errors="replace").rpartition("\nResults for all suites run:")[0]
         found = list(_RESULT.finditer(results))

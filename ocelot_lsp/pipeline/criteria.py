@@ -17,7 +17,7 @@ from ocelot_lsp.output.tests import Test
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.suite.independence import independence_pairs
 
-CRITERIA = ("branches", "mcdc", "boundaries")
+CRITERIA = ("branches", "mcdc", "boundaries", "paths")
 
 
 def with_criteria(unit: Unit, targets: Sequence[str], request: Request) -> Unit:
@@ -25,7 +25,7 @@ def with_criteria(unit: Unit, targets: Sequence[str], request: Request) -> Unit:
         if name not in CRITERIA:
             hint = did_you_mean(name, CRITERIA) or f" There are: {', '.join(CRITERIA)}."
             raise UsageError(f"Unknown criterion '{name}'.{hint}")
-    if not request.returns and {"branches"}.issuperset(request.criteria):
+    if not request.returns and {"branches", "paths"}.issuperset(request.criteria):
         return unit
     functions = [unit.functions[name] for name in targets]
     wanted = [_parse(text, unit) for text in request.returns]

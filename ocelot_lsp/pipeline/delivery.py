@@ -102,9 +102,11 @@ class Delivery:
         while True:
             blocks = {self.block_for(name): name for name in tests if tests[name]}
             bodies = {block: self._body(block, explored[name], tests[name]) for block, name in blocks.items()}
-            replaced = {name for name, each in explored.items() if tests[name] or each.kept}
+            replaced = {
+                name for name, each in explored.items() if tests[name] or each.kept or self._form.expects_failure
+            }
             file = self._merged(bodies, self.gone | (set() if self._request.line else replaced), sorted(warnings))
-            if not bodies and not self._existing.blocks:
+            if not bodies and (self._form.expects_failure or not self._existing.blocks):
                 return Delivered(file, tests, written)
             stop_if_moved(self._form, file)
             failure = trial.build(file)
@@ -114,7 +116,7 @@ class Delivery:
             if failure:
                 bad = self._blamed(failure, file, {block: tests[name] for block, name in blocks.items()})
             else:
-                bad = trial.failing({block: [test.name for test in tests[name]] for block, name in blocks.items()})
+                bad = trial.unexpected({block: [test.name for test in tests[name]] for block, name in blocks.items()})
             if not bad:
                 return Delivered(file, tests, written - sum(map(len, tests.values())))
             tests = {name: [test for test in listed if test.name not in bad] for name, listed in tests.items()}
@@ -184,7 +186,7 @@ class Delivery:
                 bad.update(named[-1:] or (test.name for test in new[block.name]))
             elif block and block.holds_tests and not block.edited and block.function not in self._subject.targets:
                 outdated.add(block.function)
-        if outdated and not self._request.line:
+        if outdated and not (self._request.line or self._form.expects_failure):
             raise Outdated(outdated)
         if not bad:
             raise OcelotError(

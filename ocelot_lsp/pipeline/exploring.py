@@ -1,26 +1,32 @@
 """For each target: search, choose the tests, and observe their results."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from operator import or_
+from typing import TYPE_CHECKING
 
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.goals import Flow
+from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.build import Program
 from ocelot_lsp.harness.outcome import Ending, GoalSet, members
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.pipeline.aims import aims_for
+from ocelot_lsp.pipeline.composing import Composition
 from ocelot_lsp.pipeline.request import Request, Tools
 from ocelot_lsp.pipeline.searching import searching
 from ocelot_lsp.search.archive import Proof, Remark
 from ocelot_lsp.search.budget import Stop
 from ocelot_lsp.search.engine import Strategy
 from ocelot_lsp.suite.cases import Case
-from ocelot_lsp.suite.choose import choose
-from ocelot_lsp.suite.observe import observe
+from ocelot_lsp.suite.findings import Finding, find_faults
+
+if TYPE_CHECKING:
+    from ocelot_lsp.symbolic.paths import Path
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,9 @@ class Explored:
     remarks: Mapping[int, Remark]
     refuted: tuple[int, ...]  # goals that were proved dead and then reached, which is a fault of Ocelot's
     notes: tuple[str, ...]
+    paths: Sequence["Path"]
+    mutants: tuple[Mutant, ...]  # those that the cases were tried on
+    findings: Sequence[Finding]
 
     def is_dead(self, goal: int) -> bool:
         return goal in self.proofs and not self.proofs[goal].limited
@@ -105,7 +114,7 @@ class Explorer:
         return explored, problems
 
     def _one(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> Explored:
-        function, request, tools = plan.scene.function, self.request, self.tools
+        request, tools = self.request, self.tools
         aims = aims_for(request, plan, kept)
         with searching(self.program, plan, aims, request, tools, report) as context:
             runner, archive, budget = context.runner, context.archive, context.budget
@@ -115,24 +124,36 @@ class Explorer:
             evaluations, seconds = runner.evaluations, budget.elapsed
             endings = {goal: archive.refused.get(goal) or runner.spoiled(goal) for goal in members(archive.open)}
             spoiled = {goal: ending for goal, ending in endings.items() if not ending.is_clean}
-            cases = []
-            needed = aims.needing_tests(archive.covered)
-            for chosen in choose(archive, needed, runner, function.goals, minimise=request.tuning.minimise):
-                case = observe(chosen, plan.scene, runner, request.project.source)
-                cases += [case] if case else []
-                spoiled |= dict.fromkeys(members(chosen.purpose & ~(case.outcome.hits if case else 0)), Ending.UNSTABLE)
-        refuted = tuple(goal for goal in archive.proofs if archive.covered >> goal & 1)
+            suite, paths = Composition(context, request), None
+            if "paths" in request.criteria:
+                from ocelot_lsp.symbolic.paths import list_paths
+
+                paths = list_paths(context)
+            suite.cover(aims.needing_tests(archive.covered))
+            if paths:
+                suite.follow(paths)
+            findings = []
+            if request.checks_faults:
+                if not kept:  # what the user's own tests kill is not known
+                    suite.strengthen()
+                unstable = [given for given, case in zip(suite.inputs, suite.cases, strict=True) if case.unstable]
+                findings = find_faults(context, unstable, request.project.source, request.effort)
+        reached = reduce(or_, (case.outcome.hits for case in suite.cases), archive.covered)
+        refuted = tuple(goal for goal in archive.proofs if reached >> goal & 1)
         proofs = {} if refuted else archive.proofs  # after one false proof, none is to be trusted
         return Explored(
             plan,
-            tuple(cases),
+            tuple(suite.cases),
             kept,
-            spoiled,
+            spoiled | suite.unstable,
             stop,
             evaluations,
             seconds,
             proofs,
             archive.remarks,
             refuted,
-            tuple(archive.notes),
+            (*archive.notes, *(paths.notes if paths else ())),
+            paths.found if paths else (),
+            () if kept else suite.mutants,
+            findings,
         )

@@ -18,14 +18,16 @@ from ocelot_lsp.harness.linking import Linker
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.harness.shared import protocol
 from ocelot_lsp.output.clashes import claims_of
+from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.inline import Inline
 from ocelot_lsp.output.markers import HEAD
 from ocelot_lsp.output.recipe import Recipe
-from ocelot_lsp.output.report import Report
+from ocelot_lsp.output.report import FindingReport, FunctionReport, Report
 from ocelot_lsp.output.trial import CHECK_ENVIRONMENT, Trial
 from ocelot_lsp.pipeline.delivery import Delivery, Outdated
 from ocelot_lsp.pipeline.destination import Drafted, Moved, as_seen_from, beyond_reach, form_of, stop_if_moved
 from ocelot_lsp.pipeline.exploring import Explorer
+from ocelot_lsp.pipeline.findings import Findings, FindingsWriter
 from ocelot_lsp.pipeline.neighbours import check_allowances, staying, with_provisions_of
 from ocelot_lsp.pipeline.planning import plan_targets
 from ocelot_lsp.pipeline.reaching import for_one_line
@@ -76,7 +78,8 @@ class _Generation:
         claims = tools.pool.submit(claims_of, project.compiler, self._check, tools.scratch)
         tools.pool.submit(protocol)
         tested = [block.function for block in self._existing.blocks if block.holds_tests]
-        subject = as_seen_from(self._form, read_subject(request, tools, self._linker, tested), self._check, tools)
+        source_subject = read_subject(request, tools, self._linker, tested)
+        subject = as_seen_from(self._form, source_subject, self._check, tools)
         check_allowances(self._staying, subject.unit, request)
         planned = plan_targets(request, subject)
         problems = planned.problems | beyond_reach(self._form, planned.plans)
@@ -113,16 +116,22 @@ class _Generation:
         if request.line and explored:
             name = functions[0].name
             functions = (for_one_line(functions[0], request, plans[name], delivered.file, delivery.block_for(name)),)
-        _require_some(subject.targets, {function.name: function.problem for function in functions if function.problem})
+        _require_some(subject.targets, {each.name: each.problem for each in functions if each.problem})
         stop_if_cancelled(tools.observer)
         if not tools.workspace.write(request.test_file, self._old, encode(delivered.file.text)):
             return None
+        found = Findings({})
+        if request.checks_faults:
+            writer = FindingsWriter(request, source_subject, tools, self._check, claims.result(), Templates())
+            found = writer.write(explored, beside_tests=type(self._form) is Form)
+            functions = tuple(_with_findings(each, found.by_function.get(each.name, [])) for each in functions)
         if isinstance(self._form, Inline):  # its tests are saved together with it
             subject = replace(subject, file=project.source)
         if request.line:  # every test stays, and not just the edited ones
             explored = {name: replace(each, kept=0) for name, each in explored.items()}
-        notes = (*planned.notes, *notes_for(request, subject, explored, delivered, delivery.gone))
-        return Report(project.source, request.test_file, recipe.line(request.test_file), project.root, functions, notes)
+        notes = (*planned.notes, *notes_for(request, subject, explored, delivered, delivery.gone), *found.notes)
+        build = recipe.line(request.test_file)
+        return Report(project.source, request.test_file, build, project.root, functions, notes, found.file, found.build)
 
     def _covered_by_staying_tests(
         self, targets: Collection[str], delivery: Delivery, trial: Trial, recipe: Recipe
@@ -144,6 +153,11 @@ class _Generation:
                 environment = CHECK_ENVIRONMENT | {"CK_RUN_CASE": block.name}
                 covered[block.function] |= follower.covered(names[block.function], environment)
         return covered
+
+
+def _with_findings(function: FunctionReport, found: list[FindingReport]) -> FunctionReport:
+    cautions = tuple(each for each in found if each.is_caution)
+    return replace(function, findings=tuple(each for each in found if not each.is_caution), cautions=cautions)
 
 
 def _require_some(targets: Collection[str], problems: Mapping[str, str]) -> None:

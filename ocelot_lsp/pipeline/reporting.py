@@ -8,6 +8,8 @@ from ocelot_lsp.output.report import FunctionReport, GoalReport
 from ocelot_lsp.pipeline.criteria import pair_reports
 from ocelot_lsp.pipeline.delivery import Delivered
 from ocelot_lsp.pipeline.exploring import Explored
+from ocelot_lsp.pipeline.findings import KINDS
+from ocelot_lsp.pipeline.mutating import mutation_report
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
 from ocelot_lsp.search.budget import Stop
@@ -35,6 +37,11 @@ def function_report(
         if goal.kind is not GoalKind.VECTOR
     )
     goals += tuple(pair_reports(explored.plan.scene.function, covered, tests, reasons, wording))
+    if explored.paths:
+        from ocelot_lsp.pipeline.paths import path_goal
+
+        trails = {test.trail for test in tests}
+        goals += tuple(path_goal(path, explored.plan.scene.function, trails, wording) for path in explored.paths)
     blocks = [block for block in delivered.file.blocks if block.function == name]
     newest = next((block for block in blocks if not block.edited), blocks[0] if blocks else None)
     return FunctionReport(
@@ -46,6 +53,7 @@ def function_report(
         explored.stop.value,
         problem="" if covered else _why_none(explored, reasons[0]),
         test_line=delivered.file.line_of(newest) if newest else None,
+        mutation=mutation_report(explored.mutants, tests, wording),
     )
 
 
@@ -54,6 +62,8 @@ def _why_none(explored: Explored, reason: str) -> str:
         return "no input satisfies the ranges and preconditions. Check that they can all hold."
     if explored.plan.scene.assumption and 0 not in explored.spoiled and not explored.cases:
         return f"none of {explored.evaluations:,} inputs satisfied the preconditions. Check that they can all hold."
+    if finding := next((each for each in explored.findings if each.case), None):
+        return f"it {KINDS[finding.fault][1]} on line {finding.line}, as with {finding.input}. Mend that first."
     return f"{reason.replace('that reached it ', '')}. Ranges, preconditions or stubs may help."
 
 
@@ -80,7 +90,7 @@ def notes_for(
         if each.stop is Stop.TIME
     )
     for name, each in explored.items():
-        notes += (f"{name}: {note}" for note in each.notes)
+        notes += (f"{name}: {note[0].lower()}{note[1:]}" for note in each.notes)
         if each.refuted:
             line = each.plan.scene.function.goals[each.refuted[0]].line
             notes.append(

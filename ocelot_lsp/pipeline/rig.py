@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import read
 from ocelot_lsp.base.observer import Observer, Stoppable
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.build import Builder, Program
 from ocelot_lsp.harness.driver import write_driver
 from ocelot_lsp.harness.linking import Linker
@@ -33,6 +35,7 @@ class Rig:
     program: Program
     plans: Mapping[str, Plan]
     tools: Tools
+    wording: Wording
 
     @contextmanager
     def search(self, function: str, *, seed: int, evaluations: int) -> Iterator[Context]:
@@ -54,6 +57,7 @@ def request_to_search(
     search: Mapping[str, object] | None = None,
 ) -> Request:
     """The project's settings hold, apart from its limits and criteria."""
+    read(source)  # raises, with the reason
     project = open_project(source.resolve(), Flags.parse(flags, Path.cwd()), trusted=True)
     settings = project.settings
     linked = (file.resolve() for file in (*link, *(project.root / name for name in settings.link)))
@@ -89,6 +93,7 @@ def rig_for(request: Request, observer: Observer) -> Iterator[Rig]:
                 raise OcelotError(f"Cannot search {name}: {problem}")
             driver = write_driver(subject.unit, list(planned.plans.values()), subject.surroundings, templates)
             builds = builder.start(driver, subject.linkage.files, by_clang=subject.unit.preprocessed.by_clang)
-            yield Rig(request, builder.finish(driver, builds), planned.plans, tools)
+            wording = Wording(subject.unit.preprocessed, request.project.source, subject.text)
+            yield Rig(request, builder.finish(driver, builds), planned.plans, tools, wording)
         finally:
             tools.observer.stop()

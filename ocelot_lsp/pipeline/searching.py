@@ -41,4 +41,5 @@ def searching(
             (*request.project.compiler.command[1:], *request.project.flags.words()),
             tools.observer,
             request.seconds,
+            request.effort,
         )

@@ -14,6 +14,7 @@ from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.ranges_file import Entry, RangesFile, ranges_file_of
 from ocelot_lsp.inputs.surroundings import Surroundings, choose_stubs
 from ocelot_lsp.pipeline.criteria import with_criteria
+from ocelot_lsp.pipeline.mutating import with_mutants
 from ocelot_lsp.pipeline.preconditions import Assumed, Reparse, assume
 from ocelot_lsp.pipeline.request import Request, Tools
 
@@ -78,6 +79,8 @@ def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequenc
     surroundings = choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow)
     _check_names(request, unit, surroundings)
     unit = with_criteria(unit, targets, request)
+    if request.checks_faults:
+        unit = with_mutants(unit, targets, text, thorough=request.thorough)
     return Subject(
         text, file, unit, tuple(targets), tuple(roots), assumptions, linkage, surroundings, ranges_file, tuple(stale)
     )

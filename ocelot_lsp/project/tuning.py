@@ -59,6 +59,8 @@ class Tuning:
     # The next two count work in what takes about a millisecond.
     turns: str = _turns("climber:8,values:100,climber:50,symbolic:200,predicates:100")  # each engine, with its slice
     reasoning: float | None = _positive(None)  # for all engines but the climber; by default it depends on the run
+    faults: bool = _switch(True)  # whether the default strategy also looks for findings, and tries mutants
+    rounds: int = _count(2, 1, 100)  # of a loop, in a path
     sharing: str = _one_of("both", "resume", "skip", "nothing")
 
     def changed(self, values: Mapping[str, object], origin: str) -> "Tuning":

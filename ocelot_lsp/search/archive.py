@@ -7,6 +7,8 @@ from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs.slots import Input
 
+_MOST_SUSPECTS = 6
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -40,6 +42,8 @@ class Archive:
         self.covered: GoalSet = 0
         self.returned: GoalSet = 0  # covered by a call that returns, which can assert more than one that exits
         self.refused: dict[int, Ending] = {}  # why a replay last turned down an input for a goal
+        self.suspects: list[tuple[Input, Ending]] = []  # the first few that it turned down
+        self.near_misses: list[Input] = []  # the climber's best for the goals that stayed open
         self.proofs: dict[int, Proof] = {}
         self.remarks: dict[int, Remark] = {}
         self.notes: list[str] = []  # for the user
@@ -69,6 +73,8 @@ class Archive:
             self.entries.append(Entry(given, outcome, self.stage, self._runner.evaluations))
             self.covered |= outcome.hits
             self.returned |= outcome.hits if outcome.ending is Ending.RETURNED else 0
+        if len(self.suspects) < _MOST_SUSPECTS and any(goal not in self.refused for goal in members(hoped & ~gained)):
+            self.suspects.append((given, Ending.UNSTABLE if outcome.ending.is_clean else outcome.ending))
         for goal in members(hoped & ~gained):
             self.refused[goal] = Ending.UNSTABLE if outcome.ending.is_clean else outcome.ending
         return hoped & ~gained

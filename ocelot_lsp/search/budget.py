@@ -61,6 +61,11 @@ class Budget:
         return max(self._evaluations - self._runner.evaluations, 0)
 
     @property
+    def is_capped(self) -> bool:
+        """Whether a limit that the user can set has been reached, or the code keeps killing the worker."""
+        return not (self.evaluations_left and self.seconds_left) or self._runner.keeps_dying
+
+    @property
     def spent(self) -> Stop | None:
         if self.is_enough():
             return Stop.ENOUGH

@@ -27,6 +27,7 @@ class Context:
     flags: tuple[str, ...]  # all that the user builds with, some of which change what C means
     observer: Observer
     seconds: float | None  # if the user has given a time
+    effort: int  # times the usual work
 
 
 Strategy = Callable[[Context], None]  # fills the archive, until it gives up or the budget is spent

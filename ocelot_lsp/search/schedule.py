@@ -41,6 +41,7 @@ class _Search:
         self._budget = context.budget
         self._archive = context.archive
         self._report = context.report
+        self._effort = context.effort
         self._engines = [make(context) for make in engines]
 
     def run(self) -> None:
@@ -54,6 +55,7 @@ class _Search:
                     continue
                 layout = self._grown(layout)
             self._take_turns(Turn(layout, TURN_WORK, stage.plain, stage.oddness), stage)
+            archive.near_misses += runner.nearest(layout) if archive.open and stage.oddness < Oddness.TANGLED else ()
 
     @property
     def _is_over(self) -> bool:
@@ -62,7 +64,7 @@ class _Search:
     def _take_turns(self, turn: Turn, stage: _Stage) -> None:
         """A stage that has long been making progress also waits longer for more."""
         archive, runner = self._archive, self._runner
-        patience = stage.patience * TURN_WORK * min(1 + len(turn.layout.slots) / _SLOTS_PER_PATIENCE, 3)
+        patience = self._effort * stage.patience * TURN_WORK * min(1 + len(turn.layout.slots) / _SLOTS_PER_PATIENCE, 3)
         began = progress_at = runner.work
         while not self._is_over and runner.work - progress_at < max(patience, (progress_at - began) // 2):
             covered = archive.covered

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from ocelot_lsp.frontend.ctype import VOID, CType
+from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.harness.outcome import GoalSet, Outcome
 from ocelot_lsp.inputs.slots import Steps
@@ -46,6 +47,7 @@ class Check:
     constants: tuple[Node, ...] = field(default=(), compare=False)  # which may give the value a name
     unchanged: bool = field(default=False, compare=False)
     drift: float | None = field(default=None, compare=False)  # how far other rounding moved it; None if none can
+    span: tuple[int, int] | None = field(default=None, compare=False)  # its offset and size, if it is in the region
 
 
 @dataclass(frozen=True)
@@ -58,3 +60,7 @@ class Case:
     freed: frozenset[int]  # the regions that the call frees or closes
     changed: frozenset[int]
     owned: tuple[tuple[Where, CType], ...]  # the pointers that the test has to release, in that order
+    kills: int = 0  # bit N stands for the function's mutant N
+    catches: tuple[Mutant, ...] = ()  # those that it is there for, if it is there for no goal
+    title: str = ""  # the end of its name and its comment, where neither goals nor mutants give them
+    remark: str = ""

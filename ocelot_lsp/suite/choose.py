@@ -1,6 +1,7 @@
 """Chooses few inputs that together cover what the archive does, and simplifies each."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.goals import Goal
@@ -40,7 +41,9 @@ def choose(
     for rank in sorted({_rank(entry) for entry in archive.entries}):
         entries = [entry for entry in archive.entries if _rank(entry) == rank]
         while (best := max(entries, key=lambda entry: (entry.outcome.hits & left).bit_count())).outcome.hits & left:
-            picked.append(_simplified(best, best.outcome.hits & left, runner, goals, deadline))
+            picked.append(
+                simplified(best.input, best.outcome, runner, goals, deadline, needed=best.outcome.hits & left)
+            )
             left &= ~picked[-1][1].hits
 
     for at in reversed(range(len(picked))):
@@ -57,7 +60,10 @@ def _all_of(
     chosen, left = [], needed
     for entry in archive.entries:
         if purpose := entry.outcome.hits & left:
-            chosen.append(Chosen(*_simplified(entry, entry.outcome.hits & needed, runner, goals, deadline), purpose))
+            path = entry.outcome.hits & needed
+            chosen.append(
+                Chosen(*simplified(entry.input, entry.outcome, runner, goals, deadline, needed=path), purpose)
+            )
             left &= ~purpose
     return chosen
 
@@ -66,13 +72,27 @@ def _rank(entry: Entry) -> tuple[bool, int]:
     return entry.outcome.ending is not Ending.RETURNED, entry.stage
 
 
-def _simplified(
-    entry: Entry, needed: GoalSet, runner: Runner, goals: tuple[Goal, ...], deadline: float
+def for_path(given: Input, outcome: Outcome, runner: Runner, goals: tuple[Goal, ...]) -> Chosen:
+    deadline = time.monotonic() + _SECONDS
+    simple = simplified(given, outcome, runner, goals, deadline, keeps=lambda other: other.trail == outcome.trail)
+    return Chosen(*simple, outcome.hits)
+
+
+def simplified(
+    given: Input,
+    outcome: Outcome,
+    runner: Runner,
+    goals: tuple[Goal, ...],
+    deadline: float,
+    *,
+    needed: GoalSet = 0,
+    keeps: Callable[[Outcome], bool] = lambda _: True,
+    mutants: int = 0,
 ) -> tuple[Input, Outcome]:
     """The fast worker simplifies, but the strict one decides whether that stands."""
-    shrinker = Shrinker(runner, entry.input, entry.outcome, needed, deadline)
+    shrinker = Shrinker(runner, given, outcome, needed, deadline, keeps, mutants)
     if not shrinker.attempt([{}]):
-        return entry.input, entry.outcome
+        return given, outcome
     for _ in range(_ROUNDS):
         before = shrinker.best.words
         shorten(shrinker)
@@ -84,10 +104,10 @@ def _simplified(
     drop_what_does_not_matter(shrinker)
     for slot in shrinker.active(Role.ROOM):
         shrinker.descend(slot)
-    outcome = runner.replay(shrinker.best)
-    if outcome.ends_like(entry.outcome) and outcome.hits & needed == needed:
-        return shrinker.best, outcome
-    return entry.input, entry.outcome
+    replayed = runner.replay(shrinker.best)
+    if replayed.ends_like(outcome) and replayed.hits & needed == needed and keeps(replayed):
+        return shrinker.best, replayed
+    return given, outcome
 
 
 def _with_equal_room(inputs: list[Input]) -> list[Input]:

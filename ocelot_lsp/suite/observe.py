@@ -16,14 +16,15 @@ from ocelot_lsp.inputs.values import Object, objects_of
 from ocelot_lsp.suite.cases import Case, Check, Expect
 from ocelot_lsp.suite.choose import Chosen
 from ocelot_lsp.suite.results import Results
+from ocelot_lsp.suite.scoring import score, telling
 
 _VARIANTS = 3
 _MOST_CHECKS = 32
 _MOST_UNCHANGED = 6  # more checks that nothing happened would bury those of what did
 
 
-def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path) -> Case | None:
-    """None if the replays do not agree on how the call ends."""
+def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants: int = 0) -> Case | None:
+    """None if the replays do not agree on how the call ends. The `mutants` are tried on its assertions."""
     outcomes: list[Outcome] = []
     readings: list[Results] = []
     objects: dict[int, Object] = {}
@@ -43,7 +44,7 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path) -> Case 
     changed = frozenset(index for reading in readings for index in reading.changed)
     case = Case(objects, outcome, chosen.purpose, (), (), frozenset(freed), changed, ())
     if outcome.ending is not Ending.RETURNED:
-        return case
+        return replace(case, kills=score(chosen.input, (), runner, mutants).always) if mutants else case
 
     first, agreed = readings[0], set.intersection(*(set(reading.checks) for reading in readings))
     stable = [check for check in first.checks if check in agreed]
@@ -55,11 +56,39 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path) -> Case 
         stable = [_with_drift(check, rounded) if check.type.kind is Kind.FLOAT else check for check in stable]
     varying = [check.where for reading in readings for check in reading.checks if check not in agreed]
     owned = [pair for pair in first.owned if all(pair[0] in dict(reading.owned) for reading in readings)]
+    checks, kills = _trimmed(stable, changed), 0
+    if mutants and stable:
+        scored = score(chosen.input, stable, runner, mutants)
+        kept = [check for check, is_kept in zip(stable, telling(stable, scored), strict=True) if is_kept]
+        checks = _tidied(kept) or checks
+        kills = scored.of([check in checks or check.expect is Expect.NOT_NULL for check in stable])
     return replace(
         case,
-        checks=_trimmed(stable, changed),
+        checks=checks,
+        kills=kills,
         unstable=tuple(dict.fromkeys(varying + first.unstable)),
         owned=tuple(owned),
+    )
+
+
+def with_zeroed_memory(given: Input, scene: Scene, runner: Runner, source: Path) -> Case | None:
+    """If a number that the call returns or stores depends on uninitialised memory, a test of what it is with zeros."""
+    readings, objects = [], {}
+    for fill in range(_VARIANTS):
+        with runner.watch(given, fill, only_fill=True) as (outcome, sight):
+            if not sight or outcome.ending is not Ending.RETURNED:
+                return None
+            objects = _objects(given, runner, sight)
+            freed = frozenset(index for index in objects if sight.regions[index].freed)
+            readings.append(Results(scene, given, sight, list(objects), os.fsencode(source.name)))
+    numbers = [
+        {c.where: c for c in each.checks if c.expect is Expect.NUMBER and c.span and c.value == c.value}
+        for each in readings
+    ]
+    checks = tuple(c for where, c in numbers[0].items() if any(other.get(where, c) != c for other in numbers[1:]))
+    first = readings[0]
+    return (
+        Case(objects, outcome, 0, checks, (), freed, frozenset(first.changed), tuple(first.owned)) if checks else None
     )
 
 
@@ -97,6 +126,10 @@ def _trimmed(checks: list[Check], changed: frozenset[int]) -> tuple[Check, ...]:
         checks = [c for c in checks if not c.unchanged or (c.expect is Expect.NUMBER and c.where.region in likely)]
     if sum(check.unchanged for check in checks) > _MOST_UNCHANGED:
         checks = [check for check in checks if not check.unchanged] or checks[:_MOST_UNCHANGED]
+    return _tidied(checks)
+
+
+def _tidied(checks: list[Check]) -> tuple[Check, ...]:
     strings = {check.where for check in checks if check.expect is Expect.STRING}  # Check fails a NULL string itself
     checks = [check for check in checks if not (check.expect is Expect.NOT_NULL and check.where in strings)]
     last = (Expect.ERRNO, Expect.PRINTED)

@@ -114,7 +114,9 @@ class Results:
                 self.unstable.append(at.where)
             else:
                 constants = self._scene.usage.constants_into(at.place)
-                self.checks.append(Check(at.where, Expect.NUMBER, value, ctype, constants, unchanged))
+                self.checks.append(
+                    Check(at.where, Expect.NUMBER, value, ctype, constants, unchanged, span=self._span(at, size))
+                )
 
     def _is_address(self, value: object, ctype: CType) -> bool:
         """A global or a function is at the same address in every replay, but not in the test's program."""
@@ -179,19 +181,36 @@ class Results:
             and (text or (not old and len(string) > 1 and string.isascii()))
             and len(string) <= _LONGEST_STRING
         ):
-            self._text(at.where, Expect.STRING, string, element, unchanged=data == old)
+            span = self._span(at, len(string) + 1)
+            self._text(at.where, Expect.STRING, string, element, unchanged=data == old, span=span)
         elif data:
-            self.checks.append(Check(at.where, Expect.BYTES, data[:_LONGEST_BYTES], element, unchanged=data == old))
+            first, span = data[:_LONGEST_BYTES], self._span(at, min(len(data), _LONGEST_BYTES))
+            self.checks.append(Check(at.where, Expect.BYTES, first, element, unchanged=data == old, span=span))
 
-    def _text(self, where: Where, expect: Expect, text: bytes, ctype: CType = INT, *, unchanged: bool = False) -> None:
+    def _span(self, at: _At, size: int) -> tuple[int, int] | None:
+        region = self._sight.regions[at.where.region]
+        return (at.address - region.address, size) if 0 <= at.address - region.address <= region.size - size else None
+
+    def _text(
+        self,
+        where: Where,
+        expect: Expect,
+        text: bytes,
+        ctype: CType = INT,
+        *,
+        unchanged: bool = False,
+        span: tuple[int, int] | None = None,
+    ) -> None:
         if self._source_name in text or b"\0" in text or len(text) > _LONGEST_STRING:
             self.unstable.append(where)  # __FILE__ depends on where the test is built
         else:
-            self.checks.append(Check(where, expect, text, ctype, unchanged=unchanged))
+            self.checks.append(Check(where, expect, text, ctype, unchanged=unchanged, span=span))
 
     def _pointer(self, ctype: CType, at: _At, address: int, *, unchanged: bool) -> None:
         def expect(kind: Expect, value: str | Where | tuple[int, int] | None = None) -> None:
-            self.checks.append(Check(at.where, kind, value, ctype, unchanged=unchanged))
+            self.checks.append(
+                Check(at.where, kind, value, ctype, unchanged=unchanged, span=self._span(at, POINTER_SIZE))
+            )
 
         spans = self._sight.regions
         region = self._region_at(address)

@@ -15,7 +15,19 @@ Change = Mapping[int, Number]
 
 
 class Shrinker:
-    def __init__(self, runner: Runner, given: Input, outcome: Outcome, needed: GoalSet, deadline: float) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        given: Input,
+        outcome: Outcome,
+        needed: GoalSet,
+        deadline: float,
+        keeps: Callable[[Outcome], bool] = lambda _: True,
+        mutants: int = 0,
+    ) -> None:
+        """It also has to keep whatever else `keeps` asks, and to kill the `mutants`."""
+        self._keeps = keeps
+        self._mutants = mutants
         self._runner = runner
         self._needed = needed
         self._deadline = deadline
@@ -28,11 +40,12 @@ class Shrinker:
         return [slot for slots in self.best.active().values() for slot in slots if self.slots[slot].role in roles]
 
     def keeps_goals(self, outcome: Outcome) -> bool:
-        return outcome.ends_like(self.outcome) and outcome.hits & self._needed == self._needed
+        has_all = outcome.hits & self._needed == self._needed and outcome.kills == self._mutants
+        return has_all and outcome.ends_like(self.outcome) and self._keeps(outcome)
 
     def keeps_results(self, outcome: Outcome) -> bool:
         same = outcome.state == self.outcome.state or outcome.changes == self.outcome.changes
-        return same and outcome.ends_like(self.outcome) and outcome.hits == self.outcome.hits
+        return same and self.keeps_goals(outcome) and outcome.hits == self.outcome.hits
 
     def attempt(self, changes: Iterable[Change], accept: Callable[[Outcome], bool] | None = None) -> bool:
         """Take the first of the changes that is within the ranges and acceptable."""
@@ -42,7 +55,7 @@ class Shrinker:
             batch = [self.best.changed(change) for change in islice(pending, next(sizes, _BATCHES[-1]))]
             if not batch:
                 break
-            for given, outcome in zip(batch, self._runner.run(batch, careful=True), strict=True):
+            for given, outcome in zip(batch, self._runner.run(batch, careful=True, mutants=self._mutants), strict=True):
                 if (accept or self.keeps_goals)(outcome):
                     self.best, self.outcome = given, outcome
                     return True

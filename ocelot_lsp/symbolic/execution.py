@@ -23,7 +23,6 @@ class State:
     path: tuple[Decision, ...]  # no two states at one point can both hold
     defined: Term  # nothing undefined has happened so far
     rounds: dict[int, tuple[int, Decision | None]] = field(default_factory=dict)  # and the last decision before them
-    trail: tuple[int, ...] = ()  # the goals that it took, if paths are kept apart
 
     @property
     def conditions(self) -> list[Term]:
@@ -42,23 +41,28 @@ class Execution:
         self.is_exhausted = False
         self._bound = bound
         self._skipped = skipped  # goals that are known to be dead
-        self._waiting: dict[tuple[int, tuple[int, ...]], list[State]] = {}
-        self._order: list[tuple[int, tuple[int, ...]]] = []
+        self._waiting: dict[int, list[State]] = {}
+        self._order: list[int] = []
         self._visits: dict[int, int] = defaultdict(int)
 
     def run(self) -> "Execution":
         self.send(State(dict(self.program.start), (), self.terms.true), 0)
+        self.drain()
+        return self
+
+    def drain(self) -> None:
         while self._order:
-            index, _ = key = heapq.heappop(self._order)
-            states = self._waiting.pop(key)
+            states = self._waiting.pop(index := heapq.heappop(self._order))
             try:
                 self._block(self.program.blocks[index], self.entered(index, self.merged(states, index)))
             except TooLarge:
                 self.is_exhausted = True
                 self.cut += [(index, state) for state in states]
-                self.cut += [(at, state) for (at, _), others in self._waiting.items() for state in others]
+                self.cut += [(at, state) for at, others in self._waiting.items() for state in others]
                 break
-        return self
+
+    def bound_of(self, head: int) -> int:
+        return self._bound
 
     def holds(self, states: Iterable[State]) -> Term:
         """That a run is in one of the states."""
@@ -75,15 +79,15 @@ class Execution:
             rounds, before = state.rounds.get(to, (0, last)) if to <= block.index else (0, last)
             state.rounds = state.rounds | {to: (rounds + (last != before), last)}
             self._visits[to] += 1
-            if state.rounds[to][0] > self._bound or self._visits[to] > _MOST_VISITS:
+            if state.rounds[to][0] > self.bound_of(to) or self._visits[to] > _MOST_VISITS:
                 self.cut.append((to, state))
                 return
         self.send(state, to)
 
     def send(self, state: State, index: int) -> None:
-        if (key := (index, state.trail)) not in self._waiting:
-            heapq.heappush(self._order, key)
-        self._waiting.setdefault(key, []).append(state)
+        if index not in self._waiting:
+            heapq.heappush(self._order, index)
+        self._waiting.setdefault(index, []).append(state)
 
     def _block(self, block: Block, state: State) -> None:
         program, t, registers, defined = self.program, self.terms, state.registers, state.defined
@@ -102,9 +106,7 @@ class Execution:
                 continue
             is_known = condition is t.true or condition in settled
             path = state.path if is_known else (*state.path, Decision(condition, edge.goal))
-            onward = State(
-                registers if len(conditions) == 1 else registers.copy(), path, defined, state.rounds, state.trail
-            )
+            onward = State(registers if len(conditions) == 1 else registers.copy(), path, defined, state.rounds)
             if edge.goal is not None:
                 self.arrivals[edge.goal].append(State({}, path, defined))
             self.take(block, edge, onward)
@@ -132,7 +134,7 @@ class Execution:
         rounds = one.rounds | {
             head: own for head, own in other.rounds.items() if own[0] >= one.rounds.get(head, own)[0]
         }
-        return State(registers, path, t.ite(first, one.defined, other.defined), rounds, one.trail)
+        return State(registers, path, t.ite(first, one.defined, other.defined), rounds)
 
 
 def _shared(one: State, other: State) -> int:

@@ -10,6 +10,7 @@ struct block {
     char *start, *room; /* `room` is what lies between the guard pages */
     size_t size, room_size;
     int freed, is_region;
+    uintptr_t site; /* of the call that allocated it */
 };
 
 KEPT char *arena;
@@ -27,7 +28,7 @@ static struct block *new_block(size_t size, size_t padding)
     if (size > MOST_BYTES || (allocated += size) > MOST_BYTES || block_count == MOST_BLOCKS)
         end_run(OC_MEMORY);
     struct block *block = &blocks[block_count];
-    *block = (struct block){.size = size, .room_size = CELL};
+    *block = (struct block){.size = size, .room_size = CELL, .site = last_call};
     if (block_count < CELLS && size + padding <= CELL) {
         for (; cells_ready <= block_count; cells_ready++)
             mprotect(arena + (size_t)cells_ready * CELL_STRIDE + OC_PAGE, CELL, PROT_READ | PROT_WRITE);
@@ -99,8 +100,10 @@ void *__wrap_calloc(size_t count, size_t size)
 static struct block *block_to_free(void *pointer)
 {
     struct block *block = running && pointer ? block_at(pointer) : NULL;
-    if (block && (block->start != pointer || block->freed || overran(block)))
+    if (block && (block->start != pointer || block->freed || overran(block))) {
+        blame(OC_FAULT_MEMORY, last_call, NULL, 0);
         end_run(OC_MEMORY);
+    }
     return block;
 }
 
@@ -159,8 +162,20 @@ static int heap_is_sound(void)
 {
     for (int i = 0; i < block_count; i++)
         if (overran(&blocks[i]))
-            return 0;
+            return blame(OC_FAULT_MEMORY, blocks[i].site, NULL, 0), 0;
     return 1;
+}
+
+/* A guard page lies between two blocks. It is the later one's if blocks start at a guard page, and else the earlier's. */
+static void blame_signal(const char *address, uintptr_t site)
+{
+    const struct block *block = in_arena(address) ? block_at(address) : NULL;
+    if (in_arena(address) && !watchful && (address - arena) % CELL_STRIDE < OC_PAGE)
+        block = in_arena(address - OC_PAGE) ? block_at(address - OC_PAGE) : NULL;
+    for (int i = 0; block && block->is_region && !block->freed && i < present_count; i++)
+        if (placed[present[i]].address == block->start)
+            fault.region = present[i];
+    blame((uintptr_t)address < OC_PAGE ? OC_FAULT_NULL : fault.region < 0 ? OC_FAULT_MEMORY : OC_FAULT_OVERRUN, site, NULL, 0);
 }
 
 /* Returns the work that it took. */

@@ -70,8 +70,11 @@ static long double branch_distance(const struct trace *trace)
 
 static void learn(const uint64_t *words, enum oc_ending ending);
 
+static int try_mutants(const uint64_t *words, struct oc_outcome *outcome);
+
 static void run_batch(void)
 {
+    step_limit = layout->step_limit + shared->more_steps;
     for (int i = 0; i < shared->count; i++) {
         const uint64_t *words = shared->vectors + (size_t)i * layout->slot_count;
         struct oc_outcome *outcome = &shared->outcomes[i];
@@ -83,7 +86,15 @@ static void run_batch(void)
             learn(words, ending);
         if (shared->careful && ending <= OC_ABORTED) {
             summarise(outcome);
-            outcome->ending = double_check(words, ending);
+            if (hunting_faults && ending == OC_RETURNED)
+                look_for_leak();
+            if (!fault.kind || !hunting_faults)
+                ending = double_check(words, ending);
+            if (ending > OC_ABORTED || hunting_faults)
+                report(outcome, ending);
         }
+        if (shared->mutating && ending <= OC_ABORTED)
+            try_mutants(words, outcome);
     }
+    step_limit = layout->step_limit;
 }

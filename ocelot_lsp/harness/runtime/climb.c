@@ -126,6 +126,8 @@ static void learn(const uint64_t *words, enum oc_ending ending)
         keep(&corpus[corpus_count < CORPUS_SIZE ? corpus_count++ : (int)below(CORPUS_SIZE)], words);
 }
 
+static void notice_fault(enum oc_ending ending);
+
 /* Runs `current`. If it hits a wanted goal it is handed to Python, and `shared->count` is set. */
 static enum oc_ending try_current(void)
 {
@@ -139,6 +141,8 @@ static enum oc_ending try_current(void)
         } else {
             learn(current, ending = OC_MEMORY);
         }
+    } else if (hunting_faults) {
+        notice_fault(ending);
     }
     return ending;
 }

@@ -6,16 +6,20 @@
 #include "world.c"
 #include "input.c"
 #include "run.c"
+#include "faults.c"
 #include "confine.c"
 #include "serve.c"
 
 #include "arena.c"
 #include "compare.c"
+#include "leaks.c"
 #include "batch.c"
+#include "mutants.c"
 #include "edit.c"
 #include "numbers.c"
 #include "structure.c"
 #include "climb.c"
+#include "hunt.c"
 
 enum { HUNG_TICKS = 3 };
 #define ADDRESS_SPACE ((rlim_t)2 << 30)
@@ -36,16 +40,22 @@ static void start_worker(void)
     start_watchdog(HUNG_TICKS);
 }
 
+static void note_frames(void) {}
+
 static void obey(int command)
 {
+    hunting_faults = shared->hunting;
     if (command == OC_LOAD) {
         reset_memory();
         load_layout();
         forget_everything();
+        known_fault_count = 0;
     } else if (command == OC_BATCH) {
         run_batch();
     } else if (command == OC_CLIMB) {
         climb();
+    } else if (command == OC_HUNT) {
+        hunt_mutants();
     } else if (command == OC_NEAREST) {
         copy_out_nearest();
     }

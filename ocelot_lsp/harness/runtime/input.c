@@ -214,6 +214,7 @@ static void build_input(const uint64_t *words)
 static void load_layout(void)
 {
     root_count = 0;
+    calling = layout->target;
     first_goal = layout->first_goal;
     goal_count = layout->goal_count;
     step_limit = layout->step_limit;

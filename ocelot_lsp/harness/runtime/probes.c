@@ -10,8 +10,16 @@ void ocelot_step(void)
         end_run(OC_ENDLESS);
 }
 
-void ocelot_spend(int work) { extra_work += work; }
-void ocelot_call_out(int work) { extra_work += work, called_out = 1; }
+int ocelot_is(int number)
+{
+    extra_work++;
+    if (met)
+        met[number] = run_number;
+    return number == mutant;
+}
+
+void ocelot_spend(int work) { extra_work += work, last_call = (uintptr_t)__builtin_return_address(0); }
+void ocelot_call_out(int work) { extra_work += work, last_call = (uintptr_t)__builtin_return_address(0), called_out = 1; }
 void ocelot_reject(void) { end_run(OC_REJECTED); }
 
 static inline struct trace *trace_of(int goal)
@@ -190,6 +198,14 @@ static void report(struct oc_outcome *outcome, enum oc_ending ending)
     outcome->ending = ending;
     outcome->status = exit_status;
     outcome->trail = trail;
+    outcome->fault = fault.kind;
+    if (fault.kind) {
+        size_t length = fault.file ? strlen(fault.file) : 0, kept = length < sizeof outcome->file ? length : sizeof outcome->file - 1;
+        outcome->site = fault.site, outcome->line = fault.line, outcome->region = fault.region;
+        outcome->file[kept] = '\0';
+        while (kept--)
+            outcome->file[kept] = fault.file[--length];
+    }
     memset(outcome->hits, 0, layout->goal_count / 8 + 1);
     for (int i = 0; i < touched_count; i++) {
         unsigned goal = touched[i] - layout->first_goal;

@@ -13,6 +13,11 @@ void ocelot_switch(int otherwise, unsigned long value, int is_signed, const stru
 void ocelot_aim(int goal, int hit, int test, int is_signed, unsigned long left, unsigned long right);
 void ocelot_aim_real(int goal, int hit, int test, double left, double right);
 int ocelot_decided(int outcome, const unsigned long *seen, const struct ocelot_vector *vectors, int count, const int *goals);
+long ocelot_edge(int goal, long value, long low, long high), ocelot_divisor(int goal, long value);
+double ocelot_edge_real(int goal, double value, double low, double high);
+unsigned long ocelot_fitting(int goal, unsigned long bytes, unsigned long room);
+const char *ocelot_fitting_text(int goal, const void *text, unsigned long room);
+int ocelot_is(int mutant);
 void ocelot_enter(int goal);
 void ocelot_step(void);
 void ocelot_spend(int work);

@@ -13,6 +13,12 @@ enum {
     OC_MAX_GAPS = 131072,
     OC_VECTOR_WORDS = 524288,
     OC_MAX_BLOCKS = 4096,
+    OC_MAX_MUTANTS = 2048, /* of one function */
+    OC_MAX_CELLS = 62,
+    OC_TRIP_REST = 62, /* the bits of `trips` beyond the cells: for errno and the heap, and for how the call ends */
+    OC_TRIP_ENDING = 63,
+    OC_MAX_FRAMES = 24,
+    OC_MODEST = 1000,
     OC_PAGE = 4096,
     OC_TICKS_A_SECOND = 10
 };
@@ -22,6 +28,7 @@ enum oc_command {
     OC_LOAD = 1, /* take the layout, and forget what was learnt with the last one */
     OC_BATCH,    /* run `count` vectors */
     OC_CLIMB,    /* search until a wanted goal is hit or a limit is reached; `count` is 1 after a hit */
+    OC_HUNT,     /* likewise, until an input kills one of `mutants` */
     OC_NEAREST,  /* copy out the nearest input of each wanted goal */
     OC_REPLAY,   /* run one vector in a child; if `careful`, that pauses afterwards unless it died */
     OC_PEEK,     /* copy the paused child's page at `address` into `page` */
@@ -44,6 +51,11 @@ enum oc_ending {
     OC_RETURNED, OC_EXITED, OC_ABORTED,
     OC_REJECTED, OC_CRASHED, OC_UNDEFINED, OC_ENDLESS, OC_MEMORY, OC_HARMFUL, OC_UNSTABLE
 };
+enum oc_fault {
+    OC_FAULT_NONE, OC_FAULT_OTHER, OC_FAULT_DIVISION, OC_FAULT_INDEX, OC_FAULT_OVERFLOW, OC_FAULT_SHIFT,
+    OC_FAULT_SIGN_SHIFT, OC_FAULT_CONVERSION, OC_FAULT_NULL, OC_FAULT_MEMORY, OC_FAULT_OVERRUN, OC_FAULT_USE_AFTER_FREE,
+    OC_FAULT_DOUBLE_FREE, OC_FAULT_LEAK, OC_FAULT_ASSERTION, OC_FAULT_HANG
+};
 enum oc_want { OC_WANT_NOTHING, OC_WANT_RETURN, OC_WANT_ANY };
 
 struct oc_slot {
@@ -57,6 +69,7 @@ struct oc_region {
     int32_t first, end;          /* its slots */
     int32_t run, per_element;    /* the first slot of element 0, and how many each element has, or 0 */
     int32_t header, stride, least, capacity, length, scale, spare, symbol;
+    uint64_t doubles, floats; /* see `bytes_differ` in mutants.c; in the frame they are the result's */
     uint8_t home, terminated, tallied, preset;
 };
 
@@ -70,6 +83,7 @@ struct oc_word {
 
 struct oc_layout {
     int32_t target, first_goal, goal_count, slot_count, region_count, integer_count, real_count, word_count;
+    int32_t mutant_target, mutant_count;
     int32_t result_offset, result_size, variadic_offset, variadic_stride, variadic_count, taken_offset;
     uint64_t step_limit;
     struct oc_slot slots[OC_MAX_SLOTS];
@@ -86,7 +100,16 @@ struct oc_outcome {
     uint64_t state;   /* a hash of the results and of all memory afterwards */
     uint64_t changes; /* a hash of the results and of what changed */
     uint64_t trail;   /* a hash of the target's branches, in the order that they were taken */
-    uint8_t hits[OC_MAX_GOALS / 8];
+    uint64_t site;    /* the same for each run with the same fault */
+    int32_t fault, line, region; /* the line if a check gave it, and the region that was overrun */
+    char file[256];              /* the end of that line's file's name */
+    uint8_t hits[OC_MAX_GOALS / 8], kills[OC_MAX_MUTANTS / 8];
+};
+
+/* Bytes that a test asserts. A real has a tolerance of 0 or more. */
+struct oc_cell {
+    int32_t region, offset, size;
+    double tolerance;
 };
 
 struct oc_span {
@@ -108,12 +131,20 @@ struct oc_sight {
 struct oc_shared {
     uint32_t allowed_effects;
     int32_t count, careful, learn, measure, plain, oddness, variant, timed_out;
+    int32_t hunting;    /* for faults: the climber reports each new one, and a careful run looks for leaks */
+    int32_t only_fill;  /* a replay's variant changes nothing but uninitialised memory */
+    int32_t mutating, cell_count; /* a batch tries `mutants`, by `cells`, or with -1 by all that a call leaves */
+    uint64_t more_steps; /* beyond the layout's limit, for a batch */
     int32_t rounding;   /* of a replay: up, to nearest or down, as 1, 0 or -1 */
     int32_t ticks_left; /* of the watchdog's clock, until the search has to stop */
     uint64_t seed, work_limit, evaluation_limit, address;
     uint64_t work, evaluations, progress_at; /* running totals */
     uint8_t wanted[OC_MAX_GOALS];            /* an oc_want for each goal of the target */
     uint8_t spoiled[OC_MAX_GOALS];           /* how the last bad run that hit it ended */
+    uint8_t mutants[OC_MAX_MUTANTS / 8];
+    uint64_t trips[OC_MAX_MUTANTS]; /* the cells in which each killed mutant last differed */
+    struct oc_cell cells[OC_MAX_CELLS];
+    uint64_t frames[OC_MAX_FRAMES]; /* the return addresses at a replay's fault, up to a 0 */
     uint8_t page[OC_PAGE];
     struct oc_outcome outcomes[OC_MAX_BATCH];
     uint64_t vectors[OC_VECTOR_WORDS];

@@ -11,17 +11,33 @@ static _Noreturn void end_run(enum oc_ending ending)
 {
     if (!guarded)
         leave(71);
+    if (ending == OC_ENDLESS)
+        blame(OC_FAULT_HANG, 0, NULL, 0);
     running = guarded = 0;
     siglongjmp(escape, ending + 1);
 }
 
-static void on_signal(int number)
+/* Where the source was: at the instruction, or at the call of the library that it is in. */
+static uintptr_t site_of(const ucontext_t *context)
+{
+    extern char etext[];
+#ifdef __x86_64__
+    uintptr_t at = context->uc_mcontext.gregs[REG_RIP];
+#else
+    uintptr_t at = context->uc_mcontext.pc;
+#endif
+    return at < (uintptr_t)etext ? at : last_call;
+}
+
+static void on_signal(int number, siginfo_t *details, void *context)
 {
     extra_work += SIGNAL_WORK;
+    if (guarded && (number == SIGSEGV || number == SIGBUS) && details->si_code > 0)
+        blame_signal(details->si_code == SI_KERNEL ? (char *)-1 : details->si_addr, site_of(context));
     if (number == SIGABRT)
         end_run(in_library_free ? OC_MEMORY : OC_ABORTED);
     if (number == SIGILL || number == SIGTRAP || number == SIGFPE)
-        end_run(OC_UNDEFINED); /* the sanitizer's checks trap */
+        end_run(OC_UNDEFINED);
     end_run(number == SIGSYS ? OC_HARMFUL : number == SIGXFSZ ? OC_ENDLESS : OC_CRASHED);
 }
 
@@ -55,7 +71,6 @@ static void on_program_exit(int status, void *unused)
     __wrap__exit(status);
 }
 
-_Noreturn void __wrap___assert_fail(void) { end_run(OC_ABORTED); }
 int __real_raise(int);
 int __wrap_raise(int number) { return __real_raise(number == SIGKILL || number == SIGSTOP ? SIGTERM : number); }
 int __wrap_atexit(void) { return 0; }
@@ -72,10 +87,10 @@ static void catch_everything(void)
                                 SIGPIPE, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
     sigaltstack(&(stack_t){.ss_sp = reserve(SIGNAL_STACK, 1), .ss_size = SIGNAL_STACK}, NULL);
     /* With SA_NODEFER no mask needs restoring, which would cost a system call in every run. */
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESTART};
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
     for (size_t i = 0; i < COUNT(fatal); i++)
         __real_sigaction(fatal[i], &action, NULL);
-    action.sa_handler = on_tick;
+    action.sa_handler = on_tick, action.sa_flags &= ~SA_SIGINFO;
     __real_sigaction(SIGALRM, &action, NULL);
     on_exit(on_program_exit, NULL);
 }
@@ -91,7 +106,7 @@ static void call_target(void)
     frame = placed[0].address;
     for (int call = 0; call < placed[0].count; call++, frame += layout->regions[0].stride) {
         errno = 0;
-        ocelot_call(layout->target, frame);
+        ocelot_call(calling, frame);
         error_after = errno;
     }
 }
@@ -102,6 +117,7 @@ static enum oc_ending run(const uint64_t *words, void (*calls)(void))
     run_number++;
     steps = extra_work = trail = 0;
     touched_count = exit_status = in_library_free = taking_variadic = 0;
+    fault.kind = OC_FAULT_NONE, fault.region = -1;
     reset_world();
     int ending = sigsetjmp(escape, 0) - 1;
     if (ending < 0) {

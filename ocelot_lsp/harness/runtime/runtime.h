@@ -16,6 +16,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "probes.h"
@@ -63,6 +64,10 @@ KEPT uint64_t steps, step_limit, extra_work;
 KEPT uint64_t trail;
 KEPT int called_out; /* of the source, to a function that may keep state */
 KEPT int exit_status;
+KEPT int hunting_faults, calling, mutant = -1;
+KEPT uint32_t *met; /* if set: for each mutant, the last run that came to it */
+KEPT uintptr_t last_call; /* where the source last called the library */
+KEPT struct { enum oc_fault kind; uintptr_t site; const char *file; int line, region; } fault; /* the run's first */
 KEPT char *frame; /* of the call in progress */
 
 KEPT struct trace *traces;
@@ -78,6 +83,16 @@ static void spend_on_bytes(size_t size) { extra_work += size / BYTES_PER_WORK; }
 static void *allocate_region(size_t size);
 static void start_worker(void);
 static void obey(int command);
+static void blame_signal(const char *address, uintptr_t site);
+static void note_frames(void);
+
+static void blame(enum oc_fault kind, uintptr_t site, const char *file, int line)
+{
+    if (!fault.kind) {
+        fault.kind = kind, fault.site = site, fault.file = file, fault.line = line;
+        note_frames();
+    }
+}
 
 void *__real_malloc(size_t), *__real_calloc(size_t, size_t), *__real_realloc(void *, size_t);
 void __real_free(void *);

@@ -8,6 +8,7 @@
 #include "world.c"
 #include "input.c"
 #include "run.c"
+#include "faults.c"
 #include "confine.c"
 #include "serve.c"
 #include "undo.c"
@@ -15,9 +16,11 @@
 #include <alloca.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <unwind.h>
 
 enum { HUNG_TICKS = 10, FILLED_STACK = 1 << 15, STACK_SIZE = 8 << 20, LONGEST_TEXT = 1 << 16, FILLED_HEAP = 1 << 20 };
 enum { ORDERED_REGIONS = 8, MOST_VARIANTS = 16, MOST_LEFT_BEHIND = 32 << 20, LOAD_IN_PARENT = 75 };
+enum { NEAR = 256 }; /* bytes; an access so near to a region was meant for it */
 enum { SMALL_BLOCK = 1 << 15 }; /* calloc clears such a block after the hook has seen it */
 
 int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t), void (*)(const volatile void *));
@@ -28,23 +31,59 @@ const char *__asan_default_options(void)
            "detect_stack_use_after_return=0:malloc_context_size=0:max_allocation_size_mb=1024";
 }
 
+const char *__asan_get_report_description(void);
+void *__asan_get_report_address(void);
+
+static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *count)
+{
+    int is_exact, *at = count;
+    uintptr_t address = _Unwind_GetIPInfo(context, &is_exact);
+    shared->frames[(*at)++] = address - !is_exact;
+    return *at < OC_MAX_FRAMES - 1 ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static void note_frames(void)
+{
+    int count = 0;
+    if (shared->hunting)
+        _Unwind_Backtrace(note_frame, &count);
+    shared->frames[count] = 0;
+}
+
+static void blame_signal(const char *address, uintptr_t site) { blame((uintptr_t)address < OC_PAGE ? OC_FAULT_NULL : OC_FAULT_OTHER, site, NULL, 0); }
+
+static enum oc_fault fault_reported(void)
+{
+    const char *kind = __asan_get_report_description(), *address = __asan_get_report_address();
+    if (strstr(kind, "use-after"))
+        return OC_FAULT_USE_AFTER_FREE;
+    if (!strcmp(kind, "double-free"))
+        return OC_FAULT_DOUBLE_FREE;
+    for (int i = 0; !strcmp(kind, "heap-buffer-overflow") && i < present_count; i++)
+        if (address + NEAR >= placed[present[i]].address && address < placed[present[i]].address + placed[present[i]].size + NEAR)
+            return fault.region = present[i], OC_FAULT_OVERRUN;
+    return strstr(kind, "buffer-") ? OC_FAULT_MEMORY : OC_FAULT_OTHER;
+}
+
 /* Writing the report would take longer than the run did. */
 void __asan_on_error(void)
 {
+    running = 0;
+    blame(fault_reported(), 0, NULL, 0);
     report(&shared->outcomes[0], OC_MEMORY);
     leave(0);
 }
 
-KEPT uint64_t junk_made;
+KEPT uint64_t junk_made, junk;
 KEPT size_t bytes_allocated;
 
 /* What uninitialised memory holds: zeros, or bytes that make numbers positive, or negative.
  * No two places get the same, or comparing them would always give the same answer. */
 static void *fill_with_junk(void *memory, size_t size)
 {
-    unsigned char *bytes = memory, high = variant % 2 ? 0x40 : 0xC0;
+    unsigned char *bytes = memory, high = junk % 2 ? 0x40 : 0xC0;
     for (size_t i = 0; i < size; i++)
-        bytes[i] = variant ? high | mix(variant, junk_made++) >> 58 : 0;
+        bytes[i] = junk ? high | mix(junk, junk_made++) >> 58 : 0;
     return memory;
 }
 
@@ -147,7 +186,8 @@ static void vary_surroundings(void)
 {
     static const char *const names[] = {"one", "second", "the-third"}, *const zones[] = {"UTC0", "EAST-9:30", "WEST11"};
     KEPT int taken[MOST_VARIANTS], taken_count;
-    variant = shared->variant;
+    junk = shared->variant;
+    variant = shared->only_fill ? 0 : junk;
     program_invocation_name = program_invocation_short_name = (char *)names[variant % 3];
     junk_made = 0;
     while (taken_count > (int)variant) /* these move the descriptors that are opened next */
@@ -162,7 +202,7 @@ static void vary_surroundings(void)
 
 static void begin_report(void)
 {
-    touched_count = 0;
+    touched_count = fault.kind = 0;
     report(&shared->outcomes[0], OC_CRASHED); /* stands if the child dies without a word */
 }
 

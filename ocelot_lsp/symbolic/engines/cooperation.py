@@ -41,7 +41,7 @@ class Cooperative:
         bought = 1000 * min(context.seconds or 0, _MOST_SECONDS)
         reasoning = context.tuning.reasoning or bought or (_NAMED_REASONING if self._alone else _DEFAULT_REASONING)
         with self._using_solver():
-            _Team(context, turns, int(reasoning * _REASONING_WORK), self).run()
+            _Team(context, turns, int(reasoning * context.effort * _REASONING_WORK), self).run()
 
     def solver(self) -> "Solver":
         from ocelot_lsp.symbolic.solver.child import Solver

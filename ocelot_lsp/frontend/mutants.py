@@ -1,0 +1,90 @@
+"""Small changes to a function that its tests should notice: another operator, another constant, a statement less."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.preprocess import Preprocessed
+from ocelot_lsp.frontend.tree import Is, Node
+
+_OTHER_OPERATOR = {
+    **{"<": ">=", ">": "<=", "<=": ">", ">=": "<", "==": "!=", "!=": "==", "&&": "||", "||": "&&"},
+    **{"+": "-", "-": "+", "*": "+", "/": "*", "%": "/", "+=": "-=", "-=": "+="},
+    **{"&": "|", "|": "&", "^": "|", "<<": ">>", ">>": "<<"},
+}
+_OTHER_BOUNDARY = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+_UNSEEN_CALLS = ("free", "fclose", "fflush")  # no assertion shows that one is missing
+_CONDITION_AT = {Is.IF: 0, Is.WHILE: 0, Is.CHOICE: 0, Is.DO: 1, Is.FOR: 1}
+_STATEMENTS_FROM = {Is.BLOCK: 0, Is.IF: 1, Is.WHILE: 1, Is.FOR: 3, Is.CASE: -1, Is.DEFAULT: -1, Is.LABEL: 0}
+
+
+class Change(IntEnum):
+    """The earlier are the grosser faults, and are looked after first."""
+
+    OPERATOR = 0
+    REMOVAL = 1
+    BOUNDARY = 2
+    CONSTANT = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Mutant:
+    node: Node
+    change: Change
+    operator: str = ""  # the new one
+
+
+def mutants_of(body: Node, preprocessed: Preprocessed, lines: list[str], most: int) -> tuple[Mutant, ...]:
+    """In the order of the source, whose `lines` show which operators a macro brought. Those are left alone."""
+
+    def is_written(mutant: Mutant) -> bool:
+        node = mutant.node
+        at = node.children[0].end if mutant.operator else node.start
+        first, last = preprocessed.line_of(node.start), preprocessed.line_of(node.end)
+        is_there = not mutant.operator or any(node.name in line for line in lines[first - 1 : last + 1])
+        return is_there and not preprocessed.mark_at(at).system
+
+    found = list(filter(is_written, _mutants(body)))
+    if len(found) > most:
+        ranked = sorted(enumerate(found), key=lambda pair: (pair[1].change, pair[0] * 0x9E3779B1 % 2**32))
+        found = [mutant for _, mutant in sorted(ranked[:most])]
+    return tuple(found)
+
+
+def _mutants(body: Node) -> Iterator[Mutant]:
+    pending = [(body, body, 0)]
+    while pending:
+        node, parent, position = pending.pop()
+        yield from _of(node, parent, position)
+        is_fixed = node.kind in (Is.STATIC, Is.ASM, Is.OTHER, Is.VA_ARG, Is.STATEMENTS) or (
+            node.callee.startswith("__builtin_") and node.callee != "__builtin_expect"
+        )
+        parts = [] if is_fixed else list(enumerate(node.children))
+        parts = parts[-1:] if node.kind is Is.CASE else parts[:2] if node.callee == "__builtin_expect" else parts
+        pending += ((child, node, at) for at, child in reversed(parts))
+
+
+def _of(node: Node, parent: Node, position: int) -> Iterator[Mutant]:
+    first = _STATEMENTS_FROM.get(parent.kind)
+    if first is not None and position >= first % len(parent.children) and _can_go(node):
+        yield Mutant(node, Change.REMOVAL)
+    if node.kind is Is.CONSTANT:
+        is_switch = _CONDITION_AT.get(parent.kind) == position
+        is_null = parent.type.is_address and parent.kind is Is.CAST
+        if node.type.is_number and node.type.size <= 8 and not (is_switch or is_null or node.name):
+            yield Mutant(node, Change.CONSTANT)
+    elif node.kind in (Is.BINARY, Is.ASSIGN) and node.name in _OTHER_OPERATOR:
+        left, right = (side.type for side in node.children)
+        is_step = left.is_address and right.is_integer and node.name in ("+", "-", "+=", "-=")
+        is_test = node.is_comparison or node.name in ("&&", "||")
+        if is_test or is_step or (left.is_number and right.is_number):
+            yield Mutant(node, Change.OPERATOR, _OTHER_OPERATOR[node.name])
+        if node.name in _OTHER_BOUNDARY and Kind.OTHER not in (left.kind, right.kind):
+            yield Mutant(node, Change.BOUNDARY, _OTHER_BOUNDARY[node.name])
+
+
+def _can_go(statement: Node) -> bool:
+    if statement.kind is Is.CALL:
+        return statement.callee not in _UNSEEN_CALLS and not statement.callee.startswith("__")
+    return statement.kind is Is.ASSIGN or (statement.kind is Is.UNARY and statement.name[-2:] in ("++", "--"))

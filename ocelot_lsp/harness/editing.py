@@ -1,0 +1,46 @@
+"""Edits to preprocessed text, by byte offset."""
+
+import re
+
+from ocelot_lsp.base.files import encode
+from ocelot_lsp.frontend.tree import Is, Node
+
+# What these make would die with a statement expression, or they may not stand inside one.
+FRAGILE = re.compile(r"(__builtin_|__|_)?(alloca.*|(sig)?setjmp|vfork)")
+_LINE_STRUCTURE = re.compile(rb"^# \d.*|\n", re.MULTILINE)
+
+
+def is_fragile(node: Node) -> bool:
+    return any(part.kind is Is.LITERAL or FRAGILE.fullmatch(part.callee) for part in node.walk())
+
+
+class Edits:
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        self._edits: list[tuple[tuple[int, ...], int, int, str | bytes]] = []
+
+    def wrap(self, node: Node, before: str, after: str) -> None:
+        """Of two wraps of the same span, the earlier is the outer."""
+        size, order = node.end - node.start, len(self._edits)
+        self._edits.append(((node.start, 2, -size, order), node.start, node.start, before))
+        self._edits.append(((node.end, 0, size, -order), node.end, node.end, after))
+
+    def replace(self, start: int, end: int, text: str | bytes) -> None:
+        self._edits.append(((start, 1 if start == end else 3, len(self._edits)), start, end, text))
+
+    def blank(self, start: int, end: int, text: str) -> None:
+        """What follows keeps its line numbers."""
+        self.replace(start, end, encode(text) + b"".join(_LINE_STRUCTURE.findall(self.text, start, end)))
+
+    def replace_operator(self, node: Node, text: str) -> None:
+        between = re.compile(rb"^#.*|(" + re.escape(node.name.encode()) + rb")", re.MULTILINE)
+        found = between.finditer(self.text, node.children[0].end, node.children[1].start)
+        self.replace(*next(match for match in found if match[1]).span(), text)
+
+    def apply(self, start: int = 0, end: int | None = None) -> bytes:
+        """The span must hold all the edits."""
+        pieces, done = [], start
+        for _, first, last, text in sorted(self._edits):
+            pieces += [self.text[done:first], encode(text) if isinstance(text, str) else text]
+            done = last
+        return b"".join([*pieces, self.text[done:end]])

@@ -1,0 +1,39 @@
+/* Finds a block that the call allocated, and that neither a result, an input nor a variable leads to. */
+
+KEPT uint8_t is_led_to[MOST_BLOCKS];
+
+static void follow_pointers(const char *start, size_t size)
+{
+    spend_on_bytes(8 * size);
+    for (size_t at = 0; at + sizeof(void *) <= size; at += sizeof(void *)) {
+        const void *pointer;
+        memcpy(&pointer, start + at, sizeof pointer);
+        const struct block *block = (uintptr_t)pointer >> 32 ? block_at(pointer) : NULL;
+        if (block && !block->freed && !block->is_region && !is_led_to[block - blocks]) {
+            is_led_to[block - blocks] = 1;
+            follow_pointers(block->start, block->size);
+        }
+    }
+}
+
+static void look_for_leak(void)
+{
+    int live = 0;
+    for (int i = 0; i < block_count; i++)
+        live |= !blocks[i].freed && !blocks[i].is_region;
+    if (!live || block_count > CELLS)
+        return;
+    extra_work = 0;
+    memset(is_led_to, 0, block_count);
+    for (int i = 0; i < block_count; i++)
+        if (blocks[i].is_region && !blocks[i].freed)
+            follow_pointers(blocks[i].start, blocks[i].size);
+    for (size_t i = 0; i < COUNT(statics) && statics[i].start; i++) {
+        size_t skipped = -(uintptr_t)statics[i].start % sizeof(void *);
+        follow_pointers(statics[i].start + skipped, statics[i].size < skipped ? 0 : statics[i].size - skipped);
+    }
+    shared->work += extra_work;
+    for (int i = 0; i < block_count && !fault.kind; i++)
+        if (!blocks[i].freed && !blocks[i].is_region && !is_led_to[i])
+            blame(OC_FAULT_LEAK, blocks[i].site, NULL, 0);
+}

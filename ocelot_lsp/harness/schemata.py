@@ -1,0 +1,59 @@
+"""All of a function's mutants in one copy of it, where `ocelot_is` switches one on (Untch et al., ISSTA 1993)."""
+
+from collections import defaultdict
+
+from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.mutants import Change
+from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.frontend.unit import Definition, Function
+from ocelot_lsp.harness.editing import Edits
+
+# A test is built without these checks, and a mutant that only overflows may well pass it.
+_UNCHECKED = b'__attribute__((no_sanitize("signed-integer-overflow", "shift", "float-cast-overflow"))) '
+
+
+def copy_name(function: str) -> str:
+    return f"ocelot_mutated_{function}"
+
+
+def switch_mutants(function: Function, edits: Edits) -> None:
+    """No operand is written twice, or the text would double with each level of an expression."""
+    by_node: dict[Node, dict[Change, tuple[int, str]]] = defaultdict(dict)
+    for number, mutant in enumerate(function.mutants):
+        by_node[mutant.node][mutant.change] = number, mutant.operator
+    for node, changes in by_node.items():
+        if removal := changes.pop(Change.REMOVAL, None):
+            edits.wrap(node, f"(ocelot_is({removal[0]}) ? (void)0 : (void)(", "))")
+        if constant := changes.pop(Change.CONSTANT, None):
+            doubles = node.type.kind is Kind.FLOAT and node.value
+            edits.wrap(node, "((", f") {'* (1 +' if doubles else '+ ('} ocelot_is({constant[0]})))")
+        if changes:
+            _operators(node, list(changes.values()), edits)
+
+
+def _operators(node: Node, changes: list[tuple[int, str]], edits: Edits) -> None:
+    (number, new), (left, right) = changes[0], node.children
+    a, b = f"ocelot_a{number}", f"ocelot_b{number}"
+    if node.name in ("+", "-", "+=", "-="):
+        ctype = "long" if left.type.is_address else right.type.key
+        edits.wrap(right, f"(({ctype})(", f") * (1 - 2 * ocelot_is({number})))")
+    elif node.name in ("==", "!="):
+        edits.wrap(node, "((", f") != ocelot_is({number}))")
+    elif node.name in ("&&", "||"):
+        edits.wrap(node, f"__extension__({{ int {a} = !!(", "); })")
+        edits.replace_operator(node, f"); {a} == (ocelot_is({number}) {'==' if new == '||' else '!='} 1) ? {a} : !!(")
+    else:
+        promote = "+" * left.type.is_number
+        choices = "".join(f"ocelot_is({each}) ? {a} {operator} {b} : " for each, operator in changes)
+        edits.wrap(node, f"__extension__({{ __auto_type {a} = {promote}(", f"); {choices}{a} {node.name} {b}; }})")
+        edits.replace_operator(node, f"); __auto_type {b} = {promote}(")
+
+
+def renamed_copy(function: Function, definition: Definition, edits: Edits) -> bytes:
+    """The definition with the edits made. It calls itself, and not the original."""
+    name = function.name
+    edits.replace(definition.name_offset, definition.name_offset + len(name.encode()), copy_name(name))
+    for node in function.body.walk():
+        if node.kind is Is.FUNCTION and node.name == name:
+            edits.replace(node.start, node.end, copy_name(name))
+    return b"\n" + _UNCHECKED + edits.apply(definition.start, definition.end) + b"\n"

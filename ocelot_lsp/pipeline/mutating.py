@@ -1,0 +1,37 @@
+"""Which targets get mutants, and how those stand in the report."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ocelot_lsp.base.files import readable
+from ocelot_lsp.frontend.mutants import Mutant, mutants_of
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.output.report import Mutation, Survivor
+from ocelot_lsp.output.tests import Test
+
+_MOST_MUTANTS, _MOST_WHEN_THOROUGH = 250, 2000  # of one function; each takes time to compile
+_PRINTING = frozenset().union(*libc.PRINTS.values())
+
+
+def with_mutants(unit: Unit, targets: Collection[str], text: bytes, *, thorough: bool) -> Unit:
+    """The fast worker does not see what is printed, and passes variadic arguments to the original alone."""
+    lines, changed = readable(text).replace("\r\n", "\n").split("\n"), {}
+    for function in (unit.functions[name] for name in targets):
+        signature = function.signature
+        is_variadic = signature.type.variadic or any(each.type.is_va_list for each in signature.parameters)
+        if not (
+            function.error or is_variadic or _PRINTING.intersection(unit.externals_of(unit.reach([function.name])))
+        ):
+            most = _MOST_WHEN_THOROUGH if thorough else _MOST_MUTANTS
+            changed[function.name] = replace(
+                function, mutants=mutants_of(function.body, unit.preprocessed, lines, most)
+            )
+    return replace(unit, functions=unit.functions | changed)
+
+
+def mutation_report(mutants: Sequence[Mutant], tests: Sequence[Test], wording: Wording) -> Mutation | None:
+    alive = [mutant for number, mutant in enumerate(mutants) if not any(test.kills >> number & 1 for test in tests)]
+    survivors = tuple(Survivor(wording.line_of(mutant.node), wording.mutant(mutant)) for mutant in alive)
+    return Mutation(len(mutants), len(mutants) - len(alive), survivors) if mutants else None

@@ -1,0 +1,249 @@
+"""Whether a reasonable caller passes an input. If none does, its fault is no finding."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.goals import GoalKind
+from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.harness.outcome import Blame, Fault
+from ocelot_lsp.harness.runner import Runner
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.ranges import spelled
+from ocelot_lsp.inputs.scene import Scene
+from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Look, Number, Oddness, Role
+from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
+from ocelot_lsp.suite.shrinker import Change
+
+MODEST = 1000  # as OC_MODEST: the size of number that programs pass every day
+_ARITHMETIC = (Fault.OVERFLOW, Fault.SIGN_SHIFT, Fault.CONVERSION)
+_MOST_VARIED = 48  # slots
+_LONG_RUN = 200  # times the limit on steps
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """On a legal input. With a doubt, the fault is only a caution."""
+
+    doubt: str = ""  # completes "but …"
+    ranges: tuple[str, ...] = ()  # that would rule the input out
+
+
+def roomy(given: Input) -> Input:
+    """With all the room that its buffers can have."""
+    slots = given.layout.slots
+    return given.changed({index: slot.high for index, slot in enumerate(slots) if slot.role is Role.ROOM})
+
+
+def is_well_formed(given: Input) -> bool:
+    """It has no alias, no cycle, no length beyond its buffer and no enum without a name."""
+    slots, targets = given.layout.slots, Counter[int]()
+    for index in (index for own in given.active().values() for index in own):
+        slot, value = slots[index], given[index]
+        if slot.choices:
+            choice = given.choice(index)
+            targets[choice.region] += choice.aim is Aim.REGION
+            if choice.odd > Oddness.ORDINARY or targets[choice.region] > 1:
+                return False
+        is_beyond = slot.sizes != NONE and not 0 <= value <= given.layout.regions[slot.sizes].capacity
+        is_nameless = slot.type.enumerators and not slot.is_flags and value not in dict(slot.type.enumerators).values()
+        if is_beyond or is_nameless:
+            return False
+    return True
+
+
+class Judge:
+    """Of one input, as simple as it gets. It learns what the fault depends on by varying that."""
+
+    def __init__(self, scene: Scene, runner: Runner, given: Input, blame: Blame | None) -> None:
+        """`blame` is the fast worker's, if that sees the fault."""
+        self._scene = scene
+        self._runner = runner
+        self._given = given
+        self._blame = blame
+        self._slots, self._regions = given.layout.slots, given.layout.regions
+        self._active = [index for own in given.active().values() for index in own]
+        self._numbers = [index for index in self._active if self._slots[index].role is Role.VALUE]
+
+    def verdict(self, fault: Fault, line: int, region: int) -> Verdict | None:
+        """None if the input is illegal."""
+        if not is_well_formed(self._given):
+            return None
+        if fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE):
+            return Verdict()
+        if fault is Fault.LEAK:
+            return None if self._hands_memory_on() else Verdict()
+        verdict = self._of_kind(fault, line, region)
+        if verdict and (state := self._state_that_matters()):
+            if fault not in (Fault.DIVISION, Fault.INDEX, Fault.SHIFT):
+                return None
+            return Verdict(f"it needs {state}, which the program may never make")
+        if verdict and not verdict.doubt and self._has_only_known_callers():
+            return Verdict("the function is static, and its callers may rule that out")
+        return verdict
+
+    def _of_kind(self, fault: Fault, line: int, region: int) -> Verdict | None:
+        if fault is Fault.NULL:
+            return self._of_null()
+        if fault is Fault.OVERRUN:
+            return self._of_overrun(region)
+        if fault is Fault.ASSERTION:
+            return None if self._is_precondition(line) else Verdict()
+        large = [index for index in self._numbers if not abs(self._given[index]) <= MODEST]
+        if fault is Fault.HANG:
+            is_odd = large or any(self._given[index] < 0 for index in self._numbers) or self._calls_out()
+            is_slow = is_odd or self._runner.ends_within(self._given, _LONG_RUN * self._given.layout.step_limit)
+            return None if is_slow else Verdict()
+        if fault in _ARITHMETIC and large and not self._is_guarded(large):
+            return Verdict("only for numbers far beyond the ordinary", self._ranges(large))
+        if fault is Fault.CONVERSION and any(0 < abs(self._given[index]) < 1 / MODEST for index in self._numbers):
+            return Verdict("only for numbers far below the ordinary")
+        return Verdict("gcc and clang give the usual result") if fault is Fault.SIGN_SHIFT else Verdict()
+
+    def _blames(self, changes: Iterable[Change]) -> list[Blame | None]:
+        allowed = (each for each in changes if all(self._slots[slot].allows(value) for slot, value in each.items()))
+        inputs = [self._given.changed(change) for change in allowed]
+        return [outcome.blame for outcome in self._runner.run(inputs, careful=True)] if inputs else []
+
+    def _matters(self, slot: int, values: Iterable[Number]) -> bool:
+        return any(blame != self._blame for blame in self._blames({slot: value} for value in values))
+
+    def _is_state(self, index: int) -> bool:
+        """A field, a global or a stub's reply: the program's own code would have set it."""
+        slot = self._slots[index]
+        region = self._regions[slot.region]
+        if region.name == FAILING_ALLOCATION:
+            return False
+        return region.home is Home.GLOBAL or (slot.region > 0 and not region.type.is_number and bool(slot.store))
+
+    def _state_that_matters(self) -> str:
+        for index in [index for index in self._active if self._is_state(index)][:_MOST_VARIED]:
+            slot, value = self._slots[index], self._given[index]
+            others = range(min(len(slot.choices), 2)) if slot.choices else (0, 1, 3, value + 1)
+            if not self._blame or self._matters(index, others):
+                return f"a certain {spelled(slot.path, every=False)}"
+        return ""
+
+    def _is_guarded(self, large: list[int]) -> bool:
+        """The code, or a range, keeps the largest numbers out, and lets these through."""
+        slots, given = self._slots, self._given
+        if any(slots[index].is_float or abs(given[index]) > slots[index].type.limits()[1] // MODEST for index in large):
+            return all(slots[index].bounded for index in large)
+        utmost = {index: slots[index].high if given[index] > 0 else slots[index].low for index in large}
+        is_ranged = all(slots[index].bounded for index in large)
+        return is_ranged or not any(self._blames([utmost, *({index: value} for index, value in utmost.items())]))
+
+    def _ranges(self, large: list[int]) -> tuple[str, ...]:
+        """The greatest power of ten at which this input is harmless."""
+        slots, given = self._slots, self._given
+        for bound in (10**power for power in range(9, 2, -1)):
+            change = {index: -bound if given[index] < 0 else bound for index in large}
+            is_below = all(not abs(given[index]) <= bound for index in large)
+            if is_below and self._blames([change]) == [None]:
+                ranges = (
+                    f"{spelled(slots[i].path, every=True)}={-bound if slots[i].low < 0 else 0}..{bound}" for i in large
+                )
+                return tuple(dict.fromkeys(ranges))
+        return ()
+
+    def _of_null(self) -> Verdict | None:
+        """NULL is legal only for an argument that the function itself tests."""
+        nulls = (i for i in self._active if self._slots[i].choices and self._given.choice(i).aim is Aim.NULL)
+        for index in nulls:
+            slot = self._slots[index]
+            is_cause = len(slot.choices) == 1 or self._matters(index, range(2))
+            if is_cause and not (slot.region == 0 and self._is_tested(str(slot.steps[1]))):
+                return None
+        return Verdict()
+
+    def _is_tested(self, name: str) -> bool:
+        function = self._scene.function
+        own = {parameter.offset for parameter in function.signature.parameters if parameter.name == name}
+
+        def is_it(node: Node) -> bool:
+            return node.bare.kind is Is.LOCAL and node.bare.value in own
+
+        if any(_changes(node) and is_it(node.children[0]) for node in function.body.walk()):
+            return False  # it is a cursor, and the test is for the end of a list
+        subjects = (goal.subject for goal in function.goals if goal.kind is GoalKind.TRUE)
+        return any(
+            is_it(node) or (node.is_comparison and any(map(is_it, node.children)) and _has_constant(node))
+            for node in subjects
+        )
+
+    def _of_overrun(self, index: int) -> Verdict | None:
+        """Only a string, and a buffer with a length, have an end that the code must know.
+
+        It does know if it copes with an empty one. If it never copes, it is off by one, whatever the length.
+        """
+        region = self._regions[index] if index != NONE else None
+        if not (region and region.length != NONE and self._blame):
+            return None
+        length = self._slots[region.length]
+        is_string = region.look is Look.TEXT and region.terminated and region.type.const
+        if not (length.store or is_string) or length.role is not Role.LENGTH or region.scale != NONE:
+            return None
+        arguments = (each for each in self._numbers if not self._slots[each].region and not self._slots[each].is_float)
+        others = [each for each in self._active if self._slots[each].role is Role.LENGTH and each != region.length]
+        if any(self._matters(each, (0, 1, -1)) for each in arguments if self._given[each]) or any(
+            self._matters(each, (0, 1)) for each in others
+        ):
+            return None  # an offset, a stride or the length of another buffer says how much there has to be
+        empty, *longer = [self._blames([{region.length: count}]) == [self._blame] for count in (0, 4, 5, 8)]
+        if length.store and all(longer):
+            return Verdict()
+        return Verdict() if not empty and self._given[region.length] > 0 else None
+
+    def _is_precondition(self, line: int) -> bool:
+        """It is another function's, or speaks only of what the function was given, before anything has changed."""
+        function, line_of = self._scene.function, self._scene.unit.preprocessed.line_of
+        nodes = list(function.body.walk())
+        if not line_of(function.body.start) <= line <= line_of(function.body.end):
+            return True
+        given = {parameter.offset for parameter in function.signature.parameters}
+        here = [node for goal in function.goals[1:] if goal.line == line for node in goal.subject.walk()]
+        mentioned = {node.value for node in here if node.kind is Is.LOCAL}
+        changed = (node.children[0] for node in nodes if _changes(node) and line_of(node.start) < line)
+        return not any(node.kind is not Is.LOCAL or node.value in mentioned for node in changed) and all(
+            offset in given or _is_copy(offset, nodes) for offset in mentioned
+        )
+
+    def _externals(self) -> Iterator[str]:
+        externals = self._scene.unit.externals
+        return (name for name in self._scene.externals if externals[name].signature.type.kind is Kind.FUNCTION)
+
+    def _calls_out(self) -> bool:
+        """To something that a loop may be waiting for."""
+        return not all(map(libc.is_stateless, self._externals())) or any(
+            node.type.volatile for node in self._scene.function.body.walk()
+        )
+
+    def _hands_memory_on(self) -> bool:
+        """To a stub, a callback or a library, which may be its new owner."""
+        calls = self._scene.usage.nodes(Is.CALL)
+        foreign = {name for name in self._externals() if not libc.defines(name) or name in ("putenv", "setvbuf")}
+        return any(
+            (not call.callee or call.callee in foreign) and any(each.type.is_address for each in call.children[1:])
+            for call in calls
+        )
+
+    def _has_only_known_callers(self) -> bool:
+        unit, name = self._scene.unit, self._scene.function.name
+        own = unit.definitions[name]
+        bodies = (unit.preprocessed.text[d.body_start : d.end] for d in unit.definitions.values() if d is not own)
+        return name not in unit.exported and any(name.encode() in body for body in bodies)
+
+
+def _changes(node: Node) -> bool:
+    return node.kind is Is.ASSIGN or (node.kind is Is.UNARY and node.name[-2:] in ("++", "--"))
+
+
+def _has_constant(comparison: Node) -> bool:
+    return any(side.bare.kind is Is.CONSTANT for side in comparison.children)
+
+
+def _is_copy(offset: object, nodes: list[Node]) -> bool:
+    """A local that starts as an input, with nothing computed."""
+    values = [node.children for node in nodes if node.kind is Is.DECLARE and node.value == offset]
+    return all(own and own[0].bare.kind in (Is.LOCAL, Is.MEMBER, Is.GLOBAL) for own in values)

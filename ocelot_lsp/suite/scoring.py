@@ -1,0 +1,50 @@
+"""Which mutants a test's assertions kill, and which of those assertions add nothing."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.harness.runner import MOST_CELLS, Cell, Runner
+from ocelot_lsp.inputs.slots import Input
+from ocelot_lsp.suite.cases import Check
+
+# At least what output/literals.py allows, by the size of the type: as a share of the value, and of its drift.
+_TOLERANCES, _DRIFTS = {4: 1e-5, 8: 1e-10, 16: 1e-13}, 1000
+
+
+@dataclass(frozen=True)
+class Score:
+    always: int  # the mutants that end in another way
+    by_check: Sequence[int]
+
+    def of(self, kept: Sequence[bool]) -> int:
+        kills = self.always
+        for own, is_kept in zip(self.by_check, kept, strict=True):
+            kills |= own if is_kept else 0
+        return kills
+
+
+def score(given: Input, checks: Sequence[Check], runner: Runner, mutants: int) -> Score:
+    """A check of errno or of the heap is credited with any difference there."""
+    watched = [at for at, check in enumerate(checks) if check.span][:MOST_CELLS]
+    *direct, rest, always = runner.trips(given, [_cell(checks[at]) for at in watched], mutants)
+    found = dict(zip(watched, direct, strict=True))
+    return Score(always, [found.get(at, 0 if check.span else rest) for at, check in enumerate(checks)])
+
+
+def telling(checks: Sequence[Check], kills: Score) -> list[bool]:
+    """A check that a value stayed as it was must kill a mutant that the checks before it, and the others, let live."""
+    kept = [not check.unchanged for check in checks]
+    for at in (at for at, check in enumerate(checks) if check.unchanged):
+        kept[at] = bool(kills.by_check[at] & ~kills.of(kept))
+    return kept
+
+
+def _cell(check: Check) -> Cell:
+    assert check.span
+    if check.type.kind is not Kind.FLOAT or (check.value == 0 and str(check.value) == "-0.0" and not check.drift):
+        return Cell(check.where.region, *check.span)
+    size = abs(check.value) if isinstance(check.value, float) and math.isfinite(check.value) else 0
+    tolerance = 0 if check.drift is None else max(size * _TOLERANCES[check.type.size], check.drift * _DRIFTS)
+    return Cell(check.where.region, *check.span, tolerance)

@@ -1,0 +1,57 @@
+"""Looks for inputs that kill the mutants which the tests so far let live, and chooses few of them."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from ocelot_lsp.harness.outcome import Ending
+from ocelot_lsp.inputs.slots import Input, Oddness
+from ocelot_lsp.search.engine import Context
+from ocelot_lsp.suite.choose import Chosen, simplified
+from ocelot_lsp.suite.legality import roomy
+
+_HUNTS = ((True, 3_000_000), (False, 9_000_000))  # whether the values stay plain, and the work
+_WEIGHTS = (8, 4, 2, 1)  # of a kill, by the mutant's kind of change
+_MOST_DEATHS = 2  # of the worker, which a mutant may damage
+_SECONDS = 15  # to simplify in
+
+
+def killers(context: Context, known: Sequence[Input], alive: int, effort: int) -> Iterator[Chosen]:
+    """The most deadly first. `known` are the inputs of the tests so far."""
+    runner, function = context.runner, context.plan.scene.function
+    found = _hunt(context, known, alive, effort)
+    kills = [outcome.kills for outcome in runner.run([given for given, _ in found], mutants=alive)] if found else []
+    masks = [
+        sum(1 << number for number, mutant in enumerate(function.mutants) if mutant.change == change)
+        for change in range(len(_WEIGHTS))
+    ]
+
+    def worth(at: int) -> int:
+        weight = sum(each * (kills[at] & alive & mask).bit_count() for each, mask in zip(_WEIGHTS, masks, strict=True))
+        return weight * (2 if found[at][1] else 1)
+
+    deadline = time.monotonic() + _SECONDS
+    while kills and worth(best := max(range(len(kills)), key=worth)):
+        given, own = found[best][0], kills[best] & alive
+        kills[best] = 0
+        given, outcome = simplified(given, runner.run([given])[0], runner, function.goals, deadline, mutants=own)
+        if outcome.ending is Ending.RETURNED:
+            alive &= ~runner.run([given], mutants=alive)[0].kills
+            yield Chosen(given, outcome, 0)
+
+
+def _hunt(context: Context, known: Sequence[Input], alive: int, effort: int) -> list[tuple[Input, bool]]:
+    """Each with whether its values are plain."""
+    runner, budget, found = context.runner, context.budget, []
+    start = runner.start(max((given.layout for given in known), key=lambda layout: len(layout.slots)))
+    inputs = (*known, *(entry.input for entry in context.archive.entries))
+    deaths = runner.deaths
+    runner.restart([roomy(given.carried_to(start)) for given in inputs if len(given.words) <= len(start.words)])
+    for plain, work in _HUNTS:
+        end = runner.work + work * effort
+        while alive and runner.work < end and runner.deaths - deaths < _MOST_DEATHS and not budget.is_capped:
+            limits = end - runner.work, budget.evaluations_left, budget.seconds_left
+            if not (hit := runner.climb(start.layout, *limits, plain=plain, oddness=Oddness.ORDINARY, mutants=alive)):
+                break
+            found.append((hit[0], plain))
+            alive &= ~hit[1].kills
+    return found

@@ -16,11 +16,8 @@ from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.toolchain import accepted
 
-_CHECKS = (
-    "-fsanitize=undefined,float-cast-overflow",
-    "-fno-sanitize-recover=all",
-    "-g1",
-)  # runtime/faults.c handles them
+_CHECKS = ("-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all")  # runtime/faults.c handles them
+_LINES = ("-gdwarf-4", "-g1")  # addr2line 2.40 names the wrong file with version 5
 # The fast worker watches the operands of these, so the compiler must leave the calls in.
 _WATCHED = (
     "strcmp",

@@ -5,7 +5,7 @@ TOOLS := build/tools
 VSCODE := editor-clients/vscode
 NEOVIM := editor-clients/neovim
 
-.PHONY: setup demo test test-editors lint lint-clients vsix editors screenshots
+.PHONY: setup bench demo test test-editors lint lint-clients vsix editors screenshots
 
 setup: $(VENV)/installed
 	@scripts/system-packages.sh
@@ -27,6 +27,10 @@ demo: setup
 test: setup
 	@scripts/system-packages.sh --for-tests
 	$(BIN)/pytest --numprocesses auto
+
+bench: setup
+	benchmarks/corpus.py
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python benchmarks/bench.py paper libm text
 
 test-editors: editors
 	$(BIN)/pytest --numprocesses 2 -m editor tests/editors

@@ -94,7 +94,8 @@ def _way_to_mutant(case: Case, function: Function) -> list[Goal]:
         return []
     mutant = case.catches[0]
     goals = (function.goals[goal] for goal in members(case.outcome.hits) if goal)
-    way = [goal for goal in goals if goal.is_branch and goal.subject.start <= mutant.node.start][-2:]
+    taken = [goal for goal in goals if goal.is_branch]
+    way = [goal for goal in taken if goal.subject.start <= mutant.node.start][-2:] or taken[:1]
     return way + [Goal(0, GoalKind.BOUNDARY, 0, mutant.node)] * (mutant.change is Change.BOUNDARY)
 
 

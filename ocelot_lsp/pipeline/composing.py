@@ -17,7 +17,7 @@ from ocelot_lsp.suite.strengthen import killers
 if TYPE_CHECKING:
     from ocelot_lsp.symbolic.paths import Paths
 
-_FEWEST_ALLOWED = 3  # tests; beyond that, mutants add tests only up to the number of branches
+_ALWAYS_ALLOWED = 2  # tests that mutants can add; they add more only up to the number of branches
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Composition:
         for each in self.cases:
             alive &= ~each.kills
         branches = sum(goal.is_branch for goal in self.context.plan.scene.function.goals[1:])
-        room = max(branches, _FEWEST_ALLOWED) * self.request.effort - len(self.cases)
+        room = max(branches - len(self.cases), _ALWAYS_ALLOWED) * self.request.effort
         if not (alive and self.cases and room > 0):
             return
         for chosen in islice(killers(self.context, self.inputs[:], alive, self.request.effort), room):

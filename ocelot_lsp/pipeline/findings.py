@@ -30,8 +30,8 @@ KINDS = {
     Fault.OVERRUN: ("out-of-bounds", "overruns its input"),
     Fault.OVERFLOW: ("signed-overflow", "overflows a signed integer"),
     Fault.SHIFT: ("bad-shift", "shifts by a bad count"),
-    Fault.SIGN_SHIFT: ("bad-shift", "shifts into or out of the sign"),
-    Fault.CONVERSION: ("bad-conversion", "converts a number that does not fit"),
+    Fault.SIGN_SHIFT: ("bad-shift", "shifts the sign bit"),
+    Fault.CONVERSION: ("bad-conversion", "converts a number out of range"),
     Fault.NULL: ("null-dereference", "dereferences NULL"),
     Fault.USE_AFTER_FREE: ("use-after-free", "uses freed memory"),
     Fault.DOUBLE_FREE: ("double-free", "frees twice"),
@@ -142,7 +142,7 @@ class FindingsWriter:
 
 
 def _title(finding: Finding) -> str:
-    words = "_".join(KINDS[finding.fault][1].lower().split()[:4])
+    words = KINDS[finding.fault][1].lower().replace(" ", "_")
     return f"{words}_on_line_{finding.line}" + f"_{finding.number}" * (finding.number > 1)
 
 

@@ -97,8 +97,8 @@ class Judge:
             return None if is_slow else Verdict()
         if fault in _ARITHMETIC and large and not self._is_guarded(large):
             return Verdict("only for numbers far beyond the ordinary", self._ranges(large))
-        if fault is Fault.CONVERSION and any(0 < abs(self._given[index]) < 1 / MODEST for index in self._numbers):
-            return Verdict("only for numbers far below the ordinary")
+        if fault is Fault.CONVERSION and any(0 != self._given[index] < 1 / MODEST for index in self._numbers):
+            return Verdict("only for negative or tiny numbers")
         return Verdict("gcc and clang give the usual result") if fault is Fault.SIGN_SHIFT else Verdict()
 
     def _blames(self, changes: Iterable[Change]) -> list[Blame | None]:
@@ -118,7 +118,9 @@ class Judge:
         return region.home is Home.GLOBAL or (slot.region > 0 and not region.type.is_number and bool(slot.store))
 
     def _state_that_matters(self) -> str:
-        for index in [index for index in self._active if self._is_state(index)][:_MOST_VARIED]:
+        start = self._runner.start(self._given.layout).words
+        unset_last = sorted(filter(self._is_state, self._active), key=lambda at: self._given.words[at] == start[at])
+        for index in unset_last[:_MOST_VARIED]:
             slot, value = self._slots[index], self._given[index]
             others = range(min(len(slot.choices), 2)) if slot.choices else (0, 1, 3, value + 1)
             if not self._blame or self._matters(index, others):

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ocelot_lsp.harness.outcome import members
+from ocelot_lsp.inputs.slots import Oddness
 from ocelot_lsp.search.climber import Climber
 from ocelot_lsp.search.engine import Context, Turn
 from ocelot_lsp.search.schedule import in_stages
@@ -40,7 +41,7 @@ class Cooperative:
         turns = [(self._alone, _ALONE)] if self._alone else [(name, int(slice_)) for name, slice_ in listed]
         bought = 1000 * min(context.seconds or 0, _MOST_SECONDS)
         reasoning = context.tuning.reasoning or bought or (_NAMED_REASONING if self._alone else _DEFAULT_REASONING)
-        with self._using_solver():
+        with self.using_solver():
             _Team(context, turns, int(reasoning * context.effort * _REASONING_WORK), self).run()
 
     def solver(self) -> "Solver":
@@ -51,7 +52,7 @@ class Cooperative:
             return self._solver
 
     @contextmanager
-    def _using_solver(self) -> Iterator[None]:
+    def using_solver(self) -> Iterator[None]:
         with self._lock:
             self._users += 1
         try:
@@ -106,8 +107,14 @@ class _Team:
     def take(self, turn: Turn) -> None:
         """The schedule's turn: the climber's, and those of the analyses that are due before it."""
         runner, archive = self._context.runner, self._context.archive
+        if self._last and self._last.oddness < Oddness.TANGLED <= turn.oddness and self._due[0] != "climber":
+            self._position -= 1  # aliases are new to the climber, and much cheaper for it than for a solver
         self._last = turn
-        while archive.open and (name := self._due[0]) != "climber" and (name == "values" or not turn.plain):
+        while (
+            archive.open
+            and (name := self._due[0]) != "climber"
+            and (name == "values" or turn.oddness >= Oddness.TANGLED)
+        ):
             self._next_turn()
         covered, work = archive.covered, runner.work
         self._climber.take(turn)

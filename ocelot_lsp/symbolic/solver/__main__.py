@@ -1,5 +1,6 @@
 """The solver's child process: it answers pickled questions on a socket, until that is closed."""
 
+import gc
 import os
 import pickle
 import resource
@@ -79,6 +80,7 @@ def serve(descriptor: int) -> None:
         while stream.peek(1):
             pickle.dump(answer(pickle.load(stream)), stream)
             stream.flush()
+            gc.collect()  # an encoding refers to itself, and holds far more memory than Python knows
 
 
 if __name__ == "__main__":
@@ -87,6 +89,7 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.setrecursionlimit(60_000)
     threading.stack_size(_STACK_BYTES)
+    gc.freeze()
     thread = threading.Thread(target=serve, args=(int(sys.argv[1]),))
     thread.start()
     thread.join()

@@ -22,17 +22,18 @@ class Solver:
         self._running: tuple[Child, socket.socket] | None = None
 
     def ask(self, question: Question, seconds: float, observer: Observer) -> Reply:
-        """Each answer depends on its question alone."""
+        """Each answer depends on its question alone. So if a child dies that had earlier ones, a new one is asked."""
         deadline = time.monotonic() + seconds
         with self._turn:
-            stop_if_cancelled(observer)
-            try:
-                return self._exchange(question, deadline, observer)
-            except BaseException as error:
-                self.close()
-                if isinstance(error, OSError | EOFError | pickle.UnpicklingError):
-                    raise SolverDied from None
-                raise
+            for _ in range(1 + bool(self._running)):
+                stop_if_cancelled(observer)
+                try:
+                    return self._exchange(question, deadline, observer)
+                except BaseException as error:
+                    self.close()
+                    if not isinstance(error, OSError | EOFError | pickle.UnpicklingError):
+                        raise
+        raise SolverDied
 
     def _exchange(self, question: Question, deadline: float, observer: Observer) -> Reply:
         self._running = self._running or self._start()

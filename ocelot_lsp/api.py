@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -47,6 +48,7 @@ def generate(
     link: Sequence[StrPath] = (),
     criteria: Sequence[str] = (),
     returns: Sequence[str] = (),
+    examples: Sequence[StrPath] = (),
     strategy: str | None = None,
     search: Mapping[str, bool | float | str] | None = None,
     seed: int | None = None,
@@ -78,6 +80,9 @@ def generate(
     test_file = _test_file(project, output, workspace, inline=inline)
     check_writable(test_file)
     linked = (_existing(file, Workspace()) for file in (*_many(link), *(str(root / name) for name in settings.link)))
+    checks_faults = strategy == DEFAULT and tuning.faults and tuning.coverage == 1 and not (skeleton or line)
+    if examples and not checks_faults:
+        raise UsageError("Examples need the default strategy with its search for faults, and no skeleton or line.")
     request = Request(
         project=project,
         functions=_many(functions),
@@ -98,7 +103,9 @@ def generate(
         tuning=tuning,
         line=line,
         remembered=remembered,
-        checks_faults=strategy == DEFAULT and tuning.faults and tuning.coverage == 1 and not (skeleton or line),
+        checks_faults=checks_faults,
+        sequences=checks_faults and tuning.sequences and not (max_evaluations or settings.max_evaluations),
+        examples=_examples(examples, project, workspace) if checks_faults else (),
         thorough=thorough,
     )
     try:
@@ -116,6 +123,16 @@ def _test_file(project: Project, output: StrPath | None, workspace: Workspace, *
     if path.resolve() == project.source:
         raise UsageError(f"The tests cannot be written over their source, {path}. Name another file, or use --inline.")
     return path
+
+
+def _examples(given: Sequence[StrPath], project: Project, workspace: Workspace) -> tuple[Path, ...]:
+    """Of the project's, those that call something that the source seems to define."""
+    standing = [_existing(project.root / name, Workspace()) for name in project.settings.examples]
+    if standing and not given:
+        defined = set(re.findall(rb"(\w+)\s*\([^;{}]*\)\s*\{", workspace.read(project.source) or b""))
+        defined -= {b"if", b"for", b"while", b"switch", b"main"}
+        return tuple(file for file in standing if defined.intersection(re.findall(rb"(\w+)\s*\(", read(file))))
+    return tuple(_existing(file, Workspace()) for file in _many(given))
 
 
 def _many(values: StrPath | Sequence[StrPath]) -> tuple[str, ...]:

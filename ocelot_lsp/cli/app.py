@@ -15,6 +15,7 @@ from ocelot_lsp.base.files import check_writable, write_atomically
 from ocelot_lsp.cli import setup
 from ocelot_lsp.cli.display import complain, progress_bar, show_report
 from ocelot_lsp.cli.experiment import experiment
+from ocelot_lsp.cli.invariants import invariants
 from ocelot_lsp.cli.jobs import jobs_for
 from ocelot_lsp.cli.legacy import convert, legacy_among
 from ocelot_lsp.cli.paths import paths as list_paths
@@ -88,6 +89,9 @@ def generate(
     returns: Annotated[
         list[str] | None, typer.Option(metavar="RESULT", help="Also find an input with this result, as in '< 0'.")
     ] = None,
+    examples: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE.c", help="Your tests or program, to infer invariants from.")
+    ] = None,
     strategy: Annotated[str | None, typer.Option(metavar="NAME", help="How to search. Default: auto.")] = None,
     search: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A search setting, as in coverage=0.8.")
@@ -128,6 +132,7 @@ def generate(
         "link": link or (),
         "criteria": criteria or (),
         "returns": returns or (),
+        "examples": examples or (),
         "strategy": strategy,
         "search": dict(map(parse_assignment, search or ())),
         "seed": seed,
@@ -174,6 +179,7 @@ def generate(
 
 app.command()(experiment)
 app.command()(convert)
+app.command()(invariants)
 app.command("paths")(list_paths)
 app.command()(setup.doctor)
 app.command()(setup.clion)

@@ -43,6 +43,8 @@ def show_report(report: Report) -> None:
             say(f"  {_near(report.source)}:{finding.line}: {level}: with {finding.input}, {finding.message}")
     for note in report.notes:
         say(f"note: {note}")
+    if not any(function.model for function in report.functions):
+        say("With no examples, the assertions record what the code does today, right or wrong.")
     say(f"Wrote {_near(report.test_file)}")
     if report.findings_file:
         say(f"Wrote {_near(report.findings_file)}, whose tests fail")

@@ -18,6 +18,7 @@ class GoalKind(Enum):
     VECTOR = "vector"
     BOUNDARY = "boundary"
     RESULT = "result"
+    STATE = "state"  # see inputs/states.py; only a sequence of calls aims at it
 
 
 class Vector(NamedTuple):
@@ -42,6 +43,17 @@ class Wanted(NamedTuple):
     text: str
 
 
+class State(NamedTuple):
+    """A boundary state of the object that the function is called on."""
+
+    field: str
+    number: int  # among the function's state variables
+    limit: str | int | None  # a field or a number that it has reached; None if the call makes it wrap around
+    text: str
+    name: str  # for a test
+    below: int = 0  # by how much it stays below the limit
+
+
 @dataclass(frozen=True, eq=False)
 class Goal:
     """One outcome of one atomic condition, one arm of a switch, or entering the function."""
@@ -51,12 +63,12 @@ class Goal:
     line: int
     subject: Node  # the condition, what is switched on, or the body
     labels: tuple[tuple[Node, Node], ...] = ()  # the least and greatest value of each stacked case label
-    detail: int | Vector | Wanted = 0  # of a boundary: by how much the left operand exceeds the right
+    detail: int | Vector | Wanted | State = 0  # of a boundary: by how much the left operand exceeds the right
 
     @property
     def is_branch(self) -> bool:
         """Whether an edge of the graph carries it, as one does the entry too."""
-        return self.kind not in (GoalKind.VECTOR, GoalKind.BOUNDARY, GoalKind.RESULT)
+        return self.kind not in (GoalKind.VECTOR, GoalKind.BOUNDARY, GoalKind.RESULT, GoalKind.STATE)
 
 
 @dataclass(frozen=True)

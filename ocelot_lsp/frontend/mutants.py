@@ -33,6 +33,7 @@ class Mutant:
     node: Node
     change: Change
     operator: str = ""  # the new one
+    within: Node | None = None  # of a constant: the expression that it is an operand of
 
 
 def mutants_of(body: Node, preprocessed: Preprocessed, lines: list[str], most: int) -> tuple[Mutant, ...]:
@@ -53,19 +54,20 @@ def mutants_of(body: Node, preprocessed: Preprocessed, lines: list[str], most: i
 
 
 def _mutants(body: Node) -> Iterator[Mutant]:
-    pending = [(body, body, 0)]
+    pending = [(body, body, 0, body)]
     while pending:
-        node, parent, position = pending.pop()
-        yield from _of(node, parent, position)
+        node, parent, position, outer = pending.pop()
+        yield from _of(node, parent, position, outer)
+        outer = outer if node.kind in (Is.CAST, Is.PARENS) else node
         is_fixed = node.kind in (Is.STATIC, Is.ASM, Is.OTHER, Is.VA_ARG, Is.STATEMENTS) or (
             node.callee.startswith("__builtin_") and node.callee != "__builtin_expect"
         )
         parts = [] if is_fixed else list(enumerate(node.children))
         parts = parts[-1:] if node.kind is Is.CASE else parts[:2] if node.callee == "__builtin_expect" else parts
-        pending += ((child, node, at) for at, child in reversed(parts))
+        pending += ((child, node, at, outer) for at, child in reversed(parts))
 
 
-def _of(node: Node, parent: Node, position: int) -> Iterator[Mutant]:
+def _of(node: Node, parent: Node, position: int, outer: Node) -> Iterator[Mutant]:
     first = _STATEMENTS_FROM.get(parent.kind)
     if first is not None and position >= first % len(parent.children) and _can_go(node):
         yield Mutant(node, Change.REMOVAL)
@@ -73,7 +75,9 @@ def _of(node: Node, parent: Node, position: int) -> Iterator[Mutant]:
         is_switch = _CONDITION_AT.get(parent.kind) == position
         is_null = parent.type.is_address and parent.kind is Is.CAST
         if node.type.is_number and node.type.size <= 8 and not (is_switch or is_null or node.name):
-            yield Mutant(node, Change.CONSTANT)
+            yield Mutant(
+                node, Change.CONSTANT, within=outer if outer.kind in (Is.BINARY, Is.ASSIGN, Is.INDEX) else None
+            )
     elif node.kind in (Is.BINARY, Is.ASSIGN) and node.name in _OTHER_OPERATOR:
         left, right = (side.type for side in node.children)
         is_step = left.is_address and right.is_integer and node.name in ("+", "-", "+=", "-=")

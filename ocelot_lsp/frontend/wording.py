@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ocelot_lsp.base.files import readable
-from ocelot_lsp.frontend.goals import Goal, GoalKind, Vector, Wanted
+from ocelot_lsp.frontend.goals import Goal, GoalKind, State, Vector, Wanted
 from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.mutants import Change, Mutant
 from ocelot_lsp.frontend.preprocess import Preprocessed
@@ -47,6 +47,8 @@ class Wording:
         """What holds when the goal is covered: "len < 4 is false"."""
         if goal.kind is GoalKind.ENTRY:
             return "the function is called"
+        if isinstance(goal.detail, State):
+            return goal.detail.text
         if isinstance(goal.detail, Wanted):
             return f"the result is {goal.detail.text.removeprefix('== ')}"
         if isinstance(goal.detail, Vector):
@@ -69,13 +71,11 @@ class Wording:
         """As in "a + b becomes a - b"."""
         node, text = mutant.node, self.quote(mutant.node)
         if mutant.change is Change.CONSTANT:
+            place = f" in {_shortened(self.quote(mutant.within))}" if mutant.within else ""
             if isinstance(node.value, float) and node.value:
-                return f"{_shortened(text)} is doubled"
-            return (
-                f"{text} becomes {int(text) + 1}"
-                if text.isdigit() and text[0] != "0"
-                else f"{_shortened(text)} grows by 1"
-            )
+                return f"{_shortened(text)} is doubled{place}"
+            is_decimal = re.fullmatch(r"0|-?[1-9]\d*", text)
+            return f"{text} becomes {int(text) + 1}{place}" if is_decimal else f"{_shortened(text)} grows by 1{place}"
         if mutant.change is Change.REMOVAL:
             return f"{_shortened(text)} is left out"
         left, right = (_shortened(self._operand(side)) for side in node.children)

@@ -1,6 +1,6 @@
 """The C file that a worker is built from: the instrumented source, its stubs, and a caller for each target."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from ocelot_lsp.frontend.goals import Wanted
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument, mutated_copy
 from ocelot_lsp.harness.schemata import copy_name
+from ocelot_lsp.harness.scripting import Dispatch, dispatch_of, script_key, state_probes
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.scene import RESULT
@@ -31,6 +32,14 @@ class Driver:
 
 
 @dataclass(frozen=True)
+class _Script:
+    function: str
+    calls: list[Dispatch]
+    before: list[str]
+    after: list[str]
+
+
+@dataclass(frozen=True)
 class _Caller:
     name: str
     assumption: str  # the function that says whether the arguments meet the preconditions
@@ -38,6 +47,7 @@ class _Caller:
     result_offset: int | None
     takes_va_list: bool
     result_probes: list[str]
+    script: _Script | None = None  # if it makes the calls of scripts instead
 
 
 def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, templates: Templates) -> Driver:
@@ -50,14 +60,15 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         redirected=surroundings.redirected,
         stubbed=surroundings.stubs,
         variadic_types=plans[0].scene.variadic_types,
-        hunted={plan.scene.function.name for plan in plans},
+        hunted={plan.scene.function.name: plan.scene.variables if plan.scene.checked else () for plan in plans},
     )
     symbols = list(dict.fromkeys(symbol for plan in plans for symbol in plan.layout.symbols))
     # The runtime must get the library's function even where the source defines one of the same name.
     clashing = (name for name in sorted(unit.exported | {*unit.definitions}) if name == "main" or libc.defines(name))
     renamed = {name: f"ocelot_source_{name}" for name in clashing}
-    callers = [_caller(plan, instrumented.first_goal[plan.scene.function.name]) for plan in plans]
-    mutated = [(plan, caller) for plan, caller in zip(plans, callers, strict=True) if plan.scene.function.mutants]
+    targets = {key: pair for plan in plans for key, pair in _targets(plan, instrumented.first_goal)}
+    callers = [caller for _, caller in targets.values()]
+    mutated = {key: pair for key, pair in targets.items() if pair[0].scene.function.mutants}
     copies = (
         mutated_copy(
             unit,
@@ -66,7 +77,8 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
             stubbed=surroundings.stubs,
             variadic_types=plan.scene.variadic_types,
         )
-        for plan, caller in mutated
+        for plan, caller in mutated.values()
+        if not caller.script
     )
     tail = partial(
         templates.render,
@@ -82,18 +94,18 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
     )
     head = probes_header(instrumented, templates, renamed=renamed, redirected=sorted(surroundings.redirected))
     inline_only = [name for name in reach if name in unit.definitions and unit.definitions[name].inline_only]
-    more_callers = [replace(caller, name=copy_name(caller.name), result_probes=[]) for _, caller in mutated]
-    more_inline = [copy_name(caller.name) for _, caller in mutated if caller.name in inline_only]
+    more_callers = [replace(caller, name=copy_name(caller.name), result_probes=[]) for _, caller in mutated.values()]
+    more_inline = [copy_name(caller.name) for _, caller in mutated.values() if caller.name in inline_only]
     longer_tail = tail(callers=callers + more_callers, inline_only=inline_only + more_inline) if mutated else ""
     return Driver(
         head + instrumented.text + encode(tail(callers=callers, inline_only=inline_only)),
         head + instrumented.text + b"".join(copies) + encode(longer_tail),
         mutants={
-            caller.name: (number, len(plan.scene.function.mutants))
-            for number, (plan, caller) in enumerate(mutated, len(plans))
+            key: (number, len(plan.scene.function.mutants))
+            for number, (key, (plan, _)) in enumerate(mutated.items(), len(targets))
         },
-        targets={plan.scene.function.name: index for index, plan in enumerate(plans)},
-        first_goal=instrumented.first_goal,
+        targets={key: number for number, key in enumerate(targets)},
+        first_goal={key: instrumented.first_goal[caller.name] for key, (_, caller) in targets.items()},
         symbols={symbol: index for index, symbol in enumerate(symbols)},
     )
 
@@ -112,7 +124,16 @@ def probes_header(
         renamed=renamed or {},
         redirected=redirected,
     )
-    return (RUNTIME / "probes.h").read_bytes() + encode(head)
+    return (RUNTIME / "probes.h").read_bytes() + (RUNTIME / "turn.h").read_bytes() + encode(head)
+
+
+def _targets(plan: Plan, first_goals: Mapping[str, int]) -> Iterator[tuple[str, tuple[Plan, _Caller]]]:
+    function, module = plan.scene.function, plan.scene.module
+    yield function.name, (plan, caller := _caller(plan, first_goals[function.name]))
+    if module:
+        probes = state_probes(module, function.goals, first_goals[function.name])
+        script = _Script(function.name, list(map(dispatch_of, module.calls)), *probes)
+        yield script_key(function.name), (plan, replace(caller, script=script))
 
 
 def _caller(plan: Plan, first_goal: int) -> _Caller:

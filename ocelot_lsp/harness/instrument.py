@@ -12,7 +12,9 @@ from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.harness.edges import probe_edge
 from ocelot_lsp.harness.editing import FRAGILE, Edits, is_fragile
 from ocelot_lsp.harness.schemata import renamed_copy, switch_mutants
+from ocelot_lsp.harness.tracing import trace
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.variables import Variable
 
 _TESTS = {"==": "EQUAL", "!=": "EQUAL", "<": "LESS", ">=": "LESS", "<=": "AT_MOST", ">": "AT_MOST"}
 _OPENMP_LOOP = re.compile(rb"#pragma omp [^\n]*(for|simd|loop|distribute)[^\n]*\n(\s*#[^\n]*\n)*\s*$")
@@ -58,18 +60,19 @@ def instrument(
     redirected: Collection[str] = (),
     stubbed: Collection[str] = (),
     variadic_types: Sequence[CType] = (),
-    hunted: Collection[str] = (),
+    hunted: Mapping[str, Sequence[Variable]] | None = None,
 ) -> Instrumented:
     """Functions that are not `kept` lose their bodies, since compiling takes most of a run's time.
 
-    Faults are looked for in those that are `hunted`.
+    Faults are looked for in those that are `hunted`, each with the variables of its invariants.
     """
     editor = _Editor(unit, variadic_types, stubbed)
     first_goal = {}
     for name in probed:
         if name in unit.functions and not unit.functions[name].error:
             first_goal[name] = editor.goal_count
-            editor.probe(unit.functions[name], for_faults=name in hunted)
+            trace(unit.functions[name], (hunted or {}).get(name, ()), first_goal[name], editor)
+            editor.probe(unit.functions[name], for_faults=name in (hunted or {}))
     hides_calls = any(name in unit.functions and name not in first_goal for name in probed)
     for node in (node for tree in unit.trees(probed) for node in tree.walk()):
         hides_calls |= node not in editor.announced and node.name not in stubbed and _reaches_out(unit, node)

@@ -58,9 +58,8 @@ class Fault(IntEnum):
     LEAK = 13
     ASSERTION = 14
     HANG = 15
-    # No worker reports these:
-    UNINITIALISED = 16
-    INVARIANT = 17
+    INVARIANT = 16
+    UNINITIALISED = 17  # no worker reports it
 
 
 @dataclass(frozen=True)

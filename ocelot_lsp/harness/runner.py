@@ -13,14 +13,16 @@ from typing import Any, NamedTuple
 
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
-from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.build import Program
 from ocelot_lsp.harness.lines import lines_at
 from ocelot_lsp.harness.outcome import Blame, Ending, Fault, GoalSet, Outcome, members
+from ocelot_lsp.harness.scripting import Call, call_of, script_key, write_module
 from ocelot_lsp.harness.shared import SharedMemory
 from ocelot_lsp.harness.sight import PAGE, Sight, Span
+from ocelot_lsp.harness.tracing import write_invariants
 from ocelot_lsp.harness.unions import without_suspect_pointers
 from ocelot_lsp.harness.worker import Worker, WorkerDied
+from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.slots import Home, Input, Layout, Oddness
 
 _MOST_DEATHS = 20
@@ -43,13 +45,19 @@ class Runner:
     def __init__(
         self,
         program: Program,
-        function: Function,
+        scene: Scene,
         scratch: Path,
         *,
         seed: int,
         allowed_effects: int,
         observer: Observer,
+        scripted: bool = False,
     ) -> None:
+        """If `scripted`, its inputs are scripts of the scene's module."""
+        function = scene.function
+        self._scene = scene
+        self._module = scene.module if scripted else None
+        self._target = script_key(function.name) if scripted else function.name
         self._program = program
         self._function = function
         self._observer = observer
@@ -97,7 +105,16 @@ class Runner:
 
     @property
     def has_mutants(self) -> bool:
-        return self._function.name in self._program.driver.mutants
+        return self._target in self._program.driver.mutants
+
+    @property
+    def plays_scripts(self) -> bool:
+        return bool(self._module)
+
+    @property
+    def classes(self) -> list[int]:
+        """How many calls, while faults were hunted, broke no invariant, one at entry, one at exit, and both."""
+        return list(self._view.classes)
 
     @property
     def timed_out(self) -> bool:
@@ -180,6 +197,16 @@ class Runner:
         freed = frozenset(index for index in given.active() if self._view.sight.regions[index].freed)
         frames = list(takewhile(bool, self._view.frames))
         return self._outcome(0), lines_at(self._program.strict, frames, self._observer), freed
+
+    def calls_of(self, script: Input, variant: int | None) -> tuple[Outcome, tuple[Call, ...]]:
+        """As far as it gets: in a replay, or with no variant in the fast worker."""
+        assert self._module
+        if variant is None:
+            self.run([script])
+        else:
+            self._begin_replay(script, variant, pause=False)
+        turns = self._view.turns[0 : min(max(self._view.turn_count, 0), len(self._view.turns))]
+        return self._outcome(0), tuple(call_of(turn, self._module, self._ffi) for turn in turns)
 
     def lines_in_fast(self, addresses: Sequence[int]) -> list[tuple[str, int]]:
         return lines_at(self._program.fast, addresses, self._observer)
@@ -326,7 +353,10 @@ class Runner:
         """The answer, or None if the worker died. Another is then started when one is needed."""
         stop_if_cancelled(self._observer)
         if layout is not self._layout:
-            self._memory.write_layout(layout, self._program.driver, self._function.name, len(self._function.goals))
+            self._memory.write_layout(layout, self._program.driver, self._target, len(self._function.goals))
+            write_module(self._view.layout, self._module)
+            is_made_up = self._scene.module and not self._module  # it may break what its module keeps true
+            write_invariants(self._view.layout, () if is_made_up else self._scene.checked, self._scene.variables)
             self._layout, self._loaded = layout, set()
         for each in {self._program.fast, self._program.strict} - self._workers.keys():
             self._workers[each] = Worker(

@@ -28,7 +28,7 @@ def protocol() -> Protocol:
     """Reading the header takes cffi a tenth of a second, so the module that it makes of it is cached."""
     import _cffi_backend
 
-    header = (RUNTIME / "protocol.h").read_text()
+    header = (RUNTIME / "turn.h").read_text() + (RUNTIME / "protocol.h").read_text()
     module: dict[str, Any] = {}
     exec(cached(["protocol", _cffi_backend.__version__, header], lambda: _translated(header)), module)
     ffi = module["ffi"]

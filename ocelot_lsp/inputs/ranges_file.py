@@ -135,7 +135,7 @@ class RangesFile:
             lines = [f"# Ranges and preconditions for Ocelot's tests of {name}.\n", f"version = {VERSION}\n"]
         for name, signature in signatures.items():
             if name not in known:
-                lines += ["\n"] * bool(lines[-1].strip()) + [f"[{name}]  # {signature}\n"]
+                lines += ["\n"] * bool(lines[-1].strip()) + [f"[{name}]{f'  # {signature}' * bool(signature)}\n"]
         return self._with_lines(lines)
 
     def with_blanks(self, function: str, comments: Mapping[str, str]) -> "RangesFile":

@@ -9,15 +9,19 @@ from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, Record, array_of, struc
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.invariants import CONVINCING, Invariant
+from ocelot_lsp.inputs.module import Module
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.stubs import Stub
 from ocelot_lsp.inputs.surroundings import Surroundings
 from ocelot_lsp.inputs.usage import Usage, result_place
+from ocelot_lsp.inputs.variables import Variable
 
 RESULT = "return"  # fields of the frame that no parameter can be called
 VARIADIC = "..."
 VARIADIC_TAKEN = "...taken"  # for each variadic argument that was read, one more than the index of its type
 MOST_VARIADIC = 6
+_MOST_CHECKED = 64  # as OC_MAX_INVARIANTS
 
 
 @dataclass(frozen=True)
@@ -30,10 +34,20 @@ class Scene:
     variadic_types: tuple[CType, ...] = ()  # what any `va_arg` of the file reads
     ranges: tuple[Range, ...] = ()
     assumption: str = ""  # a function with the same parameters that says whether they meet the preconditions
+    module: Module | None = None  # if the function can be tested through sequences of calls
+    invariants: tuple[Invariant, ...] | None = None  # None if no example calls it
+    variables: tuple[Variable, ...] = ()  # that those speak of
+
+    @cached_property
+    def checked(self) -> list[Invariant]:
+        """The invariants that inputs are classed by."""
+        convincing = (each for each in self.invariants or () if each.confidence >= CONVINCING)
+        return sorted(convincing, key=lambda each: -each.confidence)[:_MOST_CHECKED]
 
     @property
     def roots(self) -> list[str]:
-        return [self.function.name, *filter(None, [self.assumption])]
+        operations = (each.name for each in self.module.operations) if self.module else ()
+        return [self.function.name, *filter(None, [self.assumption]), *operations]
 
     @property
     def stubs(self) -> Mapping[str, Stub]:

@@ -109,11 +109,11 @@ class Scan:
                 self._compare(goal.subject, *(bound for label in goal.labels for bound in label))
 
     def _of(self, node: Node) -> Iterator[Facts]:
-        return (self.facts[place] for place in _places(node))
+        return (self.facts[place] for place in places_of(node))
 
     def _flow(self, value: Node, to: Iterable[Place]) -> None:
         for target in to:
-            self.flows += ((source, target) for source in _places(value))
+            self.flows += ((source, target) for source in places_of(value))
             for arm in _arms(value):
                 if arm.kind is Is.CONSTANT:
                     self.facts[target].constants.append(arm)
@@ -130,7 +130,7 @@ class Scan:
         if kind is Is.ASSIGN or (kind is Is.UNARY and node.name in _STEPS):
             self._store(parts[0], only=node.name == "=")
             if node.name == "=":
-                self._flow(parts[1], _places(parts[0]))
+                self._flow(parts[1], places_of(parts[0]))
         if _is_lvalue(node) and node not in self._only_stored:
             for facts in self._of(node):
                 facts.loaded = True
@@ -181,7 +181,7 @@ class Scan:
                 return
 
     def _index(self, base: Node, index: Node) -> None:
-        variables = {place for part in index.walk() if _is_lvalue(part) for place in _places(part)}
+        variables = {place for part in index.walk() if _is_lvalue(part) for place in places_of(part)}
         for facts in self._of(base):
             if isinstance(index.value, int) and index.kind is Is.CONSTANT and index.value >= 0:
                 facts.reach = max(facts.reach, index.value + 1)
@@ -202,7 +202,7 @@ class Scan:
                     facts.constants.append(other)
                     facts.character |= b"'" in self._unit.preprocessed.text[other.start : other.end]
                 else:
-                    facts.bounds.update(_places(other))
+                    facts.bounds.update(places_of(other))
 
     def _cast(self, pointer: Node, to: CType) -> None:
         for facts in self._of(pointer):
@@ -301,7 +301,7 @@ def _arms(node: Node) -> Iterator[Node]:
             yield node
 
 
-def _places(value: Node) -> list[Place]:
+def places_of(value: Node) -> list[Place]:
     """Where the value of an expression may come from."""
     places: list[Place] = []
     pending = [(value, 0)]

@@ -17,10 +17,8 @@ _FLOAT_MACROS = {4: "float", 8: "double", 16: "ldouble"}
 def assertions(check: Check, actual: str, arrangement: Arrangement, speller: Speller) -> list[str]:
     is_function = check.type.kind is Kind.POINTER and check.type.inner.kind is Kind.FUNCTION
     match check.expect, check.value:
-        case Expect.NUMBER, int(value):
-            return [_integer(check, value, actual, speller)]
-        case Expect.NUMBER, float() | Fraction() as value:
-            return _real(check, value, actual)
+        case Expect.NUMBER, _:
+            return number_assertions(check, actual, speller)
         case Expect.ERRNO, int(value):
             name = speller.name_of(value, check.constants) or errno.errorcode.get(value, "")
             return [f"ck_assert_int_eq({actual}, {name if name in speller.unit.preprocessed.live_macros else value});"]
@@ -43,6 +41,13 @@ def assertions(check: Check, actual: str, arrangement: Arrangement, speller: Spe
             expected = literals.string(data) if readable else f"((const unsigned char[{len(data)}]){listed})"
             return [f"ck_assert_mem_eq({actual}, {expected}, {len(data)});"]
     return [f"ck_assert({actual} != NULL);" if is_function else f"ck_assert_ptr_nonnull({actual});"]
+
+
+def number_assertions(check: Check, actual: str, speller: Speller) -> list[str]:
+    if isinstance(check.value, int):
+        return [_integer(check, check.value, actual, speller)]
+    assert isinstance(check.value, float | Fraction)
+    return _real(check, check.value, actual)
 
 
 def _integer(check: Check, value: int, actual: str, speller: Speller) -> str:

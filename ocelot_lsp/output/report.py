@@ -9,6 +9,7 @@ from typing import Literal
 VERSION = 1
 _MOST_LINES = 6
 _CRITERIA = {"mcdc": "MC/DC pairs", "boundary": "boundaries", "result": "wanted results", "path": "paths"}
+_NOT_BRANCHES = ("entry", "state", *_CRITERIA)
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Evaluation:
 @dataclass(frozen=True)
 class GoalReport:
     line: int
-    kind: str  # "entry", "true", "false", "case", "default", or one of _CRITERIA
+    kind: str  # "entry", "true", "false", "case", "default", "state", or one of _CRITERIA
     text: str
     status: Literal["covered", "unreachable", "open"]
     reason: str = ""  # why it is not covered
@@ -40,7 +41,34 @@ class FindingReport:
     test: str  # in the file of findings; a caution has none
     dismissal: str  # what dismisses it, after `dismiss:` in the ranges file
     ranges: tuple[str, ...]  # that would rule its input out
+    invariants: tuple[str, ...]  # that it breaks
     is_caution: bool
+
+
+@dataclass(frozen=True)
+class InvariantReport:
+    at: Literal["entry", "exit"]
+    line: int
+    text: str
+    confidence: float
+    precondition: str  # the same as `assume:` takes it, if it can
+
+
+@dataclass(frozen=True)
+class PatternReport:
+    kind: str  # "fault-revealing", "illegal" or "new"
+    confidence: float
+    input: str
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Model:
+    """What the user's examples show of a function, and how generated inputs fare against that."""
+
+    invariants: tuple[InvariantReport, ...]
+    classes: dict[str, int]  # calls, by "normal" and the kinds of pattern
+    patterns: tuple[PatternReport, ...]
 
 
 @dataclass(frozen=True)
@@ -69,13 +97,14 @@ class FunctionReport:
     mutation: Mutation | None = None  # None if no mutant was tried
     findings: tuple[FindingReport, ...] = ()
     cautions: tuple[FindingReport, ...] = ()
+    model: Model | None = None  # None if no example calls it
 
     @property
     def summary(self) -> str:
         """As in "7 tests, 13 of 14 branches; line 88 is open", or "…: 13 covered, 1 proved unreachable"."""
         if self.problem:
             return f"no tests: {self.problem}"
-        branches = [goal for goal in self.goals if goal.kind != "entry" and goal.kind not in _CRITERIA]
+        branches = [goal for goal in self.goals if goal.kind not in _NOT_BRANCHES]
         covered = sum(goal.status == "covered" for goal in branches)
         text = f"{self.tests} test{'s' * (self.tests != 1)}, "
         if dead := sum(goal.status == "unreachable" for goal in branches):

@@ -10,7 +10,9 @@ from ocelot_lsp.inputs.scene import RESULT, Scene
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.arrange import Arrangement
 from ocelot_lsp.output.assertions import assertions
+from ocelot_lsp.output.claims import claim_lines
 from ocelot_lsp.output.initialisers import WIDTH
+from ocelot_lsp.output.scripts import ScriptWriter
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.titles import comment_lines, titles
 from ocelot_lsp.suite.cases import Case, Check, Expect
@@ -44,9 +46,13 @@ def write_tests(
     tests = []
     for case, name in zip(cases, titles(cases, scene.function, speller, taken), strict=True):
         shown = replace(case, checks=(), unstable=()) if skeleton else case
-        arrangement = Arrangement(shown, scene, speller)
-        body = _Body(shown, scene, speller, arrangement, callee, skeleton=skeleton)
-        parts = arrangement.declarations, arrangement.statements, body.lines, body.cleanup
+        if case.calls:
+            script = ScriptWriter(case, scene, speller)
+            parts = script.declarations, script.statements, script.lines, script.cleanup
+        else:
+            arrangement = Arrangement(shown, scene, speller)
+            body = _Body(shown, scene, speller, arrangement, callee, skeleton=skeleton)
+            parts = arrangement.declarations, arrangement.statements, body.lines, body.cleanup
         declarations, statements, lines, cleanup = (
             [_wrapped(speller.renaming.apply(line)) for line in part] for part in parts
         )
@@ -86,6 +92,9 @@ class _Body:
         self.lines: list[str] = []
         self.cleanup: list[str] = []
         calls = [f"{callee}({', '.join(arrangement.arguments(call))})" for call in range(case.objects[0].count)]
+        if case.claims:
+            self._claiming(calls)
+            return
         if case.outcome.ending is Ending.RETURNED:
             self._returning(calls)
             return
@@ -93,6 +102,15 @@ class _Body:
             self._discard(call)
         if case.outcome.ending is Ending.EXITED and case.outcome.status == 0:  # as a test that returns exits too
             self.lines.append(f'ck_abort_msg("{scene.function.name} returned");')
+
+    def _claiming(self, calls: list[str]) -> None:
+        arrangement, names = self._arrangement, [name for name, _ in self._scene.parameters]
+        result = arrangement.fresh_name("result") if self._scene.function.signature.result.size else ""
+        for call in calls[:-1]:
+            self._discard(call)
+        passed = dict(zip(names, arrangement.arguments(len(calls) - 1), strict=False))
+        before, after = claim_lines(self._case.claims, passed, result, arrangement.fresh_name)
+        self.lines += *before, f"{self._declared(result)} = {calls[-1]};" if result else f"{calls[-1]};", *after
 
     def _returning(self, calls: list[str]) -> None:
         case, arrangement = self._case, self._arrangement

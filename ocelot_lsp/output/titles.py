@@ -5,7 +5,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from ocelot_lsp.frontend.goals import Goal, GoalKind, Vector, Wanted
+from ocelot_lsp.frontend.goals import Goal, GoalKind, State, Vector, Wanted
 from ocelot_lsp.frontend.mutants import Change
 from ocelot_lsp.frontend.tokens import closing, tokenize
 from ocelot_lsp.frontend.tree import Is
@@ -80,7 +80,7 @@ def titles(cases: Sequence[Case], function: Function, speller: Speller, taken: s
         choices = [f"{stem}_when_{condition}" for condition in conditions if condition]
         if case.title:
             choices = [f"{function.name.lstrip('_')}_{case.title}"]
-        elif (outcome and counts[outcome] == 1) or not choices:
+        elif (outcome and counts[outcome] == 1 and not case.calls) or not choices:
             choices.insert(0, stem if outcome else f"{stem}_runs")
         choices += (f"{choices[0]}_{number}" for number in range(2, len(taken) + 4))
         names.append(next(name for name in choices if name not in taken and name not in speller.reserved))
@@ -117,6 +117,8 @@ def _outcome(case: Case, speller: Speller) -> str:
 
 def _condition(goal: Goal, speller: Speller) -> str:
     quote, node = speller.wording.quote, goal.subject
+    if isinstance(goal.detail, State):
+        return goal.detail.name
     if isinstance(goal.detail, Wanted):
         return f"result_{_RELATIONS[goal.detail.operator][0]}_{_words(goal.detail.text.partition(' ')[2])}"
     if isinstance(goal.detail, Vector):  # it is known by the condition that settled it

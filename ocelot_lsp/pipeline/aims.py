@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ocelot_lsp.base.errors import UsageError
-from ocelot_lsp.frontend.goals import Decision
+from ocelot_lsp.frontend.goals import Decision, GoalKind
 from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.inputs.plan import Plan
@@ -48,12 +48,14 @@ class Aims:
         return self._paired[covered]
 
 
-def aims_for(request: Request, plan: Plan, kept: GoalSet) -> Aims:
+def aims_for(request: Request, plan: Plan, kept: GoalSet, *, scripted: bool = False) -> Aims:
+    """A script aims at branches and boundary states. Any other input aims at branches and what the criteria add."""
     function = plan.scene.function
     ways = _ways_to(request.line, function, plan.scene.unit) if request.line else 0
     branches = sum(1 << goal.id for goal in function.goals[1:] if goal.is_branch)
-    goals = ((1 << len(function.goals)) - 1) & ~kept | ways
-    return Aims(goals, kept, branches, function.flow.decisions, request.tuning.coverage, ways)
+    own = (goal for goal in function.goals if goal.is_branch or (goal.kind is GoalKind.STATE) == scripted)
+    goals = sum(1 << goal.id for goal in own) & ~kept | ways
+    return Aims(goals, kept, branches, () if scripted else function.flow.decisions, request.tuning.coverage, ways)
 
 
 def _ways_to(line: int, function: Function, unit: Unit) -> GoalSet:

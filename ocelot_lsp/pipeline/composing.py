@@ -1,5 +1,6 @@
 """From a finished search to a function's tests: for its goals, for its paths, and against its mutants."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -9,9 +10,10 @@ from ocelot_lsp.harness.outcome import Ending, GoalSet, members
 from ocelot_lsp.inputs.slots import Input
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.search.engine import Context
-from ocelot_lsp.suite.cases import Case
-from ocelot_lsp.suite.choose import Chosen, choose, for_path
+from ocelot_lsp.suite.cases import Case, Chosen
+from ocelot_lsp.suite.choose import choose, for_path
 from ocelot_lsp.suite.observe import observe
+from ocelot_lsp.suite.scripts import observe_script
 from ocelot_lsp.suite.strengthen import killers
 
 if TYPE_CHECKING:
@@ -46,12 +48,13 @@ class Composition:
             if path.input and path.outcome and all(case.outcome.trail != path.outcome.trail for case in self.cases):
                 self._add(for_path(path.input, path.outcome, runner, goals))
 
-    def strengthen(self) -> None:
+    def strengthen(self, others: Sequence[Case] = ()) -> None:
+        """`others` are the function's tests from another search."""
         alive = (1 << len(self.mutants)) - 1
-        for each in self.cases:
+        for each in (*others, *self.cases):
             alive &= ~each.kills
         branches = sum(goal.is_branch for goal in self.context.plan.scene.function.goals[1:])
-        room = max(branches - len(self.cases), _ALWAYS_ALLOWED) * self.request.effort
+        room = max(branches - len(self.cases) - len(others), _ALWAYS_ALLOWED) * self.request.effort
         if not (alive and self.cases and room > 0):
             return
         for chosen in islice(killers(self.context, self.inputs[:], alive, self.request.effort), room):
@@ -63,6 +66,8 @@ class Composition:
 
     def _observed(self, chosen: Chosen) -> Case | None:
         context, mutants = self.context, (1 << len(self.mutants)) - 1
+        if context.runner.plays_scripts:
+            return observe_script(chosen, context.plan.scene, context.runner, mutants)
         return observe(chosen, context.plan.scene, context.runner, self.request.project.source, mutants)
 
     def _add(self, chosen: Chosen) -> Case | None:

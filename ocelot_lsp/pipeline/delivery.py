@@ -76,8 +76,9 @@ class Delivery:
             self.renaming, surroundings = Renaming({}, {}, frozenset()), replace(surroundings, stubs={}, unexpected=())
         self.wording = Wording(unit.preprocessed, source, subject.text)
         self._speller = Speller(unit, self.wording, self.renaming, claims, surroundings.hidden)
+        roots = [*subject.roots, *(each.name for module in subject.modules.values() for each in module.operations)]
         self._prelude = PreludeWriter(
-            unit, surroundings, self.renaming, templates, unit.reach(subject.roots), form.include, form.heading(recipe)
+            unit, surroundings, self.renaming, templates, unit.reach(roots), form.include, form.heading(recipe)
         )
         self.gone = {
             block.function for block in existing.blocks if block.holds_tests and block.function not in unit.definitions

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from operator import or_
 from typing import TYPE_CHECKING
@@ -15,15 +15,18 @@ from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.build import Program
 from ocelot_lsp.harness.outcome import Ending, GoalSet, members
 from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.inputs.script_layout import script_layout
 from ocelot_lsp.pipeline.aims import aims_for
 from ocelot_lsp.pipeline.composing import Composition
 from ocelot_lsp.pipeline.request import Request, Tools
 from ocelot_lsp.pipeline.searching import searching
+from ocelot_lsp.pipeline.sequencing import search_scripts
 from ocelot_lsp.search.archive import Proof, Remark
 from ocelot_lsp.search.budget import Stop
 from ocelot_lsp.search.engine import Strategy
 from ocelot_lsp.suite.cases import Case
-from ocelot_lsp.suite.findings import Finding, find_faults
+from ocelot_lsp.suite.findings import Faults, Inquiry
+from ocelot_lsp.suite.script_findings import ScriptInquiry
 
 if TYPE_CHECKING:
     from ocelot_lsp.symbolic.paths import Path
@@ -44,7 +47,7 @@ class Explored:
     notes: tuple[str, ...]
     paths: Sequence["Path"]
     mutants: tuple[Mutant, ...]  # those that the cases were tried on
-    findings: Sequence[Finding]
+    faults: Faults
 
     def is_dead(self, goal: int) -> bool:
         return goal in self.proofs and not self.proofs[goal].limited
@@ -75,6 +78,14 @@ class Explored:
                 obstacle = wording.say(self.remarks.get(goal, Remark()).obstacle)
                 reasons[goal] += f"; {obstacle}" if obstacle else ""
         return reasons
+
+
+@dataclass(frozen=True)
+class _Scripted:
+    cases: Sequence[Case] = ()
+    faults: Faults = field(default_factory=Faults)
+    evaluations: int = 0
+    seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -114,17 +125,20 @@ class Explorer:
         return explored, problems
 
     def _one(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> Explored:
-        request, tools = self.request, self.tools
-        aims = aims_for(request, plan, kept)
-        with searching(self.program, plan, aims, request, tools, report) as context:
+        """What sequences of calls cover gets no test with a struct that is filled in by hand."""
+        request, module = self.request, plan.scene.module
+        scripted = self._by_calls(plan, kept, report) if module else _Scripted()
+        given = reduce(or_, (case.outcome.hits for case in scripted.cases), kept)
+        aims = aims_for(request, plan, given)
+        with searching(self.program, plan, aims, request, self.tools, lambda hits: report(hits | given)) as context:
             runner, archive, budget = context.runner, context.archive, context.budget
             self.strategy(context)
             stop = (budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
             stop = Stop.SETTLED if stop is Stop.COVERED and archive.proofs else stop
-            evaluations, seconds = runner.evaluations, budget.elapsed
+            evaluations, seconds = runner.evaluations + scripted.evaluations, budget.elapsed + scripted.seconds
             endings = {goal: archive.refused.get(goal) or runner.spoiled(goal) for goal in members(archive.open)}
             spoiled = {goal: ending for goal, ending in endings.items() if not ending.is_clean}
-            suite, paths = Composition(context, request), None
+            suite, paths, faults = Composition(context, request), None, scripted.faults
             if "paths" in request.criteria:
                 from ocelot_lsp.symbolic.paths import list_paths
 
@@ -132,28 +146,42 @@ class Explorer:
             suite.cover(aims.needing_tests(archive.covered))
             if paths:
                 suite.follow(paths)
-            findings = []
             if request.checks_faults:
-                if not kept:  # what the user's own tests kill is not known
-                    suite.strengthen()
-                unstable = [given for given, case in zip(suite.inputs, suite.cases, strict=True) if case.unstable]
-                findings = find_faults(context, unstable, request.project.source, request.effort)
-        reached = reduce(or_, (case.outcome.hits for case in suite.cases), archive.covered)
+                if not (
+                    kept or (scripted.cases and module and module.is_opaque)
+                ):  # what edited tests kill is not known
+                    suite.strengthen(scripted.cases)
+                unstable = [each for each, case in zip(suite.inputs, suite.cases, strict=True) if case.unstable]
+                faults += Inquiry(context, request.project.source).run(unstable)
+        cases = (*scripted.cases, *suite.cases)
+        reached = reduce(or_, (case.outcome.hits for case in cases), archive.covered)
         refuted = tuple(goal for goal in archive.proofs if reached >> goal & 1)
-        proofs = {} if refuted else archive.proofs  # after one false proof, none is to be trusted
         return Explored(
             plan,
-            tuple(suite.cases),
+            cases,
             kept,
             spoiled | suite.unstable,
             stop,
             evaluations,
             seconds,
-            proofs,
+            {} if refuted else archive.proofs,  # after one false proof, none is to be trusted
             archive.remarks,
             refuted,
             (*archive.notes, *(paths.notes if paths else ())),
             paths.found if paths else (),
             () if kept else suite.mutants,
-            findings,
+            faults,
         )
+
+    def _by_calls(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> _Scripted:
+        assert plan.scene.module
+        request, plan = self.request, replace(plan, layout=script_layout(plan.scene.module, plan.layout))
+        aims = aims_for(request, plan, kept, scripted=True)
+        aims = replace(aims, goals=aims.goals & aims.branches) if kept else aims  # edited tests may have the states
+        with searching(self.program, plan, aims, request, self.tools, report, scripted=True) as context:
+            search_scripts(context)
+            suite, spent = Composition(context, request), (context.runner.evaluations, context.budget.elapsed)
+            suite.cover(aims.needing_tests(context.archive.covered))
+            if not kept:
+                suite.strengthen()
+            return _Scripted(suite.cases, ScriptInquiry(context, request.project.source).run(), *spent)

@@ -85,11 +85,11 @@ class FindingsWriter:
             return bool(pair[1].verdict.doubt), not line_of(definition.start) <= pair[1].line <= line_of(definition.end)
 
         chosen: dict[tuple[str, int, str], tuple[str, Finding]] = {}
-        for name, finding in sorted(((own, f) for own in explored for f in explored[own].findings), key=rank):
+        for name, finding in sorted(((own, f) for own in explored for f in explored[own].faults.findings), key=rank):
             if "".join(self._dismissal(finding).split()) not in dismissed:
                 chosen.setdefault((KINDS[finding.fault][0], finding.line, finding.detail), (name, finding))
         kept = list(chosen.values())
-        return {name: [f for f in each.findings if (name, f) in kept] for name, each in explored.items()}
+        return {name: [f for f in each.faults.findings if (name, f) in kept] for name, each in explored.items()}
 
     def _dismissal(self, finding: Finding) -> str:
         """It names the code and not the line, which moves."""
@@ -100,9 +100,12 @@ class FindingsWriter:
     def _report(self, finding: Finding, test: str = "") -> FindingReport:
         (kind, deed), verdict = KINDS[finding.fault], finding.verdict
         message = f"it {finding.detail or deed}" + f", but {verdict.doubt}" * bool(verdict.doubt)
-        dismissal = self._dismissal(finding)
+        dismissal, broken = (
+            self._dismissal(finding),
+            tuple(each.text for each in finding.case.claims) if finding.case else (),
+        )
         return FindingReport(
-            kind, finding.line, message, finding.input, test, dismissal, verdict.ranges, bool(verdict.doubt)
+            kind, finding.line, message, finding.input, test, dismissal, verdict.ranges, broken, bool(verdict.doubt)
         )
 
     def _with_tests(

@@ -19,6 +19,7 @@ from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.harness.shared import protocol
 from ocelot_lsp.output.clashes import claims_of
 from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.inline import Inline
 from ocelot_lsp.output.markers import HEAD
 from ocelot_lsp.output.recipe import Recipe
@@ -66,6 +67,8 @@ class _Generation:
         self._existing = self._form.existing
         self._staying = staying(self._existing, request)
         self._request = with_provisions_of(self._staying, request)
+        if isinstance(self._form, Handwritten):  # it may not see the module's other functions
+            self._request = replace(self._request, sequences=False)
         self._check = check_flags()
         self._templates = Templates(request.template)
         self._linker = Linker(request.project, tools.scratch, self._templates, tools.observer)
@@ -81,7 +84,12 @@ class _Generation:
         source_subject = read_subject(request, tools, self._linker, tested)
         subject = as_seen_from(self._form, source_subject, self._check, tools)
         check_allowances(self._staying, subject.unit, request)
-        planned = plan_targets(request, subject)
+        invariants = None
+        if request.examples:
+            from ocelot_lsp.pipeline.examples import invariants_from_examples
+
+            invariants = invariants_from_examples(request, subject, self._linker, tools)
+        planned = plan_targets(request, subject, invariants)
         problems = planned.problems | beyond_reach(self._form, planned.plans)
         plans = {name: plan for name, plan in planned.plans.items() if name not in problems}
         _require_some(subject.targets, problems)

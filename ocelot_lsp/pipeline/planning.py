@@ -1,7 +1,7 @@
 """A plan of the inputs for each target, or the reason why it can have none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -9,11 +9,13 @@ from ocelot_lsp.base.errors import Untestable, UsageError
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs.fitting import fit, names_nothing
+from ocelot_lsp.inputs.invariants import Invariant
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.ranges import key_of, parse_range
 from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.surroundings import Surroundings
 from ocelot_lsp.inputs.usage import Scan, Usage
+from ocelot_lsp.inputs.variables import variables_of
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
 
@@ -48,7 +50,9 @@ class Planned:
     notes: tuple[str, ...]  # on the remembered ranges and preconditions
 
 
-def plan_targets(request: Request, subject: Subject) -> Planned:
+def plan_targets(
+    request: Request, subject: Subject, invariants: Mapping[str, Sequence[Invariant]] | None = None
+) -> Planned:
     unit, file = subject.unit, subject.ranges_file
     given = tuple(parse_range(text, unit) for text in request.ranges)
     scenes = Scenes(unit, subject.targets, subject.surroundings)
@@ -62,7 +66,12 @@ def plan_targets(request: Request, subject: Subject) -> Planned:
             if error := unit.functions[name].error:
                 raise Untestable(f"{error}. {_LACKS if _BEYOND_LIBCLANG.search(error) else 'Mend that first.'}")
             scene = replace(scenes.of(name, subject.assumptions.get(name, "")), ranges=own)
+            if invariants and name in invariants:
+                variables = tuple(variables_of(scene.function, unit))
+                scene = replace(scene, invariants=tuple(invariants[name]), variables=variables)
             plans[name], faults = fit(scene, list(entries))
+            if name in subject.modules and not plans[name].used_ranges:  # a script knows nothing of ranges
+                plans[name] = replace(plans[name], scene=replace(plans[name].scene, module=subject.modules[name]))
         except Untestable as problem:
             problems[name] = str(problem)
             continue

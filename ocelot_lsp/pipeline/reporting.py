@@ -9,6 +9,7 @@ from ocelot_lsp.pipeline.criteria import pair_reports
 from ocelot_lsp.pipeline.delivery import Delivered
 from ocelot_lsp.pipeline.exploring import Explored
 from ocelot_lsp.pipeline.findings import KINDS
+from ocelot_lsp.pipeline.models import model_report
 from ocelot_lsp.pipeline.mutating import mutation_report
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
@@ -23,7 +24,7 @@ def function_report(
     tests, covered = delivered.tests[name], explored.kept
     for test in tests:
         covered |= test.hits
-    reasons = explored.reasons(covered, wording)
+    reasons, invariants = explored.reasons(covered, wording), explored.plan.scene.invariants
     goals = tuple(
         GoalReport(
             goal.line,
@@ -34,7 +35,7 @@ def function_report(
             nearest=explored.remarks[goal.id].nearest if goal.id in reasons and goal.id in explored.remarks else "",
         )
         for goal in explored.plan.scene.function.goals
-        if goal.kind is not GoalKind.VECTOR
+        if goal.kind is not GoalKind.VECTOR and (goal.kind is not GoalKind.STATE or goal.id not in reasons)
     )
     goals += tuple(pair_reports(explored.plan.scene.function, covered, tests, reasons, wording))
     if explored.paths:
@@ -54,6 +55,7 @@ def function_report(
         problem="" if covered else _why_none(explored, reasons[0]),
         test_line=delivered.file.line_of(newest) if newest else None,
         mutation=mutation_report(explored.mutants, tests, wording),
+        model=None if invariants is None else model_report(invariants, explored.faults),
     )
 
 
@@ -62,7 +64,7 @@ def _why_none(explored: Explored, reason: str) -> str:
         return "no input satisfies the ranges and preconditions. Check that they can all hold."
     if explored.plan.scene.assumption and 0 not in explored.spoiled and not explored.cases:
         return f"none of {explored.evaluations:,} inputs satisfied the preconditions. Check that they can all hold."
-    if finding := next((each for each in explored.findings if each.case), None):
+    if finding := next((each for each in explored.faults.findings if each.case), None):
         return f"it {KINDS[finding.fault][1]} on line {finding.line}, as with {finding.input}. Mend that first."
     return f"{reason.replace('that reached it ', '')}. Ranges, preconditions or stubs may help."
 

@@ -34,6 +34,8 @@ class Request:
     refreshed: tuple[str, ...] = ()  # their old tests no longer build; only their remembered ranges are meant for them
     checks_faults: bool = False  # findings and mutants, which take the climber's help
     thorough: bool = False
+    sequences: bool = False  # whether tests may be sequences of calls
+    examples: tuple[Path, ...] = ()
 
     @property
     def effort(self) -> int:

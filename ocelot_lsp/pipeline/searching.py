@@ -19,14 +19,27 @@ from ocelot_lsp.search.engine import Context
 
 @contextmanager
 def searching(
-    program: Program, plan: Plan, aims: Aims, request: Request, tools: Tools, report: Callable[[GoalSet], None]
+    program: Program,
+    plan: Plan,
+    aims: Aims,
+    request: Request,
+    tools: Tools,
+    report: Callable[[GoalSet], None],
+    *,
+    scripted: bool = False,
 ) -> Iterator[Context]:
     """`report` is told what is covered, from time to time."""
     function = plan.scene.function
     seed = int.from_bytes(hashlib.sha256(encode(f"{request.seed} {function.name}")).digest()[:8], "little")
     effects = sum({libc.HARMFUL[name].value for name in request.allow})
     with Runner(
-        program, function, tools.scratch, seed=seed, allowed_effects=effects, observer=tools.observer
+        program,
+        plan.scene,
+        tools.scratch,
+        scripted=scripted,
+        seed=seed,
+        allowed_effects=effects,
+        observer=tools.observer,
     ) as runner:
         archive = Archive(runner, aims.goals)
         budget = Budget(runner, request.seconds, request.evaluations, lambda: aims.are_met(archive.covered))

@@ -1,6 +1,6 @@
 """Reads the source for one generation: its unit, its targets, and where its external symbols come from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +11,14 @@ from ocelot_lsp.frontend.preprocess import preprocess, stand_in
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.linking import Linkage, Linker
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.module import Module
 from ocelot_lsp.inputs.ranges_file import Entry, RangesFile, ranges_file_of
 from ocelot_lsp.inputs.surroundings import Surroundings, choose_stubs
 from ocelot_lsp.pipeline.criteria import with_criteria
 from ocelot_lsp.pipeline.mutating import with_mutants
 from ocelot_lsp.pipeline.preconditions import Assumed, Reparse, assume
 from ocelot_lsp.pipeline.request import Request, Tools
+from ocelot_lsp.pipeline.sequencing import modules_for, with_state_goals
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Subject:
     surroundings: Surroundings
     ranges_file: RangesFile
     stale: tuple[Entry, ...]  # its preconditions that speak of something that their function does not have
+    modules: Mapping[str, Module]  # of the targets that get sequences of calls
 
 
 def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequence[str]) -> Subject:
@@ -66,6 +69,11 @@ def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequenc
 
     asked_stubs = {*request.stub, *request.standing_stubs}
     wanted = [*roots, *assumptions.values()]
+    modules: dict[str, Module] = {}
+    if request.sequences:
+        unit, modules = modules_for(unit, targets, text, lambda more: parsed(parsed_file, [*wanted, *more]))
+        modules = {name: each for name, each in modules.items() if asked_stubs.isdisjoint(_externals(unit, each))}
+        wanted += dict.fromkeys(each.name for module in modules.values() for each in module.operations)
     while True:  # a linked file may need more of the source, or a stub for something that the source only declares
         reach = unit.reach([*wanted, *sorted(unit.always_linked)])
         externals = {*unit.externals_of(reach), *(name for name in wanted if name in unit.externals)}
@@ -78,12 +86,26 @@ def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequenc
         unit = parsed(parsed_file, wanted)
     surroundings = choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow)
     _check_names(request, unit, surroundings)
-    unit = with_criteria(unit, targets, request)
+    unit = with_state_goals(with_criteria(unit, targets, request), modules)
     if request.checks_faults:
         unit = with_mutants(unit, targets, text, thorough=request.thorough)
     return Subject(
-        text, file, unit, tuple(targets), tuple(roots), assumptions, linkage, surroundings, ranges_file, tuple(stale)
+        text,
+        file,
+        unit,
+        tuple(targets),
+        tuple(roots),
+        assumptions,
+        linkage,
+        surroundings,
+        ranges_file,
+        tuple(stale),
+        modules,
     )
+
+
+def _externals(unit: Unit, module: Module) -> list[str]:
+    return unit.externals_of(unit.reach(each.name for each in module.calls))
 
 
 def _targets(request: Request, unit: Unit) -> list[str]:

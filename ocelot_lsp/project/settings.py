@@ -27,6 +27,7 @@ _KEYS = {
     "criteria": _LIST,
     "strategy": _TEXT,
     "search": _TABLE,
+    "examples": _LIST,
     "link": _LIST,
     "stub": _LIST,
     "allow": _LIST,
@@ -48,6 +49,7 @@ class Settings:
     criteria: tuple[str, ...] = ()
     strategy: str | None = None
     search: Tuning = field(default_factory=Tuning)
+    examples: tuple[str, ...] = ()
     link: tuple[str, ...] = ()
     stub: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()

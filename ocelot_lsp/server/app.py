@@ -14,7 +14,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from ocelot_lsp.pipeline.warming import load_ahead
-from ocelot_lsp.server import notifications, offers, ranges_help, symbols
+from ocelot_lsp.server import faults, notifications, offers, ranges_help, symbols
 from ocelot_lsp.server.commands import COMMANDS, execute_command
 from ocelot_lsp.server.publishing import keep_publishing
 from ocelot_lsp.server.ranges import remove_unused_files
@@ -81,11 +81,11 @@ def _initialize(session: Session, params: types.InitializeParams) -> None:
     editor.name = params.client_info.name if params.client_info else ""
     session.settings.start(params.initialization_options)
     options = session.settings.options
-    kinds = types.CodeActionOptions(code_action_kinds=[offers.ACTION_KIND])
+    kinds = types.CodeActionOptions(code_action_kinds=list(offers.ACTION_KINDS))
     feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)(partial(offers.code_actions, session))
     triggers = types.CompletionOptions(trigger_characters=ranges_help.TRIGGERS)
     feature(types.TEXT_DOCUMENT_COMPLETION, triggers)(partial(ranges_help.complete, session))
-    feature(types.TEXT_DOCUMENT_HOVER)(partial(ranges_help.hover, session))
+    feature(types.TEXT_DOCUMENT_HOVER)(partial(faults.hover, session))
     if options.document_symbols:
         feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)(partial(symbols.document_symbols, session))
     if options.code_lenses:

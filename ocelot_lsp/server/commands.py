@@ -9,6 +9,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequ
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.server.arguments import BadArgument, Fields
+from ocelot_lsp.server.faults import annotate
 from ocelot_lsp.server.generation import Wish, generate_tests
 from ocelot_lsp.server.ranges import Given, describe_inputs, edit_ranges, pick_function
 from ocelot_lsp.server.session import Session
@@ -18,6 +19,7 @@ from ocelot_lsp.server.uris import real
 
 GENERATE, CANCEL, RUN_TESTS = "ocelot.generate", "ocelot.cancel", "ocelot.runTests"
 PICK_FUNCTION, EDIT_RANGES = "ocelot.pickFunction", "ocelot.editRanges"
+ANNOTATE = "ocelot.annotate"
 
 _Token = types.ProgressToken | None
 
@@ -80,6 +82,12 @@ async def _coverage(session: Session, fields: Fields, _token: _Token) -> object:
     return await list_coverage(session, fields.path("uri"))
 
 
+async def _annotate(session: Session, fields: Fields, _token: _Token) -> None:
+    texts = {word: fields.optional_text(word) for word in ("dismiss", "reject", "assume")}
+    ranges = Given.of(fields.texts("ranges", example={"x": "-5..100"}), None).ranges or {}
+    await annotate(session, fields.path("uri"), fields.text("function"), ranges, texts)
+
+
 async def _cancel(session: Session, fields: Fields, _token: _Token) -> None:
     file, function = real(fields.path("uri")), fields.optional_text("function")
     for run in session.runs:
@@ -103,6 +111,7 @@ COMMANDS: Mapping[str, _Command] = {
     "ocelot.listTests": _Command(_list_tests, ("uri",)),
     RUN_TESTS: _Command(_run_tests, ("uri", "function", "tests")),
     "ocelot.coverage": _Command(_coverage, ("uri",)),
+    ANNOTATE: _Command(_annotate, ("uri", "function", "dismiss", "reject", "assume", "ranges")),
     CANCEL: _Command(_cancel, ("uri", "function")),
 }
 

@@ -74,6 +74,7 @@ async def generate_tests(session: Session, wish: Wish, token: types.ProgressToke
         session.editor.results_changed([source.as_uri()])
 
     tests, summary = _summary(report, wish)
+    notes += [f"The findings' failing tests are in {report.findings_file.name}."] if report.findings_file else []
     notes += (*_problems(report), *report.notes, *workspace.notes)
     session.editor.tell(" ".join([f"{run.subject}: {summary.removesuffix('.')}.", *place, *notes]))
     return {

@@ -11,15 +11,17 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges_file import RangesFile, source_of
 from ocelot_lsp.output.handwritten import is_handwritten
 from ocelot_lsp.pipeline.finding import FoundTests, is_test_file
-from ocelot_lsp.server.commands import CANCEL, EDIT_RANGES, GENERATE, PICK_FUNCTION, RUN_TESTS
+from ocelot_lsp.server.commands import ANNOTATE, CANCEL, EDIT_RANGES, GENERATE, PICK_FUNCTION, RUN_TESTS
 from ocelot_lsp.server.documents import Document
+from ocelot_lsp.server.faults import answers
 from ocelot_lsp.server.listing import Listing, span_of
 from ocelot_lsp.server.results import BRANCHES, Coverage
 from ocelot_lsp.server.runs import Job
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import path_of, real
 
-ACTION_KIND = types.CodeActionKind.Refactor  # VS Code hides `source` actions from its quick menu
+_FIX = types.CodeActionKind.QuickFix
+ACTION_KINDS = (types.CodeActionKind.Refactor, _FIX)  # VS Code hides `source` actions from its quick menu
 _EVERYWHERE = (0, math.inf)
 
 
@@ -30,6 +32,7 @@ class _Offer:
     command: str
     argument: dict[str, object]
     lens: str = ""  # the title of its lens, on the first of those lines, if it has one
+    kind: types.CodeActionKind = ACTION_KINDS[0]
 
     def as_command(self, title: str) -> types.Command:
         return types.Command(title=title, command=self.command, arguments=[self.argument])
@@ -43,13 +46,12 @@ async def code_lenses(session: Session, params: types.CodeLensParams) -> list[ty
 
 async def code_actions(session: Session, params: types.CodeActionParams) -> list[types.Command | types.CodeAction]:
     uri, line = params.text_document.uri, params.range.start.line
-    if params.context.only and ACTION_KIND not in params.context.only:
-        return []
-    offers = await _offers(session, uri, line)
-    commands = [offer.as_command(offer.title) for offer in offers if offer.span[0] <= line <= offer.span[1]]
+    kinds = set(ACTION_KINDS).intersection(params.context.only or ACTION_KINDS)
+    offers = await _offers(session, uri, line) if kinds else []
+    offers = [offer for offer in offers if offer.span[0] <= line <= offer.span[1] and offer.kind in kinds]
     if session.editor.has("text_document.code_action.code_action_literal_support"):
-        return [types.CodeAction(command.title, kind=ACTION_KIND, command=command) for command in commands]
-    return list(commands)
+        return [types.CodeAction(each.title, kind=each.kind, command=each.as_command(each.title)) for each in offers]
+    return [offer.as_command(offer.title) for offer in offers]
 
 
 async def _offers(session: Session, uri: str, line: int | None) -> list[_Offer]:
@@ -75,6 +77,8 @@ async def _in_source(session: Session, path: Path, uri: str, line: int | None) -
         if line is None or span[0] <= line <= span[1]:
             offers += source.for_function(name, span)
             offers += source.insertions(name, span, inline=True) if path.suffix != ".h" else ()
+            for at, title, fields in answers(source.coverage.get(name), function.line - 1):
+                offers.append(_Offer((at, at), title, ANNOTATE, {"uri": uri, "function": name, **fields}, kind=_FIX))
             if line is not None and line >= function.line:
                 argument = {"uri": uri, "function": name, "line": line}
                 offers.append(_Offer(span, f"Generate TC that reaches line {line + 1}", GENERATE, argument))

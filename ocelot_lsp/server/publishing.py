@@ -13,6 +13,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges_file import source_of
 from ocelot_lsp.pipeline.finding import is_test_file
 from ocelot_lsp.server.documents import Document
+from ocelot_lsp.server.faults import fault_diagnostics
 from ocelot_lsp.server.ranges_help import ranges_diagnostics
 from ocelot_lsp.server.results import Coverage
 from ocelot_lsp.server.session import Session
@@ -88,7 +89,8 @@ class _Publisher:
             return [], (tests, {})
         listing = await self._session.listings.of(path)
         coverage = results.coverage(path, listing, tests)
-        return list(_hints(coverage, self._session.editor.lines(listing.text))), (tests, coverage)
+        lines = self._session.editor.lines(listing.text)
+        return [*fault_diagnostics(coverage, lines), *_hints(coverage, lines)], (tests, coverage)
 
 
 def _hints(coverage: Mapping[str, Coverage], lines: Lines) -> Iterator[types.Diagnostic]:

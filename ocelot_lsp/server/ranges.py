@@ -110,7 +110,7 @@ async def remember(session: Session, source: Path, name: str, given: Given) -> l
             return file
         return file.with_headings({name: function.signature}).with_values(name, values, preconditions)
 
-    return (await _change(session, source, stored))[1]
+    return (await change_ranges_file(session, source, stored))[1]
 
 
 async def pick_function(session: Session, source: Path) -> dict[str, object]:
@@ -149,13 +149,13 @@ async def _fill_in(
 ) -> tuple[RangesFile, list[str]]:
     path = ranges_file_of(real(source))
     was_blank = not path.exists() or (path.is_file() and path.read_bytes() == session.blank_files.get(path))
-    file, notes = await _change(session, source, change)
+    file, notes = await change_ranges_file(session, source, change)
     if was_blank and not session.documents.holding(path):
         session.blank_files[path] = file.data
     return file, notes
 
 
-async def _change(
+async def change_ranges_file(
     session: Session, source: Path, change: Callable[[RangesFile], RangesFile]
 ) -> tuple[RangesFile, list[str]]:
     path, workspace = ranges_file_of(real(source)), EditorWorkspace(session, source)

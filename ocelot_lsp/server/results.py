@@ -13,7 +13,7 @@ from ocelot_lsp.base.cache import cache_folder
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.output.report import Report
+from ocelot_lsp.output.report import FindingReport, InvariantReport, Report
 from ocelot_lsp.pipeline.finding import FoundTests, digest, sources_tested_by, test_files_of, tests_in
 from ocelot_lsp.pipeline.reaching import NOT_SOUGHT
 from ocelot_lsp.project.flags import Flags
@@ -23,7 +23,7 @@ from ocelot_lsp.server.listing import Listing, Listings, span_of
 from ocelot_lsp.server.uris import real
 
 BRANCHES = ("true", "false", "case", "default")  # the kinds of goal that count as such
-_FORMAT = 1  # of the files in the cache
+_FORMAT = 2  # of the files in the cache
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Goal:
 class Coverage:
     stale: bool
     goals: tuple[Goal, ...]  # with the lines that they have now
+    findings: tuple[FindingReport, ...]  # and cautions
+    invariants: tuple[InvariantReport, ...]
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,15 @@ class _Record:
     tests: str  # their digest
     span: tuple[int, int]
     goals: tuple[Goal, ...]
+    findings: tuple[FindingReport, ...]
+    invariants: tuple[InvariantReport, ...]
+
+    def coverage_at(self, first_line: int, *, stale: bool) -> Coverage:
+        """A finding in another function does not move with this one."""
+        (first, last), by = self.span, first_line - self.span[0]
+        findings = (replace(each, line=each.line + by * (first < each.line <= last + 1)) for each in self.findings)
+        invariants = (replace(each, line=each.line + by) for each in self.invariants)
+        return Coverage(stale, self.goals_at(first_line), tuple(findings), tuple(invariants))
 
     def goals_at(self, first_line: int) -> tuple[Goal, ...]:
         """As they are once the function starts on another line. A reason may name a line of it too."""
@@ -72,6 +83,9 @@ class _Record:
             replace(goal, line=max(goal.line + by, 1), reason=re.sub(r"(?<=\bline )\d+", moved, goal.reason))
             for goal in self.goals
         )
+
+
+_PARTS = {"goals": Goal, "findings": FindingReport, "invariants": InvariantReport}
 
 
 class Results:
@@ -112,7 +126,7 @@ class Results:
             record, function = records.get(found.function), listing.by_name.get(found.function)
             if record and function and record.test_file == str(real(found.file)):
                 stale = (record.fingerprint, record.tests) != (listing.fingerprint(found.function), found.digest)
-                coverage[found.function] = Coverage(stale, record.goals_at(span_of(function)[0]))
+                coverage[found.function] = record.coverage_at(span_of(function)[0], stale=stale)
         return coverage
 
     def record(self, report: Report, listing: Listing) -> None:
@@ -122,12 +136,21 @@ class Results:
         for function in report.functions:
             if (listed := listing.by_name.get(name := function.name)) and function.goals and name in written:
                 goals = tuple(Goal(g.line, g.kind, g.text, g.status, g.reason) for g in function.goals)
-                new = _Record(listing.fingerprint(name), str(test_file), written[name], span_of(listed), goals)
+                faults = (*function.findings, *function.cautions), function.model.invariants if function.model else ()
+                new = _Record(listing.fingerprint(name), str(test_file), written[name], span_of(listed), goals, *faults)
                 records[name] = _with_older_reasons(new, records.get(name))
         self._usual_files.pop(report.source, None)
-        stored = {"version": _FORMAT, "functions": {name: asdict(record) for name, record in records.items()}}
-        with suppress(OcelotError):  # they are then lost with the server, and nothing else is
-            write_atomically(_store(report.source), json.dumps(stored).encode())
+        _save(report.source, records)
+
+    def answered(self, source: Path, name: str, dismissed: str | None, rejected: str | None, limited: bool) -> None:
+        """What the user has answered is no longer shown."""
+        records = self._records_of(real(source))
+        if record := records.get(name):
+            left = (each for each in record.findings if each.dismissal != dismissed and rejected not in each.invariants)
+            findings = tuple(each for each in left if not (limited and each.ranges))
+            invariants = tuple(each for each in record.invariants if each.text != rejected)
+            records[name] = replace(record, findings=findings, invariants=invariants)
+            _save(real(source), records)
 
     def forget(self, path: Path) -> None:
         """A file was closed, so what was looked up for it will be looked up again."""
@@ -182,13 +205,21 @@ def _store(source: Path) -> Path:
     return cache_folder() / "results" / f"{digest(os.fsdecode(source))}.json"
 
 
+def _save(source: Path, records: dict[str, _Record]) -> None:
+    stored = {"version": _FORMAT, "functions": {name: asdict(record) for name, record in records.items()}}
+    with suppress(OcelotError):  # they are then lost with the server, and nothing else is
+        write_atomically(_store(source), json.dumps(stored).encode())
+
+
 def _load(source: Path) -> dict[str, _Record]:
     with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
         stored = json.loads(_store(source).read_bytes())
         if stored["version"] == _FORMAT:
             return {
                 name: _Record(
-                    **record | {"span": tuple(record["span"]), "goals": tuple(Goal(**g) for g in record["goals"])}
+                    **record
+                    | {"span": tuple(record["span"])}
+                    | {key: tuple(kind(**each) for each in record[key]) for key, kind in _PARTS.items()}
                 )
                 for name, record in stored["functions"].items()
             }

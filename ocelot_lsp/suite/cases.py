@@ -7,10 +7,19 @@ from ocelot_lsp.frontend.ctype import VOID, CType
 from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.harness.outcome import GoalSet, Outcome
-from ocelot_lsp.inputs.slots import Steps
+from ocelot_lsp.harness.scripting import Call
+from ocelot_lsp.inputs.invariants import Invariant
+from ocelot_lsp.inputs.slots import Input, Steps
 from ocelot_lsp.inputs.values import Object, Value
 
 THROUGH = "*"  # the step from a pointer to the one object that it points to
+
+
+@dataclass(frozen=True)
+class Chosen:
+    input: Input
+    outcome: Outcome
+    purpose: GoalSet  # what no other chosen input covers
 
 
 @dataclass(frozen=True)
@@ -64,3 +73,5 @@ class Case:
     catches: tuple[Mutant, ...] = ()  # those that it is there for, if it is there for no goal
     title: str = ""  # the end of its name and its comment, where neither goals nor mutants give them
     remark: str = ""
+    calls: tuple[Call, ...] = ()  # if it is a script, which has no objects
+    claims: tuple[Invariant, ...] = ()  # that it asserts

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from ocelot_lsp.frontend.goals import Goal
 from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome
@@ -10,20 +9,15 @@ from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.harness.unions import tested_fields
 from ocelot_lsp.inputs.slots import Input, Role
 from ocelot_lsp.search.archive import Archive, Entry
+from ocelot_lsp.suite.cases import Chosen
 from ocelot_lsp.suite.revalue import drop_what_does_not_matter, revalue
+from ocelot_lsp.suite.scripts import simplify_script
 from ocelot_lsp.suite.shorten import choose_arms, shorten
 from ocelot_lsp.suite.shrinker import Shrinker
 
 _ROUNDS = 3
 _SECONDS, _SECONDS_FOR_EACH = 15, 0.2  # to simplify in; only code that is slow in a library comes near this
 _MOST_SHARED_ROOM = 64  # elements; a larger buffer is given only to the tests that need it
-
-
-@dataclass(frozen=True)
-class Chosen:
-    input: Input
-    outcome: Outcome
-    purpose: GoalSet  # what no other chosen input covers
 
 
 def choose(
@@ -93,6 +87,17 @@ def simplified(
     shrinker = Shrinker(runner, given, outcome, needed, deadline, keeps, mutants)
     if not shrinker.attempt([{}]):
         return given, outcome
+    if runner.plays_scripts:
+        simplify_script(shrinker)
+    else:
+        _simplify(shrinker, goals)
+    replayed = runner.replay(shrinker.best)
+    if replayed.ends_like(outcome) and replayed.hits & needed == needed and keeps(replayed):
+        return shrinker.best, replayed
+    return given, outcome
+
+
+def _simplify(shrinker: Shrinker, goals: tuple[Goal, ...]) -> None:
     for _ in range(_ROUNDS):
         before = shrinker.best.words
         shorten(shrinker)
@@ -104,10 +109,6 @@ def simplified(
     drop_what_does_not_matter(shrinker)
     for slot in shrinker.active(Role.ROOM):
         shrinker.descend(slot)
-    replayed = runner.replay(shrinker.best)
-    if replayed.ends_like(outcome) and replayed.hits & needed == needed and keeps(replayed):
-        return shrinker.best, replayed
-    return given, outcome
 
 
 def _with_equal_room(inputs: list[Input]) -> list[Input]:

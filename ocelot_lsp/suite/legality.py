@@ -18,6 +18,7 @@ from ocelot_lsp.suite.shrinker import Change
 
 MODEST = 1000  # as OC_MODEST: the size of number that programs pass every day
 _ARITHMETIC = (Fault.OVERFLOW, Fault.SIGN_SHIFT, Fault.CONVERSION)
+_VAST = 2**30
 _MOST_VARIED = 48  # slots
 _LONG_RUN = 200  # times the limit on steps
 
@@ -89,13 +90,14 @@ class Judge:
         if fault is Fault.OVERRUN:
             return self._of_overrun(region)
         if fault is Fault.ASSERTION:
-            return None if self._is_precondition(line) else Verdict()
+            return None if is_precondition(self._scene, line) else Verdict()
         large = [index for index in self._numbers if not abs(self._given[index]) <= MODEST]
         if fault is Fault.HANG:
             is_odd = large or any(self._given[index] < 0 for index in self._numbers) or self._calls_out()
             is_slow = is_odd or self._runner.ends_within(self._given, _LONG_RUN * self._given.layout.step_limit)
             return None if is_slow else Verdict()
-        if fault in _ARITHMETIC and large and not self._is_guarded(large):
+        is_vast = any(not abs(self._given[index]) < _VAST for index in large)
+        if large and (fault in _ARITHMETIC or is_vast) and not self._is_guarded(large):
             return Verdict("only for numbers far beyond the ordinary", self._ranges(large))
         if fault is Fault.CONVERSION and any(0 != self._given[index] < 1 / MODEST for index in self._numbers):
             return Verdict("only for negative or tiny numbers")
@@ -197,20 +199,6 @@ class Judge:
             return Verdict()
         return Verdict() if not empty and self._given[region.length] > 0 else None
 
-    def _is_precondition(self, line: int) -> bool:
-        """It is another function's, or speaks only of what the function was given, before anything has changed."""
-        function, line_of = self._scene.function, self._scene.unit.preprocessed.line_of
-        nodes = list(function.body.walk())
-        if not line_of(function.body.start) <= line <= line_of(function.body.end):
-            return True
-        given = {parameter.offset for parameter in function.signature.parameters}
-        here = [node for goal in function.goals[1:] if goal.line == line for node in goal.subject.walk()]
-        mentioned = {node.value for node in here if node.kind is Is.LOCAL}
-        changed = (node.children[0] for node in nodes if _changes(node) and line_of(node.start) < line)
-        return not any(node.kind is not Is.LOCAL or node.value in mentioned for node in changed) and all(
-            offset in given or _is_copy(offset, nodes) for offset in mentioned
-        )
-
     def _externals(self) -> Iterator[str]:
         externals = self._scene.unit.externals
         return (name for name in self._scene.externals if externals[name].signature.type.kind is Kind.FUNCTION)
@@ -235,6 +223,21 @@ class Judge:
         own = unit.definitions[name]
         bodies = (unit.preprocessed.text[d.body_start : d.end] for d in unit.definitions.values() if d is not own)
         return name not in unit.exported and any(name.encode() in body for body in bodies)
+
+
+def is_precondition(scene: Scene, line: int) -> bool:
+    """Of an assertion: it is another function's, or speaks only of the inputs, before anything has changed."""
+    function, line_of = scene.function, scene.unit.preprocessed.line_of
+    nodes = list(function.body.walk())
+    if not line_of(function.body.start) <= line <= line_of(function.body.end):
+        return True
+    given = {parameter.offset for parameter in function.signature.parameters}
+    here = [node for goal in function.goals[1:] if goal.line == line for node in goal.subject.walk()]
+    mentioned = {node.value for node in here if node.kind is Is.LOCAL}
+    changed = (node.children[0] for node in nodes if _changes(node) and line_of(node.start) < line)
+    return not any(node.kind is not Is.LOCAL or node.value in mentioned for node in changed) and all(
+        offset in given or _is_copy(offset, nodes) for offset in mentioned
+    )
 
 
 def _changes(node: Node) -> bool:

@@ -13,8 +13,7 @@ from ocelot_lsp.harness.sight import Sight
 from ocelot_lsp.inputs.scene import MOST_VARIADIC, VARIADIC, VARIADIC_TAKEN, Scene
 from ocelot_lsp.inputs.slots import Input, Slot
 from ocelot_lsp.inputs.values import Object, objects_of
-from ocelot_lsp.suite.cases import Case, Check, Expect
-from ocelot_lsp.suite.choose import Chosen
+from ocelot_lsp.suite.cases import Case, Check, Chosen, Expect
 from ocelot_lsp.suite.results import Results
 from ocelot_lsp.suite.scoring import score, telling
 

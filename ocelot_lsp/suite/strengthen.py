@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from ocelot_lsp.harness.outcome import Ending
 from ocelot_lsp.inputs.slots import Input, Oddness
 from ocelot_lsp.search.engine import Context
-from ocelot_lsp.suite.choose import Chosen, simplified
+from ocelot_lsp.suite.cases import Chosen
+from ocelot_lsp.suite.choose import simplified
 from ocelot_lsp.suite.legality import roomy
 
 _HUNTS = ((True, 3_000_000), (False, 9_000_000))  # whether the values stay plain, and the work

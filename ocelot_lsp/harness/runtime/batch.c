@@ -87,7 +87,7 @@ static void run_batch(void)
         if (shared->careful && ending <= OC_ABORTED) {
             summarise(outcome);
             if (hunting_faults && ending == OC_RETURNED)
-                look_for_leak();
+                look_closer();
             if (!fault.kind || !hunting_faults)
                 ending = double_check(words, ending);
             if (ending > OC_ABORTED || hunting_faults)

@@ -28,13 +28,15 @@ static void notice_fault(enum oc_ending ending)
     if (ending == OC_ENDLESS && step_limit < layout->step_limit)
         return;
     if (ending == OC_RETURNED && !fault.kind)
-        look_for_leak();
+        look_closer();
     int has_freed = 0;
     for (int i = 0; i < block_count && ending == OC_RETURNED && !fault.kind; i++)
         has_freed |= blocks[i].freed;
     if (has_freed && (novel || one_in(8)))
         ending = evaluate_placed(current, 1);
     if (!fault.kind || fault.kind == OC_FAULT_OTHER || known_fault_count == MOST_FAULTS)
+        return;
+    if (fault.kind == OC_FAULT_INVARIANT && !is_revealing(fault.site) && known_fault_count >= MOST_FAULTS / 4)
         return;
     uint64_t key = mix(mix(fault.kind, fault.site), is_modest());
     for (int i = 0; i < known_fault_count; i++)

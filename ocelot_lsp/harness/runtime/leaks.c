@@ -37,3 +37,11 @@ static void look_for_leak(void)
         if (!blocks[i].freed && !blocks[i].is_region && !is_led_to[i])
             blame(OC_FAULT_LEAK, blocks[i].site, NULL, 0);
 }
+
+/* For what a run that returned has done wrong all the same. */
+static void look_closer(void)
+{
+    look_for_leak();
+    if (violated)
+        blame(OC_FAULT_INVARIANT, violated, NULL, 0);
+}

@@ -18,6 +18,10 @@ enum {
     OC_TRIP_REST = 62, /* the bits of `trips` beyond the cells: for errno and the heap, and for how the call ends */
     OC_TRIP_ENDING = 63,
     OC_MAX_FRAMES = 24,
+    OC_MAX_OPERATIONS = 64,
+    OC_MAX_TURNS = 48,
+    OC_MAX_INVARIANTS = 64,
+    OC_NULL_PICK = 4,
     OC_MODEST = 1000,
     OC_PAGE = 4096,
     OC_TICKS_A_SECOND = 10
@@ -54,8 +58,11 @@ enum oc_ending {
 enum oc_fault {
     OC_FAULT_NONE, OC_FAULT_OTHER, OC_FAULT_DIVISION, OC_FAULT_INDEX, OC_FAULT_OVERFLOW, OC_FAULT_SHIFT,
     OC_FAULT_SIGN_SHIFT, OC_FAULT_CONVERSION, OC_FAULT_NULL, OC_FAULT_MEMORY, OC_FAULT_OVERRUN, OC_FAULT_USE_AFTER_FREE,
-    OC_FAULT_DOUBLE_FREE, OC_FAULT_LEAK, OC_FAULT_ASSERTION, OC_FAULT_HANG
+    OC_FAULT_DOUBLE_FREE, OC_FAULT_LEAK, OC_FAULT_ASSERTION, OC_FAULT_HANG,
+    OC_FAULT_INVARIANT /* its site has a bit for each invariant that was broken */
 };
+enum oc_part { OC_PREAMBLE, OC_BODY, OC_OBSERVING, OC_RELEASING };
+enum oc_sign { OC_BELOW = 1, OC_ZERO = 2, OC_ABOVE = 4 };
 enum oc_want { OC_WANT_NOTHING, OC_WANT_RETURN, OC_WANT_ANY };
 
 struct oc_slot {
@@ -81,7 +88,41 @@ struct oc_word {
     uint8_t length, bytes[OC_WORD_BYTES];
 };
 
+/* These two mirror inputs/script_layout.py. */
+struct oc_step {
+    double reals[2];
+    int32_t numbers[4];
+    char texts[2][8];
+    uint8_t call, picks[2];
+};
+
+struct oc_script {
+    struct oc_step body, *preamble;
+    long preamble_count;
+    struct oc_step *sequel;
+    long sequel_count;
+    uint64_t result;
+};
+
+struct oc_operation {
+    int32_t object_count, makes, consumes, buffer_length, element_size; /* the length is one of `numbers`, or -1 */
+    int32_t maker; /* the only one whose objects it is meant for, or -1 */
+};
+
+/* The sum of the constant and of each variable times its factor has one of the `signs`. */
+struct oc_invariant {
+    int32_t exit, variables[3], signs, multiplies; /* the last: the second variable is multiplied by the third */
+    double factors[3], constant;
+};
+
 struct oc_layout {
+    /* Of a layout of scripts. The operations that make come first, then those that change, then those that observe. */
+    int32_t operation_count, maker_count, changer_count, follower_count, body, destructor, object_size;
+    int32_t watcher_count, watchers[4];
+    struct oc_operation operations[OC_MAX_OPERATIONS];
+    int32_t invariant_count;
+    uint64_t entry_invariants;
+    struct oc_invariant invariants[OC_MAX_INVARIANTS];
     int32_t target, first_goal, goal_count, slot_count, region_count, integer_count, real_count, word_count;
     int32_t mutant_target, mutant_count;
     int32_t result_offset, result_size, variadic_offset, variadic_stride, variadic_count, taken_offset;
@@ -145,6 +186,9 @@ struct oc_shared {
     uint64_t trips[OC_MAX_MUTANTS]; /* the cells in which each killed mutant last differed */
     struct oc_cell cells[OC_MAX_CELLS];
     uint64_t frames[OC_MAX_FRAMES]; /* the return addresses at a replay's fault, up to a 0 */
+    uint64_t classes[4]; /* calls that broke no invariant, one at entry, one at exit, and both */
+    int32_t turn_count;  /* of the last script */
+    struct oc_turn turns[OC_MAX_TURNS];
     uint8_t page[OC_PAGE];
     struct oc_outcome outcomes[OC_MAX_BATCH];
     uint64_t vectors[OC_VECTOR_WORDS];

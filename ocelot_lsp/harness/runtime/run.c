@@ -103,6 +103,8 @@ static void start_watchdog(int ticks)
 
 static void call_target(void)
 {
+    if (layout->operation_count)
+        return play_script();
     frame = placed[0].address;
     for (int call = 0; call < placed[0].count; call++, frame += layout->regions[0].stride) {
         errno = 0;
@@ -115,7 +117,7 @@ static void call_target(void)
 static enum oc_ending run(const uint64_t *words, void (*calls)(void))
 {
     run_number++;
-    steps = extra_work = trail = 0;
+    steps = extra_work = trail = violated = 0;
     touched_count = exit_status = in_library_free = taking_variadic = 0;
     fault.kind = OC_FAULT_NONE, fault.region = -1;
     reset_world();
@@ -128,6 +130,9 @@ static enum oc_ending run(const uint64_t *words, void (*calls)(void))
         running = guarded = 0;
         ending = OC_RETURNED;
     }
+    look_back();
+    if (layout->operation_count && (ending == OC_EXITED || ending == OC_ABORTED))
+        ending = OC_REJECTED; /* nobody knows which of a script's calls was misused */
     shared->timed_out |= ending == OC_ENDLESS;
     if ((called_out || ocelot_hides_calls) && fegetround() != FE_TONEAREST)
         fesetround(FE_TONEAREST);

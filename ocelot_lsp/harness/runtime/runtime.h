@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #include "probes.h"
+#include "turn.h"
 #include "protocol.h"
 
 /* The fast worker restores .data and .bss before each run, so every variable of the runtime lives apart. */
@@ -85,6 +86,7 @@ static void start_worker(void);
 static void obey(int command);
 static void blame_signal(const char *address, uintptr_t site);
 static void note_frames(void);
+static void play_script(void), look_back(void);
 
 static void blame(enum oc_fault kind, uintptr_t site, const char *file, int line)
 {

@@ -1,0 +1,163 @@
+/* Plays a sequence of a module's own calls: a preamble, the target, calls that observe it, and the destructors.
+ * The frame is a `struct oc_script`, and its result a hash of what the written test would assert. */
+
+enum { MOST_LIVE = 4, LONGEST_BUFFER = 16 };
+
+KEPT struct { void *object; int serial, maker; } live[MOST_LIVE];
+KEPT int live_count, serials;
+
+static void forget_object(int serial)
+{
+    int kept = 0;
+    for (int i = 0; i < live_count; i++)
+        if (live[i].serial != serial)
+            live[kept++] = live[i];
+    live_count = kept;
+}
+
+static void *zeroed(size_t size) { return memset(allocate_region(size), 0, size); }
+
+static int pick_objects(struct oc_turn *turn, const struct oc_operation *operation, const struct oc_step *step)
+{
+    for (int i = 0; i < operation->object_count; i++) {
+        int is_null = turn->part == OC_BODY && step->picks[i] == OC_NULL_PICK;
+        if (!live_count && !is_null)
+            return 0;
+        if (!is_null) {
+            int at = (i + step->picks[i]) % live_count;
+            if (!i && turn->part != OC_BODY && operation->maker >= 0 && operation->maker != live[at].maker)
+                return 0;
+            turn->objects[i] = live[at].object, turn->serials[i] = live[at].serial;
+        }
+    }
+    return operation->object_count < 2 || turn->serials[0] != turn->serials[1] || (turn->part == OC_BODY && !operation->consumes);
+}
+
+static void probe_state(struct oc_turn *turn, int when)
+{
+    int call = turn->call;
+    turn->call = when;
+    if (turn->part == OC_BODY && turn->serials[0])
+        ocelot_call(calling, (char *)turn);
+    turn->call = call;
+}
+
+static struct oc_turn *perform(int call, int part, const struct oc_step *step)
+{
+    const struct oc_operation *operation = &layout->operations[call];
+    struct oc_turn *turn = memset(&shared->turns[shared->turn_count], 0, sizeof *turn);
+    turn->call = call, turn->part = part;
+    extra_work += 12;
+    if (!pick_objects(turn, operation, step) || (operation->makes && live_count == MOST_LIVE))
+        return NULL;
+    for (int i = 0; i < 4; i++)
+        turn->numbers[i] = step->numbers[i];
+    memcpy(turn->reals, step->reals, sizeof turn->reals);
+    memcpy(turn->texts, step->texts, sizeof turn->texts);
+    if (operation->buffer_length >= 0) {
+        turn->numbers[operation->buffer_length] = labs(turn->numbers[operation->buffer_length]) % (LONGEST_BUFFER + 1);
+        turn->buffer = zeroed(turn->numbers[operation->buffer_length] * operation->element_size);
+    }
+    if (operation->makes && layout->object_size)
+        turn->made = zeroed(layout->object_size);
+    shared->turn_count++;
+    probe_state(turn, OC_BEFORE_BODY);
+    ocelot_call(calling, (char *)turn);
+    turn->is_done = 1;
+    if (operation->makes && turn->made)
+        live[live_count].object = turn->made, live[live_count].maker = call, live[live_count++].serial = turn->made_serial = ++serials;
+    else if (operation->makes && part != OC_BODY)
+        end_run(OC_REJECTED);
+    if (operation->buffer_length >= 0 && !operation->makes) {
+        size_t size = turn->numbers[operation->buffer_length] * operation->element_size;
+        memcpy(turn->bytes, turn->buffer, size < sizeof turn->bytes ? size : sizeof turn->bytes);
+    }
+    if (call == layout->destructor)
+        forget_object(turn->serials[0]);
+    else
+        probe_state(turn, OC_AFTER_BODY);
+    if (operation->consumes && turn->serials[0])
+        forget_object(turn->serials[1]);
+    return turn;
+}
+
+static void perform_on(int call, int part, int serial)
+{
+    for (int at = 0; at < live_count; at++)
+        if (live[at].serial == serial)
+            return (void)perform(call, part, &(struct oc_step){.picks = {at}});
+}
+
+static uint64_t hash_of_results(void)
+{
+    uint64_t hash = 0;
+    for (const struct oc_turn *turn = shared->turns; turn < shared->turns + shared->turn_count; turn++) {
+        if (turn->part == OC_BODY || turn->part == OC_OBSERVING) {
+            hash = mix(mix(mix(mix(hash, turn->result), turn->outputs[0]), turn->outputs[1]), !turn->made);
+            for (const double *real = &turn->real_result; real < &turn->real_result + 3; real++)
+                hash = mix(hash, as_word((float)*real));
+            for (size_t i = 0; i < sizeof turn->bytes && turn->bytes[i]; i++)
+                hash = mix(hash, turn->bytes[i]);
+        }
+    }
+    return hash;
+}
+
+/* A test is there for what its body does. The other calls of the preamble still guide the search. */
+static void forget_own_goals(void)
+{
+    int kept = 0;
+    for (int i = 0; i < touched_count; i++) {
+        if (is_own(touched[i]))
+            traces[touched[i]].run = 0;
+        else
+            touched[kept++] = touched[i];
+    }
+    touched_count = kept, trail = violated = 0;
+}
+
+KEPT struct { struct trace *traces; int *touched, touched_count, is_away; uint64_t trail, violated; } aside;
+
+/* Until the run ends, the probes write to a spare set of traces. */
+static void look_away(void)
+{
+    if (!aside.traces) {
+        running = 0;
+        aside.traces = reserve(ocelot_goal_count, sizeof *traces), aside.touched = reserve(ocelot_goal_count, sizeof *touched);
+        running = 1;
+    }
+    __auto_type spare = aside;
+    aside = (__typeof__(aside)){traces, touched, touched_count, !aside.is_away, trail, violated};
+    traces = spare.traces, touched = spare.touched;
+    touched_count = aside.is_away ? 0 : spare.touched_count, trail = spare.trail, violated = spare.violated;
+}
+
+static void look_back(void)
+{
+    if (aside.is_away)
+        look_away();
+}
+
+static void play_script(void)
+{
+    struct oc_script *script = (struct oc_script *)placed[0].address;
+    int makers = layout->maker_count, needed = layout->operations[layout->body].object_count;
+    live_count = serials = shared->turn_count = 0;
+    for (const struct oc_step *step = script->preamble; step < script->preamble + script->preamble_count; step++) {
+        /* Counting on from the makers lets a step of zeros change the object, and not make another. */
+        int call = serials < needed ? step->call % makers : (makers + step->call) % (makers + layout->changer_count);
+        perform(call, OC_PREAMBLE, step);
+    }
+    forget_own_goals();
+    const struct oc_turn *body = perform(layout->body, OC_BODY, &script->body);
+    if (!body)
+        end_run(OC_REJECTED);
+    look_away();
+    for (int i = 0; i < layout->watcher_count; i++)
+        perform_on(layout->watchers[i], OC_OBSERVING, body->made_serial ? body->made_serial : body->serials[0]);
+    for (const struct oc_step *step = script->sequel; layout->follower_count && step < script->sequel + script->sequel_count; step++)
+        perform(makers + step->call % layout->follower_count, OC_OBSERVING, step);
+    script->result = hash_of_results();
+    while (live_count && layout->destructor >= 0)
+        perform_on(layout->destructor, OC_RELEASING, live[live_count - 1].serial);
+}

@@ -1,0 +1,220 @@
+"""A C module as a state machine: the public functions that make, change, observe and release one type of object."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import pairwise
+
+from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.frontend.unit import Signature, Unit
+from ocelot_lsp.inputs import libc
+
+_MAKES = {"new", "create", "make", "alloc", "open", "init", "build"}
+_INITIALISES = {"init", "initialise", "initialize", "setup"}
+_RELEASES = {"free", "delete", "destroy", "release", "close", "dispose", "unref", "deinit", "cleanup", "fini"}
+_TAKES_IN = {"add", "append", "insert", "push", "attach", "prepend", "put"}
+_OBSERVES = {"get", "is", "has", "size", "len", "length", "count", "empty", "full", "peek", "capacity", "contains"}
+_LENGTH = re.compile(r"(?i)n|\w*(len|length|size|count|capacity|cap|bytes)")
+_MOST_OF_A_ROLE, _MOST_WATCHERS = 16, 3
+
+
+class Role(Enum):
+    MAKES = auto()
+    CHANGES = auto()
+    OBSERVES = auto()
+    RELEASES = auto()
+
+
+class Source(Enum):
+    """Where an argument comes from, in a `struct oc_turn`."""
+
+    OBJECT = auto()
+    STORAGE = auto()  # for the object that the call initialises
+    NUMBER = auto()
+    REAL = auto()
+    TEXT = auto()
+    TEXT_LENGTH = auto()
+    OUTPUT = auto()  # a number that the call stores
+    BUFFER = auto()  # of as many elements as the next argument says
+
+
+_ROOM = {Source.OBJECT: 2, Source.NUMBER: 4, Source.REAL: 2, Source.TEXT: 2, Source.OUTPUT: 2, Source.BUFFER: 1}
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    type: CType
+    source: Source
+    index: int  # among those of its source
+
+
+@dataclass(frozen=True)
+class Operation:
+    signature: Signature
+    role: Role
+    arguments: tuple[Argument, ...]
+    consumes: bool = False  # its second object becomes a part of the first
+
+    @property
+    def name(self) -> str:
+        return self.signature.name
+
+    def taking(self, source: Source) -> list[Argument]:
+        return [argument for argument in self.arguments if argument.source is source]
+
+
+@dataclass(frozen=True)
+class Module:
+    """For one target. Its operations are in the order of their roles."""
+
+    type: CType
+    operations: tuple[Operation, ...]
+    target: Operation
+    watchers: tuple[Operation, ...] = ()  # they are called after the target in every test
+    is_opaque: bool = False  # only the source knows its fields
+
+    def having(self, role: Role) -> list[Operation]:
+        return [operation for operation in self.operations if operation.role is role]
+
+    def maker_for(self, operation: Operation) -> int:
+        """`add_to_array` is for what `new_array` makes, if there are other makers. -1 if its name does not say."""
+        words, makers = _words_in_order(operation.name), self.having(Role.MAKES)
+        kinds = [word for before, word in pairwise(words) if before in ("to", "in", "into", "from")]
+        return next((at for at, each in enumerate(makers) if _words_in_order(each.name)[-1:] == kinds[-1:]), -1)
+
+    @property
+    def calls(self) -> tuple[Operation, ...]:
+        """A static target is none of the operations."""
+        return self.operations if self.target in self.operations else (*self.operations, self.target)
+
+
+def module_of(target: str, unit: Unit) -> Module | None:
+    """From signatures and names alone. `confirmed` has the last word, once the bodies have been read."""
+    signature = unit.signatures.get(target)
+    types = (signature.result, *(parameter.type for parameter in signature.parameters)) if signature else ()
+    for ctype in (each.inner for each in types if each.kind is Kind.POINTER and each.inner.kind is Kind.RECORD):
+        public = (each for name, each in unit.signatures.items() if name in unit.exported)
+        operations = list(filter(None, (_operation(each, ctype) for each in public)))
+        allocating = [each for each in operations if each.role is Role.MAKES and not each.taking(Source.STORAGE)]
+        makers = [each for each in allocating if _words(each.name) & _MAKES] or allocating
+        makers = makers or [each for each in operations if each.role is Role.MAKES]
+        own = _operation(unit.signatures[target], ctype)
+        if makers and own and not ctype.is_stream and (own.role is not Role.MAKES or own in makers):
+            others = sorted(
+                (each for each in operations if each.role is not Role.MAKES), key=lambda each: each.role.value
+            )
+            return Module(ctype.qualified(const=False), (*makers, *others), own)
+    return None
+
+
+def confirmed(module: Module, unit: Unit, text: bytes) -> Module | None:
+    """Without the calls that would need stubs or print. None if the target is one, or if nothing shows its effect."""
+
+    def is_usable(operation: Operation) -> bool:
+        reach = unit.reach([operation.name])
+        has_errors = not reach or any(unit.functions[name].error for name in reach if name in unit.functions)
+        return not has_errors and all(map(_is_harmless, unit.externals_of(reach)))
+
+    usable = [each for each in module.operations if is_usable(each)]
+    roles = {role: [each for each in usable if each.role is role][:_MOST_OF_A_ROLE] for role in Role}
+    roles[Role.RELEASES] = [module.target] if module.target.role is Role.RELEASES else roles[Role.RELEASES][:1]
+    written = fields_of(module, unit, [module.target.name], written=True)
+    simple = (each for each in roles[Role.OBSERVES] if len(each.arguments) == 1 and each.signature.result.is_number)
+    watchers = [each for each in simple if written & fields_of(module, unit, [each.name])][:_MOST_WATCHERS]
+    is_seen = module.target.role in (Role.OBSERVES, Role.RELEASES) or roles[Role.OBSERVES]
+    if not (roles[Role.MAKES] and is_seen and is_usable(module.target)):
+        return None
+    tag = re.escape(module.type.key.removeprefix("struct ").encode())
+    return replace(
+        module,
+        operations=tuple(each for own in roles.values() for each in own),
+        watchers=() if module.target.role is Role.RELEASES else tuple(watchers),
+        is_opaque=bool(re.search(rb"\bstruct\s+%b\s*\{" % tag, text)),
+    )
+
+
+def members_in(module: Module, unit: Unit, names: Sequence[str]) -> Iterator[tuple[Node, Node | None]]:
+    """Each use of a field in all that the functions reach, and the node that changes it there, if one does."""
+    for tree in unit.trees(unit.reach(names)):
+        nodes = list(tree.walk())
+        changing = (node for node in nodes if node.kind is Is.ASSIGN or node.name[-2:] in ("++", "--"))
+        changes = {node.children[0].without(Is.PARENS): node for node in changing}
+        yield from (
+            (node, changes.get(node)) for node in nodes if node.kind is Is.MEMBER and node.value == module.type.key
+        )
+
+
+def fields_of(module: Module, unit: Unit, names: Sequence[str], *, written: bool = False) -> set[str]:
+    return {node.name for node, change in members_in(module, unit, names) if change or not written}
+
+
+def _is_harmless(external: str) -> bool:
+    return libc.is_stateless(external) or external in libc.ALLOCATORS or external in ("free", "__assert_fail", "abort")
+
+
+def _words_in_order(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
+def _words(name: str) -> set[str]:
+    return set(_words_in_order(name))
+
+
+def _points_to(ctype: CType, record: CType) -> bool:
+    return ctype.kind is Kind.POINTER and ctype.inner.identity == record.identity
+
+
+def _operation(signature: Signature, record: CType) -> Operation | None:
+    words, result, arguments = _words(signature.name), signature.result, _arguments(signature, record)
+    if arguments is None or signature.type.variadic:
+        return None
+    objects = [argument for argument in arguments if argument.source is Source.OBJECT]
+    is_plain = result.kind is Kind.VOID or (result.is_number and result.size <= 8)
+    if not objects:
+        return Operation(signature, Role.MAKES, arguments) if _points_to(result, record) else None
+    if words & _INITIALISES and is_plain and objects == [arguments[0]] and not words & _RELEASES:
+        return Operation(signature, Role.MAKES, (replace(objects[0], source=Source.STORAGE), *arguments[1:]))
+    if words & _RELEASES:
+        return Operation(signature, Role.RELEASES, arguments) if len(arguments) == 1 and not result.size else None
+    is_text = result.kind is Kind.POINTER and result.inner.key == "char" and result.inner.const
+    if all(each.type.inner.const for each in objects) or (words & _OBSERVES and len(objects) == 1 and result.size):
+        return Operation(signature, Role.OBSERVES, arguments) if is_plain or is_text else None
+    consumes = len(objects) == 2 and not objects[1].type.inner.const
+    takes_in = bool(words & _TAKES_IN) and "reference" not in words
+    if (consumes and not takes_in) or not (is_plain or (takes_in and _points_to(result, record))):
+        return None  # who owns what afterwards is not known
+    return Operation(signature, Role.CHANGES, arguments, consumes)
+
+
+def _arguments(signature: Signature, record: CType) -> tuple[Argument, ...] | None:
+    arguments: list[Argument] = []
+    parameters = signature.parameters
+    for at, parameter in enumerate(parameters):
+        ctype, following = parameter.type.decayed(), parameters[at + 1 : at + 2]
+        has_length = any(each.type.kind is Kind.INTEGER and _LENGTH.fullmatch(each.name) for each in following)
+        if arguments and arguments[-1].source is Source.TEXT and ctype.is_integer and _LENGTH.fullmatch(parameter.name):
+            arguments.append(Argument(parameter.name, ctype, Source.TEXT_LENGTH, arguments[-1].index))
+            continue
+        source = _source(ctype, record, has_length=has_length)
+        index = sum(argument.source is source for argument in arguments)
+        if not source or index == _ROOM[source] or not parameter.name:
+            return None
+        arguments.append(Argument(parameter.name, ctype, source, index))
+    return tuple(arguments)
+
+
+def _source(ctype: CType, record: CType, *, has_length: bool) -> Source | None:
+    if ctype.is_number:
+        return None if ctype.size > 8 else Source.NUMBER if ctype.is_integer else Source.REAL
+    if ctype.kind is not Kind.POINTER or _points_to(ctype, record):
+        return Source.OBJECT if ctype.kind is Kind.POINTER else None
+    inner = ctype.inner
+    is_bytes = inner.is_byte or inner.kind is Kind.VOID
+    if inner.const:
+        return Source.TEXT if inner.key == "char" or (is_bytes and has_length) else None
+    if has_length and (is_bytes or (inner.is_number and inner.size <= 8)):
+        return Source.BUFFER
+    return Source.OUTPUT if inner.is_number and inner.size <= 8 and inner.key != "char" else None

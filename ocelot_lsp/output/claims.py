@@ -1,0 +1,37 @@
+"""Asserts invariants in a test, in terms of that test's own arguments."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from ocelot_lsp.inputs.invariants import Invariant
+from ocelot_lsp.inputs.variables import RESULT, Measure, Variable
+
+
+def claim_lines(
+    claims: Sequence[Invariant], arguments: Mapping[str, str], result: str, fresh: Callable[[str], str]
+) -> tuple[list[str], list[str]]:
+    """The lines before the call, which keep old values, and those after it."""
+    before: list[str] = []
+    after: list[str] = []
+    known = {**arguments, RESULT: result}
+
+    def spelled(variable: Variable) -> str:
+        root, count = known.get(variable.root, variable.root), known.get(variable.count, "")
+        root = root if re.fullmatch(r'&?[\w.]+|".*"', root) else f"({root})"
+        text = variable.spelled(root, count)
+        if variable.measure is Measure.SORTED:
+            name = fresh("sorted")
+            (after if variable.is_new else before).extend(
+                [f"int {name} = 1;", f"for (long i = 1; i < {count}; i++)\n    {name} &= {root}[i - 1] <= {root}[i];"]
+            )
+            return name
+        if variable.is_new or not variable.can_change:
+            return text
+        name = fresh("old_" + "_".join(re.findall(r"\w+", variable.text)[-1:]))
+        before.append(f"{variable.type} {name} = {text};")
+        return name
+
+    for claim in claims:
+        condition = claim.spelled(spelled)
+        after.append(f"ck_assert({condition});")
+    return before, after

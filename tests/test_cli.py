@@ -44,7 +44,10 @@ def test_generate_writes_a_summary_and_a_report(write, tmp_path):
     ran = ocelot("generate", "clamp.c", "--report", "report.json", cwd=tmp_path)
 
     assert (ran.returncode, ran.stderr) == (0, "")
-    assert ran.stdout.splitlines()[0] == "clamp: 2 tests, 3 of 4 branches; line 8 is open"
+    assert (
+        ran.stdout.splitlines()[0]
+        == "clamp: 3 tests, 4 branches: 3 covered, 1 proved unreachable, 5 of 9 mutants killed"
+    )
     assert ran.stdout.splitlines()[-1] == "Wrote tests/test_clamp.c"
     report = json.loads((tmp_path / "report.json").read_text())
     [function] = report["functions"]
@@ -112,7 +115,7 @@ def test_a_progress_bar_is_drawn_on_a_terminal(tmp_path):
         (["clamp.c", "--range", "rgb->r=0..256"], 2, "unsigned char holds 0..255"),
         (["clamp.c", "--range", "rgb->rr=0..1"], 2, "'rgb->rr' is not an input of clamp. Did you mean 'rgb->r'?"),
         (["clamp.c", "--assume", "y > 0"], 2, "Bad precondition 'y > 0': use of undeclared identifier 'y'"),
-        (["clamp.c", "--assume", "x > 0 && x < 0"], 1, "inputs satisfied the preconditions"),
+        (["clamp.c", "--assume", "x > 0 && x < 0"], 1, "no input satisfies the ranges and preconditions"),
         (["clamp.c", "--stub", "clamp"], 2, "Cannot stub 'clamp': it is defined in the same file"),
         (["clamp.c", "--strategy", "best"], 2, "Unknown strategy 'best'"),
         (["clamp.c", "--time", "0"], 2, "The time limit is 0.0"),

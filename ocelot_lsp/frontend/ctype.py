@@ -108,19 +108,19 @@ class CType:
             return pointer_to(self.inner)
         return pointer_to(self) if self.kind is Kind.FUNCTION else self
 
-    def declare(self, name: str = "") -> str:
-        """A declaration of `name`, or with no name the type as a cast spells it."""
-        const = "const " if self.const and self.kind is not Kind.ARRAY else ""
+    def declare(self, name: str = "", *, exactly: bool = False) -> str:
+        """A declaration of `name`, or with no name the type as a cast spells it. `exactly` keeps `volatile` too."""
+        const = ("const " * self.const + "volatile " * (self.volatile and exactly)) * (self.kind is not Kind.ARRAY)
         if self.name or not self.target:
             return f"{const}{self.name or self.key} {name}".rstrip()
         if self.kind is Kind.POINTER:
             starred = f"*{const}{name}".rstrip()
             binds_tighter = not self.target.name and self.target.kind in (Kind.ARRAY, Kind.FUNCTION)
-            return self.target.declare(f"({starred})" if binds_tighter else starred)
+            return self.target.declare(f"({starred})" if binds_tighter else starred, exactly=exactly)
         if self.kind is Kind.ARRAY:
-            return self.target.declare(f"{name}[{'' if self.count is None else self.count}]")
-        listed = [parameter.declare() for parameter in self.parameters] + ["..."] * self.variadic
-        return self.target.declare(f"{name}({', '.join(listed) or 'void' * self.prototyped})")
+            return self.target.declare(f"{name}[{'' if self.count is None else self.count}]", exactly=exactly)
+        listed = [parameter.declare(exactly=exactly) for parameter in self.parameters] + ["..."] * self.variadic
+        return self.target.declare(f"{name}({', '.join(listed) or 'void' * self.prototyped})", exactly=exactly)
 
 
 @dataclass(frozen=True)

@@ -64,10 +64,12 @@ class Stub:
         """Its declarator."""
         ctype = self.signature.type
         if self.way is Way.VARIABLE:
-            return ctype.declare(self.name)
-        listed = [parameter.type.decayed().declare(parameter.name) for parameter in self.signature.parameters]
+            return ctype.declare(self.name, exactly=True)
+        listed = [
+            parameter.type.decayed().declare(parameter.name, exactly=True) for parameter in self.signature.parameters
+        ]
         inside = ", ".join(listed + ["..."] * ctype.variadic) or "void" * ctype.prototyped
-        return ctype.inner.declare(f"{self.function}({inside})")
+        return ctype.inner.declare(f"{self.function}({inside})", exactly=True)
 
     @property
     def remembered(self) -> list[tuple[str, CType]]:

@@ -60,7 +60,7 @@ def test_a_goal_outside_the_ranges_is_open_with_that_reason(write):
 
     [(_, goal, reason)] = open_goals(report)
     assert goal == "x > 50 is true"
-    assert reason.startswith("no input within the ranges reached it")
+    assert reason.startswith("no input within the ranges reaches it: x is at most 10")
 
 
 def test_a_precondition_holds_in_every_test(write):

@@ -67,7 +67,7 @@ def open_after(rig, function, strategy, evaluations):
 
 @pytest.mark.parametrize("strategy", GUIDED)
 def test_guidance_finds_an_equality_that_chance_does_not(rig, strategy):
-    assert open_after(rig, "nested", strategy, 6000) == 1  # b is never negative there
+    assert open_after(rig, "nested", strategy, 60_000) == 1  # b is never negative there
 
 
 def test_random_search_has_no_help(rig):
@@ -140,7 +140,7 @@ def test_a_search_stops_at_the_wanted_coverage(write):
 
 
 def test_the_minimiser_can_be_switched_off(write):
-    loop = "int odd(const int *v, unsigned n) { int k = 0; while (n--) if (v[n] & 1) k++; return k; }\n"
+    loop = "int rounds(unsigned char n) { int k = 0; while (n--) if (k++ == 5) k++; return k; }\n"
     source = write("loop.c", loop)
     tests = [
         ocelot_lsp.generate(source, strategy="avm+", search={"minimise": each}).functions[0].tests

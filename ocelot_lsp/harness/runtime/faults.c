@@ -25,6 +25,7 @@ HANDLER(divrem_overflow, right ? OC_FAULT_OVERFLOW : OC_FAULT_DIVISION)
 HANDLER(out_of_bounds, OC_FAULT_INDEX)
 HANDLER(float_cast_overflow, OC_FAULT_CONVERSION)
 HANDLER(type_mismatch_v1, left ? OC_FAULT_OTHER : OC_FAULT_NULL)
+HANDLER(pointer_overflow, !left && right ? OC_FAULT_NULL : OC_FAULT_OTHER)
 HANDLER(nonnull_arg, OC_FAULT_NULL)
 HANDLER(shift_out_of_bounds, right >> (((const struct ubsan_shift *)data)->left->info >> 1) ? OC_FAULT_SHIFT : OC_FAULT_SIGN_SHIFT)
 

@@ -19,7 +19,7 @@ enum {
     OC_TRIP_ENDING = 63,
     OC_MAX_FRAMES = 24,
     OC_MAX_OPERATIONS = 64,
-    OC_MAX_TURNS = 48,
+    OC_MAX_TURNS = 72,
     OC_MAX_INVARIANTS = 64,
     OC_NULL_PICK = 4,
     OC_MODEST = 1000,

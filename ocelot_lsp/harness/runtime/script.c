@@ -146,7 +146,15 @@ static void play_script(void)
     for (const struct oc_step *step = script->preamble; step < script->preamble + script->preamble_count; step++) {
         /* Counting on from the makers lets a step of zeros change the object, and not make another. */
         int call = serials < needed ? step->call % makers : (makers + step->call) % (makers + layout->changer_count);
-        perform(call, OC_PREAMBLE, step);
+        int others = live_count;
+        /* An object that is to become a part of another is mostly made on the spot. */
+        if (layout->operations[call].consumes && others && step->picks[1] < 3 && perform(step->picks[1] % makers, OC_PREAMBLE, step)) {
+            struct oc_step joining = *step;
+            joining.picks[0] %= others, joining.picks[1] = others - 1;
+            perform(call, OC_PREAMBLE, &joining);
+        } else {
+            perform(call, OC_PREAMBLE, step);
+        }
     }
     forget_own_goals();
     const struct oc_turn *body = perform(layout->body, OC_BODY, &script->body);

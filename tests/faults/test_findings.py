@@ -1,0 +1,84 @@
+"""Faults that are there today: each is found once, on its line, with a test that fails; and nothing else is."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+from ocelot_lsp import generate
+
+from support import ROOT, assert_sound, ocelot
+
+SHARE = "int share(int total, int guests)\n{\n    return guests < 0 || guests > 9 ? 0 : total / guests;\n}\n"
+
+
+def found(report):
+    return sorted((finding.line, finding.kind) for function in report.functions for finding in function.findings)
+
+
+def failures(report):
+    """Builds the findings with the report's own line. Returns what Check and the sanitizers print."""
+    subprocess.run(f"{report.findings_build} -o {report.findings_file}.out", shell=True, cwd=report.root, check=True)
+    ran = subprocess.run(
+        [f"{report.findings_file}.out"], env={"CK_DEFAULT_TIMEOUT": "2"}, capture_output=True, text=True
+    )
+    assert ran.stdout.splitlines()[1].startswith(f"0%: Checks: {len(found(report))},")
+    return ran.stdout + ran.stderr
+
+
+def test_each_bug_has_a_test_that_fails_on_its_line(tmp_path):
+    source = ROOT / "tests/kinds/bugs.c"
+    report = generate(source, output=tmp_path / "test_bugs.c")
+    lines = [at for at, line in enumerate(source.read_text().split("\n"), 1) if "/* bug */" in line]
+
+    assert [line for line, _ in found(report)] == lines
+    assert [each.findings[0].input for each in report.functions[:2]] == ["total = 0, guests = 1234", "day = 7"]
+    printed = failures(report)
+    assert report.findings_file.name == "findings_bugs.c" and all(f"bugs.c:{line}" in printed for line in lines)
+    assert_sound(report.test_file)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_every_kind_is_found_and_nothing_else(compiler, tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", compiler)
+    source = ROOT / "tests/kinds/faults.c"
+    report = generate(source, output=tmp_path / "test.c")
+    marks = (re.search(r"/\* ([a-z-]+) \*/$", line) for line in source.read_text().split("\n"))
+
+    assert found(report) == [(at, mark[1]) for at, mark in enumerate(marks, 1) if mark]
+    assert "LeakSanitizer" in failures(report)
+    assert "tcase_add_test_raise_signal(tcase, ratio_ok_aborts" in report.test_file.read_text()
+
+
+def test_overflow_near_the_limit_is_a_caution_with_a_range(write):
+    source = write("twice.c", "int twice(int value) { return value * 2; }\n")
+    report = generate(source)
+    [caution] = report.functions[0].cautions
+
+    assert (found(report), report.findings_file, caution.kind) == ([], None, "signed-overflow")
+    assert generate(source, ranges=caution.ranges).functions[0].cautions == ()
+
+
+def test_a_dismissed_finding_stays_dismissed_when_its_line_moves(write, tmp_path):
+    write("share.c", SHARE)
+    ran = ocelot("generate", "share.c", "--fail-on-findings", "--report", "report.json", cwd=tmp_path)
+    [finding] = json.loads((tmp_path / "report.json").read_text())["functions"][0]["findings"]
+
+    assert ran.returncode == 3 and "share.c:3: finding: with total = 0, guests = 0, it divides by zero" in ran.stdout
+    assert (tmp_path / "tests/findings_share.c").exists()
+
+    write("share.c.ocelot", f"[share]\ndismiss: {finding['dismissal']}\n")
+    write("share.c", "\n\n" + SHARE)
+    assert ocelot("generate", "share.c", "--fail-on-findings", cwd=tmp_path).returncode == 0
+    assert not (tmp_path / "tests/findings_share.c").exists()
+
+
+def test_an_edited_finding_outlives_its_fault(write):
+    source = write("share.c", SHARE)
+    file = generate(source).findings_file
+    file.write_text(file.read_text().replace("share(0, 0);", "ck_assert_int_eq(share(6, 0), 0);"))
+    source.write_text(SHARE.replace("guests < 0", "guests < 1"))
+
+    assert found(generate(source)) == []
+    assert "ck_assert_int_eq(share(6, 0), 0);" in file.read_text()

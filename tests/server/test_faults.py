@@ -1,0 +1,48 @@
+"""Findings, dead code and invariants in the editor."""
+
+import pytest
+from lsprotocol import types
+
+pytestmark = pytest.mark.asyncio(loop_scope="session")
+
+SOURCE = """\
+int share(int total, unsigned char guests)
+{
+    int doubled = total * 2;
+    if (guests > 300)
+        return -1;
+    return doubled / guests;
+}
+"""
+
+
+async def test_a_finding_is_a_warning_until_it_is_dismissed(editor, write):
+    editor.open(source := write("share.c", SOURCE))
+    answer = await editor.generate(source, "share")
+    caution, dead, finding = await editor.shows(source, 3)
+
+    assert (finding.severity, finding.code) == (types.DiagnosticSeverity.Warning, "division-by-zero")
+    assert finding.message == "With total = 0, guests = 0, it divides by zero."
+    assert dead.tags == [types.DiagnosticTag.Unnecessary] and "guests is at most 255" in dead.message
+    assert (caution.severity, caution.code) == (types.DiagnosticSeverity.Hint, "signed-overflow")
+    assert await editor.ask("listTests", source.parent / "tests/test_share.c") == []
+    assert sum(len(each["tests"]) for each in await editor.ask("listTests", source)) == answer["tests"]
+
+    await editor.action(source, 5, "Dismiss this finding (division-by-zero)")
+    await editor.action(source, 2, "Limit the inputs to total=-1000000000..1000000000")
+    await editor.shows(source, 1)
+    assert "finding" not in (await editor.generate(source, "share"))["summary"]
+    assert [each.code for each in await editor.shows(source, 1)] == [None]
+
+
+async def test_hover_shows_invariants_and_an_action_adopts_one(editor, write):
+    write("ocelot.toml", 'examples = ["main.c"]\n')
+    write("main.c", "int next(int n);\nint main(void) { for (int i = 0; i < 9; i++) next(i); return 0; }\n")
+    editor.open(source := write("next.c", "int next(int n)\n{\n    return n < 100 ? n + 1 : n;\n}\n"))
+    await editor.generate(source, "next")
+
+    assert "at line 3: result == n + 1 (99.9%)" in (await editor.hover(source, 0)).contents.value
+    await editor.action(source, 0, "Adopt n >= 0 as a precondition")
+    await editor.action(source, 2, "Reject the invariant result == n + 1")
+    await editor.shows(source, 0)
+    assert source.with_suffix(".c.ocelot").read_text().endswith("assume: n >= 0\nreject: result == n + 1\n")

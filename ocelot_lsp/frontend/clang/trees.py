@@ -168,7 +168,7 @@ def _code(cursor: Cursor) -> list[Cursor]:
 def _folded(cursor: Cursor, node: Node) -> Node:
     """One CONSTANT in place of `node`, if it has a constant value."""
     value: int | float | None = None
-    if node.type.is_number:
+    if node.type.is_number and not _is_out_of_range(node):
         value = evaluate(cursor)
     elif node.type.kind is Kind.POINTER and node.kind in (Is.CAST, Is.PARENS) and node.children[0].value == 0:
         value = 0
@@ -178,6 +178,14 @@ def _folded(cursor: Cursor, node: Node) -> Node:
     return Node(
         Is.CONSTANT, node.start, node.end, node.type, name=node.children[0].name if is_wrapper else "", value=value
     )
+
+
+def _is_out_of_range(node: Node) -> bool:
+    """A real that is cast to an integer too small for it. That is undefined, though libclang gives it a value."""
+    if node.kind is not Is.CAST or not node.type.is_integer or node.type.kind is Kind.BOOL:
+        return False
+    low, high = node.type.limits()
+    return isinstance(value := node.children[0].value, float) and not low - 1 < value < high + 1
 
 
 def _string_bytes(literal: str) -> bytes:

@@ -46,7 +46,7 @@ def test_generate_writes_a_summary_and_a_report(write, tmp_path):
     assert (ran.returncode, ran.stderr) == (0, "")
     assert (
         ran.stdout.splitlines()[0]
-        == "clamp: 3 tests, 4 branches: 3 covered, 1 proved unreachable, 5 of 9 mutants killed"
+        == "clamp: 3 tests, 4 branches: 3 covered, 1 proved unreachable, 4 of 7 mutants killed"
     )
     assert ran.stdout.splitlines()[-1] == "Wrote tests/test_clamp.c"
     report = json.loads((tmp_path / "report.json").read_text())

@@ -83,11 +83,11 @@ def test_a_file_that_links_with_the_source(source, write):
     report = ocelot_lsp.generate(source, output=check, flags=["-Wall", "-Werror"])
     new = check.read_bytes().decode()
     assert {function.name: function.tests for function in report.functions if not function.problem} == {
-        "money_add": 2,
-        "money_undeclared": 2,
+        "money_add": 3,
+        "money_undeclared": 3,
     }
     assert "it is static" in report.functions[0].problem and "stub for unlink" in report.functions[3].problem
-    assert build_as_reported(report) == 5 and report.notes == ()
+    assert build_as_reported(report) == 7 and report.notes == ()
     assert not [line for line in ndiff(text.splitlines(), new.splitlines()) if line[0] == "-"]
     assert (
         "/* always */\r\n  suite_add_tcase(s, money_add_tcase());\r\n" in new and "\r\n/* The suite. */\r\nSuite" in new
@@ -105,7 +105,7 @@ def test_an_edited_block_gets_only_what_it_misses(source, write):
     check.write_text(check.read_text().replace("static TCase *money_add", "/* mine */\nstatic TCase *money_add"))
     report = ocelot_lsp.generate(source, "money_add", output=check)
     assert report.functions[0].summary == "1 test, 2 of 2 branches"
-    assert build_as_reported(report) == 3 and "/* mine */" in check.read_text()
+    assert build_as_reported(report) == 4 and "/* mine */" in check.read_text()
 
 
 def test_a_file_that_includes_the_source_and_has_its_main_elsewhere(source, write):

@@ -82,7 +82,7 @@ def test_a_program_with_stubs_and_clashes_builds_both_ways(write, tmp_path):
     source = write("program.c", PROGRAM)
     (function,) = (report := ocelot_lsp.generate(source, "discard", inline=True)).functions
     lines = source.read_text().split("\n")
-    assert function.summary == "3 tests, 4 of 4 branches" and build_as_reported(report) == 3
+    assert function.summary.startswith("3 tests, 4 of 4 branches") and build_as_reported(report) == 3
     assert {lines[goal.line - 1].strip() for goal in function.goals[1:]} == {"if (!note)", "if (unlink(path))"}
     assert lines[:3] == ["/* A licence. */", "", "#ifdef OCELOT_TEST_PROGRAM"]
     assert without_guarded(source) == PROGRAM + "\n"

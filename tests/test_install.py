@@ -36,4 +36,4 @@ def test_generate_works_once_installed(origin, tmp_path):
     subprocess.check_output([tmp_path / "site/bin/ocelot", "generate", "frame.c", "-f", "frame_kind"], **options)
 
     assert where.startswith(str(tmp_path / "site"))
-    assert passing_tests(tmp_path / "tests/test_frame.c") == 4
+    assert passing_tests(tmp_path / "tests/test_frame.c") >= 4

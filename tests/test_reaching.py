@@ -32,5 +32,5 @@ def test_the_other_tests_stay(write, tmp_path):
     with pytest.raises(ocelot_lsp.OcelotError, match="No test reaches line 6: x < 3 is true"):
         ocelot_lsp.generate(source, "visit", line=6, max_evaluations=2000)
     assert test_file.read_text() == after
-    ocelot_lsp.generate(source, max_evaluations=2000)
-    assert "visit( 77" in test_file.read_text() and passing_tests(test_file) == first.tests + 1
+    last = ocelot_lsp.generate(source, max_evaluations=2000).functions[0]
+    assert "visit( 77" in test_file.read_text() and passing_tests(test_file) == last.tests + 1 == 3

@@ -186,8 +186,8 @@ def test_an_unsaved_buffer_is_tested_and_the_user_is_told_to_save(source, write)
 def test_tests_that_stay_keep_their_stubs_and_linked_files(write):
     text = "#include <math.h>\nint half(int);\nint odd(int x) { return half(x) == 21 && cos(x) > 2 ? 1 : 0; }\n"
     source = write("both.c", text + SOURCE)
-    generate(source, ["odd"], link=[write("lib */half.c", "int half(int x) { return x / 2; }\n")], stub=["cos"])
+    first = generate(source, ["odd"], link=[write("lib */half.c", "int half(int x) { return x / 2; }\n")], stub=["cos"])
     report = generate(source, ["twice"])
 
     assert [function.name for function in report.functions] == ["twice"]
-    assert build_as_reported(report) == 4
+    assert build_as_reported(report) == first.functions[0].tests + report.functions[0].tests

@@ -56,7 +56,7 @@ def test_a_linked_file_is_stopped_where_no_stub_reaches(write, victim):
     [(_, goal, reason)] = open_goals(report)
     assert goal == "how > 0 is true"
     assert "would change files" in reason
-    assert build_as_reported(report) == 1
+    assert build_as_reported(report) == report.functions[0].tests > 0
     assert victim.read_text() == "precious"
 
 

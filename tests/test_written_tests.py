@@ -23,7 +23,7 @@ def test_tests_use_the_words_of_the_source(write):
     assert "/* frame[0] == SYNC is true */\nSTART_TEST(frame_kind_returns_frame_sync)" in text
     assert re.search(r"const uint8_t frame\[4\] = \{SYNC, \d, \d, \d\};\n    int urgent = 0;", text)
     assert "ck_assert_int_eq(frame_kind(frame, HEADER_SIZE, &urgent), FRAME_SYNC);" in text
-    assert text.count("START_TEST") == 4
+    assert text.count("START_TEST") == 6  # one for each branch
 
 
 @pytest.mark.parametrize(
@@ -41,12 +41,12 @@ def test_a_function_with_no_condition_gets_a_test(write):
     report = generate(write("area.c", "int area(int w, int h) { return w * h; }\n"))
 
     assert "ck_assert_int_eq(area(3, 4), 12);" in report.test_file.read_text()
-    assert report.functions[0].summary == "1 test, no branches"
+    assert report.functions[0].summary == "1 test, no branches, 1 of 1 mutants killed"
 
 
 def test_a_skeleton_has_the_same_calls_and_no_assertions(write, tmp_path):
     source = write("frame.c", FRAME)
-    full = written(source, output=tmp_path / "full.c")
+    full = written(source, output=tmp_path / "full.c", search={"faults": False})
     skeleton = written(source, output=tmp_path / "skeleton.c", skeleton=True)
 
     calls = r"frame_(?:kind|checksum)\(frame, [^)]*\)"
@@ -231,7 +231,7 @@ def test_strict_flags_of_the_project_do_not_break_the_tests(write):
         "struct p { int x; };\nint get(const struct p *p);\nint get(const struct p *p) { return p->x > 4 ? 1 : 0; }\n",
     )
 
-    assert passing_tests(generate(source, flags=flags).test_file, *flags) == 2
+    assert passing_tests(generate(source, flags=flags).test_file, *flags) == 3
 
 
 def test_a_stub_does_not_include_a_library_before_the_source_has_configured_it(write, tmp_path):
@@ -262,7 +262,7 @@ def test_a_template_can_override_one_block(write):
     )
     report = generate(write("frame.c", FRAME), ["frame_kind"], template=template)
 
-    assert report.test_file.read_text().count("/* ours */") == passing_tests(report.test_file) == 4
+    assert report.test_file.read_text().count("/* ours */") == passing_tests(report.test_file) == 6
 
 
 def test_a_broken_template_is_named(write):

@@ -12,6 +12,7 @@ from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.harness.edges import probe_edge
 from ocelot_lsp.harness.editing import FRAGILE, Edits, is_fragile
 from ocelot_lsp.harness.schemata import renamed_copy, switch_mutants
+from ocelot_lsp.harness.statefulness import is_stateless, keeps_state_apart, reaches_out
 from ocelot_lsp.harness.tracing import trace
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.variables import Variable
@@ -24,8 +25,6 @@ _CALL_WORK = (
     (re.compile(r"printf|scanf|puts"), 100),
     (re.compile(r"^(str|mem|__|is|to)"), 3),
 )
-_PURE_BUILTIN = re.compile(r"__(bswap|uint)\w+|__builtin_(?!\w*(printf|put|write|ia32|jmp))\w+")
-_SECTION = re.compile(rb"section_?_? ?\( ?\"")
 _LIBC_CALL_WORK, _LIBRARY_CALL_WORK = 12, 60
 
 
@@ -75,7 +74,7 @@ def instrument(
             editor.probe(unit.functions[name], for_faults=name in (hunted or {}))
     hides_calls = any(name in unit.functions and name not in first_goal for name in probed)
     for node in (node for tree in unit.trees(probed) for node in tree.walk()):
-        hides_calls |= node not in editor.announced and node.name not in stubbed and _reaches_out(unit, node)
+        hides_calls |= node not in editor.announced and node.name not in stubbed and reaches_out(unit, node)
         if node.kind is Is.FUNCTION and node.name in redirected:
             editor.redirect(node)
     for name, definition in unit.definitions.items():
@@ -87,7 +86,7 @@ def instrument(
         editor.goal_count,
         tuple(editor.tables),
         tuple(editor.decisions),
-        hides_calls or _keeps_state_apart(unit),
+        hides_calls or keeps_state_apart(unit),
     )
 
 
@@ -108,26 +107,6 @@ def mutated_copy(
         elif node.kind not in (Is.WHILE, Is.DO, Is.FOR):
             editor.bookkeeping(node, 0)
     return renamed_copy(function, unit.definitions[name], editor)
-
-
-def _is_stateless(unit: Unit, name: str) -> bool:
-    return unit.externals[name].system and libc.is_stateless(name)
-
-
-def _reaches_out(unit: Unit, node: Node) -> bool:
-    if node.kind is Is.GLOBAL:
-        return node.name not in unit.variables and not node.type.const
-    if node.kind is Is.FUNCTION and node.name in unit.externals:
-        return not _is_stateless(unit, node.name)
-    if node.kind is Is.FUNCTION:  # an inline function of a system header, or a built-in one
-        return node.name not in unit.definitions and not _PURE_BUILTIN.fullmatch(node.name)
-    return node.kind is Is.ASM
-
-
-def _keeps_state_apart(unit: Unit) -> bool:
-    """Whether a variable may lie outside .data and .bss."""
-    text = unit.preprocessed.text
-    return any(word in text for word in (b"__thread", b"_Thread_local", b"thread_local")) or bool(_SECTION.search(text))
 
 
 class _Editor(Edits):
@@ -212,7 +191,7 @@ class _Editor(Edits):
         elif node.callee == "__builtin_va_end":
             self.wrap(node, "(ocelot_va_end(), ", ")")
         elif node.callee in self._unit.externals and not FRAGILE.fullmatch(node.callee):
-            probe = "spend" if node.callee in self._stubbed or _is_stateless(self._unit, node.callee) else "call_out"
+            probe = "spend" if node.callee in self._stubbed or is_stateless(self._unit, node.callee) else "call_out"
             self.wrap(node, f"(ocelot_{probe}({_work_of(node)}), ", ")")
             self.announced.add(node.children[0].bare)
 

@@ -61,7 +61,7 @@ class Delivery:
         self._subject = subject
         self._form = form
         self._existing = existing = form.existing
-        self._staying = staying(existing, request)
+        self._staying = [b for b in staying(existing, request) if b.edited or b.function not in request.refreshed]
         self._templates = templates
         helpers = (
             "".join(templates.render("helpers.c.j2", kind=kind) for kind in HELPERS)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from ocelot_lsp.harness.outcome import Ending
-from ocelot_lsp.inputs.slots import Input, Oddness
+from ocelot_lsp.inputs.slots import Aim, Input, Oddness
 from ocelot_lsp.search.engine import Context
 from ocelot_lsp.suite.cases import Chosen
 from ocelot_lsp.suite.choose import simplified
@@ -31,13 +31,20 @@ def killers(context: Context, known: Sequence[Input], alive: int, effort: int) -
         return weight * (2 if found[at][1] else 1)
 
     deadline = time.monotonic() + _SECONDS
+    tolerated = {path for given in known for path in _null_arguments(given)}  # some branch asks for these
     while kills and worth(best := max(range(len(kills)), key=worth)):
         given, own = found[best][0], kills[best] & alive
         kills[best] = 0
         given, outcome = simplified(given, runner.run([given])[0], runner, function.goals, deadline, mutants=own)
-        if outcome.ending is Ending.RETURNED:
+        if outcome.ending is Ending.RETURNED and _null_arguments(given) <= tolerated:
             alive &= ~runner.run([given], mutants=alive)[0].kills
             yield Chosen(given, outcome, 0)
+
+
+def _null_arguments(given: Input) -> set[str]:
+    slots = given.layout.slots
+    pointers = (index for index in given.active().get(0, ()) if slots[index].choices)
+    return {slots[index].path for index in pointers if given.choice(index).aim is Aim.NULL}
 
 
 def _hunt(context: Context, known: Sequence[Input], alive: int, effort: int) -> list[tuple[Input, bool]]:

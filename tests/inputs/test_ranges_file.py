@@ -80,7 +80,7 @@ def test_the_command_line_reads_it_and_flags_what_is_stale(write, tmp_path):
     ran = ocelot("generate", source)
     assert "a.c.ocelot:5: 'gone=OLD_NAME' names no input of pick" in ran.stdout, ran.stderr
     assert "a.c.ocelot:7: 'gone > 0' names no input of pick" in ran.stdout and ranges.read_text() == RANGES
-    assert [40 <= x <= 50 and y == x + 1 for x, y in arguments(test_file, "pick")] == [True, True]
+    assert {40 <= x <= 50 and y == x + 1 for x, y in arguments(test_file, "pick")} == {True}
 
     ocelot_lsp.generate(source, "pick", ranges="x=7")
     assert arguments(test_file, "pick") == [(7, 8)]
@@ -94,4 +94,5 @@ def test_a_block_that_is_generated_again_unasked_keeps_its_ranges(write, tmp_pat
     ocelot_lsp.generate(source)
     source.write_text(SOURCE.replace("int n)", "int n, int more)"))
     ocelot_lsp.generate(source, "pick", ranges="x=1", remembered=False)
-    assert [300 <= n <= 310 for n, _ in arguments(test_file, "other")] == [True] and passing_tests(test_file) == 2
+    assert {300 <= n <= 310 for n, _ in arguments(test_file, "other")} == {True} and passing_tests(test_file) == 5
+    assert "START_TEST(other_returns_0)" in test_file.read_text()

@@ -138,7 +138,7 @@ def test_a_file_can_be_linked_and_a_library_function_stubbed(write):
 
     assert open_goals(report) == []
     assert re.search(r"cos_stub.reply\[0\].result = .*\n\n.*f\(4[23]\), 1", report.test_file.read_text())
-    assert build_as_reported(report) == 3
+    assert build_as_reported(report) == report.functions[0].tests >= 3
 
 
 def test_settings(write, source, tmp_path):

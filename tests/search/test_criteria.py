@@ -40,7 +40,7 @@ def of_kind(report, kind):
 def test_each_pair_differs_in_its_own_condition_alone(write):
     report, calls = generate(write, "brake", criteria=["mcdc"])
 
-    assert report.functions[0].summary.endswith("8 of 8 branches, 4 of 4 MC/DC pairs")
+    assert "8 of 8 branches, 4 of 4 MC/DC pairs" in report.functions[0].summary
     for at, goal in enumerate(of_kind(report, "mcdc")):
         for half in goal.pair:
             a, b, c, d = calls[half.test]
@@ -70,13 +70,13 @@ def test_a_decision_with_very_many_ways_still_gets_its_pairs(write):
     pairs = " || ".join(f"(v[{2 * i}] > 0 && v[{2 * i + 1}] > 0)" for i in range(9))
     source = write("wide.c", f"int wide(const int v[18]) {{ return {pairs}; }}\n")
 
-    assert ocelot_lsp.generate(source, criteria=["mcdc"]).functions[0].summary.endswith("18 of 18 MC/DC pairs")
+    assert "18 of 18 MC/DC pairs" in ocelot_lsp.generate(source, criteria=["mcdc"]).functions[0].summary
 
 
 def test_boundaries(write):
     report, calls = generate(write, "brake", criteria=["boundaries"])
 
-    assert report.functions[0].summary.endswith("6 of 6 boundaries")
+    assert "6 of 6 boundaries" in report.functions[0].summary
     assert {100, 101} <= {a for a, *_ in calls.values()}
     assert {19, 20} <= {b for a, b, *_ in calls.values() if a > 100}
     assert {-3, -2} <= {d for *_, c, d in calls.values() if c == 7}
@@ -93,7 +93,7 @@ def test_wanted_results(write):
     report, calls = generate(write, "brake", returns=["== LIMIT * 3", "< -50"])
     thousands = [int(a / 1000) for a, *_ in calls.values()]
 
-    assert report.functions[0].summary.endswith("2 of 2 wanted results")
+    assert "2 of 2 wanted results" in report.functions[0].summary
     assert 300 in thousands and min(thousands) < -50
     assert [goal.status for goal in of_kind(generate(write, "name_of", returns=["NULL"])[0], "result")] == ["covered"]
 

@@ -23,7 +23,7 @@ async def test_a_finding_is_a_warning_until_it_is_dismissed(editor, write):
 
     assert (finding.severity, finding.code) == (types.DiagnosticSeverity.Warning, "division-by-zero")
     assert finding.message == "With total = 0, guests = 0, it divides by zero."
-    assert dead.tags == [types.DiagnosticTag.Unnecessary] and "guests is at most 255" in dead.message
+    assert list(dead.tags) == [types.DiagnosticTag.Unnecessary] and "guests is at most 255" in dead.message
     assert (caution.severity, caution.code) == (types.DiagnosticSeverity.Hint, "signed-overflow")
     assert await editor.ask("listTests", source.parent / "tests/test_share.c") == []
     assert sum(len(each["tests"]) for each in await editor.ask("listTests", source)) == answer["tests"]

@@ -40,7 +40,9 @@ async def test_the_action_writes_tests_and_shows_them(editor, source, tmp_path):
 
     assert (answer["testUri"], answer["rootUri"], answer["notes"]) == (test_file.as_uri(), link.as_uri(), [])
     assert passing_tests(test_file) == answer["tests"] == 3
-    assert editor.messages == [f"sign: {answer['summary']}."] == ["sign: 3 tests, 4 of 4 branches."]
+    assert (
+        editor.messages == [f"sign: {answer['summary']}."] == ["sign: 3 tests, 4 of 4 branches, 9 of 9 mutants killed."]
+    )
     (shown,) = editor.shown
     assert (shown.uri, shown.take_focus, editor.edits) == (test_file.as_uri(), True, [])
     assert test_file.read_text().split("\n")[shown.selection.start.line] == "/* ocelot:begin sign */"
@@ -57,7 +59,7 @@ async def test_ranges_apply_to_the_unsaved_buffer(editor, source, tmp_path):
     answer = await editor.generate(source, "fresh", ranges={"n": "40..50"})
     test_file = tmp_path / "tests/test_sign.c"
     arguments = [int(value) for value in re.findall(r"\bfresh\((-?\d+)\)", test_file.read_text())]
-    assert len(arguments) == 2 and all(40 <= value <= 50 for value in arguments)
+    assert len(arguments) >= 2 and all(40 <= value <= 50 for value in arguments)
     assert "Save sign.c" in answer["notes"][0] and answer["notes"][0] in editor.messages[0]
     editor.save(source)
     assert passing_tests(test_file) == 2
@@ -138,6 +140,6 @@ async def test_a_cmake_project_needs_no_settings(editor, tmp_path):
     lens, *_ = await editor.lenses(source)
     answer = await editor.choose(lens.command)
     assert answer["rootUri"] == root.as_uri()
-    assert answer["summary"].endswith("6 of 6 branches")
+    assert "6 of 6 branches" in answer["summary"]
     subprocess.run(answer["build"], shell=True, cwd=root, check=True)
     assert run_suite(root / "a.out")[:2] == (answer["tests"], 0)

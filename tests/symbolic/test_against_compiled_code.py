@@ -80,3 +80,13 @@ def test_random_functions(seed, write, tmp_path):
                 counts[ENGINES[engines.index(engine)]] += len(context.archive.proofs)
     print("Compared and proved:", dict(counts))
     assert counts["runs"] > 4 * len(NAMES) and all(counts[engine] for engine in ENGINES)
+
+
+@pytest.mark.parametrize(("constant", "ends_cleanly"), [("2147483647.5", True), ("1e30f", False), ("0.0 / 0.0", False)])
+def test_a_constant_that_does_not_fit_its_cast_is_a_fault(constant, ends_cleanly, write):
+    source = write("cast.c", f"int f(int a) {{ return a ? (int)({constant}) : 0; }}\n")
+    with (
+        rig_for(request_to_search(source, ["f"]), Observer()) as rig,
+        rig.search("f", seed=0, evaluations=9) as context,
+    ):
+        assert bool(traced(Study(context, None), {"a": 1})) == ends_cleanly

@@ -51,9 +51,9 @@ def test_generate_writes_a_summary_and_a_report(write, tmp_path):
     assert ran.stdout.splitlines()[-1] == "Wrote tests/test_clamp.c"
     report = json.loads((tmp_path / "report.json").read_text())
     [function] = report["functions"]
-    assert (report["version"], function["name"], function["tests"], function["findings"]) == (1, "clamp", 2, [])
+    assert (report["version"], function["name"], function["tests"], function["findings"]) == (1, "clamp", 3, [])
     assert function["evaluations"] > 0 and function["search_seconds"] > 0
-    assert [goal["line"] for goal in function["goals"] if goal["status"] == "open"] == [8]
+    assert [goal["line"] for goal in function["goals"] if goal["status"] != "covered"] == [8]
 
 
 def test_the_search_keeps_to_its_caps(write, tmp_path):

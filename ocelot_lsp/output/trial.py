@@ -86,7 +86,7 @@ class Trial:
     def build(self, file: TestFile) -> Failure | None:
         *compiles, link = self._recipe.commands(self.copy(file).name, self.flags)
         saved = str(self._form.project.source)
-        for words in (*([*each, *self._near.words()] for each in compiles), [*link, "-o", "suite"]):
+        for words in (*([*each, *self._near.words()] for each in compiles), [*link, "-pipe", "-o", "suite"]):
             command = [str(self._source) if word == saved else word for word in words]
             result = run(command, cwd=self._folder, observer=self._observer)
             if result.status:

@@ -139,12 +139,12 @@ class Judge:
         return is_ranged or not any(self._blames([utmost, *({index: value} for index, value in utmost.items())]))
 
     def _ranges(self, large: list[int]) -> tuple[str, ...]:
-        """The greatest power of ten at which this input is harmless."""
+        """The greatest power of ten at which this input no longer overflows."""
         slots, given = self._slots, self._given
         for bound in (10**power for power in range(9, 2, -1)):
             change = {index: -bound if given[index] < 0 else bound for index in large}
             is_below = all(not abs(given[index]) <= bound for index in large)
-            if is_below and self._blames([change]) == [None]:
+            if is_below and any(not blame or blame.fault not in _ARITHMETIC for blame in self._blames([change])):
                 ranges = (
                     f"{spelled(slots[i].path, every=True)}={-bound if slots[i].low < 0 else 0}..{bound}" for i in large
                 )

@@ -38,7 +38,7 @@ def of_kind(report, kind):
 
 
 def test_each_pair_differs_in_its_own_condition_alone(write):
-    report, calls = generate(write, "brake", criteria=["mcdc"])
+    report, calls = generate(write, "brake", criteria=["mcdc"], search={"faults": False})
 
     assert "8 of 8 branches, 4 of 4 MC/DC pairs" in report.functions[0].summary
     for at, goal in enumerate(of_kind(report, "mcdc")):

@@ -62,7 +62,7 @@ async def test_ranges_apply_to_the_unsaved_buffer(editor, source, tmp_path):
     assert len(arguments) >= 2 and all(40 <= value <= 50 for value in arguments)
     assert "Save sign.c" in answer["notes"][0] and answer["notes"][0] in editor.messages[0]
     editor.save(source)
-    assert passing_tests(test_file) == 2
+    assert passing_tests(test_file) == len(arguments)
 
 
 async def test_a_bad_range_is_one_message_and_changes_no_file(editor, source, tmp_path):

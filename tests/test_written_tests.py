@@ -268,3 +268,11 @@ def test_a_template_can_override_one_block(write):
 def test_a_broken_template_is_named(write):
     with pytest.raises(OcelotError, match=r"mine\.j2:1: .*Mend the template"):
         generate(write("one.c", "int one(void) { return 1; }"), template=write("mine.j2", "{% if %}"))
+
+
+def test_state_behind_a_system_header_does_not_pass_from_one_replay_to_the_next(write):
+    header = "extern int opterr;\nstatic inline int bump(int by)\n{\n    return opterr += by;\n}\n"
+    flags = ["-isystem", str(write("system/bump.h", header).parent)]
+    report = generate(write("next.c", "#include <bump.h>\nint next(void) { return bump(1); }\n"), flags=flags)
+
+    assert "ck_assert_int_eq(next(), 2);" in report.test_file.read_text()

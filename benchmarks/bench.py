@@ -4,7 +4,8 @@
 bench.py paper libm text      suites of subjects.toml (run corpus.py first)
 
 Each tool starts with an empty cache, and runs alone. judge.py measures the coverage. Memory is the greatest sum of the
-proportional set sizes of a command's processes, sampled ten times a second.
+proportional set sizes of a command's processes, sampled ten times a second. Sampling slows a command down, so Ocelot is
+timed first, and sampled in a second run with a cache of its own.
 """
 
 import argparse
@@ -74,9 +75,11 @@ def measured(subject: Subject, options: argparse.Namespace, scratch: str) -> tup
                 peak[0] = max(peak[0], sum(map(kilobytes_of, family)))
 
     (watcher := threading.Thread(target=watch)).start()
+    os.environ["XDG_CACHE_HOME"] = f"{scratch}/sampled-cache"
     try:
         return judge(subject, options, Path(tempfile.mkdtemp(dir=scratch))), peak[0] / 1024
     finally:
+        os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
         done.set()
         watcher.join()
 
@@ -124,7 +127,10 @@ def main() -> None:
         os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
         for subject in find_subjects(options):
             for name, settings in tools.items():
-                results[name].append(measured(subject, argparse.Namespace(**vars(options), **settings), scratch))
+                own = argparse.Namespace(**vars(options), **settings)
+                timed = None if own.time else judge(subject, own, Path(tempfile.mkdtemp(dir=scratch)))
+                verdict, megabytes = measured(subject, own, scratch)
+                results[name].append((timed or verdict, megabytes))
             last = (f"{name} {own[-1][0].raw:4.0%} {own[-1][0].seconds:5.1f} s" for name, own in results.items())
             print(f"{subject.function:36}", *last, sep="  ", flush=True)
         ours, theirs = calls_a_second(scratch)

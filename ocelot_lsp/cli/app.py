@@ -3,16 +3,17 @@
 import json
 import signal
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable, write_atomically
-from ocelot_lsp.cli import setup
+from ocelot_lsp.cli import options, setup
 from ocelot_lsp.cli.display import complain, progress_bar, show_report
 from ocelot_lsp.cli.experiment import experiment
 from ocelot_lsp.cli.invariants import invariants
@@ -24,38 +25,20 @@ from ocelot_lsp.project.tuning import parse_assignment
 
 FILE_FAILED, BAD_USAGE, TRIPPED = 1, 2, 3
 
-app = typer.Typer(
-    help="Unit tests for C. Compiler and linker flags go after `--`.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
 
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"ocelot {version('ocelot-lsp')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    _version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
+@click.group(help="Unit tests for C. Compiler and linker flags go after `--`.")
+@click.version_option(package_name="ocelot-lsp", message="ocelot %(version)s", help="Show the version.")
+def app() -> None:
     pass
 
 
 @app.command("list")
-def list_command(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE [-- FLAGS]", help="A C file.", readable=False)],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
+@options.file
+@options.as_json
+@options.flags
+def list_command(flags: list[str], file: Path, as_json: bool) -> None:
     """List the functions of a file, with their signatures."""
-    functions = api.list_functions(file, flags=context.obj)
+    functions = api.list_functions(file, flags=flags)
     if as_json:
         print(json.dumps([asdict(function) for function in functions], indent=2))
     for function in () if as_json else functions:
@@ -63,93 +46,50 @@ def list_command(
 
 
 @app.command()
+@options.paths
+@options.functions
+@options.ranges
+@click.option("--assume", multiple=True, metavar="EXPR", help="A precondition in C, as in 'lo <= hi'.")
+@click.option("--stub", multiple=True, metavar="NAME", help="Stub a library function.")
+@click.option("--allow", multiple=True, metavar="NAME", help="Let a call such as unlink really happen.")
+@options.link
+@click.option("--criterion", "criteria", multiple=True, metavar="NAME", help="Also cover: mcdc, boundaries, paths.")
+@click.option("--returns", multiple=True, metavar="RESULT", help="Also find an input with this result, as in '< 0'.")
+@options.examples
+@click.option("--strategy", metavar="NAME", help="How to search. Default: auto.")
+@options.search
+@click.option("--seed", type=int, metavar="N", help="The same seed gives the same file. Default: 0.")
+@click.option("--time", type=float, metavar="SECONDS", help="Cap each function's search.")
+@click.option("--max-evaluations", type=int, metavar="N", help="Cap the calls of each function's search.")
+@click.option("--thorough", is_flag=True, help="Spend ten times the usual work.")
+@click.option("--fail-on-findings", is_flag=True, help="Exit with 3 if there are any.")
+@click.option("--skeleton", is_flag=True, help="Write inputs and calls, and no assertions.")
+@click.option("--inline", is_flag=True, help="Put the tests into the source, under an #ifdef.")
+@click.option("--line", type=int, metavar="N", help="Add one test that reaches this line of the function.")
+@click.option("--no-remembered", is_flag=True, help="Ignore the ranges file, SOURCE.ocelot.")
+@click.option("-o", "--output", type=options.PATH, metavar="TEST.c", help="Default: tests/test_STEM.c.")
+@click.option("--template", type=options.PATH, metavar="FILE.j2", help="Your own Jinja template for the tests.")
+@click.option("--report", type=options.PATH, metavar="FILE.json", help="Also write a report.")
+@options.flags
 def generate(
-    context: typer.Context,
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH... [-- FLAGS]", help="C files, or folders of them.", readable=False)
-    ],
-    function: Annotated[
-        list[str] | None, typer.Option("--function", "-f", metavar="NAME", help="A function to test. Default: all.")
-    ] = None,
-    ranges: Annotated[
-        list[str] | None, typer.Option("--range", metavar="PATH=VALUES", help="Limit an input, as in 'x=-5..100'.")
-    ] = None,
-    assume: Annotated[
-        list[str] | None, typer.Option(metavar="EXPR", help="A precondition in C, as in 'lo <= hi'.")
-    ] = None,
-    stub: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Stub a library function.")] = None,
-    allow: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Let a call such as unlink really happen.")
-    ] = None,
-    link: Annotated[list[Path] | None, typer.Option(metavar="FILE.c", help="Build with another C file.")] = None,
-    criteria: Annotated[
-        list[str] | None,
-        typer.Option("--criterion", metavar="NAME", help="What to cover besides branches: mcdc, boundaries, paths."),
-    ] = None,
-    returns: Annotated[
-        list[str] | None, typer.Option(metavar="RESULT", help="Also find an input with this result, as in '< 0'.")
-    ] = None,
-    examples: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE.c", help="Your tests or program, to infer invariants from.")
-    ] = None,
-    strategy: Annotated[str | None, typer.Option(metavar="NAME", help="How to search. Default: auto.")] = None,
-    search: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A search setting, as in coverage=0.8.")
-    ] = None,
-    seed: Annotated[
-        int | None, typer.Option(metavar="N", help="The same seed gives the same file. Default: 0.")
-    ] = None,
-    time: Annotated[float | None, typer.Option(metavar="SECONDS", help="Cap each function's search.")] = None,
-    max_evaluations: Annotated[
-        int | None, typer.Option(metavar="N", help="Cap the calls of each function's search.")
-    ] = None,
-    thorough: Annotated[bool, typer.Option("--thorough", help="Spend ten times the usual work.")] = False,
-    fail_on_findings: Annotated[bool, typer.Option("--fail-on-findings", help="Exit with 3 if there are any.")] = False,
-    skeleton: Annotated[bool, typer.Option("--skeleton", help="Write inputs and calls, and no assertions.")] = False,
-    inline: Annotated[bool, typer.Option("--inline", help="Put the tests into the source, under an #ifdef.")] = False,
-    line: Annotated[
-        int | None, typer.Option(metavar="N", help="Add one test that reaches this line of the function.")
-    ] = None,
-    no_remembered: Annotated[
-        bool, typer.Option("--no-remembered", help="Ignore the ranges file, SOURCE.ocelot.")
-    ] = False,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="TEST.c", help="Default: tests/test_STEM.c.")
-    ] = None,
-    template: Annotated[
-        Path | None, typer.Option(metavar="FILE.j2", help="Your own Jinja template for the tests.")
-    ] = None,
-    report: Annotated[Path | None, typer.Option(metavar="FILE.json", help="Also write a report.")] = None,
+    flags: list[str],
+    /,
+    paths: Sequence[Path],
+    functions: Sequence[str],
+    search: Sequence[str],
+    report: Path | None,
+    fail_on_findings: bool,
+    no_remembered: bool,
+    **given: Any,
 ) -> None:
-    """Write Check tests. This compiles and runs the code."""
-    options: dict[str, Any] = {
-        "output": output,
-        "flags": context.obj,
-        "ranges": ranges or (),
-        "assume": assume or (),
-        "stub": stub or (),
-        "allow": allow or (),
-        "link": link or (),
-        "criteria": criteria or (),
-        "returns": returns or (),
-        "examples": examples or (),
-        "strategy": strategy,
-        "search": dict(map(parse_assignment, search or ())),
-        "seed": seed,
-        "time": time,
-        "max_evaluations": max_evaluations,
-        "thorough": thorough,
-        "skeleton": skeleton,
-        "inline": inline,
-        "line": line,
-        "remembered": not no_remembered,
-        "template": template,
-    }
-    if legacy := legacy_among(paths, function or (), context.obj):
-        jobs, options = {legacy.config.source: [legacy.config.function]}, legacy.under(options)
+    """Write Check tests for C files, or folders of them. This compiles and runs the code."""
+    is_for_one_source = any(given[name] for name in ("output", "ranges", "assume", "stub"))
+    given |= {"flags": flags, "search": dict(map(parse_assignment, search)), "remembered": not no_remembered}
+    if legacy := legacy_among(paths, functions, flags):
+        jobs, given = {legacy.config.source: [legacy.config.function]}, legacy.under(given)
     else:
-        jobs = jobs_for(paths, function or [], context.obj)
-    if len(jobs) > 1 and (output or ranges or assume or stub):
+        jobs = jobs_for(paths, functions, flags)
+    if len(jobs) > 1 and is_for_one_source:
         raise UsageError(
             f"-o, --range, --assume and --stub are for one source, and there are {len(jobs)}. Run each apart."
         )
@@ -161,7 +101,7 @@ def generate(
     for source, names in jobs.items():
         try:
             with progress_bar() as observer:
-                made = api.generate(source, names, observer=observer, **options)
+                made = api.generate(source, names, observer=observer, **given)
         except UsageError:
             raise
         except OcelotError as error:
@@ -172,21 +112,18 @@ def generate(
     if report and reports:
         write_atomically(report, to_json(reports).encode())
     if len(reports) < len(jobs):
-        raise typer.Exit(FILE_FAILED)
+        sys.exit(FILE_FAILED)
     if fail_on_findings and any(each.findings for made in reports for each in made.functions):
-        raise typer.Exit(TRIPPED)
+        sys.exit(TRIPPED)
 
 
-app.command()(experiment)
-app.command()(convert)
-app.command()(invariants)
-app.command("paths")(list_paths)
-app.command()(setup.doctor)
-app.command()(setup.clion)
+for command in experiment, convert, invariants, list_paths, setup.doctor, setup.clion:
+    app.add_command(command)
 
 
 @app.command()
-def serve(_stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = False) -> None:
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)
+def serve() -> None:
     """Run the language server on stdin and stdout."""
     from ocelot_lsp.server.app import serve_stdio  # pygls takes a second to import
 

@@ -1,67 +1,77 @@
 """`ocelot experiment`."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import progress_bar, say
 from ocelot_lsp.cli.jobs import jobs_for
 from ocelot_lsp.cli.legacy import legacy_among
-from ocelot_lsp.pipeline.rig import request_to_search
 from ocelot_lsp.project.tuning import parse_assignment
 
 _STRATEGIES = ("random", "avm", "lips", "mosa")
 _RUNS = 20
 
 
+@click.command()
+@options.paths
+@options.functions
+@click.option(
+    "--strategy",
+    multiple=True,
+    metavar="NAME",
+    help=f"Repeat it; the first is the baseline. Default: {', '.join(_STRATEGIES)}.",
+)
+@click.option("--runs", type=options.COUNT, metavar="N", help=f"For each function and strategy. Default: {_RUNS}.")
+@click.option(
+    "--evaluations-per-branch", "per_branch", type=options.COUNT, default=1000, metavar="N", help="Default: 1000."
+)
+@options.search
+@click.option("--seed", default=0, metavar="N", help="Of the first run. Default: 0.")
+@click.option("--jobs", type=options.COUNT, metavar="N", help="Runs at once. Default: one for each core.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    default="experiment",
+    metavar="FOLDER",
+    help="Default: experiment. Name it again to resume.",
+)
+@options.flags
 def experiment(
-    context: typer.Context,
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH... [-- FLAGS]", help="C files, or folders of them.", readable=False)
-    ],
-    function: Annotated[
-        list[str] | None, typer.Option("--function", "-f", metavar="NAME", help="A function to search. Default: all.")
-    ] = None,
-    strategy: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help=f"Repeat it; the first is the baseline. Default: {', '.join(_STRATEGIES)}."),
-    ] = None,
-    runs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help=f"For each function and strategy. Default: {_RUNS}.")
-    ] = None,
-    per_branch: Annotated[
-        int, typer.Option("--evaluations-per-branch", min=1, metavar="N", help="The budget of a run. Default: 1000.")
-    ] = 1000,
-    search: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A search setting, as in population=100.")
-    ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Of the first run. Default: 0.")] = 0,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Runs at once. Default: one for each core.")
-    ] = None,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FOLDER", help="Default: experiment. Name it again to resume.")
-    ] = Path("experiment"),
+    flags: list[str],
+    paths: Sequence[Path],
+    functions: Sequence[str],
+    strategy: Sequence[str],
+    runs: int | None,
+    per_branch: int,
+    search: Sequence[str],
+    seed: int,
+    jobs: int | None,
+    output: Path,
 ) -> None:
     """Compare strategies over many runs. This compiles and runs the code."""
     from ocelot_lsp.experiment.running import Design, run_experiment
+    from ocelot_lsp.pipeline.rig import request_to_search
 
     given: dict[str, Any] = {
-        "flags": context.obj,
+        "flags": flags,
         "link": (),
         "ranges": (),
-        "search": dict(map(parse_assignment, search or ())),
+        "search": dict(map(parse_assignment, search)),
     }
-    if legacy := legacy_among(paths, function or (), context.obj, for_experiment=True):
+    if legacy := legacy_among(paths, functions, flags, for_experiment=True):
         sources = {legacy.config.source: [legacy.config.function]}
         given = {key: value for key, value in legacy.under(given).items() if key in given}
         strategy, runs = strategy or list(legacy.config.strategies), runs or legacy.config.runs
     else:
-        sources = jobs_for(paths, function or [], context.obj)
+        sources = jobs_for(paths, functions, flags)
     subjects = []
     for source, names in sources.items():
         listed = [each.name for each in api.list_functions(source, flags=given["flags"]) if each.name != "main"]

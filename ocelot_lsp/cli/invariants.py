@@ -2,50 +2,49 @@
 
 import json
 import tempfile
+from collections.abc import Sequence
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from ocelot_lsp import api
+from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import progress_bar, say
 from ocelot_lsp.output.report import Model
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    XML = "xml"
-
-
+@click.command()
+@options.file
+@options.examples
+@options.functions
+@options.link
+@click.option("--reject", metavar="TEXT", help="With one -f: never use this one again.")
+@click.option("--adopt", metavar="TEXT", help="With one -f: make this a precondition.")
+@click.option("--format", "form", type=click.Choice(["text", "json", "xml"]), default="text", help="Default: text.")
+@options.flags
 def invariants(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE [-- FLAGS]", help="A C file.", readable=False)],
-    examples: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE.c", help="Your tests or program. Default: as in ocelot.toml.")
-    ] = None,
-    function: Annotated[
-        list[str] | None, typer.Option("--function", "-f", metavar="NAME", help="A function. Default: all.")
-    ] = None,
-    link: Annotated[list[Path] | None, typer.Option(metavar="FILE.c", help="Build with another C file.")] = None,
-    reject: Annotated[str | None, typer.Option(metavar="TEXT", help="With one -f: never use this one again.")] = None,
-    adopt: Annotated[str | None, typer.Option(metavar="TEXT", help="With one -f: make this a precondition.")] = None,
-    form: Annotated[Format, typer.Option("--format", help="How to print them.")] = Format.TEXT,
+    flags: list[str],
+    /,
+    file: Path,
+    functions: Sequence[str],
+    reject: str | None,
+    adopt: str | None,
+    form: str,
+    **given: Any,
 ) -> None:
     """List the invariants that your examples suggest, and inputs that break them. This compiles and runs the code."""
     from ocelot_lsp.pipeline.models import settle
 
     with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch, progress_bar() as observer:
-        options: dict[str, Any] = {"flags": context.obj, "examples": examples or (), "link": link or ()}
-        report = api.generate(file, function or (), output=Path(scratch, "test.c"), observer=observer, **options)
+        report = api.generate(file, functions, output=Path(scratch, "test.c"), flags=flags, observer=observer, **given)
     models = {each.name: each.model for each in report.functions if each.model}
-    if done := settle(report.source, models, function or (), reject=reject, adopt=adopt):
+    if done := settle(report.source, models, functions, reject=reject, adopt=adopt):
         say(done)
-    elif form is Format.JSON:
+    elif form == "json":
         print(json.dumps({name: asdict(model) for name, model in models.items()}, indent=2))
-    elif form is Format.XML:
+    elif form == "xml":
         print(_as_xml(models))
     else:
         for name, model in models.items():

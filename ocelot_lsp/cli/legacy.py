@@ -5,12 +5,13 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable, encode, read, write_atomically
+from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import say
 from ocelot_lsp.inputs.ranges import key_of
 from ocelot_lsp.inputs.ranges_file import RangesFile, ranges_file_of
@@ -61,17 +62,17 @@ def legacy_among(
     return Legacy(config, named)
 
 
-def convert(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="config.properties [-- FLAGS]", readable=False)],
-) -> None:
+@click.command()
+@click.argument("file", type=options.PATH, metavar="config.properties [-- FLAGS]")
+@options.flags
+def convert(flags: list[str], file: Path) -> None:
     """Turn OCELOT's config.properties into ocelot.toml and a ranges file."""
-    if not (legacy := legacy_among([file], (), context.obj)):
+    if not (legacy := legacy_among([file], (), flags)):
         raise UsageError(f"{file} is not a {SUFFIX} file. Name OCELOT's config.properties.")
     config, source = legacy.config, legacy.config.source.resolve()
     folder = file.resolve().parent
     root = folder if source.is_relative_to(folder) else find_root(source)
-    written = {root / settings.FILE_NAME: _settings_text(config, root, context.obj)}
+    written = {root / settings.FILE_NAME: _settings_text(config, root, flags)}
     for path, text in written.items():
         if path.exists() and read(path) != text:
             raise UsageError(f"{path} exists, and was left alone. Move it away, convert, and merge the two.")

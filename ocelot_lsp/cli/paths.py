@@ -1,34 +1,33 @@
 """`ocelot paths`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import progress_bar, say
 from ocelot_lsp.project.tuning import parse_assignment
 
 
+@click.command()
+@options.file
+@click.option("-f", "--function", required=True, metavar="NAME", help="The function.")
+@options.ranges
+@options.search
+@options.as_json
+@options.flags
 def paths(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE [-- FLAGS]", help="A C file.", readable=False)],
-    function: Annotated[str, typer.Option("--function", "-f", metavar="NAME", help="The function.")],
-    ranges: Annotated[
-        list[str] | None, typer.Option("--range", metavar="PATH=VALUES", help="Limit an input, as in 'x=-5..100'.")
-    ] = None,
-    search: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A search setting, as in rounds=3.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    flags: list[str], file: Path, function: str, ranges: Sequence[str], search: Sequence[str], as_json: bool
 ) -> None:
     """List a function's paths, each with its condition and an input. This compiles and runs the code."""
     from ocelot_lsp.pipeline.paths import paths_of
     from ocelot_lsp.pipeline.rig import request_to_search
 
-    settings = dict(map(parse_assignment, search or ()))
-    request = request_to_search(file, [function], flags=context.obj, ranges=ranges or (), search=settings)
+    settings = dict(map(parse_assignment, search))
+    request = request_to_search(file, [function], flags=flags, ranges=ranges, search=settings)
     with progress_bar() as observer:
         found, notes = paths_of(request, observer)
     if as_json:

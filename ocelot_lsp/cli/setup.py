@@ -4,12 +4,12 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import check_writable, read, write_atomically
+from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import say
 from ocelot_lsp.cli.jobs import sources_in
 from ocelot_lsp.project.flags import Flags
@@ -18,23 +18,25 @@ _MARKS = {True: "ok", False: "FAILED", None: "skipped"}
 _LANGUAGES = {"c": ["*.c", "*.h"], "ocelot-ranges": ["*.ocelot"]}
 
 
-def doctor(
-    context: typer.Context,
-    path: Annotated[Path, typer.Argument(metavar="[PATH] [-- FLAGS]", help="A C file, or a folder.")] = Path(),
-) -> None:
+@click.command()
+@click.argument("path", type=options.PATH, default=".", metavar="[PATH] [-- FLAGS]")
+@options.flags
+def doctor(flags: list[str], path: Path) -> None:
     """Check the compiler, the sanitizers, Check and the project's flags, and say how to mend what fails."""
     from ocelot_lsp.pipeline.checkup import check_up
 
     if not path.is_dir():
         read(path)  # raises, with the reason
     failed = False
-    for result in check_up(path, sources_in(path) if path.is_dir() else [path], Flags.parse(context.obj, Path.cwd())):
+    for result in check_up(path, sources_in(path) if path.is_dir() else [path], Flags.parse(flags, Path.cwd())):
         say(f"{_MARKS[result.passed]:8}{result.subject}: {result.text}")
         failed |= result.passed is False
-    raise typer.Exit(failed)
+    sys.exit(int(failed))
 
 
-def clion(folder: Annotated[Path, typer.Argument(help="Where to write template.json.")]) -> None:
+@click.command()
+@click.argument("folder", type=options.PATH)
+def clion(folder: Path) -> None:
     """Write the template that CLion's LSP4IJ plugin imports, with this server's absolute path."""
     path = folder.absolute() / "template.json"
     template = {

@@ -23,20 +23,13 @@ from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.tests import Test, write_tests
 from ocelot_lsp.output.trial import Failure, Trial
-from ocelot_lsp.pipeline.destination import stop_if_moved
+from ocelot_lsp.pipeline.destination import Outdated, stop_if_moved
 from ocelot_lsp.pipeline.exploring import Explored
 from ocelot_lsp.pipeline.neighbours import provisions_for, staying
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
 
 _NO_BUILTINS = frozenset({"-fno-builtin", "-ffreestanding"})
-
-
-class Outdated(Exception):
-    """Untouched tests of other functions no longer build, so those need new ones too."""
-
-    def __init__(self, functions: set[str]) -> None:
-        self.functions = tuple(sorted(functions))
 
 
 @dataclass(frozen=True)

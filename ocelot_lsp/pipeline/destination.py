@@ -76,6 +76,13 @@ def _code_lines(preprocessed: bytes) -> list[bytes]:
     return [line for line in preprocessed.split(b"\n") if not line.startswith(b"#")]
 
 
+class Outdated(Exception):
+    """Untouched tests of other functions no longer build, so those need new ones too."""
+
+    def __init__(self, functions: set[str]) -> None:
+        self.functions = tuple(sorted(functions))
+
+
 class Moved(Exception):
     """The head of the inline tests would move the source's code, and with it each goal and each `__LINE__`."""
 

@@ -1,0 +1,20 @@
+"""The arguments and options that several commands have."""
+
+from pathlib import Path
+
+import click
+
+PATH = click.Path(readable=False, path_type=Path)  # what is wrong with a file is said when it is read
+COUNT = click.IntRange(min=1)
+
+file = click.argument("file", type=PATH, metavar="FILE [-- FLAGS]")
+paths = click.argument("paths", type=PATH, nargs=-1, required=True, metavar="PATH... [-- FLAGS]")
+functions = click.option("-f", "--function", "functions", multiple=True, metavar="NAME", help="Default: all.")
+ranges = click.option("--range", "ranges", multiple=True, metavar="PATH=VALUES", help="Limit an input: 'x=-5..100'.")
+search = click.option("--set", "search", multiple=True, metavar="KEY=VALUE", help="A search setting, as in rounds=3.")
+link = click.option("--link", type=PATH, multiple=True, metavar="FILE.c", help="Build with another C file.")
+examples = click.option(
+    "--examples", type=PATH, multiple=True, metavar="FILE.c", help="Your tests or program, to infer invariants from."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+flags = click.pass_obj  # the words after `--`, as the first argument

@@ -12,7 +12,10 @@ def main() -> None:
         start_parser_early()
     from ocelot_lsp.cli import app  # as slow to import as the parser is to start
 
-    app.main()
+    try:
+        app.main()
+    finally:
+        gc.freeze()  # or Python spends a tenth of a second on its way out, looking for cycles
 
 
 if __name__ == "__main__":

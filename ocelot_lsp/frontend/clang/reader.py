@@ -96,10 +96,10 @@ class _Reader:
     def index(self, cursor: Cursor, *, in_source: bool = False) -> None:
         if cursor.kind == _FUNCTION and lib.isCursorDefinition(cursor):
             name, (start, end) = name_of(cursor), self.parsed.extent(cursor)
-            body = _body(cursor)
+            body = _body(parts := children(cursor))
             inline_only = lib.Cursor_isFunctionInlined(cursor) and lib.getCursorLinkage(cursor) != _INTERNAL_LINKAGE
             offsets = start, self.parsed.offset(cursor), self.parsed.extent(body)[0] if body else end, end
-            marked = any(child.kind in _RESULT_ATTRIBUTES for child in children(cursor))
+            marked = any(child.kind in _RESULT_ATTRIBUTES for child in parts)
             self.definitions[name] = Definition(name, *offsets, in_source, bool(inline_only), marked)
             self.cursors[name] = cursor
             self.names.add(name)
@@ -177,7 +177,7 @@ class _Reader:
     def function(self, name: str, mentions: frozenset[str]) -> Function:
         cursor, definition = self.cursors[name], self.definitions[name]
         inside = (self.describe(at, message) for at, message in self.errors if definition.start <= at <= definition.end)
-        raw = _body(cursor)
+        raw = _body(children(cursor))
         body = self.trees.read(raw) if raw else Node(Is.BLOCK, definition.end, definition.end)
         flow = build_flow(body, self.preprocessed.line_of)
         return Function(self.signature(name, cursor), body, flow, mentions, next(inside, ""))
@@ -214,8 +214,8 @@ class _Reader:
         return f"{Path(self.preprocessed.mark_at(offset).file).name}:{self.preprocessed.line_of(offset)}: {message}"
 
 
-def _body(function: Cursor) -> Cursor | None:
-    return next((child for child in reversed(children(function)) if child.kind == _COMPOUND), None)
+def _body(parts: list[Cursor]) -> Cursor | None:
+    return next((child for child in reversed(parts) if child.kind == _COMPOUND), None)
 
 
 def _only_numbers(ctype: CType) -> bool:

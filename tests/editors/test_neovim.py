@@ -121,7 +121,7 @@ def test_a_new_buffer_with_crlf_gets_the_tests_of_a_source_that_is_not_utf8(proj
         summary = message(editor)
         editor.sees("START_TEST")
         editor.save()
-    assert summary.endswith(f"grade: {passing_tests(project.tests)} tests, 4 of 4 branches.")
+    assert summary.endswith(f"grade: {passing_tests(project.tests)} tests, 4 of 4 branches, 9 of 9 mutants killed.")
     assert project.tests.read_bytes().count(b"\r\n") == project.tests.read_bytes().count(b"\n")
 
 

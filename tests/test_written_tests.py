@@ -8,7 +8,7 @@ import pytest
 
 from ocelot_lsp import OcelotError, generate
 
-from support import ROOT, SANITIZERS, build, gcov_branches, open_goals, passing_tests, run_suite
+from support import ROOT, SANITIZERS, assert_sound, build, gcov_branches, open_goals, passing_tests, run_suite
 
 FRAME = (ROOT / "examples/frame.c").read_text()
 
@@ -276,3 +276,13 @@ def test_state_behind_a_system_header_does_not_pass_from_one_replay_to_the_next(
     report = generate(write("next.c", "#include <bump.h>\nint next(void) { return bump(1); }\n"), flags=flags)
 
     assert "ck_assert_int_eq(next(), 2);" in report.test_file.read_text()
+
+
+def test_a_path_that_fusing_would_change_holds_under_clang(write):
+    source = write(
+        "root.c", "int has_one_root(double a, double b, double c) { return b * b - 4 * a * c == 0 ? 1 : 0; }\n"
+    )
+    report = generate(source, ranges=["a=0.01", "b=0.02", "c=0.01"])
+
+    assert "has_one_root(0.01, 0.02, 0.01), 1)" in report.test_file.read_text()
+    assert_sound(report.test_file)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tokens import tokenize
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
@@ -18,6 +19,7 @@ from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
 
 HELPERS = ("heap_copy", "stream_of", "contents_of", "keep_open", "feed_stdin", "start_capture")
+_UNFUSED = "#pragma STDC FP_CONTRACT OFF"
 _HELPER_NEEDS = {"feed_stdin": "stream_of", "start_capture": "contents_of"}
 _FROM_CHECK = ("stdint.h",)  # check.h includes these itself
 
@@ -95,9 +97,18 @@ class PreludeWriter:
             header for header, names in HEADERS.items() if header not in _FROM_CHECK and any(map(names.fullmatch, used))
         ]
         around = self._around_source(sorted(redirected), warnings)
+        if self.include and not self.unit.preprocessed.by_clang and self._may_be_fused():
+            text = f"#ifdef __clang__ /* round each product, as gcc did for these tests */\n{_UNFUSED}\n#endif\n"
+            around.insert(0, Part(_UNFUSED, text, before_source=True))
         lines = (f"#include <{header}>" for header in ("check.h", *headers))
         includes = [Part(line, line + "\n") for line in lines if all(line != part.key for part in around)]
         return Prelude(self.heading, self.include, [*around, *includes, *after])
+
+    def _may_be_fused(self) -> bool:
+        """clang fuses a * b + c when it folds constants, and gcc does not. That can turn a comparison."""
+        nodes = (node for tree in self.unit.trees(self.reach) for node in tree.walk())
+        sums = (node for node in nodes if node.type.kind is Kind.FLOAT and node.name in ("+", "-", "+=", "-="))
+        return any(part.bare.kind is Is.BINARY and part.bare.name == "*" for node in sums for part in node.children)
 
     def _inline_only(self) -> list[str]:
         definitions = self.unit.definitions

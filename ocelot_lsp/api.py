@@ -105,6 +105,7 @@ def generate(
         remembered=remembered,
         checks_faults=checks_faults,
         sequences=checks_faults and tuning.sequences and not (max_evaluations or settings.max_evaluations),
+        constructors=tuning.constructors,
         examples=_examples(examples, project, workspace) if checks_faults else (),
         thorough=thorough,
     )

@@ -2,10 +2,10 @@
 
 import os
 import shutil
-import uuid
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.scratch import removed_if_killed
 
 
 def decode(data: bytes) -> str:
@@ -48,19 +48,20 @@ def check_writable(path: Path) -> None:
 def write_atomically(path: Path, data: bytes) -> None:
     """Leave either the old file or the whole new one. A symbolic link is followed, and the mode is kept."""
     path = path.resolve()
-    draft = path.with_name(f".ocelot-{uuid.uuid4().hex}")
+    draft = path.with_name(f".ocelot-{os.urandom(16).hex()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with removed_if_killed(draft):
+            try:
+                with draft.open("xb") as stream:
+                    stream.write(data)
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                if path.exists():
+                    shutil.copymode(path, draft)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
     except OSError as error:
         raise _unwritable(path, error.strerror or str(error)) from None
 

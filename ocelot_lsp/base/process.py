@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
+from ocelot_lsp.base.scratch import note_group
 
 POLL_SECONDS = 0.05  # how soon a waiting call notices cancellation
 
@@ -61,6 +63,8 @@ class Child:
             )
         except OSError as error:
             raise OcelotError(f"Cannot run {command[0]}: {error.strerror}. Check that it is installed.") from None
+        self._is_noted = True
+        note_group(self._process.pid, running=True)
 
     def __enter__(self) -> "Child":
         return self
@@ -76,6 +80,9 @@ class Child:
         if self._process.returncode is None:
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
+        if self._is_noted:
+            self._is_noted = False
+            note_group(self._process.pid, running=False)
         self._process.__exit__(None, None, None)
 
     def finish(self, data: bytes = b"", *, observer: Observer | None = None, seconds: float = 600) -> Finished:
@@ -91,6 +98,13 @@ class Child:
                 output, errors = self._process.communicate(timeout=POLL_SECONDS)
                 return Finished(self._process.returncode, output, errors.decode(errors="replace"))
         raise OcelotError(f"{self._name} gave no answer in {seconds:.0f} s, and was stopped.")
+
+
+def own_module(name: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
+    """The command and the environment that run a module of Ocelot's."""
+    # -P keeps the user's working folder, which may hold Python files of any name, off the import path.
+    path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2]))))
+    return [sys.executable, "-P", "-m", name, *arguments], {"PYTHONPATH": path}
 
 
 def run(

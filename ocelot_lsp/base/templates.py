@@ -1,15 +1,15 @@
 """The Jinja templates that hold the C text that Ocelot writes."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ocelot_lsp.base.cache import cache_folder
+from ocelot_lsp.base.cache import fetch, store
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import read, readable
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+    from jinja2.bccache import Bucket
 
 _PACKAGE = Path(__file__).parent.parent
 _FOLDERS = (_PACKAGE / "templates", _PACKAGE.parent / "templates")  # in a wheel, and in a checkout
@@ -45,13 +45,16 @@ class Templates:
 def _environment(extra: dict[str, str]) -> "Environment":
     import jinja2  # slow to import, and not needed to list functions
 
-    compiled = None
-    with suppress(OSError):
-        (folder := cache_folder() / "templates").mkdir(parents=True, exist_ok=True)
-        compiled = jinja2.FileSystemBytecodeCache(str(folder))
+    class Compiled(jinja2.BytecodeCache):
+        def load_bytecode(self, bucket: "Bucket") -> None:
+            bucket.bytecode_from_string(fetch(["template", bucket.key]) or b"")
+
+        def dump_bytecode(self, bucket: "Bucket") -> None:
+            store(["template", bucket.key], bucket.bytecode_to_string())
+
     return jinja2.Environment(
         loader=jinja2.ChoiceLoader([jinja2.DictLoader(extra), jinja2.FileSystemLoader(_FOLDERS)]),
-        bytecode_cache=compiled,
+        bytecode_cache=Compiled(),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -1,7 +1,6 @@
 """`ocelot invariants`."""
 
 import json
-import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import click
 
 from ocelot_lsp import api
+from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import progress_bar, say
 from ocelot_lsp.output.report import Model
@@ -37,8 +37,8 @@ def invariants(
     """List the invariants that your examples suggest, and inputs that break them. This compiles and runs the code."""
     from ocelot_lsp.pipeline.models import settle
 
-    with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch, progress_bar() as observer:
-        report = api.generate(file, functions, output=Path(scratch, "test.c"), flags=flags, observer=observer, **given)
+    with scratch_folder() as scratch, progress_bar() as observer:
+        report = api.generate(file, functions, output=scratch / "test.c", flags=flags, observer=observer, **given)
     models = {each.name: each.model for each in report.functions if each.model}
     if done := settle(report.source, models, functions, reject=reject, adopt=adopt):
         say(done)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from ocelot_lsp.frontend.tokens import closing, tokenize
+from ocelot_lsp.frontend.tokens import closing, split_arguments, tokenize
 
 _LONGEST = 20_000  # tokens; some macros expand without end in practice
 
@@ -21,6 +21,9 @@ class Macros:
 
     def body(self, name: str) -> list[str]:
         return self._parse(name)[1]
+
+    def parameters(self, name: str) -> list[str]:
+        return [] if self._definitions[name].startswith("()") else self._parse(name)[0] or []
 
     def use_end(self, tokens: Sequence[str], start: int) -> int:
         """Where the token at `start` ends, together with its arguments if it is a macro that takes some."""
@@ -52,7 +55,7 @@ class Macros:
 
     def _substitute(self, name: str, inside: Sequence[str], hidden: frozenset[str]) -> list[str]:
         parameters, body = self._parse(name)
-        arguments = dict(zip(parameters, _split(inside, len(parameters)), strict=False)) if parameters else {}
+        arguments = dict(zip(parameters, split_arguments(inside, len(parameters)), strict=False)) if parameters else {}
         result: list[str] = []
         for index, token in enumerate(body):
             before, after = body[index - 1] if index else "", body[index + 1 : index + 2]
@@ -64,15 +67,3 @@ class Macros:
             elif token != "##":
                 result += self.expand(given, hidden) if token in arguments and after != ["##"] else given
         return result
-
-
-def _split(tokens: Sequence[str], count: int) -> list[list[str]]:
-    arguments: list[list[str]] = [[]]
-    depth = 0
-    for token in tokens:
-        depth += {"(": 1, ")": -1}.get(token, 0)
-        if token == "," and depth == 0 and len(arguments) < count:
-            arguments.append([])
-        else:
-            arguments[-1].append(token)
-    return arguments

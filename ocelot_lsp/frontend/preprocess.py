@@ -5,7 +5,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import Finished, run
+from ocelot_lsp.project.dependencies import unquoted
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.toolchain import Compiler
 
@@ -140,7 +140,7 @@ def _digest(output: bytes) -> Preprocessed:
                 asked = ""
             elif b"2" in flags and len(opened) > 1:
                 opened.pop()
-            marks.append(Mark(match.end() + 1 - removed, int(line), _unquote(file), len(opened) - 1, *opened[-1]))
+            marks.append(Mark(match.end() + 1 - removed, int(line), unquoted(file), len(opened) - 1, *opened[-1]))
             continue
         pieces.append(output[taken : match.start()])
         taken, removed = match.end(), removed + len(match[0])
@@ -162,10 +162,3 @@ def _digest(output: bytes) -> Preprocessed:
     text = b"".join([*pieces, output[taken:]])
     own = frozenset(name for name, is_own in owned.items() if is_own)
     return Preprocessed(text, tuple(marks), macros, frozenset(owned), own, tuple(features))
-
-
-@lru_cache(maxsize=4096)
-def _unquote(name: bytes) -> str:
-    if b"\\" in name:
-        name = name.decode("unicode_escape").encode("latin-1")
-    return os.fsdecode(name)

@@ -1,12 +1,9 @@
 """The parser's child takes a tenth of a second to start, so one can be started before it is needed."""
 
 import atexit
-import os
-import sys
 import threading
-from pathlib import Path
 
-from ocelot_lsp.base.process import Child
+from ocelot_lsp.base.process import Child, own_module
 
 _lock = threading.Lock()
 _waiting: list[Child] = []  # at most one. It ends by itself when this process does, as its stdin closes
@@ -36,7 +33,5 @@ def dismiss_parser() -> None:
 
 
 def _start() -> Child:
-    # -P keeps the user's working folder, which may hold Python files of any name, off the import path.
-    command = [sys.executable, "-P", "-m", "ocelot_lsp.frontend.clang"]
-    path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2]))))
-    return Child(command, env={"PYTHONPATH": path})
+    command, environment = own_module("ocelot_lsp.frontend.clang")
+    return Child(command, env=environment)

@@ -31,6 +31,11 @@ def identifiers(text: str) -> set[str]:
     return set(_WORD.findall(text))
 
 
+def words_in(name: str) -> list[str]:
+    """In lower case, from `snake_case` or `camelCase`."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
 def closing(tokens: Sequence[str], start: int) -> int | None:
     """The index of the parenthesis that closes the one at `start`."""
     depth = 0
@@ -39,6 +44,19 @@ def closing(tokens: Sequence[str], start: int) -> int | None:
         if depth == 0:
             return index
     return None
+
+
+def split_arguments(tokens: Sequence[str], most: int | None = None) -> list[list[str]]:
+    """The last of `most` takes the rest."""
+    arguments: list[list[str]] = [[]]
+    depth = 0
+    for token in tokens:
+        depth += {"(": 1, ")": -1}.get(token, 0)
+        if token == "," and depth == 0 and len(arguments) != most:
+            arguments.append([])
+        else:
+            arguments[-1].append(token)
+    return arguments
 
 
 def unwrapped(tokens: Sequence[str]) -> Sequence[str]:

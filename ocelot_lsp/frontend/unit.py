@@ -1,5 +1,6 @@
 """What the front end knows about one source, as plain data."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -89,6 +90,7 @@ class Parse:
     """What the parser's child answers. Bodies are read only for what the wanted functions can reach."""
 
     definitions: dict[str, Definition]
+    extents: dict[str, tuple[int, int]]  # of those, and of the variables that are defined there
     signatures: dict[str, Signature]  # of the source's own functions
     functions: dict[str, Function]
     variables: dict[str, Variable]
@@ -115,6 +117,10 @@ class Unit(Parse):
             seen.update(new)
             found += new
         return found
+
+    def mentions(self, name: str) -> bool:
+        """Anywhere: in a header's declaration too."""
+        return bool(re.search(rb"%b(?<![\w$].{%d})\b" % (word := name.encode(), len(word)), self.preprocessed.text))
 
     def trees(self, reach: Iterable[str]) -> Iterator[Node]:
         for name in reach:

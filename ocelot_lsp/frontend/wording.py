@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ocelot_lsp.base.files import readable
 from ocelot_lsp.frontend.goals import Goal, GoalKind, State, Vector, Wanted
@@ -17,7 +18,13 @@ _LINES_AHEAD = 6  # a macro's arguments can run past the line that its expansion
 _LONGEST = 60  # characters; a longer expansion says less than the macro's name does
 _LABELS_SHOWN = 3
 
-Phrase = tuple[str | Node | Goal, ...]  # a sentence whose expressions and goals are yet to be put in the source's words
+
+class LineOf(NamedTuple):
+    goal: Goal
+
+
+# A sentence whose expressions and goals are yet to be put in the source's words. It outlasts a move of its function.
+Phrase = tuple[str | Node | Goal | LineOf, ...]
 
 
 class Wording:
@@ -32,10 +39,12 @@ class Wording:
         return self._quote(node.start, node.end, False)
 
     def say(self, phrase: Phrase) -> str:
-        return "".join(
-            part if isinstance(part, str) else self.quote(part) if isinstance(part, Node) else self.goal(part)
-            for part in phrase
-        )
+        return "".join(map(self._said, phrase))
+
+    def _said(self, part: str | Node | Goal | LineOf) -> str:
+        if isinstance(part, LineOf):
+            return str(part.goal.line)
+        return part if isinstance(part, str) else self.quote(part) if isinstance(part, Node) else self.goal(part)
 
     def line_of(self, node: Node) -> int:
         return self._preprocessed.line_of(node.start)

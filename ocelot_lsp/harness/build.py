@@ -11,34 +11,12 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.harness.driver import RUNTIME, Driver
-from ocelot_lsp.harness.linking import SECTIONS, Linker, library_path
-from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.harness.linking import Linker, library_path
+from ocelot_lsp.harness.options import AS_PREPROCESSED, FAST, STRICT, options_for
+from ocelot_lsp.project.flags import SECTIONS
 from ocelot_lsp.project.project import Project
-from ocelot_lsp.project.toolchain import accepted
 
-_CHECKS = ("-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all")  # runtime/faults.c handles them
-_LINES = ("-gdwarf-4", "-g1")  # addr2line 2.40 names the wrong file with version 5
-# The fast worker watches the operands of these, so the compiler must leave the calls in.
-_WATCHED = (
-    "strcmp",
-    "strncmp",
-    "strcasecmp",
-    "strncasecmp",
-    "memcmp",
-    "strstr",
-    "strchr",
-    "strspn",
-    "strcspn",
-    "strpbrk",
-)
-_KINDS = {
-    "fast": (*_CHECKS, *_LINES, "-fstack-protector-strong", *(f"-fno-builtin-{name}" for name in _WATCHED)),
-    "strict": (*_CHECKS, *_LINES, "-fsanitize=address"),
-}
-# Or a run would see what the last one left on the stack, and a seed would not fix the search.
-_FILL_LOCALS = Flags((("-ftrivial-auto-var-init=pattern",),))
 _RUNTIME_FLAGS = ("-c", "-O2", "-w", "-std=gnu11", "-U_FORTIFY_SOURCE", "-fno-stack-protector")
-AS_PREPROCESSED = ("-w", "-O0", "-undef", "-nostdinc", "-x", "c")  # the driver's part still uses macros
 
 
 @dataclass(frozen=True)
@@ -58,21 +36,14 @@ class Builder:
         self._scratch = scratch
         self._pool = pool
         self._observer = observer
-        self._runtimes = {kind: pool.submit(self._runtime, kind) for kind in _KINDS}
+        self._runtimes = {kind: pool.submit(self._runtime, kind) for kind in (FAST, STRICT)}
         self._has_mutants = True
-        self._filling = pool.submit(accepted, project.compiler, _FILL_LOCALS)
 
-    def start(self, driver: Driver, files: Sequence[Path], *, by_clang: bool) -> dict[str, Future[Path]]:
-        # A stub is called through a cast, which clang's check of function types would take for a fault.
-        extra = ["-fno-sanitize=function"] if by_clang else []
-        own = {"fast": self._filling.result().words(), "strict": []}
-        return {
-            kind: self._pool.submit(self._worker, kind, driver, [*options, *extra, *own[kind]], files)
-            for kind, options in _KINDS.items()
-        }
+    def start(self, driver: Driver, files: Sequence[Path]) -> dict[str, Future[Path]]:
+        return {kind: self._pool.submit(self._worker, kind, driver, files) for kind in (FAST, STRICT)}
 
     def finish(self, driver: Driver, builds: Mapping[str, Future[Path]]) -> Program:
-        fast, strict = builds["fast"].result(), builds["strict"].result()
+        fast, strict = builds[FAST].result(), builds[STRICT].result()
         driver = driver if self._has_mutants else replace(driver, mutants={})
         return Program(fast, strict, driver, library_path(self._project))
 
@@ -109,7 +80,7 @@ class Builder:
 
     def _unit(self, kind: str, driver: Driver, options: Sequence[str]) -> Path:
         """Only the fast worker has the mutants. If the compiler refuses them, it does without."""
-        if kind == "fast" and driver.mutants:
+        if kind == FAST and driver.mutants:
             try:
                 return self._object(kind, driver.text_with_mutants, options)
             except Cancelled:
@@ -118,13 +89,15 @@ class Builder:
                 self._has_mutants = False
         return self._object(kind, driver.text, options)
 
-    def _worker(self, kind: str, driver: Driver, options: Sequence[str], files: Sequence[Path]) -> Path:
-        unit, target = self._unit(kind, driver, options), self._scratch / kind
-        others = [self._linker.compile(file, options) for file in (*self._linker.flagged_files, *files)]
+    def _worker(self, kind: str, driver: Driver, files: Sequence[Path]) -> Path:
+        compiler, target = self._project.compiler, self._scratch / kind
+        unit = self._unit(kind, driver, options_for(kind, compiler))
+        is_alone = not (files or self._linker.flagged_files)
+        others = [] if is_alone else self._linker.objects(files, options_for(kind, compiler, linked=True))
         runtime = self._runtimes[kind].result()
         wraps = set(re.findall(rb"__wrap_(\w+)", runtime.read_bytes()))
         checks = {name for file in (unit, *others) for name in re.findall(rb"__ubsan_handle_\w+", file.read_bytes())}
-        sanitizer = ["-fsanitize=address"] if kind == "strict" else []
+        sanitizer = ["-fsanitize=address"] if kind == STRICT else []
         wrapping = [f"-Wl,--wrap={name.decode()}" for name in sorted(wraps | checks)]
         wrapping += (f"-Wl,--defsym=__wrap_{name.decode()}=ocelot_other_fault" for name in sorted(checks - wraps))
         result = self._linker.link([runtime, unit, *others, "-no-pie", *sanitizer, *wrapping], target)

@@ -11,9 +11,11 @@ from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.goals import Wanted
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument, mutated_copy
+from ocelot_lsp.harness.making import code_of
 from ocelot_lsp.harness.schemata import copy_name
 from ocelot_lsp.harness.scripting import Dispatch, dispatch_of, script_key, state_probes
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.makers import Maker
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.scene import RESULT
 from ocelot_lsp.inputs.surroundings import Surroundings
@@ -29,6 +31,7 @@ class Driver:
     targets: Mapping[str, int]
     first_goal: Mapping[str, int]
     symbols: Mapping[str, int]
+    makers: Mapping[Maker, int]
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,8 @@ class _Caller:
 
 def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, templates: Templates) -> Driver:
     roots = [name for plan in plans for name in plan.scene.roots]
-    reach = unit.reach([*roots, *surroundings.needed_by_others])
+    makers = [maker for own in surroundings.makers.values() for maker in own]
+    reach = unit.reach([*roots, *surroundings.needed_by_others, *(each.symbol for each in surroundings.routines)])
     instrumented = instrument(
         unit,
         reach,
@@ -87,10 +91,11 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         allocators=sorted({*surroundings.allocators, *(name for plan in plans for name in plan.callbacks.allocators)}),
         unexpected=surroundings.unexpected,
         symbols=symbols,
+        makers=[code_of(maker, unit) for maker in makers],
         renamed=renamed,
         first_goal=instrumented.first_goal,
         goal_count=instrumented.goal_count,
-        hides_calls=instrumented.hides_calls,
+        hides_calls=instrumented.hides_calls or bool(makers),
     )
     head = probes_header(instrumented, templates, renamed=renamed, redirected=sorted(surroundings.redirected))
     inline_only = [name for name in reach if name in unit.definitions and unit.definitions[name].inline_only]
@@ -107,6 +112,7 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         targets={key: number for number, key in enumerate(targets)},
         first_goal={key: instrumented.first_goal[caller.name] for key, (_, caller) in targets.items()},
         symbols={symbol: index for index, symbol in enumerate(symbols)},
+        makers={maker: index for index, maker in enumerate(makers)},
     )
 
 

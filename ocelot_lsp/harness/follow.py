@@ -12,12 +12,12 @@ from ocelot_lsp.base.process import run
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import Unpreprocessable, preprocess
-from ocelot_lsp.harness.build import AS_PREPROCESSED
 from ocelot_lsp.harness.driver import RUNTIME, probes_header
 from ocelot_lsp.harness.instrument import instrument
-from ocelot_lsp.harness.linking import SECTIONS, Linker, library_path
+from ocelot_lsp.harness.linking import Linker, library_path
+from ocelot_lsp.harness.options import AS_PREPROCESSED
 from ocelot_lsp.harness.outcome import GoalSet
-from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.flags import SECTIONS, Flags
 from ocelot_lsp.project.project import Project
 
 _SECONDS = 120
@@ -52,7 +52,7 @@ class Follower:
         options = [*every.ours.preprocessed.words(), *SECTIONS, *AS_PREPROCESSED]
         result = run([*project.compiler.command, "-c", *options, "main.c"], cwd=self._folder, observer=observer)
         if not result.status:
-            objects = [self._folder / "main.o", *map(linker.compile, (*linker.flagged_files, *others))]
+            objects = [self._folder / "main.o", *linker.objects(others)]
             result = linker.link([*objects, "-w", RUNTIME / "follow.c", *flags.linking.words()], self._folder / "main")
         if result.status:
             raise _unbuildable(result.complaint)

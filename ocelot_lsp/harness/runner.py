@@ -194,7 +194,8 @@ class Runner:
         """One replay: also the files and lines that led to its fault, and the regions that it freed."""
         self._view.frames[0] = 0
         self._begin_replay(given, 0, pause=False)
-        freed = frozenset(index for index in given.active() if self._view.sight.regions[index].freed)
+        regions = (index for index in given.active() if not given.layout.regions[index].maker)
+        freed = frozenset(index for index in regions if self._view.sight.regions[index].freed)
         frames = list(takewhile(bool, self._view.frames))
         return self._outcome(0), lines_at(self._program.strict, frames, self._observer), freed
 
@@ -285,6 +286,12 @@ class Runner:
             if self._outcome(0).ending.is_clean and self._outcome(0).hits != outcomes[0].hits:
                 return replace(outcome, ending=Ending.UNSTABLE)
         return outcome
+
+    def left_after_release(self, given: Input) -> list[int] | None:
+        """The sizes of the call's blocks that outlive its made objects. None if releasing those goes wrong."""
+        self._begin_replay(given, 0, pause=False)
+        blocks = self._view.sight.blocks[0 : self._view.sight.block_count]
+        return [block.size for block in blocks if not block.freed] if self._outcome(0).ending.is_clean else None
 
     def variants(self, least: int) -> Iterator[int]:
         """Variants to replay in: more of them once a replay has read the clock or drawn a random number."""

@@ -78,6 +78,9 @@ class SharedMemory:
             symbol = driver.symbols[region.name] if region.home is Home.GLOBAL else NONE
             element = fields[RESULT].type if index == 0 else region.type
             table.regions[index] = _region_row(region, symbol) | _reals_in(element, layout.records)
+            if region.maker:
+                row = table.regions[index]
+                row.maker, row.is_stored = driver.makers[region.maker], region.maker.is_stored
 
         integers = [number & (1 << 64) - 1 for number in layout.numbers if isinstance(number, int)][
             : limits.OC_MAX_NUMBERS
@@ -185,6 +188,8 @@ def _region_row(region: Region, symbol: int) -> dict[str, int]:
         "scale": region.scale,
         "spare": region.spare,
         "symbol": symbol,
+        "setup": region.setup,
+        "owner": region.owner,
         "home": region.home,
         "terminated": region.terminated,
         "tallied": region.tallied,

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Signature, Unit
 from ocelot_lsp.inputs import libc
@@ -81,9 +82,9 @@ class Module:
 
     def maker_for(self, operation: Operation) -> int:
         """`add_to_array` is for what `new_array` makes, if there are other makers. -1 if its name does not say."""
-        words, makers = _words_in_order(operation.name), self.having(Role.MAKES)
+        words, makers = words_in(operation.name), self.having(Role.MAKES)
         kinds = [word for before, word in pairwise(words) if before in ("to", "in", "into", "from")]
-        return next((at for at, each in enumerate(makers) if _words_in_order(each.name)[-1:] == kinds[-1:]), -1)
+        return next((at for at, each in enumerate(makers) if words_in(each.name)[-1:] == kinds[-1:]), -1)
 
     @property
     def calls(self) -> tuple[Operation, ...]:
@@ -155,12 +156,8 @@ def _is_harmless(external: str) -> bool:
     return libc.is_stateless(external) or external in libc.ALLOCATORS or external in ("free", "__assert_fail", "abort")
 
 
-def _words_in_order(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
-
-
 def _words(name: str) -> set[str]:
-    return set(_words_in_order(name))
+    return set(words_in(name))
 
 
 def _points_to(ctype: CType, record: CType) -> bool:

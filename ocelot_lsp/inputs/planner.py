@@ -8,6 +8,7 @@ from functools import partial
 from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
 from ocelot_lsp.inputs import scalars
 from ocelot_lsp.inputs.callbacks import Callbacks
+from ocelot_lsp.inputs.making import Making
 from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.shapes import Length, Shape, pointee_shape
 from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Oddness, Region, Role, Store
@@ -30,6 +31,7 @@ class Planner:
         self._stubbed = set(scene.stubs)
         self._pending: deque[tuple[int, Callable[[], None]]] = deque()
         self._pools: dict[str, list[int]] = {}
+        self._making = Making(self)
 
     @property
     def _full(self) -> bool:
@@ -135,11 +137,12 @@ class Planner:
         named = bool(limits or self.table.below(spot.path))
         is_field = spot.place.base[0] == "field" and not spot.place.depth
         if not named and (
-            self._full or (is_field and not spot.exposed and not self.scene.usage.own(spot.place).loaded)
+            (self._full and not self.scene.makers_of(ctype.inner))
+            or (is_field and not spot.exposed and not self.scene.usage.own(spot.place).loaded)
         ):
             return
         index = len(self.table.slots)
-        choices = [Choice(Aim.KEEP)] * spot.is_global + self._choices(ctype, spot, index, named=named)
+        choices = [Choice(Aim.KEEP)] * spot.is_global + self._made_first(ctype, spot, index, named=named)
         for limit in limits:
             choices = [
                 choice for choice in choices if (choice.aim is Aim.NULL) == limit.null and choice.aim is not Aim.KEEP
@@ -151,6 +154,17 @@ class Planner:
         self.table.slots.append(replace(stored, choices=tuple(choices), kin=self.table.kin(spot.place), weight=3))
         if spot.tie.inside and index in self.table.positions:
             self.table.add(scalars.slot_at(spot, 0, self.sizes.text, Role.SHAPE, "#position"))
+
+    def _made_first(self, ctype: CType, spot: Spot, slot: int, *, named: bool) -> list[Choice]:
+        """What the project's constructors make goes before what is filled in by hand, unless a range names a field."""
+        makers = () if self.table.below(spot.path) or spot.is_global else self.scene.makers_of(ctype.inner)
+        made = [Choice(Aim.REGION, self._making.region_for(maker, spot)) for maker in makers]
+        if not made:
+            return self._choices(ctype, spot, slot, named=named)
+        others = [_NULL] if makers[0].is_only_way or self._full else self._choices(ctype, spot, slot, named=named)
+        others = [replace(each, odd=Oddness.SHARED) if each.aim is Aim.REGION else each for each in others]
+        is_optional = spot.region and not makers[0].is_only_way
+        return [_NULL, *made, *(each for each in others if each != _NULL)] if is_optional else made + others
 
     def _choices(self, ctype: CType, spot: Spot, slot: int, *, named: bool) -> list[Choice]:
         """The simplest comes first."""

@@ -10,6 +10,7 @@ from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.invariants import CONVINCING, Invariant
+from ocelot_lsp.inputs.makers import Maker
 from ocelot_lsp.inputs.module import Module
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.stubs import Stub
@@ -49,6 +50,15 @@ class Scene:
         operations = (each.name for each in self.module.operations) if self.module else ()
         return [self.function.name, *filter(None, [self.assumption]), *operations]
 
+    def makers_of(self, ctype: CType) -> tuple[Maker, ...]:
+        """None for the type of its own module, whose sequences of calls say more."""
+        is_scripted = self.module and self.module.type.key == ctype.key
+        return () if ctype.kind is not Kind.RECORD or is_scripted else self.surroundings.makers.get(ctype.key, ())
+
+    def releaser_of(self, ctype: CType) -> str:
+        """The function that frees what a constructor of the type returns."""
+        return next((each.release.name for each in self.makers_of(ctype) if each.release and not each.is_stored), "")
+
     @property
     def stubs(self) -> Mapping[str, Stub]:
         return self.surroundings.stubs
@@ -87,6 +97,11 @@ class Scene:
         """libclang gives a K&R definition a prototype, but its callers get none."""
         definition = self.unit.definitions[self.function.name]
         return not self.unit.preprocessed.text[definition.start : definition.body_start].rstrip().endswith(b";")
+
+    @property
+    def never_returns(self) -> bool:
+        head = self.unit.definitions[self.function.name]
+        return b"oreturn" in self.unit.preprocessed.text[head.start : head.body_start]
 
     @property
     def keeps_state(self) -> bool:

@@ -1,6 +1,7 @@
 """The slot table: an input is a flat vector of typed slots, and a layout says what memory they become."""
 
 import math
+import re
 import struct
 from array import array
 from collections.abc import Mapping
@@ -10,6 +11,7 @@ from functools import cached_property
 
 from ocelot_lsp.frontend.ctype import VOID, CType, Record
 from ocelot_lsp.frontend.tree import Node
+from ocelot_lsp.inputs.makers import Maker
 from ocelot_lsp.inputs.usage import NOWHERE, Place
 
 Number = int | float
@@ -63,8 +65,14 @@ class Home(IntEnum):
     FRESH = 0  # memory of its own, made when a pointer chooses it
     FRAME = 1  # the arguments: one element for each call
     GLOBAL = 2
-    STREAM = 3  # the bytes behind a `FILE *`
-    STDIN = 4
+    MADE = 3  # by the project's own functions
+    STREAM = 4  # the bytes behind a `FILE *`
+    STDIN = 5
+
+    @property
+    def is_root(self) -> bool:
+        """Whether it is there without a pointer choosing it."""
+        return self in (Home.FRAME, Home.GLOBAL, Home.STDIN)
 
 
 class Oddness(IntEnum):
@@ -179,6 +187,13 @@ class Region:
     written: bool = False  # the code may write to it
     tallied: bool = False  # a stub's state, which starts with its number of calls
     preset: bool = False  # a global with an initialiser
+    maker: Maker | None = None
+    setup: int = NONE  # of a made object: the region with its calls' arguments,
+    owner: int = NONE  # and the made object that it needs
+
+    @property
+    def needs(self) -> list[int]:
+        return [region for region in (self.owner, self.setup) if region != NONE]
 
     @property
     def per_element(self) -> int:
@@ -216,7 +231,16 @@ class Layout:
     @property
     def can_grow(self) -> bool:
         """Whether it has anything of which there could be more: elements, nodes or calls."""
-        return any(region.length != NONE or "#" in region.path for region in self.regions)
+        return any(region.length != NONE or re.search(r"#\d", region.path) for region in self.regions)
+
+    @cached_property
+    def makers(self) -> tuple[Maker, ...]:
+        return tuple(dict.fromkeys(region.maker for region in self.regions if region.maker))
+
+    @cached_property
+    def setups(self) -> dict[int, int]:
+        """For each region of a maker's arguments, that of its object."""
+        return {region.setup: index for index, region in enumerate(self.regions) if region.maker}
 
     @cached_property
     def symbols(self) -> tuple[str, ...]:
@@ -272,13 +296,20 @@ class Input:
         """How many elements its memory holds."""
         return self.count(region) + (0 if region.spare == NONE else int(self[region.spare])) + region.terminated
 
+    @property
+    def has_made_objects(self) -> bool:
+        return bool(self.layout.makers) and any(self.layout.regions[index].maker for index in self.active())
+
     def active(self) -> dict[int, list[int]]:
         """The regions that exist for this input, each with its slots that do."""
         layout = self.layout
-        order = [index for index, region in enumerate(layout.regions) if region.home not in (Home.FRESH, Home.STREAM)]
+        order = [index for index, region in enumerate(layout.regions) if region.home.is_root]
         found: dict[int, list[int]] = {index: [] for index in order}
         for index in order:
             count, present = self.count(layout.regions[index]), found[index]
+            for needed in (each for each in layout.regions[index].needs if each not in found):
+                found[needed] = []
+                order.append(needed)
             for number in layout.regions[index].slots:
                 slot = layout.slots[number]
                 if slot.element >= count:

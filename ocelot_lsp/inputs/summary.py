@@ -13,6 +13,8 @@ def summary_of(given: Input, initial: Input, most: int = _MOST_SHOWN) -> str:
     layout, parts = given.layout, []
     for index, numbers in given.active().items():
         region = layout.regions[index]
+        if index in layout.setups:
+            continue
         stored = [number for number in numbers if layout.slots[number].store is not Store.NOTHING]
         if region.look is Look.TEXT and region.stride == 1 and region.home is Home.FRESH:
             text = bytes(int(given[number]) & 0xFF for number in stored).decode("latin-1")
@@ -34,7 +36,9 @@ def _value(given: Input, number: int) -> str:
     choice = given.choice(number)
     if choice.region == NONE:
         return choice.symbol or "NULL" * (choice.aim is Aim.NULL)
-    path = given.layout.regions[choice.region].path
+    path, maker = (region := given.layout.regions[choice.region]).path, region.maker
+    if maker:
+        return f"a new one from {maker.name}"
     return "" if path == slot.path else spelled(path, every=False)
 
 

@@ -1,11 +1,13 @@
 """Which of a file's external names get which kind of stub."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.unit import External, Unit
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.constructors import Makers
+from ocelot_lsp.inputs.makers import Routine
 from ocelot_lsp.inputs.stubs import Stub, Way, can_stub, make_stub
 
 
@@ -15,7 +17,13 @@ class Surroundings:
     allocators: frozenset[str]  # those that the code calls, which can be made to fail
     unexpected: tuple[str, ...]  # missing symbols whose type is not known; a call of one fails the test
     needed_by_others: tuple[str, ...]  # the source's own functions that run without a target calling them
+    makers: Makers = field(default_factory=dict)
     hidden: frozenset[str] = frozenset()  # names of the source that the tests cannot see
+
+    @property
+    def routines(self) -> list[Routine]:
+        """All that the makers call."""
+        return list({each.name: each for own in self.makers.values() for m in own for each in m.routines}.values())
 
     @property
     def redirected(self) -> frozenset[str]:

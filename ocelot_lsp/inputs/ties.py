@@ -1,10 +1,10 @@
 """Which parameter or field gives the length, or the end, of which pointer."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.inputs.usage import Facts
 
 _CAPACITY = {"cap", "capacity", "alloc", "allocated", "max"}
@@ -60,7 +60,7 @@ def _by_use(
     lengths = [n for n in unclaimed if _is_length(n.name, counts=not (fields and element.key == "char"))]
     if not (fields or is_string):  # a size_t just after a buffer is its length, whatever it is called
         following = (n for n in unclaimed if n in siblings[at + 1 : at + 2] and "size_t" in n.type.typedefs)
-        lengths += [n for n in following if n not in lengths and not _POSITION.intersection(_words(n.name))]
+        lengths += [n for n in following if n not in lengths and not _POSITION.intersection(words_in(n.name))]
     after = [sibling for sibling in siblings[at + 1 : at + 3] if sibling in lengths]
     if len(after) == 2 and element.kind is Kind.VOID and not fields:
         return Tie(after[0].name, after[1].name)
@@ -84,11 +84,11 @@ def _positions(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Tie]:
             continue
         ends = (pointer for pointer in alike if _end_rank(pointer.name) < len(_END))
         end = min(ends, key=lambda pointer: _end_rank(pointer.name), default=None)
-        is_start = fields and bool(_START.intersection(_words(start.name)))
+        is_start = fields and bool(_START.intersection(words_in(start.name)))
         cursors = [
             p
             for p in alike
-            if is_start and p is not end and p.facts.moved and _CURSOR.intersection(_words(p.name)[-1:])
+            if is_start and p is not end and p.facts.moved and _CURSOR.intersection(words_in(p.name)[-1:])
         ]
         ties |= {cursor.name: Tie(inside=start.name) for cursor in cursors}
         if end and (start.facts.moved or cursors):
@@ -98,7 +98,7 @@ def _positions(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Tie]:
 
 def _end_rank(name: str) -> int:
     """How surely the name says "the end": 0 is surest, and len(_END) is not at all."""
-    words = [*_words(name), name[-3:]]
+    words = [*words_in(name), name[-3:]]
     return next((rank for rank, word in enumerate(_END) if word in words), len(_END))
 
 
@@ -110,13 +110,9 @@ def _may_be_array(sibling: Sibling) -> bool:
     return not is_object or (sibling.facts.moved and ctype.inner.size > 0)
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
-
-
 def _is_length(name: str, *, counts: bool = True) -> bool:
     known = _SIZE | _COUNT if counts else _SIZE
-    return any(word in known - {"max"} or word.endswith(("len", "size", "siz")) for word in _words(name))
+    return any(word in known - {"max"} or word.endswith(("len", "size", "siz")) for word in words_in(name))
 
 
 def _named_after(number: str, pointer: str) -> bool:
@@ -131,4 +127,4 @@ def _named_after(number: str, pointer: str) -> bool:
 
 def _roomiest(lengths: Sequence[Sibling]) -> Sibling:
     """Of a length and a capacity, the capacity says how much memory there is."""
-    return next((length for length in lengths if _CAPACITY.intersection(_words(length.name))), lengths[0])
+    return next((length for length in lengths if _CAPACITY.intersection(words_in(length.name))), lengths[0])

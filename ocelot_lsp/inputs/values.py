@@ -36,10 +36,11 @@ class Object:
 def objects_of(given: Input, initial: Input, matters: Callable[[Slot], bool]) -> dict[int, Object]:
     """By region. `initial` holds the values that the globals start with."""
     layout, active = given.layout, given.active()
-    order = [index for index in active if layout.regions[index].home not in (Home.FRESH, Home.STREAM)]
+    order = [index for index in active if layout.regions[index].home.is_root]
     objects = {}
     for index in order:
         region, leaves = layout.regions[index], []
+        order += [needed for needed in region.needs if needed not in order]
         for number in active[index]:
             slot = layout.slots[number]
             if slot.store is not Store.NOTHING and matters(slot) and not _is_kept(given, initial, number):
@@ -54,9 +55,9 @@ def objects_of(given: Input, initial: Input, matters: Callable[[Slot], bool]) ->
 
 
 def _is_kept(given: Input, initial: Input, number: int) -> bool:
-    """Whether the slot leaves a global as it starts."""
+    """Whether the slot leaves a global, or a made object, as it starts."""
     slot = given.layout.slots[number]
-    if slot.choices or given.layout.regions[slot.region].home is not Home.GLOBAL:
+    if slot.choices or given.layout.regions[slot.region].home not in (Home.GLOBAL, Home.MADE):
         return bool(slot.choices) and given.choice(number).aim is Aim.KEEP
     words = slice(number, number + {Store.EXTENDED: 3, Store.WIDE: 2}.get(slot.store, 1))
     return given.words[words] == initial.words[words]

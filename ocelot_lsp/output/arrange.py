@@ -11,6 +11,7 @@ from ocelot_lsp.inputs.values import Leaf, Object
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import OWN_NAMES
 from ocelot_lsp.output.initialisers import braces, bytes_of, initialiser, is_zero
+from ocelot_lsp.output.making import making_lines
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import THROUGH, Case, Expect, Where
 
@@ -29,6 +30,9 @@ class Arrangement:
         for leaf in (leaf for each in case.objects.values() for leaf in each.leaves):
             if isinstance(leaf.value, Choice) and leaf.value.region != NONE:
                 self._pointers[leaf.value.region].append(leaf)
+        self._made = {index: each.region.maker for index, each in case.objects.items() if each.region.maker}
+        for index in self._made:
+            self._pointers.setdefault(index, [])
         self._inline = self._choose_inline()
         self._names = self._choose_names()
         self._kept_open = {
@@ -36,7 +40,7 @@ class Arrangement:
             for check in case.checks
             if check.expect is Expect.STREAM and check.where.region in case.freed
         }
-        self._declared: set[int] = set()
+        self._declared: list[int] = []
         self.declarations: list[str] = []
         self.statements: list[str] = []
         self.results: dict[int, str] = {}  # the expression for the result of each call
@@ -47,7 +51,7 @@ class Arrangement:
             f"FILE *{name} = keep_open({self._names[index]});" for index, name in self._kept_open.items()
         )
         for index, each in case.objects.items():
-            if each.region.home is Home.GLOBAL:
+            if each.region.home in (Home.GLOBAL, Home.MADE):
                 self._assign(index, each.leaves)
             elif each.region.home is Home.STDIN:
                 self.statements.append(f"feed_stdin({literals.string(bytes_of(each.leaves, 0))});")
@@ -86,6 +90,8 @@ class Arrangement:
         steps = where.steps
         if where.region == 0:
             return _follow(self.results[int(steps[0])], steps[2:]) if steps[1:2] == (RESULT,) else str(steps[0])
+        if made := next((index for index in self._made if self._objects[index].region.setup == where.region), None):
+            return f"{steps[1]}({self.address(made)})"
         name, each = self._kept_open.get(where.region, self._names[where.region]), self._objects[where.region]
         if each.region.look is Look.MATRIX and steps:
             return _follow(name, (*divmod(int(steps[0]), each.columns), *steps[1:]))
@@ -111,11 +117,17 @@ class Arrangement:
     def releases(self) -> list[str]:
         """For what the test itself opened or allocated."""
         kept = [(index, self._objects[index].region) for index in self._pointers if index not in self._case.freed]
-        return [f"fclose({name});" for name in self._kept_open.values()] + [
-            f"{'fclose' if region.home is Home.STREAM else 'free'}({self._names[index]});"
-            for index, region in kept
-            if region.home is Home.STREAM or region.look is Look.FLEXIBLE
-        ]
+        alive = (index for index in reversed(self._declared) if index in self._made and index not in self._case.freed)
+        made = [f"{release.name}({self.address(index)});" for index in alive if (release := self._made[index].release)]
+        return (
+            [f"fclose({name});" for name in self._kept_open.values()]
+            + made
+            + [
+                f"{'fclose' if region.home is Home.STREAM else 'free'}({self._names[index]});"
+                for index, region in kept
+                if region.home is Home.STREAM or region.look is Look.FLEXIBLE
+            ]
+        )
 
     def _is_single(self, index: int) -> bool:
         each = self._objects[index]
@@ -125,6 +137,8 @@ class Arrangement:
 
     def _is_pointer(self, index: int) -> bool:
         region = self._objects[index].region
+        if region.maker:
+            return not region.maker.is_stored
         return index in self._case.freed or region.look is Look.FLEXIBLE or region.home is Home.STREAM
 
     def _is_const(self, index: int) -> bool:
@@ -174,10 +188,11 @@ class Arrangement:
         alike = Counter(wanted.values())
         seen: Counter[str] = Counter()
         for index, name in wanted.items():  # a buffer is told from its like by its owner, and anything else by a number
-            pointer = self._pointers[index][0]
-            owner = next((names.get(at) for at, each in self._objects.items() if pointer in each.leaves), None)
             seen[name] += 1
-            if alike[name] > 1 and not any(leaf in self._objects[0].leaves for leaf in self._pointers[index]):
+            is_passed = any(leaf in self._objects[0].leaves for leaf in self._pointers[index])
+            if alike[name] > 1 and not is_passed and index not in self._made:
+                pointer = self._pointers[index][0]
+                owner = next((names.get(at) for at, each in self._objects.items() if pointer in each.leaves), None)
                 is_buffer = owner and pointer.steps[1:] == (name,) and not self._is_single(index)
                 name = f"{owner}_{name}" if is_buffer else f"{name}{seen[name]}"
             names[index] = self.fresh_name(name)
@@ -199,6 +214,9 @@ class Arrangement:
         """What an object points to comes first. A pointer that closes a cycle is assigned afterwards."""
         if index in self._declared or index in self._inline:
             return
+        if index in self._made:
+            self._make(index)
+            return
         each, pending = self._objects[index], pending | {index}
         now: list[Leaf] = []
         later: list[Leaf] = []
@@ -208,11 +226,24 @@ class Arrangement:
                 self._declare(target, pending)
             is_late = target in pending or (each.region.look is Look.FLEXIBLE and not is_zero(leaf))
             (later if is_late else now).append(leaf)
-        self._declared.add(index)
+        self._declared.append(index)
         self.declarations.append(
             self._declaration(index, replace(each, leaves=tuple(now)), const=self._is_const(index) and not later)
         )
         self._assign(index, tuple(later))
+
+    def _make(self, index: int) -> None:
+        """Its calls follow all declarations, unless another object is made from it."""
+        region, owner = self._objects[index].region, ""
+        if region.owner != NONE:
+            self._declare(region.owner, set())
+            owner = self.address(region.owner)
+        setup = self._objects[region.setup].leaves
+        declaration, calls = making_lines(self._made[index], self._names[index], owner, setup, self._speller)
+        self._declared.append(index)
+        self.declarations.append(declaration)
+        is_owner = any(each.region.owner == index for each in self._objects.values())
+        (self.declarations if is_owner else self.statements).extend(calls)
 
     def _declaration(self, index: int, each: Object, *, const: bool) -> str:
         name, region = self._names[index], each.region

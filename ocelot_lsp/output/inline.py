@@ -19,7 +19,8 @@ from ocelot_lsp.output.merge import merge
 from ocelot_lsp.output.prelude import Part, Prelude, heading_for
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.project.flags import Flags
-from ocelot_lsp.project.project import INLINE_GUARD, Project
+from ocelot_lsp.project.project import Project
+from ocelot_lsp.project.sources import INLINE_GUARD
 
 _OPENING = re.compile(rf"^(?:(?<=\ufeff)|\ufeff?)[ \t]*#[ \t]*ifdef[ \t]+({INLINE_GUARD}\w*).*\n", re.MULTILINE)
 _BANNER = re.compile(r"\ufeff?(?:\s*(?:/\*(?:(?!\*/).)*\*/[ \t]*\r?\n|(?://[^\n]*\n)+)[ \t]*\r?\n)?", re.DOTALL)

@@ -76,7 +76,9 @@ class PreludeWriter:
         redirected |= {name for name, stub in self.surroundings.stubs.items() if stub.way is Way.REDIRECTED}
         allocators = sorted(hooked | redirected & self.surroundings.allocators)
 
-        after = [self._part("allocation", "allocations_made")] * bool(allocators)
+        undeclared = [each.prototype for each in self.surroundings.routines if each.prototype and each.name in used]
+        after = [Part(line, "\n" * (not at) + line + "\n") for at, line in enumerate(undeclared)]
+        after += [self._part("allocation", "allocations_made")] * bool(allocators)
         after += (
             self._part("allocator", f"++allocations_made == failing_allocation ? NULL : {name}(", name=name)
             for name in allocators

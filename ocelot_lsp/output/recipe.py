@@ -3,12 +3,12 @@
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ocelot_lsp.harness.linking import SECTIONS, has_main
-from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.flags import SECTIONS, Flags
 from ocelot_lsp.project.project import Project
+from ocelot_lsp.project.sources import has_main
 
 _COLLECT = (*SECTIONS, "-Wl,--gc-sections")
 _CHECK = "$(pkg-config --cflags --libs check) -lm"
@@ -26,8 +26,15 @@ class Recipe:
         """Whether the user's own FLAGS would not be enough."""
         return bool(self.files) or self.project.flags != self.project.requested
 
-    def commands(self, test_file: str, check: Flags) -> list[list[str]]:
-        *compiles, link = self._commands(test_file, str)
+    @property
+    def others(self) -> list[Path]:
+        return [file for file in self.files if file != self.project.source]
+
+    def commands(self, test_file: str, objects: Sequence[Path], check: Flags) -> list[list[str]]:
+        """`objects` stand for `others`."""
+        source = tuple(file for file in self.files if file == self.project.source)
+        *compiles, link = replace(self, files=source)._commands(test_file, str)
+        link[1:1] = map(str, objects)
         return [[*self.project.compiler.command, *words] for words in (*compiles, [*link, *check.words(), "-lm"])]
 
     def line(self, test_file: Path) -> str:
@@ -56,11 +63,12 @@ class Recipe:
         project, compiles, inputs = self.project, [], []
         for number, file in enumerate(self.files, 1):
             flags = (project.flags if file == project.source else project.flags_for(file)).compiling
-            if flags == project.flags.compiling and not has_main(file):
+            is_program = has_main(file.read_bytes())
+            if flags == project.flags.compiling and not is_program:
                 inputs.append(spell(str(file)))
             else:
                 inputs.append(f"{file.stem}-{number}.o")
-                renamed = ["-Dmain=other_main", "-w"] * has_main(file)
+                renamed = ["-Dmain=other_main", "-w"] * is_program
                 compiles.append(["-c", spell(str(file)), *flags.words(spell), *renamed, *SECTIONS, "-o", inputs[-1]])
         return [*compiles, [test_file, *inputs, *(project.flags + self.extra).words(spell), *_COLLECT]]
 

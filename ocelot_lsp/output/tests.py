@@ -142,9 +142,9 @@ class _Body:
         self._remarks()
         for where, ctype in case.owned:
             cast = "(void *)" if ctype.inner.const else ""
-            self.cleanup.append(
-                f"{'fclose' if ctype.inner.is_stream else 'free'}({cast}{arrangement.expression(where)});"
-            )
+            own = where.steps[1:] == (RESULT,) and not any(each.region.maker for each in case.objects.values())
+            release = (own and self._scene.releaser_of(ctype.inner)) or ("fclose" if ctype.inner.is_stream else "free")
+            self.cleanup.append(f"{release}({cast}{arrangement.expression(where)});")
         self.cleanup += arrangement.releases()
 
     def _call(self, number: int, call: str, *, inline: bool, is_last: bool) -> list[Check]:

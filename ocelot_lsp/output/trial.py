@@ -11,6 +11,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.harness.linking import library_path
+from ocelot_lsp.harness.others import Others
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.recipe import Recipe
@@ -54,6 +55,7 @@ class Trial:
         recipe: Recipe,
         *,
         check: Flags,
+        others: Others,
         source: Path,
         templates: Templates,
         scratch: Path,
@@ -61,6 +63,7 @@ class Trial:
     ) -> None:
         """`source` is what the tests are to be built with: the source itself, or a copy of its unsaved text."""
         self._form = form
+        self._others = others
         self._recipe = recipe
         self._templates = templates
         self._observer = observer
@@ -84,7 +87,8 @@ class Trial:
         return path
 
     def build(self, file: TestFile) -> Failure | None:
-        *compiles, link = self._recipe.commands(self.copy(file).name, self.flags)
+        objects = self._others.objects(self._recipe.others, self._recipe.extra.compiling.words(), as_user=True)
+        *compiles, link = self._recipe.commands(self.copy(file).name, objects, self.flags)
         saved = str(self._form.project.source)
         for words in (*([*each, *self._near.words()] for each in compiles), [*link, "-pipe", "-o", "suite"]):
             command = [str(self._source) if word == saved else word for word in words]

@@ -2,7 +2,6 @@
 
 import platform
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
+from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.pipeline.generation import run_generation
@@ -34,8 +34,8 @@ class Result:
 
 def check_up(place: Path, sources: Sequence[Path], given: Flags) -> Iterator[Result]:
     """`place` is a source or a folder, and `sources` are the C files that it stands for."""
-    with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch:
-        yield from _Checkup(place, sources, given, Path(scratch)).results()
+    with scratch_folder() as scratch:
+        yield from _Checkup(place, sources, given, scratch).results()
 
 
 class _Checkup:

@@ -70,6 +70,7 @@ class Delivery:
         self.wording = Wording(unit.preprocessed, source, subject.text)
         self._speller = Speller(unit, self.wording, self.renaming, claims, surroundings.hidden)
         roots = [*subject.roots, *(each.name for module in subject.modules.values() for each in module.operations)]
+        roots += (each.symbol for each in surroundings.routines)
         self._prelude = PreludeWriter(
             unit, surroundings, self.renaming, templates, unit.reach(roots), form.include, form.heading(recipe)
         )

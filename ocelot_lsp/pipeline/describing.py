@@ -1,13 +1,12 @@
 """The model behind the range dialog. Like listing, this runs nothing that the repository names."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError, Untestable
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess_leniently
 from ocelot_lsp.frontend.unit import Unit
@@ -35,11 +34,9 @@ class Describer:
         self, project: Project, text: bytes, preconditions: Mapping[str, Sequence[str]], observer: Observer | None
     ) -> None:
         def parsed(extra: str, more: Sequence[str]) -> Unit:
-            with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch:
+            with scratch_folder() as scratch:
                 whole = text + encode(extra)
-                read = preprocess_leniently(
-                    project.compiler, project.flags, project.source, whole, Path(scratch), observer
-                )
+                read = preprocess_leniently(project.compiler, project.flags, project.source, whole, scratch, observer)
             return parse(lambda: read, project.flags, [*preconditions, *more], observer)
 
         unit = parsed("", ())

@@ -15,10 +15,10 @@ from ocelot_lsp.base.process import run
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.harness.build import AS_PREPROCESSED
 from ocelot_lsp.harness.driver import RUNTIME
 from ocelot_lsp.harness.editing import Edits
-from ocelot_lsp.harness.linking import SECTIONS, Linker, library_path
+from ocelot_lsp.harness.linking import Linker, library_path
+from ocelot_lsp.harness.options import AS_PREPROCESSED
 from ocelot_lsp.harness.tracing import exits_of, trace
 from ocelot_lsp.inputs.comparability import Kinds
 from ocelot_lsp.inputs.invariants import ENTRY, Invariant
@@ -26,6 +26,7 @@ from ocelot_lsp.inputs.variables import Variable, variables_of
 from ocelot_lsp.output.trial import CHECK_ENVIRONMENT
 from ocelot_lsp.pipeline.request import Request, Tools
 from ocelot_lsp.pipeline.subject import Subject
+from ocelot_lsp.project.flags import SECTIONS
 from ocelot_lsp.project.toolchain import check_flags
 from ocelot_lsp.suite.inference import Sample, infer
 
@@ -119,7 +120,7 @@ class _Example:
             command = [*project.compiler.command, "-c", *SECTIONS, *words, "-o", f"{number}.o"]
             if (result := run(command, cwd=self._folder, observer=self._observer)).status:
                 raise OcelotError(f"Cannot compile {self._file.name}: {result.complaint}. Mend that first.")
-        others = map(self._linker.compile, (*self._linker.flagged_files, *self._subject.linkage.files))
+        others = self._linker.objects(self._subject.linkage.files)
         objects = [*(self._folder / f"{number}.o" for number in range(len(steps))), *others]
         result = self._linker.link(
             [*objects, "-w", RUNTIME / "record.c", *check_flags().words()], self._folder / "main"

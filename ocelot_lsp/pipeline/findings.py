@@ -9,6 +9,7 @@ from ocelot_lsp.base.files import encode, readable
 from ocelot_lsp.base.observer import stop_if_cancelled
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.tokens import join, tokenize
+from ocelot_lsp.harness.others import Others
 from ocelot_lsp.harness.outcome import Fault
 from ocelot_lsp.output.clashes import Claims
 from ocelot_lsp.output.failing import FailingForm, findings_file_of
@@ -59,6 +60,7 @@ class FindingsWriter:
     check: Flags
     claims: Claims
     templates: Templates
+    others: Others
 
     def write(self, explored: Mapping[str, Explored], *, beside_tests: bool) -> Findings:
         """Trouble with this file does not stop the tests: the findings then come without theirs."""
@@ -124,6 +126,7 @@ class FindingsWriter:
             form,
             recipe,
             check=self.check,
+            others=self.others,
             source=self.subject.file,
             templates=self.templates,
             scratch=tools.scratch,

@@ -1,13 +1,12 @@
 """One generation, from the source to the written test file."""
 
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer, Stoppable
+from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.harness.build import Builder
@@ -30,8 +29,8 @@ _BUILD_THREADS = 6  # each only waits for a compiler
 
 def run_generation(request: Request, strategy: Strategy, observer: Observer, workspace: Workspace) -> Report:
     for _ in range(_ATTEMPTS):
-        with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch, ThreadPoolExecutor(_BUILD_THREADS) as pool:
-            tools = Tools(Path(scratch), pool, Stoppable(observer), workspace)
+        with scratch_folder() as scratch, ThreadPoolExecutor(_BUILD_THREADS) as pool:
+            tools = Tools(scratch, pool, Stoppable(observer), workspace)
             try:
                 if report := _Generation(request, tools).run(strategy):
                     return report
@@ -54,7 +53,7 @@ class _Generation:
         self._staying = staying(self._existing, request)
         self._request = with_provisions_of(self._staying, request)
         if isinstance(self._form, Handwritten):  # it may not see the module's other functions
-            self._request = replace(self._request, sequences=False)
+            self._request = replace(self._request, sequences=False, constructors=False)
         self._check = check_flags()
         self._templates = Templates(request.template)
         self._linker = Linker(request.project, tools.scratch, self._templates, tools.observer)

@@ -1,7 +1,6 @@
 """The functions of a file, for an editor or `ocelot list`. This runs nothing that the repository names."""
 
 import re
-import tempfile
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.files import readable
 from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import Preprocessed, preprocess_leniently
 from ocelot_lsp.frontend.recover import closing_open_bodies
@@ -37,10 +37,8 @@ class FunctionInfo:
 
 
 def list_functions(project: Project, text: bytes, observer: Observer | None) -> list[FunctionInfo]:
-    with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch:
-        preprocessed = preprocess_leniently(
-            project.compiler, project.flags, project.source, text, Path(scratch), observer
-        )
+    with scratch_folder() as scratch:
+        preprocessed = preprocess_leniently(project.compiler, project.flags, project.source, text, scratch, observer)
     unit = parse(lambda: preprocessed, project.flags, (), observer)
     if unit.errors and (mended := closing_open_bodies(preprocessed)):
         unit = parse(lambda: mended, project.flags, (), observer)

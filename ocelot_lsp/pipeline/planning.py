@@ -65,13 +65,15 @@ def plan_targets(
         try:
             if error := unit.functions[name].error:
                 raise Untestable(f"{error}. {_LACKS if _BEYOND_LIBCLANG.search(error) else 'Mend that first.'}")
-            scene = replace(scenes.of(name, subject.assumptions.get(name, "")), ranges=own)
+            scene = replace(
+                scenes.of(name, subject.assumptions.get(name, "")), ranges=own, module=subject.modules.get(name)
+            )
             if invariants and name in invariants:
                 variables = tuple(variables_of(scene.function, unit))
                 scene = replace(scene, invariants=tuple(invariants[name]), variables=variables)
             plans[name], faults = fit(scene, list(entries))
-            if name in subject.modules and not plans[name].used_ranges:  # a script knows nothing of ranges
-                plans[name] = replace(plans[name], scene=replace(plans[name].scene, module=subject.modules[name]))
+            if plans[name].used_ranges:  # a script knows nothing of ranges
+                plans[name] = replace(plans[name], scene=replace(plans[name].scene, module=None))
         except Untestable as problem:
             problems[name] = str(problem)
             continue

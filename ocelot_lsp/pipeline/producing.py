@@ -55,7 +55,7 @@ class Production:
 
         tools.observer.progress("Building", 0.1)
         driver = write_driver(subject.unit, list(plans.values()), subject.surroundings, self.templates)
-        builds = builder.start(driver, subject.linkage.files, by_clang=subject.unit.preprocessed.by_clang)
+        builds = builder.start(driver, subject.linkage.files)
         recipe = self.form.recipe(subject.linkage.files)
         delivery = Delivery(request, subject, self.form, recipe, claims.result(), self.templates)
         if isinstance(self.form, Inline) and not self.form.existing.find(HEAD):  # it saves a search to know this now
@@ -64,6 +64,7 @@ class Production:
             self.form,
             recipe,
             check=self.check,
+            others=self.linker.others,
             source=subject.file,
             templates=self.templates,
             scratch=tools.scratch,
@@ -89,7 +90,9 @@ class Production:
             return None
         found = Findings({})
         if request.checks_faults:
-            writer = FindingsWriter(request, source_subject, tools, self.check, claims.result(), Templates())
+            writer = FindingsWriter(
+                request, source_subject, tools, self.check, claims.result(), Templates(), self.linker.others
+            )
             found = writer.write(explored, beside_tests=type(self.form) is Form)
             functions = tuple(_with_findings(each, found.by_function.get(each.name, [])) for each in functions)
         if isinstance(self.form, Inline):  # its tests are saved together with it
@@ -112,7 +115,7 @@ class Production:
                 project=recipe.project,
                 flags=recipe.extra + trial.flags,
                 linker=self.linker,
-                others=[file for file in recipe.files if file != recipe.project.source],
+                others=recipe.others,
                 templates=self.templates,
                 observer=self.tools.observer,
             )

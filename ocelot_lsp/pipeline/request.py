@@ -35,6 +35,7 @@ class Request:
     checks_faults: bool = False  # findings and mutants, which take the climber's help
     thorough: bool = False
     sequences: bool = False  # whether tests may be sequences of calls
+    constructors: bool = False  # and whether they may make objects with functions from all over the project
     examples: tuple[Path, ...] = ()
 
     @property

@@ -1,6 +1,5 @@
 """A source that is read and built once, so that its functions can be searched again and again. No test is written."""
 
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import read
 from ocelot_lsp.base.observer import Observer, Stoppable
+from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.frontend.wording import Wording
@@ -82,8 +82,8 @@ def request_to_search(
 
 @contextmanager
 def rig_for(request: Request, observer: Observer) -> Iterator[Rig]:
-    with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch, ThreadPoolExecutor(6) as pool:
-        tools, templates = Tools(Path(scratch), pool, Stoppable(observer), Workspace()), Templates()
+    with scratch_folder() as scratch, ThreadPoolExecutor(6) as pool:
+        tools, templates = Tools(scratch, pool, Stoppable(observer), Workspace()), Templates()
         try:
             linker = Linker(request.project, tools.scratch, templates, tools.observer)
             builder = Builder(request.project, linker, tools.scratch, pool, tools.observer)
@@ -92,7 +92,7 @@ def rig_for(request: Request, observer: Observer) -> Iterator[Rig]:
             for name, problem in planned.problems.items():
                 raise OcelotError(f"Cannot search {name}: {problem}")
             driver = write_driver(subject.unit, list(planned.plans.values()), subject.surroundings, templates)
-            builds = builder.start(driver, subject.linkage.files, by_clang=subject.unit.preprocessed.by_clang)
+            builds = builder.start(driver, subject.linkage.files)
             wording = Wording(subject.unit.preprocessed, request.project.source, subject.text)
             yield Rig(request, builder.finish(driver, builds), planned.plans, tools, wording)
         finally:

@@ -1,6 +1,5 @@
 """Builds and runs tests that are already written, as the editor has them."""
 
-import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,9 +7,11 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer, Stoppable
+from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.harness.linking import Linker
+from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.provisions import provisions_of
 from ocelot_lsp.output.trial import Trial, Verdict
 from ocelot_lsp.pipeline.destination import form_of
@@ -37,9 +38,10 @@ def run_tests(
         allow=tuple(name for block in blocks for name in provisions_of(block).allow),
         link=tuple(file for name in settings.link if (file := (project.root / name).resolve()) != project.source),
         remembered=False,
+        constructors=type(form) is not Handwritten,
     )
-    with tempfile.TemporaryDirectory(prefix="ocelot-") as scratch, ThreadPoolExecutor(1) as pool:
-        tools = Tools(Path(scratch), pool, Stoppable(observer), workspace)
+    with scratch_folder() as scratch, ThreadPoolExecutor(1) as pool:
+        tools = Tools(scratch, pool, Stoppable(observer), workspace)
         observer.progress(f"Building {path.name}", 0.1)
         linker = Linker(project, tools.scratch, templates, observer)
         subject = read_subject(with_provisions_of(blocks, request), tools, linker, tested)
@@ -48,6 +50,7 @@ def run_tests(
             form,
             recipe,
             check=check_flags(),
+            others=linker.others,
             source=subject.file,
             templates=templates,
             scratch=tools.scratch,

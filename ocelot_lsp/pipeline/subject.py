@@ -1,7 +1,7 @@
 """Reads the source for one generation: its unit, its targets, and where its external symbols come from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
@@ -11,9 +11,11 @@ from ocelot_lsp.frontend.preprocess import preprocess, stand_in
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.linking import Linkage, Linker
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.constructors import Makers
 from ocelot_lsp.inputs.module import Module
 from ocelot_lsp.inputs.ranges_file import Entry, RangesFile, ranges_file_of
 from ocelot_lsp.inputs.surroundings import Surroundings, choose_stubs
+from ocelot_lsp.pipeline.constructing import makers_in_project
 from ocelot_lsp.pipeline.criteria import with_criteria
 from ocelot_lsp.pipeline.mutating import with_mutants
 from ocelot_lsp.pipeline.preconditions import Assumed, Reparse, assume
@@ -74,17 +76,29 @@ def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequenc
         unit, modules = modules_for(unit, targets, text, lambda more: parsed(parsed_file, [*wanted, *more]))
         modules = {name: each for name, each in modules.items() if asked_stubs.isdisjoint(_externals(unit, each))}
         wanted += dict.fromkeys(each.name for module in modules.values() for each in module.operations)
+    makers: Makers = {}
+    if request.constructors and (project.database and project.database.commands):
+        makers = makers_in_project(
+            unit, [name for name in roots if name in unit.functions], text, request, linker.others
+        )
+    routines = list(dict.fromkeys(each.symbol for own in makers.values() for m in own for each in m.routines))
+    wanted += (name for name in routines if name in unit.definitions)
+    if any(name not in unit.functions for name in routines if name in unit.definitions):
+        unit = parsed(parsed_file, wanted)
     while True:  # a linked file may need more of the source, or a stub for something that the source only declares
         reach = unit.reach([*wanted, *sorted(unit.always_linked)])
         externals = {*unit.externals_of(reach), *(name for name in wanted if name in unit.externals)}
         symbols = [unit.externals[name].symbol for name in externals]
+        symbols += (name for name in routines if name not in unit.definitions and name not in symbols)
         linkage = linker.resolve(symbols, request.link, stubbed=asked_stubs, own=unit.exported)
         more = sorted(linkage.missing - {*symbols, *wanted, *reach})
         if not more:
             break
         wanted += more
+        if all(name in unit.functions or name in unit.variables for name in more):
+            continue
         unit = parsed(parsed_file, wanted)
-    surroundings = choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow)
+    surroundings = replace(choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow), makers=makers)
     _check_names(request, unit, surroundings)
     unit = with_state_goals(with_criteria(unit, targets, request), modules)
     if request.checks_faults:

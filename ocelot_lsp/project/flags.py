@@ -12,6 +12,8 @@ from ocelot_lsp.base.files import decode, read
 
 Flag = tuple[str, ...]  # an option with its argument, or a file
 
+SECTIONS = ("-ffunction-sections", "-fdata-sections")  # so that the linker can leave out what no test reaches
+
 _PATH_OPTIONS = ("-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot", "--sysroot")
 _JOINED = ("-D", "-U", "-l", *_PATH_OPTIONS)
 _TAKE_ARGUMENT = frozenset(
@@ -89,6 +91,10 @@ class Flags:
 
 def is_file(flag: Flag) -> bool:
     return not flag[0].startswith("-")
+
+
+def is_c_file(flag: Flag) -> bool:
+    return is_file(flag) and flag[0].endswith(".c")
 
 
 def split_words(text: str, origin: Path) -> list[str]:

@@ -9,9 +9,9 @@ from ocelot_lsp.project import toolchain
 from ocelot_lsp.project.database import COMMANDS_FILE, FLAGS_FILE, Command, Database, find_database, load_database
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.settings import FILE_NAME, Settings, load_settings
+from ocelot_lsp.project.sources import INLINE_GUARD
 from ocelot_lsp.project.toolchain import Compiler
 
-INLINE_GUARD = "OCELOT_TEST_"  # how the macro starts that switches a source's inline tests on
 _ROOT_MARKS = (FILE_NAME, ".git", ".hg", COMMANDS_FILE, f"build/{COMMANDS_FILE}", FLAGS_FILE)
 _BUILD_FILES = ("CMakeLists.txt", "meson.build", "configure.ac", "Makefile")
 
@@ -54,11 +54,14 @@ def find_root(source: Path) -> Path:
     return root or source.parent
 
 
-def open_project(source: Path, given: Flags, *, trusted: bool) -> Project:
-    """Unless `trusted`, nothing that the repository names is run, and only its harmless flags are used."""
+def open_project(source: Path, given: Flags, *, trusted: bool, named: Path | None = None) -> Project:
+    """Unless `trusted`, nothing that the repository names is run, and only its harmless flags are used.
+
+    A compilation database that is `named` goes before the project's own.
+    """
     root = find_root(source)
     settings = load_settings(root)
-    path = root / settings.compile_commands if settings.compile_commands else find_database(source)
+    path = named or (root / settings.compile_commands if settings.compile_commands else find_database(source))
     database = load_database(path) if path else None
     command = database.command_for(source) if database else None
     configured = Flags.parse(settings.flags, root)

@@ -61,6 +61,7 @@ class Tuning:
     reasoning: float | None = _positive(None)  # for all engines but the climber; by default it depends on the run
     faults: bool = _switch(True)  # whether the default strategy also looks for findings, and tries mutants
     sequences: bool = _switch(True)  # and whether it builds objects through their module's own functions
+    constructors: bool = _switch(True)  # whether a state or an opaque object comes from the project's own functions
     rounds: int = _count(2, 1, 100)  # of a loop, in a path
     sharing: str = _one_of("both", "resume", "skip", "nothing")
 

@@ -54,6 +54,11 @@ class Archive:
     def open(self) -> GoalSet:
         return self.goals & ~self.covered & ~self._proved
 
+    @property
+    def only_ends(self) -> bool:
+        """Whether each call so far exits or aborts, as at a check of its arguments."""
+        return bool(self.covered & self.goals & 1) and not self.returned
+
     def prove(self, goal: int, proof: Proof) -> None:
         """Nobody looks for the goal any more. An input that reaches it all the same still counts."""
         self.proofs[goal] = proof

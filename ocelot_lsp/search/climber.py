@@ -19,7 +19,9 @@ class Climber:
         runner, archive = self._runner, self._archive
         self._turns += 1
         end = runner.work + turn.work
-        while archive.open and runner.work < end and not self._budget.spent:
+        while (
+            (archive.open or (turn.for_return and archive.only_ends)) and runner.work < end and not self._budget.spent
+        ):
             awake = ~sum(1 << goal for goal, until in self._resting.items() if until > self._turns)
             runner.want(archive.open & awake, archive.goals & ~archive.returned & awake)
             limits = end - runner.work, self._budget.evaluations_left, self._budget.seconds_left

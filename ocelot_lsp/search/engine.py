@@ -39,6 +39,7 @@ class Turn:
     work: int  # to spend, roughly
     plain: bool  # keep to values that a person would write
     oddness: Oddness  # the most that an input may have
+    for_return: bool = False  # go on even with no goal open, until a call returns
 
 
 class Engine(Protocol):

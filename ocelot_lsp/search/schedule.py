@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ocelot_lsp.harness.outcome import members
 from ocelot_lsp.inputs.slots import Input, Layout, Oddness
+from ocelot_lsp.search.climber import Climber
 from ocelot_lsp.search.engine import Context, EngineMaker, Strategy, Turn
 
 TURN_WORK = 1_000_000  # some milliseconds
@@ -28,6 +29,7 @@ _STAGES = (
     _Stage(2, Oddness.OVERSIZED, optional=True),
 )
 _SLOTS_PER_PATIENCE = 50
+_TURNS_FOR_A_RETURN = 8  # in each of the first stages, if all goals are covered by calls that exit or abort
 
 
 def in_stages(*engines: EngineMaker) -> Strategy:
@@ -42,6 +44,7 @@ class _Search:
         self._archive = context.archive
         self._report = context.report
         self._effort = context.effort
+        self._climber = Climber(context)
         self._engines = [make(context) for make in engines]
 
     def run(self) -> None:
@@ -56,6 +59,10 @@ class _Search:
                 layout = self._grown(layout)
             self._take_turns(Turn(layout, TURN_WORK, stage.plain, stage.oddness), stage)
             archive.near_misses += runner.nearest(layout) if archive.open and stage.oddness < Oddness.TANGLED else ()
+        for archive.stage, stage in enumerate(_STAGES[:3]):
+            for _ in range(_TURNS_FOR_A_RETURN * self._effort):
+                if archive.only_ends and not self._budget.is_capped and not self._plan.scene.never_returns:
+                    self._climber.take(Turn(layout, TURN_WORK, stage.plain, stage.oddness, for_return=True))
 
     @property
     def _is_over(self) -> bool:

@@ -75,13 +75,15 @@ class Inquiry:
             return Faults(findings, [], classes) + self._patterns(breaking)
 
     def _findings(self, caught: list[tuple[Input, Outcome]], unstable: Sequence[Input]) -> list[Finding]:
-        suspects, effort = self._context.archive.suspects, self._context.effort
+        suspects = [pair for pair in self._context.archive.suspects if not pair[0].has_made_objects]
+        unstable, effort = [given for given in unstable if not given.has_made_objects], self._context.effort
         found: dict[tuple[Fault, int], Finding] = {}
         settled: set[Blame | None] = set()
         fruitless: list[Fault] = []
         for given, outcome in caught[: _MOST_JUDGED * effort]:
             fault = outcome.blame.fault if outcome.blame else Fault.NONE
-            if outcome.blame in settled or fruitless.count(fault) >= _MOST_OF_A_KIND * effort:
+            is_misuse = fault not in _SEEN_BY_CHECKS and given.has_made_objects  # most likely, of their interface
+            if is_misuse or outcome.blame in settled or fruitless.count(fault) >= _MOST_OF_A_KIND * effort:
                 continue
             finding = self.judged(*self._smallest(given))
             if finding and ((key := (finding.fault, finding.line)) not in found or found[key].verdict.doubt):

@@ -44,7 +44,7 @@ def is_well_formed(given: Input) -> bool:
         slot, value = slots[index], given[index]
         if slot.choices:
             choice = given.choice(index)
-            targets[choice.region] += choice.aim is Aim.REGION
+            targets[choice.region] += choice.aim is Aim.REGION and not given.layout.regions[choice.region].maker
             if choice.odd > Oddness.ORDINARY or targets[choice.region] > 1:
                 return False
         is_beyond = slot.sizes != NONE and not 0 <= value <= given.layout.regions[slot.sizes].capacity
@@ -80,6 +80,8 @@ class Judge:
             if fault not in (Fault.DIVISION, Fault.INDEX, Fault.SHIFT):
                 return None
             return Verdict(f"it needs {state}, which the program may never make")
+        if verdict and not verdict.doubt and self._given.has_made_objects:
+            return Verdict("it needs an object from a constructor, whose rules Ocelot does not know")
         if verdict and not verdict.doubt and self._has_only_known_callers():
             return Verdict("the function is static, and its callers may rule that out")
         return verdict

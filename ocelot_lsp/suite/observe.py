@@ -29,6 +29,9 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
     objects: dict[int, Object] = {}
     freed: set[int] = set()
     name = os.fsencode(source.name)
+    unreleased = None
+    if chosen.input.has_made_objects and (unreleased := runner.left_after_release(chosen.input)) is None:
+        return None
     for variant in runner.variants(_VARIANTS):
         with runner.watch(chosen.input, variant) as (outcome, sight):
             outcomes.append(outcome)
@@ -36,7 +39,7 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
                 break
             objects = objects or _objects(chosen.input, runner, sight)
             freed |= {index for index in objects if sight.regions[index].freed}
-            readings.append(Results(scene, chosen.input, sight, list(objects), name))
+            readings.append(Results(scene, chosen.input, sight, list(objects), name, unreleased))
     outcome = runner.agreed(outcomes)
     if not outcome.ending.is_clean:
         return None

@@ -34,7 +34,17 @@ class _At:
 
 
 class Results:
-    def __init__(self, scene: Scene, given: Input, sight: Sight, regions: list[int], source_name: bytes) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        given: Input,
+        sight: Sight,
+        regions: list[int],
+        source_name: bytes,
+        unreleased: list[int] | None = None,
+    ) -> None:
+        """`unreleased` are the sizes of the blocks that the input's made objects, if it has any, do not take along."""
+        self._unreleased = unreleased
         self._scene = scene
         self._given = given
         self._sight = sight
@@ -70,6 +80,8 @@ class Results:
 
     def _region(self, index: int, region: Region, span: Span) -> None:
         if (span.freed and region.home is not Home.STREAM) or region.home is Home.STDIN or region.look is Look.OPAQUE:
+            return
+        if region.maker and not 0 < span.size == region.stride:
             return
         if region.home is Home.STREAM:
             if (text := self._sight.text_of(span)) != bytes(
@@ -218,7 +230,8 @@ class Results:
         if not address:
             expect(Expect.NULL)
         elif region is not None:
-            if not spans[region].freed:
+            is_inside_made = self._given.layout.regions[region].maker and address != spans[region].address
+            if not (spans[region].freed or is_inside_made):
                 expect(Expect.INTO, (region, address - spans[region].address))
         elif unchanged or (block and block.freed):
             pass
@@ -228,8 +241,17 @@ class Results:
             expect(Expect.SAME, self._visited[address])
         else:
             expect(Expect.NOT_NULL)
-            if address not in self._sight.stack and len(at.where.steps) < _DEEPEST:
+            if self._has_releaser(ctype, at, address):
+                self.owned.append((at.where, ctype))
+            elif at.where.region and self._given.layout.regions[at.where.region].maker:
+                pass  # how it keeps its parts is its own affair
+            elif address not in self._sight.stack and len(at.where.steps) < _DEEPEST:
                 self._follow(ctype, at, address, block)
+
+    def _has_releaser(self, ctype: CType, at: _At, address: int) -> bool:
+        """A new object of a type that the project has a destructor for."""
+        is_new = self._unreleased is None and any(block.holds(address) for block in self._sight.blocks)
+        return is_new and at.where.steps[1:] == (RESULT,) and bool(self._scene.releaser_of(ctype.inner))
 
     def _follow(self, ctype: CType, at: _At, address: int, block: Span | None) -> None:
         """Into what the call made, or one step into memory that is nobody's, such as a string literal."""
@@ -250,5 +272,6 @@ class Results:
             self._elements(element, block.size // element.size, inside, at.place.deeper(), text=False)
         elif element.size and not element.is_stream and (block.size >= element.size if block else not at.foreign):
             self._value(element, inside.moved(THROUGH, 0, at.place.deeper()))
-        if block and self._given.layout.regions[at.where.region].home is not Home.GLOBAL:
+        is_the_tests = block and (self._unreleased is None or block.size in self._unreleased)
+        if is_the_tests and self._given.layout.regions[at.where.region].home is not Home.GLOBAL:
             self.owned.append((at.where, ctype))

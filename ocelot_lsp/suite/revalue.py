@@ -57,7 +57,9 @@ def _is_integer(shrinker: Shrinker, slot: int) -> bool:
 
 
 def _is_argument(shrinker: Shrinker, slot: int) -> bool:
-    return shrinker.slots[slot].region == 0 and len(shrinker.slots[slot].steps) == 2
+    """Of the target, or of a call that makes an object."""
+    region = shrinker.slots[slot].region
+    return (region == 0 and len(shrinker.slots[slot].steps) == 2) or region in shrinker.best.layout.setups
 
 
 def _is_listed(shrinker: Shrinker, slot: int) -> bool:
@@ -74,7 +76,7 @@ def _wanted(shrinker: Shrinker) -> dict[int, Number]:
     for slot in sorted(shrinker.active(Role.VALUE, Role.TEXT), key=lambda slot: shrinker.slots[slot].call):
         region = shrinker.regions[shrinker.slots[slot].region]
         stands_out = _is_argument(shrinker, slot) or (region.home is not Home.GLOBAL and region.type.is_number)
-        value = None if region.preset else wish(shrinker.slots[slot], ordinal, stands_out=stands_out)
+        value = None if region.preset or region.maker else wish(shrinker.slots[slot], ordinal, stands_out=stands_out)
         wanted[slot] = shrinker.start[slot] if value is None else value
         if value is not None and shrinker.slots[slot].role is Role.VALUE:
             ordinal = next(ordinals)

@@ -7,7 +7,7 @@ from functools import reduce
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.goals import Goal, GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
-from ocelot_lsp.frontend.wording import Phrase
+from ocelot_lsp.frontend.wording import LineOf, Phrase
 from ocelot_lsp.inputs.slots import Number
 from ocelot_lsp.inputs.summary import number_text
 from ocelot_lsp.symbolic.execution import State
@@ -96,7 +96,7 @@ def by_conflict(goal: Goal, causes: Sequence[Goal | None], *, needs_fault: bool)
         phrase = (*phrase, " here")
     else:
         for number, cause in enumerate(named):
-            phrase = (*phrase, " and " if number else " once ", cause, f" (line {cause.line})")
+            phrase = (*phrase, " and " if number else " once ", cause, " (line ", LineOf(cause), ")")
     return (*phrase, _AFTER_FAULT * needs_fault)
 
 

@@ -142,6 +142,7 @@ class _Reader:
         externals = (self.external(name, at) for name, at in self.trees.referenced.items() if name not in self.cursors)
         return Parse(
             definitions=self.definitions,
+            extents={name: self.parsed.extent(cursor) for name, cursor in self.cursors.items()},
             signatures={name: self.signature(name, self.cursors[name]) for name in own},
             functions=functions,
             variables=variables,

@@ -9,7 +9,7 @@ enum { FRESH_BYTE = 0xBE, FREED_BYTE = 0xDD };
 struct block {
     char *start, *room; /* `room` is what lies between the guard pages */
     size_t size, room_size;
-    int freed, is_region;
+    int freed, is_region, is_made; /* the last: by a maker */
     uintptr_t site; /* of the call that allocated it */
 };
 
@@ -28,7 +28,7 @@ static struct block *new_block(size_t size, size_t padding)
     if (size > MOST_BYTES || (allocated += size) > MOST_BYTES || block_count == MOST_BLOCKS)
         end_run(OC_MEMORY);
     struct block *block = &blocks[block_count];
-    *block = (struct block){.size = size, .room_size = CELL, .site = last_call};
+    *block = (struct block){.size = size, .room_size = CELL, .is_made = making, .site = last_call};
     if (block_count < CELLS && size + padding <= CELL) {
         for (; cells_ready <= block_count; cells_ready++)
             mprotect(arena + (size_t)cells_ready * CELL_STRIDE + OC_PAGE, CELL, PROT_READ | PROT_WRITE);
@@ -63,6 +63,13 @@ static struct block *block_at(const void *pointer)
         if ((size_t)((const char *)pointer - blocks[i].room) <= blocks[i].room_size)
             return &blocks[i];
     return NULL;
+}
+
+static size_t bytes_held(const char *address, size_t most)
+{
+    const struct block *block = block_at(address);
+    size_t held = !block ? most : block->freed ? 0 : block->start + block->size - address;
+    return held < most ? held : most;
 }
 
 static size_t padding_of(const struct block *block) { return block->is_region ? 0 : -block->size % ALIGNMENT; }

@@ -3,9 +3,11 @@
 static enum oc_ending evaluate_placed(const uint64_t *words, int at_the_front)
 {
     shared->work += reset_memory();
-    watchful = at_the_front;
+    watchful = releasing = at_the_front;
     tokens_seen = 0;
     enum oc_ending ending = run(words, call_target);
+    if (ending == OC_RETURNED && made_count && releasing && has_leaked())
+        return OC_REJECTED;
     return ending <= OC_ABORTED && !heap_is_sound() ? OC_MEMORY : ending;
 }
 
@@ -36,13 +38,15 @@ static void summarise(struct oc_outcome *outcome)
     for (int call = 0; call < placed[0].count; call++)
         results = hash_bytes(results, placed[0].address + call * layout->regions[0].stride + layout->result_offset, layout->result_size);
     for (struct block *block = blocks; block < blocks + block_count; block++)
-        if (!block->is_region)
+        if (!block->is_region && !block->is_made)
             results = hash_bytes(results, block->start, block->size);
     outcome->state = outcome->changes = results;
     for (int i = 1; i < present_count; i++) {
         const struct oc_region *region = &layout->regions[present[i]];
         const struct placed *place = &placed[present[i]];
         size_t unslotted = 0;
+        if (region->home == OC_HOME_MADE && !bytes_held(place->address, 1))
+            continue;
         for (int s = region->first; s < region->end && place->size; s++) {
             const struct oc_slot *slot = &layout->slots[s];
             if (slot_run[s] != run_number || !slot->store)

@@ -8,6 +8,7 @@
 #include "invariants.c"
 #include "run.c"
 #include "script.c"
+#include "made.c"
 #include "faults.c"
 #include "confine.c"
 #include "serve.c"

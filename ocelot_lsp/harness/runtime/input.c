@@ -6,6 +6,7 @@ enum { EXTRA_BITS = 11, OVERSIZED_COUNT = 8 };
 KEPT const uint64_t *vector;
 KEPT uint32_t *slot_run; /* the last run in which each slot existed */
 KEPT int *roots, root_count;
+KEPT int *postponed, postponed_count;
 
 static uint64_t length_in(int slot, uint64_t most)
 {
@@ -73,6 +74,10 @@ static struct placed *place_region(int index)
     present[present_count++] = index;
     if (region->home >= OC_HOME_STREAM) {
         open_stream(region, place);
+        return place;
+    }
+    if (region->home == OC_HOME_MADE) {
+        make_object(index);
         return place;
     }
     size_t spare = region->spare < 0 ? 0 : vector[region->spare];
@@ -180,10 +185,22 @@ static int is_at_start(int index)
     return slot->store != OC_STORE_POINTER || layout->choices[slot->first].aim == OC_AIM_KEEP;
 }
 
+/* A test sets globals, and the fields of a made object, only once it has made all its objects. */
+static void postpone(int index)
+{
+    const struct oc_slot *slot = &layout->slots[index];
+    const struct oc_choice *choice = slot->store == OC_STORE_POINTER ? &layout->choices[slot->first + vector[index]] : NULL;
+    if (choice && choice->aim != OC_AIM_NULL && choice->aim != OC_AIM_SYMBOL)
+        place_region(choice->target);
+    postponed[postponed_count++] = index;
+}
+
 static void fill(int index)
 {
     const struct oc_region *region = &layout->regions[index];
-    const struct placed *place = &placed[index];
+    struct placed *place = &placed[index];
+    if (place->filled++)
+        return;
     for (int i = region->first; i < region->end; i++) {
         const struct oc_slot *slot = &layout->slots[i];
         if (slot->element >= place->count)
@@ -192,8 +209,10 @@ static void fill(int index)
             continue;
         slot_run[i] = run_number;
         active[active_count++] = i;
-        if (region->home < OC_HOME_GLOBAL || (region->home == OC_HOME_GLOBAL && !is_at_start(i)))
+        if (region->home < OC_HOME_GLOBAL)
             store(slot, place->address + slot->offset, &vector[i]);
+        else if (region->home <= OC_HOME_MADE && !is_at_start(i))
+            postpone(i);
     }
 }
 
@@ -203,11 +222,15 @@ static void build_input(const uint64_t *words)
         if (placed[present[i]].stream)
             __real_fclose(placed[present[i]].stream);
     vector = words;
-    present_count = active_count = 0;
+    present_count = active_count = postponed_count = made_count = 0;
     for (int i = 0; i < root_count; i++)
         place_region(roots[i]);
     for (int i = 0; i < present_count; i++)
         fill(present[i]);
+    for (int i = 0; i < postponed_count; i++) {
+        const struct oc_slot *slot = &layout->slots[postponed[i]];
+        store(slot, placed[slot->region].address + slot->offset, &vector[postponed[i]]);
+    }
 }
 
 /* The globals must hold their initial values. */
@@ -220,7 +243,7 @@ static void load_layout(void)
     step_limit = layout->step_limit;
     for (int index = 0; index < layout->region_count; index++) {
         const struct oc_region *region = &layout->regions[index];
-        if (region->home != OC_HOME_FRESH && region->home != OC_HOME_STREAM)
+        if (region->home == OC_HOME_FRAME || region->home == OC_HOME_GLOBAL || region->home == OC_HOME_STDIN)
             roots[root_count++] = index;
         for (int i = region->first; i < region->end && region->home == OC_HOME_GLOBAL; i++)
             if (holds_number(&layout->slots[i]))

@@ -38,6 +38,15 @@ static void look_for_leak(void)
             blame(OC_FAULT_LEAK, blocks[i].site, NULL, 0);
 }
 
+/* A made object has been released, and has not taken all its memory with it. */
+static int has_leaked(void)
+{
+    look_for_leak();
+    int leaked = fault.kind == OC_FAULT_LEAK;
+    fault.kind = OC_FAULT_NONE;
+    return leaked;
+}
+
 /* For what a run that returned has done wrong all the same. */
 static void look_closer(void)
 {

@@ -19,7 +19,7 @@ static uint64_t hash_of_heap(void)
 {
     uint64_t hash = 0;
     for (const struct block *block = blocks; block < blocks + block_count; block++) {
-        if (!block->is_region && !block->freed) {
+        if (!block->is_region && !block->freed && !block->is_made) {
             hash = hash_bytes(hash, block->start, block->size);
             shared->work += block->size < CELL ? block->size / 4 : CELL / 4;
         }

@@ -49,7 +49,8 @@ enum oc_store {
     OC_STORE_POINTER
 };
 enum oc_aim { OC_AIM_NULL, OC_AIM_KEEP, OC_AIM_REGION, OC_AIM_END, OC_AIM_SYMBOL, OC_AIM_INSIDE };
-enum oc_home { OC_HOME_FRESH, OC_HOME_FRAME, OC_HOME_GLOBAL, OC_HOME_STREAM, OC_HOME_STDIN };
+enum oc_home { OC_HOME_FRESH, OC_HOME_FRAME, OC_HOME_GLOBAL, OC_HOME_MADE, OC_HOME_STREAM, OC_HOME_STDIN };
+enum oc_deed { OC_MAKE, OC_WATCH, OC_RELEASE_OBJECT };
 enum oc_oddness { OC_ORDINARY, OC_SHARED, OC_TANGLED, OC_OVERSIZED };
 enum oc_ending {
     OC_RETURNED, OC_EXITED, OC_ABORTED,
@@ -76,6 +77,7 @@ struct oc_region {
     int32_t first, end;          /* its slots */
     int32_t run, per_element;    /* the first slot of element 0, and how many each element has, or 0 */
     int32_t header, stride, least, capacity, length, scale, spare, symbol;
+    int32_t maker, setup, owner, is_stored; /* of a made object */
     uint64_t doubles, floats; /* see `bytes_differ` in mutants.c; in the frame they are the result's */
     uint8_t home, terminated, tallied, preset;
 };

@@ -111,13 +111,16 @@ static void call_target(void)
         ocelot_call(calling, frame);
         error_after = errno;
     }
+    if (made_count)
+        finish_objects();
 }
 
 /* `calls` ends in call_target. */
 static enum oc_ending run(const uint64_t *words, void (*calls)(void))
 {
     run_number++;
-    steps = extra_work = trail = violated = 0;
+    uint64_t limit = step_limit;
+    steps = extra_work = blocks_entered = trail = violated = making = 0;
     touched_count = exit_status = in_library_free = taking_variadic = 0;
     fault.kind = OC_FAULT_NONE, fault.region = -1;
     reset_world();
@@ -131,11 +134,14 @@ static enum oc_ending run(const uint64_t *words, void (*calls)(void))
         ending = OC_RETURNED;
     }
     look_back();
+    step_limit = limit;
+    if (making) /* a test cannot expect that its set-up fails, or its cleaning up */
+        ending = OC_REJECTED, fault.kind = OC_FAULT_NONE;
     if (layout->operation_count && (ending == OC_EXITED || ending == OC_ABORTED))
         ending = OC_REJECTED; /* nobody knows which of a script's calls was misused */
     shared->timed_out |= ending == OC_ENDLESS;
     if ((called_out || ocelot_hides_calls) && fegetround() != FE_TONEAREST)
         fesetround(FE_TONEAREST);
-    shared->work += RUN_WORK + active_count + steps + touched_count + extra_work;
+    shared->work += RUN_WORK + active_count + steps + touched_count + extra_work + blocks_entered / BLOCKS_PER_WORK;
     return ending;
 }

@@ -30,6 +30,7 @@
 
 /* Work is counted in units of about one probe, so that a budget means the same on every machine. */
 enum { RUN_WORK = 24, SIGNAL_WORK = 600, SYSTEM_CALL_WORK = 200, WATCHDOG_WORK = 40000000, BYTES_PER_WORK = 64 };
+enum { BLOCKS_PER_WORK = 3, BLOCKS_PER_STEP = 32 }; /* a linked file counts basic blocks */
 
 /* How near one run came to a goal. */
 struct trace {
@@ -45,7 +46,7 @@ struct placed {
     char *address;
     FILE *stream;
     size_t size;
-    int count, descriptor, closed;
+    int count, descriptor, closed, filled;
     uint32_t run;
 };
 
@@ -61,7 +62,7 @@ KEPT int shared_file, requests, answers;
 
 KEPT volatile sig_atomic_t running; /* the code under test is */
 KEPT volatile uint32_t run_number;
-KEPT uint64_t steps, step_limit, extra_work;
+KEPT uint64_t steps, step_limit, extra_work, blocks_entered;
 KEPT uint64_t trail;
 KEPT int called_out; /* of the source, to a function that may keep state */
 KEPT int exit_status;
@@ -76,17 +77,20 @@ KEPT int *touched, touched_count;
 KEPT struct placed *placed;
 KEPT int *present, present_count; /* the regions of this run */
 KEPT int *active, active_count;   /* and its slots */
+KEPT int *made, made_count;       /* its regions that makers made, in that order */
+KEPT int making, releasing;       /* a maker's call is in progress; this run ends by releasing those objects */
 
 static _Noreturn void end_run(enum oc_ending ending);
 static void spend_on_bytes(size_t size) { extra_work += size / BYTES_PER_WORK; }
 
 /* Each kind of worker supplies these. */
 static void *allocate_region(size_t size);
+static size_t bytes_held(const char *address, size_t most); /* 0 once it is freed */
 static void start_worker(void);
 static void obey(int command);
 static void blame_signal(const char *address, uintptr_t site);
 static void note_frames(void);
-static void play_script(void), look_back(void);
+static void play_script(void), look_back(void), make_object(int region), finish_objects(void);
 
 static void blame(enum oc_fault kind, uintptr_t site, const char *file, int line)
 {

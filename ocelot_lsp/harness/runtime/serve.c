@@ -47,6 +47,8 @@ int main(int argc, char **argv)
     placed = reserve(OC_MAX_REGIONS, sizeof *placed);
     present = reserve(OC_MAX_REGIONS, sizeof *present);
     roots = reserve(OC_MAX_REGIONS, sizeof *roots);
+    made = reserve(OC_MAX_REGIONS, sizeof *made);
+    postponed = reserve(OC_MAX_SLOTS, sizeof *postponed);
     active = reserve(OC_MAX_SLOTS, sizeof *active);
     slot_run = reserve(OC_MAX_SLOTS, sizeof *slot_run);
     catch_everything();

@@ -10,6 +10,7 @@
 #include "invariants.c"
 #include "run.c"
 #include "script.c"
+#include "made.c"
 #include "faults.c"
 #include "confine.c"
 #include "serve.c"
@@ -72,7 +73,8 @@ void __asan_on_error(void)
 {
     running = 0;
     blame(fault_reported(), 0, NULL, 0);
-    report(&shared->outcomes[0], OC_MEMORY);
+    look_back();
+    report(&shared->outcomes[0], making ? OC_REJECTED : OC_MEMORY);
     leave(0);
 }
 
@@ -100,6 +102,14 @@ static void *allocate_region(size_t size)
     if (posix_memalign(&memory, alignment_in_place(variant % 2 ? ORDERED_REGIONS - 1 - place : place), size ? size : 1))
         end_run(OC_MEMORY);
     return (char *)memory + !size;
+}
+
+void *__asan_region_is_poisoned(const void *start, size_t size);
+
+static size_t bytes_held(const char *address, size_t most)
+{
+    const char *end = __asan_region_is_poisoned(address, most);
+    return end ? (size_t)(end - address) : most;
 }
 
 void *__wrap_malloc(size_t size)
@@ -144,6 +154,7 @@ static __attribute__((noinline)) void call_lower(void)
 static void call_watched(void)
 {
     running = 0;
+    shared->sight.block_count = 0; /* what makers allocated is not the call's */
     for (int i = 0; i < present_count; i++) {
         const struct placed *place = &placed[present[i]];
         char *before = place->size ? memcpy(reserve(place->size, 1), place->address, place->size) : NULL;
@@ -174,6 +185,8 @@ static void describe_memory(void)
     sight->stack_low = sight->stack_high - STACK_SIZE;
     read_file(STDOUT_FILENO, &sight->printed[0]);
     read_file(STDERR_FILENO, &sight->printed[1]);
+    for (int i = 0; i < made_count; i++)
+        sight->regions[made[i]].freed = !is_alive(made[i]);
     for (int i = 0; i < present_count; i++) {
         if (placed[present[i]].stream) {
             sight->regions[present[i]].freed = placed[present[i]].closed;
@@ -213,6 +226,7 @@ static enum oc_ending replay(void)
     vary_surroundings();
     start_watchdog(HUNG_TICKS);
     shared->sight.block_count = 0;
+    releasing = !shared->careful;
     enum oc_ending ending = run(shared->vectors, call_watched);
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     fesetround(FE_TONEAREST);

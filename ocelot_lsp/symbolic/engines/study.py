@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from ocelot_lsp.frontend.wording import Phrase
+from ocelot_lsp.frontend.wording import LineOf, Phrase
 from ocelot_lsp.harness.outcome import Outcome, members
 from ocelot_lsp.inputs.slots import Input, Layout, Oddness
 from ocelot_lsp.search.archive import Proof
@@ -125,7 +125,7 @@ class Study:
         dead = {*reasons, *(goal for goal, proof in archive.proofs.items() if limited or not proof.limited)}
         word = "excluded" if limited else "unreachable"
         behind: dict[int, Phrase] = {
-            goal: (f"it lies behind the {word} branch on line {flow.goals[cause].line}",)
+            goal: (f"it lies behind the {word} branch on line ", LineOf(flow.goals[cause]))
             for goal, cause in flow.cut_off(dead).items()
         }
         for goal, reason in (reasons | behind).items():

@@ -1,16 +1,13 @@
 """The solver's process. The searches of one generation share one, which starts with the first question."""
 
-import os
 import pickle
 import select
 import socket
-import sys
 import threading
 import time
-from pathlib import Path
 
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
-from ocelot_lsp.base.process import POLL_SECONDS, Child
+from ocelot_lsp.base.process import POLL_SECONDS, Child, own_module
 from ocelot_lsp.symbolic.solver.messages import Question, Reply, SolverDied, Verdict
 
 MOST_BYTES = 256 << 20
@@ -50,11 +47,9 @@ class Solver:
 
     def _start(self) -> tuple[Child, socket.socket]:
         ours, theirs = socket.socketpair()
-        # -P keeps the user's working folder, which may hold Python files of any name, off the import path.
-        command = [sys.executable, "-P", "-m", __package__, str(theirs.fileno()), str(MOST_BYTES)]
-        path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[3]))))
+        command, environment = own_module(__package__, str(theirs.fileno()), str(MOST_BYTES))
         with theirs:
-            environment = {"PYTHONPATH": path, "MALLOC_ARENA_MAX": "1"}
+            environment["MALLOC_ARENA_MAX"] = "1"
             return Child(command, env=environment, keep_fds=[theirs.fileno()], piped=False), ours
 
     def close(self) -> None:

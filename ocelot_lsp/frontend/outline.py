@@ -1,0 +1,65 @@
+"""What a file defines, in short: enough to call its functions, and to tell which of them an edit has changed."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from ocelot_lsp.base.cache import digest
+from ocelot_lsp.base.files import decode
+from ocelot_lsp.frontend.tokens import identifiers
+from ocelot_lsp.frontend.unit import Signature, Unit
+
+_MARKER = re.compile(rb'# (\d+) "')
+_ASSERTION_PLACE = re.compile(rb'"[^"]*", \d+, (?=__extension__ __PRETTY_FUNCTION__|__PRETTY_FUNCTION__|__func__)')
+_ONLY_READS = re.compile(rb"\{\s*return\b(?:[^;=+\-\w]|\w+\b(?!\s*\()|->|[=!<>]=|\+(?!\+)|-(?!-))*+;\s*\}")
+
+
+@dataclass(frozen=True)
+class Part:
+    """A function or a variable."""
+
+    digest: str  # the same wherever in the file it stands
+    mentions: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Outline:
+    context: str  # a digest of all that is no part: types, declarations and the system's headers
+    parts: Mapping[str, Part]
+    exported: frozenset[str]
+    signatures: Mapping[str, Signature]  # of the exported functions
+    getters: frozenset[str]  # those of them that only return an expression, which has no call and no assignment
+    records: frozenset[str]  # that its signatures lead to, and whose fields it sees
+
+
+def outline_of(unit: Unit, names: Iterable[str] | None = None) -> Outline:
+    """With `names`, only those get a part."""
+    text, context, done = unit.preprocessed.text, [], 0
+    for start, end in sorted(unit.extents.values()):
+        context.append(text[done:start])
+        done = max(done, end)
+    rest = re.sub(rb'(?m)^# \d+ ".*', b"", b"\n".join([*context, text[done:]]))
+    public = {name: each for name, each in unit.signatures.items() if name in unit.exported}
+    bodies = ((name, text[unit.definitions[name].body_start : unit.definitions[name].end]) for name in public)
+    return Outline(
+        digest(*rest.split()),
+        {name: _part(unit, name) for name in (unit.extents if names is None else names)},
+        unit.exported,
+        public,
+        frozenset(name for name, body in bodies if _ONLY_READS.fullmatch(body)),
+        frozenset(unit.records),
+    )
+
+
+def _part(unit: Unit, name: str) -> Part:
+    start, end = unit.extents[name]
+    first = line = unit.preprocessed.line_of(start)
+    rows = []
+    for row in unit.preprocessed.text[start:end].split(b"\n"):
+        if marker := _MARKER.match(row):
+            line = int(marker[1])
+            continue
+        rows += [b"%d %b" % (line - first, _ASSERTION_PLACE.sub(b"", row.strip()))] if row.strip() else []
+        line += 1
+    code = re.sub(rb'"(?:\\.|[^"\\\n])*"|(?:->|\.)\s*\w+', b"", b"\n".join(rows))
+    return Part(digest(*rows), frozenset(identifiers(decode(code))))

@@ -1,0 +1,25 @@
+"""The compiler options of Ocelot's own builds."""
+
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.toolchain import Compiler, accepted
+
+FAST, STRICT = "fast", "strict"
+AS_PREPROCESSED = ("-w", "-O0", "-undef", "-nostdinc", "-x", "c")  # the driver's part still uses macros
+
+_CHECKS = ("-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all")  # runtime/faults.c handles them
+_LINES = ("-gdwarf-4", "-g1")  # addr2line 2.40 names the wrong file with version 5
+# The fast worker watches the operands of these, so the compiler must leave the calls in.
+_WATCHED = "strcmp strncmp strcasecmp strncasecmp memcmp strstr strchr strspn strcspn strpbrk"
+_OWN = {
+    FAST: ("-fstack-protector-strong", *(f"-fno-builtin-{name}" for name in _WATCHED.split())),
+    STRICT: ("-fsanitize=address",),
+}
+_ANY_CALLEE = "-fno-sanitize=function"  # a stub is called through a cast, which clang would take for a fault
+_FILL_LOCALS = "-ftrivial-auto-var-init=pattern"  # or a run would see what the last one left, and no seed would fix it
+_COUNT_BLOCKS = "-fsanitize-coverage=trace-pc"  # a linked file has no probes, but its work is counted and its loops end
+
+
+def options_for(kind: str, compiler: Compiler, *, linked: bool = False) -> tuple[str, ...]:
+    """For the source in a worker, or for a file that is `linked` with it."""
+    optional = [_ANY_CALLEE, *([_FILL_LOCALS, *[_COUNT_BLOCKS] * linked] if kind == FAST else [])]
+    return *_CHECKS, *_LINES, *_OWN[kind], *accepted(compiler, Flags(tuple((flag,) for flag in optional))).words()

@@ -1,0 +1,228 @@
+"""Finds the makers of a source's states and opaque types among the project's functions, by names and signatures.
+
+A wrong guess can cost coverage but not soundness, since every input is run under the sanitizers.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to
+from ocelot_lsp.frontend.macros import Macros
+from ocelot_lsp.frontend.outline import Outline
+from ocelot_lsp.frontend.tokens import closing, join, split_arguments, unwrapped, words_in
+from ocelot_lsp.frontend.unit import Signature, Unit
+from ocelot_lsp.inputs.makers import Maker, Passed, Passing, Routine, is_plain_result
+
+MAKING = ("new", "create", "make", "alloc", "open", "init", "build", "setup")
+_INITIALISING = ("init", "setup")
+_RELEASING = ("free", "delete", "destroy", "release", "close", "dispose", "unref", "deinit", "cleanup", "fini", "end")
+_FEEDING = ("push", "add", "append", "insert", "put")
+_ADDING = ("create", "new", "load")
+_LENGTH = re.compile(r"(?i)n|l|\w*(len|length|size)")
+_OUTSIDE = re.compile(r"(?i)\w*(path|file|dir|url|host|device)\w*|fd")  # a made-up one would reach into the world
+_POSITION = re.compile(r"(?i)\w*(idx|index|pos|offset)\w*")  # a made-up one is out of bounds
+_STATE_POINTERS, _ENTANGLED_POINTERS = 4, 8
+_DEEPEST = 3  # pointers from a parameter
+_MOST_MAKERS, _MOST_FEEDING, _MOST_ADDING, _MOST_WATCHERS, _MOST_VALUES = 2, 7, 3, 3, 3
+
+Makers = Mapping[str, tuple[Maker, ...]]  # by the key of their struct
+
+
+@dataclass(frozen=True)
+class Library:
+    """What the project offers."""
+
+    outlines: Callable[[Collection[str]], Sequence[Outline]]  # of the files that name a type; the source's comes first
+    uses: Callable[[str], int]  # how often a name stands in the project
+
+
+def makers_for(unit: Unit, functions: Sequence[str], library: Library, barred: Collection[str]) -> Makers:
+    """No function in `barred` is used."""
+    finder = _Finder(unit, functions, library, barred)
+    return {key: makers for key in finder.types if (makers := finder.makers(key))}
+
+
+class _Finder:
+    def __init__(self, unit: Unit, functions: Sequence[str], library: Library, barred: Collection[str]) -> None:
+        self._unit = unit
+        self._library = library
+        self._barred = barred
+        self._macros = Macros(unit.preprocessed.macros)
+        self._found: dict[str, tuple[Maker, ...]] = {}
+        self._offered = cache(self._signatures_with)
+        self._names: dict[str, set[str]] = {}
+        self.types: dict[str, CType] = {}
+        signatures = (unit.functions[name].signature for name in functions)
+        pending = [(ctype, 0) for each in signatures for ctype in (each.result, *(p.type for p in each.parameters))]
+        seen = set()
+        for ctype, depth in pending:
+            if ctype.kind is Kind.POINTER and ctype.inner.kind is Kind.RECORD and self._is_state(ctype.inner):
+                self.types.setdefault(key := ctype.inner.key, ctype.inner.qualified(const=False))
+                self._names.setdefault(key, {key.rpartition(" ")[2]}).update(ctype.typedefs, ctype.inner.typedefs)
+            if ctype.is_address and depth < _DEEPEST:
+                pending.append((ctype.inner, depth + 1))
+            elif ctype.key in unit.records and ctype.key not in seen:
+                seen.add(ctype.key)
+                pending += ((field.type, depth) for field in unit.records[ctype.key].fields)
+
+    def _pointers(self, ctype: CType) -> int:
+        record = self._unit.records.get(ctype.key)
+        return sum(field.type.kind is Kind.POINTER for field in record.fields) if record else 0
+
+    def _is_state(self, ctype: CType) -> bool:
+        record = self._unit.records.get(ctype.key)
+        is_own = ctype.nameable and not ctype.is_stream and not (record and (record.system or record.is_union))
+        return is_own and (not ctype.size or self._pointers(ctype) >= _STATE_POINTERS)
+
+    def makers(self, key: str) -> tuple[Maker, ...]:
+        if key not in self._found:
+            self._found[key] = ()  # an owner that leads back to this type is no use
+            self._found[key] = tuple(self._constructed(key))[:_MOST_MAKERS] or tuple(self._parts(key))[:1]
+        return self._found[key]
+
+    def _signatures_with(self, key: str) -> list[tuple[Routine, Outline, Maker | None]]:
+        """Each function or macro that a test could call on such an object, its file, and the owner that it needs."""
+        found = []
+        for outline in self._library.outlines(self._names[key]):
+            for signature in outline.signatures.values():
+                types = (signature.result, *(parameter.type for parameter in signature.parameters))
+                if signature.name not in self._barred and any(_points_to(ctype, key) for ctype in types):
+                    options = (self._routine(each, signature.name, key) for each in (signature, *self._via(signature)))
+                    found += [(routine, outline, owner) for routine, owner in filter(None, options)][-1:]
+        return sorted(found, key=lambda each: -self._library.uses(each[0].name))
+
+    def _via(self, signature: Signature) -> Iterator[Signature]:
+        """Macros that supply some of a constructor's arguments, as one that passes the library's version does."""
+        macros = self._macros
+        for name in sorted(self._unit.preprocessed.own_macros) if _has_verb(signature.name, MAKING) else ():
+            if signature.name in self._unit.preprocessed.macros[name] and macros.takes_arguments(name):
+                body, formals = unwrapped(macros.body(name)), macros.parameters(name)
+                if list(body[:2]) == [signature.name, "("] and closing(body, 1) == len(body) - 1:
+                    given = [list(unwrapped(each)) for each in split_arguments(body[2:-1])]
+                    if len(given) == len(signature.parameters) and all([formal] in given for formal in formals):
+                        own = (replace(signature.parameters[given.index([each])], name=each) for each in formals)
+                        yield Signature(name, signature.type, tuple(own))
+
+    def _routine(self, signature: Signature, symbol: str, key: str) -> tuple[Routine, Maker | None] | None:
+        arguments: list[Passing] = []
+        owner = None
+        for number, parameter in enumerate(signature.parameters, 1):
+            ctype, name = parameter.type.decayed(), parameter.name or f"argument{number}"
+            if _points_to(ctype, key):
+                what = Passed.OBJECT
+            elif ctype.kind is Kind.POINTER and ctype.inner.key == "char" and ctype.inner.const:
+                what = Passed.TEXT
+            elif ctype.is_number and ctype.size <= 8:
+                is_length = arguments and arguments[-1].what is Passed.TEXT and _LENGTH.fullmatch(name)
+                what = Passed.TEXT_LENGTH if is_length else Passed.NUMBER
+            elif ctype.kind is Kind.POINTER and ctype.inner.key in self.types and not owner:
+                what = Passed.OWNER
+                if not _has_verb(signature.name, MAKING) or not (
+                    owner := next(iter(self.makers(ctype.inner.key)), None)
+                ):
+                    return None
+            else:
+                return None
+            arguments.append(Passing(name, self._local(ctype), what))
+        kinds = [each.what for each in arguments]
+        is_modest = kinds.count(Passed.OBJECT) <= 1 and kinds.count(Passed.NUMBER) <= _MOST_VALUES
+        if signature.type.variadic or not is_modest or any(_OUTSIDE.fullmatch(each.name) for each in arguments):
+            return None
+        result = signature.result
+        if not (is_plain_result(result) or result.kind is Kind.POINTER):
+            return None
+        routine = Routine(signature.name, self._local(result), tuple(arguments), symbol)
+        if symbol != signature.name:
+            call = [signature.name, "(", *" , ".join(f"ocelot_{at}" for at in range(len(arguments))).split(), ")"]
+            return replace(routine, expansion=join(self._macros.expand(call))), owner
+        if symbol in self._macros or not self._unit.mentions(symbol):
+            listed = ", ".join(each.type.declare(each.name) for each in arguments) or "void"
+            routine = replace(routine, prototype=routine.result.declare(f"{symbol}({listed});"))
+        return None if symbol in self._macros else (routine, owner)
+
+    def _local(self, ctype: CType) -> CType:
+        """Another file's type, in words that the source knows."""
+        if ctype.kind is not Kind.POINTER:
+            is_known = ctype.name in self._unit.names or ctype.name == "size_t"
+            return ctype if is_known else replace(ctype, name=ctype.key, enumerators=())
+        inner = ctype.inner
+        if inner.key in self.types:
+            return pointer_to(self.types[inner.key].qualified(const=inner.const))
+        return pointer_to(replace(inner, name=inner.key)) if inner.key in ("char", "void") else ctype
+
+    def _constructed(self, key: str) -> Iterator[Maker]:
+        ctype, offered = self.types[key], self._offered(key)
+        own = next(iter(self._library.outlines(())))
+        allocating, initialising = [], []
+        for routine, outline, owner in offered:
+            takes_object = any(each.what is Passed.OBJECT for each in routine.arguments)
+            if _has_verb(routine.name, MAKING) and _points_to(routine.result, key) and not takes_object:
+                allocating.append((routine, outline, owner))
+            elif _has_verb(routine.name, _INITIALISING) and not _has_verb(routine.name, _RELEASING):
+                is_fit = takes_object and ctype.size and is_plain_result(routine.result)
+                initialising += [(routine, outline, owner)] if is_fit else []
+        candidates = allocating or initialising
+        candidates = [each for each in candidates if each[1] is own and not allocating] or candidates
+        families = set()
+        for routine, _, owner in sorted(candidates, key=lambda each: len(each[0].arguments)):
+            release = self._release(key, routine)
+            family = release.name if release and not allocating else routine.name
+            if family not in families and (release or owner or not allocating):
+                families.add(family)
+                is_only_way = not owner and self._pointers(ctype) >= _ENTANGLED_POINTERS
+                yield Maker(ctype, routine, owner, "", self._feeders(key), self._watchers(key), release, is_only_way)
+
+    def _parts(self, key: str) -> Iterator[Maker]:
+        """The object that a constructor leaves in a field of another, if the constructor's file knows the type."""
+        for other in (other for other in self.types if other != key and other in self._unit.records):
+            for field in (field for field in self._unit.records[other].fields if _points_to(field.type, key)):
+                knowing = {routine.name for routine, outline, _ in self._offered(other) if key in outline.records}
+                for owner in self.makers(other):
+                    if owner.constructor and owner.constructor.name in knowing and not owner.owner:
+                        yield Maker(self.types[key], None, owner, field.name)
+
+    def _on_object(self, key: str) -> list[tuple[Routine, Outline]]:
+        return [
+            (routine, outline)
+            for routine, outline, owner in self._offered(key)
+            if not owner and routine.arguments and routine.arguments[0].what is Passed.OBJECT
+        ]
+
+    def _release(self, key: str, constructor: Routine) -> Routine | None:
+        """Where there are several constructors, the names say which goes with which."""
+        single = (routine for routine, _ in self._on_object(key) if len(routine.arguments) == 1)
+        releasing = [each for each in single if _has_verb(each.name, _RELEASING, whole=True)]
+        stem = re.split("(?i)" + "|".join(MAKING), constructor.name)[0]
+        kin = (each for each in releasing if each.name.startswith(stem) and len(words_in(each.name[len(stem) :])) == 1)
+        return next(kin, None) or next((each for each in releasing if each.name[:3] == constructor.name[:3]), None)
+
+    def _feeders(self, key: str) -> tuple[Routine, ...]:
+        def having(verbs: Sequence[str]) -> list[Routine]:
+            return [
+                routine
+                for routine, _ in self._on_object(key)
+                if _has_verb(routine.name, verbs)
+                and (is_plain_result(routine.result) or routine.result.inner.key in ("char", "void", key))
+                and not any(_POSITION.fullmatch(each.name) for each in routine.arguments)
+            ]
+
+        feeding = having(_FEEDING)[:_MOST_FEEDING]
+        return (*feeding, *[each for each in having(_ADDING) if each not in feeding][:_MOST_ADDING]) if feeding else ()
+
+    def _watchers(self, key: str) -> tuple[Routine, ...]:
+        getters = (routine for routine, outline in self._on_object(key) if routine.name in outline.getters)
+        return tuple(each for each in getters if len(each.arguments) == 1 and each.result.is_integer)[:_MOST_WATCHERS]
+
+
+def _points_to(ctype: CType, key: str) -> bool:
+    return ctype.kind is Kind.POINTER and ctype.inner.key == key
+
+
+def _has_verb(name: str, verbs: Sequence[str], *, whole: bool = False) -> bool:
+    """Unless it has to be a `whole` word, it may be run together with another, as in `newstate` or `bufinit`."""
+    words = words_in(name)
+    if whole:
+        return not set(words).isdisjoint(verbs)
+    return any(word.startswith(tuple(verbs)) or (word.endswith("init") and "init" in verbs) for word in words)

@@ -1,0 +1,102 @@
+"""How a project makes, fills, reads and releases an object that no test should fill in by hand."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from ocelot_lsp.frontend.ctype import CHAR, INT, CType, Kind, Record, array_of, struct_of
+
+MOST_STEPS = 4  # calls that put something into a new object
+TEXT_ROOM = 8
+
+
+class Passed(Enum):
+    OBJECT = auto()
+    OWNER = auto()
+    NUMBER = auto()
+    TEXT = auto()
+    TEXT_LENGTH = auto()  # of the argument before it
+
+
+@dataclass(frozen=True)
+class Passing:
+    name: str
+    type: CType
+    what: Passed
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A function of the project, or a macro that only calls one."""
+
+    name: str
+    result: CType
+    arguments: tuple[Passing, ...]
+    symbol: str  # the function
+    prototype: str = ""  # if the source does not see one
+    expansion: str = ""  # of a macro, with ocelot_0, ocelot_1 and so on for its arguments
+
+
+@dataclass(frozen=True, eq=False)
+class Maker:
+    type: CType  # a struct
+    constructor: Routine | None  # None if the object is the `part` of its owner
+    owner: "Maker | None" = None
+    part: str = ""
+    feeders: tuple[Routine, ...] = ()
+    watchers: tuple[Routine, ...] = ()
+    release: Routine | None = None
+    is_only_way: bool = False  # the type is too entangled to be filled in by hand at all
+
+    @property
+    def name(self) -> str:
+        own = self.constructor.name if self.constructor else self.part
+        return f"{own} of {self.owner.name}" if self.owner else own
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether the caller declares the struct and has it initialised. It may then set fields of its own."""
+        return bool(self.constructor and any(each.what is Passed.OBJECT for each in self.constructor.arguments))
+
+    @property
+    def routines(self) -> list[Routine]:
+        own = [*filter(None, (self.constructor, self.release)), *self.feeders, *self.watchers]
+        return own + (self.owner.routines if self.owner else [])
+
+    @property
+    def steps(self) -> range:
+        return range(1, 1 + MOST_STEPS * bool(self.feeders))
+
+    @cached_property
+    def setup(self) -> tuple[CType, Record]:
+        """A struct with the arguments of each call that can be made, and with what the watchers last returned."""
+        members = _fields(self.constructor, "") if self.constructor else []
+        for step in self.steps:
+            members.append((choice_field(step), INT))
+            members += (pair for feeder in self.feeders for pair in _fields(feeder, prefix_of(step, feeder)))
+        members += ((watcher.name, watcher.result.qualified(const=False)) for watcher in self.watchers)
+        return struct_of(f"the set-up of {self.name}", members or [("nothing", INT)])
+
+
+def choice_field(step: int) -> str:
+    """It holds 0, or one more than the index of a feeder."""
+    return f"step{step}"
+
+
+def prefix_of(step: int, feeder: Routine) -> str:
+    return f"step{step}_{feeder.name}_"
+
+
+def is_plain_result(ctype: CType) -> bool:
+    return ctype.kind is Kind.VOID or (ctype.is_number and ctype.size <= 8)
+
+
+def _fields(routine: Routine, prefix: str) -> list[tuple[str, CType]]:
+    return [
+        (
+            prefix + each.name,
+            array_of(CHAR, TEXT_ROOM) if each.what is Passed.TEXT else each.type.qualified(const=False),
+        )
+        for each in routine.arguments
+        if each.what in (Passed.NUMBER, Passed.TEXT)
+    ]

@@ -26,7 +26,8 @@ from judge import Subject, Verdict, find_subjects, judge
 from libfuzzer_peer import harness
 
 from ocelot_lsp import Observer
-from ocelot_lsp.pipeline.rig import request_to_search, rig_for
+from ocelot_lsp.pipeline.asking import request_to_search
+from ocelot_lsp.pipeline.rig import rig_for
 from ocelot_lsp.pipeline.strategies import strategy_named
 
 PEER = str(Path(__file__).with_name("libfuzzer_peer.py").absolute())

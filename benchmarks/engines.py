@@ -16,7 +16,8 @@ from corpus import MANIFEST
 from judge import find_subjects
 
 from ocelot_lsp import Observer
-from ocelot_lsp.pipeline.rig import request_to_search, rig_for
+from ocelot_lsp.pipeline.asking import request_to_search
+from ocelot_lsp.pipeline.rig import rig_for
 from ocelot_lsp.pipeline.strategies import strategy_named
 
 WORK = 1500

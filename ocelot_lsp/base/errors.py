@@ -23,6 +23,14 @@ class Untestable(OcelotError):
     """One function cannot be given tests. The other functions of its file go on."""
 
 
+class NothingToTest(OcelotError):
+    """The file defines no function. Among many files that is no failure."""
+
+
+def describe_bug(error: Exception) -> str:
+    return f"a bug in Ocelot: {error!r}. Please report it, with what PYTHONDEVMODE=1 makes this command print."
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest of `known`, with a leading space, or nothing."""
     nearest = get_close_matches(word, list(known), n=1, cutoff=0.5)

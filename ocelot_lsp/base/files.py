@@ -66,5 +66,15 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise _unwritable(path, error.strerror or str(error)) from None
 
 
+def remove_if_unchanged(path: Path, old: bytes | None) -> bool:
+    if not (path.is_file() and read(path) == old):
+        return False
+    try:
+        path.unlink()
+    except OSError as error:
+        raise _unwritable(path, error.strerror or str(error)) from None
+    return True
+
+
 def _unwritable(path: Path, why: str) -> OcelotError:
     return OcelotError(f"Cannot write {path}: {why}. Choose another place, or mend that one.")

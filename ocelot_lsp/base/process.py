@@ -76,7 +76,11 @@ class Child:
     def is_running(self) -> bool:
         return self._process.poll() is None
 
-    def close(self) -> None:
+    def close(self, *, after: float = 0) -> None:
+        """`after` is how many seconds it has to end by itself."""
+        if after:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(after)
         if self._process.returncode is None:
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
@@ -98,6 +102,10 @@ class Child:
                 output, errors = self._process.communicate(timeout=POLL_SECONDS)
                 return Finished(self._process.returncode, output, errors.decode(errors="replace"))
         raise OcelotError(f"{self._name} gave no answer in {seconds:.0f} s, and was stopped.")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
 
 
 def own_module(name: str, *arguments: str) -> tuple[list[str], dict[str, str]]:

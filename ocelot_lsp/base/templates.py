@@ -1,4 +1,4 @@
-"""The Jinja templates that hold the C text that Ocelot writes."""
+"""The Jinja templates that hold the C, the build files and the page that Ocelot writes."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -55,6 +55,7 @@ def _environment(extra: dict[str, str]) -> "Environment":
     return jinja2.Environment(
         loader=jinja2.ChoiceLoader([jinja2.DictLoader(extra), jinja2.FileSystemLoader(_FOLDERS)]),
         bytecode_cache=Compiled(),
+        autoescape=jinja2.select_autoescape(["html.j2"]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

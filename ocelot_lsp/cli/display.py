@@ -1,4 +1,4 @@
-"""What the command line shows: progress, a summary, and errors."""
+"""What the command line shows: progress, lines and errors."""
 
 import os
 import sys
@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.output.report import Report
-
-_MOST_OPEN_GOALS = 10  # shown for one function; the report has them all
+from ocelot_lsp.base.text import printable
 
 
 @contextmanager
@@ -22,7 +20,7 @@ def progress_bar() -> Iterator[Observer]:
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task("", total=1.0)
 
         class Drawn(Observer):
@@ -32,36 +30,17 @@ def progress_bar() -> Iterator[Observer]:
         yield Drawn()
 
 
-def show_report(report: Report) -> None:
-    for function in report.functions:
-        say(f"{function.name}: {function.summary}")
-        goals = [goal for goal in function.goals if goal.status == "open" and not function.problem]
-        for goal in goals[:_MOST_OPEN_GOALS] if len(report.functions) == 1 else ():
-            say(f"  {_near(report.source)}:{goal.line}: {goal.text}: {goal.reason}")
-        for finding in (*function.findings, *(function.cautions if len(report.functions) == 1 else ())):
-            level = "caution" if finding.is_caution else "finding"
-            say(f"  {_near(report.source)}:{finding.line}: {level}: with {finding.input}, {finding.message}")
-    for note in report.notes:
-        say(f"note: {note}")
-    if not any(function.model for function in report.functions):
-        say("With no examples, the assertions record what the code does today, right or wrong.")
-    say(f"Wrote {_near(report.test_file)}")
-    if report.findings_file:
-        say(f"Wrote {_near(report.findings_file)}, whose tests fail")
-
-
 def complain(error: Exception | str) -> None:
-    print(_printable(f"ocelot: error: {error}"), file=sys.stderr)
+    print(printable(f"ocelot: error: {error}"), file=sys.stderr)
+
+
+def note(text: str) -> None:
+    say(f"note: {text}")
 
 
 def say(line: str) -> None:
-    print(_printable(line))
+    print(printable(line), flush=True)
 
 
-def _printable(text: str) -> str:
-    """Control characters from a source or a path do not reach the terminal."""
-    return "".join(char if char.isprintable() else "?" for char in text)
-
-
-def _near(path: Path) -> str:
+def near(path: Path) -> str:
     return min(str(path), os.path.relpath(path), key=len)

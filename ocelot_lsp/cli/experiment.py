@@ -1,18 +1,18 @@
 """`ocelot experiment`."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ocelot_lsp import api
 from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.batch.pools import Pool
+from ocelot_lsp.batch.selection import Selector, Source, with_functions
 from ocelot_lsp.cli import options
-from ocelot_lsp.cli.display import progress_bar, say
-from ocelot_lsp.cli.jobs import jobs_for
+from ocelot_lsp.cli.display import note, progress_bar, say
 from ocelot_lsp.cli.legacy import legacy_among
+from ocelot_lsp.pipeline.asking import request_to_search
 from ocelot_lsp.project.tuning import parse_assignment
 
 _STRATEGIES = ("random", "avm", "lips", "mosa")
@@ -34,7 +34,8 @@ _RUNS = 20
 )
 @options.search
 @click.option("--seed", default=0, metavar="N", help="Of the first run. Default: 0.")
-@click.option("--jobs", type=options.COUNT, metavar="N", help="Runs at once. Default: one for each core.")
+@options.jobs
+@options.scheduler
 @click.option(
     "-o",
     "--output",
@@ -54,11 +55,11 @@ def experiment(
     search: Sequence[str],
     seed: int,
     jobs: int | None,
+    scheduler: str | None,
     output: Path,
 ) -> None:
     """Compare strategies over many runs. This compiles and runs the code."""
     from ocelot_lsp.experiment.running import Design, run_experiment
-    from ocelot_lsp.pipeline.rig import request_to_search
 
     given: dict[str, Any] = {
         "flags": flags,
@@ -67,20 +68,20 @@ def experiment(
         "search": dict(map(parse_assignment, search)),
     }
     if legacy := legacy_among(paths, functions, flags, for_experiment=True):
-        sources = {legacy.config.source: [legacy.config.function]}
+        sources = [Source(legacy.config.source, (legacy.config.function,))]
         given = {key: value for key, value in legacy.under(given).items() if key in given}
         strategy, runs = strategy or list(legacy.config.strategies), runs or legacy.config.runs
     else:
-        sources = jobs_for(paths, functions, flags)
+        sources = with_functions(Selector().sources(paths), functions, flags)
     subjects = []
-    for source, names in sources.items():
-        listed = [each.name for each in api.list_functions(source, flags=given["flags"]) if each.name != "main"]
-        subjects += [request_to_search(source, names or listed, **given)] if names or listed else []
+    for source in sources:
+        if names := source.functions or [each.name for each in source.list(given["flags"]) if each.name != "main"]:
+            subjects.append(request_to_search(source.path, names, database=source.database, **given))
     if not subjects:
         raise UsageError("These files define no function to search. Check the paths.")
     design = Design(subjects, strategy or _STRATEGIES, range(seed, seed + (runs or _RUNS)), per_branch)
     with progress_bar() as observer:
-        tables = run_experiment(design, output.absolute(), jobs or len(os.sched_getaffinity(0)), observer)
+        tables = run_experiment(design, output.absolute(), Pool(jobs, scheduler, note), observer)
     for line in [*tables.splitlines(), ""]:
         say(line)
     say(f"Wrote runs.csv, summary.csv, table.md and plots/ in {output}")

@@ -10,6 +10,7 @@ import click
 
 from ocelot_lsp import api
 from ocelot_lsp.base.scratch import scratch_folder
+from ocelot_lsp.base.text import printable
 from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import progress_bar, say
 from ocelot_lsp.output.report import Model
@@ -62,16 +63,13 @@ def _show(name: str, model: Model) -> None:
 def _as_xml(models: dict[str, Model]) -> str:
     from xml.etree import ElementTree
 
-    def text(value: object) -> str:
-        return "".join(char if char.isprintable() else "?" for char in str(value))
-
     root = ElementTree.Element("invariants")
     for name, model in models.items():
         element = ElementTree.SubElement(
             root, "function", {"name": name} | {k: str(n) for k, n in model.classes.items()}
         )
         for tag, items, body in ("invariant", model.invariants, "text"), ("pattern", model.patterns, "explanation"):
-            for fields in ({key: text(value) for key, value in asdict(item).items()} for item in items):
+            for fields in ({key: printable(str(value)) for key, value in asdict(item).items()} for item in items):
                 content = fields.pop(body)
                 ElementTree.SubElement(element, tag, fields).text = content
     ElementTree.indent(root)

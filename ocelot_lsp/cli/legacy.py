@@ -12,14 +12,15 @@ import click
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable, encode, read, write_atomically
 from ocelot_lsp.cli import options
-from ocelot_lsp.cli.display import say
+from ocelot_lsp.cli.display import note, say
 from ocelot_lsp.inputs.ranges import key_of
-from ocelot_lsp.inputs.ranges_file import RangesFile, ranges_file_of
+from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.pipeline.positional import Named, named_ranges
 from ocelot_lsp.project import settings
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import find_root, open_project
 from ocelot_lsp.project.properties import SUFFIX, Config, read_config
+from ocelot_lsp.project.sources import ranges_file_of
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ def legacy_among(
         )
     project = open_project(config.source.resolve(), Flags.parse([*config.flags, *flags], Path.cwd()), trusted=False)
     named = named_ranges(config, project)
-    for note in (*config.notes, *named.notes):
-        say(f"note: {note}")
+    for text in (*config.notes, *named.notes):
+        note(text)
     return Legacy(config, named)
 
 

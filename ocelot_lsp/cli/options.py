@@ -4,17 +4,26 @@ from pathlib import Path
 
 import click
 
+from ocelot_lsp.cli.completion import function_names
+
 PATH = click.Path(readable=False, path_type=Path)  # what is wrong with a file is said when it is read
 COUNT = click.IntRange(min=1)
 
 file = click.argument("file", type=PATH, metavar="FILE [-- FLAGS]")
 paths = click.argument("paths", type=PATH, nargs=-1, required=True, metavar="PATH... [-- FLAGS]")
-functions = click.option("-f", "--function", "functions", multiple=True, metavar="NAME", help="Default: all.")
+functions = click.option(
+    "-f", "--function", "functions", multiple=True, metavar="NAME", shell_complete=function_names, help="Default: all."
+)
 ranges = click.option("--range", "ranges", multiple=True, metavar="PATH=VALUES", help="Limit an input: 'x=-5..100'.")
 search = click.option("--set", "search", multiple=True, metavar="KEY=VALUE", help="A search setting, as in rounds=3.")
 link = click.option("--link", type=PATH, multiple=True, metavar="FILE.c", help="Build with another C file.")
 examples = click.option(
     "--examples", type=PATH, multiple=True, metavar="FILE.c", help="Your tests or program, to infer invariants from."
+)
+jobs = click.option("-j", "--jobs", type=COUNT, metavar="N", help="How many at once. Default: one for each core.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+fail_under = click.option(
+    "--fail-under", type=click.FloatRange(0, 100), metavar="PERCENT", help="Exit with 3 if fewer branches are covered."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 flags = click.pass_obj  # the words after `--`, as the first argument

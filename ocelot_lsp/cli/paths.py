@@ -8,13 +8,15 @@ from pathlib import Path
 import click
 
 from ocelot_lsp.cli import options
-from ocelot_lsp.cli.display import progress_bar, say
+from ocelot_lsp.cli.completion import function_names
+from ocelot_lsp.cli.display import note, progress_bar, say
+from ocelot_lsp.pipeline.asking import request_to_search
 from ocelot_lsp.project.tuning import parse_assignment
 
 
 @click.command()
 @options.file
-@click.option("-f", "--function", required=True, metavar="NAME", help="The function.")
+@click.option("-f", "--function", required=True, metavar="NAME", shell_complete=function_names, help="The function.")
 @options.ranges
 @options.search
 @options.as_json
@@ -24,7 +26,6 @@ def paths(
 ) -> None:
     """List a function's paths, each with its condition and an input. This compiles and runs the code."""
     from ocelot_lsp.pipeline.paths import paths_of
-    from ocelot_lsp.pipeline.rig import request_to_search
 
     settings = dict(map(parse_assignment, search))
     request = request_to_search(file, [function], flags=flags, ranges=ranges, search=settings)
@@ -36,5 +37,5 @@ def paths(
     for number, path in enumerate(found, 1):
         say(f"{number}. {path.condition}")
         say("    " + {"feasible": path.input, "open": f"open: {path.reason}"}.get(path.status, path.status))
-    for note in notes:
-        say(f"note: {note}")
+    for text in notes:
+        note(text)

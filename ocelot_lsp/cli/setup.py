@@ -11,8 +11,8 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import check_writable, read, write_atomically
 from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import say
-from ocelot_lsp.cli.jobs import sources_in
 from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.sources import c_files_in, is_check_file
 
 _MARKS = {True: "ok", False: "FAILED", None: "skipped"}
 _LANGUAGES = {"c": ["*.c", "*.h"], "ocelot-ranges": ["*.ocelot"]}
@@ -28,7 +28,8 @@ def doctor(flags: list[str], path: Path) -> None:
     if not path.is_dir():
         read(path)  # raises, with the reason
     failed = False
-    for result in check_up(path, sources_in(path) if path.is_dir() else [path], Flags.parse(flags, Path.cwd())):
+    sources = [file for file in c_files_in(path) if not is_check_file(read(file))] if path.is_dir() else [path]
+    for result in check_up(path, sources, Flags.parse(flags, Path.cwd())):
         say(f"{_MARKS[result.passed]:8}{result.subject}: {result.text}")
         failed |= result.passed is False
     sys.exit(int(failed))

@@ -1,24 +1,24 @@
 """One experiment, from its design to its tables and plots."""
 
 import hashlib
-import multiprocessing
 import os
-import tempfile
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable, encode, read, write_atomically
 from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.batch.helper import Task
+from ocelot_lsp.batch.pools import Pool
 from ocelot_lsp.experiment.records import FILE_NAME, Records, Trial
-from ocelot_lsp.experiment.trials import prepare_process, run_trial
-from ocelot_lsp.inputs.ranges_file import ranges_file_of
+from ocelot_lsp.experiment.trials import run_trial
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.strategies import strategy_named
+from ocelot_lsp.project.sources import ranges_file_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Design:
     per_branch: int  # evaluations
 
 
-def run_experiment(design: Design, folder: Path, jobs: int, observer: Observer) -> str:
+def run_experiment(design: Design, folder: Path, pool: Pool, observer: Observer) -> str:
     """Makes the runs that `folder` lacks, and writes the results there. Returns the tables, in Markdown."""
     if not (find_spec("scipy") and find_spec("matplotlib")):
         raise OcelotError(
@@ -42,7 +42,7 @@ def run_experiment(design: Design, folder: Path, jobs: int, observer: Observer) 
     check_writable(folder / FILE_NAME)
     folder.mkdir(parents=True, exist_ok=True)
     records, trials = Records(folder), _trials(design, folder)
-    _run({trial: each for trial, each in trials.items() if trial not in records.known}, design, records, jobs, observer)
+    _run({trial: each for trial, each in trials.items() if trial not in records.known}, design, records, pool, observer)
 
     from ocelot_lsp.experiment import plots, tables  # SciPy and Matplotlib take seconds to import
 
@@ -69,18 +69,10 @@ def _trials(design: Design, folder: Path) -> dict[Trial, Request]:
     return trials
 
 
-def _run(trials: Mapping[Trial, Request], design: Design, records: Records, jobs: int, observer: Observer) -> None:
-    spawning = multiprocessing.get_context("spawn")
-    with (
-        tempfile.TemporaryDirectory(prefix="ocelot-") as scratch,
-        ProcessPoolExecutor(jobs, spawning, prepare_process, (scratch,)) as pool,
-    ):
-        try:
-            runs = [pool.submit(run_trial, trial, request, design.per_branch) for trial, request in trials.items()]
-            for done, run in enumerate(as_completed(runs), 1):
-                records.add(record := run.result())
-                observer.progress(f"{record.trial.function}: run {done} of {len(runs)}", done / len(runs))
-        except BrokenProcessPool:
-            raise OcelotError("A process of the experiment died. Run it again: it goes on where it stopped.") from None
-        finally:
-            pool.shutdown(cancel_futures=True)
+def _run(trials: Mapping[Trial, Request], design: Design, records: Records, pool: Pool, observer: Observer) -> None:
+    tasks = [Task(partial(run_trial, trial, design.per_branch), request) for trial, request in trials.items()]
+    with closing(pool.run(tasks, observer)) as results:
+        for _, result in results:
+            if isinstance(result, OcelotError):
+                raise result
+            records.add(result)

@@ -1,10 +1,6 @@
-"""Makes single runs, in a process of the experiment's pool."""
+"""Makes single runs, in a helper's process."""
 
-import multiprocessing
-import os
-import signal
-import tempfile
-import threading
+import atexit
 from contextlib import ExitStack
 
 from ocelot_lsp.base.observer import Observer
@@ -14,27 +10,15 @@ from ocelot_lsp.pipeline.rig import Rig, rig_for
 from ocelot_lsp.pipeline.strategies import strategy_named
 
 _open = ExitStack()
+atexit.register(_open.close)
 _rigs: dict[tuple[str, str], Rig] = {}  # the last source that this process built; runs come source by source
 
 
-def prepare_process(scratch: str) -> None:
-    """The parent removes `scratch`, and decides about Ctrl+C. If it dies, this process does too."""
-    tempfile.tempdir = scratch
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
-
-
-def _leave_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def run_trial(trial: Trial, request: Request, per_branch: int) -> Record:
+def run_trial(trial: Trial, per_branch: int, request: Request, observer: Observer) -> Record:
     if (key := (trial.source, trial.setup)) not in _rigs:
         _rigs.clear()
         _open.close()
-        _rigs[key] = _open.enter_context(rig_for(request, Observer()))
+        _rigs[key] = _open.enter_context(rig_for(request, observer))
     rig = _rigs[key]
     branches = len(rig.plans[trial.function].scene.function.goals) - 1
     budget = per_branch * max(branches, 1)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,11 +39,9 @@ class Builder:
         self._runtimes = {kind: pool.submit(self._runtime, kind) for kind in (FAST, STRICT)}
         self._has_mutants = True
 
-    def start(self, driver: Driver, files: Sequence[Path]) -> dict[str, Future[Path]]:
-        return {kind: self._pool.submit(self._worker, kind, driver, files) for kind in (FAST, STRICT)}
-
-    def finish(self, driver: Driver, builds: Mapping[str, Future[Path]]) -> Program:
-        fast, strict = builds[FAST].result(), builds[STRICT].result()
+    def build(self, driver: Driver, files: Sequence[Path]) -> Program:
+        builds = [self._pool.submit(self._worker, kind, driver, files) for kind in (FAST, STRICT)]
+        fast, strict = (each.result() for each in builds)
         driver = driver if self._has_mutants else replace(driver, mutants={})
         return Program(fast, strict, driver, library_path(self._project))
 

@@ -12,8 +12,9 @@ from ocelot_lsp.base.process import run
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import Unpreprocessable, preprocess
+from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.driver import RUNTIME, probes_header
-from ocelot_lsp.harness.instrument import instrument
+from ocelot_lsp.harness.instrument import Instrumented, instrument
 from ocelot_lsp.harness.linking import Linker, library_path
 from ocelot_lsp.harness.options import AS_PREPROCESSED
 from ocelot_lsp.harness.outcome import GoalSet
@@ -21,6 +22,23 @@ from ocelot_lsp.project.flags import SECTIONS, Flags
 from ocelot_lsp.project.project import Project
 
 _SECONDS = 120
+
+
+class Marks:
+    """The file in which a run marks its goals (see runtime/follow.c). Making one clears it."""
+
+    def __init__(self, folder: Path, unit: Unit, probed: Instrumented) -> None:
+        self._path = folder / "marks"
+        self._unit = unit
+        self._first_goal = probed.first_goal
+        self._path.write_bytes(bytes(probed.goal_count + 1))
+        self.environment = {"OCELOT_MARKS": str(self._path)}
+
+    def covered(self, function: str) -> GoalSet:
+        if function not in self._first_goal:
+            return 0
+        own = self._path.read_bytes()[self._first_goal[function] :][: len(self._unit.functions[function].goals)]
+        return sum(1 << goal for goal, mark in enumerate(own) if mark)
 
 
 class Follower:
@@ -60,12 +78,10 @@ class Follower:
     def covered(self, function: str, environment: Mapping[str, str]) -> GoalSet:
         if function not in self._probed.first_goal:
             return 0
-        marks = self._folder / "marks"
-        marks.write_bytes(bytes(self._probed.goal_count))
-        env = {**self._environment, **environment, "OCELOT_MARKS": str(marks)}
+        marks = Marks(self._folder, self._unit, self._probed)
+        env = {**self._environment, **environment, **marks.environment}
         run([self._folder / "main"], cwd=self._folder, env=env, observer=self._observer, seconds=_SECONDS)
-        own = marks.read_bytes()[self._probed.first_goal[function] :][: len(self._unit.functions[function].goals)]
-        return sum(1 << goal for goal, mark in enumerate(own) if mark)
+        return marks.covered(function)
 
 
 def _unbuildable(complaint: str) -> OcelotError:

@@ -19,7 +19,7 @@ from ocelot_lsp.project.flags import is_c_file, is_file
 from ocelot_lsp.project.project import Project
 
 _UNDEFINED = re.compile(r"undefined reference to [`']([^']+)'|undefined symbol: (\S+)")
-_OF_SANITIZERS = ("__asan_", "__ubsan_", "__sanitizer_")
+_OF_SANITIZERS = ("__asan_", "__ubsan_", "__sanitizer_", "__start_asan", "__stop_asan")
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from ocelot_lsp.base.cache import cached, digest, fetch_object, store_object
 from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.base.process import run
+from ocelot_lsp.base.process import cores, run
 from ocelot_lsp.frontend.outline import Outline, outline_of
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
 from ocelot_lsp.harness.options import STRICT, options_for
 from ocelot_lsp.project.dependencies import Snapshot, read_by_compiler
-from ocelot_lsp.project.flags import SECTIONS, Flags
+from ocelot_lsp.project.flags import SECTIONS, Flags, is_for_preprocessor
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.sources import has_main, is_check_file
 
@@ -46,15 +46,17 @@ class Others:
         """All that the answers so far depend on."""
         return Snapshot(tuple(sorted({pair for snapshot in self._read for pair in snapshot.files})))
 
-    def objects(self, files: Iterable[Path], options: Sequence[str] = (), *, as_user: bool = False) -> list[Path]:
+    def objects(
+        self, files: Iterable[Path], options: Sequence[str] = (), *, as_user: bool = False, keep_main: bool = False
+    ) -> list[Path]:
         """`as_user` keeps the optimisation and instrumentation of the project's own flags."""
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            return list(pool.map(lambda file: self._object(file, options, as_user=as_user), files))
+        with ThreadPoolExecutor(cores()) as pool:
+            return list(pool.map(lambda file: self._object(file, options, as_user=as_user, keep_main=keep_main), files))
 
-    def _object(self, file: Path, options: Sequence[str], *, as_user: bool = False) -> Path:
+    def _object(self, file: Path, options: Sequence[str], *, as_user: bool = False, keep_main: bool = False) -> Path:
         compiler, flags = self._project.compiler, self._project.flags_for(file)
         flags = (flags if as_user else flags.ours).compiling
-        renamed = ["-Dmain=other_main"] * has_main(file.read_bytes())
+        renamed = ["-Dmain=other_main"] * (not keep_main and has_main(file.read_bytes()))
         arguments = ["-c", *SECTIONS, *flags.words(), *renamed, *options, "-w", "-x", "c", str(file)]
         target = self._scratch / f"{digest(*arguments)}.o"
 
@@ -65,20 +67,20 @@ class Others:
             return target.read_bytes()
 
         if not target.exists():
-            read = self.inputs_of(file, flags)
+            read = self.inputs_of(file, flags + Flags.parse(options, file.parent).where(is_for_preprocessor))
             key = [compiler.identity, *arguments, read.digest if read else ""]
             target.write_bytes(cached(key, make, still_holds=read.is_current) if read else make())
         return target
 
     def inputs_of(self, file: Path, flags: Flags) -> Snapshot | None:
-        read = read_by_compiler(self._project.compiler, flags, file, self._observer)
+        read = read_by_compiler(self._project.compiler, flags, file, observer=self._observer)
         self._read.append(read or Snapshot.of([file]))
         return read
 
     def outlines(self, files: Iterable[Path]) -> dict[Path, Outline]:
         """Without those that cannot be read."""
         files = list(files)
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        with ThreadPoolExecutor(cores()) as pool:
             new = [file for file in files if file not in self._outlines]
             self._outlines |= zip(new, pool.map(self._outline, new), strict=True)
         return {file: outline for file in files if (outline := self._outlines[file])}

@@ -1,6 +1,7 @@
 """The roots of a layout: the arguments, the globals, the stubs' replies and stdin."""
 
 import math
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -219,7 +220,9 @@ class _Roots(Planner):
         )
 
     def _words(self) -> tuple[bytes, ...]:
-        values = (node.value for node in self.scene.usage.nodes(Is.STRING))
+        """Without `__FILE__`, or the search would depend on where the project lies."""
+        files = {os.fsencode(mark.file) for mark in self.scene.unit.preprocessed.marks}
+        values = (node.value for node in self.scene.usage.nodes(Is.STRING) if node.value not in files)
         return tuple(
             dict.fromkeys(v for v in values if isinstance(v, bytes) and 0 < len(v) <= _LONGEST_WORD and 0 not in v)
         )

@@ -9,8 +9,8 @@ from pathlib import Path
 from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.base.files import decode, encode, readable
 from ocelot_lsp.inputs.ranges import key_of
+from ocelot_lsp.project.sources import RANGES_SUFFIX
 
-SUFFIX = ".ocelot"
 VERSION = 1
 ASSUME = "assume:"
 
@@ -24,13 +24,9 @@ _UTF16 = (b"\xff\xfe", b"\xfe\xff")
 _COMMENT_COLUMN = 28
 
 
-def ranges_file_of(source: Path) -> Path:
-    return source.with_name(source.name + SUFFIX)
-
-
 def source_of(path: Path) -> Path | None:
     """None if `path` is no ranges file."""
-    return path.with_suffix("") if path.suffix == SUFFIX else None
+    return path.with_suffix("") if path.suffix == RANGES_SUFFIX else None
 
 
 @dataclass(frozen=True)

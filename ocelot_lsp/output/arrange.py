@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
+from ocelot_lsp.inputs.makers import Routine
 from ocelot_lsp.inputs.scene import RESULT, VARIADIC, Scene
 from ocelot_lsp.inputs.slots import NONE, Choice, Home, Look, Steps
 from ocelot_lsp.inputs.values import Leaf, Object
@@ -118,7 +119,7 @@ class Arrangement:
         """For what the test itself opened or allocated."""
         kept = [(index, self._objects[index].region) for index in self._pointers if index not in self._case.freed]
         alive = (index for index in reversed(self._declared) if index in self._made and index not in self._case.freed)
-        made = [f"{release.name}({self.address(index)});" for index in alive if (release := self._made[index].release)]
+        made = [f"{release.name}({self.address(index)});" for index in alive if (release := self._releaser(index))]
         return (
             [f"fclose({name});" for name in self._kept_open.values()]
             + made
@@ -128,6 +129,11 @@ class Arrangement:
                 if region.home is Home.STREAM or region.look is Look.FLEXIBLE
             ]
         )
+
+    def _releaser(self, index: int) -> Routine | None:
+        """None if the target has done that."""
+        release = self._made[index].release
+        return None if release and release.name == self._scene.function.name else release
 
     def _is_single(self, index: int) -> bool:
         each = self._objects[index]

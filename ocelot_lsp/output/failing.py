@@ -7,19 +7,18 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import TestFile, parse_test_file
-from ocelot_lsp.output.prelude import include_line
+from ocelot_lsp.output.placement import include_line
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project
 
-TITLE = "Findings in "
-_SANITIZERS = ("-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
+_TITLE = "Findings in "
+SANITIZERS = ("-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
 _FILL = "-ftrivial-auto-var-init=pattern"
 
 
-def findings_file_of(test_file: Path) -> Path:
-    """A build that takes every test_*.c leaves it out."""
-    return test_file.with_name(f"findings_{test_file.stem.removeprefix('test_')}.c")
+def holds_findings(text: str) -> bool:
+    return f" * {_TITLE}" in text
 
 
 class FailingForm(Form):
@@ -30,14 +29,14 @@ class FailingForm(Form):
         super().__init__(project, path, parse_test_file(data, path), include_line(project.source, path))
         if self.existing.pieces and self.include not in self.existing.text:
             raise OcelotError(f"{path} holds the findings of another source.")
-        self._flags = (*_SANITIZERS, *[_FILL] * (fills or _FILL in self.existing.text))
+        self._flags = (*SANITIZERS, *[_FILL] * (fills or _FILL in self.existing.text))
 
     def recipe(self, files: Sequence[Path]) -> Recipe:
         return Recipe(self.project, tuple(files), Flags(tuple((flag,) for flag in self._flags)))
 
     def heading(self, recipe: Recipe) -> list[str]:
         lines = [
-            f"{TITLE}{self.project.source.name}, written by Ocelot. Each test fails until its fault is mended.",
+            f"{_TITLE}{self.project.source.name}, written by Ocelot. Each test fails until its fault is mended.",
             "",
             "Build from the project's root:" if recipe.needs_project else "Build:",
             *(f"    {line}" for line in recipe.comment().split("\n")),

@@ -5,10 +5,10 @@ import re
 from itertools import count
 from pathlib import Path
 
+from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.output.markers import PRELUDE, begin_marker
-from ocelot_lsp.output.prelude import include_line
 from ocelot_lsp.project.project import Project
 
 
@@ -27,6 +27,18 @@ def default_test_file(project: Project, workspace: Workspace) -> Path:
     return own or next(
         path for paths in (named, numbered) for path in paths if not (workspace.read(path) or b"").strip()
     )
+
+
+def include_line(source: Path, test_file: Path) -> str:
+    relative = os.path.relpath(source, test_file.resolve().parent)
+    if re.search(r'["\n\r]|\?\?', relative):
+        raise OcelotError(f"C cannot #include a file called {relative!r}. Rename it, or write the tests beside it.")
+    return f'#include "{relative}"'
+
+
+def findings_file_of(test_file: Path) -> Path:
+    """A build that takes every test_*.c leaves it out."""
+    return test_file.with_name(f"findings_{test_file.stem.removeprefix('test_')}.c")
 
 
 def belongs_to(source: Path, test_file: Path, workspace: Workspace) -> bool:

@@ -1,12 +1,10 @@
 """The top of a test file: the source, Check, and only those stubs and helpers that the tests use."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 
-from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tokens import tokenize
@@ -38,13 +36,6 @@ class Prelude:
     heading: list[str]
     include: str
     parts: list[Part]
-
-
-def include_line(source: Path, test_file: Path) -> str:
-    relative = os.path.relpath(source, test_file.resolve().parent)
-    if re.search(r'["\n\r]|\?\?', relative):
-        raise OcelotError(f"C cannot #include a file called {relative!r}. Rename it, or write the tests beside it.")
-    return f'#include "{relative}"'
 
 
 def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:
@@ -99,13 +90,14 @@ class PreludeWriter:
             header for header, names in HEADERS.items() if header not in _FROM_CHECK and any(map(names.fullmatch, used))
         ]
         around = self._around_source(sorted(redirected), warnings)
-        if self.include and not self.unit.preprocessed.by_clang and self._may_be_fused():
+        if self.include and not self.unit.preprocessed.by_clang and self._may_be_fused:
             text = f"#ifdef __clang__ /* round each product, as gcc did for these tests */\n{_UNFUSED}\n#endif\n"
             around.insert(0, Part(_UNFUSED, text, before_source=True))
         lines = (f"#include <{header}>" for header in ("check.h", *headers))
         includes = [Part(line, line + "\n") for line in lines if all(line != part.key for part in around)]
         return Prelude(self.heading, self.include, [*around, *includes, *after])
 
+    @cached_property
     def _may_be_fused(self) -> bool:
         """clang fuses a * b + c when it folds constants, and gcc does not. That can turn a comparison."""
         nodes = (node for tree in self.unit.trees(self.reach) for node in tree.walk())

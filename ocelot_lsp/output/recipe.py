@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ocelot_lsp.base.files import read
 from ocelot_lsp.project.flags import SECTIONS, Flags
-from ocelot_lsp.project.project import Project
+from ocelot_lsp.project.project import Project, is_of_the_machine
 from ocelot_lsp.project.sources import has_main
 
 _COLLECT = (*SECTIONS, "-Wl,--gc-sections")
@@ -29,6 +30,11 @@ class Recipe:
     @property
     def others(self) -> list[Path]:
         return [file for file in self.files if file != self.project.source]
+
+    def flags_of(self, file: Path) -> Flags:
+        """That compile one of the `files`."""
+        flags = self.project.flags if file == self.project.source else self.project.flags_for(file)
+        return flags.compiling + Flags((("-D", "main=other_main"), ("-w",)) * has_main(read(file)))
 
     def commands(self, test_file: str, objects: Sequence[Path], check: Flags) -> list[list[str]]:
         """`objects` stand for `others`."""
@@ -62,22 +68,24 @@ class Recipe:
         """A file is compiled apart only if its flags differ from the source's, or it has a `main`."""
         project, compiles, inputs = self.project, [], []
         for number, file in enumerate(self.files, 1):
-            flags = (project.flags if file == project.source else project.flags_for(file)).compiling
-            is_program = has_main(file.read_bytes())
-            if flags == project.flags.compiling and not is_program:
+            flags = self.flags_of(file)
+            if flags == project.flags.compiling:
                 inputs.append(spell(str(file)))
             else:
                 inputs.append(f"{file.stem}-{number}.o")
-                renamed = ["-Dmain=other_main", "-w"] * is_program
-                compiles.append(["-c", spell(str(file)), *flags.words(spell), *renamed, *SECTIONS, "-o", inputs[-1]])
+                compiles.append(["-c", spell(str(file)), *flags.words(spell), *SECTIONS, "-o", inputs[-1]])
         return [*compiles, [test_file, *inputs, *(project.flags + self.extra).words(spell), *_COLLECT]]
 
     def _relative(self, path: str) -> str:
-        is_outside = not Path(path).is_relative_to(self.project.root)
-        if not Path(path).is_absolute() or (is_outside and path.startswith(("/usr/", "/opt/", "/lib"))):
-            return path
-        relative = os.path.relpath(path, self.project.root)
-        return f"./{relative}" if relative.startswith(("-", "@")) else relative
+        return from_root(path, self.project.root)
+
+
+def from_root(path: str, root: Path) -> str:
+    """As a command that runs in the project's root takes it."""
+    if not Path(path).is_absolute() or is_of_the_machine(path, root):
+        return path
+    relative = os.path.relpath(path, root)
+    return f"./{relative}" if relative.startswith(("-", "@")) else relative
 
 
 def _folded(words: Sequence[str]) -> str:

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
+from ocelot_lsp.base.errors import OcelotError
+
 VERSION = 1
 _MOST_LINES = 6
 _CRITERIA = {"mcdc": "MC/DC pairs", "boundary": "boundaries", "result": "wanted results", "path": "paths"}
@@ -98,15 +100,20 @@ class FunctionReport:
     findings: tuple[FindingReport, ...] = ()
     cautions: tuple[FindingReport, ...] = ()
     model: Model | None = None  # None if no example calls it
+    reused: bool = False  # nothing that it depends on had changed, so it was not searched again
+
+    @property
+    def branches(self) -> list[GoalReport]:
+        return [goal for goal in self.goals if goal.kind not in _NOT_BRANCHES]
 
     @property
     def summary(self) -> str:
         """As in "7 tests, 13 of 14 branches; line 88 is open", or "…: 13 covered, 1 proved unreachable"."""
         if self.problem:
             return f"no tests: {self.problem}"
-        branches = [goal for goal in self.goals if goal.kind not in _NOT_BRANCHES]
+        branches = self.branches
         covered = sum(goal.status == "covered" for goal in branches)
-        text = f"{self.tests} test{'s' * (self.tests != 1)}, "
+        text = f"{counted(self.tests, 'test')}, "
         if dead := sum(goal.status == "unreachable" for goal in branches):
             text += f"{len(branches)} branches: {covered} covered, {dead} proved unreachable"
         else:
@@ -115,7 +122,7 @@ class FunctionReport:
             if statuses := [g.status for g in self.goals if g.kind == kind and g.status != "unreachable"]:
                 text += f", {statuses.count('covered')} of {len(statuses)} {words}"
         text += f", {self.mutation.killed} of {self.mutation.mutants} mutants killed" if self.mutation else ""
-        text += f", {len(self.findings)} finding{'s' * (len(self.findings) > 1)}" * bool(self.findings)
+        text += f", {counted(len(self.findings), 'finding')}" * bool(self.findings)
         lines = [str(line) for line in sorted({goal.line for goal in self.goals if goal.status == "open"})]
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more"]
@@ -134,6 +141,58 @@ class Report:
     notes: tuple[str, ...] = ()
     findings_file: Path | None = None
     findings_build: str = ""
+
+
+@dataclass(frozen=True)
+class Tally:
+    functions: int
+    tested: int
+    tests: int
+    covered: int  # branches
+    dead: int
+    open: int
+    findings: int
+
+    @staticmethod
+    def of(functions: Iterable[FunctionReport]) -> "Tally":
+        functions = list(functions)
+        statuses = [goal.status for each in functions for goal in each.branches]
+        return Tally(
+            len(functions),
+            sum(not each.problem for each in functions),
+            sum(each.tests for each in functions),
+            statuses.count("covered"),
+            statuses.count("unreachable"),
+            statuses.count("open"),
+            sum(len(each.findings) for each in functions),
+        )
+
+    @property
+    def percent(self) -> float:
+        """Of the branches that are not proved dead."""
+        return percent_of(self.covered, self.covered + self.open)
+
+    def __str__(self) -> str:
+        text = (
+            f"{self.tested} of {self.functions} functions, {counted(self.tests, 'test')}, {self.percent:g}% of branches"
+        )
+        return text + f", {counted(self.findings, 'finding')}" * bool(self.findings)
+
+
+def percent_of(part: int, whole: int) -> float:
+    """Rounded down, so that 100 means all."""
+    return 1000 * part // whole / 10 if whole else 100.0
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def require_tests(report: Report) -> None:
+    if all(each.problem for each in report.functions):
+        first, *rest = report.functions
+        others = f" The other {len(rest)} have no tests either." * bool(rest)
+        raise OcelotError(f"No tests for {first.name}: {first.problem}{others}")
 
 
 def to_json(reports: Iterable[Report]) -> str:

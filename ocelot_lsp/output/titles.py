@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ocelot_lsp.frontend.goals import Goal, GoalKind, State, Vector, Wanted
 from ocelot_lsp.frontend.mutants import Change
 from ocelot_lsp.frontend.tokens import closing, tokenize
-from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.outcome import Ending, members
 from ocelot_lsp.inputs.scene import RESULT
@@ -36,6 +36,8 @@ _CHARACTERS = dict(
         strict=True,
     )
 )
+_OPERATORS = {"+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod", "&": "and", "|": "or"}
+_OPERATOR = re.compile(r"(?<=[\w)\]]) ([-+*/%&|]) (?=[\w(])(?![^\[(]*[\])])")  # but none in an index or a call
 _NOISE = frozenset({"const", "unsigned", "signed", "char", "int", "long", "size_t", "void", "struct"})
 
 
@@ -126,8 +128,7 @@ def _condition(goal: Goal, speller: Speller) -> str:
         last, value = [pair for pair in values if pair[1] is not None][-1]
         return _condition(Goal(goal.id, GoalKind.TRUE if value else GoalKind.FALSE, goal.line, last), speller)
     if goal.kind is GoalKind.BOUNDARY:
-        left, right = (_words(quote(side)) for side in node.children)
-        return "_".join(filter(None, (left, ("is", "just_above", "just_below")[goal.detail], right)))
+        return _related(node, ("is", "just_above", "just_below")[goal.detail], speller)
     masked = node.bare.children[0] if node.bare.name == "&" and goal.labels and "&" in quote(node) else node
     subject = _words(quote(masked))
     if goal.kind is GoalKind.ENTRY or not subject:
@@ -136,14 +137,21 @@ def _condition(goal: Goal, speller: Speller) -> str:
         return f"{subject}_is_{'other' if goal.kind is GoalKind.DEFAULT else _words(quote(goal.labels[0][0]))}"
     holds = goal.kind is GoalKind.TRUE
     if node.is_comparison and node.name in quote(node):
-        left, right = (_words(quote(side)) for side in node.children)
-        return "_".join(filter(None, (left, _RELATIONS[node.name][not holds], right)))
+        return _related(node, _RELATIONS[node.name][not holds], speller)
     if node.kind is Is.BINARY and node.name == "&" and "&" in quote(node):
-        left, right = (_words(quote(side)) for side in node.children)
-        return f"{left}_{'has' if holds else 'lacks'}_{right}"
+        return _related(node, "has" if holds else "lacks", speller)
     if node.type.is_address:
         return f"{subject}_is_{'set' if holds else 'null'}"
     return subject if holds else f"not_{subject}"
+
+
+def _related(node: Node, relation: str, speller: Speller) -> str:
+    """Nothing if a side is a formula, of which a few words would only mislead."""
+    sides = [speller.wording.quote(side) for side in node.children]
+    if any(len(_OPERATOR.findall(side)) > 1 for side in sides):
+        return ""
+    left, right = (_words(_OPERATOR.sub(lambda sign: f" {_OPERATORS[sign[1]]} ", side)) for side in sides)
+    return "_".join(filter(None, (left, relation, right)))
 
 
 def _words(text: str) -> str:
@@ -164,4 +172,5 @@ def _words(text: str) -> str:
         ):
             words.append(re.sub(r"\.0*[fFlL]?$", "", token).replace("-", "_minus_") if token[0].isdigit() else token)
     cleaned = (re.sub(r"[^a-z0-9]+", "_", word.lower()).strip("_") for word in words)
-    return "_".join(list(filter(None, cleaned))[:_MOST_WORDS])
+    kept = list(filter(None, cleaned))[:_MOST_WORDS]
+    return "_".join(kept[:-1] if len(kept) == _MOST_WORDS and kept[-1] in _OPERATORS.values() else kept)

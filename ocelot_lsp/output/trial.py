@@ -15,19 +15,11 @@ from ocelot_lsp.harness.others import Others
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.recipe import Recipe
+from ocelot_lsp.output.verdicts import CHECK_ENVIRONMENT, Verdict, verdicts_in
 from ocelot_lsp.project.flags import Flags
 
 _NAME = "ocelot_suite.c"
 _PROMOTED_WARNING = re.compile(r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]+)=?[\],]")
-_RESULT = re.compile(r"^(.*?):(-?\d+):([PFE]):[^:\n]*:([^:\n]+):\d+: ", re.MULTILINE)
-_STATUSES = {"P": "passed", "F": "failed", "E": "error"}
-# Settings of the user's shell that would pick other tests or change how they run.
-CHECK_ENVIRONMENT = {
-    "CK_FORK": "yes",
-    "CK_VERBOSITY": "silent",
-    "CK_TIMEOUT_MULTIPLIER": "1",
-    "CK_DEFAULT_TIMEOUT": "4",
-}
 _FOR_FINDINGS = {"CK_DEFAULT_TIMEOUT": "1", "ASAN_OPTIONS": "symbolize=0", "UBSAN_OPTIONS": "", "LSAN_OPTIONS": ""}
 
 
@@ -36,16 +28,6 @@ class Failure:
     complaint: str
     lines: frozenset[int]  # of the test file, that have errors
     warnings: frozenset[str]  # that the user's flags turned into errors
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What Check says of one test."""
-
-    test: str
-    status: str  # "passed", "failed" or "error"
-    line: int | None  # the last one that it passed, if that is in the file of tests
-    message: str
 
 
 class Trial:
@@ -119,9 +101,4 @@ class Trial:
         env |= {"CK_RUN_CASE": block, "CK_LOG_FILE_NAME": str(log)}
         env |= _FOR_FINDINGS if self._form.expects_failure else {}
         run([self._folder / "suite"], cwd=self._folder, env=env, observer=self._observer)
-        results = log.read_text(errors="replace").rpartition("\nResults for all suites run:")[0]
-        found = list(_RESULT.finditer(results))
-        return [
-            Verdict(each[4], _STATUSES[each[3]], int(each[2]) if each[1] == _NAME else None, results[each.end() : end])
-            for each, end in zip(found, [*(later.start() - 1 for later in found[1:]), len(results)], strict=False)
-        ]
+        return verdicts_in(log.read_bytes(), _NAME)

@@ -12,9 +12,10 @@ from ocelot_lsp.base.process import run
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.output.report import require_tests
 from ocelot_lsp.pipeline.generation import run_generation
-from ocelot_lsp.pipeline.request import Request
-from ocelot_lsp.pipeline.strategies import DEFAULT, strategy_named
+from ocelot_lsp.pipeline.request import DEFAULT_STRATEGY, Request
+from ocelot_lsp.pipeline.strategies import strategy_named
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project, open_project
 from ocelot_lsp.project.settings import FILE_NAME
@@ -79,7 +80,7 @@ class _Checkup:
 
     def _settings(self) -> str:
         project = self._project = open_project(self._source, self._given, trusted=True)
-        strategy_named(project.settings.strategy or DEFAULT)
+        strategy_named(project.settings.strategy or DEFAULT_STRATEGY)
         database = f"flags from {project.database.path}" if project.database else "no compilation database"
         return " ".join([f"{project.root}, with {database}.", *project.notes]).removesuffix(".")
 
@@ -121,8 +122,9 @@ class _Checkup:
     def _generation(self) -> str:
         (source := self._scratch / "subject.c").write_text(self._templates.render("checkup.c.j2", kind="subject"))
         bare = replace(self._project, source=source, database=None, flags=Flags(), requested=Flags(), notes=())
-        request = Request(project=bare, functions=(), test_file=self._scratch / "test_subject.c")
-        report = run_generation(request, strategy_named(DEFAULT), Observer(), Workspace())
+        request = Request(project=bare, functions=(), test_file=self._scratch / "test_subject.c", reuse=False)
+        report = run_generation(request, Observer(), Workspace()).report
+        require_tests(report)
         return f"a sample got {report.functions[0].summary}"
 
     def _try(self, kind: str, flags: Flags, to_build: str, to_run: str | None = "") -> None:

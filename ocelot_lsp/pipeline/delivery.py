@@ -24,7 +24,7 @@ from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.tests import Test, write_tests
 from ocelot_lsp.output.trial import Failure, Trial
 from ocelot_lsp.pipeline.destination import Outdated, stop_if_moved
-from ocelot_lsp.pipeline.exploring import Explored
+from ocelot_lsp.pipeline.explored import Explored
 from ocelot_lsp.pipeline.neighbours import provisions_for, staying
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
@@ -54,7 +54,7 @@ class Delivery:
         self._subject = subject
         self._form = form
         self._existing = existing = form.existing
-        self._staying = [b for b in staying(existing, request) if b.edited or b.function not in request.refreshed]
+        self._staying = staying(existing, request)
         self._templates = templates
         helpers = (
             "".join(templates.render("helpers.c.j2", kind=kind) for kind in HELPERS)
@@ -101,7 +101,7 @@ class Delivery:
                 name for name, each in explored.items() if tests[name] or each.kept or self._form.expects_failure
             }
             file = self._merged(bodies, self.gone | (set() if self._request.line else replaced), sorted(warnings))
-            if not bodies and (self._form.expects_failure or not self._existing.blocks):
+            if not bodies and (self._form.expects_failure or not (self._existing.blocks and explored)):
                 return Delivered(file, tests, written)
             stop_if_moved(self._form, file)
             failure = trial.build(file)

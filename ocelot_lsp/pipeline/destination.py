@@ -1,7 +1,7 @@
 """Which form of file a run writes to, and what tests in that form can see and do."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
@@ -14,12 +14,33 @@ from ocelot_lsp.inputs.stubs import Way
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten, is_handwritten
 from ocelot_lsp.output.inline import Inline
-from ocelot_lsp.output.markers import TestFile, parse_test_file
-from ocelot_lsp.output.prelude import include_line
-from ocelot_lsp.pipeline.request import Tools
+from ocelot_lsp.output.markers import Block, TestFile, parse_test_file
+from ocelot_lsp.output.placement import include_line
+from ocelot_lsp.output.recipe import Recipe
+from ocelot_lsp.output.trial import Trial
 from ocelot_lsp.pipeline.subject import Subject
-from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.pipeline.tools import Tools
 from ocelot_lsp.project.project import Project
+
+
+@dataclass(frozen=True)
+class Destination:
+    form: Form
+    old: bytes | None  # what the file held
+    staying: list[Block]
+
+
+def trial_for(form: Form, recipe: Recipe, subject: Subject, tools: Tools) -> Trial:
+    return Trial(
+        form,
+        recipe,
+        check=tools.check,
+        others=tools.linker.others,
+        source=subject.file,
+        templates=tools.templates,
+        scratch=tools.scratch,
+        observer=tools.observer,
+    )
 
 
 def form_of(project: Project, path: Path, data: bytes | None) -> Form:
@@ -35,7 +56,7 @@ def form_of(project: Project, path: Path, data: bytes | None) -> Form:
     return Form(project, path, existing, include)
 
 
-def as_seen_from(form: Form, subject: Subject, check: Flags, tools: Tools) -> Subject:
+def as_seen_from(form: Form, subject: Subject, tools: Tools) -> Subject:
     """In a hand-written file no macro may change the source, and unless it includes the source it sees only headers."""
     if not isinstance(form, Handwritten):
         return subject
@@ -43,7 +64,7 @@ def as_seen_from(form: Form, subject: Subject, check: Flags, tools: Tools) -> Su
     if not form.include:
         own = TestFile(tuple(piece for piece in form.existing.pieces if isinstance(piece, str)))
         (folder := tools.scratch / "handwritten").mkdir()
-        copy, flags = stand_in(form.path, encode(own.text), folder), form.project.flags + form.flags + check
+        copy, flags = stand_in(form.path, encode(own.text), folder), form.project.flags + form.flags + tools.check
         seen = preprocess(form.project.compiler, flags, form.path, copy, tools.observer)
         theirs = {name: seen.macros[name] for name in seen.live_macros}
         hidden = {name for name, body in unit.preprocessed.macros.items() if theirs.get(name) != body}

@@ -1,83 +1,31 @@
 """For each target: search, choose the tests, and observe their results."""
 
-import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from operator import or_
-from typing import TYPE_CHECKING
 
-from ocelot_lsp.base.errors import Untestable
-from ocelot_lsp.frontend.goals import Flow
-from ocelot_lsp.frontend.mutants import Mutant
-from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.base.errors import OcelotError, Untestable, describe_bug
+from ocelot_lsp.base.process import cores
 from ocelot_lsp.harness.build import Program
-from ocelot_lsp.harness.outcome import Ending, GoalSet, members
+from ocelot_lsp.harness.outcome import GoalSet, members
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.script_layout import script_layout
 from ocelot_lsp.pipeline.aims import aims_for
 from ocelot_lsp.pipeline.composing import Composition
-from ocelot_lsp.pipeline.request import Request, Tools
+from ocelot_lsp.pipeline.explored import Explored
+from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.searching import searching
 from ocelot_lsp.pipeline.sequencing import search_scripts
-from ocelot_lsp.search.archive import Proof, Remark
+from ocelot_lsp.pipeline.strategies import strategy_named
+from ocelot_lsp.pipeline.tools import Tools
 from ocelot_lsp.search.budget import Stop
 from ocelot_lsp.search.engine import Strategy
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.findings import Faults, Inquiry
 from ocelot_lsp.suite.script_findings import ScriptInquiry
-
-if TYPE_CHECKING:
-    from ocelot_lsp.symbolic.paths import Path
-
-
-@dataclass(frozen=True)
-class Explored:
-    plan: Plan
-    cases: tuple[Case, ...]
-    kept: GoalSet  # covered by the user's edited tests
-    spoiled: Mapping[int, Ending]  # goals that only bad runs reached
-    stop: Stop
-    evaluations: int
-    seconds: float
-    proofs: Mapping[int, Proof]
-    remarks: Mapping[int, Remark]
-    refuted: tuple[int, ...]  # goals that were proved dead and then reached, which is a fault of Ocelot's
-    notes: tuple[str, ...]
-    paths: Sequence["Path"]
-    mutants: tuple[Mutant, ...]  # those that the cases were tried on
-    faults: Faults
-
-    def is_dead(self, goal: int) -> bool:
-        return goal in self.proofs and not self.proofs[goal].limited
-
-    def reasons(self, covered: GoalSet, wording: Wording) -> dict[int, str]:
-        """Why each goal outside `covered` is open or unreachable."""
-        scene = self.plan.scene
-        flow: Flow = scene.function.flow
-        found = 0
-        for case in self.cases:
-            found |= case.outcome.hits
-        blockers = flow.frontier({*members(covered | found), *self.spoiled})
-        limits = " and ".join(
-            ["the ranges"] * bool(self.plan.used_ranges) + ["the preconditions"] * bool(scene.assumption)
-        )
-        reasons = {}
-        for goal in (goal.id for goal in flow.goals if not covered >> goal.id & 1):
-            if found >> goal & 1:
-                reasons[goal] = "its test did not build or pass outside Ocelot, and was left out"
-            elif proof := self.proofs.get(goal):
-                reasons[goal] = f"no input within {limits} reaches it: " * proof.limited + wording.say(proof.reason)
-            elif goal in self.spoiled:
-                reasons[goal] = f"every run that reached it {self.spoiled[goal].words}"
-            elif (blocker := blockers.get(goal, goal)) != goal and blocker not in self.proofs:
-                reasons[goal] = f"it lies behind the open branch on line {flow.goals[blocker].line}"
-            else:
-                reasons[goal] = f"no input {f'within {limits} ' if limits else ''}reached it before {self.stop.value}"
-                obstacle = wording.say(self.remarks.get(goal, Remark()).obstacle)
-                reasons[goal] += f"; {obstacle}" if obstacle else ""
-        return reasons
 
 
 @dataclass(frozen=True)
@@ -91,15 +39,17 @@ class _Scripted:
 @dataclass(frozen=True)
 class Explorer:
     program: Program
-    strategy: Strategy
     request: Request
     tools: Tools
 
     def explore(
-        self, plans: Mapping[str, Plan], kept: Mapping[str, GoalSet]
-    ) -> tuple[dict[str, Explored], dict[str, str]]:
-        """Side by side, since each search mostly waits for its worker. Also returns why any function failed."""
-        explored, problems = {}, {}
+        self, plans: Mapping[str, Plan], kept: Mapping[str, GoalSet], finished: Callable[[Plan, Explored | str], None]
+    ) -> tuple[dict[str, Explored | str], bool]:
+        """Side by side, since each search mostly waits for its worker. A function that fails gets the reason.
+
+        Also returns whether all went without a bug of Ocelot's.
+        """
+        strategy, bugs = strategy_named(self.request.strategy), []
         shares = dict.fromkeys(plans, 0.0)
 
         def report(name: str, covered: GoalSet) -> None:
@@ -108,23 +58,30 @@ class Explorer:
             message = f"{name}: {max(covered.bit_count() - 1, 0)} of {total - 1} branches"
             self.tools.observer.progress(message, 0.3 + 0.6 * sum(shares.values()) / len(shares))
 
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        def search(name: str) -> Explored | str:
             try:
-                searches = {
-                    name: pool.submit(self._one, plans[name], kept[name], partial(report, name)) for name in plans
-                }
-                for name, search in searches.items():
-                    try:
-                        explored[name] = search.result()
-                    except Untestable as error:
-                        problems[name] = str(error)
+                result: Explored | str = self._one(strategy, plans[name], kept[name], partial(report, name))
+            except Untestable as error:
+                result = str(error)
+            except (OcelotError, OSError):
+                raise
+            except Exception as error:
+                if sys.flags.dev_mode:
+                    raise
+                bugs.append(name)
+                return describe_bug(error)
+            finished(plans[name], result)
+            return result
+
+        with ThreadPoolExecutor(self.request.threads or cores()) as pool:
+            try:
+                return dict(zip(plans, pool.map(search, plans), strict=True)), not bugs
             except BaseException:
                 self.tools.observer.stop()
                 pool.shutdown(cancel_futures=True)
                 raise
-        return explored, problems
 
-    def _one(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> Explored:
+    def _one(self, strategy: Strategy, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> Explored:
         """What sequences of calls cover gets no test with a struct that is filled in by hand."""
         request, module = self.request, plan.scene.module
         scripted = self._by_calls(plan, kept, report) if module else _Scripted()
@@ -132,7 +89,7 @@ class Explorer:
         aims = aims_for(request, plan, given)
         with searching(self.program, plan, aims, request, self.tools, lambda hits: report(hits | given)) as context:
             runner, archive, budget = context.runner, context.archive, context.budget
-            self.strategy(context)
+            strategy(context)
             stop = (budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
             stop = Stop.SETTLED if stop is Stop.COVERED and archive.proofs else stop
             evaluations, seconds = runner.evaluations + scripted.evaluations, budget.elapsed + scripted.seconds
@@ -147,9 +104,8 @@ class Explorer:
             if paths:
                 suite.follow(paths)
             if request.checks_faults:
-                if not (
-                    kept or (scripted.cases and module and module.is_opaque)
-                ):  # what edited tests kill is not known
+                is_opaque = scripted.cases and module and module.is_opaque
+                if not (kept or is_opaque):  # what the user's tests kill is not known
                     suite.strengthen(scripted.cases)
                 unstable = [each for each, case in zip(suite.inputs, suite.cases, strict=True) if case.unstable]
                 faults += Inquiry(context, request.project.source).run(unstable)

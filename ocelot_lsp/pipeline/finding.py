@@ -14,7 +14,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.output.ctext import masked
-from ocelot_lsp.output.failing import TITLE as FINDINGS_TITLE
+from ocelot_lsp.output.failing import holds_findings
 from ocelot_lsp.output.handwritten import INCLUDE, is_handwritten
 from ocelot_lsp.output.inline import guarded
 from ocelot_lsp.output.markers import PRELUDE, begin_marker, split_blocks
@@ -85,7 +85,7 @@ def test_files_of(project: Project, workspace: Workspace) -> list[Path]:
     found = [default_test_file(project, workspace)]
     for path in sorted((project.root / project.settings.tests).glob("*.c")):
         text = decode(workspace.read(path) or b"") if path.is_file() else ""
-        holds_tests = "ocelot:begin" in text and is_test_file(text) and f" * {FINDINGS_TITLE}" not in text
+        holds_tests = "ocelot:begin" in text and is_test_file(text) and not holds_findings(text)
         if holds_tests and project.source in sources_tested_by(path, text):
             found.append(path)
     return found

@@ -5,22 +5,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import encode, readable
+from ocelot_lsp.base.files import encode, readable, remove_if_unchanged
 from ocelot_lsp.base.observer import stop_if_cancelled
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.tokens import join, tokenize
-from ocelot_lsp.harness.others import Others
 from ocelot_lsp.harness.outcome import Fault
 from ocelot_lsp.output.clashes import Claims
-from ocelot_lsp.output.failing import FailingForm, findings_file_of
-from ocelot_lsp.output.placement import default_test_file
+from ocelot_lsp.output.failing import FailingForm
+from ocelot_lsp.output.placement import default_test_file, findings_file_of
 from ocelot_lsp.output.report import FindingReport
-from ocelot_lsp.output.trial import Trial
 from ocelot_lsp.pipeline.delivery import Delivery
-from ocelot_lsp.pipeline.exploring import Explored
-from ocelot_lsp.pipeline.request import Request, Tools
+from ocelot_lsp.pipeline.destination import trial_for
+from ocelot_lsp.pipeline.explored import Explored
+from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
-from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.pipeline.tools import Tools
 from ocelot_lsp.suite.findings import Finding
 
 # Each fault's kind in the report, and what the code does.
@@ -57,10 +56,7 @@ class FindingsWriter:
     request: Request
     subject: Subject
     tools: Tools
-    check: Flags
     claims: Claims
-    templates: Templates
-    others: Others
 
     def write(self, explored: Mapping[str, Explored], *, beside_tests: bool) -> Findings:
         """Trouble with this file does not stop the tests: the findings then come without theirs."""
@@ -122,25 +118,15 @@ class FindingsWriter:
             for name, own in found.items()
         }
         cases = {name: replace(explored[name], cases=tuple(own.values()), kept=0) for name, own in titled.items()}
-        trial = Trial(
-            form,
-            recipe,
-            check=self.check,
-            others=self.others,
-            source=self.subject.file,
-            templates=self.templates,
-            scratch=tools.scratch,
-            observer=tools.observer,
-        )
-        delivered = Delivery(request, self.subject, form, recipe, self.claims, self.templates).deliver(cases, trial)
+        trial = trial_for(form, recipe, self.subject, tools)
+        delivered = Delivery(request, self.subject, form, recipe, self.claims, Templates()).deliver(cases, trial)
         reports = {}
         for name, own in found.items():
             names = {test.title: test.name for test in delivered.tests[name]}
             confirmed = (each for each in own if not each.case or _title(each) in names)
             reports[name] = [self._report(each, names.get(_title(each), "") if each.case else "") for each in confirmed]
         if form.is_spent(delivered.file):
-            if path.is_file() and path.read_bytes() == old:
-                path.unlink()
+            remove_if_unchanged(path, old)
             return Findings(reports)
         if not tools.workspace.write(path, old, encode(delivered.file.text)):
             raise OcelotError(f"{path} changed during the run, and was left alone.")

@@ -1,83 +1,91 @@
 """One generation, from the source to the written test file."""
 
-from concurrent.futures import ThreadPoolExecutor
+import time
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.observer import Observer, Stoppable
-from ocelot_lsp.base.scratch import scratch_folder
-from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.harness.build import Builder
-from ocelot_lsp.harness.linking import Linker
 from ocelot_lsp.harness.shared import protocol
 from ocelot_lsp.output.clashes import claims_of
 from ocelot_lsp.output.handwritten import Handwritten
-from ocelot_lsp.output.report import Report
-from ocelot_lsp.pipeline.destination import Drafted, Moved, Outdated, as_seen_from, form_of
+from ocelot_lsp.pipeline.destination import Destination, Drafted, Moved, Outdated, as_seen_from, form_of
 from ocelot_lsp.pipeline.neighbours import check_allowances, staying, with_provisions_of
 from ocelot_lsp.pipeline.planning import plan_targets
-from ocelot_lsp.pipeline.request import Request, Tools
-from ocelot_lsp.pipeline.subject import read_subject
-from ocelot_lsp.project.toolchain import check_flags
-from ocelot_lsp.search.engine import Strategy
+from ocelot_lsp.pipeline.request import Request
+from ocelot_lsp.pipeline.reuse import Generated
+from ocelot_lsp.pipeline.strategies import is_built_in, strategy_named
+from ocelot_lsp.pipeline.subject import Subject, read_subject
+from ocelot_lsp.pipeline.tools import Tools, tools_for
+from ocelot_lsp.project.dependencies import Snapshot, headers_and_rivals, libraries_of
 
 _ATTEMPTS = 6  # it starts again when the file changed meanwhile, other tests in it are outdated, or its code moves
-_BUILD_THREADS = 6  # each only waits for a compiler
 
 
-def run_generation(request: Request, strategy: Strategy, observer: Observer, workspace: Workspace) -> Report:
+def run_generation(request: Request, observer: Observer, workspace: Workspace) -> Generated:
+    """If no function gets a test, nothing is written, and the report says why."""
+    strategy_named(request.strategy)
     for _ in range(_ATTEMPTS):
-        with scratch_folder() as scratch, ThreadPoolExecutor(_BUILD_THREADS) as pool:
-            tools = Tools(scratch, pool, Stoppable(observer), workspace)
-            try:
-                if report := _Generation(request, tools).run(strategy):
-                    return report
-            except Outdated as outdated:
-                request = replace(request, refreshed=request.refreshed + outdated.functions)
-            except Moved as moved:
-                workspace = Drafted(workspace, request.test_file, moved)
-                request = replace(request, line=request.line and request.line + moved.lines)
-            finally:
-                tools.observer.stop()
+        try:
+            with tools_for(request, observer, workspace) as tools:
+                if generated := _attempt(request, tools):
+                    return generated
+        except Outdated as outdated:
+            request = replace(request, refreshed=request.refreshed + outdated.functions)
+        except Moved as moved:
+            workspace = Drafted(workspace, request.test_file, moved)
+            request = replace(request, line=request.line and request.line + moved.lines)
+        except OSError as error:
+            raise OcelotError(f"{error}. Check the free space and the permissions of the temporary folder.") from error
     raise OcelotError(f"{request.test_file} kept changing during the run, and was left alone. Try again.")
 
 
-class _Generation:
-    def __init__(self, request: Request, tools: Tools) -> None:
-        self._tools = tools
-        self._old = tools.workspace.read(request.test_file)
-        self._form = form_of(request.project, request.test_file, self._old)
-        self._existing = self._form.existing
-        self._staying = staying(self._existing, request)
-        self._request = with_provisions_of(self._staying, request)
-        if isinstance(self._form, Handwritten):  # it may not see the module's other functions
-            self._request = replace(self._request, sequences=False, constructors=False)
-        self._check = check_flags()
-        self._templates = Templates(request.template)
-        self._linker = Linker(request.project, tools.scratch, self._templates, tools.observer)
+def _attempt(request: Request, tools: Tools) -> Generated | None:
+    """None if the test file changed meanwhile."""
+    project, started = request.project, time.time_ns()
+    form = form_of(project, request.test_file, old := tools.workspace.read(request.test_file))
+    destination = Destination(form, old, staying(form.existing, request))
+    request = with_provisions_of(destination.staying, request)
+    if isinstance(form, Handwritten):  # it may not see the functions that make objects
+        request = replace(request, sequences=False, constructors=False)
 
-    def run(self, strategy: Strategy) -> Report | None:
-        """None if the test file changed meanwhile."""
-        request, tools, project = self._request, self._tools, self._request.project
-        tools.observer.progress(f"Reading {project.source.name}", 0.0)
-        builder = Builder(project, self._linker, tools.scratch, tools.pool, tools.observer)
-        claims = tools.pool.submit(claims_of, project.compiler, self._check, tools.scratch)
-        tools.pool.submit(protocol)
-        tools.pool.submit(import_module, "ocelot_lsp.pipeline.producing")
-        tested = [block.function for block in self._existing.blocks if block.holds_tests]
-        source_subject = read_subject(request, tools, self._linker, tested)
-        subject = as_seen_from(self._form, source_subject, self._check, tools)
-        check_allowances(self._staying, subject.unit, request)
-        invariants = None
-        if request.examples:
-            from ocelot_lsp.pipeline.examples import invariants_from_examples
+    tools.observer.progress(f"Reading {project.source.name}", 0.0)
+    claims = tools.pool.submit(claims_of, project.compiler, tools.check, tools.scratch)
+    builder = Builder(project, tools.linker, tools.scratch, tools.pool, tools.observer)
+    tools.pool.submit(protocol)
+    tools.pool.submit(import_module, "ocelot_lsp.pipeline.producing")
+    source = read_subject(request, tools, [block.function for block in form.existing.blocks if block.holds_tests])
+    subject = as_seen_from(form, source, tools)
+    check_allowances(destination.staying, subject.unit, request)
+    invariants = None
+    if request.examples:
+        from ocelot_lsp.pipeline.examples import invariants_from_examples
 
-            invariants = invariants_from_examples(request, subject, self._linker, tools)
-        planned = plan_targets(request, subject, invariants)
-        from ocelot_lsp.pipeline.producing import Production
+        invariants = invariants_from_examples(request, subject, tools)
+    planned = plan_targets(request, subject, invariants)
+    from ocelot_lsp.pipeline.producing import Production
 
-        kept = self._form, self._old, self._staying
-        production = Production(request, tools, *kept, self._check, claims, self._templates, self._linker, builder)
-        return production.run(strategy, subject, source_subject, planned)
+    production = Production(request, tools, destination, subject, source, claims.result())
+    if not (report := production.run(planned, builder)):
+        return None
+    is_repeatable = is_built_in(request.strategy) and production.is_repeatable and not isinstance(form, Handwritten)
+    read = _all_that_was_read(request, source, tools) if is_repeatable else None
+    is_fresh = read and read.is_older_than(started) and tools.workspace.read(project.source) == source.text
+    return Generated(report, read if is_fresh else None)
+
+
+def _all_that_was_read(request: Request, subject: Subject, tools: Tools) -> Snapshot:
+    project, others = request.project, tools.linker.others
+    for file in (*request.examples, *request.existing):
+        others.inputs_of(file, project.flags_for(file) + tools.check)
+    headers = {mark.file for mark in subject.unit.preprocessed.marks if mark.depth and not mark.file.startswith("<")}
+    settings = filter(None, (request.template, project.database.path if project.database else None))
+    files: list[str | Path] = [
+        *headers_and_rivals(project.source, headers, project.flags),
+        *libraries_of(project.flags),
+        *settings,
+    ]
+    return Snapshot.of(files) + others.consulted

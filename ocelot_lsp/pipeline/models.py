@@ -6,8 +6,9 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.inputs.invariants import ENTRY, Invariant
-from ocelot_lsp.inputs.ranges_file import ASSUME, RangesFile, ranges_file_of
+from ocelot_lsp.inputs.ranges_file import ASSUME, RangesFile
 from ocelot_lsp.output.report import InvariantReport, Model, PatternReport
+from ocelot_lsp.project.sources import ranges_file_of
 from ocelot_lsp.suite.findings import Faults
 from ocelot_lsp.suite.patterns import Class
 

@@ -15,9 +15,8 @@ def staying(file: TestFile, request: Request) -> list[Block]:
     blocks = (block for block in file.blocks if block.holds_tests)
     if request.line:
         return list(blocks)
-    return [
-        block for block in blocks if block.edited or (request.functions and block.function not in request.functions)
-    ]
+    asked = {*request.functions, *request.refreshed}
+    return [block for block in blocks if block.edited or (request.functions and block.function not in asked)]
 
 
 def with_provisions_of(blocks: Sequence[Block], request: Request) -> Request:

@@ -1,11 +1,11 @@
 """A plan of the inputs for each target, or the reason why it can have none."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from ocelot_lsp.base.errors import OcelotError, Untestable, UsageError
+from ocelot_lsp.base.errors import Untestable, UsageError
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs.fitting import fit, names_nothing
@@ -89,10 +89,3 @@ def plan_targets(
     notes = [f"The inputs of {', '.join(limited)} are limited by {file.path.name}."] * bool(limited)
     notes += (f"{file.place(e.line)}: '{e.text}' names no input of {e.function}, and was not used." for e in stale)
     return Planned(plans, problems, tuple(notes))
-
-
-def require_some(targets: Collection[str], problems: Mapping[str, str]) -> None:
-    if len(problems) == len(targets):
-        name, problem = next(iter(problems.items()))
-        others = f" The other {len(problems) - 1} have no tests either." if len(problems) > 1 else ""
-        raise OcelotError(f"No tests for {name}: {problem}{others}")

@@ -3,24 +3,27 @@
 from collections.abc import Collection, Mapping
 
 from ocelot_lsp.frontend.goals import GoalKind
+from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.output.report import FunctionReport, GoalReport
 from ocelot_lsp.pipeline.criteria import pair_reports
 from ocelot_lsp.pipeline.delivery import Delivered
-from ocelot_lsp.pipeline.exploring import Explored
+from ocelot_lsp.pipeline.explored import Explored
 from ocelot_lsp.pipeline.findings import KINDS
 from ocelot_lsp.pipeline.models import model_report
 from ocelot_lsp.pipeline.mutating import mutation_report
 from ocelot_lsp.pipeline.request import Request
-from ocelot_lsp.pipeline.subject import Subject
 from ocelot_lsp.search.budget import Stop
 
 
-def function_report(
-    name: str, explored: Explored | None, problem: str, delivered: Delivered, wording: Wording
-) -> FunctionReport:
-    if not explored:
-        return FunctionReport(name, problem=problem)
+def untested_report(function: Function, problem: str, wording: Wording) -> FunctionReport:
+    goals = (goal for goal in function.goals if goal.is_branch and not function.error)
+    reports = (GoalReport(goal.line, goal.kind.value, wording.goal(goal), "open", problem) for goal in goals)
+    return FunctionReport(function.name, goals=tuple(reports), problem=problem)
+
+
+def function_report(explored: Explored, delivered: Delivered, wording: Wording) -> FunctionReport:
+    name = explored.plan.scene.function.name
     tests, covered = delivered.tests[name], explored.kept
     for test in tests:
         covered |= test.hits
@@ -56,6 +59,7 @@ def function_report(
         test_line=delivered.file.line_of(newest) if newest else None,
         mutation=mutation_report(explored.mutants, tests, wording),
         model=None if invariants is None else model_report(invariants, explored.faults),
+        reused=explored.reused,
     )
 
 
@@ -70,13 +74,11 @@ def _why_none(explored: Explored, reason: str) -> str:
 
 
 def notes_for(
-    request: Request, subject: Subject, explored: Mapping[str, Explored], delivered: Delivered, gone: Collection[str]
+    request: Request, explored: Mapping[str, Explored], delivered: Delivered, gone: Collection[str], *, is_unsaved: bool
 ) -> tuple[str, ...]:
     notes = list(request.project.notes)
-    if subject.file != request.project.source:
+    if is_unsaved:
         notes.append(f"Save {request.project.source.name} before you build the tests: they are for its unsaved text.")
-    if kept := [name for name, each in explored.items() if each.kept]:
-        notes.append(f"Your edited tests of {', '.join(kept)} were kept, and only what they miss was added.")
     if request.refreshed:
         notes.append(
             f"The old tests of {', '.join(request.refreshed)} no longer built."

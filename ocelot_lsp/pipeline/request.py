@@ -1,13 +1,12 @@
-"""What one generation was asked to do, and the things that all its steps use."""
+"""What one generation was asked to do."""
 
-from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ocelot_lsp.base.observer import Stoppable
-from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.tuning import Tuning
+
+DEFAULT_STRATEGY = "auto"
 
 
 @dataclass(frozen=True)
@@ -15,6 +14,7 @@ class Request:
     project: Project
     functions: tuple[str, ...]  # empty for all of the source's
     test_file: Path
+    strategy: str = DEFAULT_STRATEGY
     ranges: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
     stub: tuple[str, ...] = ()
@@ -37,6 +37,10 @@ class Request:
     sequences: bool = False  # whether tests may be sequences of calls
     constructors: bool = False  # and whether they may make objects with functions from all over the project
     examples: tuple[Path, ...] = ()
+    existing: tuple[Path, ...] = ()  # the project's own tests: what they cover needs no other
+    # These two change no result, so they are no part of its key.
+    reuse: bool = field(default=True, repr=False)
+    threads: int | None = field(default=None, repr=False)  # searches at once; by default one for each core
 
     @property
     def effort(self) -> int:
@@ -44,11 +48,3 @@ class Request:
 
     def reads_ranges_file_for(self, function: str) -> bool:
         return self.remembered or function in self.refreshed
-
-
-@dataclass(frozen=True)
-class Tools:
-    scratch: Path
-    pool: Executor
-    observer: Stoppable
-    workspace: Workspace

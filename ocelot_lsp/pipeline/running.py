@@ -1,33 +1,29 @@
 """Builds and runs tests that are already written, as the editor has them."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.observer import Observer, Stoppable
-from ocelot_lsp.base.scratch import scratch_folder
-from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.harness.linking import Linker
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.provisions import provisions_of
-from ocelot_lsp.output.trial import Trial, Verdict
-from ocelot_lsp.pipeline.destination import form_of
+from ocelot_lsp.output.verdicts import Verdict
+from ocelot_lsp.pipeline.destination import form_of, trial_for
 from ocelot_lsp.pipeline.finding import FoundTest
 from ocelot_lsp.pipeline.neighbours import with_provisions_of
-from ocelot_lsp.pipeline.request import Request, Tools
+from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import read_subject
+from ocelot_lsp.pipeline.tools import tools_for
 from ocelot_lsp.project.project import Project
-from ocelot_lsp.project.toolchain import check_flags
 
 
 def run_tests(
     project: Project, path: Path, tests: Sequence[FoundTest], observer: Observer, workspace: Workspace
 ) -> list[Verdict]:
     """A verdict for each of `tests`, which stand in the file at `path`. Check runs the whole of a test's block."""
-    form, templates = form_of(project, path, workspace.read(path)), Templates()
+    form = form_of(project, path, workspace.read(path))
     blocks = [block for block in form.existing.blocks if block.holds_tests]
     settings, tested = project.settings, [block.function for block in blocks]
     request = Request(
@@ -38,24 +34,12 @@ def run_tests(
         allow=tuple(name for block in blocks for name in provisions_of(block).allow),
         link=tuple(file for name in settings.link if (file := (project.root / name).resolve()) != project.source),
         remembered=False,
-        constructors=type(form) is not Handwritten,
+        constructors=settings.search.constructors and not isinstance(form, Handwritten),
     )
-    with scratch_folder() as scratch, ThreadPoolExecutor(1) as pool:
-        tools = Tools(scratch, pool, Stoppable(observer), workspace)
+    with tools_for(request, observer, workspace) as tools:
         observer.progress(f"Building {path.name}", 0.1)
-        linker = Linker(project, tools.scratch, templates, observer)
-        subject = read_subject(with_provisions_of(blocks, request), tools, linker, tested)
-        recipe = form.recipe(subject.linkage.files)
-        trial = Trial(
-            form,
-            recipe,
-            check=check_flags(),
-            others=linker.others,
-            source=subject.file,
-            templates=templates,
-            scratch=tools.scratch,
-            observer=observer,
-        )
+        subject = read_subject(with_provisions_of(blocks, request), tools, tested)
+        trial = trial_for(form, form.recipe(subject.linkage.files), subject, tools)
         if failure := trial.build(form.existing):
             raise OcelotError(f"The tests do not build: {failure.complaint}. Mend that, or generate them again.")
         verdicts: dict[str, Verdict] = {}

@@ -11,7 +11,8 @@ from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.pipeline.aims import Aims
-from ocelot_lsp.pipeline.request import Request, Tools
+from ocelot_lsp.pipeline.request import Request
+from ocelot_lsp.pipeline.tools import Tools
 from ocelot_lsp.search.archive import Archive
 from ocelot_lsp.search.budget import Budget
 from ocelot_lsp.search.engine import Context

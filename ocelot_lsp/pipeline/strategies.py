@@ -6,16 +6,16 @@ from importlib import import_module
 from typing import Any
 
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
+from ocelot_lsp.pipeline.request import DEFAULT_STRATEGY
 from ocelot_lsp.search.cascade import cascade
 from ocelot_lsp.search.climber import Climber
 from ocelot_lsp.search.engine import Context, Strategy
 from ocelot_lsp.search.schedule import in_stages
 from ocelot_lsp.symbolic.engines.cooperation import Cooperative
 
-DEFAULT = "auto"
 ENTRY_POINTS = "ocelot.strategies"
 _STAGED: dict[str, Callable[[], Strategy]] = {
-    DEFAULT: Cooperative,
+    DEFAULT_STRATEGY: Cooperative,
     "climber": partial(in_stages, Climber),
     **{name: partial(Cooperative, name) for name in ("values", "symbolic", "predicates")},
 }
@@ -31,6 +31,7 @@ _METHODS = {
     "dynamosa": "dynamosa",
 }
 _CASCADES = {"cascade": "random,mosa,avm+"}
+BUILT_IN = (*_STAGED, *_METHODS, *_CASCADES)
 
 
 def strategy_named(name: str) -> Strategy:
@@ -44,6 +45,11 @@ def strategy_named(name: str) -> Strategy:
     return _from_another_package(name)
 
 
+def is_built_in(name: str) -> bool:
+    """Another package's strategy can change without Ocelot knowing, so its results are not reused."""
+    return all(each.strip() in BUILT_IN for each in name.split(","))
+
+
 def _solving(method: Callable[[Any], object]) -> Strategy:
     from ocelot_lsp.search.problem import solve
 
@@ -55,7 +61,7 @@ def _from_another_package(name: str) -> Strategy:
 
     offered = entry_points(group=ENTRY_POINTS)
     if name not in offered.names:
-        known = [*_STAGED, *_METHODS, *_CASCADES, *sorted(offered.names)]
+        known = [*BUILT_IN, *sorted(offered.names)]
         raise UsageError(f"Unknown strategy '{name}'.{did_you_mean(name, known)} There are: {', '.join(known)}.")
 
     def search(context: Context) -> None:

@@ -4,23 +4,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
+from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError, did_you_mean
 from ocelot_lsp.base.files import encode, read
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess, stand_in
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.harness.linking import Linkage, Linker
+from ocelot_lsp.harness.linking import Linkage
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.constructors import Makers
 from ocelot_lsp.inputs.module import Module
-from ocelot_lsp.inputs.ranges_file import Entry, RangesFile, ranges_file_of
+from ocelot_lsp.inputs.ranges_file import Entry, RangesFile
 from ocelot_lsp.inputs.surroundings import Surroundings, choose_stubs
 from ocelot_lsp.pipeline.constructing import makers_in_project
 from ocelot_lsp.pipeline.criteria import with_criteria
 from ocelot_lsp.pipeline.mutating import with_mutants
 from ocelot_lsp.pipeline.preconditions import Assumed, Reparse, assume
-from ocelot_lsp.pipeline.request import Request, Tools
+from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.sequencing import modules_for, with_state_goals
+from ocelot_lsp.pipeline.tools import Tools
+from ocelot_lsp.project.sources import ranges_file_of
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,8 @@ class Subject:
     modules: Mapping[str, Module]  # of the targets that get sequences of calls
 
 
-def read_subject(request: Request, tools: Tools, linker: Linker, tested: Sequence[str]) -> Subject:
-    project = request.project
+def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subject:
+    project, linker = request.project, tools.linker
     text = tools.workspace.read(project.source) or b""
     saved = project.source.exists() and text == read(project.source)
     file = project.source if saved else stand_in(project.source, text, tools.scratch)
@@ -136,8 +138,9 @@ def _targets(request: Request, unit: Unit) -> list[str]:
         raise UsageError(f"{source} defines no function '{name}'.{hint}")
     targets = list(request.functions) or [name for name in unit.signatures if name != "main"]
     if not targets:
-        problem = f"{unit.errors[0]}. Mend that first." if unit.errors else f"{source} defines no function to test."
-        raise OcelotError(problem)
+        if unit.errors:
+            raise OcelotError(f"{unit.errors[0]}. Mend that first.")
+        raise NothingToTest(f"{source} defines no function to test.")
     return list(dict.fromkeys([*targets, *(name for name in request.refreshed if name in unit.signatures)]))
 
 

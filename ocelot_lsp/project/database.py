@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -48,14 +48,16 @@ class Command:
 @dataclass(frozen=True)
 class Database:
     path: Path
-    commands: tuple[Command, ...]  # one for each C file; empty for compile_flags.txt
+    commands: tuple[Command, ...] = field(repr=False)  # one for each C file; empty for compile_flags.txt
+    for_all: Command | None = None  # from compile_flags.txt
+
+    @cached_property
+    def _by_file(self) -> dict[Path, Command]:
+        return {command.file: command for command in self.commands}
 
     def command_for(self, source: Path) -> Command | None:
         """The file's own command, or that of a file that includes it, or that of its nearest neighbour."""
-        if self.path.name == FLAGS_FILE:
-            lines = (line.strip() for line in readable(read(self.path)).splitlines())
-            return Command(source, self.path.parent, ("", *filter(None, lines)), self.path)
-        if own := next((command for command in self.commands if command.file == source), None):
+        if own := self.for_all or self._by_file.get(source):
             return own
         nearest = sorted(self.commands, key=lambda command: _remoteness(command.file, source))
         return next((command for command in nearest if _includes(command, source)), nearest[0] if nearest else None)
@@ -74,7 +76,8 @@ def load_database(path: Path) -> Database:
     if path.is_dir():
         path /= COMMANDS_FILE
     if path.name == FLAGS_FILE:
-        return Database(path, ())
+        lines = (line.strip() for line in readable(read(path)).splitlines())
+        return Database(path, (), Command(path, path.parent, ("", *filter(None, lines)), path))
     return Database(path, tuple(map(replace, _commands(path, read(path)))))  # copies, which read response files anew
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -42,12 +42,19 @@ class Snapshot:
     def digest(self) -> str:
         return digest(*(part for pair in self.files for part in pair))
 
+    def is_older_than(self, nanoseconds: int) -> bool:
+        with suppress(OSError):
+            return all(path.stat().st_ctime_ns < nanoseconds for path in self.present)
+        return False
+
     def is_current(self) -> bool:
         return all(_content_digest(path) == content for path, content in self.files)
 
 
-def read_by_compiler(compiler: Compiler, flags: Flags, file: Path, observer: Observer | None = None) -> Snapshot | None:
-    """The file, its headers, and the places where a new header would go before one of those. None if one is missing."""
+def read_by_compiler(
+    compiler: Compiler, flags: Flags, file: Path, *, observer: Observer | None = None
+) -> Snapshot | None:
+    """None if a header is missing."""
     command = [*compiler.command, "-E", "-w", *flags.compiling.where(_may_define).words(), "-x", "c", str(file)]
     key = ["headers", compiler.identity, *command, *(os.environ.get(name, "") for name in _SEARCH_VARIABLES)]
     known: Snapshot | None = fetch_object(key)
@@ -56,12 +63,17 @@ def read_by_compiler(compiler: Compiler, flags: Flags, file: Path, observer: Obs
     if (result := run(command, observer=observer, seconds=120)).status:
         return None
     headers = {unquoted(name) for name in _ENTERED.findall(result.output)}
+    store_object(key, snapshot := Snapshot.of(headers_and_rivals(file, headers, flags)))
+    return snapshot
+
+
+def headers_and_rivals(file: Path, headers: Collection[str], flags: Flags) -> list[str]:
+    """With the file itself, and the places where a new header would go before one of them."""
     folders = [str(file.parent), *(flag[1] for flag in flags.items if flag[0] in _SEARCHED)]
     names = {header.removeprefix(f"{folder}/") for folder in folders for header in headers}
     names |= {header.rpartition("/include/")[2] for header in headers}
-    rivals = (f"{folder}/{name}" for folder in folders for name in names if not name.startswith(("/", "bits/")))
-    store_object(key, snapshot := Snapshot.of([file, *headers, *rivals]))
-    return snapshot
+    rivals = (f"{folder}/{name}" for folder in folders for name in names if not re.match(r"/|.*\bbits/", name))
+    return [str(file), *headers, *rivals]
 
 
 def libraries_of(flags: Flags) -> list[Path]:

@@ -56,11 +56,14 @@ class Flags:
     def where(self, keep: Callable[[Flag], object]) -> "Flags":
         return Flags(tuple(flag for flag in self.items if keep(flag)))
 
+    def with_paths(self, spell: Callable[[str], str]) -> "Flags":
+        has_path = (is_file(flag) or flag[0] in _PATH_OPTIONS for flag in self.items)
+        pairs = zip(self.items, has_path, strict=True)
+        return Flags(tuple((*flag[:-1], spell(flag[-1])) if is_path else flag for flag, is_path in pairs))
+
     def words(self, spell_path: Callable[[str], str] = str) -> list[str]:
         words: list[str] = []
-        for flag in self.items:
-            if is_file(flag) or flag[0] in _PATH_OPTIONS:
-                flag = (*flag[:-1], spell_path(flag[-1]))
+        for flag in self.with_paths(spell_path).items:
             words += ["".join(flag)] if flag[0] in _JOINED and len(flag[0]) == 2 else flag
         return words
 
@@ -77,7 +80,7 @@ class Flags:
     @property
     def preprocessed(self) -> "Flags":
         """What is left to say about text that has been through `cc -E`."""
-        return self.compiling.where(lambda flag: not _PREPROCESSOR.match(flag[0]))
+        return self.compiling.where(lambda flag: not is_for_preprocessor(flag))
 
     @property
     def linking(self) -> "Flags":
@@ -91,6 +94,10 @@ class Flags:
 
 def is_file(flag: Flag) -> bool:
     return not flag[0].startswith("-")
+
+
+def is_for_preprocessor(flag: Flag) -> bool:
+    return bool(_PREPROCESSOR.match(flag[0]))
 
 
 def is_c_file(flag: Flag) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,15 +26,14 @@ class Project:
     compiler: Compiler
     flags: Flags  # all that the source needs
     requested: Flags  # those of them that came with the request
+    configured: Flags  # and those from the settings
     foreign: bool = False  # the database was written for a compiler that cannot be used here
     notes: tuple[str, ...] = ()
 
     def flags_for(self, file: Path) -> Flags:
         """The flags of another file of the project."""
         command = self.database.command_for(file) if self.database else None
-        return (
-            _usable(command, self.compiler, self.foreign) + Flags.parse(self.settings.flags, self.root) + self.requested
-        )
+        return _usable(command, self.compiler, self.foreign) + self.configured + self.requested
 
 
 def find_root(source: Path) -> Path:
@@ -54,7 +54,19 @@ def find_root(source: Path) -> Path:
     return root or source.parent
 
 
-def open_project(source: Path, given: Flags, *, trusted: bool, named: Path | None = None) -> Project:
+def is_of_the_machine(path: str | Path, root: Path) -> bool:
+    """Whether an absolute path names an installed header or library, and nothing of the project's."""
+    return str(path).startswith(("/usr/", "/opt/", "/lib")) and not Path(path).is_relative_to(root)
+
+
+def open_project(
+    source: Path,
+    given: Flags,
+    *,
+    trusted: bool,
+    named: Path | None = None,
+    load: Callable[[Path], Database] = load_database,
+) -> Project:
     """Unless `trusted`, nothing that the repository names is run, and only its harmless flags are used.
 
     A compilation database that is `named` goes before the project's own.
@@ -62,19 +74,21 @@ def open_project(source: Path, given: Flags, *, trusted: bool, named: Path | Non
     root = find_root(source)
     settings = load_settings(root)
     path = named or (root / settings.compile_commands if settings.compile_commands else find_database(source))
-    database = load_database(path) if path else None
+    database = load(path) if path else None
     command = database.command_for(source) if database else None
     configured = Flags.parse(settings.flags, root)
     if not trusted:
         compiler = toolchain.host_compiler()
         flags = toolchain.accepted(compiler, (_own(command) + configured).harmless)
-        return Project(source, root, settings, database, compiler, flags + given, given)
+        return Project(source, root, settings, database, compiler, flags + given, given, configured)
 
     compiler, foreign, notes = _choose_compiler(root, settings, command)
     flags = _usable(command, compiler, foreign)
     if command and (dropped := _own(command).where(lambda flag: flag not in flags.items).words()):
         notes.append(f"These flags of the project do not suit {compiler.name} and were dropped: {' '.join(dropped)}.")
-    return Project(source, root, settings, database, compiler, flags + configured + given, given, foreign, tuple(notes))
+    return Project(
+        source, root, settings, database, compiler, flags + configured + given, given, configured, foreign, tuple(notes)
+    )
 
 
 def _own(command: Command | None) -> Flags:

@@ -28,6 +28,9 @@ _KEYS = {
     "strategy": _TEXT,
     "search": _TABLE,
     "examples": _LIST,
+    "existing": _LIST,
+    "include": _LIST,
+    "exclude": _LIST,
     "link": _LIST,
     "stub": _LIST,
     "allow": _LIST,
@@ -50,6 +53,9 @@ class Settings:
     strategy: str | None = None
     search: Tuning = field(default_factory=Tuning)
     examples: tuple[str, ...] = ()
+    existing: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
     link: tuple[str, ...] = ()
     stub: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()

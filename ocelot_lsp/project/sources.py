@@ -1,11 +1,27 @@
-"""What kind of C file a text is, by a glance at it."""
+"""The C files of a folder, and what kind each is, by a glance at it."""
 
+import os
 import re
+from pathlib import Path
 
+RANGES_SUFFIX = ".ocelot"
 INLINE_GUARD = "OCELOT_TEST_"  # how the macro starts that switches a source's inline tests on
 
 _MAIN = re.compile(rb"main(?<!\wmain)\s*\([^;{]*\)(\s*\w[^;{}()]*;){0,3}[^;{]*\{")
 _CHECK = re.compile(rb'#[ \t]*include[ \t]*[<"]check\.h[">]')
+
+
+def c_files_in(folder: Path) -> list[Path]:
+    """Apart from those in hidden folders, and CMake's own."""
+    found: list[Path] = []
+    for root, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name[0] != "." and name != "CMakeFiles"]
+        found += (Path(root, name) for name in files if name.endswith(".c") and name[0] != ".")
+    return sorted(file for file in found if file.is_file())
+
+
+def ranges_file_of(source: Path) -> Path:
+    return source.with_name(source.name + RANGES_SUFFIX)
 
 
 def has_main(text: bytes) -> bool:

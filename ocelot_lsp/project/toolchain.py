@@ -64,7 +64,8 @@ def check_flags() -> Flags:
 
 def builds_for_host(compiler: Compiler, flags: Flags) -> bool:
     targets = flags.where(lambda flag: re.match(r"--?target", flag[0]))
-    machine = run([*compiler.command, *targets.words(), "-dumpmachine"]).output.decode(errors="replace")
+    command = [*compiler.command, *targets.words(), "-dumpmachine"]
+    machine = cached([compiler.identity, *command], lambda: run(command).output).decode(errors="replace")
     return machine.startswith(platform.machine()) and platform.system().lower() in machine
 
 

@@ -9,8 +9,9 @@ from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable
 from ocelot_lsp.inputs.fitting import Fault
 from ocelot_lsp.inputs.ranges import key_of, root_of
-from ocelot_lsp.inputs.ranges_file import RangesFile, ranges_file_of
+from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.inputs.rows import Row
+from ocelot_lsp.project.sources import ranges_file_of
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import real
 from ocelot_lsp.server.workspace import EditorWorkspace

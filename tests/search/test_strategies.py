@@ -8,7 +8,8 @@ import pytest
 
 import ocelot_lsp
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.pipeline.rig import request_to_search, rig_for
+from ocelot_lsp.pipeline.asking import request_to_search
+from ocelot_lsp.pipeline.rig import rig_for
 from ocelot_lsp.pipeline.strategies import strategy_named
 from ocelot_lsp.search.problem import Problem
 

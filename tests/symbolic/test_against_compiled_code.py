@@ -17,7 +17,8 @@ from ocelot_lsp import Observer
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.harness.driver import RUNTIME, probes_header
 from ocelot_lsp.harness.instrument import instrument
-from ocelot_lsp.pipeline.rig import request_to_search, rig_for
+from ocelot_lsp.pipeline.asking import request_to_search
+from ocelot_lsp.pipeline.rig import rig_for
 from ocelot_lsp.symbolic.engines.cooperation import Cooperative
 from ocelot_lsp.symbolic.engines.study import Study
 from ocelot_lsp.symbolic.logic.arithmetic import signed

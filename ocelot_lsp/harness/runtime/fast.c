@@ -1,5 +1,6 @@
 /* The fast worker: millions of runs in one process, with guard pages and trapping checks. */
 #define SHARED_ADDRESS 0x2000000000 /* within the smallest address space of a 64-bit Linux */
+#define STACK_ADDRESS 0x2100000000  /* fixed, since code may seed a hash with the address of a local */
 #include "runtime.h"
 
 #include "probes.c"

@@ -1,6 +1,7 @@
 /* A worker's main loop. It ends when Python closes the pipe, or dies. */
 
 enum { PRIVATE_DESCRIPTORS = 700 }; /* well away from the small numbers that made-up arguments hold */
+enum { OWN_STACK = 8 << 20 };
 
 static int next_command(void)
 {
@@ -28,6 +29,14 @@ static int take_descriptor(const char *number)
     return moved;
 }
 
+static void serve(void)
+{
+    for (;;) {
+        obey(next_command());
+        answer(OC_DONE);
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
@@ -53,8 +62,13 @@ int main(int argc, char **argv)
     slot_run = reserve(OC_MAX_SLOTS, sizeof *slot_run);
     catch_everything();
     start_worker();
-    for (;;) {
-        obey(next_command());
-        answer(OC_DONE);
-    }
+#ifdef STACK_ADDRESS
+    KEPT ucontext_t context;
+    getcontext(&context);
+    context.uc_stack.ss_size = OWN_STACK;
+    context.uc_stack.ss_sp = mmap((void *)STACK_ADDRESS, OWN_STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    makecontext(&context, serve, 0);
+    setcontext(&context);
+#endif
+    serve();
 }

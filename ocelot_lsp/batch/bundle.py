@@ -1,0 +1,79 @@
+"""The files that tasks need, packed for a worker that shares no file system with us."""
+
+import pickle
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import decode, read
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.process import cores
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.batch.machine import Needs, portable
+from ocelot_lsp.output.markers import split_blocks
+from ocelot_lsp.pipeline.neighbours import with_provisions_of
+from ocelot_lsp.pipeline.request import Request
+from ocelot_lsp.pipeline.reuse import files_of
+from ocelot_lsp.project.dependencies import libraries_of, read_by_compiler
+from ocelot_lsp.project.flags import Flags, is_c_file
+from ocelot_lsp.project.project import is_of_the_machine
+from ocelot_lsp.project.toolchain import Compiler, check_flags
+
+
+@dataclass(frozen=True)
+class Bundle:
+    packed: bytes
+    needs: Needs
+
+    def files(self) -> Mapping[Path, bytes]:
+        files: dict[Path, bytes] = pickle.loads(zlib.decompress(self.packed))
+        return files
+
+
+def bundle_for(requests: Sequence[Request], observer: Observer) -> Bundle:
+    """Each C file that may be compiled, with the headers that it reads."""
+    check, roots = check_flags(), {request.project.root for request in requests}
+    compiled = {each for request in requests for each in _compiled(request, check)}
+    for project in {(each.project.database, each.project.compiler): each.project for each in requests}.values():
+        files = (command.file for command in project.database.commands) if project.database else ()
+        compiled |= {(project.compiler, project.flags_for(file), file) for file in files}
+    with ThreadPoolExecutor(cores()) as pool:
+        snapshots = list(pool.map(lambda each: read_by_compiler(*each, observer=observer), compiled))
+    paths = {file for _, _, file in compiled} | {file for each in snapshots if each for file in each.present}
+    for (_, _, file), snapshot in zip(compiled, snapshots, strict=True):
+        paths.update(
+            () if snapshot else file.parent.glob("*.h")
+        )  # so that the worker's complaint is about the same one
+    paths |= {file for request in requests for file in _read_as_they_are(request)}
+    present = sorted(path for path in paths if path.is_file())
+    installed = {path for path in present if all(is_of_the_machine(path, root) for root in roots)}
+    needs = Needs(
+        tuple({portable(request.project.compiler) for request in requests}),
+        tuple({flag[1] for request in requests for flag in request.project.flags.items if flag[0] == "-l"}),
+        tuple(sorted(map(str, installed))),
+    )
+    return Bundle(zlib.compress(pickle.dumps({path: read(path) for path in present if path not in installed})), needs)
+
+
+def _compiled(request: Request, check: Flags) -> Iterator[tuple[Compiler, Flags, Path]]:
+    project, text = request.project, decode(Workspace().read(request.test_file) or b"")
+    with suppress(OcelotError):  # the task will say what is wrong with the markers
+        request = with_provisions_of(split_blocks(text, request.test_file).blocks, request)
+    yield project.compiler, project.flags, project.source
+    for file in (*request.link, *(Path(flag[0]) for flag in project.flags.items if is_c_file(flag))):
+        yield project.compiler, project.flags_for(file), file
+    near = Flags(tuple(("-iquote", str(folder)) for folder in (project.source.parent, request.test_file.parent)))
+    for file in (*request.examples, *request.existing, *[request.test_file] * bool(text)):
+        yield project.compiler, project.flags_for(file) + project.flags + near + check, file
+
+
+def _read_as_they_are(request: Request) -> Iterator[Path]:
+    project = request.project
+    yield from files_of(request, Workspace())
+    yield from (project.root / project.settings.tests).glob("test_*.c") if request.test_file == project.source else ()
+    yield from libraries_of(project.flags)
+    yield from filter(None, (request.template, project.database.path if project.database else None))

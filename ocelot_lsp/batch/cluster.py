@@ -1,0 +1,170 @@
+"""Tasks on Dask. Each is given to one worker that was found fit, and to another if that one is lost."""
+
+import logging
+import time
+import warnings
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Generic
+
+from distributed import Client, wait
+
+from ocelot_lsp.base.errors import OcelotError, UsageError
+from ocelot_lsp.base.files import remove_if_unchanged
+from ocelot_lsp.base.observer import Observer, stop_if_cancelled
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.batch.bundle import Bundle, bundle_for
+from ocelot_lsp.batch.helper import T, Task
+from ocelot_lsp.batch.machine import difference, facts_of
+from ocelot_lsp.batch.mirror import Done, Mirror, for_travel, written_by
+
+_SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER, _POLL_SECONDS = 10, 60, 0.25
+_MOST_LOSSES = 3  # of workers under one task, which may be what kills them
+
+
+def run_on_cluster(
+    address: str, tasks: Sequence[Task[T]], observer: Observer, warn: Callable[[str], None]
+) -> Generator[tuple[int, T | OcelotError], None, None]:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", module=r"distributed\b")
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except ValueError as error:
+        raise UsageError(f"'{address}' is no scheduler's address: {error}. Write it as tcp://HOST:8786.") from None
+    except OSError:
+        raise OcelotError(f"No scheduler answers at {address}. Check it, or start one with `dask scheduler`.") from None
+    with client:
+        observer.progress("Packing the sources", 0.0)
+        dispatch = _Dispatch(client, bundle_for([task.request for task in tasks], observer), tasks, warn)
+        while dispatch.is_busy:
+            stop_if_cancelled(observer)
+            yield from dispatch.step()
+
+
+@dataclass
+class _Worker:
+    threads: int
+    vetting: Any  # a future
+    mirror: Any = None  # a future, once it was found fit
+    running: dict[Any, int] = field(default_factory=dict)  # futures, with the indexes of their tasks
+
+
+class _Dispatch(Generic[T]):
+    def __init__(self, client: Any, bundle: Bundle, tasks: Sequence[Task[T]], warn: Callable[[str], None]) -> None:
+        self._client = client
+        self._bundle = bundle
+        self._tasks = tasks
+        self._warn = warn
+        self._facts = facts_of(bundle.needs)
+        self._waiting = deque(range(len(tasks)))
+        self._workers: dict[str, _Worker] = {}
+        self._refused: set[str] = set()
+        self._losses: Counter[int] = Counter()
+        self._had_workers_at = time.monotonic()
+        self._had_fit_worker = False
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._waiting or any(worker.running for worker in self._workers.values()))
+
+    def step(self) -> Generator[tuple[int, T | OcelotError], None, None]:
+        present = self._present()
+        for address in sorted(present.keys() - self._workers.keys() - self._refused):
+            self._workers[address] = _Worker(present[address], self._submit(address, facts_of, self._bundle.needs))
+        for address, worker in list(self._workers.items()):
+            if address not in present:
+                yield from self._lose(address)
+            elif worker.mirror:
+                yield from self._collect(address, worker)
+            elif worker.vetting.done():
+                self._vet(address, worker)
+        self._check_hope()
+        for address, worker in self._workers.items():
+            while worker.mirror and self._waiting and len(worker.running) < worker.threads:
+                task = self._tasks[index := self._waiting.popleft()]
+                worker.running[self._submit(address, Mirror.do, worker.mirror, for_travel(task), written_by(task))] = (
+                    index
+                )
+        awaited = [each for w in self._workers.values() for each in (w.running if w.mirror else [w.vetting])]
+        if awaited:
+            with suppress(Exception):  # the next step sees what became of them
+                wait(awaited, timeout=_POLL_SECONDS, return_when="FIRST_COMPLETED")
+        elif self._waiting:
+            time.sleep(_POLL_SECONDS)
+
+    def _present(self) -> dict[str, int]:
+        try:
+            threads: dict[str, int] = self._client.nthreads()
+        except (OSError, RuntimeError, AttributeError):
+            raise OcelotError("The scheduler is gone. Run again: what was finished is kept.") from None
+        return threads
+
+    def _submit(self, address: str, function: Callable[..., object], *arguments: object) -> Any:
+        return self._client.submit(function, *arguments, workers=[address], pure=False)
+
+    def _vet(self, address: str, worker: _Worker) -> None:
+        try:
+            reason = difference(self._facts, worker.vetting.result(timeout=_SECONDS_TO_CONNECT))
+        except Exception as error:  # whatever keeps it from loading our code
+            reason = f"it cannot run this Ocelot: {error!r}"
+        if reason:
+            self._refuse(address, reason)
+        else:
+            worker.mirror, self._had_fit_worker = self._submit(address, Mirror, self._bundle), True
+
+    def _refuse(self, address: str, reason: str) -> None:
+        self._warn(f"The worker {address} was refused: {reason}.")
+        self._refused.add(address)
+        self._waiting.extendleft(self._workers.pop(address).running.values())
+
+    def _collect(self, address: str, worker: _Worker) -> Generator[tuple[int, T | OcelotError], None, None]:
+        if worker.mirror.status == "error":
+            self._refuse(address, f"it cannot unpack the sources: {worker.mirror.exception()}")
+            return
+        for future in [future for future in worker.running if future.done()]:
+            index = worker.running.pop(future)
+            try:
+                done = future.result(timeout=_SECONDS_TO_CONNECT)
+            except Exception as error:  # the worker went away meanwhile, or is in trouble
+                yield from self._again(index, repr(error))
+            else:
+                yield index, _applied(done)
+
+    def _lose(self, address: str) -> Generator[tuple[int, OcelotError], None, None]:
+        self._warn(f"The worker {address} was lost. Its work goes to the others.")
+        for index in self._workers.pop(address).running.values():
+            yield from self._again(index, "the worker was lost")
+
+    def _again(self, index: int, why: str) -> Generator[tuple[int, OcelotError], None, None]:
+        self._losses[index] += 1
+        if self._losses[index] < _MOST_LOSSES:
+            self._waiting.appendleft(index)
+        else:
+            name = self._tasks[index].request.project.source.name
+            yield (
+                index,
+                OcelotError(f"{name} failed {_MOST_LOSSES} times on the cluster: {why}. Try it on this machine."),
+            )
+
+    def _check_hope(self) -> None:
+        if self._workers or not self._waiting:
+            self._had_workers_at = time.monotonic()
+        elif self._refused and not self._had_fit_worker:
+            raise OcelotError("Every worker was refused. Give them this machine's Ocelot, compiler and libraries.")
+        elif time.monotonic() - self._had_workers_at > _SECONDS_FOR_A_WORKER:
+            raise OcelotError(
+                f"The cluster had no fit worker for {_SECONDS_FOR_A_WORKER} s. Start one with `dask worker`."
+            )
+
+
+def _applied(done: Done[T]) -> T | OcelotError:
+    """Write here what the task wrote there."""
+    try:
+        for path, (old, new) in done.changes.items():
+            if not (remove_if_unchanged(path, old) if new is None else Workspace().write(path, old, new)):
+                return OcelotError(f"{path} changed during the run, and was left alone. Try again.")
+    except OcelotError as error:
+        return error
+    return done.result

@@ -1,0 +1,113 @@
+"""A bundle on a worker: its files under a scratch folder, at the paths that they have at home."""
+
+import os
+import weakref
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any, Generic
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import write_atomically
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.scratch import scratch_folder
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.batch.bundle import Bundle
+from ocelot_lsp.batch.helper import Helpers, T, Task
+from ocelot_lsp.batch.machine import installed, portable
+from ocelot_lsp.pipeline.request import Request
+from ocelot_lsp.pipeline.reuse import files_of
+from ocelot_lsp.project.database import Command
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.project import is_of_the_machine
+from ocelot_lsp.project.toolchain import Compiler
+
+
+@dataclass(frozen=True)
+class Done(Generic[T]):
+    result: T | OcelotError
+    changes: Mapping[Path, tuple[bytes | None, bytes | None]]  # what each file held, and what it is to hold
+
+
+def for_travel(task: Task[T]) -> Task[T]:
+    """It no longer depends on this machine's response files or PATH."""
+    return replace(task, request=_moved(task.request, str, portable))
+
+
+class Mirror:
+    """It goes when Dask lets go of it, as when the client does. Its helpers go with it."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        stack = ExitStack()
+        weakref.finalize(self, stack.close)
+        self._top = stack.enter_context(scratch_folder()).resolve() / "mirror"
+        self._helpers = stack.enter_context(closing(Helpers()))
+        self._files = bundle.files()
+        for path, data in self._files.items():
+            if not Path(os.path.normpath(place := self._here(path))).is_relative_to(self._top):
+                raise OcelotError(f"{path} leads above the root folder. Name it without its '..'.")
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.write_bytes(data)
+
+    def _here(self, path: str | Path) -> Path:
+        return Path(f"{self._top}{path}")
+
+    def do(self, task: Task[T], written: Collection[Path]) -> Done[T]:
+        """`written` are the files that it may change."""
+        root, top = task.request.project.root, str(self._top)
+
+        def moved(path: str) -> str:
+            return str(self._here(path)) if path.startswith("/") and not is_of_the_machine(path, root) else path
+
+        request: Request = _moved(task.request, moved, installed)
+        for path in written:  # it may have run here before, and its answer have been lost
+            self._restore(path)
+        result = self._helpers.do(replace(task, request=request), Observer())
+        changes = {path: (self._files.get(path), Workspace().read(self._here(path))) for path in written}
+        return Done(_at_home(result, top), {path: pair for path, pair in changes.items() if pair[0] != pair[1]})
+
+    def _restore(self, path: Path) -> None:
+        if path not in self._files:
+            self._here(path).unlink(missing_ok=True)
+        elif Workspace().read(self._here(path)) != self._files[path]:
+            write_atomically(self._here(path), self._files[path])
+
+
+def written_by(task: Task[T]) -> list[Path]:
+    return files_of(task.request, Workspace())
+
+
+def _moved(value: Any, path: Callable[[str], str], compiler: Callable[[Compiler], Compiler]) -> Any:
+    def move(part: Any) -> Any:
+        match part:
+            case Path():
+                return Path(path(str(part)))
+            case Flags():
+                return part.with_paths(path)
+            case Compiler():
+                return compiler(part)
+            case Command():
+                line = (part.compiler or "cc", *part.flags.words(path))
+                return Command(move(part.file), move(part.folder), line, move(part.origin))
+        return _rebuilt(part, move)
+
+    return move(value)
+
+
+def _at_home(value: Any, top: str) -> Any:
+    match value:
+        case str():
+            return value.replace(top, "")
+        case Path():
+            return Path(_at_home(str(value), top))
+        case OcelotError():
+            value.args = _at_home(value.args, top)
+            return value
+    return _rebuilt(value, lambda part: _at_home(part, top))
+
+
+def _rebuilt(value: Any, change: Callable[[Any], Any]) -> Any:
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{field.name: change(getattr(value, field.name)) for field in fields(value)})
+    return tuple(map(change, value)) if type(value) is tuple else value

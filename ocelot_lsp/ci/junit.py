@@ -1,0 +1,43 @@
+"""The results of suites as JUnit XML."""
+
+import os
+from collections.abc import Sequence
+from xml.etree import ElementTree
+
+from ocelot_lsp.base.text import printable
+from ocelot_lsp.ci.running import Ran
+from ocelot_lsp.output.verdicts import Verdict
+
+_MOST_OUTPUT = 100_000  # characters
+
+
+def to_junit(results: Sequence[Ran]) -> bytes:
+    """A suite that did not run has one test, which is an error."""
+    root, everything = ElementTree.Element("testsuites"), []
+    for ran in results:
+        file = printable(os.path.relpath(ran.suite.path, ran.suite.project.root))
+        verdicts = [*ran.verdicts, *[Verdict("build and run", "error", None, ran.problem)] * bool(ran.problem)]
+        everything += verdicts
+        suite = ElementTree.SubElement(root, "testsuite", _counts(verdicts), name=file, time=f"{ran.seconds:.3f}")
+        for verdict in verdicts:
+            owner = printable(".".join(filter(None, (ran.suite.path.stem, verdict.case))))
+            case = ElementTree.SubElement(suite, "testcase", name=printable(verdict.test), classname=owner, file=file)
+            if verdict.status != "passed":
+                case.attrib |= {"line": str(verdict.line)} if verdict.line else {}
+                tag, message = "failure" if verdict.status == "failed" else "error", printable(verdict.message, "\n\t")
+                ElementTree.SubElement(case, tag, message=message).text = message
+        if ran.failures and ran.errors:
+            ElementTree.SubElement(suite, "system-err").text = printable(ran.errors[:_MOST_OUTPUT], "\n\t")
+    root.attrib = _counts(everything)
+    ElementTree.indent(root)
+    text: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    return text + b"\n"
+
+
+def _counts(verdicts: Sequence[Verdict]) -> dict[str, str]:
+    statuses = [verdict.status for verdict in verdicts]
+    return {
+        "tests": str(len(statuses)),
+        "failures": str(statuses.count("failed")),
+        "errors": str(statuses.count("error")),
+    }

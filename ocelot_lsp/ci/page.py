@@ -1,0 +1,107 @@
+"""The HTML report: one file, with no script and nothing to fetch."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ocelot_lsp.base.files import readable
+from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.base.text import printable
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.output.report import FunctionReport, Report, Tally
+from ocelot_lsp.pipeline.finding import tests_in
+
+_STATUSES = {"covered": "covered", "unreachable": "dead", "open": "open"}
+
+
+@dataclass
+class _Line:
+    text: str
+    marks: list[tuple[str, str]] = field(default_factory=list)  # for each branch, its status and its words
+    remarks: list[tuple[str, str]] = field(default_factory=list)  # each one's kind, and its words
+    function: "_Function | None" = None  # that starts here
+
+    @property
+    def status(self) -> str:
+        statuses = {status for status, _ in self.marks}
+        return next((status for status in ("open", "dead", "covered") if status in statuses), "")
+
+
+@dataclass(frozen=True)
+class _Function:
+    report: FunctionReport
+    line: int
+    tally: Tally
+    tests: list[str]
+    failing: list[str]
+
+
+@dataclass(frozen=True)
+class _File:
+    name: str
+    tally: Tally
+    functions: list[_Function]
+    lines: list[_Line]
+    notes: Sequence[str]
+
+
+def to_html(reports: Sequence[Report]) -> str:
+    root = Path(os.path.commonpath([report.root for report in reports] or [Path.cwd()]))
+    functions = [function for report in reports for function in report.functions]
+    mutations = [function.mutation for function in functions if function.mutation]
+    text = Templates().render(
+        "report.html.j2",
+        project=root.name,
+        files=[_file(report, root) for report in reports],
+        tally=Tally.of(functions),
+        mutants=sum(each.mutants for each in mutations),
+        killed=sum(each.killed for each in mutations),
+    )
+    return "\n".join(printable(line, "\t") for line in text.split("\n"))
+
+
+def _file(report: Report, root: Path) -> _File:
+    lines = [_Line(text) for text in _lines_of(report.source)] or [_Line("")]
+    tests, failing, functions = _tests_in(report.test_file), _tests_in(report.findings_file), []
+
+    def at(number: int) -> _Line:
+        return lines[min(max(number, 1), len(lines)) - 1]
+
+    for each in report.functions:
+        first = next((goal.line for goal in each.goals), 0)
+        functions.append(_Function(each, first, Tally.of([each]), tests[each.name], failing[each.name]))
+        if first:
+            at(first).function = at(first).function or functions[-1]
+        for goal in each.branches:
+            at(goal.line).marks.append((_STATUSES[goal.status], goal.text))
+        for goal in each.goals if not each.problem else ():
+            if goal.status != "covered":
+                at(goal.line).remarks.append((_STATUSES[goal.status], f"{goal.text}: {goal.reason}"))
+        for finding in (*each.findings, *each.cautions):
+            words = f"In {each.name}, with {finding.input}, {finding.message}"
+            at(finding.line).remarks.insert(0, ("caution" if finding.is_caution else "finding", words))
+        for survivor in each.mutation.survivors if each.mutation else ():
+            at(survivor.line).remarks.append(("mutant", f"No test fails if {survivor.text}"))
+    return _File(os.path.relpath(report.source, root), Tally.of(report.functions), functions, lines, report.notes)
+
+
+def _lines_of(path: Path) -> list[str]:
+    return re.split(r"\r\n|\n|\r", readable(Workspace().read(path) or b"").rstrip("\r\n").replace("\f", ""))
+
+
+def _tests_in(path: Path | None) -> dict[str, list[str]]:
+    """The text of each function's tests, with the comments above them."""
+    texts: dict[str, list[str]] = defaultdict(list)
+    lines = _lines_of(path) if path else []
+    for found in tests_in(path, "\n".join(lines) + "\n") if path else ():
+        for test in found.tests:
+            first = last = test.line - 1
+            while first and lines[first - 1].lstrip().startswith(("/*", "*")) and "ocelot:" not in lines[first - 1]:
+                first -= 1
+            while last + 1 < found.last_line and not lines[last].lstrip().startswith("END_TEST"):
+                last += 1
+            texts[found.function].append("\n".join(lines[first : last + 1]))
+    return texts

@@ -1,0 +1,50 @@
+"""Finds the suites that Ocelot wrote, from the files alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import decode, encode, read
+from ocelot_lsp.output.failing import FailingForm, holds_findings
+from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.inline import guarded
+from ocelot_lsp.output.markers import PRELUDE, begin_marker
+from ocelot_lsp.pipeline.destination import form_of
+from ocelot_lsp.pipeline.finding import sources_tested_by
+from ocelot_lsp.project.database import load_database
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.project import Project, find_root, open_project
+from ocelot_lsp.project.sources import c_files_in
+
+
+@dataclass(frozen=True)
+class Suite:
+    path: Path
+    project: Project  # of its source
+
+    def form(self) -> Form:
+        if not self.project.source.is_file():
+            raise OcelotError(f"its source {self.project.source} is gone. Remove the suite, or mend its #include.")
+        if holds_findings(decode(data := read(self.path))):
+            return FailingForm(self.project, self.path, data, fills=False)
+        return form_of(self.project, self.path, data)
+
+
+def find_suites(paths: Sequence[Path], flags: Sequence[str]) -> list[Suite]:
+    """By default those of the project around the current folder. A file of findings counts only if it is named."""
+    given, load = Flags.parse(flags, Path.cwd()), cache(load_database)
+    suites: dict[Path, Suite] = {}
+    for path in paths or [find_root(Path.cwd() / "any.c")]:
+        texts = {file.resolve(): read(file) for file in (c_files_in(path) if path.is_dir() else [path])}
+        found = {file: decode(data) for file, data in texts.items() if encode(begin_marker(PRELUDE)) in data}
+        found = {file: text for file, text in found.items() if not (path.is_dir() and holds_findings(text))}
+        if not found:
+            raise OcelotError(f"{path} holds no suite of Ocelot's. Write some with `ocelot generate`.")
+        for file, text in found.items():
+            source = file if guarded(text) else next(iter(sources_tested_by(file, text)), None)
+            if not source:
+                raise OcelotError(f"{file} no longer includes its source. Restore that line.")
+            suites[file] = Suite(file, open_project(source, given, trusted=True, load=load))
+    return list(suites.values())

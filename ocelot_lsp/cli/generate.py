@@ -1,0 +1,147 @@
+"""`ocelot generate`."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError
+from ocelot_lsp.base.files import write_atomically
+from ocelot_lsp.batch.changes import changed_since
+from ocelot_lsp.batch.generating import Outcome, generate_all
+from ocelot_lsp.batch.pools import Pool
+from ocelot_lsp.batch.selection import Selector, Source, with_functions
+from ocelot_lsp.cli import options, summary
+from ocelot_lsp.cli.display import complain, near, note, progress_bar, say
+from ocelot_lsp.cli.legacy import legacy_among
+from ocelot_lsp.cli.results import check_places, falls_short
+from ocelot_lsp.cli.status import FILE_FAILED, TRIPPED, status_of
+from ocelot_lsp.output.report import Report, Tally, require_tests, to_json
+from ocelot_lsp.pipeline.asking import Options
+from ocelot_lsp.project.tuning import parse_assignment
+
+
+@click.command()
+@options.paths
+@options.functions
+@click.option("--include", multiple=True, metavar="PATTERN", help="Of a folder or database, only these files.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave these files out, as in 'vendor/'.")
+@click.option("--changed-since", "reference", metavar="REF", help="Only the functions that the git diff touches.")
+@click.option("--existing", type=options.PATH, multiple=True, help="Your Check tests. Add only what they miss.")
+@options.ranges
+@click.option("--assume", multiple=True, metavar="EXPR", help="A precondition in C, as in 'lo <= hi'.")
+@click.option("--no-remembered", is_flag=True, help="Ignore the ranges file, SOURCE.ocelot.")
+@click.option("--stub", multiple=True, metavar="NAME", help="Stub a library function.")
+@click.option("--allow", multiple=True, metavar="NAME", help="Let a call such as unlink really happen.")
+@options.link
+@click.option("--criterion", "criteria", multiple=True, metavar="NAME", help="Also cover: mcdc, boundaries, paths.")
+@click.option("--returns", multiple=True, metavar="RESULT", help="Also find an input with this result, as in '< 0'.")
+@options.examples
+@click.option("--strategy", metavar="NAME", help="How to search. Default: auto.")
+@options.search
+@click.option("--seed", type=int, metavar="N", help="The same seed gives the same file. Default: 0.")
+@click.option("--time", type=float, metavar="SECONDS", help="Cap each function's search.")
+@click.option("--max-evaluations", type=int, metavar="N", help="Cap the calls of each function's search.")
+@click.option("--thorough", is_flag=True, help="Spend ten times the usual work.")
+@click.option("--no-reuse", is_flag=True, help="Also search the functions that have not changed.")
+@options.jobs
+@options.scheduler
+@click.option("--skeleton", is_flag=True, help="Write inputs and calls, and no assertions.")
+@click.option("--inline", is_flag=True, help="Put the tests into the source, under an #ifdef.")
+@click.option("--line", type=int, metavar="N", help="Add one test that reaches this line of the function.")
+@click.option("-o", "--output", type=options.PATH, metavar="TEST.c", help="Default: tests/test_STEM.c.")
+@click.option("--template", type=options.PATH, metavar="FILE.j2", help="Your own Jinja template for the tests.")
+@click.option("--report", type=options.PATH, metavar="FILE.json", help="Also write a report.")
+@click.option("--html", type=options.PATH, metavar="FILE.html", help="Also write a page with the results.")
+@click.option("--sarif", type=options.PATH, metavar="FILE.sarif", help="Also write the findings as SARIF.")
+@click.option("--fail-on-findings", is_flag=True, help="Exit with 3 if there are any.")
+@options.fail_under
+@options.flags
+def generate(flags: list[str], /, fail_on_findings: bool, fail_under: float | None, **given: Any) -> None:
+    """Write Check tests for C files, folders, or a compile_commands.json. This compiles and runs the code."""
+    places = [given.pop(name) for name in ("report", "html", "sarif")]
+    pool = Pool(given.pop("jobs"), given.pop("scheduler"), note)
+    sources, asked = _asked(flags, **given)
+    check_places(*places)
+    is_single = len(sources) == 1
+    reports, statuses = [], [0]
+    with progress_bar() as observer, closing(generate_all(sources, asked, pool, observer)) as outcomes:
+        for outcome in outcomes:
+            statuses.append(_show_one(outcome) if is_single else _show_among_many(outcome))
+            reports += [outcome.result] if isinstance(outcome.result, Report) else []
+    reports.sort(key=lambda report: report.source)
+    if reports and not is_single:
+        summary.show_totals(reports)
+    elif sources and not reports and not any(statuses):
+        raise OcelotError("These files define no function to test. Check the paths.")
+    if not any(statuses) or (reports and not is_single):
+        _write_results(reports, *places)
+    tally = Tally.of(function for report in reports for function in report.functions)
+    is_tripped = falls_short(tally.percent, fail_under) or (fail_on_findings and tally.findings)
+    sys.exit(max(statuses) or (TRIPPED if is_tripped else 0))
+
+
+def _asked(
+    flags: list[str],
+    /,
+    paths: Sequence[Path],
+    functions: Sequence[str],
+    include: Sequence[str],
+    exclude: Sequence[str],
+    reference: str | None,
+    search: Sequence[str],
+    no_remembered: bool,
+    no_reuse: bool,
+    **given: Any,
+) -> tuple[list[Source], Options]:
+    is_for_one_source = any(given[name] for name in ("output", "ranges", "assume", "stub"))
+    given |= {"flags": flags, "search": dict(map(parse_assignment, search))}
+    selector = Selector(include, exclude)
+    if legacy := legacy_among(paths, functions, flags):
+        sources, given = [Source(legacy.config.source, (legacy.config.function,))], legacy.under(given)
+    else:
+        sources = with_functions(selector.sources(paths), functions, flags)
+    if len(sources) > 1 and is_for_one_source:
+        raise UsageError(
+            f"-o, --range, --assume and --stub are for one source, and there are {len(sources)}. Run each apart."
+        )
+    for text in selector.notes:
+        note(text)
+    if reference is not None and not (sources := changed_since(reference, sources, flags)):
+        say(f"No function has changed since {reference}")
+    return sources, Options(remembered=not no_remembered, reuse=not no_reuse, **given)
+
+
+def _show_one(outcome: Outcome) -> int:
+    if isinstance(outcome.result, OcelotError):
+        raise outcome.result
+    require_tests(outcome.result)
+    summary.show_functions(outcome.result, is_current=outcome.is_current)
+    return 0
+
+
+def _show_among_many(outcome: Outcome) -> int:
+    """Returns its exit status."""
+    if isinstance(result := outcome.result, NothingToTest):
+        return 0
+    if isinstance(result, OcelotError):
+        complain(result if outcome.source.name in str(result) else f"{near(outcome.source)}: {result}")
+        return status_of(result)
+    summary.show_file(result, is_current=outcome.is_current)
+    return FILE_FAILED if all(function.problem for function in result.functions) else 0
+
+
+def _write_results(reports: Sequence[Report], json: Path | None, html: Path | None, sarif: Path | None) -> None:
+    if json:
+        write_atomically(json, to_json(reports).encode())
+    if html:
+        from ocelot_lsp.ci.page import to_html
+
+        write_atomically(html, to_html(reports).encode(errors="replace"))
+    if sarif:
+        from ocelot_lsp.ci.sarif import to_sarif
+
+        write_atomically(sarif, to_sarif(reports).encode())

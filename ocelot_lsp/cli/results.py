@@ -1,0 +1,28 @@
+"""The files of results that options ask for, and the threshold of coverage."""
+
+from pathlib import Path
+
+from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.base.files import check_writable
+from ocelot_lsp.cli.display import say
+from ocelot_lsp.project.database import COMMANDS_FILE
+from ocelot_lsp.project.settings import FILE_NAME
+from ocelot_lsp.project.sources import RANGES_SUFFIX
+
+
+def check_places(*paths: Path | None) -> None:
+    """Before the work is done."""
+    given = [path for path in paths if path]
+    for path in given:
+        if path.suffix in (".c", ".h", RANGES_SUFFIX) or path.name in (COMMANDS_FILE, FILE_NAME):
+            raise UsageError(f"A report would replace {path}, which is the project's. Name another file.")
+        if [other.resolve() for other in given].count(path.resolve()) > 1:
+            raise UsageError(f"Two reports would go to {path}. Give each a file of its own.")
+        check_writable(path.absolute())
+
+
+def falls_short(percent: float, least: float | None) -> bool:
+    if least is None or percent >= least:
+        return False
+    say(f"{percent:g}% of the branches are covered, and --fail-under asks for {least:g}%")
+    return True

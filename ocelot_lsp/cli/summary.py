@@ -1,0 +1,62 @@
+"""What `ocelot generate` says: a line for each function of one source, or for each of many sources."""
+
+from collections.abc import Sequence
+
+from ocelot_lsp.cli.display import near, note, say
+from ocelot_lsp.output.report import FindingReport, Report, Tally, counted
+
+_MOST_OPEN_GOALS = 10  # shown for one function; the report has them all
+_NO_EXAMPLES = "With no examples, the assertions record what the code does today, right or wrong."
+
+
+def show_functions(report: Report, *, is_current: bool) -> None:
+    is_alone = len(report.functions) == 1
+    for function in report.functions:
+        say(f"{function.name}: {function.summary}")
+        goals = [goal for goal in function.goals if goal.status == "open" and not function.problem]
+        for goal in goals[:_MOST_OPEN_GOALS] if is_alone else ():
+            say(f"  {near(report.source)}:{goal.line}: {goal.text}: {goal.reason}")
+        for finding in (*function.findings, *(function.cautions if is_alone else ())):
+            _show_finding(report, finding)
+    for text in report.notes:
+        note(text)
+    if not any(function.model for function in report.functions):
+        say(_NO_EXAMPLES)
+    if not report.test_file.exists():
+        say("Your existing tests miss nothing that Ocelot can reach, so no file was written")
+    elif is_current:
+        say(f"{near(report.test_file)} is up to date")
+    else:
+        say(f"Wrote {near(report.test_file)}{_searched([report])}")
+    if report.findings_file:
+        say(f"{'Kept' if is_current else 'Wrote'} {near(report.findings_file)}, whose tests fail")
+
+
+def show_file(report: Report, *, is_current: bool) -> None:
+    say(f"{near(report.source)}: {Tally.of(report.functions)}{' (up to date)' * is_current}")
+    for function in report.functions:
+        for finding in function.findings:
+            _show_finding(report, finding)
+
+
+def show_totals(reports: Sequence[Report]) -> None:
+    if untested := [(report, each) for report in reports for each in report.functions if each.problem]:
+        say("Without tests:")
+    for report, function in untested:
+        say(f"  {near(report.source)}: {function.name}: {function.problem}")
+    for text in dict.fromkeys(text for report in reports for text in report.notes):
+        note(text)
+    functions = [function for report in reports for function in report.functions]
+    if not any(function.model for function in functions):
+        say(_NO_EXAMPLES)
+    say(f"{counted(len(reports), 'file')}: {Tally.of(functions)}{_searched(reports)}")
+
+
+def _searched(reports: Sequence[Report]) -> str:
+    searched = [each.reused for report in reports for each in report.functions if each.stop]
+    return f"; {searched.count(False)} searched, {searched.count(True)} unchanged" * any(searched)
+
+
+def _show_finding(report: Report, finding: FindingReport) -> None:
+    level = "caution" if finding.is_caution else "finding"
+    say(f"  {near(report.source)}:{finding.line}: {level}: with {finding.input}, {finding.message}")

@@ -1,0 +1,67 @@
+"""What the search for one function came to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ocelot_lsp.frontend.goals import Flow
+from ocelot_lsp.frontend.mutants import Mutant
+from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.harness.outcome import Ending, GoalSet, members
+from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.search.archive import Proof, Remark
+from ocelot_lsp.search.budget import Stop
+from ocelot_lsp.suite.cases import Case
+from ocelot_lsp.suite.findings import Faults
+
+if TYPE_CHECKING:
+    from ocelot_lsp.symbolic.paths import Path
+
+
+@dataclass(frozen=True)
+class Explored:
+    plan: Plan
+    cases: tuple[Case, ...]
+    kept: GoalSet  # covered by the user's own tests
+    spoiled: Mapping[int, Ending]  # goals that only bad runs reached
+    stop: Stop
+    evaluations: int
+    seconds: float
+    proofs: Mapping[int, Proof]
+    remarks: Mapping[int, Remark]
+    refuted: tuple[int, ...]  # goals that were proved dead and then reached, which is a fault of Ocelot's
+    notes: tuple[str, ...]
+    paths: Sequence["Path"]
+    mutants: tuple[Mutant, ...]  # those that the cases were tried on
+    faults: Faults
+    reused: bool = False  # from an earlier run
+
+    def is_dead(self, goal: int) -> bool:
+        return goal in self.proofs and not self.proofs[goal].limited
+
+    def reasons(self, covered: GoalSet, wording: Wording) -> dict[int, str]:
+        """Why each goal outside `covered` is open or unreachable."""
+        scene = self.plan.scene
+        flow: Flow = scene.function.flow
+        found = 0
+        for case in self.cases:
+            found |= case.outcome.hits
+        blockers = flow.frontier({*members(covered | found), *self.spoiled})
+        limits = " and ".join(
+            ["the ranges"] * bool(self.plan.used_ranges) + ["the preconditions"] * bool(scene.assumption)
+        )
+        reasons = {}
+        for goal in (goal.id for goal in flow.goals if not covered >> goal.id & 1):
+            if found >> goal & 1:
+                reasons[goal] = "its test did not build or pass outside Ocelot, and was left out"
+            elif proof := self.proofs.get(goal):
+                reasons[goal] = f"no input within {limits} reaches it: " * proof.limited + wording.say(proof.reason)
+            elif goal in self.spoiled:
+                reasons[goal] = f"every run that reached it {self.spoiled[goal].words}"
+            elif (blocker := blockers.get(goal, goal)) != goal and blocker not in self.proofs:
+                reasons[goal] = f"it lies behind the open branch on line {flow.goals[blocker].line}"
+            else:
+                reasons[goal] = f"no input {f'within {limits} ' if limits else ''}reached it before {self.stop.value}"
+                obstacle = wording.say(self.remarks.get(goal, Remark()).obstacle)
+                reasons[goal] += f"; {obstacle}" if obstacle else ""
+        return reasons

@@ -10,20 +10,19 @@ timed first, and sampled in a second run with a cache of its own.
 
 import argparse
 import os
-import re
 import shutil
 import statistics
 import subprocess
 import tempfile
 import threading
 import time
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 from corpus import MANIFEST
 from judge import Subject, Verdict, find_subjects, judge
 from libfuzzer_peer import harness
+from measuring import family, megabytes
 
 from ocelot_lsp import Observer
 from ocelot_lsp.pipeline.asking import request_to_search
@@ -44,22 +43,6 @@ int triangle(int a, int b, int c)
 """
 
 
-def family_of(parent: int) -> list[int]:
-    children, family = defaultdict(list), [parent]
-    for process in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
-        with suppress(OSError, IndexError):
-            children[int(Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[1])] += [int(process)]
-    for process in family:
-        family += children[process]
-    return family
-
-
-def kilobytes_of(process: int) -> int:
-    with suppress(OSError, TypeError):
-        return int(re.search(r"^Pss:\s+(\d+)", Path(f"/proc/{process}/smaps_rollup").read_text(), re.MULTILINE)[1])
-    return 0
-
-
 def is_generator(process: int) -> bool:
     with suppress(OSError):
         return b"\0generate\0" in Path(f"/proc/{process}/cmdline").read_bytes()
@@ -72,13 +55,13 @@ def measured(subject: Subject, options: argparse.Namespace, scratch: str) -> tup
 
     def watch() -> None:
         while not done.wait(0.1):
-            if any(map(is_generator, family := family_of(os.getpid())[1:])):
-                peak[0] = max(peak[0], sum(map(kilobytes_of, family)))
+            if any(map(is_generator, members := family(os.getpid())[1:])):
+                peak[0] = max(peak[0], megabytes(members))
 
     (watcher := threading.Thread(target=watch)).start()
     os.environ["XDG_CACHE_HOME"] = f"{scratch}/sampled-cache"
     try:
-        return judge(subject, options, Path(tempfile.mkdtemp(dir=scratch))), peak[0] / 1024
+        return judge(subject, options, Path(tempfile.mkdtemp(dir=scratch))), peak[0]
     finally:
         os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
         done.set()

@@ -146,8 +146,11 @@ def judge(root: Path) -> None:
     counts = [list(map(int, each)) for each in re.findall(r"Checks: (\d+), Failures: (\d+), Errors: (\d+)", ran.stdout)]
     tests, failed = sum(each[0] for each in counts), sum(each[1] + each[2] for each in counts)
     print(
-        f"  under the sanitizers: {len(counts)} suites, {tests} tests, {failed} failed; make ended with {ran.returncode}"
+        f"  under the sanitizers: {len(counts)} suites, {tests} tests, {failed} failed; make's status {ran.returncode}"
     )
+
+    excused = sum(file.read_bytes().count(b"leaves_memory = 1;") for file in root.glob("tests/test_*.c"))
+    print(f"  {excused} tests turn the leak check off")
 
     (root / "build/flush.h").write_text(FLUSH)
     shutil.rmtree(root / "build/gcov", ignore_errors=True)
@@ -170,9 +173,8 @@ def judge(root: Path) -> None:
         (each, each["problem"] or next((goal["reason"] for goal in each["goals"] if goal["reason"]), ""))
         for each in rest
     ]
-    print(
-        f"  of the rest, {sum(not each['tests'] for each in rest)} have no test, and {sum(not why for _, why in reasons)} no reason"
-    )
+    untested, unexplained = sum(not each["tests"] for each in rest), sum(not why for _, why in reasons)
+    print(f"  of the rest, {untested} have no test, and {unexplained} no reason")
     (root / "rest.txt").write_text("".join(f"{each['name']} ({each['tests']} tests): {why}\n" for each, why in reasons))
 
 

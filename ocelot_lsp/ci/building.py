@@ -54,7 +54,7 @@ class Workshop:
         asked = {file.resolve(): None for file in (*recorded, *(project.root / name for name in project.settings.link))}
         linker = Linker(project, Path(tempfile.mkdtemp(dir=self.scratch)), self.templates, self._observer)
         coverage = [word for word in self._options if word == "--coverage"]
-        program = [str(self.compiled(own, project.compiler)), *coverage, *self._check.linking.words()]
+        program: list[str | Path] = [self.compiled(own, project.compiler), *coverage, *self._check.linking.words()]
         linkage = linker.completing(program, [file for file in asked if file.is_file() and file != project.source])
         recipe = Recipe(project, (*linker.flagged_files, *linkage.files))
         linking = flags.where(lambda flag: flag in flags.linking.items or flag[0].startswith(("-f", "--coverage")))

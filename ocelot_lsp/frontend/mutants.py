@@ -69,7 +69,7 @@ def _mutants(body: Node) -> Iterator[Mutant]:
 
 def _of(node: Node, parent: Node, position: int, outer: Node) -> Iterator[Mutant]:
     first = _STATEMENTS_FROM.get(parent.kind)
-    if first is not None and position >= first % len(parent.children) and _can_go(node):
+    if first is not None and _can_go(node) and position >= first % len(parent.children):
         yield Mutant(node, Change.REMOVAL)
     if node.kind is Is.CONSTANT:
         is_switch = _CONDITION_AT.get(parent.kind) == position

@@ -19,7 +19,7 @@ from ocelot_lsp.project.flags import is_c_file, is_file
 from ocelot_lsp.project.project import Project
 
 _UNDEFINED = re.compile(r"undefined reference to [`']([^']+)'|undefined symbol: (\S+)")
-_OF_SANITIZERS = ("__asan_", "__ubsan_", "__sanitizer_", "__start_asan", "__stop_asan")
+_OF_SANITIZERS = re.compile(rb"(?<=\0)__(?:asan|ubsan|sanitizer)_\w+(?=\0)")
 
 
 @dataclass(frozen=True)
@@ -89,13 +89,19 @@ class Linker:
     def _missing(self, program: Sequence[str | Path], files: Sequence[Path]) -> frozenset[str]:
         """Under AddressSanitizer a file needs the most, since that keeps each of its tables of functions."""
         options = options_for(STRICT, self._project.compiler, linked=True) if files or self.flagged_files else ()
-        result = self.link([*program, *self.objects(files, options)], self._scratch / "probe")
+        inputs = [*program, *self.objects(files, options)]
+        objects = (each for each in inputs if isinstance(each, Path) and each.suffix == ".o")
+        hooks = {name.decode() for each in objects for name in _OF_SANITIZERS.findall(each.read_bytes())}
+        # A linker takes seconds to word its complaints about those.
+        result = self.link(
+            [*inputs, "-Wl,-S", *(f"-Wl,--defsym={name}=main" for name in sorted(hooks))], self._scratch / "probe"
+        )
         missing = {first or second for first, second in _UNDEFINED.findall(result.errors)}
         if result.status and not missing:
             raise OcelotError(
                 f"Cannot link with the given flags: {result.complaint}. Check the libraries that they name."
             )
-        return frozenset(symbol for symbol in missing if not symbol.startswith(_OF_SANITIZERS))
+        return frozenset(missing)
 
     def _cc(self, arguments: Sequence[str | Path]) -> Finished:
         return run([*self._project.compiler.command, *arguments], cwd=self._scratch, observer=self._observer)

@@ -272,7 +272,7 @@ class Runner:
     def replay(self, given: Input) -> Outcome:
         """Under the sanitizers, in varied surroundings. The hits are those that every variant made."""
         outcomes: list[Outcome] = []
-        for variant in self.variants(2):
+        for variant in self.variants(2, wary_of_makers=False):
             self._begin_replay(given, variant, pause=False)
             outcomes.append(self._outcome(0))
             if not outcomes[-1].ending.is_clean:
@@ -293,10 +293,13 @@ class Runner:
         blocks = self._view.sight.blocks[0 : self._view.sight.block_count]
         return [block.size for block in blocks if not block.freed] if self._outcome(0).ending.is_clean else None
 
-    def variants(self, least: int) -> Iterator[int]:
-        """Variants to replay in: more of them once a replay has read the clock or drawn a random number."""
+    def variants(self, least: int, *, wary_of_makers: bool = True) -> Iterator[int]:
+        """Variants to replay in: more of them once a replay has read the clock or drawn a random number.
+
+        A constructor that seeds a hash does so for every input, and seldom changes a result.
+        """
         yield from range(least)
-        if self._view.sight.unstable_calls:
+        if self._view.sight.unstable_calls > (0 if wary_of_makers else self._view.sight.unstable_in_making):
             yield from range(least, VARIANTS_WHEN_UNSTABLE)
 
     def agreed(self, outcomes: Sequence[Outcome]) -> Outcome:

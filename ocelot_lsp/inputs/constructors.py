@@ -38,6 +38,11 @@ class Library:
     uses: Callable[[str], int]  # how often a name stands in the project
 
 
+def is_set_up_by(maker: Maker, signature: Signature) -> bool:
+    """Whether the function does what the maker's own call does, and so must get an object that is still blank."""
+    return bool(maker.is_stored and maker.release) and _initialises(signature, maker.type.key)
+
+
 def makers_for(unit: Unit, functions: Sequence[str], library: Library, barred: Collection[str]) -> Makers:
     """No function in `barred` is used."""
     finder = _Finder(unit, functions, library, barred)
@@ -79,7 +84,9 @@ class _Finder:
     def makers(self, key: str) -> tuple[Maker, ...]:
         if key not in self._found:
             self._found[key] = ()  # an owner that leads back to this type is no use
-            self._found[key] = tuple(self._constructed(key))[:_MOST_MAKERS] or tuple(self._parts(key))[:1]
+            own = tuple(self._constructed(key))[:_MOST_MAKERS]
+            is_doubtful = all(each.is_stored and not each.release for each in own)  # it may set up only some fields
+            self._found[key] = (tuple(self._parts(key))[:1] if is_doubtful else ()) or own
         return self._found[key]
 
     def _signatures_with(self, key: str) -> list[tuple[Routine, Outline, Maker | None]]:
@@ -164,7 +171,8 @@ class _Finder:
                 is_fit = takes_object and ctype.size and is_plain_result(routine.result)
                 initialising += [(routine, outline, owner)] if is_fit else []
         candidates = allocating or initialising
-        candidates = [each for each in candidates if each[1] is own and not allocating] or candidates
+        if not allocating and any(_initialises(signature, key) for signature in own.signatures.values()):
+            candidates = [each for each in candidates if each[1] is own]  # another file's would be of another kind
         families = set()
         for routine, _, owner in sorted(candidates, key=lambda each: len(each[0].arguments)):
             release = self._release(key, routine)
@@ -214,6 +222,11 @@ class _Finder:
     def _watchers(self, key: str) -> tuple[Routine, ...]:
         getters = (routine for routine, outline in self._on_object(key) if routine.name in outline.getters)
         return tuple(each for each in getters if len(each.arguments) == 1 and each.result.is_integer)[:_MOST_WATCHERS]
+
+
+def _initialises(signature: Signature, key: str) -> bool:
+    is_named_so = _has_verb(signature.name, _INITIALISING) and not _has_verb(signature.name, _RELEASING)
+    return is_named_so and any(_points_to(parameter.type, key) for parameter in signature.parameters)
 
 
 def _points_to(ctype: CType, key: str) -> bool:

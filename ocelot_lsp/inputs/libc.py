@@ -10,10 +10,15 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def _with_large_files(text: str) -> frozenset[str]:
+    """glibc has each of these again under a name that ends in 64."""
+    return _names(text) | {f"{name}64" for name in text.split()}
+
+
 FILLS_FIRST = _names(
     "memcpy memmove memset bzero strcpy strncpy stpcpy strlcpy sprintf snprintf vsprintf vsnprintf fgets fread"
 )
-FILLS_STRUCT = _names("stat lstat fstat fstatat tcgetattr")
+FILLS_STRUCT = _with_large_files("stat lstat fstat fstatat") | {"tcgetattr"}
 LEAVES_CONTENT = _names("free expect va_start va_end va_copy prefetch")
 TAKES_CHARACTER = _names("tolower toupper isalpha isdigit isalnum isspace isupper islower isxdigit ispunct isprint")
 FORMAT_POSITION = {
@@ -62,30 +67,30 @@ class Effect(Enum):
 STATUS = {
     Effect.FILES: _names(
         "remove unlink unlinkat rmdir rename renameat mkdir mkdirat mkfifo mknod link linkat symlink symlinkat chmod"
-        " fchmod fchmodat chown fchown lchown fchownat truncate ftruncate utime utimes utimensat futimens shm_unlink"
-    ),
+        " fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimens shm_unlink"
+    )
+    | _with_large_files("truncate ftruncate"),
     Effect.PROCESSES: _names("execl execlp execle execv execvp execve execvpe fexecve daemon"),
     Effect.SIGNALS: _names("kill killpg sigqueue"),
     Effect.NETWORK: _names("connect bind listen shutdown setsockopt"),
     Effect.SYSTEM: _names("mount umount umount2 reboot chroot setuid setgid sethostname settimeofday clock_settime"),
     Effect.NONE: _names(
-        "close fsync fdatasync flock access stat lstat fstat fstatat closedir chdir fchdir usleep nanosleep pause"
-        " tcgetattr tcsetattr gethostname"
-    ),
+        "close fsync fdatasync flock access closedir chdir fchdir usleep nanosleep pause tcsetattr gethostname"
+    )
+    | FILLS_STRUCT,
 }
 # Their result is a count of bytes, or -1.
 TRANSFER = {
     Effect.NETWORK: _names("send sendto recv recvfrom"),
-    Effect.NONE: _names("read write pread pwrite readlink"),
+    Effect.NONE: _names("read write readlink") | _with_large_files("pread pwrite"),
 }
 OTHER = {
-    Effect.FILES: _names("fopen fopen64 freopen open open64 openat creat mkstemp mkostemp mkdtemp shm_open"),
+    Effect.FILES: _with_large_files("fopen freopen open openat creat mkstemp mkostemp") | _names("mkdtemp shm_open"),
     Effect.PROCESSES: _names("system popen pclose fork vfork posix_spawn posix_spawnp wait waitpid"),
     Effect.NETWORK: _names("socket accept accept4 sendmsg recvmsg getaddrinfo gethostbyname syslog vsyslog"),
     Effect.SYSTEM: _names("ioctl"),
-    Effect.NONE: _names(
-        "sleep alarm getenv isatty fdopen dup2 fcntl lseek writev readv poll select opendir readdir getpwnam getpwuid"
-    ),
+    Effect.NONE: _names("sleep alarm getenv isatty fdopen dup2 writev readv poll select opendir getpwnam getpwuid")
+    | _with_large_files("fcntl lseek readdir"),
 }
 HARMFUL = {name: effect for table in (STATUS, TRANSFER, OTHER) for effect, names in table.items() for name in names}
 

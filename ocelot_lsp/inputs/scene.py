@@ -9,6 +9,7 @@ from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, Record, array_of, struc
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.constructors import is_set_up_by
 from ocelot_lsp.inputs.invariants import CONVINCING, Invariant
 from ocelot_lsp.inputs.makers import Maker
 from ocelot_lsp.inputs.module import Module
@@ -53,7 +54,8 @@ class Scene:
     def makers_of(self, ctype: CType) -> tuple[Maker, ...]:
         """None for the type of its own module, whose sequences of calls say more."""
         is_scripted = self.module and self.module.type.key == ctype.key
-        return () if ctype.kind is not Kind.RECORD or is_scripted else self.surroundings.makers.get(ctype.key, ())
+        makers = () if ctype.kind is not Kind.RECORD or is_scripted else self.surroundings.makers.get(ctype.key, ())
+        return tuple(maker for maker in makers if not is_set_up_by(maker, self.function.signature))
 
     def releaser_of(self, ctype: CType) -> str:
         """The function that frees what a constructor of the type returns."""

@@ -8,7 +8,7 @@ from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.inputs.usage import Facts
 
 _CAPACITY = {"cap", "capacity", "alloc", "allocated", "max"}
-_SIZE = {"len", "length", "size", "sz", "siz", "bytes", "nbytes"} | _CAPACITY
+_SIZE = {"len", "length", "size", "sz", "siz", "bytes", "nbytes", "avail", "remaining"} | _CAPACITY
 _COUNT = {"n", "num", "count", "cnt", "nb", "nr", "nmemb", "nel", "nelem", "nelems", "nitems", "argc"}
 _POSITION = {"i", "j", "at", "idx", "index", "off", "offset", "pos", "position", "start", "from", "stride"}
 _END = ("end", "limit", "stop", "last")

@@ -29,7 +29,7 @@ HEADERS = {
 # What the templates call their own variables and functions.
 OWN_NAMES = frozenset(
     "main suite runner failed tcase heap_copy stream_of contents_of feed_stdin start_capture end_capture"  # noqa: SIM905
-    " keep_open stream_captures failing_allocation allocations_made".split()
+    " keep_open stream_captures failing_allocation allocations_made leaves_memory".split()
 )
 _LOCALS = frozenset({"suite", "runner", "failed", "tcase"})
 _CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(\.|->)?\b([^\W\d]\w*)""", re.DOTALL)

@@ -16,7 +16,8 @@ from ocelot_lsp.inputs.surroundings import Surroundings
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
 
-HELPERS = ("heap_copy", "stream_of", "contents_of", "keep_open", "feed_stdin", "start_capture")
+KEEPS_MEMORY = "leaves_memory"
+HELPERS = ("heap_copy", "stream_of", "contents_of", "keep_open", "feed_stdin", "start_capture", KEEPS_MEMORY)
 _UNFUSED = "#pragma STDC FP_CONTRACT OFF"
 _HELPER_NEEDS = {"feed_stdin": "stream_of", "start_capture": "contents_of"}
 _FROM_CHECK = ("stdint.h",)  # check.h includes these itself
@@ -83,7 +84,9 @@ class PreludeWriter:
         after += (self._part("inline", f"__typeof__({name})", name=name) for name in self._inline_only())
         used |= {needed for helper, needed in _HELPER_NEEDS.items() if helper in used}
         after += [self._part("fileno", "(fileno)")] * bool(used & {"keep_open", *_HELPER_NEEDS})
-        after += (self._part(name, f"{name}(") for name in HELPERS if name in used)
+        after += (
+            self._part(name, f"{name};" if name == KEEPS_MEMORY else f"{name}(") for name in HELPERS if name in used
+        )
 
         used.update(token for part in after for token in tokenize(part.text))
         headers = [

@@ -38,6 +38,7 @@ _CHARACTERS = dict(
 )
 _OPERATORS = {"+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod", "&": "and", "|": "or"}
 _OPERATOR = re.compile(r"(?<=[\w)\]]) ([-+*/%&|]) (?=[\w(])(?![^\[(]*[\])])")  # but none in an index or a call
+_CAST = re.compile(r"(?<![\w)\]])\([A-Za-z_][\w ]*\**\) ?(?=[\w(])")
 _NOISE = frozenset({"const", "unsigned", "signed", "char", "int", "long", "size_t", "void", "struct"})
 
 
@@ -156,7 +157,7 @@ def _related(node: Node, relation: str, speller: Speller) -> str:
 
 def _words(text: str) -> str:
     words: list[str] = []
-    tokens = tokenize(text.removeprefix("a condition in "))
+    tokens = tokenize(_CAST.sub("", text.removeprefix("a condition in ")))
     if tokens[1:2] == ["("] and closing(tokens, 1) == len(tokens) - 1 and len(tokens) > 4:
         tokens = tokens[:1]  # a call is known by its function
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):

@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocelot_lsp.base.files import encode
@@ -11,6 +11,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.harness.linking import library_path
+from ocelot_lsp.harness.options import STRICT, options_for
 from ocelot_lsp.harness.others import Others
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import TestFile
@@ -21,6 +22,11 @@ from ocelot_lsp.project.flags import Flags
 _NAME = "ocelot_suite.c"
 _PROMOTED_WARNING = re.compile(r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]+)=?[\],]")
 _FOR_FINDINGS = {"CK_DEFAULT_TIMEOUT": "1", "ASAN_OPTIONS": "symbolize=0", "UBSAN_OPTIONS": "", "LSAN_OPTIONS": ""}
+_FOR_AUDITS = {
+    "ASAN_OPTIONS": "exitcode=99:symbolize=0:malloc_context_size=2:allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "exitcode=99:symbolize=0",
+    "LSAN_OPTIONS": "use_stacks=0:use_registers=0",
+}
 
 
 @dataclass(frozen=True)
@@ -70,10 +76,15 @@ class Trial:
 
     def build(self, file: TestFile) -> Failure | None:
         objects = self._others.objects(self._recipe.others, self._recipe.extra.compiling.words(), as_user=True)
-        *compiles, link = self._recipe.commands(self.copy(file).name, objects, self.flags)
+        return self._compile(self._recipe, file, objects, (), ())
+
+    def _compile(
+        self, recipe: Recipe, file: TestFile, objects: Sequence[Path], options: Sequence[str], more: Sequence[str]
+    ) -> Failure | None:
+        *compiles, link = recipe.commands(self.copy(file).name, objects, self.flags)
         saved = str(self._form.project.source)
-        for words in (*([*each, *self._near.words()] for each in compiles), [*link, "-pipe", "-o", "suite"]):
-            command = [str(self._source) if word == saved else word for word in words]
+        for words in (*([*each, *self._near.words()] for each in compiles), [*link, *more, "-pipe", "-o", "suite"]):
+            command = [str(self._source) if word == saved else word for word in (*words, *options)]
             result = run(command, cwd=self._folder, observer=self._observer)
             if result.status:
                 errors = re.split(r"(?m)^(?=\S.*\b(?:error|warning): )", result.errors)
@@ -93,12 +104,41 @@ class Trial:
         expected = {each.test for each in verdicts if (each.status != "passed") == self._form.expects_failure}
         return {name for names in tests.values() for name in names} - expected
 
+    def audit(self, file: TestFile, tests: Mapping[str, Sequence[str]]) -> tuple[set[str], set[str]]:
+        """Under the sanitizers: the tests that fail, and those that only leave memory allocated.
+
+        The strict worker has an input on its heap, where a stray pointer may land in another object unnoticed.
+        """
+        project, support = self._recipe.project, self._folder / "leaks.c"
+        support.write_text(self._templates.render("trial_leaks.c.j2"))
+        options = options_for(STRICT, project.compiler, linked=True)
+        ours = replace(self._recipe, project=replace(project, flags=project.flags.ours))
+        objects = self._others.objects(self._recipe.others, options)
+        if self._compile(ours, file, objects, ["-w", *options], [str(support)]):
+            return set(), set()
+        failing, leaking = set[str](), set[str]()
+        for block, names in tests.items():
+            if suspects := self._not_passing(block, names, detect_leaks=True):
+                failing |= self._not_passing(block, names, detect_leaks=False)
+                leaking |= suspects - failing
+        return failing, leaking
+
+    def _not_passing(self, block: str, names: Sequence[str], *, detect_leaks: bool) -> set[str]:
+        """Where LeakSanitizer cannot work, as under a debugger, no test counts as leaking."""
+        options = _FOR_AUDITS | {"ASAN_OPTIONS": f"{_FOR_AUDITS['ASAN_OPTIONS']}:detect_leaks={detect_leaks:d}"}
+        verdicts, errors = self._run(block, options)
+        if detect_leaks and "LeakSanitizer has encountered a fatal error" in errors:
+            return self._not_passing(block, names, detect_leaks=False)
+        return {*names} - {each.test for each in verdicts if each.status == "passed"}
+
     def run(self, block: str) -> list[Verdict]:
         """Run one block's tests, once the file is built."""
+        return self._run(block, _FOR_FINDINGS if self._form.expects_failure else {})[0]
+
+    def _run(self, block: str, options: Mapping[str, str]) -> tuple[list[Verdict], str]:
         log = self._folder / "log"
         log.write_bytes(b"")
         env = CHECK_ENVIRONMENT | library_path(self._recipe.project)
-        env |= {"CK_RUN_CASE": block, "CK_LOG_FILE_NAME": str(log)}
-        env |= _FOR_FINDINGS if self._form.expects_failure else {}
-        run([self._folder / "suite"], cwd=self._folder, env=env, observer=self._observer)
-        return verdicts_in(log.read_bytes(), _NAME)
+        env |= {"CK_RUN_CASE": block, "CK_LOG_FILE_NAME": str(log), **options}
+        result = run([self._folder / "suite"], cwd=self._folder, env=env, observer=self._observer)
+        return verdicts_in(log.read_bytes(), _NAME), result.errors

@@ -18,7 +18,7 @@ from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.markers import Block, TestFile, tcase_of
 from ocelot_lsp.output.merge import block_name_for
-from ocelot_lsp.output.prelude import HELPERS, PreludeWriter, named_not_called
+from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter, named_not_called
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.tests import Test, write_tests
@@ -94,6 +94,9 @@ class Delivery:
         tests = {name: self._tests(each, taken) for name, each in explored.items()}
         written = sum(map(len, tests.values()))
         warnings: set[str] = set()
+        unaudited = {
+            name for name, each in explored.items() if any(case.is_intricate or case.calls for case in each.cases)
+        }
         while True:
             blocks = {self.block_for(name): name for name in tests if tests[name]}
             bodies = {block: self._body(block, explored[name], tests[name]) for block, name in blocks.items()}
@@ -112,9 +115,19 @@ class Delivery:
                 bad = self._blamed(failure, file, {block: tests[name] for block, name in blocks.items()})
             else:
                 bad = trial.unexpected({block: [test.name for test in tests[name]] for block, name in blocks.items()})
-            if not bad:
+            leaking: set[str] = set()
+            if not failure and not self._form.expects_failure and unaudited.intersection(blocks.values()):
+                doubtful = {
+                    block: [test.name for test in tests[name]] for block, name in blocks.items() if name in unaudited
+                }
+                failing, leaking = trial.audit(file, doubtful)
+                bad, unaudited = bad | failing, set()
+            if not (bad or leaking):
                 return Delivered(file, tests, written - sum(map(len, tests.values())))
-            tests = {name: [test for test in listed if test.name not in bad] for name, listed in tests.items()}
+            tests = {
+                name: [_excused(test) if test.name in leaking else test for test in listed if test.name not in bad]
+                for name, listed in tests.items()
+            }
             if failure and not any(tests.values()):
                 raise OcelotError(
                     f"The tests do not build: {failure.complaint}. No file was changed. Please report this."
@@ -188,6 +201,10 @@ class Delivery:
                 f"The test file would not build: {failure.complaint}. No file was changed; mend that first."
             )
         return bad
+
+
+def _excused(test: Test) -> Test:
+    return replace(test, statements=[*test.statements, f"{KEEPS_MEMORY} = 1;"])
 
 
 def _numbered(text: str, names: set[str], block: str) -> str:

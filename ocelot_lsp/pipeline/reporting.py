@@ -87,7 +87,10 @@ def notes_for(
     if removed := sorted(set(gone) - {block.function for block in delivered.file.blocks}):
         notes.append(f"The source no longer defines {', '.join(removed)}, so those unedited tests were removed.")
     if delivered.dropped:
-        notes.append(f"{delivered.dropped} of the tests did not build or pass with your flags, and were left out.")
+        notes.append(
+            f"{delivered.dropped} of the tests for {request.project.source.name} did not build or pass"
+            " with your flags or under the sanitizers, and were left out."
+        )
     notes += (
         f"{name}: {Stop.TIME.value}, so the same seed may give other tests."
         for name, each in explored.items()

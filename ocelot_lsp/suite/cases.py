@@ -75,3 +75,4 @@ class Case:
     remark: str = ""
     calls: tuple[Call, ...] = ()  # if it is a script, which has no objects
     claims: tuple[Invariant, ...] = ()  # that it asserts
+    is_intricate: bool = False  # it has objects that point to others, or more blocks than it releases

@@ -11,7 +11,7 @@ from ocelot_lsp.harness.outcome import Ending, Outcome
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.harness.sight import Sight
 from ocelot_lsp.inputs.scene import MOST_VARIADIC, VARIADIC, VARIADIC_TAKEN, Scene
-from ocelot_lsp.inputs.slots import Input, Slot
+from ocelot_lsp.inputs.slots import NONE, Choice, Input, Slot
 from ocelot_lsp.inputs.values import Object, objects_of
 from ocelot_lsp.suite.cases import Case, Check, Chosen, Expect
 from ocelot_lsp.suite.results import Results
@@ -29,7 +29,7 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
     objects: dict[int, Object] = {}
     freed: set[int] = set()
     name = os.fsencode(source.name)
-    unreleased = None
+    unreleased, blocks = None, 0
     if chosen.input.has_made_objects and (unreleased := runner.left_after_release(chosen.input)) is None:
         return None
     for variant in runner.variants(_VARIANTS):
@@ -40,11 +40,15 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
             objects = objects or _objects(chosen.input, runner, sight)
             freed |= {index for index in objects if sight.regions[index].freed}
             readings.append(Results(scene, chosen.input, sight, list(objects), name, unreleased))
+            blocks = sum(not block.freed for block in sight.blocks)
     outcome = runner.agreed(outcomes)
     if not outcome.ending.is_clean:
         return None
     changed = frozenset(index for reading in readings for index in reading.changed)
-    case = Case(objects, outcome, chosen.purpose, (), (), frozenset(freed), changed, ())
+    is_intricate = (
+        chosen.input.has_made_objects or _has_links(objects) or blocks > len(readings[0].owned if readings else ())
+    )
+    case = Case(objects, outcome, chosen.purpose, (), (), frozenset(freed), changed, (), is_intricate=is_intricate)
     if outcome.ending is not Ending.RETURNED:
         return replace(case, kills=score(chosen.input, (), runner, mutants).always) if mutants else case
 
@@ -71,6 +75,11 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
         unstable=tuple(dict.fromkeys(varying + first.unstable)),
         owned=tuple(owned),
     )
+
+
+def _has_links(objects: dict[int, Object]) -> bool:
+    leaves = (leaf for index, each in objects.items() if index for leaf in each.leaves)
+    return any(isinstance(leaf.value, Choice) and leaf.value.region != NONE for leaf in leaves)
 
 
 def with_zeroed_memory(given: Input, scene: Scene, runner: Runner, source: Path) -> Case | None:

@@ -163,7 +163,7 @@ struct oc_span {
 
 /* What a paused child tells about its memory. */
 struct oc_sight {
-    int32_t error, block_count, unstable_calls;
+    int32_t error, block_count, unstable_calls, unstable_in_making;
     uint64_t stack_low, stack_high;
     struct oc_span printed[2];
     struct oc_span regions[OC_MAX_REGIONS];

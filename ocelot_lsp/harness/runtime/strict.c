@@ -155,6 +155,7 @@ static void call_watched(void)
 {
     running = 0;
     shared->sight.block_count = 0; /* what makers allocated is not the call's */
+    shared->sight.unstable_in_making = unstable_calls;
     for (int i = 0; i < present_count; i++) {
         const struct placed *place = &placed[present[i]];
         char *before = place->size ? memcpy(reserve(place->size, 1), place->address, place->size) : NULL;

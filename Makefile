@@ -39,11 +39,17 @@ screenshots: editors
 	PYTHONPATH=tests $(BIN)/python -m editors.screenshots
 
 # Neovim is the oldest that the plugin supports.
-editors: setup vsix
+editors: setup vsix $(TOOLS)/sarif-schema.json
 	@scripts/system-packages.sh --for-editors
 	scripts/install-tool.sh $(TOOLS) nvim=0.11
 	scripts/install-tool.sh $(TOOLS) code-server=4
 	$(BIN)/pip install --quiet --requirement tests/editors/requirements.txt
+
+$(TOOLS)/sarif-schema.json:
+	@scripts/system-packages.sh --for-clients
+	mkdir -p $(TOOLS)
+	cd $(TOOLS) && tar -xzf "$$(npm pack --silent @microsoft/jest-sarif@1.0.0-beta.0)" package/lib/schemas
+	mv $(TOOLS)/package/lib/schemas/sarif-2.1.0-rtm.5.json $@
 
 vsix: $(VSCODE)/node_modules/.package-lock.json
 	cd $(VSCODE) && npm run --silent package

@@ -13,6 +13,7 @@ pkg-config --exists check 2>/dev/null || missing="$missing check"
 if [ "${1:-}" = --for-tests ]; then
     has clang && [ -n "$(find "$(clang -print-resource-dir)/" -name 'libclang_rt.asan*' 2>/dev/null)" ] ||
         missing="$missing clang libclang-rt-dev"
+    has "llvm-cov-$(clang -dumpversion 2>/dev/null | cut -d. -f1)" || has llvm-cov || missing="$missing llvm"
     has cmake || missing="$missing cmake"
     has git || missing="$missing git"
 elif [ "${1:-}" = --for-clients ]; then

@@ -8,9 +8,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+PATIENCE = 120  # seconds; it only ends a test that would hang
 OCELOT = [sys.executable, "-m", "ocelot_lsp"]
 SECTIONS = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -92,3 +94,40 @@ def build_as_reported(report):
     tests, failed, output = run_suite(report.root / "a.out")
     assert tests > 0 and failed == 0, output
     return tests
+
+
+def database(root, *files, flags=()):
+    """Writes the compile_commands.json that builds these files."""
+    commands = [
+        {"directory": str(root), "file": str(file), "arguments": ["cc", *flags, "-c", str(file)]} for file in files
+    ]
+    (root / "compile_commands.json").write_text(json.dumps(commands))
+    return root / "compile_commands.json"
+
+
+def machine_project(folder):
+    """A copy of the fixture whose states need their constructors."""
+    root = Path(shutil.copytree(ROOT / "tests/fixtures/machine", folder))
+    database(root, *sorted(file.name for file in root.glob("*.c")))
+    return root
+
+
+def generated(root, *arguments, env=None):
+    """Runs `ocelot generate`, which has to succeed. Returns the report's functions, by name."""
+    with tempfile.TemporaryDirectory() as folder:
+        ran = ocelot("generate", "--report", f"{folder}/r.json", *arguments, cwd=root, env=env)
+        assert (ran.returncode, ran.stderr) == (0, ""), ran.stdout
+        return {each["name"]: each for each in json.loads(Path(folder, "r.json").read_text())["functions"]}
+
+
+def snapshot(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def until(condition, explain=lambda: ""):
+    """The first true value of `condition`."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting\n{explain()}"
+        time.sleep(0.02)
+    return value

@@ -31,7 +31,7 @@ def test_the_cache_drops_what_has_gone_unused_the_longest(tmp_path, monkeypatch)
         os.utime(file, (0, 0))
     cache.cached(["a"], bytes)
 
-    cache.trim(1500)
+    cache.trim(6000)
 
     assert [len(cache.cached([name], bytes)) for name in "abc"] == [1000, 0, 0]
 

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from support import OCELOT, ROOT, ocelot, passing_tests
+from support import OCELOT, ROOT, ocelot, passing_tests, snapshot
 
 SOURCE = """\
 #include <stddef.h>
@@ -23,10 +23,6 @@ static int clamp(int x, const struct rgb *rgb, const char *name)
     return x;
 }
 """
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_list(write):

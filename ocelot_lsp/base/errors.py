@@ -7,6 +7,14 @@ from difflib import get_close_matches
 class OcelotError(Exception):
     """A file could not be given tests."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Errors travel between processes, and the arguments of a subclass need not be its message."""
+        return _restored, (type(self), *self.args), vars(self)
+
+
+def _restored(kind: type[OcelotError], *args: object) -> OcelotError:
+    return kind.__new__(kind, *args)
+
 
 class UsageError(OcelotError):
     """The request is wrong: an unknown function, a bad range, a misspelt setting."""

@@ -15,7 +15,9 @@ class Workspace:
 
     def write(self, path: Path, old: bytes | None, new: bytes) -> bool:
         """Replace `old` with `new`. Returns False, and changes nothing, if the file no longer holds `old`."""
-        lock = os.open(next(folder for folder in path.parents if folder.is_dir()), os.O_RDONLY)
+        with suppress(OSError):  # writing will say what is wrong
+            path.parent.mkdir(parents=True, exist_ok=True)  # or two runs might lock different folders
+        lock = os.open(next(folder for folder in path.resolve().parents if folder.is_dir()), os.O_RDONLY)
         try:
             with suppress(OSError):  # not every file system has locks
                 fcntl.flock(lock, fcntl.LOCK_EX)

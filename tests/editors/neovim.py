@@ -6,9 +6,9 @@ import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from editors.project import TOOLS, environment, until
+from editors.project import TOOLS, environment
 
-from support import ROOT
+from support import ROOT, until
 
 PLUGIN = ROOT / "editor-clients/neovim"
 

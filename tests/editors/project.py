@@ -4,13 +4,11 @@ import os
 import re
 import shutil
 import sys
-import time
 from pathlib import Path
 
-from support import ROOT
+from support import ROOT, until
 
 TOOLS = ROOT / "build/tools/bin"
-PATIENCE = 120  # seconds; it only ends a test that would hang
 
 GRADE = """\
 /* Marks for an exam. */
@@ -33,15 +31,6 @@ here=$(dirname "$0")
 case "$*" in *-lcheck*) while [ -e "$here/hold" ]; do echo $$ >"$here/held"; sleep 0.1; done ;; esac
 exec cc "$@"
 """
-
-
-def until(condition, explain=lambda: ""):
-    """The first true value of `condition`."""
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting\n{explain()}"
-        time.sleep(0.03)
-    return value
 
 
 def environment(home, *, with_server=True):

@@ -4,9 +4,9 @@ import re
 
 import pytest
 from editors.neovim import neovim
-from editors.project import GRADE, scores_in, until
+from editors.project import GRADE, scores_in
 
-from support import passing_tests
+from support import passing_tests, until
 
 pytestmark = pytest.mark.editor
 

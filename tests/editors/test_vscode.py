@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from editors.project import GRADE, scores_in, until
+from editors.project import GRADE, scores_in
 from editors.vscode import chromium, expect, install_extension, vscode
 
-from support import passing_tests
+from support import passing_tests, until
 
 pytestmark = pytest.mark.editor
 

@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from editors.project import PATIENCE, TOOLS, environment, until
+from editors.project import TOOLS, environment
 
-from support import ROOT
+from support import PATIENCE, ROOT, until
 
 VSIX = ROOT / "editor-clients/vscode/ocelot.vsix"
 OFFLINE = ["--disable-telemetry", "--disable-update-check", "--disable-proxy", "--disable-getting-started-override"]

@@ -57,8 +57,8 @@ class Mirror:
         """`written` are the files that it may change."""
         root, top = task.request.project.root, str(self._top)
 
-        def moved(path: str) -> str:
-            return str(self._here(path)) if path.startswith("/") and not is_of_the_machine(path, root) else path
+        def moved(path: str) -> str:  # it ends up in a cycle, so it must not hold the mirror
+            return top + path if path.startswith("/") and not is_of_the_machine(path, root) else path
 
         request: Request = _moved(task.request, moved, installed)
         for path in written:  # it may have run here before, and its answer have been lost

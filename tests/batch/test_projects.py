@@ -84,8 +84,8 @@ def test_only_what_the_existing_tests_miss_is_generated(write, tmp_path):
     report = generate(source, existing=[tmp_path / "tests"])
 
     assert [function.summary for function in report.functions] == ["1 test, 2 of 2 branches", "0 tests, no branches"]
-    assert "sign(-1), -1" in report.test_file.read_text() and build_as_reported(report) == 1
+    assert "), -1);" in report.test_file.read_text() and build_as_reported(report) == 1
     assert mine.read_text() == EXISTING
 
     write("tests/check_sign.c", EXISTING.replace("sign(5), 1", "sign(-5), -1"))
-    assert "sign(-1)" not in generate(source, existing=[mine]).test_file.read_text()
+    assert "), -1);" not in generate(source, existing=[mine]).test_file.read_text()

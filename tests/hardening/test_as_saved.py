@@ -43,7 +43,7 @@ def clean(tmp_path_factory):
 def test_every_kind_of_file(tmp_path, clean, way):
     text, goals = written_in(tmp_path / "mes données (été)", WAYS[way])
 
-    assert b"grade(55), EXTRA" in text or b"grade(55), 7" in text
+    assert b"grade(60), EXTRA" in text and b"grade(40), 0" in text
     assert goals == clean[1]
     assert text.partition(b"ocelot:begin grade")[2] == clean[0].partition(b"ocelot:begin grade")[2]
 

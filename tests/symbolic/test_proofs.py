@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
@@ -84,7 +85,7 @@ def test_an_open_goal_shows_its_nearest_input(write):
 
 def test_a_dead_solver_does_not_end_the_run(tmp_path, monkeypatch):
     monkeypatch.setattr(child, "MOST_BYTES", 1 - (64 << 20))
-    report = generate(DEAD, ["twin_counters"], output=tmp_path / "test.c", search=QUICK)
+    report = generate(shutil.copy(DEAD, tmp_path), ["twin_counters"], search=QUICK)
 
     assert "the solver died" in report.notes[0]
     assert report.functions[0].summary == "1 test, 3 of 4 branches; line 47 is open"

@@ -5,6 +5,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,7 @@ _DIRECTIVE = re.compile(
 _FEATURE_MACRO = re.compile(r"_\w*SOURCE\w*|_\w+_BITS|_REENTRANT|__STDC_WANT_\w+|NDEBUG")
 _INTERNAL_HEADER = re.compile(r"<(bits|asm|asm-generic|gnu)/")
 _STANDARDS = {0: "89", 199901: "99", 201112: "11", 201710: "17", 201711: "2x"}
+_PAGE = 1024  # bytes
 _MISSING_HEADERS = 40  # how many to pass over when listing, at one run of the preprocessor each
 
 
@@ -70,7 +73,14 @@ class Preprocessed:
 
     def line_of(self, offset: int) -> int:
         mark = self.mark_at(offset)
-        return mark.line + self.text.count(b"\n", mark.offset, offset)
+        return mark.line + self._lines_before(max(offset, mark.offset)) - self._lines_before(mark.offset)
+
+    def _lines_before(self, offset: int) -> int:
+        return self._lines_before_pages[offset // _PAGE] + self.text.count(b"\n", offset - offset % _PAGE, offset)
+
+    @cached_property
+    def _lines_before_pages(self) -> list[int]:
+        return [0, *accumulate(self.text.count(b"\n", at, at + _PAGE) for at in range(0, len(self.text), _PAGE))]
 
     def spans(self, *, system: bool) -> Iterator[tuple[int, int]]:
         ends = [mark.offset for mark in self.marks[1:]] + [len(self.text)]

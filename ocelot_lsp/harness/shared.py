@@ -62,9 +62,7 @@ class SharedMemory:
         options: dict[tuple[int, ...], int] = {}  # equal lists, as those of an array's elements, are stored once
         choices: dict[tuple[tuple[int, ...], ...], int] = {}
         totals, fields = [0, 0], {member.name: member for member in layout.records[layout.regions[0].type.key].fields}
-        self._check(len(layout.slots), limits.OC_MAX_SLOTS, "input values")
-        self._check(len(layout.regions), limits.OC_MAX_REGIONS, "input objects")
-        self._check(goal_count, limits.OC_MAX_GOALS - 8, "branches")
+        check_room_for(layout)
         for index, slot in enumerate(layout.slots):
             if slot.choices:
                 aims = tuple(
@@ -114,16 +112,21 @@ class SharedMemory:
     ) -> tuple[int, int]:
         if items not in known:
             known[items], totals[which] = totals[which], totals[which] + len(items)
-            self._check(totals[which], len(array), "choices among its inputs")
+            _check(totals[which], len(array), "choices among its inputs")
             array[known[items] : totals[which]] = items
         return known[items], len(items)
 
-    @staticmethod
-    def _check(count: int, most: int, what: str) -> None:
-        if count > most:
-            raise Untestable(
-                f"it has {count} {what}, and the limit is {most}. Test a smaller function, or narrow the ranges."
-            )
+
+def check_room_for(layout: Layout) -> None:
+    _check(len(layout.slots), protocol().names.OC_MAX_SLOTS, "input values")
+    _check(len(layout.regions), protocol().names.OC_MAX_REGIONS, "input objects")
+
+
+def _check(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise Untestable(
+            f"it has {count:,} {what}, and the limit is {most:,}. Test a smaller function, or narrow the ranges."
+        )
 
 
 def _nameless_file() -> int:

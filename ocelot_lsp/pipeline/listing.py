@@ -1,7 +1,6 @@
 """The functions of a file, for an editor or `ocelot list`. This runs nothing that the repository names."""
 
 import re
-from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -48,7 +47,7 @@ def list_functions(project: Project, text: bytes, observer: Observer | None) -> 
         definition = unit.definitions[name]
         parameters = tuple(_parameter(each, heads.written(each.start, each.end)) for each in signature.parameters)
         head = heads.written(definition.start, definition.body_start)
-        lines = (heads.line_of(offset) for offset in (definition.name_offset, definition.start, definition.end))
+        lines = map(unit.preprocessed.line_of, (definition.name_offset, definition.start, definition.end))
         functions.append(FunctionInfo(name, readable(head.encode(errors="surrogateescape")), parameters, *lines))
     return functions
 
@@ -67,15 +66,10 @@ class _Heads:
         self._preprocessed = preprocessed
         self._wording = Wording(preprocessed, source, text)
         self._lines = text.splitlines()
-        self._line_ends = [found.start() for found in re.finditer(b"\n", preprocessed.text)]
-
-    def line_of(self, offset: int) -> int:
-        mark = self._preprocessed.mark_at(offset)
-        return mark.line + bisect_left(self._line_ends, offset) - bisect_left(self._line_ends, mark.offset)
 
     def written(self, start: int, end: int) -> str:
         expanded = self._preprocessed.text[start:end]
-        lines = b"".join(self._lines[self.line_of(start) - 1 : self.line_of(end)])
+        lines = b"".join(self._lines[self._preprocessed.line_of(start) - 1 : self._preprocessed.line_of(end)])
         is_as_written = b"".join(expanded.split()) in b"".join(lines.split())
         return _tidy(expanded) if is_as_written else self._wording.declaration(start, end)
 

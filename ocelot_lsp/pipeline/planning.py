@@ -8,6 +8,7 @@ from functools import cache, partial
 from ocelot_lsp.base.errors import Untestable, UsageError
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.harness.shared import check_room_for
 from ocelot_lsp.inputs.fitting import fit, names_nothing
 from ocelot_lsp.inputs.invariants import Invariant
 from ocelot_lsp.inputs.plan import Plan
@@ -16,6 +17,7 @@ from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.surroundings import Surroundings
 from ocelot_lsp.inputs.usage import Scan, Usage
 from ocelot_lsp.inputs.variables import variables_of
+from ocelot_lsp.pipeline.limits import Limits
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
 
@@ -55,7 +57,7 @@ def plan_targets(
 ) -> Planned:
     unit, file = subject.unit, subject.ranges_file
     given = tuple(parse_range(text, unit) for text in request.ranges)
-    scenes = Scenes(unit, subject.targets, subject.surroundings)
+    scenes, limits = Scenes(unit, subject.targets, subject.surroundings), Limits(unit)
     plans, problems, stale, limited = {}, {}, list(subject.stale), []
     for name in subject.targets:
         own = () if name in request.refreshed else given
@@ -65,6 +67,7 @@ def plan_targets(
         try:
             if error := unit.functions[name].error:
                 raise Untestable(f"{error}. {_LACKS if _BEYOND_LIBCLANG.search(error) else 'Mend that first.'}")
+            limits.check(name)
             scene = replace(
                 scenes.of(name, subject.assumptions.get(name, "")), ranges=own, module=subject.modules.get(name)
             )
@@ -72,10 +75,12 @@ def plan_targets(
                 variables = tuple(variables_of(scene.function, unit))
                 scene = replace(scene, invariants=tuple(invariants[name]), variables=variables)
             plans[name], faults = fit(scene, list(entries))
+            check_room_for(plans[name].layout)
             if plans[name].used_ranges:  # a script knows nothing of ranges
                 plans[name] = replace(plans[name], scene=replace(plans[name].scene, module=None))
         except Untestable as problem:
             problems[name] = str(problem)
+            plans.pop(name, None)
             continue
         for text, fault in faults.items():
             if not fault.is_stale:

@@ -6,7 +6,6 @@ if TYPE_CHECKING:
     from ocelot_lsp.api import generate, list_functions
     from ocelot_lsp.base.errors import Cancelled, OcelotError, UsageError
     from ocelot_lsp.base.observer import Observer
-    from ocelot_lsp.base.workspace import Workspace
     from ocelot_lsp.output.report import (
         Evaluation,
         FindingReport,
@@ -42,14 +41,12 @@ __all__ = [
     "Runs",
     "Survivor",
     "UsageError",
-    "Workspace",
     "generate",
     "list_functions",
 ]
 _HOMES = (
     "base.errors",
     "base.observer",
-    "base.workspace",
     "output.report",
     "api",
     "pipeline.listing",

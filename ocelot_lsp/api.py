@@ -1,4 +1,4 @@
-"""`list_functions` and `generate`: the Python API, which the server uses too."""
+"""`list_functions` and `generate`: the Python API. The server has private twins of them, for an editor's buffers."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,10 +15,15 @@ from ocelot_lsp.project.project import open_project
 
 
 def list_functions(
-    source: StrPath, *, flags: Sequence[str] = (), observer: Observer | None = None, workspace: Workspace | None = None
+    source: StrPath, *, flags: Sequence[str] = (), observer: Observer | None = None
 ) -> list[FunctionInfo]:
     """The functions that `source` defines, as far as it can be parsed. No code of the project runs."""
-    workspace = workspace or Workspace()
+    return list_functions_in(Workspace(), source, flags, observer)
+
+
+def list_functions_in(
+    workspace: Workspace, source: StrPath, flags: Sequence[str], observer: Observer | None
+) -> list[FunctionInfo]:
     path = existing_source(source, workspace)
     project = open_project(path, Flags.parse(many(flags), Path.cwd()), trusted=False)
     return listing.list_functions(project, workspace.read(path) or b"", observer)
@@ -52,7 +57,6 @@ def generate(
     reuse: bool = True,
     template: StrPath | None = None,
     observer: Observer | None = None,
-    workspace: Workspace | None = None,
 ) -> Report:
     """Write Check tests for `functions`, or for all of the source's. This compiles and runs the source.
 
@@ -84,12 +88,15 @@ def generate(
         reuse=reuse,
         template=template,
     )
-    workspace = workspace or Workspace()
+    return generate_in(Workspace(), source, options, observer or Observer())
+
+
+def generate_in(workspace: Workspace, source: StrPath, options: Options, observer: Observer) -> Report:
     request = request_for(source, options, workspace)
     if not (report := recall(request, workspace)):
         from ocelot_lsp.pipeline.generation import run_generation
 
-        generated = run_generation(request, observer or Observer(), workspace)
+        generated = run_generation(request, observer, workspace)
         remember(request, generated, workspace)
         report = generated.report
     require_tests(report)

@@ -11,9 +11,7 @@ from pygls.lsp.client import LanguageClient
 from pygls.protocol import default_converter
 from pygls.uris import to_fs_path
 
-from support import OCELOT
-
-PATIENCE = 120  # seconds; it only ends a test that would hang
+from support import OCELOT, PATIENCE
 
 NO_CAPABILITIES = types.ClientCapabilities()
 

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from ocelot_lsp import Cancelled, Observer, OcelotError, Workspace, generate
+from ocelot_lsp import Cancelled, Observer, OcelotError, api, generate
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.pipeline.asking import Options
 
 from support import build_as_reported, open_goals, passing_tests
 
@@ -34,7 +36,7 @@ def edit(path, old, new):
 def test_the_same_run_changes_nothing(source):
     path = generate(source).test_file
     before = path.read_bytes()
-    generate(source, ["sign"])
+    generate(source, ["sign"], reuse=False)
 
     assert path.read_bytes() == before
 
@@ -175,7 +177,7 @@ def test_an_unsaved_buffer_is_tested_and_the_user_is_told_to_save(source, write)
         def read(self, path):
             return unsaved if path == source else super().read(path)
 
-    report = generate(source, ["capped"], workspace=Editor())
+    report = api.generate_in(Editor(), source, Options(functions=["capped"]), Observer())
 
     assert source.read_text() == SOURCE
     assert report.notes == ("Save sign.c before you build the tests: they are for its unsaved text.",)

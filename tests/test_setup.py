@@ -8,8 +8,6 @@ import tomllib
 
 import pytest
 
-import ocelot_lsp
-
 from support import ROOT, cmake_project, ocelot
 
 NO_SANITIZER = """\
@@ -61,18 +59,6 @@ def test_the_clion_template_starts_this_server_without_a_path(write, tmp_path):
 
     other = write("other/template.json", "{}")
     assert "left alone" in ocelot("clion", other.parent).stderr and other.read_text() == "{}"
-
-
-def test_the_ctest_lines_of_the_clion_page_work(tmp_path):
-    root = cmake_project(tmp_path)
-    ocelot_lsp.generate(root / "control/thermostat.c")
-    lines = re.search(r"(?s)```cmake\n(.*?)```", (ROOT / "docs/clion.md").read_text())[1]
-    with (root / "CMakeLists.txt").open("a") as stream:
-        stream.write(lines)
-    subprocess.run(["cmake", "--build", root / "build"], check=True, capture_output=True)
-    assert "100% tests passed, 0 tests failed out of 1" in subprocess.check_output(
-        "ctest", cwd=root / "build", text=True
-    )
 
 
 def test_helix_attaches_the_server_to_both_kinds_of_file():

@@ -58,7 +58,7 @@ def test_a_skeleton_has_the_same_calls_and_no_assertions(write, tmp_path):
 def test_a_seed_gives_the_same_bytes_and_the_default_is_fixed(tmp_path):
     source = ROOT / "tests/cases/hard_sorted_list.c"
     first, again, other = (
-        written(source, output=tmp_path / f"{n}.c", seed=seed) for n, seed in enumerate((None, 0, 7))
+        written(source, output=tmp_path / f"{n}.c", seed=seed, reuse=False) for n, seed in enumerate((None, 0, 7))
     )
 
     assert first == again != other

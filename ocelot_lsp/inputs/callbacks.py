@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cached_property
 from itertools import repeat
 
 from ocelot_lsp.frontend.ctype import CType
@@ -63,7 +64,11 @@ class Callbacks:
 
     def _compared_with(self, function: CType) -> list[str]:
         """The unit's own functions of this type that the code takes the address of."""
+        return [name for name, identity in self._pointed_to if identity == function.identity][:_MOST_KNOWN]
+
+    @cached_property
+    def _pointed_to(self) -> list[tuple[str, str]]:
         usage, unit = self._scene.usage, self._scene.unit
         called = {call.children[0].bare for call in usage.nodes(Is.CALL)}
         nodes = (node for node in usage.nodes(Is.FUNCTION) if node not in called and node.name in unit.functions)
-        return list(dict.fromkeys(node.name for node in nodes if node.type.identity == function.identity))[:_MOST_KNOWN]
+        return list(dict.fromkeys((node.name, node.type.identity) for node in nodes))

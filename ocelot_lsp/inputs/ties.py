@@ -110,6 +110,11 @@ def _may_be_array(sibling: Sibling) -> bool:
     return not is_object or (sibling.facts.moved and ctype.inner.size > 0)
 
 
+def is_any_buffers_length(name: str) -> bool:
+    """As `n` and `len` are, and `srclen` is not."""
+    return set(words_in(name)) <= _SIZE | _COUNT
+
+
 def _is_length(name: str, *, counts: bool = True) -> bool:
     known = _SIZE | _COUNT if counts else _SIZE
     return any(word in known - {"max"} or word.endswith(("len", "size", "siz")) for word in words_in(name))

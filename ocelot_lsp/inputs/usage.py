@@ -17,6 +17,7 @@ from ocelot_lsp.inputs import libc
 
 _DEEPEST = 3  # levels of pointer that facts are followed through
 _MOST_SOURCES = 32
+_MOST_FOLLOWED = 400  # places that a value goes to, the nearest first
 _ARITHMETIC = ("+", "-", "*", "/", "%", "<<", ">>", "^")
 _STEPS = ("++", "--", "x++", "x--")
 
@@ -78,16 +79,12 @@ class Facts:
     def absorb(self, other: "Facts") -> None:
         for name, theirs in vars(other).items():
             if theirs:
-                ours = getattr(self, name)
-                setattr(
-                    self,
-                    name,
-                    ours + theirs
-                    if isinstance(ours, list)
-                    else max(ours, theirs)
-                    if name == "reach"
-                    else ours | theirs,
-                )
+                if isinstance(ours := getattr(self, name), list):
+                    ours += theirs
+                elif isinstance(ours, set):
+                    ours |= theirs
+                else:
+                    setattr(self, name, max(ours, theirs))
 
 
 class Scan:
@@ -278,7 +275,7 @@ class Usage:
             total, found, seen = Facts(), [place], {place}
             for current in found:
                 total.absorb(self.own(current))
-                for depth, target in self._flows.get(current.base, ()):
+                for depth, target in self._flows.get(current.base, ()) if len(found) < _MOST_FOLLOWED else ():
                     following = target.deeper(current.depth - depth)
                     if current.depth >= depth and following.depth <= _DEEPEST and following not in seen:
                         seen.add(following)

@@ -10,6 +10,7 @@ from lsprotocol import types
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.output.report import Report
+from ocelot_lsp.pipeline.asking import Options
 from ocelot_lsp.pipeline.finding import is_test_file
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.ranges import Given, remember
@@ -42,10 +43,8 @@ async def generate_tests(session: Session, wish: Wish, token: types.ProgressToke
     source, function, given = wish.source, wish.function, wish.given
     notes = await remember(session, source, function, given) if wish.remember and function and given else []
     run, workspace = Run(Job.GENERATING, real(source), function, token), EditorWorkspace(session, source)
-    work = partial(
-        api.generate,
-        source,
-        [function] if function else [],
+    asked = Options(
+        functions=[function] if function else [],
         output=wish.test_file,
         ranges=given.texts,
         assume=given.preconditions or (),
@@ -56,11 +55,9 @@ async def generate_tests(session: Session, wish: Wish, token: types.ProgressToke
         skeleton=wish.skeleton,
         inline=wish.inline,
         line=wish.line,
-        observer=run,
-        workspace=workspace,
     )
     async with showing_progress(session.editor, run):
-        report = await session.runs.carry_out(run, work)
+        report = await session.runs.carry_out(run, partial(api.generate_in, workspace, source, asked, run))
 
     test_uri = session.documents.uri_of(report.test_file, source)
     first = min(

@@ -171,5 +171,5 @@ class _OneVersion(Workspace):
 
 
 def _parse(document: Document, observer: Observer) -> Listing:
-    functions = api.list_functions(document.file, observer=observer, workspace=_OneVersion(document))
+    functions = api.list_functions_in(_OneVersion(document), document.file, (), observer)
     return Listing(document.text, tuple(functions))

@@ -14,6 +14,7 @@ from ocelot_lsp.inputs.ranges import spelled
 from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Look, Number, Oddness, Role
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
+from ocelot_lsp.inputs.ties import is_any_buffers_length
 from ocelot_lsp.suite.shrinker import Change
 
 MODEST = 1000  # as OC_MODEST: the size of number that programs pass every day
@@ -197,9 +198,11 @@ class Judge:
         ):
             return None  # an offset, a stride or the length of another buffer says how much there has to be
         empty, *longer = [self._blames([{region.length: count}]) == [self._blame] for count in (0, 4, 5, 8)]
-        if length.store and all(longer):
-            return Verdict()
-        return Verdict() if not empty and self._given[region.length] > 0 else None
+        if not ((length.store and all(longer)) or (not empty and self._given[region.length] > 0)):
+            return None
+        is_shared = sum(each.length == region.length for each in self._regions) > 1
+        name = spelled(length.path, every=False)
+        return Verdict(f"{name} may be another buffer's length" * (is_shared and not is_any_buffers_length(name)))
 
     def _externals(self) -> Iterator[str]:
         externals = self._scene.unit.externals

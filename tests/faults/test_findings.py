@@ -82,3 +82,16 @@ def test_an_edited_finding_outlives_its_fault(write):
 
     assert found(generate(source)) == []
     assert "ck_assert_int_eq(share(6, 0), 0);" in file.read_text()
+
+
+def test_a_length_that_may_be_another_buffer_s_gives_no_finding(write):
+    text = """#include <string.h>
+    void label(char *out, const char *source, size_t srclen) {
+        memcpy(out, "[", 1);
+        memcpy(out + 1, source, srclen < 20 ? srclen : 20);
+    }
+    void copy(char *to, const unsigned char *from, size_t n) { for (size_t i = 0; i <= n; i++) to[i] = n ? from[0] : 0; }
+    """
+    label, copy = generate(write("label.c", text)).functions
+
+    assert label.findings == () and [finding.kind for finding in copy.findings] == ["out-of-bounds"]

@@ -14,6 +14,7 @@ from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.output.report import FunctionReport, Report, Tally
 from ocelot_lsp.pipeline.finding import tests_in
 
+_ENDS_SOMETHING = re.compile(r"|(#|//).*|.*([;}]|\*/)")
 _STATUSES = {"covered": "covered", "unreachable": "dead", "open": "open"}
 
 
@@ -22,6 +23,7 @@ class _Line:
     text: str
     marks: list[tuple[str, str]] = field(default_factory=list)  # for each branch, its status and its words
     remarks: list[tuple[str, str]] = field(default_factory=list)  # each one's kind, and its words
+    survivors: list[str] = field(default_factory=list)
     function: "_Function | None" = None  # that starts here
 
     @property
@@ -71,7 +73,7 @@ def _file(report: Report, root: Path) -> _File:
         return lines[min(max(number, 1), len(lines)) - 1]
 
     for each in report.functions:
-        first = next((goal.line for goal in each.goals), 0)
+        first = _head_above(lines, each.goals[0].line) if each.goals else 0
         functions.append(_Function(each, first, Tally.of([each]), tests[each.name], failing[each.name]))
         if first:
             at(first).function = at(first).function or functions[-1]
@@ -84,8 +86,15 @@ def _file(report: Report, root: Path) -> _File:
             words = f"In {each.name}, with {finding.input}, {finding.message}"
             at(finding.line).remarks.insert(0, ("caution" if finding.is_caution else "finding", words))
         for survivor in each.mutation.survivors if each.mutation else ():
-            at(survivor.line).remarks.append(("mutant", f"No test fails if {survivor.text}"))
+            at(survivor.line).survivors.append(survivor.text)
     return _File(os.path.relpath(report.source, root), Tally.of(report.functions), functions, lines, report.notes)
+
+
+def _head_above(lines: Sequence[_Line], number: int) -> int:
+    """The line on which the definition starts whose body starts on this one."""
+    while 1 < number <= len(lines) and not _ENDS_SOMETHING.fullmatch(lines[number - 2].text.strip()):
+        number -= 1
+    return number
 
 
 def _lines_of(path: Path) -> list[str]:

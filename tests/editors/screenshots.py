@@ -1,6 +1,7 @@
-"""Takes the manual's pictures of both dialogs, in a light and a dark theme: `make screenshots`."""
+"""Takes the manual's pictures of the report, and of both dialogs in a light and a dark theme: `make screenshots`."""
 
 import html
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from editors.neovim import neovim
 from editors.project import Project
 from editors.vscode import chromium, expect, install_extension, vscode
 
-from support import ROOT
+from support import ROOT, generated
 
 IMAGES = ROOT / "docs/images"
 THEMES = {"dark": "Default Dark Modern", "light": "Default Light Modern"}
@@ -48,12 +49,20 @@ def as_html(screen):
     return f'<pre style="font:15px/18px monospace;width:max-content">{rows}</pre>'
 
 
+def shoot_report(browser, folder):
+    generated(shutil.copytree(ROOT / "examples", folder), "stats.c", "--html", "report.html")
+    page = browser.new_page(viewport={"width": 1000, "height": 600})
+    page.goto((folder / "report.html").as_uri())
+    page.locator("section.file").screenshot(path=IMAGES / "report.png")
+
+
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         project, extensions = Project(Path(scratch, "radio")), install_extension(Path(scratch))
         pages = {shade: neovim_page(project, shade) for shade in THEMES}  # pynvim cannot run beside Playwright
         with chromium() as browser:
+            shoot_report(browser, Path(scratch, "examples"))
             for shade, content in pages.items():
                 shoot_vscode(browser, extensions, project, shade)
                 page = browser.new_page()

@@ -54,7 +54,7 @@ def test_the_page_shows_branches_tests_findings_and_mutants_and_fetches_nothing(
         expect(file.locator(".remark.dead")).to_contain_text("at most 15")
         expect(file.locator(".remark.finding")).to_contain_text("divides by zero")
         expect(file.locator(".remark.mutant").first).to_contain_text("No test fails if")
-        file.locator("summary", has_text="digit").click()
+        file.locator(".tests summary", has_text="digit").click()
         expect(file.locator("pre:visible", has_text='"<i>"), 0')).to_contain_text("START_TEST")
 
         expect(file.get_by_text(MARKUP)).to_be_visible()

@@ -90,7 +90,9 @@ def test_a_length_that_may_be_another_buffer_s_gives_no_finding(write):
         memcpy(out, "[", 1);
         memcpy(out + 1, source, srclen < 20 ? srclen : 20);
     }
-    void copy(char *to, const unsigned char *from, size_t n) { for (size_t i = 0; i <= n; i++) to[i] = n ? from[0] : 0; }
+    void copy(char *to, const unsigned char *from, size_t n) {
+        for (size_t i = 0; i <= n; i++) to[i] = n ? from[0] : 0;
+    }
     """
     label, copy = generate(write("label.c", text)).functions
 

@@ -139,6 +139,16 @@ def passing_functions(root: Path, source: Path, test_file: Path) -> set[str]:
     return passing
 
 
+def reason_for(function: dict, test_file: Path) -> str:
+    """Why none of its tests gets past its checks and returns."""
+    if why := function["problem"] or next((goal["reason"] for goal in function["goals"] if goal["reason"]), ""):
+        return why
+    fatal = rf"tcase_add_(exit_test|test_raise_signal)\(\s*tcase,\s*{function['name']}_"
+    return "its tests past the checks expect an abort or an exit" * bool(
+        re.search(fatal, test_file.read_text("latin-1"))
+    )
+
+
 def judge(root: Path) -> None:
     report = json.loads((root / "report.json").read_text())
     subprocess.run(["ocelot", "fragment", "make"], cwd=root, check=True, stdout=subprocess.DEVNULL)
@@ -169,10 +179,7 @@ def judge(root: Path) -> None:
     rest = [each for each in report["functions"] if each["name"] not in passing[Path(each["source"])]]
     total = len(report["functions"])
     print(f"  past their checks and back: {total - len(rest)} of {total} functions, {1 - len(rest) / total:.1%}")
-    reasons = [
-        (each, each["problem"] or next((goal["reason"] for goal in each["goals"] if goal["reason"]), ""))
-        for each in rest
-    ]
+    reasons = [(each, reason_for(each, sources[Path(each["source"])])) for each in rest]
     untested, unexplained = sum(not each["tests"] for each in rest), sum(not why for _, why in reasons)
     print(f"  of the rest, {untested} have no test, and {unexplained} no reason")
     (root / "rest.txt").write_text("".join(f"{each['name']} ({each['tests']} tests): {why}\n" for each, why in reasons))

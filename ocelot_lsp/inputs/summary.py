@@ -26,7 +26,7 @@ def summary_of(given: Input, initial: Input, most: int = _MOST_SHOWN) -> str:
             if value := _value(given, number):
                 path = layout.slots[number].path
                 parts.append(f"{path if region.capacity > 1 else spelled(path, every=False)} = {value}")
-    return ", ".join(parts[:most] + ["…"] * (len(parts) > most)) or "the simplest one"
+    return ", ".join(parts[:most] + ["…"] * (len(parts) > most)) or "the simplest input"
 
 
 def _value(given: Input, number: int) -> str:

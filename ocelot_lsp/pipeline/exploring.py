@@ -1,5 +1,6 @@
 """For each target: search, choose the tests, and observe their results."""
 
+import gc
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +28,8 @@ from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.findings import Faults, Inquiry
 from ocelot_lsp.suite.script_findings import ScriptInquiry
 
+_SPARE_BLOCKS = 1_000_000
+
 
 @dataclass(frozen=True)
 class _Scripted:
@@ -50,7 +53,7 @@ class Explorer:
         Also returns whether all went without a bug of Ocelot's.
         """
         strategy, bugs = strategy_named(self.request.strategy), []
-        shares = dict.fromkeys(plans, 0.0)
+        shares, most_blocks = dict.fromkeys(plans, 0.0), 3 * sys.getallocatedblocks() // 2 + _SPARE_BLOCKS
 
         def report(name: str, covered: GoalSet) -> None:
             total = len(plans[name].scene.function.goals)
@@ -59,6 +62,8 @@ class Explorer:
             self.tools.observer.progress(message, 0.3 + 0.6 * sum(shares.values()) / len(shares))
 
         def search(name: str) -> Explored | str:
+            if sys.getallocatedblocks() > most_blocks:  # the analyses leave millions of terms, held by a few cycles
+                gc.collect()
             try:
                 result: Explored | str = self._one(strategy, plans[name], kept[name], partial(report, name))
             except Untestable as error:

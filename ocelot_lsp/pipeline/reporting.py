@@ -6,6 +6,7 @@ from ocelot_lsp.frontend.goals import GoalKind
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.output.report import FunctionReport, GoalReport
+from ocelot_lsp.output.tests import Test
 from ocelot_lsp.pipeline.criteria import pair_reports
 from ocelot_lsp.pipeline.delivery import Delivered
 from ocelot_lsp.pipeline.explored import Explored
@@ -73,6 +74,10 @@ def _why_none(explored: Explored, reason: str) -> str:
     return f"{reason.replace('that reached it ', '')}. Ranges, preconditions or stubs may help."
 
 
+def _ends_program(test: Test) -> bool:
+    return test.signal is not None or test.exit_status is not None
+
+
 def notes_for(
     request: Request, explored: Mapping[str, Explored], delivered: Delivered, gone: Collection[str], *, is_unsaved: bool
 ) -> tuple[str, ...]:
@@ -86,6 +91,11 @@ def notes_for(
         )
     if removed := sorted(set(gone) - {block.function for block in delivered.file.blocks}):
         notes.append(f"The source no longer defines {', '.join(removed)}, so those unedited tests were removed.")
+    if fatal := [name for name, tests in delivered.tests.items() if tests and all(map(_ends_program, tests))]:
+        notes.append(
+            f"No input was found on which {', '.join(fatal)} {'return' if fatal[1:] else 'returns'}:"
+            " each test expects an abort or an exit. Ranges, preconditions or stubs may help."
+        )
     if delivered.dropped:
         notes.append(
             f"{delivered.dropped} of the tests for {request.project.source.name} did not build or pass"

@@ -1,6 +1,7 @@
 """The generations and test runs that are under way: their threads, and the ways to stop them."""
 
 import asyncio
+import gc
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from lsprotocol import types
 
 from ocelot_lsp.base.observer import Observer
 
+_SECONDS_TO_ANSWER = 0.1
 _THREADS = 16  # more runs than this wait for their turn
 
 _Result = TypeVar("_Result")
@@ -68,6 +70,7 @@ class Runs:
                 run.cancel()
         del self._running[run]
         self._after_each()
+        asyncio.get_running_loop().call_later(_SECONDS_TO_ANSWER, gc.collect)  # a run's cycles can hold gigabytes
         return job.result()
 
     async def aside(self, work: Callable[[], _Result]) -> _Result:

@@ -29,9 +29,8 @@ def cache_folder() -> Path:
 
 
 def digest(*parts: str | bytes) -> str:
-    return hashlib.sha256(b"\0".join(encode(part) if isinstance(part, str) else part for part in parts)).hexdigest()[
-        :32
-    ]
+    data = b"\0".join(encode(part) if isinstance(part, str) else part for part in parts)
+    return hashlib.sha256(data).hexdigest()[:32]
 
 
 def own_files() -> list[Path]:

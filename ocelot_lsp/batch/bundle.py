@@ -45,9 +45,8 @@ def bundle_for(requests: Sequence[Request], observer: Observer) -> Bundle:
         snapshots = list(pool.map(lambda each: read_by_compiler(*each, observer=observer), compiled))
     paths = {file for _, _, file in compiled} | {file for each in snapshots if each for file in each.present}
     for (_, _, file), snapshot in zip(compiled, snapshots, strict=True):
-        paths.update(
-            () if snapshot else file.parent.glob("*.h")
-        )  # so that the worker's complaint is about the same one
+        if not snapshot:  # a header is missing, and the worker's complaint should be about the same one
+            paths.update(file.parent.glob("*.h"))
     paths |= {file for request in requests for file in _read_as_they_are(request)}
     present = sorted(path for path in paths if path.is_file())
     installed = {path for path in present if all(is_of_the_machine(path, root) for root in roots)}

@@ -84,9 +84,8 @@ class _Dispatch(Generic[T]):
         for address, worker in self._workers.items():
             while worker.mirror and self._waiting and len(worker.running) < worker.threads:
                 task = self._tasks[index := self._waiting.popleft()]
-                worker.running[self._submit(address, Mirror.do, worker.mirror, for_travel(task), written_by(task))] = (
-                    index
-                )
+                future = self._submit(address, Mirror.do, worker.mirror, for_travel(task), written_by(task))
+                worker.running[future] = index
         awaited = [each for w in self._workers.values() for each in (w.running if w.mirror else [w.vetting])]
         if awaited:
             with suppress(Exception):  # the next step sees what became of them

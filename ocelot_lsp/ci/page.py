@@ -11,8 +11,8 @@ from ocelot_lsp.base.files import readable
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.text import printable
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.output.report import FunctionReport, Report, Tally
-from ocelot_lsp.pipeline.finding import tests_in
+from ocelot_lsp.output.report import FunctionReport, Report, Tally, common_root
+from ocelot_lsp.pipeline.locating import tests_in
 
 _ENDS_SOMETHING = re.compile(r"|(#|//).*|.*([;}]|\*/)")
 _STATUSES = {"covered": "covered", "unreachable": "dead", "open": "open"}
@@ -51,7 +51,7 @@ class _File:
 
 
 def to_html(reports: Sequence[Report]) -> str:
-    root = Path(os.path.commonpath([report.root for report in reports] or [Path.cwd()]))
+    root = common_root(reports)
     functions = [function for report in reports for function in report.functions]
     mutations = [function.mutation for function in functions if function.mutation]
     text = Templates().render(

@@ -5,19 +5,18 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
-from pathlib import Path
 from urllib.parse import quote
 
 from ocelot_lsp.base.cache import digest
 from ocelot_lsp.base.text import printable
-from ocelot_lsp.output.report import FindingReport, Report
+from ocelot_lsp.output.report import FindingReport, Report, common_root
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ROOT = "%SRCROOT%"
 
 
 def to_sarif(reports: Sequence[Report]) -> str:
-    root = Path(os.path.commonpath([report.root for report in reports] or [Path.cwd()]))
+    root = common_root(reports)
     found = [
         (report, function.name, finding)
         for report in reports

@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import decode, encode, read
+from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.output.failing import FailingForm, holds_findings
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.inline import guarded
-from ocelot_lsp.output.markers import PRELUDE, begin_marker
+from ocelot_lsp.output.markers import is_own_suite
 from ocelot_lsp.pipeline.destination import form_of
-from ocelot_lsp.pipeline.finding import sources_tested_by
+from ocelot_lsp.pipeline.locating import sources_tested_by
 from ocelot_lsp.project.database import load_database
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project, find_root, open_project
@@ -38,7 +38,7 @@ def find_suites(paths: Sequence[Path], flags: Sequence[str]) -> list[Suite]:
     suites: dict[Path, Suite] = {}
     for path in paths or [find_root(Path.cwd() / "any.c")]:
         texts = {file.resolve(): read(file) for file in (c_files_in(path) if path.is_dir() else [path])}
-        found = {file: decode(data) for file, data in texts.items() if encode(begin_marker(PRELUDE)) in data}
+        found = {file: decode(data) for file, data in texts.items() if is_own_suite(data)}
         found = {file: text for file, text in found.items() if not (path.is_dir() and holds_findings(text))}
         if not found:
             raise OcelotError(f"{path} holds no suite of Ocelot's. Write some with `ocelot generate`.")

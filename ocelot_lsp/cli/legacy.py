@@ -29,7 +29,7 @@ class Legacy:
     named: Named
 
     def under(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments of `api.generate`: the command line's, and the file's where that is silent."""
+        """The options of a generation: the command line's, and the file's where that is silent."""
         config, overridden = self.config, {key_of(text.partition("=")[0]) for text in given["ranges"]}
         ranges = [text for text in self.named.ranges if key_of(text.partition("=")[0]) not in overridden]
         single = {"strategy": config.strategy, "time": config.time, "max_evaluations": config.max_evaluations}

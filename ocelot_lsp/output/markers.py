@@ -83,6 +83,11 @@ def begin_marker(block_name: str) -> str:
     return f"/* ocelot:begin {block_name} */"
 
 
+def is_own_suite(data: bytes) -> bool:
+    """A file that Ocelot started, or a source with inline tests."""
+    return encode(begin_marker(PRELUDE)) in data
+
+
 def tcase_of(block_name: str) -> str:
     """The function that registers a block's tests."""
     function, _, number = block_name.partition("-")

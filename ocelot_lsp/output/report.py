@@ -1,6 +1,7 @@
 """What a generation tells its caller: as objects, as one line, and as JSON."""
 
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -177,6 +178,10 @@ class Tally:
             f"{self.tested} of {self.functions} functions, {counted(self.tests, 'test')}, {self.percent:g}% of branches"
         )
         return text + f", {counted(self.findings, 'finding')}" * bool(self.findings)
+
+
+def common_root(reports: Iterable[Report]) -> Path:
+    return Path(os.path.commonpath([report.root for report in reports] or [Path.cwd()]))
 
 
 def percent_of(part: int, whole: int) -> float:

@@ -11,6 +11,7 @@ from typing import Any
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable, read
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.output.markers import is_own_suite
 from ocelot_lsp.output.placement import default_test_file
 from ocelot_lsp.pipeline.request import DEFAULT_STRATEGY, Request
 from ocelot_lsp.project.database import Database, load_database
@@ -162,4 +163,4 @@ def _existing_tests(paths: Sequence[StrPath]) -> tuple[Path, ...]:
     for path in map(Path, paths):
         found = [file for file in c_files_in(path) if is_check_file(read(file))] if path.is_dir() else [path]
         files += (existing_source(file, Workspace()) for file in found)
-    return tuple(file for file in dict.fromkeys(files) if b"ocelot:begin (prelude)" not in read(file))
+    return tuple(file for file in dict.fromkeys(files) if not is_own_suite(read(file)))

@@ -73,7 +73,7 @@ class Archive:
         """Keep the input if the strict build bears out something new. Returns the claimed goals that it did not."""
         if not (hoped := self.news(claimed)):
             return 0
-        outcome = self._runner.replay(given)
+        outcome = self._runner.strict.replay(given)
         if gained := self.news(outcome):
             self.entries.append(Entry(given, outcome, self.stage, self._runner.evaluations))
             self.covered |= outcome.hits

@@ -9,12 +9,11 @@ from lsprotocol import types
 
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, UsageError
-from ocelot_lsp.output.report import Report
+from ocelot_lsp.output.report import Report, Tally, counted
 from ocelot_lsp.pipeline.asking import Options
-from ocelot_lsp.pipeline.finding import is_test_file
+from ocelot_lsp.pipeline.locating import is_test_file
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.ranges import Given, remember
-from ocelot_lsp.server.results import BRANCHES
 from ocelot_lsp.server.runs import Job, Run
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import real, uri_beside
@@ -103,11 +102,9 @@ async def _placed(session: Session, wish: Wish) -> Wish:
 def _summary(report: Report, wish: Wish) -> tuple[int, str]:
     if own := next((each for each in report.functions if each.name == wish.function), None):
         return own.tests, "1 test for that line was added" if wish.line else own.summary
-    tests, served = sum(each.tests for each in report.functions), [f for f in report.functions if not f.problem]
-    branches = [goal for each in served for goal in each.goals if goal.kind in BRANCHES]
-    covered = sum(goal.status == "covered" for goal in branches)
-    functions = f"{len(served)} function{'s' * (len(served) != 1)}"
-    return tests, f"{tests} test{'s' * (tests != 1)} of {functions}, {covered} of {len(branches)} branches"
+    tally = Tally.of(each for each in report.functions if not each.problem)
+    branches = f"{tally.covered} of {tally.covered + tally.dead + tally.open} branches"
+    return tally.tests, f"{counted(tally.tests, 'test')} of {counted(tally.tested, 'function')}, {branches}"
 
 
 def _problems(report: Report) -> list[str]:

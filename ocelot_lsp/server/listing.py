@@ -17,8 +17,8 @@ from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.frontend.standby import start_parser_early
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.inline import without_inline_tests
-from ocelot_lsp.pipeline.finding import digest
 from ocelot_lsp.pipeline.listing import FunctionInfo
+from ocelot_lsp.pipeline.locating import digest
 from ocelot_lsp.server.documents import Document, Documents
 from ocelot_lsp.server.shortcut import moved_functions
 from ocelot_lsp.server.text import split_lines

@@ -10,7 +10,7 @@ from lsprotocol import types
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges_file import RangesFile, source_of
 from ocelot_lsp.output.handwritten import is_handwritten
-from ocelot_lsp.pipeline.finding import FoundTests, is_test_file
+from ocelot_lsp.pipeline.locating import FoundTests, is_test_file
 from ocelot_lsp.server.commands import ANNOTATE, CANCEL, EDIT_RANGES, GENERATE, PICK_FUNCTION, RUN_TESTS
 from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.faults import answers

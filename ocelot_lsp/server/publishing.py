@@ -11,7 +11,7 @@ from lsprotocol import types
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges_file import source_of
-from ocelot_lsp.pipeline.finding import is_test_file
+from ocelot_lsp.pipeline.locating import is_test_file
 from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.faults import fault_diagnostics
 from ocelot_lsp.server.ranges_help import ranges_diagnostics

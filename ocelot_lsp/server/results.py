@@ -14,7 +14,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.output.report import FindingReport, InvariantReport, Report
-from ocelot_lsp.pipeline.finding import FoundTests, digest, sources_tested_by, test_files_of, tests_in
+from ocelot_lsp.pipeline.locating import FoundTests, digest, sources_tested_by, test_files_of, tests_in
 from ocelot_lsp.pipeline.reaching import NOT_SOUGHT
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project

@@ -91,7 +91,7 @@ def simplified(
         simplify_script(shrinker)
     else:
         _simplify(shrinker, goals)
-    replayed = runner.replay(shrinker.best)
+    replayed = runner.strict.replay(shrinker.best)
     if replayed.ends_like(outcome) and replayed.hits & needed == needed and keeps(replayed):
         return shrinker.best, replayed
     return given, outcome

@@ -108,7 +108,7 @@ class Inquiry:
             if any(each.kind is pattern.kind and set(each.broken) < set(pattern.broken) for each in faults.patterns):
                 continue
             given = self._smallest(inputs[violations])[0]
-            if not self.is_legal(given) or self.runner.inquest(given)[0].ending is not Ending.RETURNED:
+            if not self.is_legal(given) or self.runner.strict.inquest(given)[0].ending is not Ending.RETURNED:
                 continue
             faults.patterns.append(pattern := replace(pattern, input=self.summary(given)))
             if pattern.kind is Class.FAULT_REVEALING and reported.isdisjoint(pattern.broken):
@@ -131,7 +131,7 @@ class Inquiry:
 
     def failing_case(self, given: Input) -> Case:
         objects = objects_of(given, self.runner.initial(given.layout), lambda _: True)
-        return Case(objects, Outcome(Ending.RETURNED), 0, (), (), self.runner.inquest(given)[2], frozenset(), ())
+        return Case(objects, Outcome(Ending.RETURNED), 0, (), (), self.runner.strict.inquest(given)[2], frozenset(), ())
 
     def _hunt(self, effort: int) -> Iterator[tuple[Input, Outcome]]:
         """The search has often been near a fault already, or at it."""
@@ -183,7 +183,7 @@ class Inquiry:
             case = observe(Chosen(given, outcome, 0), self.scene, self.runner, self._source)
             line = self.line_among(self.runner.lines_in_fast([blame.site - 1]))
             return Finding(Fault.LEAK, line, summary, verdict, case) if case else None
-        replayed, places, _ = self.runner.inquest(given)
+        replayed, places, _ = self.runner.strict.inquest(given)
         if not replayed.blame or replayed.blame.fault is Fault.OTHER:
             return None
         fault, line = replayed.blame.fault, self.line_among(places)

@@ -30,10 +30,10 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
     freed: set[int] = set()
     name = os.fsencode(source.name)
     unreleased, blocks = None, 0
-    if chosen.input.has_made_objects and (unreleased := runner.left_after_release(chosen.input)) is None:
+    if chosen.input.has_made_objects and (unreleased := runner.strict.left_after_release(chosen.input)) is None:
         return None
-    for variant in runner.variants(_VARIANTS):
-        with runner.watch(chosen.input, variant) as (outcome, sight):
+    for variant in runner.strict.variants(_VARIANTS):
+        with runner.strict.watch(chosen.input, variant) as (outcome, sight):
             outcomes.append(outcome)
             if not sight:
                 break
@@ -41,7 +41,7 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
             freed |= {index for index in objects if sight.regions[index].freed}
             readings.append(Results(scene, chosen.input, sight, list(objects), name, unreleased))
             blocks = sum(not block.freed for block in sight.blocks)
-    outcome = runner.agreed(outcomes)
+    outcome = runner.strict.agreed(outcomes)
     if not outcome.ending.is_clean:
         return None
     changed = frozenset(index for reading in readings for index in reading.changed)
@@ -57,7 +57,7 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
     if scene.usage.rounds and any(check.type.kind is Kind.FLOAT for check in stable):
         rounded: list[Check] = []
         for rounding in 1, -1:
-            with runner.watch(chosen.input, 0, rounding) as (_, sight):
+            with runner.strict.watch(chosen.input, 0, rounding) as (_, sight):
                 rounded += Results(scene, chosen.input, sight, list(objects), name).checks if sight else ()
         stable = [_with_drift(check, rounded) if check.type.kind is Kind.FLOAT else check for check in stable]
     varying = [check.where for reading in readings for check in reading.checks if check not in agreed]
@@ -86,7 +86,7 @@ def with_zeroed_memory(given: Input, scene: Scene, runner: Runner, source: Path)
     """If a number that the call returns or stores depends on uninitialised memory, a test of what it is with zeros."""
     readings, objects = [], {}
     for fill in range(_VARIANTS):
-        with runner.watch(given, fill, only_fill=True) as (outcome, sight):
+        with runner.strict.watch(given, fill, only_fill=True) as (outcome, sight):
             if not sight or outcome.ending is not Ending.RETURNED:
                 return None
             objects = _objects(given, runner, sight)

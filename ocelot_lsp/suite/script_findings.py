@@ -56,7 +56,7 @@ class ScriptInquiry(Inquiry):
             fault, line = Fault.LEAK, self.line_among(self.runner.lines_in_fast([blame.site - 1]))
             is_own = module.having(Role.RELEASES) and (self._holds(line) or module.target.role is Role.RELEASES)
             return Finding(fault, line, self.summary(given), Verdict(), case) if is_own else None
-        replayed, places, _ = self.runner.inquest(given)
+        replayed, places, _ = self.runner.strict.inquest(given)
         fault, line = replayed.blame.fault if replayed.blame else Fault.OTHER, self.line_among(places)
         if fault in _LEFT_TO_PLAIN_INPUTS or case.calls[-1].operation != module.target:
             return None

@@ -150,7 +150,7 @@ class _Walk:
         if verdict is not Verdict.POSSIBLE or not given:
             impossible = "no input of the sizes, shapes and ranges that Ocelot makes takes it to a clean end"
             return Path(trail, "open", OUT_OF_WORK if verdict is Verdict.UNKNOWN else impossible)
-        outcome = runner.replay(given)
+        outcome = runner.strict.replay(given)
         if not outcome.ending.is_clean:
             return Path(trail, "open", f"the run that was found for it {outcome.ending.words}")
         if outcome.trail != trail_of(trail):

@@ -1,0 +1,111 @@
+"""One target's two workers and the memory that they share with us. A worker that dies is replaced."""
+
+import os
+import tempfile
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ocelot_lsp.base.errors import Untestable
+from ocelot_lsp.base.observer import Observer, stop_if_cancelled
+from ocelot_lsp.harness.build import Program
+from ocelot_lsp.harness.lines import lines_at
+from ocelot_lsp.harness.outcome import Blame, Ending, Fault, GoalSet, Outcome
+from ocelot_lsp.harness.scripting import script_key, write_module
+from ocelot_lsp.harness.shared import SharedMemory
+from ocelot_lsp.harness.tracing import write_invariants
+from ocelot_lsp.harness.worker import Worker, WorkerDied
+from ocelot_lsp.inputs.scene import Scene
+from ocelot_lsp.inputs.slots import Input, Layout
+
+_MOST_DEATHS = 20
+_DEATH_WORK = 20_000_000  # so that code which keeps killing the worker soon uses up its budget
+
+
+class Channel:
+    def __init__(self, program: Program, scene: Scene, scratch: Path, observer: Observer, *, scripted: bool) -> None:
+        self.program = program
+        self.module = scene.module if scripted else None
+        self.target = script_key(scene.function.name) if scripted else scene.function.name
+        self.deaths = 0
+        self._scene = scene
+        self._function = scene.function
+        self._observer = observer
+        self._folder = Path(tempfile.mkdtemp(dir=scratch))
+        self._memory = SharedMemory()
+        self.view, self.names, self.ffi = self._memory.view, self._memory.names, self._memory.ffi
+        self._workers: dict[Path, Worker] = {}
+        self._loaded: set[Path] = set()
+        self._layout: Layout | None = None
+        self._hit_bytes = len(scene.function.goals) // 8 + 1
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.close()
+        self._memory.close()
+
+    @property
+    def keeps_dying(self) -> bool:
+        return self.deaths > _MOST_DEATHS
+
+    def reload(self, program: Path) -> None:
+        """That worker starts afresh with the next request."""
+        self._loaded.discard(program)
+
+    def lines_at(self, program: Path, addresses: Sequence[int]) -> list[tuple[str, int]]:
+        return lines_at(program, addresses, self._observer)
+
+    def ask(self, program: Path, layout: Layout, command: int) -> int | None:
+        """The answer, or None if the worker died. Another is then started when one is needed."""
+        stop_if_cancelled(self._observer)
+        if layout is not self._layout:
+            self._memory.write_layout(layout, self.program.driver, self.target, len(self._function.goals))
+            write_module(self.view.layout, self.module)
+            is_made_up = self._scene.module and not self.module  # it may break what its module keeps true
+            write_invariants(self.view.layout, () if is_made_up else self._scene.checked, self._scene.variables)
+            self._layout, self._loaded = layout, set()
+        for each in {self.program.fast, self.program.strict} - self._workers.keys():
+            self._workers[each] = Worker(
+                each, self._memory.descriptor, self._folder, self.program.environment, self._observer
+            )
+        try:
+            if program not in self._loaded:
+                self._workers[program].ask(self.names.OC_LOAD, lambda: int(self.view.work))
+                self._loaded.add(program)
+            return self._workers[program].ask(command, lambda: int(self.view.work))
+        except WorkerDied:
+            self._bury(program)
+            return None
+
+    def _bury(self, program: Path) -> None:
+        self._workers.pop(program).close()
+        self.deaths += 1
+        if self.deaths > 3 * _MOST_DEATHS or (self.deaths > 2 and program not in self._loaded):
+            cause = (
+                "keeps killing the process that runs it" if program in self._loaded else "fails before main() starts"
+            )
+            raise Untestable(f"the code {cause}. Check its constructors and libraries, or stub what it calls.")
+        self._layout = None  # the worker may have scribbled over the table too
+        self.view.seed = (self.view.seed + 1) % (1 << 64)
+        self.view.work += _DEATH_WORK
+
+    def put(self, inputs: Sequence[Input]) -> None:
+        data = b"".join(given.words.tobytes() for given in inputs)
+        self.ffi.memmove(self.view.vectors, data, len(data))
+        self.view.count = len(inputs)
+
+    def take(self, layout: Layout, index: int) -> Input:
+        size = len(layout.slots)
+        return Input(layout, array("Q", self.ffi.buffer(self.view.vectors + index * size, 8 * size)[:]))
+
+    def outcome(self, index: int) -> Outcome:
+        raw = self.view.outcomes[index]
+        ending, blame = Ending(raw.ending), None
+        if raw.fault:
+            blame = Blame(Fault(raw.fault), raw.site, os.fsdecode(self.ffi.string(raw.file)), raw.line, raw.region)
+        kills = int.from_bytes(self.ffi.buffer(raw.kills), "little") if self.view.mutating and ending.is_clean else 0
+        return Outcome(ending, raw.status, self.hits(raw), raw.state, raw.changes, raw.trail, blame, kills)
+
+    def hits(self, raw: Any) -> GoalSet:
+        return int.from_bytes(self.ffi.buffer(raw.hits, self._hit_bytes)[:], "little")

@@ -1,0 +1,128 @@
+"""Runs of one input in the strict worker, which has the last word."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+from ocelot_lsp.frontend.unit import Function
+from ocelot_lsp.harness.channel import Channel
+from ocelot_lsp.harness.outcome import Ending, Outcome
+from ocelot_lsp.harness.sight import PAGE, Sight, Span
+from ocelot_lsp.harness.unions import without_suspect_pointers
+from ocelot_lsp.inputs.slots import Input
+
+_REPLAY_WORK = 100_000
+VARIANTS_WHEN_UNSTABLE = 12  # a coin flip passes for stable once in 2,000 times
+
+
+class Replays:
+    def __init__(self, channel: Channel, function: Function) -> None:
+        self._channel = channel
+        self._function = function
+        self._program = channel.program
+        self._view, self._names, self._ffi = channel.view, channel.names, channel.ffi
+
+    def replay(self, given: Input) -> Outcome:
+        """Under the sanitizers, in varied surroundings. The hits are those that every variant made."""
+        outcomes: list[Outcome] = []
+        for variant in self.variants(2, wary_of_makers=False):
+            self.begin(given, variant, pause=False)
+            outcomes.append(self._channel.outcome(0))
+            if not outcomes[-1].ending.is_clean:
+                return outcomes[-1]
+        if len(outcomes) == 2 and outcomes[0].hits != outcomes[1].hits:
+            self.begin(given, 2, pause=False)
+            outcomes.append(self._channel.outcome(0))
+        outcome = self.agreed(outcomes)
+        for twin in without_suspect_pointers(given, self._function.goals, outcome.hits):
+            self.begin(twin, 0, pause=False)
+            if self._channel.outcome(0).ending.is_clean and self._channel.outcome(0).hits != outcomes[0].hits:
+                return replace(outcome, ending=Ending.UNSTABLE)
+        return outcome
+
+    def inquest(self, given: Input) -> tuple[Outcome, list[tuple[str, int]], frozenset[int]]:
+        """One replay: also the files and lines that led to its fault, and the regions that it freed."""
+        self._view.frames[0] = 0
+        self.begin(given, 0, pause=False)
+        regions = (index for index in given.active() if not given.layout.regions[index].maker)
+        freed = frozenset(index for index in regions if self._view.sight.regions[index].freed)
+        frames = list(takewhile(bool, self._view.frames))
+        return self._channel.outcome(0), self._channel.lines_at(self._program.strict, frames), freed
+
+    def left_after_release(self, given: Input) -> list[int] | None:
+        """The sizes of the call's blocks that outlive its made objects. None if releasing those goes wrong."""
+        self.begin(given, 0, pause=False)
+        blocks = self._view.sight.blocks[0 : self._view.sight.block_count]
+        return [block.size for block in blocks if not block.freed] if self._channel.outcome(0).ending.is_clean else None
+
+    def variants(self, least: int, *, wary_of_makers: bool = True) -> Iterator[int]:
+        """Variants to replay in: more of them once a replay has read the clock or drawn a random number.
+
+        A constructor that seeds a hash does so for every input, and seldom changes a result.
+        """
+        yield from range(least)
+        if self._view.sight.unstable_calls > (0 if wary_of_makers else self._view.sight.unstable_in_making):
+            yield from range(least, VARIANTS_WHEN_UNSTABLE)
+
+    def agreed(self, outcomes: Sequence[Outcome]) -> Outcome:
+        first, hits = outcomes[0], outcomes[0].hits
+        for outcome in outcomes:
+            hits &= outcome.hits
+        # The even variants differ only in the fill of uninitialised memory, unless the clock or chance is involved.
+        wanders = any(outcome.hits != first.hits for outcome in outcomes[::2]) and not self._view.sight.unstable_calls
+        if wanders or not all(outcome.ends_like(first) for outcome in outcomes):
+            return replace(first, ending=Ending.UNSTABLE)
+        return replace(first, hits=hits)
+
+    @contextmanager
+    def watch(
+        self, given: Input, variant: int, rounding: int = 0, *, only_fill: bool = False
+    ) -> Iterator[tuple[Outcome, Sight | None]]:
+        """Replay, and look at the memory that the call left. There is none to see after a bad ending.
+
+        With a `rounding` of 1 or -1, floating-point results are rounded up or down.
+        """
+        self._view.only_fill = only_fill
+        paused = self.begin(given, variant, pause=True, rounding=rounding)
+        self._view.only_fill = False
+        outcome = self._channel.outcome(0)
+        yield outcome, self._sight(given) if paused else None
+        if paused:
+            self._channel.ask(self._program.strict, given.layout, self._names.OC_RELEASE)
+
+    def begin(self, given: Input, variant: int, *, pause: bool, rounding: int = 0) -> bool:
+        self._channel.put([given])
+        self._view.variant, self._view.careful, self._view.rounding = variant, pause, rounding
+        self._view.work += _REPLAY_WORK
+        answer = self._channel.ask(self._program.strict, given.layout, self._names.OC_REPLAY)
+        if answer is None:
+            self._view.outcomes[0].ending = Ending.CRASHED
+        return bool(answer == self._names.OC_PAUSED)
+
+    def _sight(self, given: Input) -> Sight:
+        sight, symbols = self._view.sight, self._program.driver.symbols
+
+        def peek(address: int) -> bytes | None:
+            self._view.address = address
+            answered = self._channel.ask(self._program.strict, given.layout, self._names.OC_PEEK)
+            return bytes(self._ffi.buffer(self._view.page)) if answered and self._view.count == PAGE else None
+
+        return Sight(
+            peek,
+            regions={index: _span(sight.regions[index]) for index in given.active()},
+            blocks=[_span(sight.blocks[index]) for index in range(sight.block_count)],
+            symbols={
+                sight.symbols[symbols[name]]: name
+                for name in given.layout.symbols
+                if symbols[name] < len(sight.symbols)
+            },
+            printed=(_span(sight.printed[0]), _span(sight.printed[1])),
+            stack=range(sight.stack_low, sight.stack_high),
+            error=sight.error,
+        )
+
+
+def _span(raw: Any) -> Span:
+    return Span(raw.address, raw.size, bool(raw.freed), raw.before, raw.text, raw.text_size)

@@ -113,3 +113,14 @@ def test_wild_code_harms_neither_the_run_nor_its_streams(write):
     assert "noise" not in ran.stdout
     assert "3 of 8 branches" in ran.stdout
     assert passing_tests(source.parent / "tests/test_wild.c") == 3
+
+
+def test_a_function_that_shares_its_name_with_a_struct_can_be_in_a_table(write, victim):
+    text = """#include <sys/stat.h>
+    #include <unistd.h>
+    static const struct { int (*stat)(const char *, struct stat *), (*unlink)(const char *); } calls = {stat, unlink};
+    int wipe(void) { struct stat status; return calls.stat(VICTIM, &status) ? -1 : calls.unlink(VICTIM); }
+    """
+
+    assert passing_tests(generate(write("table.c", with_victim(victim, text))).test_file) >= 1
+    assert victim.read_text() == "precious"

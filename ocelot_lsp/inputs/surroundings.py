@@ -1,9 +1,11 @@
 """Which of a file's external names get which kind of stub."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import External, Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.constructors import Makers
@@ -40,6 +42,7 @@ def choose_stubs(
     tabled = set(unit.externals_of(unit.reach(sorted(unit.always_linked))))  # linked, though no target may call them
     callers = (unit.externals_of([name]) for name in unit.functions) if libc.ERRNO in reached else ()
     before_errno = {name for called in callers if libc.ERRNO in called for name in called}
+    allowed = {*allowed, *_beyond_macros(unit, reached)}
     stubs, allocators, supplied = {}, set(), set(unit.exported)
     for name, external in sorted(unit.externals.items()):
         is_function = external.signature.type.kind is Kind.FUNCTION
@@ -62,6 +65,24 @@ def choose_stubs(
             )
             supplied.add(external.symbol)
     return Surroundings(stubs, frozenset(allocators), tuple(sorted({*missing} - supplied)), tuple(needed))
+
+
+def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:
+    """Those that a function-like macro would miss or spoil: they are used as pointers, or a member is called so."""
+    found: set[str] = set()
+    nodes = [node for tree in unit.trees([*unit.functions, *unit.variables]) for node in tree.walk()] if names else []
+    called = {node.children[0] for node in nodes if node.kind is Is.CALL}
+    found.update(node.name for node in nodes if node.kind is Is.FUNCTION and node not in called)
+    own = b"".join(unit.preprocessed.text[start:end] for start, end in unit.preprocessed.spans(system=False))
+    found.update(name for name in names if re.search(rb"(\.|->)\s*%b\s*\(" % name.encode(), own))
+    return names & found
+
+
+def _beyond_macros(unit: Unit, names: Collection[str]) -> frozenset[str]:
+    """The harmless ones that no macro can turn away, since it would also rename a struct, as that of `stat`."""
+    harmless = (name for name in names if libc.HARMFUL.get(name) is libc.Effect.NONE)
+    tags = (name for name in harmless if re.search(rb"struct %b\b" % name.encode(), unit.preprocessed.text))
+    return named_not_called(unit, frozenset(tags))
 
 
 def _is_allocator(external: External) -> bool:

@@ -39,17 +39,6 @@ class Prelude:
     parts: list[Part]
 
 
-def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:
-    """Those that a function-like macro would miss or spoil: they are used as pointers, or a member is called so."""
-    found: set[str] = set()
-    nodes = [node for tree in unit.trees([*unit.functions, *unit.variables]) for node in tree.walk()] if names else []
-    called = {node.children[0] for node in nodes if node.kind is Is.CALL}
-    found.update(node.name for node in nodes if node.kind is Is.FUNCTION and node not in called)
-    own = b"".join(unit.preprocessed.text[start:end] for start, end in unit.preprocessed.spans(system=False))
-    found.update(name for name in names if re.search(rb"(\.|->)\s*%b\s*\(" % name.encode(), own))
-    return names & found
-
-
 @dataclass(frozen=True)
 class PreludeWriter:
     unit: Unit

@@ -12,13 +12,14 @@ from ocelot_lsp.frontend.tokens import identifiers, tokenize
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.scene import Scene
+from ocelot_lsp.inputs.surroundings import named_not_called
 from ocelot_lsp.output.clashes import Claims, Renaming, renaming_for
 from ocelot_lsp.output.ctext import masked
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.markers import Block, TestFile, tcase_of
 from ocelot_lsp.output.merge import block_name_for
-from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter, named_not_called
+from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.tests import Test, write_tests

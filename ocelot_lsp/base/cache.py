@@ -22,6 +22,7 @@ _TRIMS = 32  # on average, while as many bytes are stored as the limit
 _BLOCK = 4096  # the least that a file takes on a disk
 _MOST_WAITING = 60  # seconds, for another run that is making the same
 _PACKAGE = Path(__file__).parents[1]
+_OWN_SUFFIXES = (".py", ".c", ".h", ".j2")
 
 
 def cache_folder() -> Path:
@@ -33,17 +34,12 @@ def digest(*parts: str | bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def own_files() -> list[Path]:
-    """Ocelot's code and templates."""
-    folders = (_PACKAGE, *(() if (_PACKAGE / "templates").is_dir() else (_PACKAGE.parent / "templates",)))
-    found = ((root, name) for folder in folders for root, _, names in os.walk(folder) for name in names)
-    return sorted((Path(root, name) for root, name in found if name.endswith((".py", ".c", ".h", ".j2"))), key=str)
-
-
 @cache
 def own_version() -> str:
-    """Changes with any of `own_files`."""
-    return digest(*(f"{(status := file.stat()).st_size} {status.st_mtime_ns}" for file in own_files()))
+    """A digest of Ocelot's code and templates, which is the same wherever and however they are installed."""
+    folders = (_PACKAGE, *(() if (_PACKAGE / "templates").is_dir() else (_PACKAGE.parent / "templates",)))
+    found = ((root, name) for folder in folders for root, _, names in os.walk(folder) for name in names)
+    return digest(*sorted(Path(root, name).read_bytes() for root, name in found if name.endswith(_OWN_SUFFIXES)))
 
 
 def cached(key: Key, make: Callable[[], bytes], *, still_holds: Callable[[], bool] = lambda: True) -> bytes:

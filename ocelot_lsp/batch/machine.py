@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from ocelot_lsp.base.cache import digest, own_files
+from ocelot_lsp.base.cache import own_version
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.process import run
 from ocelot_lsp.project.dependencies import Snapshot
@@ -42,7 +42,7 @@ def facts_of(needs: Needs) -> dict[str, str]:
     """Those that explain the most come first."""
     facts = {
         "system": f"{platform.system()} on {platform.machine()}",
-        "Ocelot": f"{version('ocelot-lsp')} ({digest(*sorted(file.read_bytes() for file in own_files()))[:8]})",
+        "Ocelot": f"{version('ocelot-lsp')} ({own_version()[:8]})",
         **{name: version(name) for name in _PACKAGES},
     }
     for compiler in needs.compilers:

@@ -79,6 +79,7 @@ class SharedMemory:
             if region.maker:
                 row = table.regions[index]
                 row.maker, row.is_stored = driver.makers[region.maker], region.maker.is_stored
+                row.is_released_by_target = bool(region.maker.release and region.maker.release.name == target)
 
         integers = [number & (1 << 64) - 1 for number in layout.numbers if isinstance(number, int)][
             : limits.OC_MAX_NUMBERS

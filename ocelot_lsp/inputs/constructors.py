@@ -73,8 +73,10 @@ class _Finder:
                 pending += ((field.type, depth) for field in unit.records[ctype.key].fields)
 
     def _pointers(self, ctype: CType) -> int:
-        record = self._unit.records.get(ctype.key)
-        return sum(field.type.kind is Kind.POINTER for field in record.fields) if record else 0
+        """Those of the structs inside it count too."""
+        record = self._unit.records.get(ctype.key) if ctype.kind is Kind.RECORD else None
+        fields = record.fields if record and not (record.is_union or record.system) else ()
+        return sum(field.type.kind is Kind.POINTER or self._pointers(field.type) for field in fields)
 
     def _is_state(self, ctype: CType) -> bool:
         record = self._unit.records.get(ctype.key)

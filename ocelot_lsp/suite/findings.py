@@ -216,4 +216,8 @@ class Inquiry:
         ]
         use = next((node for node in uses if node.kind is Is.RETURN), uses[0] if uses else self.scene.function.body)
         line, summary = self.scene.unit.preprocessed.line_of(use.start), summary_of(given, self._start)
+        stubs = (self.scene.stubs[name] for name in self.scene.externals if name in self.scene.stubs)
+        if lax := next((stub for stub in stubs if any(output.form != "value" for output in stub.outputs)), None):
+            doubt = f"the stub of {lax.name} may fill less than the real one"
+            return Finding(Fault.UNINITIALISED, line, summary, Verdict(doubt), None)
         return Finding(Fault.UNINITIALISED, line, summary, Verdict(), case)

@@ -159,10 +159,17 @@ class Judge:
         nulls = (i for i in self._active if self._slots[i].choices and self._given.choice(i).aim is Aim.NULL)
         for index in nulls:
             slot = self._slots[index]
-            is_cause = len(slot.choices) == 1 or self._matters(index, range(2))
+            is_cause = len(slot.choices) == 1 or self._may_end_a_ring(index) or self._matters(index, range(2))
             if is_cause and not (slot.region == 0 and self._is_tested(str(slot.steps[1]))):
                 return None
         return Verdict()
+
+    def _may_end_a_ring(self, index: int) -> bool:
+        """Varying a link shows nothing, since the next node ends in NULL too."""
+        slot, failing = self._slots[index], (i for i in self._active if self._slots[i].path == FAILING_ALLOCATION)
+        record = self._given.layout.records.get(slot.type.inner.key) if slot.region and slot.type.is_address else None
+        is_link = record and any(field.type.identity == slot.type.identity for field in record.fields)
+        return bool(is_link) and not any(self._given[each] for each in failing)
 
     def _is_tested(self, name: str) -> bool:
         function = self._scene.function

@@ -85,7 +85,7 @@ def _has_links(objects: dict[int, Object]) -> bool:
 def with_zeroed_memory(given: Input, scene: Scene, runner: Runner, source: Path) -> Case | None:
     """If a number that the call returns or stores depends on uninitialised memory, a test of what it is with zeros."""
     readings, objects = [], {}
-    for fill in range(_VARIANTS):
+    for fill in (*range(_VARIANTS), 0):  # what differs with the same fill has another cause, such as /dev/urandom
         with runner.strict.watch(given, fill, only_fill=True) as (outcome, sight):
             if not sight or outcome.ending is not Ending.RETURNED:
                 return None
@@ -96,7 +96,8 @@ def with_zeroed_memory(given: Input, scene: Scene, runner: Runner, source: Path)
         {c.where: c for c in each.checks if c.expect is Expect.NUMBER and c.span and c.value == c.value}
         for each in readings
     ]
-    checks = tuple(c for where, c in numbers[0].items() if any(other.get(where, c) != c for other in numbers[1:]))
+    steady = (c for where, c in numbers[0].items() if numbers[-1].get(where) == c)
+    checks = tuple(c for c in steady if any(other.get(c.where, c) != c for other in numbers[1:]))
     first = readings[0]
     return (
         Case(objects, outcome, 0, checks, (), freed, frozenset(first.changed), tuple(first.owned)) if checks else None

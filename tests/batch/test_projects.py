@@ -21,12 +21,15 @@ def test_each_function_without_tests_has_a_reason_and_stops_no_other(write, tmp_
 
 def test_states_are_made_by_the_constructors_of_other_files(tmp_path):
     root = machine_project(tmp_path / "machine")
-    functions = generated(root, "words.c", "tune.c")
-    words, tune = ((root / f"tests/test_{name}.c").read_text() for name in ("words", "tune"))
+    functions = generated(
+        root, ".", "-f", "word_max", "-f", "is_thorough", "-f", "pack_end", "--set", "sequences=false"
+    )
+    words, tune, pack = ((root / f"tests/test_{name}.c").read_text() for name in ("words", "tune", "pack"))
 
     assert {goal["status"] for function in functions.values() for goal in function["goals"]} == {"covered"}
     assert re.search(r"(?s)vm \*(\w+) = vm_new\(\);.*vm_push\(\1, .*word_max\(\1\).*vm_close\(\1\);", words)
     assert re.search(r"(?s)pack_init\(&(\w+), \d+\).*is_thorough\(&\1\), 1.*pack_end\(&\1\);", tune)
+    assert re.search(r"pack_init\(&(\w+), \d+\);\s*ck_assert_int_eq\(pack_end\(&\1\), 0\);", pack)
     assert ocelot("run", "--sanitize", cwd=root).returncode == 0
 
 

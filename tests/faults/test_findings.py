@@ -97,3 +97,21 @@ def test_a_length_that_may_be_another_buffer_s_gives_no_finding(write):
     label, copy = generate(write("label.c", text)).functions
 
     assert label.findings == () and [finding.kind for finding in copy.findings] == ["out-of-bounds"]
+
+
+def test_chance_a_lax_stub_and_a_ring_that_was_never_closed_give_no_finding(write):
+    text = """#include <sys/random.h>
+    #include <unistd.h>
+    struct link { struct link *next; };
+    struct ring { struct link head; };
+    unsigned seed(void) { unsigned value = 0; return getentropy(&value, sizeof value) ? 0 : value; }
+    int next_byte(int fd) { unsigned char byte; return read(fd, &byte, 1) == 1 ? byte : -1; }
+    int count(struct ring *ring) {
+        int n = 0;
+        for (struct link *at = ring->head.next; at != &ring->head; at = at->next) n++;
+        return n;
+    }
+    """
+    report = generate(write("quiet.c", text))
+
+    assert [finding.message for function in report.functions for finding in function.findings] == []

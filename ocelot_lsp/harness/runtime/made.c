@@ -42,7 +42,7 @@ static void finish_objects(void)
         if (is_alive(made[i]))
             call_maker(made[i], OC_WATCH);
     for (int i = made_count; releasing && i--;)
-        if (is_alive(made[i]))
+        if (is_alive(made[i]) && !layout->regions[made[i]].is_released_by_target)
             call_maker(made[i], OC_RELEASE_OBJECT);
 }
 

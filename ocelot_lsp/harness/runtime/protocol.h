@@ -78,6 +78,7 @@ struct oc_region {
     int32_t run, per_element;    /* the first slot of element 0, and how many each element has, or 0 */
     int32_t header, stride, least, capacity, length, scale, spare, symbol;
     int32_t maker, setup, owner, is_stored; /* of a made object */
+    int32_t is_released_by_target;
     uint64_t doubles, floats; /* see `bytes_differ` in mutants.c; in the frame they are the result's */
     uint8_t home, terminated, tallied, preset;
 };

@@ -33,7 +33,10 @@ static void make_object(int index)
     made[made_count++] = index;
 }
 
-static int is_alive(int index) { return bytes_held(placed[index].address, 1) > 0; }
+static int is_alive(int index)
+{
+    return !layout->regions[index].is_released_by_target && bytes_held(placed[index].address, 1) > 0;
+}
 
 /* After the target's call. Releasing takes as long as making, so only a run that may become a test does it. */
 static void finish_objects(void)
@@ -42,7 +45,7 @@ static void finish_objects(void)
         if (is_alive(made[i]))
             call_maker(made[i], OC_WATCH);
     for (int i = made_count; releasing && i--;)
-        if (is_alive(made[i]) && !layout->regions[made[i]].is_released_by_target)
+        if (is_alive(made[i]))
             call_maker(made[i], OC_RELEASE_OBJECT);
 }
 

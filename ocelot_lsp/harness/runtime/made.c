@@ -33,19 +33,18 @@ static void make_object(int index)
     made[made_count++] = index;
 }
 
-static int is_alive(int index)
-{
-    return !layout->regions[index].is_released_by_target && bytes_held(placed[index].address, 1) > 0;
-}
+static int is_alive(int index) { return bytes_held(placed[index].address, 1) > 0; }
+
+static int is_usable(int index) { return is_alive(index) && !layout->regions[index].is_released_by_target; }
 
 /* After the target's call. Releasing takes as long as making, so only a run that may become a test does it. */
 static void finish_objects(void)
 {
     for (int i = 0; i < made_count; i++)
-        if (is_alive(made[i]))
+        if (is_usable(made[i]))
             call_maker(made[i], OC_WATCH);
     for (int i = made_count; releasing && i--;)
-        if (is_alive(made[i]))
+        if (is_usable(made[i]))
             call_maker(made[i], OC_RELEASE_OBJECT);
 }
 

@@ -2,28 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.output.report import Report, require_tests
-from ocelot_lsp.pipeline import listing
 from ocelot_lsp.pipeline.asking import Options, StrPath, existing_source, many, request_for
-from ocelot_lsp.pipeline.listing import FunctionInfo
 from ocelot_lsp.pipeline.reuse import recall, remember
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 
+if TYPE_CHECKING:
+    from ocelot_lsp.pipeline.listing import FunctionInfo
+
 
 def list_functions(
     source: StrPath, *, flags: Sequence[str] = (), observer: Observer | None = None
-) -> list[FunctionInfo]:
+) -> list["FunctionInfo"]:
     """The functions that `source` defines, as far as it can be parsed. No code of the project runs."""
     return list_functions_in(Workspace(), source, flags, observer)
 
 
 def list_functions_in(
     workspace: Workspace, source: StrPath, flags: Sequence[str], observer: Observer | None
-) -> list[FunctionInfo]:
+) -> list["FunctionInfo"]:
+    from ocelot_lsp.pipeline import listing
+
     path = existing_source(source, workspace)
     project = open_project(path, Flags.parse(many(flags), Path.cwd()), trusted=False)
     return listing.list_functions(project, workspace.read(path) or b"", observer)

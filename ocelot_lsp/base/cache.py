@@ -38,8 +38,12 @@ def digest(*parts: str | bytes) -> str:
 def own_version() -> str:
     """A digest of Ocelot's code and templates, which is the same wherever and however they are installed."""
     folders = (_PACKAGE, *(() if (_PACKAGE / "templates").is_dir() else (_PACKAGE.parent / "templates",)))
-    found = ((root, name) for folder in folders for root, _, names in os.walk(folder) for name in names)
-    return digest(*sorted(Path(root, name).read_bytes() for root, name in found if name.endswith(_OWN_SUFFIXES)))
+    contents = []
+    for root, _, names in (each for folder in folders for each in os.walk(folder)):
+        for name in (name for name in names if name.endswith(_OWN_SUFFIXES)):
+            with open(f"{root}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 - pathlib doubles the time
+                contents.append(file.read())
+    return digest(*sorted(contents))
 
 
 def cached(key: Key, make: Callable[[], bytes], *, still_holds: Callable[[], bool] = lambda: True) -> bytes:

@@ -5,16 +5,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
 from ocelot_lsp.base.files import encode, read
 from ocelot_lsp.output.report import counted
-from ocelot_lsp.pipeline.listing import FunctionInfo, list_functions
 from ocelot_lsp.project.database import find_database, load_database
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import find_root, open_project
 from ocelot_lsp.project.settings import load_settings
 from ocelot_lsp.project.sources import c_files_in, is_check_file
+
+if TYPE_CHECKING:
+    from ocelot_lsp.pipeline.listing import FunctionInfo
 
 _TEST_FOLDERS = frozenset({"test", "tests"})
 
@@ -25,7 +28,9 @@ class Source:
     functions: tuple[str, ...] = ()  # empty for all
     database: Path | None = None  # if it was named by one
 
-    def list(self, flags: Sequence[str]) -> list[FunctionInfo]:
+    def list(self, flags: Sequence[str]) -> list["FunctionInfo"]:
+        from ocelot_lsp.pipeline.listing import list_functions
+
         text = read(self.path)
         given = Flags.parse(flags, Path.cwd())
         return list_functions(open_project(self.path.resolve(), given, trusted=False, named=self.database), text, None)

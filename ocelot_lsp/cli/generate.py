@@ -10,7 +10,6 @@ import click
 
 from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError
 from ocelot_lsp.base.files import write_atomically
-from ocelot_lsp.batch.changes import changed_since
 from ocelot_lsp.batch.generating import Outcome, generate_all
 from ocelot_lsp.batch.pools import Pool
 from ocelot_lsp.batch.selection import Selector, Source, with_functions
@@ -110,8 +109,11 @@ def _asked(
         )
     for text in selector.notes:
         note(text)
-    if reference is not None and not (sources := changed_since(reference, sources, flags)):
-        say(f"No function has changed since {reference}")
+    if reference is not None:
+        from ocelot_lsp.batch.changes import changed_since
+
+        if not (sources := changed_since(reference, sources, flags)):
+            say(f"No function has changed since {reference}")
     return sources, Options(remembered=not no_remembered, reuse=not no_reuse, **given)
 
 

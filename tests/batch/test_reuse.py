@@ -59,7 +59,9 @@ def test_only_an_edited_function_and_its_callers_are_searched_again(root):
 def test_an_unchanged_file_is_said_to_be_so_and_a_removed_suite_comes_back(root):
     suite = generate(root / "clip.c").test_file
     before = suite.read_bytes()
-    assert ocelot("generate", "clip.c", cwd=root).stdout.endswith("tests/test_clip.c is up to date\n")
+    ran = ocelot("generate", "clip.c", cwd=root, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert ran.stdout.endswith("tests/test_clip.c is up to date\n")
+    assert "ocelot_lsp.pipeline.reuse" in ran.stderr and "ocelot_lsp.inputs" not in ran.stderr
 
     suite.unlink()
     assert ocelot("generate", "clip.c", cwd=root).stdout.endswith("test_clip.c; 0 searched, 2 unchanged\n")

@@ -1,6 +1,7 @@
 """The time and the peak memory of a command, with all the processes that it starts."""
 
 import os
+import select
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -44,7 +45,9 @@ def measured(
         (log or Path(os.devnull)).open("w") as output,
         subprocess.Popen(command, cwd=folder, env=os.environ | dict(environment), stdout=output) as child,
     ):
+        ending = os.pidfd_open(child.pid)  # waiting on it, unlike a sleep, adds nothing to a short command's time
         while child.poll() is None:
             peak = max(peak, megabytes(family(child.pid)))
-            time.sleep(min(0.02 + (time.monotonic() - started) / 100, 0.5))
+            select.select([ending], [], [], min(0.02 + (time.monotonic() - started) / 100, 0.5))
+        os.close(ending)
     return Measured(time.monotonic() - started, peak)

@@ -9,10 +9,12 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from measuring import Measured, measured
 
 SIZES = (30, 300)
+TRIALS = 5  # the figures are medians
 KINDS = (
     "static int clamp@(int x) { return x < -@ ? -@ : x > 2 * @ + 9 ? 2 * @ + 9 : x; }",
     "int mix@(int a, int b) { if (clamp@(a) == b + 3) return 1; return a > b && b % 7 == 2 ? 2 : 0; }",
@@ -31,23 +33,29 @@ def generate(folder: Path, name: str) -> tuple[Measured, list[str]]:
     return cost, [function["name"] for function in functions if not function["reused"]]
 
 
-def main() -> bool:
-    firsts, shares = [], []
+def trial(size: int) -> tuple[float, float, float, float]:
+    """The first run's seconds and megabytes, a second run's seconds, and those of a run after an edit."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "first.c").write_text(KINDS[0].replace("@", "0"))
         generate(folder, "first.c")
-        for size in SIZES:
-            text = "".join(kind.replace("@", str(n + 1)) + "\n" for n in range(size // len(KINDS)) for kind in KINDS)
-            (source := folder / f"of{size}.c").write_text(text)
-            (first, _), (second, _) = generate(folder, source.name), generate(folder, source.name)
-            source.write_text(text.replace("x < -1 ?", "x <= -1 ?"))
-            edited, searched = generate(folder, source.name)
-            print(f"{size} functions: {first.seconds:.1f} s, {first.megabytes:.0f} MB; again {second.seconds:.2f} s;")
-            print(f"  after an edit to clamp1, {edited.seconds:.1f} s, searching {' and '.join(searched)}")
-            firsts.append(first)
-            shares.append(second.seconds / first.seconds)
-    ratios = firsts[1].seconds / firsts[0].seconds, firsts[1].megabytes / firsts[0].megabytes
+        text = "".join(kind.replace("@", str(n + 1)) + "\n" for n in range(size // len(KINDS)) for kind in KINDS)
+        (source := folder / "many.c").write_text(text)
+        (first, _), (second, _) = generate(folder, source.name), generate(folder, source.name)
+        source.write_text(text.replace("x < -1 ?", "x <= -1 ?"))
+        edited, searched = generate(folder, source.name)
+    assert searched == ["clamp1", "mix1"], searched
+    return first.seconds, first.megabytes, second.seconds, edited.seconds
+
+
+def main() -> bool:
+    costs, shares = [], []
+    for size in SIZES:
+        seconds, megabytes, again, edited = map(median, zip(*(trial(size) for _ in range(TRIALS)), strict=True))
+        print(f"{size} functions: {seconds:.2f} s, {megabytes:.0f} MB; again {again:.2f} s; edited {edited:.1f} s")
+        costs.append((seconds, megabytes))
+        shares.append(again / seconds)
+    ratios = [large / small for small, large in zip(*costs, strict=True)]
     print(f"ten times the functions: {ratios[0]:.1f} times the time, {ratios[1]:.1f} times the memory")
     return max(ratios) <= 12 and max(shares) <= 0.1
 

@@ -189,6 +189,20 @@ def test_the_bits_of_an_address_never_stand_in_for_a_number_in_a_union(tmp_path,
     assert set(re.findall(r"\.kind = (\w+), \.text", text)) == {"EV_TEXT"}
 
 
+def test_a_test_that_passes_only_where_the_stack_happens_to_lie_is_left_out(write, tmp_path):
+    source = write(
+        "cursor.c",
+        """struct cursor { const int *base, *at; };
+        int behind(const struct cursor *c) { if (c->at) return 2; return (int)(c->at - c->base) < 0 ? -1 : 1; }
+        int half(const int *p, int n) { return n > 5 ? *p + (int)((unsigned long)p >> 24 & 1) : 0; }""",
+    )
+    for seed in range(3):
+        program = build(generate(source, output=tmp_path / f"test{seed}.c", seed=seed).test_file, tmp_path, "-w")
+        runs = [run_suite(program) for _ in range(10)]
+
+        assert all(tests >= 2 and not failed for tests, failed, _ in runs), runs
+
+
 def test_an_assert_is_a_precondition_with_one_test_of_its_own(write):
     text = written(
         write("half.c", "#include <assert.h>\nint half(int n) { assert(n % 2 == 0); return n > 9 ? 5 : n / 2; }")

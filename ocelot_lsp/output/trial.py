@@ -21,6 +21,7 @@ from ocelot_lsp.project.flags import Flags
 
 _NAME = "ocelot_suite.c"
 _PROMOTED_WARNING = re.compile(r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]+)=?[\],]")
+_RUNS_TO_TRUST = 12  # a coin flip passes them all once in 4,000 times
 _FOR_FINDINGS = {"CK_DEFAULT_TIMEOUT": "1", "ASAN_OPTIONS": "symbolize=0", "UBSAN_OPTIONS": "", "LSAN_OPTIONS": ""}
 _FOR_AUDITS = {
     "ASAN_OPTIONS": "exitcode=99:symbolize=0:malloc_context_size=2:allocator_may_return_null=1",
@@ -103,6 +104,10 @@ class Trial:
         verdicts = (each for block in tests for each in self.run(block))
         expected = {each.test for each in verdicts if (each.status != "passed") == self._form.expects_failure}
         return {name for names in tests.values() for name in names} - expected
+
+    def unsteady(self, tests: Mapping[str, Sequence[str]]) -> set[str]:
+        """Those that fail in some of many runs. The kernel moves the stack and the heap, further than a worker can."""
+        return set().union(*(self.unexpected(tests) for _ in range(_RUNS_TO_TRUST - 1)))
 
     def audit(self, file: TestFile, tests: Mapping[str, Sequence[str]]) -> tuple[set[str], set[str]]:
         """Under the sanitizers: the tests that fail, and those that only leave memory allocated.

@@ -1,14 +1,16 @@
 """The last loop: render the tests, build and run the file, and drop what fails."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tokens import identifiers, tokenize
+from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.scene import Scene
@@ -57,6 +59,7 @@ class Delivery:
         self._existing = existing = form.existing
         self._staying = staying(existing, request)
         self._templates = templates
+        self._has_other_files = bool(recipe.others)
         helpers = (
             "".join(templates.render("helpers.c.j2", kind=kind) for kind in HELPERS)
             if unit.preprocessed.own_macros
@@ -98,6 +101,7 @@ class Delivery:
         unaudited = {
             name for name, each in explored.items() if any(case.is_intricate or case.calls for case in each.cases)
         }
+        unrepeated = {name for name in explored if self._may_see_addresses(name)}
         while True:
             blocks = {self.block_for(name): name for name in tests if tests[name]}
             bodies = {block: self._body(block, explored[name], tests[name]) for block, name in blocks.items()}
@@ -115,14 +119,14 @@ class Delivery:
             if failure:
                 bad = self._blamed(failure, file, {block: tests[name] for block, name in blocks.items()})
             else:
-                bad = trial.unexpected({block: [test.name for test in tests[name]] for block, name in blocks.items()})
+                bad = trial.unexpected(_names(blocks, tests, tests))
             leaking: set[str] = set()
-            if not failure and not self._form.expects_failure and unaudited.intersection(blocks.values()):
-                doubtful = {
-                    block: [test.name for test in tests[name]] for block, name in blocks.items() if name in unaudited
-                }
-                failing, leaking = trial.audit(file, doubtful)
-                bad, unaudited = bad | failing, set()
+            if not failure and not self._form.expects_failure:
+                bad |= trial.unsteady(_names(blocks, tests, unrepeated))
+                if doubtful := _names(blocks, tests, unaudited):
+                    failing, leaking = trial.audit(file, doubtful)
+                    bad |= failing
+                unrepeated, unaudited = set(), set()
             if not (bad or leaking):
                 return Delivered(file, tests, written - sum(map(len, tests.values())))
             tests = {
@@ -133,6 +137,18 @@ class Delivery:
                 raise OcelotError(
                     f"The tests do not build: {failure.complaint}. No file was changed. Please report this."
                 )
+
+    def _may_see_addresses(self, function: str) -> bool:
+        """Whether it makes a number of an address, or calls into another file, which may."""
+        unit = self._subject.unit
+        reach = unit.reach([function])
+        if self._has_other_files and not all(unit.externals[name].system for name in unit.externals_of(reach)):
+            return True
+        numbers = (node for tree in unit.trees(reach) for node in tree.walk() if node.type.kind is Kind.INTEGER)
+        return any(
+            (node.kind is Is.CAST or (node.kind is Is.BINARY and node.name == "-")) and node.children[0].type.is_address
+            for node in numbers
+        )
 
     def _merged(self, bodies: Mapping[str, str], replaced: set[str], warnings: list[str]) -> TestFile:
         return self._form.merged(bodies, replaced, partial(self._prelude.prelude, warnings=warnings), self._templates)
@@ -202,6 +218,11 @@ class Delivery:
                 f"The test file would not build: {failure.complaint}. No file was changed; mend that first."
             )
         return bad
+
+
+def _names(blocks: Mapping[str, str], tests: Mapping[str, list[Test]], among: Container[str]) -> dict[str, list[str]]:
+    """The names of the tests of some functions, by block."""
+    return {block: [test.name for test in tests[name]] for block, name in blocks.items() if name in among}
 
 
 def _excused(test: Test) -> Test:

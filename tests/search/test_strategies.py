@@ -29,6 +29,7 @@ int nested(int a, int b)
     return 0;
 }
 
+int offset(int a, int b) { return a > 500 && b == a - 77 ? 1 : 0; }
 int exact(uint64_t key) { return key == 0xFEDCBA9876543211u ? 1 : 0; }
 int scaled(int a, int b, int c) { return a * b * c > 10 ? 1 : 0; }
 int narrow(double x) { return x > 0.12345 && x < 0.12346 ? 1 : 0; }
@@ -49,6 +50,8 @@ int mixed(const char *name, enum mode mode, const struct node *list)
 """
 GUIDED = ["avm", "avm+", "ga", "memetic", "lips", "mosa", "dynamosa"]
 DEAD = "b < 0 is true"
+BUDGET = 60_000  # evaluations, for the guided methods and for their random control alike
+SEEDS = range(1, 6)
 
 
 @pytest.fixture(scope="module")
@@ -59,21 +62,28 @@ def rig(tmp_path_factory):
         yield built
 
 
-def open_after(rig, function, strategy, evaluations):
-    with rig.search(function, seed=1, evaluations=evaluations) as context:
+def open_after(rig, function, strategy, evaluations, seed=1):
+    with rig.search(function, seed=seed, evaluations=evaluations) as context:
         strategy_named(strategy)(context)
         assert context.runner.evaluations <= evaluations
         return context.archive.open.bit_count()
 
 
+def seeds_that_cover(rig, function, strategy):
+    return [seed for seed in SEEDS if open_after(rig, function, strategy, BUDGET, seed) == 0]
+
+
 @pytest.mark.parametrize("strategy", GUIDED)
 def test_guidance_finds_an_equality_that_chance_does_not(rig, strategy):
-    assert open_after(rig, "nested", strategy, 60_000) == 1  # b is never negative there
+    assert open_after(rig, "nested", strategy, BUDGET) == 1  # b is never negative there
+    # One seed could be luck. A genetic algorithm now and then closes in on the wrong place, so one may fail.
+    assert len(seeds_that_cover(rig, "offset", strategy)) >= len(SEEDS) - 1
 
 
 def test_random_search_has_no_help(rig):
-    assert open_after(rig, "nested", "random", 6000) == 3
-    assert open_after(rig, "exact", "random", 6000) == 1
+    assert open_after(rig, "nested", "random", BUDGET) == 3
+    assert open_after(rig, "exact", "random", BUDGET) == 1
+    assert seeds_that_cover(rig, "offset", "random") == []
 
 
 @pytest.mark.parametrize("strategy", ["random", *GUIDED, "cascade", "random,climber"])

@@ -142,6 +142,7 @@ class Report:
     notes: tuple[str, ...] = ()
     findings_file: Path | None = None
     findings_build: str = ""
+    warnings: tuple[str, ...] = ()  # those of the notes that ask the user to act
 
 
 @dataclass(frozen=True)
@@ -206,6 +207,7 @@ def to_json(reports: Iterable[Report]) -> str:
         paths = {name: str(getattr(report, name)) for name in ("source", "test_file", "root")}
         findings = {"findings_file": report.findings_file and str(report.findings_file)}
         findings["findings_build"] = report.findings_build
-        files.append({**paths, "build": report.build, **findings, "notes": list(report.notes)})
+        remarks = {"notes": list(report.notes), "warnings": list(report.warnings)}
+        files.append({**paths, "build": report.build, **findings, **remarks})
         functions += [{**asdict(function), "source": paths["source"]} for function in report.functions]
     return json.dumps({"version": VERSION, "files": files, "functions": functions}, indent=2) + "\n"

@@ -101,7 +101,7 @@ class Memory:
             [ctype.identity for ctype in scene.variadic_types],
         )
         aims = (
-            [limit.text for limit in scene.ranges],
+            scene.ranges,
             scene.invariants,
             len(function.goals),
             len(function.mutants),

@@ -1,5 +1,6 @@
 """Compiles suites as the user's build would, and finds the other files of the project that each needs."""
 
+import re
 import tempfile
 import threading
 from collections import defaultdict
@@ -18,6 +19,9 @@ from ocelot_lsp.output.provisions import provisions_of
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.project.flags import SECTIONS, Flags, is_c_file
 from ocelot_lsp.project.toolchain import Compiler, check_flags
+
+# These flags add branches of their own, rename the sources in gcov's notes, or move or filter its counts.
+_SPOILS_COVERAGE = re.compile(r"-f((no-)?sanitize|profile-|coverage-|(file|debug)-(prefix-map|compilation-dir))")
 
 
 @dataclass(frozen=True)
@@ -64,9 +68,10 @@ class Workshop:
         return Parts(own, others, linking.where(lambda flag: not is_c_file(flag)))
 
     def compiled(self, unit: Unit, compiler: Compiler) -> Path:
+        flags = _for_coverage(unit.flags) if "--coverage" in self._options else unit.flags
         arguments = [
             "-c",
-            *unit.flags.words(),
+            *flags.words(),
             *self._check.compiling.words(),
             *self._options,
             *SECTIONS,
@@ -89,3 +94,9 @@ class Workshop:
     def _cc(self, compiler: Compiler, arguments: Sequence[str]) -> None:
         if (result := run([*compiler.command, *arguments], cwd=self.scratch, observer=self._observer)).status:
             raise OcelotError(f"it does not build: {result.complaint}. Mend that, or generate it again.")
+
+
+def _for_coverage(flags: Flags) -> Flags:
+    """Remove the flags that would change what gcov reports. `__FILE__` keeps the value that the project gives it."""
+    items = ((flag[0].replace("-ffile-prefix-map=", "-fmacro-prefix-map="), *flag[1:]) for flag in flags.items)
+    return Flags(tuple(flag for flag in items if not _SPOILS_COVERAGE.match(flag[0])))

@@ -83,9 +83,14 @@ class Coverage:
                 self._files[file].branches[line, int(row["branch"])] += int(row["taken"] or 0)
 
     @property
-    def percent(self) -> float:
-        """Of the branches in the sources that have suites."""
-        taken = [count for file in self._tested & self._files.keys() for count in self._files[file].branches.values()]
+    def measured(self) -> set[Path]:
+        """The sources that have suites, and in which gcov found code."""
+        return self._tested & self._files.keys()
+
+    @property
+    def percent(self) -> float | None:
+        """The share of the measured sources' branches that were taken, or None if they have no branches."""
+        taken = [count for file in self.measured for count in self._files[file].branches.values()]
         return percent_of(sum(map(bool, taken)), len(taken))
 
     def to_lcov(self) -> bytes:

@@ -12,12 +12,13 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.cli import options
-from ocelot_lsp.cli.display import complain, near, progress_bar, say
+from ocelot_lsp.cli.display import complain, near, note, progress_bar, say
 from ocelot_lsp.cli.results import check_places, falls_short
 from ocelot_lsp.cli.status import FILE_FAILED, TRIPPED
 from ocelot_lsp.output.report import counted
 
 if TYPE_CHECKING:
+    from ocelot_lsp.ci.coverage import Coverage
     from ocelot_lsp.ci.running import Ran
 
 _suites = click.argument("paths", type=options.PATH, nargs=-1, metavar="[PATH...] [-- FLAGS]")
@@ -43,7 +44,7 @@ def run(
     """Build and run the suites that Ocelot wrote. Default: all of the project's."""
     from ocelot_lsp.ci.coverage import Coverage
     from ocelot_lsp.ci.junit import to_junit
-    from ocelot_lsp.ci.running import run_suites
+    from ocelot_lsp.ci.passes import run_and_measure
     from ocelot_lsp.ci.suites import find_suites
 
     check_places(junit, lcov)
@@ -51,24 +52,39 @@ def run(
     coverage = Coverage() if lcov or fail_under is not None else None
     with (
         progress_bar() as observer,
-        closing(run_suites(suites, jobs or cores(), observer, coverage, sanitize=sanitize)) as all_ran,
+        closing(run_and_measure(suites, jobs or cores(), observer, coverage, sanitize=sanitize)) as all_ran,
     ):
         for ran in all_ran:
             _show(ran)
             results.append(ran)
-    tests, failed = (sum(len(getattr(ran, name)) for ran in results) for name in ("verdicts", "failures"))
-    broken = sum(bool(ran.problem) for ran in results)
-    measured = f", {coverage.percent:g}% of gcov's branches" if coverage else ""
-    say(
-        f"{counted(len(results), 'suite')}: {tests - failed} of {tests} tests passed{measured}"
-        + f"; {broken} did not run" * bool(broken)
-    )
+    _show_totals(results, coverage)
     if junit:
         write_atomically(junit, to_junit(results))
     if lcov and coverage:
         write_atomically(lcov, coverage.to_lcov())
-    is_tripped = coverage and falls_short(coverage.percent, fail_under)
-    sys.exit(FILE_FAILED if failed or broken else TRIPPED if is_tripped else 0)
+    is_short = coverage and falls_short(fail_under, {"branches": coverage.percent}, is_measured=bool(coverage.measured))
+    if any(ran.problem or ran.failures for ran in results):
+        sys.exit(FILE_FAILED)
+    if not any(ran.verdicts for ran in results):
+        raise OcelotError("No test ran, since these suites hold none. Write some with `ocelot generate`.")
+    sys.exit(TRIPPED if is_short else 0)
+
+
+def _show_totals(results: Sequence["Ran"], coverage: "Coverage | None") -> None:
+    tests = sum(len(ran.verdicts) for ran in results)
+    failed = sum(len(ran.failures) for ran in results)
+    broken = [ran for ran in results if ran.problem]
+    text = f"{counted(len(results), 'suite')}: {tests - failed} of {tests} tests passed"
+    if coverage:
+        for source in sorted({ran.suite.project.source for ran in results if ran.verdicts} - coverage.measured):
+            note(f"gcov counted no line of {near(source)}, so it is no part of the coverage.")
+        if coverage.percent is not None:
+            text += f", {coverage.percent:g}% of gcov's branches"
+        elif coverage.measured:
+            text += ", no branches"
+    if broken:
+        text += f"; {len(broken)} did not run"
+    say(text)
 
 
 def _show(ran: "Ran") -> None:

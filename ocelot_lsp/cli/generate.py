@@ -28,7 +28,7 @@ from ocelot_lsp.project.tuning import parse_assignment
 @options.functions
 @click.option("--include", multiple=True, metavar="PATTERN", help="Of a folder or database, only these files.")
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave these files out, as in 'vendor/'.")
-@click.option("--changed-since", "reference", metavar="REF", help="Only the functions that the git diff touches.")
+@click.option("--changed-since", "reference", metavar="REF", help="Only changed functions, and their callers.")
 @click.option("--existing", type=options.PATH, multiple=True, help="Your Check tests. Add only what they miss.")
 @options.ranges
 @click.option("--assume", multiple=True, metavar="EXPR", help="A precondition in C, as in 'lo <= hi'.")
@@ -79,7 +79,10 @@ def generate(flags: list[str], /, fail_on_findings: bool, fail_under: float | No
     if not any(statuses) or (reports and not is_single):
         _write_results(reports, *places)
     tally = Tally.of(function for report in reports for function in report.functions)
-    is_tripped = falls_short(tally.percent, fail_under) or (fail_on_findings and tally.findings)
+    percents = {"branches": tally.percent, "MC/DC pairs": tally.percent_of_pairs}
+    # There are no sources only if --changed-since found no change, which passes.
+    is_short = bool(sources) and falls_short(fail_under, percents, is_measured=tally.tested > 0)
+    is_tripped = is_short or (fail_on_findings and tally.findings)
     sys.exit(max(statuses) or (TRIPPED if is_tripped else 0))
 
 

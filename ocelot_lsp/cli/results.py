@@ -1,5 +1,6 @@
 """The files of results that options ask for, and the threshold of coverage."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from ocelot_lsp.base.errors import UsageError
@@ -21,8 +22,17 @@ def check_places(*paths: Path | None) -> None:
         check_writable(path.absolute())
 
 
-def falls_short(percent: float, least: float | None) -> bool:
-    if least is None or percent >= least:
+def falls_short(least: float | None, percents: Mapping[str, float | None], *, is_measured: bool) -> bool:
+    """Return whether the threshold of `--fail-under` is missed, and say how.
+
+    `percents` has the covered share of each kind of goal, or None where the measured code has no such goals.
+    """
+    if least is None:
         return False
-    say(f"{percent:g}% of the branches are covered, and --fail-under asks for {least:g}%")
-    return True
+    if not is_measured:
+        say(f"No source was measured, and --fail-under asks for {least:g}%")
+        return True
+    missed = {goals: percent for goals, percent in percents.items() if percent is not None and percent < least}
+    for goals, percent in missed.items():
+        say(f"{percent:g}% of the {goals} are covered, and --fail-under asks for {least:g}%")
+    return bool(missed)

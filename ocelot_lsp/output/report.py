@@ -154,11 +154,17 @@ class Tally:
     dead: int
     open: int
     findings: int
+    pairs: int  # of MC/DC, that are not proved impossible
+    covered_pairs: int
 
     @staticmethod
     def of(functions: Iterable[FunctionReport]) -> "Tally":
         functions = list(functions)
         statuses = [goal.status for each in functions for goal in each.branches]
+        pairs = [goal.status for each in functions for goal in each.goals if goal.kind == "mcdc"]
+        if pairs:  # a function without tests lists only its branches, and each condition of it lacks a pair
+            untested = (goal for each in functions if each.problem and not each.stop for goal in each.goals)
+            pairs += ("open" for goal in untested if goal.kind == "true")
         return Tally(
             len(functions),
             sum(not each.problem for each in functions),
@@ -167,27 +173,39 @@ class Tally:
             statuses.count("unreachable"),
             statuses.count("open"),
             sum(len(each.findings) for each in functions),
+            len(pairs) - pairs.count("unreachable"),
+            pairs.count("covered"),
         )
 
     @property
-    def percent(self) -> float:
-        """Of the branches that are not proved dead."""
+    def percent(self) -> float | None:
+        """The covered share of the branches that are not proved dead, or None if there are no such branches."""
         return percent_of(self.covered, self.covered + self.open)
 
+    @property
+    def percent_of_pairs(self) -> float | None:
+        return percent_of(self.covered_pairs, self.pairs)
+
     def __str__(self) -> str:
-        text = (
-            f"{self.tested} of {self.functions} functions, {counted(self.tests, 'test')}, {self.percent:g}% of branches"
-        )
-        return text + f", {counted(self.findings, 'finding')}" * bool(self.findings)
+        parts = [f"{self.tested} of {self.functions} functions", counted(self.tests, "test")]
+        if self.percent is not None:
+            parts.append(f"{self.percent:g}% of branches")
+        elif self.tested:
+            parts.append("no branches")
+        if self.percent_of_pairs is not None:
+            parts.append(f"{self.percent_of_pairs:g}% of MC/DC pairs")
+        if self.findings:
+            parts.append(counted(self.findings, "finding"))
+        return ", ".join(parts)
 
 
 def common_root(reports: Iterable[Report]) -> Path:
     return Path(os.path.commonpath([report.root for report in reports] or [Path.cwd()]))
 
 
-def percent_of(part: int, whole: int) -> float:
-    """Rounded down, so that 100 means all."""
-    return 1000 * part // whole / 10 if whole else 100.0
+def percent_of(part: int, whole: int) -> float | None:
+    """Round down, so that 100 means all. A share of nothing is None."""
+    return 1000 * part // whole / 10 if whole else None
 
 
 def counted(count: int, noun: str) -> str:

@@ -78,3 +78,57 @@ def test_with_no_suite_it_says_what_to_do(tmp_path):
     ran = ocelot("run", cwd=tmp_path)
 
     assert ran.returncode == 1 and "Write some with `ocelot generate`" in ran.stderr
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_sanitizers_and_mapped_paths_do_not_change_the_coverage(write, tmp_path, monkeypatch, compiler):
+    monkeypatch.setenv("CC", compiler)
+    write("ocelot.toml", "")
+    text = "int next(const int *p) { return *p > 9 ? 0 : *p + 1; }\nint untested(int a) { return a ? next(&a) : 2; }\n"
+    generate(write("src/next.c", text), functions=["next"])
+    maps = [f"-f{kind}-prefix-map={tmp_path}=." for kind in ("file", "debug")]
+    listings = []
+    for options in [], ["--sanitize"], ["--", *maps, "-fsanitize=undefined", f"-fprofile-dir={tmp_path}/counts"]:
+        ran = ocelot("run", "--lcov", "lcov.info", "--fail-under", 51, *options, cwd=tmp_path)
+        assert ran.returncode == 3 and "50% of the branches" in ran.stdout, ran.stdout + ran.stderr
+        listings.append((tmp_path / "lcov.info").read_text())
+
+    assert len(set(listings)) == 1 and "SF:src/next.c\n" in listings[0]
+
+
+def test_no_gate_passes_on_nothing(write, tmp_path):
+    text = "int one(void) { return 1; }\n"
+    suite = generate(source := write("one.c", text)).test_file
+    ran = ocelot("run", "--fail-under", 100, cwd=tmp_path)
+    assert ran.returncode == 0 and ran.stdout.endswith("1 of 1 tests passed, no branches\n")
+
+    source.write_text('#line 1 "/nowhere/one.y"\n' + text)
+    ran = ocelot("run", "--fail-under", 0, cwd=tmp_path)
+    assert ran.returncode == 3 and "No source was measured" in ran.stdout and "100%" not in ran.stdout
+
+    source.write_text(text + "void exit(int);\n__attribute__((constructor)) static void leave(void) { exit(0); }\n")
+    ran = ocelot("run", cwd=tmp_path)
+    assert ran.returncode == 1 and "without running a test" in ran.stderr
+
+    source.write_text(text)
+    suite.write_text(re.sub(r"(?s)START_TEST.*?END_TEST|tcase_add_test\(.*?;", "", suite.read_text()))
+    ran = ocelot("run", cwd=tmp_path)
+    assert ran.returncode == 1 and "No test ran" in ran.stderr
+
+
+def test_functions_without_tests_are_not_fully_covered(write, tmp_path):
+    for name in "ab":
+        write(f"{name}.c", f"int {name}(void) {{ return no_such_name; }}\n")
+    ran = ocelot("generate", ".", "--fail-under", 1, "--html", "page.html", "-j", 1, cwd=tmp_path)
+
+    assert ran.returncode == 1 and "2 files: 0 of 2 functions, 0 tests\nNo source was measured" in ran.stdout
+    assert "100%<" not in (tmp_path / "page.html").read_text()
+
+
+def test_with_mcdc_fail_under_counts_the_pairs(write, tmp_path):
+    """Each outcome of the second `a` is reached, but the first `a` never changes alone."""
+    write("either.c", "int either(_Bool a, _Bool b, _Bool c) { return (a && b) || (a && c) ? 3 : 4; }\n")
+    ran = ocelot("generate", "either.c", "--criterion", "mcdc", "--fail-under", 100, cwd=tmp_path)
+
+    assert "8 of 8 branches" in ran.stdout
+    assert ran.returncode == 3 and "% of the MC/DC pairs are covered, and --fail-under asks for 100%" in ran.stdout

@@ -25,6 +25,7 @@ class Program:
     strict: Path
     driver: Driver
     environment: Mapping[str, str]
+    elsewhere: tuple[Path, ...] = ()  # strict workers as built on other days, in other checkouts
 
 
 class Builder:
@@ -44,6 +45,11 @@ class Builder:
         fast, strict = (each.result() for each in builds)
         driver = driver if self._has_mutants else replace(driver, mutants={})
         return Program(fast, strict, driver, library_path(self._project))
+
+    def another_strict(self, text: bytes, others: Sequence[Path], name: str) -> Path:
+        """Build one more strict worker, from this text of the driver and these objects. Call it after `build`."""
+        unit = self._object(STRICT, text, options_for(STRICT, self._project.compiler))
+        return self._link(STRICT, unit, others, self._scratch / name)
 
     def _cc(self, arguments: Sequence[str | Path], failure: str) -> None:
         result = run([*self._project.compiler.command, *arguments], cwd=self._scratch, observer=self._observer)
@@ -88,10 +94,13 @@ class Builder:
         return self._object(kind, driver.text, options)
 
     def _worker(self, kind: str, driver: Driver, files: Sequence[Path]) -> Path:
-        compiler, target = self._project.compiler, self._scratch / kind
+        compiler = self._project.compiler
         unit = self._unit(kind, driver, options_for(kind, compiler))
         is_alone = not (files or self._linker.flagged_files)
         others = [] if is_alone else self._linker.objects(files, options_for(kind, compiler, linked=True))
+        return self._link(kind, unit, others, self._scratch / kind)
+
+    def _link(self, kind: str, unit: Path, others: Sequence[Path], target: Path) -> Path:
         runtime = self._runtimes[kind].result()
         wraps = set(re.findall(rb"__wrap_(\w+)", runtime.read_bytes()))
         checks = {name for file in (unit, *others) for name in re.findall(rb"__ubsan_handle_\w+", file.read_bytes())}

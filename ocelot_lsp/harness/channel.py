@@ -65,7 +65,7 @@ class Channel:
             is_made_up = self._scene.module and not self.module  # it may break what its module keeps true
             write_invariants(self.view.layout, () if is_made_up else self._scene.checked, self._scene.variables)
             self._layout, self._loaded = layout, set()
-        for each in {self.program.fast, self.program.strict} - self._workers.keys():
+        for each in {self.program.fast, self.program.strict, program} - self._workers.keys():
             self._workers[each] = Worker(
                 each, self._memory.descriptor, self._folder, self.program.environment, self._observer
             )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from ocelot_lsp.frontend.unit import Function
@@ -18,10 +19,11 @@ VARIANTS_WHEN_UNSTABLE = 12  # a coin flip passes for stable once in 2,000 times
 
 
 class Replays:
-    def __init__(self, channel: Channel, function: Function) -> None:
+    def __init__(self, channel: Channel, function: Function, worker: Path | None = None) -> None:
         self._channel = channel
         self._function = function
         self._program = channel.program
+        self._worker = worker or channel.program.strict
         self._view, self._names, self._ffi = channel.view, channel.names, channel.ffi
 
     def replay(self, given: Input) -> Outcome:
@@ -49,7 +51,7 @@ class Replays:
         regions = (index for index in given.active() if not given.layout.regions[index].maker)
         freed = frozenset(index for index in regions if self._view.sight.regions[index].freed)
         frames = list(takewhile(bool, self._view.frames))
-        return self._channel.outcome(0), self._channel.lines_at(self._program.strict, frames), freed
+        return self._channel.outcome(0), self._channel.lines_at(self._worker, frames), freed
 
     def left_after_release(self, given: Input) -> list[int] | None:
         """The sizes of the call's blocks that outlive its made objects. None if releasing those goes wrong."""
@@ -90,13 +92,13 @@ class Replays:
         outcome = self._channel.outcome(0)
         yield outcome, self._sight(given) if paused else None
         if paused:
-            self._channel.ask(self._program.strict, given.layout, self._names.OC_RELEASE)
+            self._channel.ask(self._worker, given.layout, self._names.OC_RELEASE)
 
     def begin(self, given: Input, variant: int, *, pause: bool, rounding: int = 0) -> bool:
         self._channel.put([given])
         self._view.variant, self._view.careful, self._view.rounding = variant, pause, rounding
         self._view.work += _REPLAY_WORK
-        answer = self._channel.ask(self._program.strict, given.layout, self._names.OC_REPLAY)
+        answer = self._channel.ask(self._worker, given.layout, self._names.OC_REPLAY)
         if answer is None:
             self._view.outcomes[0].ending = Ending.CRASHED
         return bool(answer == self._names.OC_PAUSED)
@@ -106,7 +108,7 @@ class Replays:
 
         def peek(address: int) -> bytes | None:
             self._view.address = address
-            answered = self._channel.ask(self._program.strict, given.layout, self._names.OC_PEEK)
+            answered = self._channel.ask(self._worker, given.layout, self._names.OC_PEEK)
             return bytes(self._ffi.buffer(self._view.page)) if answered and self._view.count == PAGE else None
 
         return Sight(

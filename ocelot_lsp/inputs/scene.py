@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, Record, array_of, struct_of
+from ocelot_lsp.frontend.noreturn import says_noreturn
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs import libc
@@ -103,7 +104,7 @@ class Scene:
     @property
     def never_returns(self) -> bool:
         head = self.unit.definitions[self.function.name]
-        return b"oreturn" in self.unit.preprocessed.text[head.start : head.body_start]
+        return says_noreturn(self.unit.preprocessed.text[head.start : head.body_start])
 
     @property
     def keeps_state(self) -> bool:

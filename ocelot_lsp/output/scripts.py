@@ -1,7 +1,6 @@
 """The lines of a test that is a sequence of calls: a preamble, the target's call, calls that observe, and releases."""
 
 import re
-from collections import Counter
 
 from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, array_of, pointer_to
 from ocelot_lsp.frontend.tree import Node
@@ -23,7 +22,7 @@ class ScriptWriter:
         self._case = case
         self._module = scene.module
         self._speller = speller
-        self._used: Counter[str] = Counter()
+        self._used: set[str] = set()
         self._body = next((call for call in case.calls if call.part is Part.BODY), case.calls[-1])
         self._objects: dict[int, str] = {0: "NULL"}
         self.declarations: list[str] = []
@@ -38,8 +37,12 @@ class ScriptWriter:
     def _fresh(self, wanted: str) -> str:
         wanted = wanted.strip("_") or "value"
         wanted = f"the_{wanted}" if wanted in self._speller.reserved or wanted in ("suite", "tcase") else wanted
-        self._used[wanted] += 1
-        return wanted if self._used[wanted] == 1 else f"{wanted}{self._used[wanted]}"
+        name, number = wanted, 1
+        while name in self._used or name in self._speller.reserved:
+            number += 1
+            name = f"{wanted}{number}"
+        self._used.add(name)
+        return name
 
     def _name_for(self, serial: int) -> str:
         """An object is called as the parameter that it is passed for, the target's before any other."""

@@ -68,8 +68,8 @@ def test_a_functions_tests_do_not_depend_on_its_neighbours(write, tmp_path):
     source = write("frame.c", FRAME)
     block = re.compile(r"ocelot:begin frame_checksum.*ocelot:end frame_checksum", re.DOTALL)
 
-    alone = written(source, "frame_checksum", output=tmp_path / "alone.c")
-    assert block.search(alone)[0] == block.search(written(source, output=tmp_path / "both.c"))[0]
+    alone = written(source, "frame_checksum", output=tmp_path / "alone.c", reuse=False)
+    assert block.search(alone)[0] == block.search(written(source, output=tmp_path / "both.c", reuse=False))[0]
 
 
 def test_a_copied_project_still_builds_its_tests(write, tmp_path):

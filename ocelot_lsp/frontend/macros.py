@@ -25,6 +25,13 @@ class Macros:
     def parameters(self, name: str) -> list[str]:
         return [] if self._definitions[name].startswith("()") else self._parse(name)[0] or []
 
+    def used_by(self, tokens: Sequence[str]) -> list[str]:
+        """Return the macros among the tokens, and those that their definitions name in turn."""
+        names = list(dict.fromkeys(token for token in tokens if token in self))
+        for name in names:
+            names += [token for token in dict.fromkeys(self.body(name)) if token in self and token not in names]
+        return names
+
     def use_end(self, tokens: Sequence[str], start: int) -> int:
         """Where the token at `start` ends, together with its arguments if it is a macro that takes some."""
         if tokens[start] in self and self.takes_arguments(tokens[start]) and "(" in tokens[start + 1 : start + 2]:

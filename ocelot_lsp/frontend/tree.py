@@ -90,3 +90,8 @@ class Node:
         """The name of the function that this node calls directly, or nothing."""
         target = self.children[0].bare if self.kind is Is.CALL else None
         return target.name if target and target.kind is Is.FUNCTION else ""
+
+
+def depends_on_optimiser(code: bytes) -> bool:
+    """Tell whether an expression asks what the optimiser knows. The parser answers as an unoptimised build would."""
+    return b"__builtin_constant_p" in code or b"object_size" in code

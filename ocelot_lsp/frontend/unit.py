@@ -100,6 +100,9 @@ class Parse:
     names: frozenset[str]  # all that the user's files define at file scope: tags and enumerators too
     tags: frozenset[str]  # those of the names that are only tags
     exported: frozenset[str]  # the functions and variables that other files can link to
+    weak: frozenset[str]  # the functions and variables, defined here or not, that are weak symbols
+    aliases: frozenset[str]  # those that are a second name for another
+    returning_twice: frozenset[str]  # the functions that are declared to return twice, as `setjmp` does
     enumerators: dict[str, int]
     errors: tuple[str, ...]  # outside the system headers
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ocelot_lsp.base.files import decode
+from ocelot_lsp.frontend.attributes import Attributes
 from ocelot_lsp.frontend.cfg import build_flow
 from ocelot_lsp.frontend.clang.bindings import Cursor, Parsed, children, lib, name_of, text_of
 from ocelot_lsp.frontend.clang.trees import TreeReader
@@ -80,7 +81,6 @@ class _Reader:
         self.preprocessed = preprocessed
         self.parsed = _for_libclang(preprocessed, options)
         self.types = TypeReader(self.parsed, preprocessed)
-        self.trees = TreeReader(self.parsed, preprocessed.text, self.types)
         self.errors = [(at, message) for at, message in self.parsed.errors() if not preprocessed.mark_at(at).system]
         self.definitions: dict[str, Definition] = {}
         self.cursors: dict[str, Cursor] = {}  # of the functions and variables that the unit defines
@@ -88,10 +88,19 @@ class _Reader:
         self.names: set[str] = set()
         self.tags: set[str] = set()
         self.enumerators: dict[str, int] = {}
+        declared: dict[int, str] = {}
+        function_ends: set[int] = set()
         for cursor in children(self.parsed.root):
-            mark = preprocessed.mark_at(self.parsed.offset(cursor))
+            mark = preprocessed.mark_at(offset := self.parsed.offset(cursor))
             if not mark.system:
                 self.index(cursor, in_source=mark.depth == 0)
+            if cursor.kind in (_FUNCTION, _VARIABLE):
+                declared[offset] = name_of(cursor)
+            if cursor.kind == _FUNCTION:
+                function_ends.add(self.parsed.extent(cursor)[1])
+        self.attributes = Attributes(preprocessed.text, declared, function_ends)
+        self.weak = self.attributes.weak()
+        self.trees = TreeReader(self.parsed, preprocessed.text, self.types, self.weak)
 
     def index(self, cursor: Cursor, *, in_source: bool = False) -> None:
         if cursor.kind == _FUNCTION and lib.isCursorDefinition(cursor):
@@ -153,6 +162,9 @@ class _Reader:
             exported=frozenset(
                 name for name, at in self.cursors.items() if lib.getCursorLinkage(at) != _INTERNAL_LINKAGE
             ),
+            weak=self.weak,
+            aliases=frozenset(self.attributes.having("alias", "weakref")),
+            returning_twice=frozenset(self.attributes.having("returns_twice")),
             enumerators=self.enumerators,
             errors=tuple(self.describe(at, message) for at, message in self.errors),
             records=self.types.records(),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ocelot_lsp.frontend.clang.bindings import Cursor, Parsed, children, evaluate, lib, name_of
 from ocelot_lsp.frontend.clang.types import TypeReader
 from ocelot_lsp.frontend.ctype import CType, Kind
-from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.frontend.tree import Is, Node, depends_on_optimiser
 
 _ENUMERATOR, _FUNCTION, _VARIABLE = 7, 8, 9
 _UNEXPOSED, _REFERENCE, _STRING, _GENERIC, _SIZEOF, _FIRST_STATEMENT = 100, 101, 109, 122, 136, 200
@@ -33,10 +33,12 @@ _FOR_HEAD = re.compile(rb"""^#.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[(){};]""",
 
 
 class TreeReader:
-    def __init__(self, parsed: Parsed, text: bytes, types: TypeReader) -> None:
+    def __init__(self, parsed: Parsed, text: bytes, types: TypeReader, weak: frozenset[str]) -> None:
         self._parsed = parsed
         self._text = text
         self._types = types
+        self._weak = weak
+        self._fixed: dict[int, bool] = {}  # by the offset of a `const` variable: whether its value is known
         self.referenced: dict[str, Cursor] = {}  # a declaration of each function and variable with linkage
 
     def read(self, cursor: Cursor) -> Node:
@@ -133,7 +135,27 @@ class TreeReader:
             node = replace(node, kind=Is.FUNCTION if target.kind == _FUNCTION else Is.GLOBAL, name=name)
         else:
             node = replace(node, kind=Is.LOCAL, name=name, value=self._parsed.offset(target))
-        return _folded(cursor, node) if node.type.const and node.type.is_number and target.kind == _VARIABLE else node
+        is_constant = node.type.const and node.type.is_number and target.kind == _VARIABLE
+        if not is_constant or (node.kind is Is.GLOBAL and name in self._weak):
+            return node
+        return _folded(cursor, node) if self._has_fixed_value(lib.getCursorDefinition(target)) else node
+
+    def _has_fixed_value(self, variable: Cursor) -> bool:
+        """Tell whether a `const` variable has the same value in every build.
+
+        libclang would also work out one that comes from a weak constant, or from what an optimiser can see.
+        """
+        if lib.Cursor_isNull(variable):
+            return False
+        offset = self._parsed.offset(variable)
+        if offset not in self._fixed:
+            self._fixed[offset] = False  # its initialiser may name it
+            value = self.initialiser(variable)
+            if value and value.kind is Is.INITIALISER and len(value.children) == 1:
+                value = value.children[0]
+            if value and value.kind is Is.CONSTANT:
+                self._fixed[offset] = not depends_on_optimiser(self._text[value.start : value.end])
+        return self._fixed[offset]
 
     def _generic(self, cursor: Cursor, node: Node) -> Node:
         """libclang does not say which arm was chosen. Where the types leave doubt, no arm gets probes."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ocelot_lsp.frontend.cfg import wrapped_condition
 from ocelot_lsp.frontend.ctype import INT, CType, Kind
-from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.frontend.tree import Is, Node, depends_on_optimiser
 from ocelot_lsp.symbolic.logic.terms import WORD, Term
 from ocelot_lsp.symbolic.lowering.effects import Effect
 from ocelot_lsp.symbolic.lowering.members import find_field, parts_of
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 _LVALUES = (Is.LOCAL, Is.GLOBAL, Is.MEMBER, Is.INDEX, Is.LITERAL, Is.STRING)
 _SELECTIONS = (b"_Generic", b"__builtin_choose_expr")
-_BY_OPTIMISER = (b"__builtin_constant_p", b"object_size")  # the parser folds them as an unoptimised build would
 
 Operand = tuple[Node, Callable[[], Any]]
 
@@ -173,7 +172,7 @@ class Expressions:
             raise Unsupported("has a constant that is not understood")
         text = self._text[node.start : node.end]
         is_cut = node.type.size > 8 and not (text.isdigit() and len(text) < 19)  # the parser gives 64 bits
-        if self._code.proving and (is_cut or any(word in text for word in _BY_OPTIMISER)):
+        if self._code.proving and (is_cut or depends_on_optimiser(text)):
             return self._places.any_value(node.type)
         return self._numbers.constant(node.value, node.type)
 

@@ -14,6 +14,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import Finished, run
+from ocelot_lsp.project.dates import DATE_MACROS, FIXED_DATE_FLAGS
 from ocelot_lsp.project.dependencies import unquoted
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.toolchain import Compiler
@@ -125,7 +126,16 @@ def preprocess_leniently(
 
 
 def _run(compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None) -> Finished:
-    options = ["-E", "-dD", "-dI", "-w", "-iquote", str(source.parent), *flags.ours.compiling.words()]
+    options = [
+        "-E",
+        "-dD",
+        "-dI",
+        "-w",
+        "-iquote",
+        str(source.parent),
+        *flags.ours.compiling.words(),
+        *FIXED_DATE_FLAGS,
+    ]
     return run([*compiler.command, *options, "-x", "c", file], observer=observer, seconds=120)
 
 
@@ -170,5 +180,5 @@ def _digest(output: bytes) -> Preprocessed:
         else:
             asked = "<" + decode(re.split(rb'[">]', included[1:])[0]) + ">"
     text = b"".join([*pieces, output[taken:]])
-    own = frozenset(name for name, is_own in owned.items() if is_own)
+    own = frozenset(name for name, is_own in owned.items() if is_own and name not in DATE_MACROS)
     return Preprocessed(text, tuple(marks), macros, frozenset(owned), own, tuple(features))

@@ -91,6 +91,7 @@ class Parse:
 
     definitions: dict[str, Definition]
     extents: dict[str, tuple[int, int]]  # of those, and of the variables that are defined there
+    declarations: dict[str, list[tuple[int, int]]]  # the extents of all that declare each name, outside system headers
     signatures: dict[str, Signature]  # of the source's own functions
     functions: dict[str, Function]
     variables: dict[str, Variable]

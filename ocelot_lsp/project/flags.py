@@ -25,7 +25,8 @@ _OUTPUT = re.compile(r"-([cSEP]|o.*|x.*|M[MDPG]?|MMD|M[FTQJ].*|Wp,-M.*|save-temp
 # They belong in the user's build, but would change or slow the builds that Ocelot measures.
 _NOT_OURS = re.compile(
     r"-(O.*|g.*|W(?![lpa],).*|w|pedantic.*|f(no-)?(sanitize|lto|profile|analyzer|diagnostics|color|stack-prot).*"
-    r"|-?coverage|ftest-coverage|pg?|static.*|(no-)?pie|f(no-)?(pie|PIE)|s|nostdlib|nostartfiles|nodefaultlibs)$"
+    r"|-?coverage|ftest-coverage|pg?|static.*|(no-)?pie|f(no-)?(pie|PIE)|s|nostdlib|nostartfiles|nodefaultlibs"
+    r"|f\w+-prefix-map=.*)$"
 )
 _LINKER = re.compile(r"-(l|L|Wl,.*|Xlinker|u|z|T.*|rdynamic|fuse-ld=.*|static.*|(no-)?pie)$")
 _BOTH = re.compile(r"-(pthread|fopenmp.*|m(32|64|x32)|-sysroot)$")

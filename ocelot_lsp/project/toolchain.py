@@ -8,7 +8,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from ocelot_lsp.base.cache import cached
+from ocelot_lsp.base.cache import fetch, store
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.process import run
 from ocelot_lsp.project.flags import Flag, Flags
@@ -65,7 +65,10 @@ def check_flags() -> Flags:
 def builds_for_host(compiler: Compiler, flags: Flags) -> bool:
     targets = flags.where(lambda flag: re.match(r"--?target", flag[0]))
     command = [*compiler.command, *targets.words(), "-dumpmachine"]
-    machine = cached([compiler.identity, *command], lambda: run(command).output).decode(errors="replace")
+    key = [compiler.identity, *command]
+    if not (answer := fetch(key)) and (answer := run(command).output):
+        store(key, answer)
+    machine = answer.decode(errors="replace")
     return machine.startswith(platform.machine()) and platform.system().lower() in machine
 
 
@@ -78,7 +81,15 @@ def accepted(compiler: Compiler, flags: Flags) -> Flags:
 
     def accepts(items: tuple[Flag, ...]) -> bool:
         command = [*compiler.command, *Flags(items).words(), "-w", "-fsyntax-only", "-x", "c", os.devnull]
-        return cached(["accepts", compiler.identity, *command], lambda: b"%d" % run(command).status) == b"0"
+        key = ["accepts", compiler.identity, *command]
+        if (status := fetch(key)) is not None:
+            return status == b"0"
+        result = run(command)
+        # A compiler that was killed, or had no disk, says nothing about the flags, so that is not remembered.
+        names_a_flag = any(word.lstrip("-").partition("=")[0] in result.errors for word in Flags(items).words())
+        if result.status == 0 or (result.status == 1 and names_a_flag):
+            store(key, b"%d" % result.status)
+        return result.status == 0
 
     doubtful = flags.compiling.where(lambda flag: flag not in flags.harmless.items or flag[0].startswith("-std"))
     if not doubtful.items or accepts(doubtful.items):

@@ -85,6 +85,7 @@ class _Reader:
         self.definitions: dict[str, Definition] = {}
         self.cursors: dict[str, Cursor] = {}  # of the functions and variables that the unit defines
         self.declarations: list[Cursor] = []  # of those that it only declares
+        self.declared_at: dict[str, list[tuple[int, int]]] = {}
         self.names: set[str] = set()
         self.tags: set[str] = set()
         self.enumerators: dict[str, int] = {}
@@ -103,6 +104,8 @@ class _Reader:
         self.trees = TreeReader(self.parsed, preprocessed.text, self.types, self.weak)
 
     def index(self, cursor: Cursor, *, in_source: bool = False) -> None:
+        if cursor.kind in (*_TAGS, _ENUMERATOR, _FUNCTION, _VARIABLE, _TYPEDEF):
+            self.declared_at.setdefault(name_of(cursor), []).append(self.parsed.extent(cursor))
         if cursor.kind == _FUNCTION and lib.isCursorDefinition(cursor):
             name, (start, end) = name_of(cursor), self.parsed.extent(cursor)
             body = _body(parts := children(cursor))
@@ -152,6 +155,7 @@ class _Reader:
         return Parse(
             definitions=self.definitions,
             extents={name: self.parsed.extent(cursor) for name, cursor in self.cursors.items()},
+            declarations=self.declared_at,
             signatures={name: self.signature(name, self.cursors[name]) for name in own},
             functions=functions,
             variables=variables,

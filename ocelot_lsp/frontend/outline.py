@@ -11,6 +11,7 @@ from ocelot_lsp.frontend.unit import Signature, Unit
 
 _MARKER = re.compile(rb'# (\d+) "')
 _ASSERTION_PLACE = re.compile(rb'"[^"]*", \d+, (?=__extension__ __PRETTY_FUNCTION__|__PRETTY_FUNCTION__|__func__)')
+_IMPLICIT = re.compile(rb"(?:__attribute(?:__)?\s*\(\(|\[\[)[^;{]*(?:constructor|destructor|section|alias|ifunc)[^;{]*")
 _ONLY_READS = re.compile(rb"\{\s*return\b(?:[^;=+\-\w]|\w+\b(?!\s*\()|->|[=!<>]=|\+(?!\+)|-(?!-))*+;\s*\}")
 
 
@@ -30,6 +31,7 @@ class Outline:
     signatures: Mapping[str, Signature]  # of the exported functions
     getters: frozenset[str]  # those of them that only return an expression, which has no call and no assignment
     records: frozenset[str]  # that its signatures lead to, and whose fields it sees
+    implicit: frozenset[str]  # the parts that act although no code names them, such as constructors and linker tables
 
 
 def outline_of(unit: Unit, names: Iterable[str] | None = None) -> Outline:
@@ -48,7 +50,17 @@ def outline_of(unit: Unit, names: Iterable[str] | None = None) -> Outline:
         public,
         frozenset(name for name, body in bodies if _ONLY_READS.fullmatch(body)),
         frozenset(unit.records),
+        _implicit(unit),
     )
+
+
+def _implicit(unit: Unit) -> frozenset[str]:
+    """Find the names in each declaration with such an attribute, which may stand apart from the definition."""
+    text, words = unit.preprocessed.text, set[str]()
+    for match in _IMPLICIT.finditer(text):
+        start = max(text.rfind(b";", 0, match.start()), text.rfind(b"}", 0, match.start())) + 1
+        words |= identifiers(decode(text[start : match.end()]))
+    return frozenset(words & unit.extents.keys())
 
 
 def _part(unit: Unit, name: str) -> Part:

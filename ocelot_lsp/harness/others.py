@@ -16,6 +16,7 @@ from ocelot_lsp.frontend.outline import Outline, outline_of
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
 from ocelot_lsp.harness.options import STRICT, options_for
+from ocelot_lsp.project.dates import FIXED_DATE_FLAGS
 from ocelot_lsp.project.dependencies import Snapshot, read_by_compiler
 from ocelot_lsp.project.flags import SECTIONS, Flags, is_for_preprocessor
 from ocelot_lsp.project.project import Project
@@ -57,7 +58,7 @@ class Others:
         compiler, flags = self._project.compiler, self._project.flags_for(file)
         flags = (flags if as_user else flags.ours).compiling
         renamed = ["-Dmain=other_main"] * (not keep_main and has_main(file.read_bytes()))
-        arguments = ["-c", *SECTIONS, *flags.words(), *renamed, *options, "-w", "-x", "c", str(file)]
+        arguments = ["-c", *SECTIONS, *flags.words(), *renamed, *options, *FIXED_DATE_FLAGS, "-w", "-x", "c", str(file)]
         target = self._scratch / f"{digest(*arguments)}.o"
 
         def make() -> bytes:
@@ -74,7 +75,7 @@ class Others:
 
     def inputs_of(self, file: Path, flags: Flags) -> Snapshot | None:
         read = read_by_compiler(self._project.compiler, flags, file, observer=self._observer)
-        self._read.append(read or Snapshot.of([file]))
+        self._read.append(read or Snapshot.unknown())  # nothing says where its missing header may turn up
         return read
 
     def outlines(self, files: Iterable[Path]) -> dict[Path, Outline]:
@@ -100,6 +101,7 @@ class Others:
         except Cancelled:
             raise
         except OcelotError:
+            self._read.append(Snapshot.unknown())  # the machine may have been the cause
             return None
         return outline
 
@@ -126,10 +128,18 @@ class Others:
         if file not in self._defined:
             try:
                 made = self._object(file, options_for(STRICT, self._project.compiler, linked=True))
-                listing = cached(["nm", made.read_bytes()], lambda: run(["nm", "-gP", "--defined-only", made]).output)
+                listing = cached(["nm", made.read_bytes()], lambda: _symbols_of(made))
             except Cancelled:
                 raise
             except OcelotError:
                 listing = b""  # a file that does not build here cannot supply anything
+                self._read.append(Snapshot.unknown())  # the machine may have been the cause
             self._defined[file] = frozenset(os.fsdecode(line.split()[0]) for line in listing.splitlines() if line)
         return self._defined[file]
+
+
+def _symbols_of(file: Path) -> bytes:
+    result = run(["nm", "-gP", "--defined-only", file])
+    if result.status:
+        raise OcelotError(f"nm failed: {result.complaint}.")
+    return result.output

@@ -3,7 +3,6 @@
 import time
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
@@ -20,7 +19,7 @@ from ocelot_lsp.pipeline.reuse import Generated
 from ocelot_lsp.pipeline.strategies import is_built_in, strategy_named
 from ocelot_lsp.pipeline.subject import Subject, read_subject
 from ocelot_lsp.pipeline.tools import Tools, tools_for
-from ocelot_lsp.project.dependencies import Snapshot, headers_and_rivals, libraries_of
+from ocelot_lsp.project.dependencies import Snapshot, libraries_of, snapshot_of_source
 
 _ATTEMPTS = 6  # it starts again when the file changed meanwhile, other tests in it are outdated, or its code moves
 
@@ -83,9 +82,5 @@ def _all_that_was_read(request: Request, subject: Subject, tools: Tools) -> Snap
         others.inputs_of(file, project.flags_for(file) + tools.check)
     headers = {mark.file for mark in subject.unit.preprocessed.marks if mark.depth and not mark.file.startswith("<")}
     settings = filter(None, (request.template, project.database.path if project.database else None))
-    files: list[str | Path] = [
-        *headers_and_rivals(project.source, headers, project.flags),
-        *libraries_of(project.flags),
-        *settings,
-    ]
-    return Snapshot.of(files) + others.consulted
+    source = snapshot_of_source(project.compiler, project.flags, project.source, headers)
+    return source + Snapshot.of([*libraries_of(project.flags), *settings]) + others.consulted

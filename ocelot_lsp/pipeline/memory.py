@@ -24,6 +24,7 @@ from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.strategies import is_built_in
 from ocelot_lsp.pipeline.subject import Subject
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of
+from ocelot_lsp.project.environment import build_environment, resource_limits
 from ocelot_lsp.suite.findings import Finding
 
 Result = Explored | str  # or why the function has no tests
@@ -38,7 +39,7 @@ class Memory:
         self._nodes = cache(lambda name: [node for tree in unit.trees([name]) for node in tree.walk()])
         self._keys: dict[str, list[str]] = {}
 
-    def recall(self, plan: Plan, kept: GoalSet) -> Result | None:
+    def recall(self, plan: Plan, kept: GoalSet) -> Explored | None:
         """This comes before `remember`."""
         if not is_built_in(self._request.strategy):
             return None
@@ -57,11 +58,12 @@ class Memory:
             def find_class(self, module: str, name: str) -> Any:
                 return finders[name] if module == __name__ else super().find_class(module, name)
 
-        result: Result = Unpickler(io.BytesIO(zlib.decompress(data))).load()
-        return result if isinstance(result, str) else replace(result, reused=True)
+        result: Explored = Unpickler(io.BytesIO(zlib.decompress(data))).load()
+        return replace(result, reused=True)
 
     def remember(self, plan: Plan, result: Result) -> None:
-        if not (key := self._keys.get(plan.scene.function.name)):
+        """A search that failed is not kept, since the machine may have been the cause."""
+        if isinstance(result, str) or not (key := self._keys.get(plan.scene.function.name)):
             return
         reach = self._unit.reach(plan.scene.roots)
         places = {node: (name, at) for name in reach for at, node in enumerate(self._nodes(name))}
@@ -116,7 +118,9 @@ class Memory:
         aims = request.criteria, request.returns, request.line, request.checks_faults, sorted(request.allow)
         build = project.source, project.flags, project.compiler.identity, Snapshot.of(libraries_of(project.flags))
         unread = Snapshot.of(file for file in self._files if file not in self._outlines)
-        return digest("search", own_version(), repr((search, aims, build, unread)))
+        return digest(
+            "search", own_version(), repr((search, aims, build, unread)), build_environment(), resource_limits()
+        )
 
     @cached_property
     def _outlines(self) -> dict[Path, Outline]:
@@ -124,22 +128,26 @@ class Memory:
         return {self._request.project.source: own} | self._linker.others.outlines(self._files)
 
     @cached_property
-    def _homes(self) -> dict[str, Path]:
-        return {name: file for file, outline in reversed(self._outlines.items()) for name in outline.exported}
+    def _homes(self) -> dict[str, list[Path]]:
+        """The files that export each name. There are several if one overrides another's weak definition."""
+        homes: dict[str, list[Path]] = {}
+        for file, outline in self._outlines.items():
+            for name in outline.exported:
+                homes.setdefault(name, []).append(file)
+        return homes
 
     def _code_behind(self, names: Iterable[str]) -> list[str]:
         """Digests of the functions and variables that the names lead to, in any file, and of those files' types."""
         project, outlines, homes = self._request.project, self._outlines, self._homes
-        constructors = self._unit.always_linked & self._unit.definitions.keys()
-        pending = [(project.source, {*names, *constructors})]
+        pending = [(project.source, {*names}), *((file, {*outline.implicit}) for file, outline in outlines.items())]
         found: dict[tuple[Path, str], str] = {}
         for file, mentions in pending:
-            own = outlines[file].parts
-            for name in mentions & own.keys() | mentions & homes.keys():
-                home = file if name in own else homes[name]
-                if (home, name) not in found and (part := outlines[home].parts.get(name)):
-                    found[home, name] = f"{name} {part.digest}"
-                    pending.append((home, {*part.mentions}))
+            for name in mentions:
+                is_static = name in outlines[file].parts and name not in outlines[file].exported
+                for home in [file] if is_static else homes.get(name, []):
+                    if (home, name) not in found and (part := outlines[home].parts.get(name)):
+                        found[home, name] = f"{name} {part.digest}"
+                        pending.append((home, {*part.mentions}))
         files = {file for file, _ in found}
         return sorted([*found.values(), *(f"{outlines[file].context} {self._flags_of(file)}" for file in files)])
 

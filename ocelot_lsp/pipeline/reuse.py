@@ -12,6 +12,7 @@ from ocelot_lsp.output.placement import default_test_file, findings_file_of
 from ocelot_lsp.output.report import Report
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.project.dependencies import Snapshot
+from ocelot_lsp.project.environment import build_environment, resource_limits
 from ocelot_lsp.project.sources import ranges_file_of
 
 
@@ -36,7 +37,7 @@ def remember(request: Request, generated: Generated, workspace: Workspace) -> No
 
 def _key(request: Request, workspace: Workspace) -> list[str | bytes]:
     texts = (workspace.read(file) or b"" for file in files_of(request, workspace))
-    return ["report", repr(request), request.project.compiler.identity, *texts]
+    return ["report", repr(request), request.project.compiler.identity, build_environment(), resource_limits(), *texts]
 
 
 def files_of(request: Request, workspace: Workspace) -> list[Path]:

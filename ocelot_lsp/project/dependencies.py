@@ -12,12 +12,16 @@ from pathlib import Path
 from ocelot_lsp.base.cache import digest, fetch_object, store_object
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
-from ocelot_lsp.project.flags import Flags, is_file
+from ocelot_lsp.project.environment import build_environment, include_flags, library_folders
+from ocelot_lsp.project.flags import Flags, is_c_file, is_file
 from ocelot_lsp.project.toolchain import Compiler
 
 _ENTERED = re.compile(rb'^# \d+ "([^<].*)" 1', re.MULTILINE)
 _SEARCHED = ("-I", "-iquote", "-isystem", "-idirafter")
-_SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH")
+_QUOTED_INCLUDE = re.compile(rb'include[ \t]*"([^"\n]+)"')
+# The group is empty if a macro gives the header's name. A definition of the operator, for old compilers, is skipped.
+_HAS_INCLUDE = re.compile(rb'__has_include(?<!define __has_include)(?:_next)?\s*\(\s*(?:[<"]([^">\n]+))?')
+_SEARCH_FOLDER = re.compile(r'^ (/.*)$|^ignoring nonexistent directory "(.*)"$', re.MULTILINE)
 _SETTLED_NANOSECONDS = 2_000_000_000  # a younger file can change again and keep its time stamp
 
 
@@ -31,12 +35,17 @@ class Snapshot:
     def of(paths: Iterable[str | Path]) -> "Snapshot":
         return Snapshot(tuple((path, _content_digest(path)) for path in sorted({*map(str, paths)})))
 
+    @staticmethod
+    def unknown() -> "Snapshot":
+        """Stand for files that cannot be listed. A snapshot that includes this one is never current."""
+        return Snapshot((("", os.urandom(16).hex()),))
+
     def __add__(self, other: "Snapshot") -> "Snapshot":
         return Snapshot(tuple(sorted({*self.files, *other.files})))
 
     @property
     def present(self) -> list[Path]:
-        return [Path(path) for path, content in self.files if content]
+        return [Path(path) for path, content in self.files if path and content]
 
     @property
     def digest(self) -> str:
@@ -56,32 +65,59 @@ def read_by_compiler(
 ) -> Snapshot | None:
     """None if a header is missing."""
     command = [*compiler.command, "-E", "-w", *flags.compiling.where(_may_define).words(), "-x", "c", str(file)]
-    key = ["headers", compiler.identity, *command, *(os.environ.get(name, "") for name in _SEARCH_VARIABLES)]
+    key = ["headers", compiler.identity, *command, build_environment()]
     known: Snapshot | None = fetch_object(key)
     if known and known.is_current():
         return known
     if (result := run(command, observer=observer, seconds=120)).status:
         return None
     headers = {unquoted(name) for name in _ENTERED.findall(result.output)}
-    store_object(key, snapshot := Snapshot.of(headers_and_rivals(file, headers, flags)))
+    store_object(key, snapshot := snapshot_of_source(compiler, flags, file, headers))
     return snapshot
 
 
-def headers_and_rivals(file: Path, headers: Collection[str], flags: Flags) -> list[str]:
-    """With the file itself, and the places where a new header would go before one of them."""
-    folders = [str(file.parent), *(flag[1] for flag in flags.items if flag[0] in _SEARCHED)]
+def snapshot_of_source(compiler: Compiler, flags: Flags, file: Path, headers: Collection[str]) -> Snapshot:
+    """Take the file, the headers that it read, and the places where a new header would change what it reads."""
+    texts = {path: _content(path) for path in (str(file), *headers)}
+    own = {path: text for path, text in texts.items() if path == str(file) or not path.startswith("/usr/")}
+    folders = [str(file.parent), *(flag[1] for flag in (flags + include_flags()).items if flag[0] in _SEARCHED)]
     names = {header.removeprefix(f"{folder}/") for folder in folders for header in headers}
     names |= {header.rpartition("/include/")[2] for header in headers}
-    rivals = (f"{folder}/{name}" for folder in folders for name in names if not re.match(r"/|.*\bbits/", name))
-    return [str(file), *headers, *rivals]
+    places = [f"{folder}/{name}" for folder in folders for name in names if not re.match(r"/|.*\bbits/", name)]
+    for path, text in own.items():
+        places += (str(Path(path).parent / os.fsdecode(name)) for name in _QUOTED_INCLUDE.findall(text))
+
+    probes = [(path, os.fsdecode(name)) for path, text in texts.items() for name in _HAS_INCLUDE.findall(text)]
+    searched = _search_folders(compiler, flags) if probes else []
+    for path, name in probes:
+        if name:
+            places += (str(folder / name) for folder in (Path(path).parent, *searched))
+    snapshot = Snapshot.of([*texts, *places])
+    if any(path in own and not name for path, name in probes):
+        return snapshot + Snapshot.unknown()
+    return snapshot
+
+
+def _search_folders(compiler: Compiler, flags: Flags) -> list[Path]:
+    """Ask the compiler where it looks for headers, including the folders that do not exist yet."""
+    listing = run([*compiler.command, "-E", "-v", "-w", *flags.compiling.words(), "-x", "c", os.devnull]).errors
+    commands_removed = "\n".join(line for line in listing.splitlines() if os.devnull not in line)
+    return [Path(present or absent) for present, absent in _SEARCH_FOLDER.findall(commands_removed)]
 
 
 def libraries_of(flags: Flags) -> list[Path]:
-    """The objects and libraries that the flags name by path, or that may be in one of their -L folders."""
-    folders = [Path(flag[1]) for flag in flags.items if flag[0] == "-L"]
-    names = [f"lib{flag[1]}.{suffix}" for flag in flags.items if flag[0] == "-l" for suffix in ("so", "a")]
-    files = [Path(flag[0]) for flag in flags.items if is_file(flag) and not flag[0].endswith(".c")]
-    return [*files, *(folder / name for folder in folders for name in names)]
+    """Return the objects, libraries and linker scripts that the flags name, in each place where they may be."""
+    folders = [*(Path(flag[1]) for flag in flags.items if flag[0] == "-L"), *library_folders()]
+    files = []
+    for flag in flags.linking.items:
+        if flag[0] == "-l":
+            names = [flag[1][1:]] if flag[1].startswith(":") else [f"lib{flag[1]}.so", f"lib{flag[1]}.a"]
+            files += (folder / name for folder in folders for name in names)
+        elif is_file(flag):
+            files += [] if is_c_file(flag) else [Path(flag[0])]
+        elif flag[0] != "-L":
+            files += map(Path, re.findall(r"(?:^|[,=]|-T)(/[^,]+)", flag[-1]))
+    return files
 
 
 @lru_cache(maxsize=4096)
@@ -95,6 +131,12 @@ def unquoted(name: bytes) -> str:
 def _may_define(flag: tuple[str, ...]) -> bool:
     """Warnings and debugging information change no macro, so builds that differ only in them share one answer."""
     return not re.match(r"-(W(?!p,)|w$|g)", flag[0])
+
+
+def _content(path: str) -> bytes:
+    with suppress(OSError):
+        return Path(path).read_bytes()
+    return b""
 
 
 def _content_digest(path: str) -> str:

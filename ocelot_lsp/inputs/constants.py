@@ -1,21 +1,28 @@
-"""Evaluates the C constants that bound a range: `-5`, `0x7F`, `'a'`, `1e-3f`, `INT_MAX - 1`, an enumerator."""
+"""Evaluates the C constants that a user types: `-5`, `'a'`, `INT_MAX - 1`, `(uint8_t)~0u`, `sizeof p->name`.
 
-import ast
+Plain numbers are read here. Anything else is appended to the preprocessed source, and libclang gives its value.
+"""
+
 import math
-import operator
 import re
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from ocelot_lsp.base.files import encode
+from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.frontend.macros import Macros
-from ocelot_lsp.frontend.tokens import is_identifier, tokenize
-from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.frontend.parse import parse
+from ocelot_lsp.frontend.tokens import identifiers, is_identifier, tokenize, unwrapped
+from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs.slots import Number
+from ocelot_lsp.project.flags import Flags
 
 FLT_MAX = float.fromhex("0x1.fffffep127")
 _WIDTHS = {"SCHAR": 8, "SHRT": 16, "INT": 32, "LONG": 64, "LLONG": 64, "INT8": 8, "INT16": 16, "INT32": 32, "INT64": 64}
-# Known even if the source does not include their headers.
+# These are known even if the source does not include their headers.
 _LIMITS: dict[str, Number] = {
     **{f"{name}_MIN": -(1 << bits - 1) for name, bits in _WIDTHS.items()},
     **{f"{name}_MAX": (1 << bits - 1) - 1 for name, bits in _WIDTHS.items()},
@@ -33,68 +40,174 @@ _LIMITS: dict[str, Number] = {
     "false": 0,
 }
 
-
-def _divide(left: Any, right: Any) -> Any:
-    if isinstance(left, float) or isinstance(right, float):
-        return left / right
-    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
-
-
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: _divide,
-    ast.LShift: lambda left, right: left << min(right, 256),
-    ast.RShift: operator.rshift,
-    ast.BitOr: operator.or_,
-    ast.BitAnd: operator.and_,
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-    ast.Invert: operator.invert,
-}
+_INTEGER = re.compile(r"(0[xX][\da-fA-F]+|0[bB][01]+|0[0-7]*|[1-9][\d_]{0,60})([uUlL]*)", re.ASCII)
+_REAL = re.compile(r"(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?", re.ASCII)
+_POWER = re.compile(r"(?<![\w.])(2|10)\s*\^\s*[1-9]")
+_NOT_IN_A_CONSTANT = frozenset({";", "{", "}", "#", "##", '"', "'", "<%", "%>"})
+_CLOSERS = {"(": ")", "[": "]"}
+# libclang gives a value even to what C leaves undefined, and only warns.
+_UNDEFINED = ("integer-overflow", "shift-overflow", "shift-count-overflow", "shift-count-negative", "division-by-zero")
+_PRAGMAS = "".join(f'\n#pragma clang diagnostic error "-W{warning}"\n' for warning in _UNDEFINED)
 
 
-def evaluate(text: str, unit: Unit) -> Number:
-    """Raises ValueError, with the reason."""
-    macros = Macros(unit.preprocessed.macros)
-    tokens = macros.expand(tokenize(text), hidden=frozenset(_LIMITS))
-    values: dict[str, Number] = {}
-    for index, token in enumerate(tokens):
-        if token[0].isalnum() or token[0] in "_'" or (token[0] == "." and len(token) > 1):
-            tokens[index] = f"v{index}"
-            values[tokens[index]] = _atom(token, unit)
-    try:
-        return _compute(ast.parse(" ".join(tokens), mode="eval").body, values)
-    except (SyntaxError, KeyError, TypeError, ValueError, ArithmeticError, RecursionError, MemoryError):
-        raise ValueError(f"'{text}' is not a C constant") from None
+@dataclass(frozen=True)
+class Constant:
+    value: Number  # as C computes it; where C leaves an overflow undefined, this is `exact`
+    exact: Number  # as it is if no integer wraps around: `-10u` is -10, and `1 << 31` is positive
 
 
-def _compute(node: ast.expr, values: dict[str, Number]) -> Number:
-    result: Number
-    if isinstance(node, ast.Name):
-        result = values[node.id]
-    elif isinstance(node, ast.UnaryOp):
-        result = _OPERATORS[type(node.op)](_compute(node.operand, values))
-    elif isinstance(node, ast.BinOp):
-        result = _OPERATORS[type(node.op)](_compute(node.left, values), _compute(node.right, values))
-    else:
-        raise ValueError
-    if math.isnan(result):
-        raise ValueError
-    return result
+@dataclass(frozen=True)
+class _Expression:
+    text: str
+    parameters: tuple[str, ...]  # the declarations of the parameters that it names, as it may under `sizeof`
 
 
-def _atom(token: str, unit: Unit) -> Number:
-    if is_identifier(token):
-        if (known := unit.enumerators.get(token, _LIMITS.get(token))) is None:
-            raise ValueError(f"'{token}' is not a number, an enumerator or a macro of this file")
-        return known
-    try:
-        if token[0] == "'":
-            return ord(token[1:-1].encode("ascii").decode("unicode_escape"))
-        if whole := re.fullmatch(r"(0[xX][\da-fA-F]+|0[bB][01]+|\d+)[uUlL]*", token):
-            return int(whole[1], 8 if re.fullmatch(r"0\d+", whole[1]) else 0)
-        return float.fromhex(token.rstrip("fFlL")) if token[:2] in ("0x", "0X") else float(token.rstrip("fFlL"))
-    except (ValueError, TypeError, OverflowError):
-        raise ValueError(f"{token} is not a C constant") from None
+class Constants:
+    """The values of constants in one unit. Each is computed only once."""
+
+    def __init__(self, unit: Unit, flags: Flags, observer: Observer | None = None) -> None:
+        self._unit = unit
+        self._flags = flags
+        self._observer = observer
+        macros = unit.preprocessed.macros
+        self._limits = {
+            name: value
+            for name, value in _LIMITS.items()
+            if name not in unit.names and name not in unit.preprocessed.own_macros
+        }
+        self._macros = Macros({name: _definition(name, value) for name, value in self._limits.items()} | macros)
+        self._known: dict[_Expression, Constant | str] = {}  # a string says why there is no value
+
+    def evaluate(self, text: str, parameters: Sequence[Parameter] = ()) -> Constant:
+        """Return the value, or raise ValueError with the reason. `parameters` are in scope."""
+        self.prepare([(text, parameters)])
+        found = self._known[_expression(text, parameters)]
+        if isinstance(found, str):
+            raise ValueError(found)
+        return found
+
+    def prepare(self, wanted: Iterable[tuple[str, Sequence[Parameter]]]) -> None:
+        """Evaluate many texts, each with its parameters, at the cost of at most one parse."""
+        pending: dict[_Expression, list[str]] = {}
+        for expression in (_expression(text, parameters) for text, parameters in wanted):
+            if expression in self._known:
+                continue
+            tokens = self._macros.expand(tokenize(expression.text))
+            if _POWER.search(expression.text):
+                self._known[expression] = f"in '{expression.text}', ^ is C's exclusive or, and not a power"
+            elif not _is_self_contained(tokens):
+                self._known[expression] = f"'{expression.text}' is not a C constant"
+            elif (value := self._plain_value(expression.text, tokens)) is not None:
+                self._known[expression] = Constant(value, value)
+            else:
+                pending[expression] = tokens
+        if pending:
+            self._ask_libclang(pending)
+
+    def _plain_value(self, text: str, tokens: Sequence[str]) -> Number | None:
+        """Return the value of a limit, an enumerator or a number with no suffix. These need no parse."""
+        if text in self._limits:
+            return self._limits[text]
+        match unwrapped(tokens):
+            case [name] if self._unit.enumerators.get(name, -1) >= 0:  # a negative one may really be unsigned
+                return self._unit.enumerators[name]
+            case [literal] | ["+", literal]:
+                return _number(literal)
+            case ["-", literal] if (value := _number(literal)) is not None:
+                return -value
+        return None
+
+    def _ask_libclang(self, pending: dict[_Expression, list[str]]) -> None:
+        probes: dict[str, str] = {}
+        for number, (expression, tokens) in enumerate(pending.items()):
+            for name, version in (f"ocelot_constant_{number}", tokens), (f"ocelot_wide_{number}", _widened(tokens)):
+                probes[name] = _probe(name, expression.parameters, " ".join(version))
+        source = self._unit.preprocessed
+        extended = replace(source, text=source.text + encode(_PRAGMAS + "".join(probes.values())))
+        functions = parse(lambda: extended, self._flags, list(probes), self._observer).functions
+        for number, expression in enumerate(pending):
+            probe = functions.get(f"ocelot_constant_{number}")
+            value, wide = _value_of(probe), _value_of(functions.get(f"ocelot_wide_{number}"))
+            if value is not None:
+                self._known[expression] = Constant(value, value if wide is None else wide)
+            elif wide is not None:
+                self._known[expression] = Constant(wide, wide)
+            else:
+                self._known[expression] = _complaint(expression, probe.error if probe else "")
+
+
+def _expression(text: str, parameters: Sequence[Parameter]) -> _Expression:
+    names = {token for token in tokenize(text) if is_identifier(token)}
+    return _Expression(text, tuple(each.type.decayed().declare(each.name) for each in parameters if each.name in names))
+
+
+def _definition(name: str, value: Number) -> str:
+    """Write what a standard header would have after `#define name`."""
+    if isinstance(value, float):
+        return " __builtin_inf()" if math.isinf(value) else f" {value.hex()}"
+    if value < 0:
+        return f" ({value + 1} - 1)"
+    is_unsigned = name.startswith(("U", "SIZE")) and value > _LIMITS["INT_MAX"]
+    return f" {value}u" if is_unsigned else f" {value}"
+
+
+def _number(literal: str) -> Number | None:
+    integer = _INTEGER.fullmatch(literal)
+    if integer and not integer[2]:
+        with suppress(ValueError):
+            return int(literal, 8 if re.fullmatch(r"0\d+", literal) else 0)
+    return float(literal) if _REAL.fullmatch(literal) else None
+
+
+def _is_self_contained(tokens: Sequence[str]) -> bool:
+    """Tell whether an error in these tokens stays within them, so that the other expressions of a parse are safe."""
+    expected = []
+    for token in tokens:
+        if token in _CLOSERS:
+            expected.append(_CLOSERS[token])
+        elif token in _CLOSERS.values() and (not expected or expected.pop() != token):
+            return False
+    return bool(tokens) and not expected and _NOT_IN_A_CONSTANT.isdisjoint(tokens)
+
+
+def _widened(tokens: Sequence[str]) -> list[str]:
+    """Make every integer literal a signed one of 128 bits, and every character its unsigned code."""
+    widened = []
+    for token in tokens:
+        if _INTEGER.fullmatch(token):
+            widened.append(f"((__int128){token})")
+        elif re.fullmatch(r"'(\\[^']+|.)'", token):
+            widened.append(f"((unsigned char){token})")
+        else:
+            widened.append(token)
+    return widened
+
+
+def _probe(name: str, parameters: Sequence[str], code: str) -> str:
+    """Write a function whose last two statements are the value as a double, and its low 64 bits."""
+    return (
+        f"static void {name}({', '.join(parameters) or 'void'}) {{"
+        f" static const __typeof__(({code})) ocelot_value = ({code});"
+        " (double)ocelot_value; (unsigned long long)ocelot_value; }\n"
+    )
+
+
+def _value_of(probe: Function | None) -> Number | None:
+    if not probe or probe.error:
+        return None
+    *_, real, bits = probe.body.children
+    if real.kind is not Is.CONSTANT or not isinstance(real.value, float) or math.isnan(real.value):
+        return None
+    declared = next(node for node in probe.body.walk() if node.kind is Is.STATIC)
+    if not declared.type.is_integer or not isinstance(bits.value, int):
+        return real.value
+    # The double says how large the integer is, and the low bits supply the digits that a double lacks.
+    return bits.value + (round((real.value - bits.value) / 2**64) << 64)
+
+
+def _complaint(expression: _Expression, error: str) -> str:
+    if unknown := re.search(r"undeclared identifier '(.*?)'", error):
+        return f"'{unknown[1]}' is not a number, an enumerator or a macro of this file"
+    if expression.parameters and "sizeof" not in identifiers(expression.text):
+        return f"'{expression.text}' depends on a parameter, which only a precondition can"
+    return f"'{expression.text}' is not a C constant"

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from ocelot_lsp.base.errors import did_you_mean
 from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.plan import Plan, plan
-from ocelot_lsp.inputs.ranges import BadRange, Range, parse_range, root_of, spelled
+from ocelot_lsp.inputs.ranges import BadRange, Range, constants_in, parse_range, root_of, spelled
 from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.slots import Store
 from ocelot_lsp.inputs.table import without_call
@@ -22,18 +23,20 @@ class Fault:
     is_stale: bool = False  # it speaks of something that the function does not have
 
 
-def fit(scene: Scene, texts: Sequence[str]) -> tuple[Plan, dict[str, Fault]]:
-    """The plan with the scene's own ranges and those of `texts` that can be used, and the faults of the others."""
+def fit(scene: Scene, texts: Sequence[str], constants: Constants) -> tuple[Plan, dict[str, Fault]]:
+    """Return the plan with those of the ranges that can be used, and the faults of the others."""
+    parameters = scene.function.signature.parameters
+    constants.prepare((each, parameters) for text in texts for each in constants_in(text))
     faults: dict[str, Fault] = {}
     ranges: dict[str, Range] = {}
     for text in texts:
         try:
-            ranges[text] = parse_range(text, scene.unit)
+            ranges[text] = parse_range(text, constants, parameters)
         except BadRange as error:
             faults[text] = Fault(error.why)
     while True:
         try:
-            made = plan(replace(scene, ranges=(*scene.ranges, *ranges.values())))
+            made = plan(replace(scene, ranges=tuple(ranges.values())))
         except BadRange as error:
             if not ranges.pop(error.text, None):
                 raise

@@ -3,17 +3,23 @@
 import math
 import re
 import struct
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ocelot_lsp.base.errors import UsageError
-from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.inputs.constants import FLT_MAX, evaluate
+from ocelot_lsp.frontend.tokens import is_identifier, tokenize, unwrapped
+from ocelot_lsp.frontend.unit import Parameter
+from ocelot_lsp.inputs.constants import FLT_MAX, Constants
 from ocelot_lsp.inputs.slots import Domain, Number, Slot, to_float32
 
 _PATH = re.compile(r"(\**)([^\W\d]\w*)((?:(?:->|\.)[^\W\d]\w*|\[\d*\])*)")
 _FORMS = "Write it as x=-5..100, x=1,2,4, x=7, p->field=0..1, buf[]=0..255, length(s)=1..8 or p=nonnull."
 _CHARACTER = r"'(?:\\.|[^'\\])*'"
+_INNERMOST = re.compile(r"\([^()]*\)")
+_DASH = re.compile(r"(?<=[\w.\]])\s*-(?!>)")  # a minus that follows an operand
+_EXPONENT = r"(?<![\w.])[\d.]+[eE]-"
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})*,0\d\d(,\d{3})*")
 
 
 class BadRange(UsageError):
@@ -31,6 +37,7 @@ class Range:
     null: bool | None = None  # for a pointer: always NULL, or never
     values: tuple[Number, ...] = ()  # two bounds, or the members of a set
     is_set: bool = False
+    exact: tuple[Number, ...] = ()  # the same, if no integer wraps around; for a type that cannot hold `values`
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -77,10 +84,12 @@ class Range:
             low, high = int(slot.low), int(slot.high)
         if self.of_length:
             low = 0
-        if not all(low <= value <= high for value in self.values):
-            what = "a length" if self.of_length else slot.type.qualified(const=False).declare()
-            raise self.error(f"{what} holds {low}..{high}. Keep the bounds within that.")
-        return [int(value) for value in self.values]
+        for values in filter(None, (self.values, self.exact)):
+            if all(low <= value <= high for value in values):
+                return [int(value) for value in values]
+        what = "a length" if self.of_length else slot.type.qualified(const=False).declare()
+        outside = next(value for value in self.values if not low <= value <= high)
+        raise self.error(f"{what} holds {low}..{high}, and not {outside}. Keep the bounds within that.")
 
     def _floats(self, slot: Slot) -> list[Number]:
         if slot.domain is Domain.DOUBLE:
@@ -94,7 +103,8 @@ class Range:
         return [low if low >= self.values[0] else _above(low), high if high <= self.values[1] else -_above(-high)]
 
 
-def parse_range(text: str, unit: Unit) -> Range:
+def parse_range(text: str, constants: Constants, parameters: Sequence[Parameter] = ()) -> Range:
+    """Read a range of a function that has these parameters."""
     left, equals, right = (part.strip() for part in text.partition("="))
     path, measured = _parse_path(left)
     if not (equals and path and right):
@@ -103,17 +113,77 @@ def parse_range(text: str, unit: Unit) -> Range:
     if right in ("NULL", "nonnull") and not measured:
         return replace(parsed, null=right == "NULL")
 
-    members, bounds = _split(right.removeprefix("{").removesuffix("}"), ","), _split(right, r"\.\.")
+    members, bounds = _members(right), _split(right, r"\.\.")
     is_set = len(bounds) == 1
-    if len(bounds) > 2 or "..." in right or "" in members + bounds or (len(members) > 1 and not is_set):
+    is_malformed = len(bounds) > 2 or "..." in right or "" in members + bounds or (len(members) > 1 and not is_set)
+    if is_malformed or any(map(_joins_values, members)):
         raise parsed.error(f"'{right}' is not LOW..HIGH, a list or one value. {_FORMS}")
+    if _THOUSANDS.fullmatch(right):
+        raise parsed.error(f"a comma makes a list. For one number, write {left}={right.replace(',', '')}.")
+    constants.prepare((each, parameters) for each in constants_in(text))
+    for member in members if is_set else ():
+        _refuse_dash(parsed, member, constants, parameters, is_alone=len(members) == 1)
     try:
-        values = tuple(evaluate(part, unit) for part in (members if is_set else bounds))
+        found = [constants.evaluate(part, parameters) for part in (members if is_set else bounds)]
     except ValueError as error:
         raise parsed.error(f"{error}. {_FORMS}") from None
-    if not is_set and values[0] > values[1]:
-        raise parsed.error(f"its bounds are reversed. Write {left}={bounds[1]}..{bounds[0]}.")
-    return replace(parsed, values=values, is_set=is_set)
+    values, exact = tuple(each.value for each in found), tuple(each.exact for each in found)
+    readings = [each for each in (values, exact) if is_set or each[0] <= each[1]]
+    if not readings:
+        shown = ""
+        if [str(value) for value in values] != bounds:
+            shown = f": they are {values[0]} and {values[1]}"
+        raise parsed.error(f"its bounds are reversed{shown}. Write {left}={bounds[1]}..{bounds[0]}.")
+    return replace(parsed, values=readings[0], is_set=is_set, exact=readings[-1])
+
+
+def constants_in(text: str) -> list[str]:
+    """List the expressions that reading this range evaluates, so that those of many ranges can share a parse."""
+    right = text.partition("=")[2].strip()
+    if right in ("NULL", "nonnull"):
+        return []
+    if len(bounds := _split(right, r"\.\.")) > 1:
+        return bounds
+    members = _members(right)
+    return members + [side for member in members for sides in _around_dashes(member) for side in sides]
+
+
+def _joins_values(member: str) -> bool:
+    """Tell `(1, 9)` and `1 || 9`, of which C would make one value, though their writer means two."""
+    inside = _masked(" ".join(unwrapped(tokenize(member))))
+    return "?" not in inside and any(operator in inside for operator in (",", "||", "&&"))
+
+
+def _refuse_dash(
+    limit: Range, member: str, constants: Constants, parameters: Sequence[Parameter], *, is_alone: bool
+) -> None:
+    """Raise an error for a value such as `100-1000`, which could be two bounds as well as a subtraction."""
+    for before, after in _around_dashes(member):
+        try:
+            low, high = (constants.evaluate(side, parameters).exact for side in (before, after))
+        except ValueError:
+            continue
+        is_one_less = after == "1" and any(map(is_identifier, tokenize(before)))  # `MAX-1`, however small MAX is
+        if low > high or is_one_less:
+            continue
+        left = limit.text.partition("=")[0].strip()
+        try:
+            difference = constants.evaluate(member, parameters).exact
+        except ValueError:
+            difference = low - high
+        advice = f"Write {left}={before}..{after} for the range, or {left}=({member}) for the one value."
+        if not is_alone:
+            advice = f"A list holds only single values: name each, or write ({member}) for the subtraction."
+        raise limit.error(
+            f"'{member}' could be the range from {low} to {high}, or a subtraction that gives {difference}. {advice}"
+        )
+
+
+def _around_dashes(member: str) -> Iterator[tuple[str, str]]:
+    """Yield the two sides of each subtraction that is not in parentheses."""
+    masked = re.sub(_EXPONENT, _blank, _masked(member))
+    for dash in _DASH.finditer(masked):
+        yield member[: dash.start()].strip(), member[dash.end() :].strip()
 
 
 def key_of(left: str) -> str:
@@ -124,7 +194,12 @@ def key_of(left: str) -> str:
 
 def root_of(left: str) -> str:
     """The parameter or global that a range's left side starts from."""
-    return "".join(_parts(_parse_path(left)[0])[:1])
+    return root_in(_parse_path(left)[0])
+
+
+def root_in(path: str) -> str:
+    """Return the name that a slot's path starts with."""
+    return re.split(r"[.\[]|#length", path)[0]
 
 
 def spelled(path: str, *, every: bool) -> str:
@@ -142,10 +217,25 @@ def _parse_path(left: str) -> tuple[str, bool]:
     return path[2] + path[3].replace("->", "[0].") + "[0]" * len(path[1]) if path else "", bool(measured)
 
 
+def _members(right: str) -> list[str]:
+    return _split(right.removeprefix("{").removesuffix("}"), ",")
+
+
 def _split(text: str, separator: str) -> list[str]:
-    masked = re.sub(_CHARACTER, lambda match: "x" * len(match[0]), text)
-    cuts = [0, *(at for match in re.finditer(separator, masked) for at in match.span()), len(text)]
+    cuts = [0, *(at for match in re.finditer(separator, _masked(text)) for at in match.span()), len(text)]
     return [text[start:end].strip() for start, end in zip(cuts[::2], cuts[1::2], strict=True)]
+
+
+def _masked(text: str) -> str:
+    """Replace character constants, and all that is in parentheses, with as many letters."""
+    masked = re.sub(_CHARACTER, _blank, text)
+    while _INNERMOST.search(masked):
+        masked = _INNERMOST.sub(_blank, masked)
+    return masked
+
+
+def _blank(match: re.Match[str]) -> str:
+    return "x" * len(match[0])
 
 
 def _parts(path: str) -> list[str]:

@@ -11,7 +11,7 @@ from ocelot_lsp.frontend.goals import Decision, Wanted
 from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.outcome import GoalSet
-from ocelot_lsp.inputs.constants import evaluate
+from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.output.report import Evaluation, GoalReport
 from ocelot_lsp.output.tests import Test
 from ocelot_lsp.pipeline.request import Request
@@ -28,7 +28,8 @@ def with_criteria(unit: Unit, targets: Sequence[str], request: Request) -> Unit:
     if not request.returns and {"branches", "paths"}.issuperset(request.criteria):
         return unit
     functions = [unit.functions[name] for name in targets]
-    wanted = [_parse(text, unit) for text in request.returns]
+    constants = Constants(unit, request.project.flags)
+    wanted = [_parse(text, constants) for text in request.returns]
     for each in wanted:
         if all(misfits := [_misfit(each, function.signature.result) for function in functions]):
             raise UsageError(f"Bad wanted result '{each.text}': {functions[0].name} {misfits[0]}")
@@ -42,12 +43,13 @@ def with_criteria(unit: Unit, targets: Sequence[str], request: Request) -> Unit:
     return replace(unit, functions=unit.functions | changed)
 
 
-def _parse(text: str, unit: Unit) -> Wanted:
+def _parse(text: str, constants: Constants) -> Wanted:
     match = re.fullmatch(r"\s*(==|!=|<=?|>=?|)\s*(.*?)\s*", text, re.DOTALL)
     assert match
     operator, constant = match[1] or "==", " ".join(match[2].split())
     try:
-        return Wanted(operator, None if constant == "NULL" else evaluate(constant, unit), f"{operator} {constant}")
+        value = None if constant == "NULL" else constants.evaluate(constant).value
+        return Wanted(operator, value, f"{operator} {constant}")
     except ValueError as error:
         raise UsageError(f"Bad wanted result '{text}': {error}. Write it as in '< 0' or '== NULL'.") from None
 

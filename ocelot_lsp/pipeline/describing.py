@@ -12,7 +12,9 @@ from ocelot_lsp.frontend.preprocess import preprocess_leniently
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.fitting import Fault, fit
+from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.rows import Row, rows_of
 from ocelot_lsp.inputs.surroundings import choose_stubs
 from ocelot_lsp.pipeline.planning import Scenes
@@ -44,6 +46,7 @@ class Describer:
         self._assumed = assume(unit, known, parsed)
         self.unit = unit = self._assumed.unit
         self._source = project.source
+        self.constants = Constants(unit, project.flags)
         self._wording = Wording(unit.preprocessed, project.source, text)
         # Which of these another file defines is known only after linking, and changes no parameter or global.
         missing = {each.symbol for each in unit.externals.values() if not (each.system or libc.defines(each.symbol))}
@@ -52,12 +55,16 @@ class Describer:
         self._scenes = Scenes(unit, list(known), surroundings)
 
     def describe(self, function: str, ranges: Sequence[str]) -> Description:
+        plan, faults = self.plan(function, ranges)
+        own = {text: fault for (name, text), fault in self._assumed.faults.items() if name == function}
+        return Description(rows_of(plan, self._wording), faults, own)
+
+    def plan(self, function: str, ranges: Sequence[str]) -> tuple[Plan, dict[str, Fault]]:
+        """Return the function's plan within those of the ranges that can be used, and the faults of the others."""
         if function not in self.unit.signatures:
             cause = f" {self.unit.errors[0]}. Mend that first." if self.unit.errors else " Check its name."
             raise OcelotError(f"No function '{function}' was found in {self._source.name}.{cause}")
         try:
-            plan, faults = fit(self._scenes.of(function, self._assumed.checkers.get(function, "")), ranges)
+            return fit(self._scenes.of(function, self._assumed.checkers.get(function, "")), ranges, self.constants)
         except Untestable as error:
             raise OcelotError(f"The inputs of {function} cannot be listed: {error}") from None
-        own = {text: fault for (name, text), fault in self._assumed.faults.items() if name == function}
-        return Description(rows_of(plan, self._wording), faults, own)

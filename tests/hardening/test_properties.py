@@ -11,7 +11,8 @@ from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
-from ocelot_lsp.inputs.ranges import parse_range
+from ocelot_lsp.inputs.constants import Constants
+from ocelot_lsp.inputs.ranges import constants_in, parse_range
 from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.output import markers
 from ocelot_lsp.output.merge import block_name_for, merge
@@ -33,43 +34,59 @@ fragments = st.sampled_from(
 
 
 @pytest.fixture(scope="module")
-def unit(tmp_path_factory):
+def constants(tmp_path_factory):
     (source := tmp_path_factory.mktemp("unit") / "a.c").write_text("#define MOST 9\n#define LOOP LOOP\nenum { ON };")
     project = open_project(source, Flags(), trusted=False)
-    return parse(lambda: preprocess(project.compiler, project.flags, source, source, None), project.flags, None)
+    unit = parse(lambda: preprocess(project.compiler, project.flags, source, source, None), project.flags, None)
+    return Constants(unit, project.flags)
 
 
 @seeded
 @given(
     paths, st.lists(integers, min_size=2, max_size=2) | st.lists(reals, min_size=2, max_size=2), st.booleans(), spaces
 )
-def test_bounds_are_read_exactly_or_refused_as_reversed(unit, path, bounds, in_hex, gap):
+def test_bounds_are_read_exactly_or_refused_as_reversed(constants, path, bounds, in_hex, gap):
     low, high = (hex(n) if in_hex and isinstance(n, int) else repr(n) for n in bounds)
     text = gap.join(["", path, "=", low, "..", high, ""])
     if bounds[0] > bounds[1]:
         with pytest.raises(UsageError, match="reversed"):
-            parse_range(text, unit)
+            parse_range(text, constants)
     else:
-        assert parse_range(text, unit).values == tuple(bounds)
+        assert parse_range(text, constants).values == tuple(bounds)
 
 
 @seeded
 @given(st.lists(st.integers(32, 126), min_size=1, max_size=6), spaces)
-def test_any_characters_make_a_set(unit, codes, gap):
-    literals = ("'" + "\\" * (chr(code) in "'\\") + chr(code) + "'" for code in codes)
+def test_any_characters_make_a_set(constants, codes, gap):
+    def literal(code):
+        return "'" + "\\" * (chr(code) in "'\\") + chr(code) + "'"
 
-    assert parse_range("c=" + f",{gap}".join(literals), unit).values == tuple(codes)
+    constants.prepare((literal(code), ()) for code in range(32, 127))
+
+    assert parse_range("c=" + f",{gap}".join(map(literal, codes)), constants).values == tuple(codes)
 
 
-@settings(seeded, max_examples=2000)
-@given(paths | st.text(max_size=5), st.lists(fragments, max_size=8).map("".join) | st.text())
-def test_any_text_is_a_range_or_gets_a_message(unit, left, right):
-    try:
-        parsed = parse_range(f"{left}={right}", unit)
-    except UsageError as error:
-        assert str(error).startswith("Bad range")
-    else:
-        assert parsed.null is not None or parsed.is_set or parsed.values[0] <= parsed.values[1]
+def test_any_text_is_a_range_or_gets_a_message(constants):
+    texts = []
+
+    @settings(seeded, max_examples=2000)
+    @given(paths | st.text(max_size=5), st.lists(fragments, max_size=8).map("".join) | st.text())
+    def collect(left, right):
+        texts.append(f"{left}={right}")
+
+    collect()
+    # All share one parse, and none may spoil the expressions that come after it.
+    expressions = [each for text in texts for each in constants_in(text)]
+    constants.prepare((each, ()) for each in (*expressions, "MOST + 12345"))
+
+    assert constants.evaluate("MOST + 12345").value == 12354
+    for text in texts:
+        try:
+            parsed = parse_range(text, constants)
+        except UsageError as error:
+            assert str(error).startswith("Bad range")
+        else:
+            assert parsed.null is not None or parsed.is_set or parsed.values[0] <= parsed.values[1]
 
 
 @seeded

@@ -12,6 +12,7 @@ from ocelot_lsp.frontend.goals import Wanted
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument, mutated_copy
 from ocelot_lsp.harness.making import code_of
+from ocelot_lsp.harness.range_code import conditions_on_made_objects
 from ocelot_lsp.harness.schemata import copy_name
 from ocelot_lsp.harness.scripting import Dispatch, dispatch_of, script_key, state_probes
 from ocelot_lsp.inputs import libc
@@ -50,6 +51,7 @@ class _Caller:
     result_offset: int | None
     takes_va_list: bool
     result_probes: list[str]
+    conditions: list[str]  # what the ranges ask of the objects that constructors make
     script: _Script | None = None  # if it makes the calls of scripts instead
 
 
@@ -154,7 +156,8 @@ def _caller(plan: Plan, first_goal: int) -> _Caller:
         for goal in scene.function.goals
         if isinstance(goal.detail, Wanted)
     ]
-    return _Caller(scene.function.name, scene.assumption, arguments, result_offset, scene.takes_va_list, probes)
+    name, conditions = scene.function.name, conditions_on_made_objects(plan, arguments)
+    return _Caller(name, scene.assumption, arguments, result_offset, scene.takes_va_list, probes, conditions)
 
 
 def _result_probe(goal: int, wanted: Wanted, result: CType) -> str:

@@ -1,11 +1,13 @@
 """What the driver and the runtime need to play a module's scripts (see runtime/script.c), and what they tell of one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.goals import Goal, State
+from ocelot_lsp.harness.range_code import condition_of, fitted, fitted_text, literal
 from ocelot_lsp.inputs.module import Argument, Module, Operation, Role, Source
 
 _TURN = "ocelot_turn->"
@@ -39,6 +41,9 @@ class Dispatch:
     arguments: str
     keeps: str  # what goes in front of the call
     afterwards: list[str]
+    settings: dict[str, str]  # these bring globals within their ranges, before a script's first call
+    fitting: list[str]  # and these the call's arguments, before its buffer is allocated
+    conditions: list[str]  # what the ranges ask of its objects and the globals
 
 
 def script_key(function: str) -> str:
@@ -49,7 +54,7 @@ def script_key(function: str) -> str:
 def dispatch_of(operation: Operation) -> Dispatch:
     declarations, afterwards, result = [], [], operation.signature.result
     for argument in operation.arguments:
-        if argument.source is Source.NUMBER:
+        if argument.source is Source.NUMBER and argument.name not in operation.ranges.numbers:
             number = f"{_TURN}numbers[{argument.index}]"
             declarations.append(f"{number} = {_fitted(number, argument.type)};")
         elif argument.source is Source.OUTPUT:
@@ -62,7 +67,27 @@ def dispatch_of(operation: Operation) -> Dispatch:
         afterwards.append(f"if (({_TURN}result = !!ocelot_text)) __builtin_strncpy({_TURN}bytes, ocelot_text, 39);")
     elif result.kind is Kind.POINTER:
         keeps = f"{_TURN}made = (void *)" if operation.role is Role.MAKES else f"{_TURN}result = !!"
-    return Dispatch(operation.name, declarations, ", ".join(map(_passed, operation.arguments)), keeps, afterwards)
+    passed, ranges = {argument.name: _passed(argument) for argument in operation.arguments}, operation.ranges
+    return Dispatch(
+        operation.name,
+        declarations,
+        ", ".join(passed.values()),
+        keeps,
+        afterwards,
+        settings={name: literal(value) for name, value in ranges.settings.items()},
+        fitting=list(_fitting(operation)),
+        conditions=[condition_of(field, passed) for field in ranges.fields],
+    )
+
+
+def _fitting(operation: Operation) -> Iterator[str]:
+    ranges = operation.ranges
+    for argument in operation.arguments:
+        if argument.source is Source.TEXT and argument.name in ranges.texts:
+            yield from fitted_text(f"{_TURN}texts[{argument.index}]", ranges.texts[argument.name])
+        elif argument.name in ranges.numbers:
+            number = f"{_TURN}{'reals' if argument.source is Source.REAL else 'numbers'}[{argument.index}]"
+            yield f"{number} = {fitted(number, ranges.numbers[argument.name])};"
 
 
 def _fitted(number: str, ctype: CType) -> str:

@@ -42,6 +42,8 @@ class Making:
             name = next((each.name for each in (passed.arguments if passed else ()) if each.what is Passed.OBJECT), "")
             owner = self.region_for(maker.owner, Spot(NONE, "", name or "owner", NOWHERE))
         planner.records[setup.key] = record
+        if pointer.path:
+            planner.table.made[path] = f"{pointer.path}[0]"
         calls = planner.region(Region(f"{path}()", "", setup, stride=setup.size), partial(self._calls, maker))
         region = Region(
             path,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import pairwise
 
@@ -11,6 +11,7 @@ from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Signature, Unit
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.allowed import CallRanges
 
 _MAKES = {"new", "create", "make", "alloc", "open", "init", "build"}
 _INITIALISES = {"init", "initialise", "initialize", "setup"}
@@ -58,6 +59,7 @@ class Operation:
     role: Role
     arguments: tuple[Argument, ...]
     consumes: bool = False  # its second object becomes a part of the first
+    ranges: CallRanges = field(default_factory=CallRanges)
 
     @property
     def name(self) -> str:

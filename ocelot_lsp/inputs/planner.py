@@ -13,7 +13,7 @@ from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.shapes import Length, Shape, pointee_shape
 from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Oddness, Region, Role, Store
 from ocelot_lsp.inputs.spots import LARGEST_BUFFER, Sizes, Spot
-from ocelot_lsp.inputs.table import Link, Table, without_call
+from ocelot_lsp.inputs.table import Link, Table
 from ocelot_lsp.inputs.ties import Sibling, Tie, find_ties
 from ocelot_lsp.inputs.usage import field_place
 
@@ -142,7 +142,9 @@ class Planner:
         ):
             return
         index = len(self.table.slots)
-        choices = [Choice(Aim.KEEP)] * spot.is_global + self._made_first(ctype, spot, index, named=named)
+        choices = self._made_first(ctype, spot, index, named=named)
+        if spot.is_global and not self.table.below(spot.path):  # what it points to at first may be outside a range
+            choices.insert(0, Choice(Aim.KEEP))
         for limit in limits:
             choices = [
                 choice for choice in choices if (choice.aim is Aim.NULL) == limit.null and choice.aim is not Aim.KEEP
@@ -156,12 +158,15 @@ class Planner:
             self.table.add(scalars.slot_at(spot, 0, self.sizes.text, Role.SHAPE, "#position"))
 
     def _made_first(self, ctype: CType, spot: Spot, slot: int, *, named: bool) -> list[Choice]:
-        """What the project's constructors make goes before what is filled in by hand, unless a range names a field."""
-        makers = () if self.table.below(spot.path) or spot.is_global else self.scene.makers_of(ctype.inner)
+        """What the project's constructors make goes before what is filled in by hand."""
+        makers = () if spot.is_global else self.scene.makers_of(ctype.inner)
         made = [Choice(Aim.REGION, self._making.region_for(maker, spot)) for maker in makers]
         if not made:
             return self._choices(ctype, spot, slot, named=named)
-        others = [_NULL] if makers[0].is_only_way or self._full else self._choices(ctype, spot, slot, named=named)
+        if (makers[0].is_only_way or self._full) and not self.table.below(spot.path):
+            others = [_NULL]
+        else:  # no constructor may be able to meet a range on a field
+            others = self._choices(ctype, spot, slot, named=named)
         others = [replace(each, odd=Oddness.SHARED) if each.aim is Aim.REGION else each for each in others]
         is_optional = spot.region and not makers[0].is_only_way
         return [_NULL, *made, *(each for each in others if each != _NULL)] if is_optional else made + others
@@ -249,7 +254,7 @@ class Planner:
 
     def _stretched(self, shape: Shape, spot: Spot) -> Shape:
         """Make room for what the ranges ask, and leave no element that they do not govern."""
-        path, limits = without_call(spot.path), self.table.below(spot.path)
+        path, limits = self.table.as_named(spot.path), self.table.below(spot.path)
         lengths = [limit for limit in limits if limit.of_length and limit.names(path)]
         lengths += self.table.naming(spot.siblings + spot.tie.length) if spot.tie.length else []
         wanted = [int(min(max(limit.values), LARGEST_BUFFER)) for limit in lengths if limit.values]

@@ -58,7 +58,9 @@ def script_layout(module: Module, plain: Layout) -> Layout:
         slots += (s for at in range(_MOST_STEPS[index]) for s in _step(module, list(module.operations), index, at))
         regions[index] = replace(regions[index], slots=range(first, len(slots)), run=range(first, len(slots)))
     records = {_STEP.key: _STEP_RECORD, _SCRIPT.key: _SCRIPT_RECORD}
-    small = tuple(number for number in plain.numbers if abs(number) <= _LARGEST)
+    # A field's range is often met by passing one of its bounds to the constructor.
+    bounds = (bound for field in module.target.ranges.fields for bound in field.allowed.landmarks)
+    small = tuple(number for number in dict.fromkeys((*plain.numbers, *bounds)) if abs(number) <= _LARGEST)
     return Layout(tuple(slots), tuple(regions), records, 4 * plain.step_limit, small, ())
 
 
@@ -91,6 +93,17 @@ def _step(module: Module, operations: list[Operation], region: int, element: int
         yield slot("call", 0, BYTE, 0, len(module.operations) - 1)
     yield from (slot("picks", index, BYTE, 0, _NULL_PICK - bool(region)) for index in most(Source.OBJECT))
     yield from (slot("numbers", index, INT, -_LARGEST, _LARGEST) for index in most(Source.NUMBER))
-    yield from (slot("reals", index, _DOUBLE, -float(_LARGEST), float(_LARGEST)) for index in most(Source.REAL))
+    for index in most(Source.REAL):
+        low, high = (-_LARGEST, _LARGEST) if region else _real_bounds(module.target, index)
+        yield slot("reals", index, _DOUBLE, float(low), float(high))
     for text in most(Source.TEXT):
         yield from (slot("texts", 8 * text + at, CHAR, 0, ord("~"), Role.TEXT) for at in range(_LETTERS))
+
+
+def _real_bounds(target: Operation, index: int) -> tuple[float, float]:
+    """The driver clamps a real to its range, so the search would learn nothing from values outside it."""
+    allowed = target.ranges.numbers.get(target.taking(Source.REAL)[index].name)
+    if not allowed or allowed.members:
+        return -_LARGEST, _LARGEST
+    moderate = allowed.within(-_LARGEST, _LARGEST) or allowed
+    return moderate.low, moderate.high

@@ -28,6 +28,7 @@ class Table:
         self.positions: dict[int, tuple[Aim, str]] = {}  # a slot that points into the buffer of another pointer
         self.aliasing: dict[int, str] = {}  # a slot that may point to any region of this type
         self.shareable: dict[int, str] = {}  # and such regions
+        self.made: dict[str, str] = {}  # the path of a made object, and the path by which a range names that object
         self.used: set[Range] = set()
         self._ranges = ranges
         self._kin: dict[object, int] = {}
@@ -35,13 +36,18 @@ class Table:
     def kin(self, key: object) -> int:
         return self._kin.setdefault(key, len(self._kin) + 1)
 
+    def as_named(self, path: str) -> str:
+        """Return a slot's path in the form that ranges have."""
+        head, dot, fields = path.partition(".")
+        return without_call(self.made.get(head, head) + dot + fields)
+
     def naming(self, path: str, *, of_length: bool = False) -> list[Range]:
-        found = [r for r in self._ranges if r.of_length == of_length and r.names(without_call(path))]
+        found = [r for r in self._ranges if r.of_length == of_length and r.names(self.as_named(path))]
         self.used.update(found)
         return found
 
     def below(self, path: str) -> list[Range]:
-        return [limit for limit in self._ranges if limit.is_below(without_call(path))]
+        return [limit for limit in self._ranges if limit.is_below(self.as_named(path))]
 
     def add(self, slot: Slot, *extensions: Slot) -> int:
         """Add a number, within its ranges."""

@@ -29,6 +29,8 @@ class ScriptWriter:
         self.statements: list[str] = []
         self.lines: list[str] = []
         self.cleanup: list[str] = []
+        for name, value in self._module.target.ranges.settings.items():
+            self.declarations.append(f"{name} = {speller.number(value, scene.unit.variables[name].type)};")
         for call in case.calls:
             self._write(call)
         if not (case.title or any("ck_assert" in line for line in self.lines)):

@@ -1,12 +1,15 @@
 """Applies the ranges of a request and of the ranges file to each function's plan, and reports those of no use."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ocelot_lsp.base.errors import UsageError, did_you_mean
+from ocelot_lsp.inputs.allowed import CallRanges
+from ocelot_lsp.inputs.call_ranges import ranges_of_call, types_to_fill_in
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.fitting import fit, names_nothing
-from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.inputs.module import Module, Operation
+from ocelot_lsp.inputs.plan import Plan, plan
 from ocelot_lsp.inputs.ranges import BadRange, constants_in, key_of
 from ocelot_lsp.inputs.ranges_file import Entry
 from ocelot_lsp.inputs.scene import Scene
@@ -21,6 +24,7 @@ class UserRanges:
         self._scene_of = scene_of
         self._file = subject.ranges_file
         self._stale = list(subject.stale)
+        self._of_calls: dict[str, CallRanges | None] = {}
         self._constants = Constants(subject.unit, request.project.flags)
         self._constants.prepare(
             (expression, subject.unit.functions[name].signature.parameters)
@@ -41,8 +45,14 @@ class UserRanges:
                 raise UsageError(f"{self._file.place(entries[text].line)}: Bad range '{text}': {fault.why}")
             elif not fault.is_stale:
                 raise BadRange(text, fault.why)
-        if made.used_ranges:  # a script knows nothing of ranges
-            made = replace(made, scene=replace(made.scene, module=None))
+        if scene.module:
+            module = self._within_ranges(scene.module, made)
+            scene = replace(made.scene, module=module)
+            made = replace(made, scene=scene) if module else plan(scene)
+        if filled_in := types_to_fill_in(made):
+            surroundings = made.scene.surroundings
+            makers = {key: own for key, own in surroundings.makers.items() if key not in filled_in}
+            made = plan(replace(made.scene, surroundings=replace(surroundings, makers=makers)))
         return made
 
     def check_given(self, plans: Sequence[Plan]) -> None:
@@ -89,3 +99,30 @@ class UserRanges:
 
     def _texts(self, name: str) -> list[str]:
         return [*self._given(name), *self._remembered(name)]
+
+    def _within_ranges(self, module: Module, target_plan: Plan) -> Module | None:
+        """Give each call its function's ranges. Return None if no sequence can keep to those of the target."""
+        ranges = ranges_of_call(module.target, target_plan, is_target=True)
+        if ranges is None:
+            return None
+        target = replace(module.target, ranges=ranges)
+
+        def limited(operations: Sequence[Operation]) -> Iterator[Operation]:
+            for operation in operations:
+                if operation == module.target:
+                    yield target
+                elif (own := self._of_call(operation)) is not None:
+                    yield replace(operation, ranges=own)
+
+        operations, watchers = tuple(limited(module.operations)), tuple(limited(module.watchers))
+        return replace(module, operations=operations, target=target, watchers=watchers)
+
+    def _of_call(self, operation: Operation) -> CallRanges | None:
+        """Return the ranges of a function that sequences call besides their target, or None if they must not."""
+        name = operation.name
+        if not (texts := self._texts(name)):
+            return CallRanges()
+        if name not in self._of_calls:
+            own_plan, _ = fit(self._scene_of(name), texts, self._constants)
+            self._of_calls[name] = ranges_of_call(operation, own_plan, is_target=False)
+        return self._of_calls[name]

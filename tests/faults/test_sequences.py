@@ -58,9 +58,3 @@ def test_a_part_belongs_to_its_whole_and_storage_to_the_test(write):
     assert "node_add_to_list(item, item2);" in text and "node_free(item2)" not in text
     assert "meter_init(&meter, 2);" in text and "meter_left(&meter)" in text
     assert_sound(report.test_file)
-
-
-def test_ranges_are_kept_to_by_filling_in(write):
-    report = generate(write("lists.c", LISTS), ["meter_take"], ranges=["meter->limit=7"])
-
-    assert "meter_init" not in report.test_file.read_text() and open_goals(report) == []

@@ -42,6 +42,15 @@ static void probe_state(struct oc_turn *turn, int when)
     turn->call = call;
 }
 
+/* Returns whether the call can be made. */
+static int fit_to_ranges(struct oc_turn *turn)
+{
+    turn->is_fitting = 1, turn->is_first = shared->turn_count == 0;
+    ocelot_call(calling, (char *)turn);
+    turn->is_fitting = 0;
+    return !turn->is_refused;
+}
+
 static struct oc_turn *perform(int call, int part, const struct oc_step *step)
 {
     const struct oc_operation *operation = &layout->operations[call];
@@ -53,13 +62,16 @@ static struct oc_turn *perform(int call, int part, const struct oc_step *step)
     for (int i = 0; i < 4; i++)
         turn->numbers[i] = step->numbers[i];
     memcpy(turn->reals, step->reals, sizeof turn->reals);
-    memcpy(turn->texts, step->texts, sizeof turn->texts);
-    if (operation->buffer_length >= 0) {
+    for (int i = 0; i < 2; i++)
+        memcpy(turn->texts[i], step->texts[i], sizeof step->texts[i]);
+    if (operation->buffer_length >= 0)
         turn->numbers[operation->buffer_length] = labs(turn->numbers[operation->buffer_length]) % (LONGEST_BUFFER + 1);
-        turn->buffer = zeroed(turn->numbers[operation->buffer_length] * operation->element_size);
-    }
     if (operation->makes && layout->object_size)
         turn->made = zeroed(layout->object_size);
+    if (!fit_to_ranges(turn))
+        return NULL;
+    if (operation->buffer_length >= 0)
+        turn->buffer = zeroed(turn->numbers[operation->buffer_length] * operation->element_size);
     shared->turn_count++;
     probe_state(turn, OC_BEFORE_BODY);
     ocelot_call(calling, (char *)turn);

@@ -3,9 +3,11 @@ enum { OC_BEFORE_BODY = -1, OC_AFTER_BODY = -2 }; /* in place of a call: probe t
 
 struct oc_turn {
     int call, part, is_done;
+    int is_fitting, is_first; /* in place of the call: bring its arguments, and at first the globals, within their ranges */
+    int is_refused;           /* the answer to that: an object or a global is outside a range, so the call is left out */
     int serials[2], made_serial; /* objects count from 1, and 0 is NULL */
     void *objects[2], *made, *buffer;
     long numbers[4], result, outputs[2], states[4];
     double reals[2], real_result, real_outputs[2];
-    char texts[2][8], bytes[40];
+    char texts[2][65], bytes[40]; /* a range may ask for a text as long as LONGEST_TEXT of inputs/call_ranges.py */
 };

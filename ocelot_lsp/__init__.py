@@ -7,7 +7,9 @@ if TYPE_CHECKING:
     from ocelot_lsp.base.errors import Cancelled, OcelotError, UsageError
     from ocelot_lsp.base.observer import Observer
     from ocelot_lsp.output.report import (
+        ChangeReport,
         Evaluation,
+        FailureReport,
         FindingReport,
         FunctionReport,
         GoalReport,
@@ -23,7 +25,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Cancelled",
+    "ChangeReport",
     "Evaluation",
+    "FailureReport",
     "FindingReport",
     "Fitness",
     "FunctionInfo",

@@ -54,6 +54,8 @@ def generate(
     time: float | None = None,
     max_evaluations: int | None = None,
     thorough: bool = False,
+    accept: bool = False,
+    replace: bool = False,
     skeleton: bool = False,
     inline: bool = False,
     line: int | None = None,
@@ -65,6 +67,7 @@ def generate(
     """Write Check tests for `functions`, or for all of the source's. This compiles and runs the source.
 
     Each argument means what the command-line option of its name does. Raises `OcelotError`, having changed no file.
+    Existing tests that fail raise nothing: they stay as they are, and are the report's `failures`.
     """
     options = Options(
         functions=functions,
@@ -85,6 +88,8 @@ def generate(
         time=time,
         max_evaluations=max_evaluations,
         thorough=thorough,
+        accept=accept,
+        replace=replace,
         skeleton=skeleton,
         inline=inline,
         line=line,

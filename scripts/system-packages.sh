@@ -16,6 +16,7 @@ if [ "${1:-}" = --for-tests ]; then
     has "llvm-cov-$(clang -dumpversion 2>/dev/null | cut -d. -f1)" || has llvm-cov || missing="$missing llvm"
     has cmake || missing="$missing cmake"
     has git || missing="$missing git"
+    has clang-format || missing="$missing clang-format"
 elif [ "${1:-}" = --for-clients ]; then
     has npm || missing="$missing nodejs npm"
 elif [ "${1:-}" = --for-editors ]; then

@@ -105,9 +105,9 @@ class Editor(LanguageClient):
     async def lenses(self, path):
         return await self.text_document_code_lens_async(types.CodeLensParams(_identifier(path)))
 
-    async def actions(self, path, line, only=None):
+    async def actions(self, path, line, only=None, diagnostics=()):
         cursor = types.Range(types.Position(line, 0), types.Position(line, 0))
-        params = types.CodeActionParams(_identifier(path), cursor, types.CodeActionContext([], only))
+        params = types.CodeActionParams(_identifier(path), cursor, types.CodeActionContext(list(diagnostics), only))
         return await self.text_document_code_action_async(params)
 
     async def action(self, path, line, title):

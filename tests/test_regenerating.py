@@ -1,6 +1,7 @@
 """Generating again never loses what the user wrote."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -41,11 +42,32 @@ def test_the_same_run_changes_nothing(source):
     assert path.read_bytes() == before
 
 
-def test_an_untouched_block_is_replaced_and_other_text_is_kept(source):
+def test_moved_code_and_another_seed_change_nothing(source):
+    path = generate(source).test_file
+    before = path.read_bytes()
+    edit(source, "int sign", "/* Which side of zero. */\n\nint sign")
+    report = generate(source, seed=5)
+
+    assert path.read_bytes() == before
+    assert report.functions[0].summary.startswith("3 tests kept, 4 of 4 branches")
+
+
+def test_a_new_branch_gets_a_test_and_the_others_stay(source):
+    path = generate(source, ["sign"]).test_file
+    before = re.findall(r"(?s)START_TEST.*?END_TEST", path.read_text())
+    edit(source, "    if (x < 0)", "    if (x == 4711)\n        return 9;\n    if (x < 0)")
+    (function,) = generate(source, ["sign"]).functions
+
+    assert re.findall(r"(?s)START_TEST.*?END_TEST", path.read_text())[:-1] == before
+    assert (function.tests, function.new_tests) == (4, 1)
+    assert passing_tests(path) == 4
+
+
+def test_replacing_writes_untouched_tests_afresh_and_keeps_other_text(source):
     path = generate(source, ["sign"]).test_file
     edit(path, "/* ocelot:begin (main) */", "/* caf\xe9, in Latin-1 */\n/* ocelot:begin (main) */")
     edit(source, "return -1", "return -7")
-    generate(source)
+    generate(source, replace=True)
 
     assert b"/* caf\xe9, in Latin-1 */" in path.read_bytes()
     assert b"sign_returns_minus_7" in path.read_bytes()
@@ -53,15 +75,58 @@ def test_an_untouched_block_is_replaced_and_other_text_is_kept(source):
     assert passing_tests(path) == 4
 
 
+def test_replacing_keeps_edited_tests(source):
+    path = generate(source, ["sign"]).test_file
+    edit(path, "START_TEST", "/* reviewed */\nSTART_TEST")
+    before = path.read_bytes()
+    generate(source, ["sign"], replace=True)
+
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("style", ["LLVM", "GNU", "{BasedOnStyle: Mozilla, ColumnLimit: 60, UseTab: Always}"])
+def test_a_formatter_makes_no_edit(source, style):
+    path = generate(source).test_file
+    subprocess.run(["clang-format", "-i", f"--style={style}", path], check=True)
+    formatted = path.read_bytes()
+    generate(source)
+    assert path.read_bytes() == formatted
+
+    edit(source, "return -1", "return -7")
+    generate(source, ["sign"], replace=True)
+    assert b"minus_1" not in path.read_bytes()
+    assert passing_tests(path) == 4
+
+
+def test_a_new_range_replaces_the_unedited_tests_that_it_rules_out(source):
+    path = generate(source, ["sign"]).test_file
+    report = generate(source, ["sign"], ranges=["x=-50..-20, 0..9"])
+
+    assert all(-50 <= x <= -20 or 0 <= x <= 9 for x in map(int, re.findall(r"sign\((-?\d+)\)", path.read_text())))
+    assert (report.functions[0].tests, report.functions[0].new_tests) == (3, 1)
+    assert any(note.startswith("Removed sign_returns_minus_1: its inputs are outside") for note in report.notes)
+
+
+def test_tests_replace_a_skeleton_and_a_skeleton_never_replaces_tests(source):
+    path = generate(source, ["sign"], skeleton=True).test_file
+    assert "ck_assert" not in path.read_text()
+    generate(source, ["sign"])
+    asserting = path.read_text()
+    assert asserting.count("ck_assert_int_eq") == asserting.count("START_TEST") == 3
+
+    generate(source, ["sign"], skeleton=True, replace=True)
+    assert path.read_text() == asserting
+
+
 def test_an_edited_block_is_kept_and_only_what_it_misses_is_added(source):
     path = generate(source, ["sign"]).test_file
     edit(path, "sign(0), 0", "sign(44), 1")
     edited = re.search(r"/\* ocelot:begin sign \*/.*?/\* ocelot:end sign .*?\*/", path.read_text(), re.DOTALL)[0]
 
-    for _ in range(2):
+    for new_tests in 1, 0:
         report = generate(source, ["sign"])
         assert edited in path.read_text()
-        assert (report.functions[0].tests, open_goals(report)) == (1, [])
+        assert (report.functions[0].new_tests, open_goals(report)) == (new_tests, [])
         assert path.read_text().count("sign(0), 0") == 1
         assert passing_tests(path) == 4
 
@@ -73,7 +138,7 @@ def test_an_edited_block_that_covers_everything_gets_nothing_more(source):
     report = generate(source, ["sign"])
 
     assert path.read_bytes() == before
-    assert report.functions[0].summary == "0 tests, 4 of 4 branches"
+    assert report.functions[0].summary.startswith("3 tests kept, 4 of 4 branches")
 
 
 def test_an_edited_prelude_and_main_get_only_what_they_lack(write):
@@ -100,25 +165,13 @@ def test_line_endings_are_no_edit_and_are_followed(source):
     assert passing_tests(path) == 4
 
 
-def test_unedited_tests_follow_a_changed_signature_and_a_removed_function(source):
-    edit(source, "int twice", "int gone(void) { return 0; }\nint twice")
-    path = generate(source).test_file
-    edit(source, "int gone(void) { return 0; }\n", "")
-    edit(source, "twice(int x) { return 2 * x;", "twice(int x, int y) { return 2 * x + y;")
-    report = generate(source, ["sign"])
-
-    assert [function.name for function in report.functions] == ["sign", "twice"]
-    assert "gone" not in path.read_text()
-    assert passing_tests(path) == 4
-
-
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("/* ocelot:end sign", "/* end of sign", "this marker has no partner"),
         ("/* ocelot:begin sign */\n", "", "this marker has no partner"),
-        (" v1 ", " v99 ", "written by a newer Ocelot"),
-        ("sign(0)", "sign(0", "edited tests do not build"),
+        (" v2 ", " v99 ", "written by a newer Ocelot"),
+        ("#include <check.h>", "#include <check.h>\nint mine = ;", "would not build"),
     ],
 )
 def test_a_file_that_cannot_be_merged_is_left_alone(source, old, new, message):

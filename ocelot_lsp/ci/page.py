@@ -87,7 +87,8 @@ def _file(report: Report, root: Path) -> _File:
             at(finding.line).remarks.insert(0, ("caution" if finding.is_caution else "finding", words))
         for survivor in each.mutation.survivors if each.mutation else ():
             at(survivor.line).survivors.append(survivor.text)
-    return _File(os.path.relpath(report.source, root), Tally.of(report.functions), functions, lines, report.notes)
+    notes = [*(f"An existing test fails: {failure}" for failure in report.failures), *report.notes]
+    return _File(os.path.relpath(report.source, root), Tally.of(report.functions), functions, lines, notes)
 
 
 def _head_above(lines: Sequence[_Line], number: int) -> int:

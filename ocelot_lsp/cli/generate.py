@@ -17,7 +17,7 @@ from ocelot_lsp.cli import options, summary
 from ocelot_lsp.cli.display import complain, near, note, progress_bar, say
 from ocelot_lsp.cli.legacy import legacy_among
 from ocelot_lsp.cli.results import check_places, falls_short
-from ocelot_lsp.cli.status import FILE_FAILED, TRIPPED, status_of
+from ocelot_lsp.cli.status import BEHAVIOUR_CHANGED, FILE_FAILED, TRIPPED, status_of
 from ocelot_lsp.output.report import Report, Tally, require_tests, to_json
 from ocelot_lsp.pipeline.asking import Options
 from ocelot_lsp.project.tuning import parse_assignment
@@ -48,6 +48,8 @@ from ocelot_lsp.project.tuning import parse_assignment
 @click.option("--no-reuse", is_flag=True, help="Also search the functions that have not changed.")
 @options.jobs
 @options.scheduler
+@click.option("--accept", is_flag=True, help="Give the existing tests that fail the new values.")
+@click.option("--replace", is_flag=True, help="Write the unedited tests afresh.")
 @click.option("--skeleton", is_flag=True, help="Write inputs and calls, and no assertions.")
 @click.option("--inline", is_flag=True, help="Put the tests into the source, under an #ifdef.")
 @click.option("--line", type=int, metavar="N", help="Add one test that reaches this line of the function.")
@@ -83,6 +85,8 @@ def generate(flags: list[str], /, fail_on_findings: bool, fail_under: float | No
     # There are no sources only if --changed-since found no change, which passes.
     is_short = bool(sources) and falls_short(fail_under, percents, is_measured=tally.tested > 0)
     is_tripped = is_short or (fail_on_findings and tally.findings)
+    if not any(statuses) and any(report.failures for report in reports):
+        sys.exit(BEHAVIOUR_CHANGED)
     sys.exit(max(statuses) or (TRIPPED if is_tripped else 0))
 
 
@@ -136,7 +140,8 @@ def _show_among_many(outcome: Outcome) -> int:
         complain(result if outcome.source.name in str(result) else f"{near(outcome.source)}: {result}")
         return status_of(result)
     summary.show_file(result, is_current=outcome.is_current)
-    return FILE_FAILED if all(function.problem for function in result.functions) else 0
+    is_untested = all(function.problem for function in result.functions) and not result.failures
+    return FILE_FAILED if is_untested else 0
 
 
 def _write_results(reports: Sequence[Report], json: Path | None, html: Path | None, sarif: Path | None) -> None:

@@ -2,7 +2,7 @@
 
 from ocelot_lsp.base.errors import OcelotError, UsageError
 
-FILE_FAILED, BAD_USAGE, TRIPPED = 1, 2, 3
+FILE_FAILED, BAD_USAGE, TRIPPED, BEHAVIOUR_CHANGED = 1, 2, 3, 4
 
 
 def status_of(error: OcelotError) -> int:

@@ -13,16 +13,22 @@ def show_functions(report: Report, *, is_current: bool) -> None:
     is_alone = len(report.functions) == 1
     for function in report.functions:
         say(f"{function.name}: {function.summary}")
-        goals = [goal for goal in function.goals if goal.status == "open" and not function.problem]
+        goals = [goal for goal in function.goals if goal.status == "open"]
+        goals = [] if function.problem or function.failing_tests else goals
         for goal in goals[:_MOST_OPEN_GOALS] if is_alone else ():
             say(f"  {near(report.source)}:{goal.line}: {goal.text}: {goal.reason}")
         for finding in (*function.findings, *(function.cautions if is_alone else ())):
             _show_finding(report, finding)
+    _show_failures(report)
     for text in report.notes:
         note(text)
-    if not any(function.model for function in report.functions):
+    if report.failures:
+        say(_what_to_do(len(report.failures)))
+    elif not any(function.model for function in report.functions):
         say(_NO_EXAMPLES)
-    if not report.test_file.exists():
+    if report.failures and not any(function.new_tests for function in report.functions):
+        say("No test was added")
+    elif not report.test_file.exists():
         say("Your existing tests miss nothing that Ocelot can reach, so no file was written")
     elif is_current:
         say(f"{near(report.test_file)} is up to date")
@@ -37,6 +43,7 @@ def show_file(report: Report, *, is_current: bool) -> None:
     for function in report.functions:
         for finding in function.findings:
             _show_finding(report, finding)
+    _show_failures(report)
 
 
 def show_totals(reports: Sequence[Report]) -> None:
@@ -47,7 +54,9 @@ def show_totals(reports: Sequence[Report]) -> None:
     for text in dict.fromkeys(text for report in reports for text in report.notes):
         note(text)
     functions = [function for report in reports for function in report.functions]
-    if not any(function.model for function in functions):
+    if failures := sum(len(report.failures) for report in reports):
+        say(_what_to_do(failures))
+    elif not any(function.model for function in functions):
         say(_NO_EXAMPLES)
     say(f"{counted(len(reports), 'file')}: {Tally.of(functions)}{_searched(reports)}")
 
@@ -55,6 +64,20 @@ def show_totals(reports: Sequence[Report]) -> None:
 def _searched(reports: Sequence[Report]) -> str:
     searched = [each.reused for report in reports for each in report.functions if each.stop]
     return f"; {searched.count(False)} searched, {searched.count(True)} unchanged" * any(searched)
+
+
+def _show_failures(report: Report) -> None:
+    for failure in report.failures:
+        place = f"{near(report.test_file)}:{failure.line}: " if failure.line else ""
+        say(f"  {place}{failure}")
+
+
+def _what_to_do(failures: int) -> str:
+    verb = "passes" if failures == 1 else "pass"
+    return (
+        f"Behaviour has changed: {counted(failures, 'existing test')} no longer {verb}."
+        " Fix the code, or run again with --accept if the change is meant."
+    )
 
 
 def _show_finding(report: Report, finding: FindingReport) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 _TOKEN = re.compile(
     r"""/\*.*?\*/|//[^\n]*|(?:u8|[LuU])?"(?:\\.|[^"\\\n])*"|(?:u8|[LuU])?'(?:\\.|[^'\\\n])*'"""
@@ -20,6 +21,36 @@ def tokenize(text: str) -> list[str]:
     """Without comments and directives."""
     found = _TOKEN.findall(_DIRECTIVE.sub("", text) if "\n" in text else text)
     return [token for token in found if not token.startswith(("/*", "//", "\\"))]
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def located_tokens(text: str) -> list[Token]:
+    """Return the tokens with their offsets, without comments and directives."""
+    found = _TOKEN.finditer(_DIRECTIVE.sub(lambda directive: " " * len(directive[0]), text))
+    return [Token(each[0], *each.span()) for each in found if not each[0].startswith(("/*", "//", "\\"))]
+
+
+def squeezed(text: str) -> str:
+    """Return the text without all that a formatter may change.
+
+    That is white space outside literals, the star that starts a line of a comment, and where a string is split.
+    """
+    pieces: list[str] = []
+    for token in _TOKEN.findall(text):
+        if token.startswith("/*"):
+            pieces.append(re.sub(r"\s", "", re.sub(r"\n\s*\*(?!/)", "", token)))
+        elif token.startswith("//"):
+            pieces.append("".join(token.split()))
+        elif token.startswith('"') and pieces and pieces[-1].endswith('"'):
+            pieces[-1] = pieces[-1][:-1] + token[1:]
+        elif not token.startswith("\\"):
+            pieces.append(token)
+    return "".join(pieces)
 
 
 def is_identifier(token: str) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.frontend.criteria import with_goals
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import Unpreprocessable, preprocess
 from ocelot_lsp.frontend.unit import Unit
@@ -22,22 +24,32 @@ from ocelot_lsp.project.flags import SECTIONS, Flags
 from ocelot_lsp.project.project import Project
 
 _SECONDS = 120
+# The rows of the marks: what any process reached, what one that ended well reached, and then one for each test.
+REACHED_ROW, PASSED_ROW, FIRST_TEST_ROW = range(3)
+
+
+def beginning_of_test(row: int) -> str:
+    """Return the C statement after which a test marks its goals in a row of its own."""
+    return f"{{ extern void ocelot_begin_test(int); ocelot_begin_test({row}); }}"
 
 
 class Marks:
-    """The file in which a run marks its goals (see runtime/follow.c). Making one clears it."""
+    """The file in which runs mark their goals (see runtime/follow.c). Making one clears it."""
 
-    def __init__(self, folder: Path, unit: Unit, probed: Instrumented) -> None:
+    def __init__(self, folder: Path, unit: Unit, probed: Instrumented, rows: int = FIRST_TEST_ROW) -> None:
         self._path = folder / "marks"
         self._unit = unit
         self._first_goal = probed.first_goal
-        self._path.write_bytes(bytes(probed.goal_count + 1))
-        self.environment = {"OCELOT_MARKS": str(self._path)}
+        self._width = probed.goal_count + 1
+        self._path.write_bytes(bytes(rows * self._width))
+        self.environment = {"OCELOT_MARKS": str(self._path), "OCELOT_GOALS": str(self._width)}
 
-    def covered(self, function: str) -> GoalSet:
+    def covered(self, function: str, row: int) -> GoalSet:
         if function not in self._first_goal:
             return 0
-        own = self._path.read_bytes()[self._first_goal[function] :][: len(self._unit.functions[function].goals)]
+        with self._path.open("rb") as file:
+            file.seek(row * self._width + self._first_goal[function])
+            own = file.read(len(self._unit.functions[function].goals))
         return sum(1 << goal for goal, mark in enumerate(own) if mark)
 
 
@@ -51,6 +63,7 @@ class Follower:
         *,
         project: Project,
         flags: Flags,
+        criteria: Collection[str],
         linker: Linker,
         others: Sequence[Path],
         templates: Templates,
@@ -62,9 +75,12 @@ class Follower:
         every = project.flags + flags
         read = partial(preprocess, project.compiler, every, project.source, file, observer)
         try:
-            self._unit = parse(read, every, functions, observer)
+            unit = parse(read, every, functions, observer)
         except Unpreprocessable as error:
             raise _unbuildable(error.complaint) from None
+        found = (unit.functions[name] for name in functions if name in unit.functions)
+        aimed = {each.name: with_goals(each, unit.preprocessed, criteria, ()) for each in found if not each.error}
+        self._unit = replace(unit, functions=unit.functions | aimed)
         self._probed = instrument(self._unit, functions)
         (self._folder / "main.c").write_bytes(probes_header(self._probed, templates) + self._probed.text)
         options = [*every.ours.preprocessed.words(), *SECTIONS, *AS_PREPROCESSED]
@@ -75,15 +91,15 @@ class Follower:
         if result.status:
             raise _unbuildable(result.complaint)
 
-    def covered(self, function: str, environment: Mapping[str, str]) -> GoalSet:
-        if function not in self._probed.first_goal:
-            return 0
-        marks = Marks(self._folder, self._unit, self._probed)
-        env = {**self._environment, **environment, **marks.environment}
-        run([self._folder / "main"], cwd=self._folder, env=env, observer=self._observer, seconds=_SECONDS)
-        return marks.covered(function)
+    def marks(self, environments: Sequence[Mapping[str, str]], rows: int) -> Marks:
+        """Run the program once in each environment."""
+        marks = Marks(self._folder, self._unit, self._probed, rows)
+        for environment in environments:
+            env = {**self._environment, **environment, **marks.environment}
+            run([self._folder / "main"], cwd=self._folder, env=env, observer=self._observer, seconds=_SECONDS)
+        return marks
 
 
 def _unbuildable(complaint: str) -> OcelotError:
     line = re.sub(r"^\S*\.c:(?=\d)", "line ", complaint)  # the compiler saw a scratch copy
-    return OcelotError(f"The edited tests do not build: {line}. Mend them, and generate again.")
+    return OcelotError(f"The existing tests do not build with probes: {line}. Mend them, or pass --replace.")

@@ -36,11 +36,15 @@ def assertions(check: Check, actual: str, arrangement: Arrangement, speller: Spe
             cast = "(const char *)" if check.expect is Expect.STRING and check.type.key != "char" else ""
             return [f"ck_assert_str_eq({cast}{actual}, {literals.string(text)});"]
         case Expect.BYTES, bytes(data):
-            listed = braces([f"0x{byte:02X}" for byte in data.rstrip(b"\0")] or ["0"])
-            readable = literals.is_text(data) and data.isascii()
-            expected = literals.string(data) if readable else f"((const unsigned char[{len(data)}]){listed})"
-            return [f"ck_assert_mem_eq({actual}, {expected}, {len(data)});"]
+            return [f"ck_assert_mem_eq({actual}, {bytes_literal(data)}, {len(data)});"]
     return [f"ck_assert({actual} != NULL);" if is_function else f"ck_assert_ptr_nonnull({actual});"]
+
+
+def bytes_literal(data: bytes) -> str:
+    if literals.is_text(data) and data.isascii():
+        return literals.string(data)
+    listed = braces([f"0x{byte:02X}" for byte in data.rstrip(b"\0")] or ["0"])
+    return f"((const unsigned char[{len(data)}]){listed})"
 
 
 def number_assertions(check: Check, actual: str, speller: Speller) -> list[str]:

@@ -1,12 +1,12 @@
 """The form of a file that takes tests. This is a test file of Ocelot's own; `inline` and `handwritten` vary it."""
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.output import literals
-from ocelot_lsp.output.markers import TestFile
+from ocelot_lsp.output.markers import Block, TestFile
 from ocelot_lsp.output.merge import merge
 from ocelot_lsp.output.prelude import Prelude, heading_for
 from ocelot_lsp.output.recipe import Recipe
@@ -35,11 +35,9 @@ class Form:
     def heading(self, recipe: Recipe) -> list[str]:
         return heading_for(f"Tests for {self.project.source.name}", recipe.comment(), recipe.needs_project)
 
-    def merged(
-        self, bodies: Mapping[str, str], replaced: Collection[str], prelude_for: PreludeFor, templates: Templates
-    ) -> TestFile:
-        """The whole file with the new blocks, for which the untouched ones of the functions in `replaced` make way."""
-        return merge(self.existing, bodies, replaced, prelude_for, self.suite_name, templates)
+    def merged(self, blocks: Sequence[Block], prelude_for: PreludeFor, templates: Templates) -> TestFile:
+        """Return the whole file with these blocks of tests."""
+        return merge(self.existing, blocks, prelude_for, self.suite_name, templates)
 
     def runnable(self, file: TestFile, templates: Templates) -> str:
         """A program that runs the blocks' tests. Each line of the file keeps its number in it."""

@@ -1,7 +1,7 @@
 """Tests inside a Check file that a person wrote. Outside its blocks, Ocelot adds only the lines that register them."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.ctext import indent_of, masked
 from ocelot_lsp.output.forms import Form, PreludeFor
 from ocelot_lsp.output.markers import MAIN, PRELUDE, SUPPORT, Block, TestFile, begin_marker, split_blocks, tcase_of
-from ocelot_lsp.output.merge import tcases_of, with_block, without_block
+from ocelot_lsp.output.merge import is_unregistered, is_vacant, tcases_of, with_block, without_block
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.output.registering import SuiteFunction, suite_function
 from ocelot_lsp.project.flags import Flags
@@ -50,19 +50,16 @@ class Handwritten(Form):
     def recipe(self, files: Sequence[Path]) -> Recipe:
         return Recipe(self.project, (*[self.project.source] * (not self.include), *files), self.flags)
 
-    def merged(
-        self, bodies: Mapping[str, str], replaced: Collection[str], prelude_for: PreludeFor, templates: Templates
-    ) -> TestFile:
+    def merged(self, blocks: Sequence[Block], prelude_for: PreludeFor, templates: Templates) -> TestFile:
         file = self.existing
-        for block in file.blocks:
-            if block.holds_tests and block.function in replaced and not block.edited and block.name not in bodies:
-                file = _retired(file, block)
-        for name, body in bodies.items():
-            block = file.new_block(name, body)
+        for block in blocks:
             has_place = any(other.function == block.function for other in file.blocks)
             file = with_block(file, block) if has_place else self._above_suite(file, block)
+        for block in filter(is_vacant, blocks):
+            file = _retired(file, block)
         for tcase in tcases_of(file):
-            if len(re.findall(rf"\b{re.escape(tcase)}\b", text := file.text)) == 1:
+            if is_unregistered(tcase, file):
+                text = file.text
                 place = self._suite_function(text)
                 file = self._with_text(file, text[: place.at] + place.statement(tcase, file.newline) + text[place.at :])
         return self._supported(file, prelude_for)
@@ -100,9 +97,9 @@ class Handwritten(Form):
         present = above.replace(old.text, "") if old and not old.edited else above
         parts = prelude_for("".join(block.body for block in tests)).parts
         wanted = (part for part in parts if not part.before_source or part.key.startswith(_WARNING))
-        body = "".join(part.text for part in wanted if part.key not in present and "<check.h>" not in part.key)
+        body = "".join(part.text for part in wanted if not part.is_in(present) and "<check.h>" not in part.key)
         if old and old.edited:
-            return with_block(file, replace(old, body=old.body + file.new_block(SUPPORT, body).body))
+            return with_block(file, replace(old, body=old.body + file.in_own_style(body)))
         if not body:
             return without_block(file, old) if old else file
         new, at = file.new_block(SUPPORT, body), file.pieces.index(tests[0])

@@ -5,7 +5,7 @@ stubs or rename `main`, stands in a head at the top, under the same `#ifdef`.
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.output.ctext import closing_endif, indent_of, masked
 from ocelot_lsp.output.forms import Form, PreludeFor
-from ocelot_lsp.output.markers import HEAD, PRELUDE, TestFile, begin_marker, require_frame, split_blocks
+from ocelot_lsp.output.markers import HEAD, PRELUDE, Block, TestFile, begin_marker, require_frame, split_blocks
 from ocelot_lsp.output.merge import merge
 from ocelot_lsp.output.prelude import Part, Prelude, heading_for
 from ocelot_lsp.output.recipe import Recipe
@@ -82,9 +82,7 @@ class Inline(Form):
     def heading(self, recipe: Recipe) -> list[str]:
         return heading_for("Tests for this file", recipe.comment(self.path), recipe.needs_project)
 
-    def merged(
-        self, bodies: Mapping[str, str], replaced: Collection[str], prelude_for: PreludeFor, templates: Templates
-    ) -> TestFile:
+    def merged(self, blocks: Sequence[Block], prelude_for: PreludeFor, templates: Templates) -> TestFile:
         above: list[Part] = []
 
         def below(rest: str) -> Prelude:
@@ -94,7 +92,7 @@ class Inline(Form):
 
         text, old, newline = self._text, self._tests, self.existing.newline
         pieces = split_blocks(text[old.inside], self.path).pieces if old else ()
-        tests = merge(replace(self.existing, pieces=pieces), bodies, replaced, below, self.suite_name, templates).text
+        tests = merge(replace(self.existing, pieces=pieces), blocks, below, self.suite_name, templates).text
         if not old:
             text = self._at_end(text, self._under_guard(tests))
         elif masked(text[old.end :]).strip():  # they have to see the code that was added below them
@@ -116,7 +114,7 @@ class Inline(Form):
     def _with_head(self, text: str, parts: Sequence[Part]) -> str:
         file, old = self.existing, self.existing.find(HEAD)
         if old and old.edited:
-            lacking = "".join(part.text for part in parts if part.key not in old.body)
+            lacking = "".join(part.text for part in parts if not part.is_in(old.body))
             return text.replace(old.text, replace(old, body=old.body + lacking.replace("\n", file.newline)).text)
         new = file.new_block(HEAD, "".join(part.text for part in parts)).text
         if not old:

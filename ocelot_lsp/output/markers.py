@@ -2,19 +2,23 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode
+from ocelot_lsp.frontend.tokens import squeezed
 from ocelot_lsp.output.ctext import OWN_INDENT, reindented
 
-VERSION = 1
+VERSION = 2
 PRELUDE, MAIN = "(prelude)", "(main)"  # no function can have these names
 HEAD, SUPPORT = "(head)", "(support)"  # above a source that has inline tests, and in a hand-written Check file
 
+_GAP = r"(?:\s+(?:\*\s+)?)"  # a formatter may fold a long comment
 _MARKER = re.compile(
-    r"^(?:\ufeff)?[ \t]*/\* ocelot:(begin|end) (\S+)(?: v(\d+) (\w+))? \*/[ \t]*(?:\r?\n|\Z)", re.MULTILINE
+    rf"^(?:\ufeff)?[ \t]*/\* ocelot:(begin|end){_GAP}(\S+)(?:{_GAP}v(\d+){_GAP}(\w+))?\s+\*/[ \t]*(?:\r?\n|\Z)",
+    re.MULTILINE,
 )
 
 
@@ -25,14 +29,15 @@ class Block:
     body: str
     end: str
     checksum: str
+    version: int = VERSION
 
     @property
     def text(self) -> str:
         return self.begin + self.body + self.end
 
-    @property
+    @cached_property
     def edited(self) -> bool:
-        return self.checksum != _checksum(self.body)
+        return self.checksum != _checksum(self.body, self.version)
 
     @property
     def function(self) -> str:
@@ -41,6 +46,14 @@ class Block:
     @property
     def holds_tests(self) -> bool:
         return not self.name.startswith("(")
+
+    def with_body(self, body: str) -> "Block":
+        """Return the block after a change by Ocelot, which leaves it as edited or unedited as it was."""
+        if self.edited or body == self.body:
+            return replace(self, body=body)
+        checksum = _checksum(body, VERSION)
+        indent, line_end = self.end[: self.end.index("/*")], self.end.rpartition("*/")[2]
+        return Block(self.name, self.begin, body, indent + _end_marker(self.name, checksum) + line_end, checksum)
 
 
 @dataclass(frozen=True)
@@ -71,12 +84,22 @@ class TestFile:
     def line_of(self, block: Block) -> int:
         return TestFile(self.pieces[: self.pieces.index(block)]).text.count("\n") + 1
 
+    def in_own_style(self, text: str) -> str:
+        """Give text that Ocelot has rendered the indentation and the line ends of this file."""
+        return reindented(text, self.indent).replace("\n", self.newline)
+
     def new_block(self, name: str, body: str) -> Block:
-        body = reindented(body, self.indent)
-        checksum = _checksum(body)
-        parts = f"{begin_marker(name)}\n", body, f"/* ocelot:end {name} v{VERSION} {checksum} */\n"
-        begin, body, end = (part.replace("\n", self.newline) for part in parts)
-        return Block(name, begin, body, end, checksum)
+        """If the file has that block already and only its layout differs, return it as it stands."""
+        old = self.find(name)
+        if old and not old.edited and squeezed(old.body) == squeezed(body):
+            return old
+        checksum = _checksum(body, VERSION)
+        begin, end = begin_marker(name) + self.newline, _end_marker(name, checksum) + self.newline
+        return Block(name, begin, self.in_own_style(body), end, checksum)
+
+
+def _end_marker(block_name: str, checksum: str) -> str:
+    return f"/* ocelot:end {block_name} v{VERSION} {checksum} */"
 
 
 def begin_marker(block_name: str) -> str:
@@ -124,10 +147,8 @@ def split_blocks(text: str, path: Path) -> TestFile:
             opened = marker
         elif kind == "end" and opened and opened[2] == name:
             start = opened.start() + opened[0].startswith("\ufeff")
-            pieces += (
-                text[done:start],
-                Block(name, text[start : opened.end()], text[opened.end() : marker.start()], marker[0], checksum or ""),
-            )
+            begin, body = text[start : opened.end()], text[opened.end() : marker.start()]
+            pieces += text[done:start], Block(name, begin, body, marker[0], checksum or "", int(version or VERSION))
             opened, done = None, marker.end()
         else:
             raise _damaged(path, text, opened or marker)
@@ -141,6 +162,7 @@ def _damaged(path: Path, text: str, marker: re.Match[str]) -> OcelotError:
     return OcelotError(f"{path}:{line}: this marker has no partner, or is doubled. Restore the pair, or remove both.")
 
 
-def _checksum(body: str) -> str:
-    """Line endings do not count, since git and editors convert them."""
-    return hashlib.sha256(encode(body.replace("\r\n", "\n"))).hexdigest()[:8]
+def _checksum(body: str, version: int) -> str:
+    """In version 1 only line ends do not count. From version 2 on, nothing that a formatter changes does."""
+    text = body.replace("\r\n", "\n") if version == 1 else squeezed(body)
+    return hashlib.sha256(encode(text)).hexdigest()[:8]

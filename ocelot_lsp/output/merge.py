@@ -1,24 +1,27 @@
-"""Puts new tests into a test file. An untouched block is replaced; nothing that the user wrote is changed."""
+"""Puts blocks of tests into a test file, and keeps its prelude and its `main` in step with them."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import count
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.markers import MAIN, PRELUDE, Block, TestFile, tcase_of
 from ocelot_lsp.output.prelude import Prelude
+from ocelot_lsp.output.written import definitions_in
 
 _RUNNER_LINE = re.compile(r"^.*\bsrunner_create\s*\(\s*(\w+)\s*\)", re.MULTILINE)
 _ADDING_LINE = re.compile(r"^([ \t]*)suite_add_tcase\s*\(\s*(\w+)\s*,.*;.*\n", re.MULTILINE)
 
 
-def block_name_for(function: str, staying: Collection[Block]) -> str:
-    """Where a function's new tests go: in place of its old ones, or after those that stay."""
-    taken = {block.name for block in staying}
-    return next(name for number in count(1) if (name := f"{function}-{number}".removesuffix("-1")) not in taken)
+def is_vacant(block: Block) -> bool:
+    """Say whether all the tests of an unedited block are gone, and all its helpers."""
+    return not block.edited and not any(each.is_test or each.is_helper for each in definitions_in(block.body))
+
+
+def is_unregistered(tcase: str, file: TestFile) -> bool:
+    return len(re.findall(rf"\b{re.escape(tcase)}\b", file.text)) == 1
 
 
 def tcases_of(file: TestFile) -> list[str]:
@@ -29,30 +32,27 @@ def tcases_of(file: TestFile) -> list[str]:
 
 def merge(
     file: TestFile,
-    bodies: Mapping[str, str],
-    replaced: Collection[str],
+    blocks: Sequence[Block],
     prelude_for: Callable[[str], Prelude],
     suite_name: str,
     templates: Templates,
 ) -> TestFile:
-    """`bodies` are the new blocks, by name. The untouched blocks of the functions in `replaced` make way for them."""
+    """Each of `blocks` takes the place of its namesake or is added. A vacant one goes, unless the user refers to it."""
     if not file.pieces:
         file = replace(file, pieces=(file.new_block(PRELUDE, ""), file.newline, file.new_block(MAIN, "")))
     users = identifiers(
         "".join(p if isinstance(p, str) else p.body for p in file.pieces if isinstance(p, str) or p.edited)
     )
-    for block in file.blocks:
-        is_spent = block.holds_tests and block.function in replaced and not block.edited and block.name not in bodies
-        if is_spent and tcase_of(block.name) not in users:
+    for block in blocks:
+        file = with_block(file, block)
+        if is_vacant(block) and tcase_of(block.name) not in users:
             file = without_block(file, block)
-    for name, body in bodies.items():
-        file = with_block(file, file.new_block(name, body))
 
     tcases = tcases_of(file)
     main = _required(file, MAIN)
     if main.edited:
         file = _swap(
-            file, main, _registering(main, [name for name in tcases if file.text.count(name) == 1], file.newline)
+            file, main, _registering(main, [name for name in tcases if is_unregistered(name, file)], file.newline)
         )
     else:
         file = _swap(file, main, file.new_block(MAIN, templates.render_suite("main", suite=suite_name, tcases=tcases)))
@@ -113,9 +113,9 @@ def _completed(old: Block, prelude: Prelude, newline: str) -> Block:
         head, include, tail = old.body.partition(prelude.include)
         include_end, line_break, tail = tail.partition("\n")
     for part in prelude.parts:
-        text, key = part.text.replace("\n", newline), part.key.replace("\n", newline)
+        text = part.text.replace("\n", newline)
         if part.before_source:
-            head += "" if key in head else text
-        elif key not in tail:
+            head += "" if part.is_in(head) else text
+        elif not part.is_in(tail):
             tail = text + tail if text.startswith("#undef") else tail + text
     return replace(old, body=head + include + include_end + line_break + tail)

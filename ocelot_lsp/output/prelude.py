@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.frontend.tokens import tokenize
+from ocelot_lsp.frontend.tokens import squeezed, tokenize
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
@@ -30,6 +30,12 @@ class Part:
     key: str
     text: str
     before_source: bool = False
+
+    def is_in(self, text: str) -> bool:
+        """Say whether a prelude has this part already, however a formatter has laid it out."""
+        if self.key.startswith("#undef"):
+            return bool(re.search(rf"#\s*undef\s+{re.escape(self.key.split()[1])}\b", text))
+        return squeezed(self.key) in squeezed(text)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.output.markers import Block
 
-_LINE = re.compile(r"^[ \t]*/\* ocelot:with (.*) \*/[ \t]*\r?$", re.MULTILINE)
+_LINE = re.compile(r"^[ \t]*/\* ocelot:with\s(.*?)\s\*/[ \t]*\r?\n?", re.MULTILINE | re.DOTALL)
+_FOLD = re.compile(r"\s*\n\s*(?:\*\s+)?")  # where a formatter has broken the comment
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Provisions:
 def provisions_of(block: Block) -> Provisions:
     found = _LINE.search(block.body)
     try:
-        table = json.loads(found[1]) if found else {}
+        table = json.loads(_FOLD.sub(" ", found[1]).lstrip(" *")) if found else {}
         if all(
             isinstance(values, list) and all(isinstance(value, str) for value in values) for values in table.values()
         ):
@@ -35,3 +36,14 @@ def provisions_of(block: Block) -> Provisions:
     except (ValueError, TypeError, AttributeError):
         pass
     raise OcelotError(f"The ocelot:with line in the tests of {block.function} is damaged. Restore it, or remove it.")
+
+
+def with_provisions(block: Block, wanted: Provisions, newline: str) -> Block:
+    """Add `wanted` to what the block records."""
+    old = provisions_of(block)
+    both = Provisions(
+        **{key: tuple(dict.fromkeys([*values, *getattr(wanted, key)])) for key, values in asdict(old).items()}
+    )
+    if both == old:
+        return block
+    return block.with_body(both.line.replace("\n", newline) + _LINE.sub("", block.body, count=1))

@@ -88,9 +88,38 @@ class Mutation:
 
 
 @dataclass(frozen=True)
+class ChangeReport:
+    """A value that a test expects and no longer gets."""
+
+    expression: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class FailureReport:
+    """An existing test that fails, or no longer compiles."""
+
+    function: str
+    test: str
+    line: int | None  # in the test file; None for a program of the user's, which `test` then names
+    call: str
+    changes: tuple[ChangeReport, ...]
+    message: str  # the changes in words, or else what Check or the compiler said
+
+    @property
+    def detail(self) -> str:
+        """The call and the message, as in "fee(0): was 4711, now 9350"."""
+        return f"{self.call}: {self.message}" if self.call else self.message
+
+    def __str__(self) -> str:
+        return f"{self.test}: {self.detail}"
+
+
+@dataclass(frozen=True)
 class FunctionReport:
     name: str
-    tests: int = 0  # written by this run
+    tests: int = 0  # all that it has in the test file
     goals: tuple[GoalReport, ...] = ()
     evaluations: int = 0
     search_seconds: float = 0.0
@@ -102,10 +131,20 @@ class FunctionReport:
     cautions: tuple[FindingReport, ...] = ()
     model: Model | None = None  # None if no example calls it
     reused: bool = False  # nothing that it depends on had changed, so it was not searched again
+    new_tests: int = 0  # written by this run
+    failing_tests: int = 0
 
     @property
     def branches(self) -> list[GoalReport]:
         return [goal for goal in self.goals if goal.kind not in _NOT_BRANCHES]
+
+    @property
+    def _fate_of_tests(self) -> str:
+        if self.failing_tests:
+            return f" ({self.failing_tests} failing)"
+        if self.new_tests == self.tests:
+            return ""
+        return f" ({self.new_tests} new)" if self.new_tests else " kept"
 
     @property
     def summary(self) -> str:
@@ -114,7 +153,7 @@ class FunctionReport:
             return f"no tests: {self.problem}"
         branches = self.branches
         covered = sum(goal.status == "covered" for goal in branches)
-        text = f"{counted(self.tests, 'test')}, "
+        text = f"{counted(self.tests, 'test')}{self._fate_of_tests}, "
         if dead := sum(goal.status == "unreachable" for goal in branches):
             text += f"{len(branches)} branches: {covered} covered, {dead} proved unreachable"
         else:
@@ -143,6 +182,7 @@ class Report:
     findings_file: Path | None = None
     findings_build: str = ""
     warnings: tuple[str, ...] = ()  # those of the notes that ask the user to act
+    failures: tuple[FailureReport, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -213,7 +253,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def require_tests(report: Report) -> None:
-    if all(each.problem for each in report.functions):
+    if all(each.problem for each in report.functions) and not report.failures:
         first, *rest = report.functions
         others = f" The other {len(rest)} have no tests either." * bool(rest)
         raise OcelotError(f"No tests for {first.name}: {first.problem}{others}")
@@ -226,6 +266,7 @@ def to_json(reports: Iterable[Report]) -> str:
         findings = {"findings_file": report.findings_file and str(report.findings_file)}
         findings["findings_build"] = report.findings_build
         remarks = {"notes": list(report.notes), "warnings": list(report.warnings)}
-        files.append({**paths, "build": report.build, **findings, **remarks})
+        failures = [asdict(failure) for failure in report.failures]
+        files.append({**paths, "build": report.build, **findings, **remarks, "failures": failures})
         functions += [{**asdict(function), "source": paths["source"]} for function in report.functions]
     return json.dumps({"version": VERSION, "files": files, "functions": functions}, indent=2) + "\n"

@@ -18,13 +18,23 @@ from ocelot_lsp.output.titles import comment_lines, titles
 from ocelot_lsp.suite.cases import Case, Check, Expect
 
 _MOST_UNSTABLE_NAMED = 4
+SKELETON_REMARK = "/* TODO: assert what the call should return and change. */"
 
 
 @dataclass(frozen=True)
-class Test:
-    """What a template is given for one test. A line may hold newlines."""
+class MeasuredTest:
+    """What the report needs to know of a test, be it new or one that the file had."""
 
     name: str
+    hits: GoalSet
+    trail: int | None  # this and `kills` are None unless the search ran this very test
+    kills: int | None
+
+
+@dataclass(frozen=True)
+class Test(MeasuredTest):
+    """What a template is given for one test. A line may hold newlines."""
+
     comment: list[str]
     declarations: list[str]
     statements: list[str]  # the rest of the set-up
@@ -32,9 +42,6 @@ class Test:
     cleanup: list[str]
     exit_status: int | None
     signal: str | None
-    hits: GoalSet
-    trail: int
-    kills: int
     title: str
 
 
@@ -60,11 +67,11 @@ def write_tests(
         tests.append(
             Test(
                 name,
-                comment_lines(case, scene.function, speller),
-                declarations,
-                statements,
-                lines,
-                cleanup,
+                comment=comment_lines(case, scene.function, speller),
+                declarations=declarations,
+                statements=statements,
+                body=lines,
+                cleanup=cleanup,
                 exit_status=case.outcome.status if ending is Ending.EXITED else None,
                 signal="SIGABRT" if ending is Ending.ABORTED else None,
                 hits=case.outcome.hits,
@@ -194,7 +201,7 @@ class _Body:
     def _remarks(self) -> None:
         case = self._case
         if self._skeleton:
-            self.lines.append("/* TODO: assert what the call should return and change. */")
+            self.lines.append(SKELETON_REMARK)
         elif case.unstable:
             outermost = [
                 w

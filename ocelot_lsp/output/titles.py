@@ -57,9 +57,10 @@ def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]
     goals = purpose_of(case, function)
     texts = [speller.wording.goal(goal) for goal in goals]
     for at, goal in enumerate(goals[:_MOST_GOALS]):  # the same words may stand on several lines
-        alike = (other for other in function.goals if other.kind is goal.kind and other.line != goal.line)
-        if any(speller.wording.goal(other) == texts[at] for other in alike):
-            texts[at] += f" on line {goal.line}"
+        alike = (other for other in function.goals if other.kind is goal.kind)
+        lines = sorted({other.line for other in alike if speller.wording.goal(other) == texts[at]})
+        if len(lines) > 1:  # a line's number would go out of date when the code moves
+            texts[at] += f" (occurrence {lines.index(goal.line) + 1})"
     for at, goal in enumerate(goals[:-1]):  # in a loop one test takes both outcomes
         if goal.kind is GoalKind.TRUE and goals[at + 1].id == goal.id + 1:
             texts[at : at + 2] = " is true and false in turn".join(texts[at].rsplit(" is true", 1)), ""
@@ -110,12 +111,25 @@ def _outcome(case: Case, speller: Speller) -> str:
         case Expect.NULL, _:
             return "returns_null"
         case Expect.NUMBER, int(value) | float(value):
-            text = speller.number(value, results[-1].type, results[-1].constants).removesuffix("f").removesuffix(".0")
-            if re.fullmatch(r"-?(\d{1,4}|[A-Za-z_]\w*)|'.*'", text):
-                return f"returns_{_words(text)}"
-        case Expect.STRING, bytes(text) if re.fullmatch(rb"[A-Za-z][\w ]{1,19}", text):
-            return f"returns_{_words(text.decode())}"
+            return outcome_of_number(speller.number(value, results[-1].type, results[-1].constants))
+        case Expect.STRING, bytes(text):
+            return _outcome_of_string(text.decode("latin-1"))
     return ""
+
+
+def outcome_of_number(literal: str) -> str:
+    """Return the part of a test's name that states a result, or nothing if that would be too long to read."""
+    text = literal if literal[0].isalpha() else literal.removesuffix("f").removesuffix(".0")
+    return f"returns_{_words(text)}" if re.fullmatch(r"-?(\d{1,4}|[A-Za-z_]\w*)|'.*'", text) else ""
+
+
+def _outcome_of_string(text: str) -> str:
+    return f"returns_{_words(text)}" if re.fullmatch(r"[A-Za-z][\w ]{1,19}", text, re.ASCII) else ""
+
+
+def outcome_of_literal(literal: str) -> str:
+    """As `outcome_of_number`, for an expected value of any type as a written test has it."""
+    return _outcome_of_string(literal[1:-1]) if literal.startswith('"') else outcome_of_number(literal)
 
 
 def _condition(goal: Goal, speller: Speller) -> str:

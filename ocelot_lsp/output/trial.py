@@ -21,6 +21,9 @@ from ocelot_lsp.project.flags import Flags
 
 _NAME = "ocelot_suite.c"
 _PROMOTED_WARNING = re.compile(r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]+)=?[\],]")
+_SANITIZER_ERROR = re.compile(
+    r"(?:runtime error|ERROR: AddressSanitizer): (.*?)(?: on (?:unknown )?address.*)?$", re.MULTILINE
+)
 _RUNS_TO_TRUST = 12  # a coin flip passes them all once in 4,000 times
 _FOR_FINDINGS = {"CK_DEFAULT_TIMEOUT": "1", "ASAN_OPTIONS": "symbolize=0", "UBSAN_OPTIONS": "", "LSAN_OPTIONS": ""}
 _FOR_AUDITS = {
@@ -33,8 +36,19 @@ _FOR_AUDITS = {
 @dataclass(frozen=True)
 class Failure:
     complaint: str
-    lines: frozenset[int]  # of the test file, that have errors
+    errors: Mapping[int, str]  # by line of the test file
     warnings: frozenset[str]  # that the user's flags turned into errors
+
+
+def _errors_by_line(diagnostics: str) -> dict[int, str]:
+    """An error inside a macro or a header belongs to the line of the test file that uses it."""
+    errors: dict[int, str] = {}
+    for each in re.split(r"(?m)^(?=\S.*\b(?:error|warning): )", diagnostics):
+        _, is_error, message = each.partition("\n")[0].partition("error: ")
+        lines = re.findall(rf"(?m)^{_NAME}:(\d+):\d+: (?:fatal error|error|note: in exp|note: expanded)", each)
+        for line in lines if is_error else ():
+            errors.setdefault(int(line), message)
+    return errors
 
 
 class Trial:
@@ -75,9 +89,10 @@ class Trial:
         path.write_bytes(encode(text))
         return path
 
-    def build(self, file: TestFile) -> Failure | None:
+    def build(self, file: TestFile, *more: str) -> Failure | None:
+        """`more` are further arguments of the command that compiles the file."""
         objects = self._others.objects(self._recipe.others, self._recipe.extra.compiling.words(), as_user=True)
-        return self._compile(self._recipe, file, objects, (), ())
+        return self._compile(self._recipe, file, objects, (), more)
 
     def _compile(
         self, recipe: Recipe, file: TestFile, objects: Sequence[Path], options: Sequence[str], more: Sequence[str]
@@ -88,28 +103,44 @@ class Trial:
             command = [str(self._source) if word == saved else word for word in (*words, *options)]
             result = run(command, cwd=self._folder, observer=self._observer)
             if result.status:
-                errors = re.split(r"(?m)^(?=\S.*\b(?:error|warning): )", result.errors)
-                lines = (
-                    re.findall(rf"(?m)^{_NAME}:(\d+):\d+: (?:fatal error|error|note: in exp|note: expanded)", each)
-                    for each in errors
-                    if "error: " in each.partition("\n")[0]
-                )
                 complaint = result.complaint.replace(_NAME, self._test_file.name).removeprefix("source/")
                 warnings = frozenset(f"-W{name}" for name in _PROMOTED_WARNING.findall(result.errors))
-                return Failure(complaint, frozenset(int(line) for found in lines for line in found), warnings)
+                return Failure(complaint, _errors_by_line(result.errors), warnings)
         return None
 
-    def unexpected(self, tests: Mapping[str, Sequence[str]]) -> set[str]:
-        """Those of the tests, listed by block, that do not end as the form expects. The user's own are not run."""
-        verdicts = (each for block in tests for each in self.run(block))
-        expected = {each.test for each in verdicts if (each.status != "passed") == self._form.expects_failure}
-        return {name for names in tests.values() for name in names} - expected
+    def unexpected(self, tests: Mapping[str, Sequence[str]]) -> dict[str, str]:
+        """Run the tests, which are listed by block. Return why each does not end as the form expects."""
+        verdicts = {each.test: each for block in tests for each in self.run(block)}
+        found = {}
+        for name in (name for names in tests.values() for name in names):
+            if name not in verdicts:
+                found[name] = "it did not run"
+            elif (verdicts[name].status != "passed") != self._form.expects_failure:
+                found[name] = verdicts[name].message
+        return found
 
-    def unsteady(self, tests: Mapping[str, Sequence[str]]) -> set[str]:
-        """Those that fail in some of many runs. The kernel moves the stack and the heap, further than a worker can."""
-        return set().union(*(self.unexpected(tests) for _ in range(_RUNS_TO_TRUST - 1)))
+    def unsteady(self, tests: Mapping[str, Sequence[str]]) -> dict[str, str]:
+        """Return those that fail in some of many runs, since the kernel moves the stack further than a worker can."""
+        runs = (self.unexpected(tests) for _ in range(_RUNS_TO_TRUST - 1))
+        return {name: f"it fails in some runs: {why}" for failing in runs for name, why in failing.items()}
 
-    def audit(self, file: TestFile, tests: Mapping[str, Sequence[str]]) -> tuple[set[str], set[str]]:
+    def recorded_values(self, file: TestFile, cases: Sequence[str]) -> dict[int, set[str]]:
+        """Run a copy whose assertions record wrong values (see `expected.reporting`). Return those, by number."""
+        records = self._folder / "recorded"
+        records.write_bytes(b"")
+        for name, part in ("reporting.h", "declarations"), ("reporting.c", "definitions"):
+            (self._folder / name).write_text(self._templates.render("reporting.c.j2", part=part))
+        if self.build(file, "-w", "-include", "reporting.h", "reporting.c"):
+            return {}
+        for case in cases:
+            self._run(case, {"OCELOT_RECORDS": str(records)})
+        values: dict[int, set[str]] = {}
+        for line in records.read_text().splitlines():
+            number, _, value = line.partition(" ")
+            values.setdefault(int(number), set()).add(value)
+        return values
+
+    def audit(self, file: TestFile, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
         """Under the sanitizers: the tests that fail, and those that only leave memory allocated.
 
         The strict worker has an input on its heap, where a stray pointer may land in another object unnoticed.
@@ -120,21 +151,26 @@ class Trial:
         ours = replace(self._recipe, project=replace(project, flags=project.flags.ours))
         objects = self._others.objects(self._recipe.others, options)
         if self._compile(ours, file, objects, ["-w", *options], [str(support)]):
-            return set(), set()
-        failing, leaking = set[str](), set[str]()
+            return {}, set()
+        failing, leaking = dict[str, str](), set[str]()
         for block, names in tests.items():
             if suspects := self._not_passing(block, names, detect_leaks=True):
                 failing |= self._not_passing(block, names, detect_leaks=False)
-                leaking |= suspects - failing
+                leaking |= suspects.keys() - failing.keys()
         return failing, leaking
 
-    def _not_passing(self, block: str, names: Sequence[str], *, detect_leaks: bool) -> set[str]:
+    def _not_passing(self, block: str, names: Sequence[str], *, detect_leaks: bool) -> dict[str, str]:
         """Where LeakSanitizer cannot work, as under a debugger, no test counts as leaking."""
         options = _FOR_AUDITS | {"ASAN_OPTIONS": f"{_FOR_AUDITS['ASAN_OPTIONS']}:detect_leaks={detect_leaks:d}"}
         verdicts, errors = self._run(block, options)
         if detect_leaks and "LeakSanitizer has encountered a fatal error" in errors:
             return self._not_passing(block, names, detect_leaks=False)
-        return {*names} - {each.test for each in verdicts if each.status == "passed"}
+        passed = {each.test for each in verdicts if each.status == "passed"}
+        reported = _SANITIZER_ERROR.search(errors)
+        why = {each.test: reported[1] if reported and each.status == "error" else each.message for each in verdicts}
+        return {
+            name: f"under the sanitizers: {why.get(name, 'it did not run')}" for name in names if name not in passed
+        }
 
     def run(self, block: str) -> list[Verdict]:
         """Run one block's tests, once the file is built."""

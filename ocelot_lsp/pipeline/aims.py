@@ -15,7 +15,7 @@ from ocelot_lsp.suite.independence import independence_pairs
 @dataclass(frozen=True)
 class Aims:
     goals: GoalSet
-    kept: GoalSet  # covered by the user's edited tests
+    kept: GoalSet  # covered by tests that exist already
     branches: GoalSet
     decisions: tuple[Decision, ...]  # each needs only enough of its vectors to make its pairs
     coverage: float
@@ -34,7 +34,13 @@ class Aims:
         if self.ways_to_line:
             ways = covered & self.ways_to_line
             return ways & -ways
-        pairs = (pair for decision in self.decisions for pair in independence_pairs(decision, covered | self.kept))
+        pairs = (
+            kept or new
+            for each in self.decisions
+            for kept, new in zip(
+                independence_pairs(each, self.kept), independence_pairs(each, covered | self.kept), strict=True
+            )
+        )
         paired = sum({1 << goal for pair in pairs for goal in pair or ()})
         return covered & self.goals & (paired | ~self._vectors)
 

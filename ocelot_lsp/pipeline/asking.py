@@ -47,6 +47,8 @@ class Options:
     time: float | None = None
     max_evaluations: int | None = None
     thorough: bool = False
+    accept: bool = False
+    replace: bool = False
     skeleton: bool = False
     inline: bool = False
     line: int | None = None
@@ -71,6 +73,8 @@ def request_for(source: StrPath, options: Options, workspace: Workspace, *, writ
     tuning = settings.search.changed(options.search or {}, "The search settings")
     if line is not None and (line < 1 or len(many(options.functions)) != 1):
         raise UsageError("A test for a line needs a line from 1 up, and the one function that holds it. Name both.")
+    if line is not None and options.replace:
+        raise UsageError("A test for a line joins the other tests, and cannot replace them. Ask for one of the two.")
     test_file = _test_file(project, options, workspace)
     if writes:
         check_writable(test_file)
@@ -97,6 +101,8 @@ def request_for(source: StrPath, options: Options, workspace: Workspace, *, writ
         seed=next(seed for seed in (options.seed, settings.seed, _DEFAULT_SEED) if seed is not None),
         seconds=options.time or settings.time,
         evaluations=evaluations,
+        accept=options.accept,
+        replace=options.replace,
         skeleton=options.skeleton,
         template=Path(template).absolute() if template else root / settings.template if settings.template else None,
         criteria=(many(options.criteria) or settings.criteria) if writes else (),

@@ -13,7 +13,7 @@ from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.output.report import Evaluation, GoalReport
-from ocelot_lsp.output.tests import Test
+from ocelot_lsp.output.tests import MeasuredTest
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.suite.independence import independence_pairs
 
@@ -38,7 +38,7 @@ def with_criteria(unit: Unit, targets: Sequence[str], request: Request) -> Unit:
             f, unit.preprocessed, request.criteria, [w for w in wanted if not _misfit(w, f.signature.result)]
         )
         for f in functions
-        if not f.error and f.name not in request.refreshed
+        if not f.error
     }
     return replace(unit, functions=unit.functions | changed)
 
@@ -70,7 +70,7 @@ def _misfit(wanted: Wanted, result: CType) -> str:
 
 
 def pair_reports(
-    function: Function, covered: GoalSet, tests: Sequence[Test], reasons: Mapping[int, str], wording: Wording
+    function: Function, covered: GoalSet, tests: Sequence[MeasuredTest], reasons: Mapping[int, str], wording: Wording
 ) -> Iterator[GoalReport]:
     """One for each condition of each decision."""
     for decision in function.flow.decisions:
@@ -85,7 +85,7 @@ def pair_reports(
                 yield GoalReport(line, "mcdc", text, "open", _why_no_pair(decision, reasons))
 
 
-def _evaluation(decision: Decision, goal: int, tests: Sequence[Test]) -> Evaluation:
+def _evaluation(decision: Decision, goal: int, tests: Sequence[MeasuredTest]) -> Evaluation:
     vector = decision.vectors[goal]
     return Evaluation(next((test.name for test in tests if test.hits >> goal & 1), ""), vector.values, vector.outcome)
 

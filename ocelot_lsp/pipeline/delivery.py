@@ -1,10 +1,9 @@
-"""The last loop: render the tests, build and run the file, and drop what fails."""
+"""The last loop: render the new tests into the draft, build and run it, and drop those that fail."""
 
-import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import count
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
@@ -16,19 +15,21 @@ from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.surroundings import named_not_called
 from ocelot_lsp.output.clashes import Claims, Renaming, renaming_for
-from ocelot_lsp.output.ctext import masked
+from ocelot_lsp.output.ctext import indent_of
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.markers import Block, TestFile, tcase_of
-from ocelot_lsp.output.merge import block_name_for
+from ocelot_lsp.output.merge import is_vacant
 from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter
+from ocelot_lsp.output.provisions import Provisions, with_provisions
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.tests import Test, write_tests
-from ocelot_lsp.output.trial import Failure, Trial
-from ocelot_lsp.pipeline.destination import Outdated, stop_if_moved
+from ocelot_lsp.output.trial import Trial
+from ocelot_lsp.output.written import beside, can_take_tests, tests_in, with_empty_tests, with_tests_of
+from ocelot_lsp.pipeline.draft import Draft
 from ocelot_lsp.pipeline.explored import Explored
-from ocelot_lsp.pipeline.neighbours import provisions_for, staying
+from ocelot_lsp.pipeline.neighbours import provisions_for
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.subject import Subject
 
@@ -37,9 +38,8 @@ _NO_BUILTINS = frozenset({"-fno-builtin", "-ffreestanding"})
 
 @dataclass(frozen=True)
 class Delivered:
-    file: TestFile
-    tests: Mapping[str, list[Test]]  # by function
-    dropped: int
+    tests: Mapping[str, list[Test]]  # the new ones, by function
+    left_out: Mapping[str, str]  # each test that did not build or pass, with its error
 
 
 class Delivery:
@@ -57,7 +57,7 @@ class Delivery:
         self._subject = subject
         self._form = form
         self._existing = existing = form.existing
-        self._staying = staying(existing, request)
+        self.recipe = recipe
         self._templates = templates
         self._has_other_files = bool(recipe.others)
         helpers = (
@@ -72,7 +72,7 @@ class Delivery:
         if isinstance(form, Handwritten):  # no macro may change what the user's own tests see
             self.renaming, surroundings = Renaming({}, {}, frozenset()), replace(surroundings, stubs={}, unexpected=())
         self.wording = Wording(unit.preprocessed, source, subject.text)
-        self._speller = Speller(unit, self.wording, self.renaming, claims, surroundings.hidden)
+        self.speller = Speller(unit, self.wording, self.renaming, claims, surroundings.hidden)
         roots = [*subject.roots, *(each.name for module in subject.modules.values() for each in module.operations)]
         roots += (each.symbol for each in surroundings.routines)
         self._prelude = PreludeWriter(
@@ -82,61 +82,92 @@ class Delivery:
             block.function for block in existing.blocks if block.holds_tests and block.function not in unit.definitions
         }
 
-    def without_new_tests(self) -> TestFile:
-        """The file with only those blocks of the targets that stay."""
-        untouched = {block.function for block in self._existing.blocks if block.holds_tests}
-        return self._merged({}, untouched - {*(self._subject.targets if self._request.line else ())}, [])
+    def draft(self, trial: Trial) -> Draft:
+        return Draft(self._form, self._merged, trial, self.gone)
 
-    def block_for(self, function: str) -> str:
-        return block_name_for(function, [block for block in self._staying if block.edited or self._request.line])
+    def without_own_tests(self) -> TestFile:
+        """Return the file with none of the tests that Ocelot wrote and the user has left unedited."""
+        blocks = [block for block in self._existing.blocks if block.holds_tests]
+        names = {test.name for block in blocks if not block.edited for test in tests_in(block.body)}
+        return self._merged([block.with_body(with_empty_tests(block.body, names)) for block in blocks], [])
 
-    def deliver(self, explored: Mapping[str, Explored], trial: Trial) -> Delivered:
-        kept = (
-            p for p in self._existing.pieces if isinstance(p, str) or p in self._staying or p.function not in explored
-        )
-        taken = identifiers(TestFile(tuple(kept)).text)
+    def as_written(self, explored: Explored) -> dict[str, Test]:
+        """Return the search's tests by their code, so that an existing test can be recognised as one of them."""
+        found: dict[str, Test] = {}
+        for case in explored.cases:
+            (test,) = self._tests(replace(explored, cases=(case,)), set())
+            for each in test, _excused(test):
+                text = self._templates.render_suite("tests", name="", tcase="tcase", tests=[each], preamble=[])
+                found |= {written.code: test for written in tests_in(text)}
+        return found
+
+    def deliver(self, explored: Mapping[str, Explored], draft: Draft) -> Delivered:
+        """Add a test for each case of `explored` to the draft, if it builds and passes there."""
+        before, taken = dict(draft.blocks), identifiers(draft.file.text)
         tests = {name: self._tests(each, taken) for name, each in explored.items()}
-        written = sum(map(len, tests.values()))
-        warnings: set[str] = set()
+        places = {name: self._place_for(name, draft) for name in explored}
+        left_out: dict[str, str] = {}
         unaudited = {
             name for name, each in explored.items() if any(case.is_intricate or case.calls for case in each.cases)
         }
         unrepeated = {name for name in explored if self._may_see_addresses(name)}
         while True:
-            blocks = {self.block_for(name): name for name in tests if tests[name]}
-            bodies = {block: self._body(block, explored[name], tests[name]) for block, name in blocks.items()}
-            replaced = {
-                name for name, each in explored.items() if tests[name] or each.kept or self._form.expects_failure
-            }
-            file = self._merged(bodies, self.gone | (set() if self._request.line else replaced), sorted(warnings))
-            if not bodies and (self._form.expects_failure or not (self._existing.blocks and explored)):
-                return Delivered(file, tests, written)
-            stop_if_moved(self._form, file)
-            failure = trial.build(file)
-            if failure and not failure.warnings <= warnings:
-                warnings |= failure.warnings
-                continue
-            if failure:
-                bad = self._blamed(failure, file, {block: tests[name] for block, name in blocks.items()})
-            else:
-                bad = trial.unexpected(_names(blocks, tests, tests))
-            leaking: set[str] = set()
-            if not failure and not self._form.expects_failure:
-                bad |= trial.unsteady(_names(blocks, tests, unrepeated))
-                if doubtful := _names(blocks, tests, unaudited):
-                    failing, leaking = trial.audit(file, doubtful)
-                    bad |= failing
-                unrepeated, unaudited = set(), set()
+            draft.blocks = dict(before)
+            blocks = {places[name]: name for name in tests if tests[name]}
+            for block, name in blocks.items():
+                self._add(tests[name], explored[name], block, draft)
+            if not blocks and (self._form.expects_failure or not before):
+                return Delivered(tests, left_out)
+            new = {test.name for listed in tests.values() for test in listed}
+            draft.build(new)
+            bad, leaking = {name: why for name, why in draft.broken.items() if name in new}, set[str]()
+            if bad.keys() == new and bad and not before:
+                raise OcelotError(
+                    f"The tests do not build: {min(bad.values())}. No file was changed. Please report this."
+                )
+            if not bad:
+                bad = draft.trial.unexpected(_names(blocks, tests, tests))
+                if not self._form.expects_failure:
+                    bad = draft.trial.unsteady(_names(blocks, tests, unrepeated)) | bad
+                    if doubtful := _names(blocks, tests, unaudited):
+                        failing, leaking = draft.audit(doubtful)
+                        bad = failing | bad
+                    unrepeated, unaudited = set(), set()
             if not (bad or leaking):
-                return Delivered(file, tests, written - sum(map(len, tests.values())))
+                return Delivered(tests, left_out)
+            left_out |= bad
             tests = {
                 name: [_excused(test) if test.name in leaking else test for test in listed if test.name not in bad]
                 for name, listed in tests.items()
             }
-            if failure and not any(tests.values()):
-                raise OcelotError(
-                    f"The tests do not build: {failure.complaint}. No file was changed. Please report this."
-                )
+
+    def _place_for(self, function: str, draft: Draft) -> str:
+        """Return the block for new tests: the function's last if that is unedited, and else a new one below it."""
+        blocks = [block for block in draft.blocks_of(function) if not is_vacant(block)]
+        if not blocks:
+            return function
+        if not (self._request.line or blocks[-1].edited) and can_take_tests(blocks[-1].body):
+            return blocks[-1].name
+        return next(name for number in count(2) if (name := f"{function}-{number}") not in draft.blocks)
+
+    def _add(self, tests: list[Test], explored: Explored, block: str, draft: Draft) -> None:
+        function, file = explored.plan.scene.function.name, self._existing
+        text = beside(self._body(block, explored, tests), [each.body for each in draft.blocks_of(function)])
+        if (old := draft.blocks.get(block)) and not is_vacant(old):
+            styled = replace(file, indent=indent_of(old.body)).in_own_style(text)
+            draft.rewrite(old, with_tests_of(old.body, styled))
+        else:
+            draft.blocks[block] = file.new_block(block, self._provisions_for(function).line + text)
+
+    def record_provisions(self, functions: Container[str], draft: Draft) -> None:
+        """The tests that stay now rely on this run's stubs and linked files too."""
+        for block in list(draft.blocks.values()):
+            if block.function in functions and not is_vacant(block):
+                provisions = self._provisions_for(block.function)
+                draft.blocks[block.name] = with_provisions(block, provisions, self._existing.newline)
+
+    def _provisions_for(self, function: str) -> Provisions:
+        return provisions_for(function, self._subject.unit, self._request, has_other_files=self._has_other_files)
 
     def _may_see_addresses(self, function: str) -> bool:
         """Whether it makes a number of an address, or calls into another file, which may."""
@@ -150,8 +181,8 @@ class Delivery:
             for node in numbers
         )
 
-    def _merged(self, bodies: Mapping[str, str], replaced: set[str], warnings: list[str]) -> TestFile:
-        return self._form.merged(bodies, replaced, partial(self._prelude.prelude, warnings=warnings), self._templates)
+    def _merged(self, blocks: Sequence[Block], warnings: Sequence[str]) -> TestFile:
+        return self._form.merged(blocks, partial(self._prelude.prelude, warnings=warnings), self._templates)
 
     def _go_between(self, scene: Scene) -> tuple[str, str]:
         """The name that tests call the target by, and the C that defines it if it is not the target's own."""
@@ -172,7 +203,7 @@ class Delivery:
     def _tests(self, explored: Explored, taken: set[str]) -> list[Test]:
         scene, skeleton = explored.plan.scene, self._request.skeleton
         callee, _ = self._go_between(scene)
-        return write_tests(explored.cases, scene, self._speller, callee=callee, skeleton=skeleton, taken=taken)
+        return write_tests(explored.cases, scene, self.speller, callee=callee, skeleton=skeleton, taken=taken)
 
     def _body(self, block: str, explored: Explored, tests: list[Test]) -> str:
         function = explored.plan.scene.function.name
@@ -182,9 +213,6 @@ class Delivery:
             for line in (*test.declarations, *test.statements, *test.body)
             for token in tokenize(line)
         }
-        used -= {
-            word for b in self._existing.blocks if b.edited and b.function == function for word in identifiers(b.body)
-        }
         stubs = [stub for stub in explored.plan.callbacks.stubs if stub.function in used or stub.state in used]
         preamble = [self._templates.render("helpers.c.j2", kind="stub", stub=stub) for stub in stubs]
         callee, definition = self._go_between(explored.plan.scene)
@@ -193,31 +221,7 @@ class Delivery:
         if function in self._subject.surroundings.hidden:
             preamble.insert(0, f"{explored.plan.scene.function.signature.type.declare(function)};")
         text = self._templates.render_suite("tests", name=block, tcase=tcase_of(block), tests=tests, preamble=preamble)
-        if any(other.function == function and not other.edited for other in self._staying):
-            own = {name for stub in stubs for name in (stub.function, stub.state, f"{stub.state}_reply")}
-            text = _numbered(text, own | ({callee} - {function}), block)
-        return f"{provisions_for(function, self._subject.unit, self._request).line}{text}\n"
-
-    def _blamed(self, failure: Failure, file: TestFile, new: Mapping[str, list[Test]]) -> set[str]:
-        """The new tests that do not compile. An error anywhere else is not for Ocelot to mend."""
-        bad: set[str] = set()
-        outdated: set[str] = set()
-        lines = file.text.split("\n")
-        for line in failure.lines:
-            block: Block | None = file.block_at(line)
-            if block and block.name in new:
-                above = "\n".join(lines[file.line_of(block) : line])
-                named = [test.name for test in new[block.name] if re.search(rf"\b{re.escape(test.name)}\b", above)]
-                bad.update(named[-1:] or (test.name for test in new[block.name]))
-            elif block and block.holds_tests and not block.edited and block.function not in self._subject.targets:
-                outdated.add(block.function)
-        if outdated and not (self._request.line or self._form.expects_failure):
-            raise Outdated(outdated)
-        if not bad:
-            raise OcelotError(
-                f"The test file would not build: {failure.complaint}. No file was changed; mend that first."
-            )
-        return bad
+        return f"{text}\n"
 
 
 def _names(blocks: Mapping[str, str], tests: Mapping[str, list[Test]], among: Container[str]) -> dict[str, list[str]]:
@@ -227,11 +231,3 @@ def _names(blocks: Mapping[str, str], tests: Mapping[str, list[Test]], among: Co
 
 def _excused(test: Test) -> Test:
     return replace(test, statements=[*test.statements, f"{KEEPS_MEMORY} = 1;"])
-
-
-def _numbered(text: str, names: set[str], block: str) -> str:
-    """A block beside an untouched one has callbacks of its own, since the other may be replaced at any time."""
-    code, number = masked(text), block.partition("-")[2] or "1"
-    words = (word for word in re.finditer(r"(?<![.>\w])\w+", code) if word[0] in names)
-    cuts = [0, *(word.end() for word in words), len(text)]
-    return f"_{number}".join(text[start:end] for start, end in pairwise(cuts))

@@ -14,7 +14,7 @@ from ocelot_lsp.inputs.stubs import Way
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten, is_handwritten
 from ocelot_lsp.output.inline import Inline
-from ocelot_lsp.output.markers import Block, TestFile, parse_test_file
+from ocelot_lsp.output.markers import TestFile, parse_test_file
 from ocelot_lsp.output.placement import include_line
 from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.output.trial import Trial
@@ -27,7 +27,6 @@ from ocelot_lsp.project.project import Project
 class Destination:
     form: Form
     old: bytes | None  # what the file held
-    staying: list[Block]
 
 
 def trial_for(form: Form, recipe: Recipe, subject: Subject, tools: Tools) -> Trial:
@@ -95,13 +94,6 @@ def beyond_reach(form: Form, plans: Mapping[str, Plan]) -> dict[str, str]:
 def _code_lines(preprocessed: bytes) -> list[bytes]:
     """Line markers name files, which may be called as a function is."""
     return [line for line in preprocessed.split(b"\n") if not line.startswith(b"#")]
-
-
-class Outdated(Exception):
-    """Untouched tests of other functions no longer build, so those need new ones too."""
-
-    def __init__(self, functions: set[str]) -> None:
-        self.functions = tuple(sorted(functions))
 
 
 class Moved(Exception):

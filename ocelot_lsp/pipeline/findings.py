@@ -119,16 +119,19 @@ class FindingsWriter:
         }
         cases = {name: replace(explored[name], cases=tuple(own.values()), kept=0) for name, own in titled.items()}
         trial = trial_for(form, recipe, self.subject, tools)
-        delivered = Delivery(request, self.subject, form, recipe, self.claims, Templates()).deliver(cases, trial)
+        delivery = Delivery(request, self.subject, form, recipe, self.claims, Templates())
+        draft = delivery.draft(trial)
+        draft.remove([test.name for _, test in draft.tests({*cases, *delivery.gone})])
+        delivered = delivery.deliver(cases, draft)
         reports = {}
         for name, own in found.items():
             names = {test.title: test.name for test in delivered.tests[name]}
             confirmed = (each for each in own if not each.case or _title(each) in names)
             reports[name] = [self._report(each, names.get(_title(each), "") if each.case else "") for each in confirmed]
-        if form.is_spent(delivered.file):
+        if form.is_spent(draft.file):
             remove_if_unchanged(path, old)
             return Findings(reports)
-        if not tools.workspace.write(path, old, encode(delivered.file.text)):
+        if not tools.workspace.write(path, old, encode(draft.file.text)):
             raise OcelotError(f"{path} changed during the run, and was left alone.")
         return Findings(reports, path, recipe.line(path))
 

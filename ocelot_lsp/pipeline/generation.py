@@ -11,7 +11,7 @@ from ocelot_lsp.harness.build import Builder
 from ocelot_lsp.harness.shared import protocol
 from ocelot_lsp.output.clashes import claims_of
 from ocelot_lsp.output.handwritten import Handwritten
-from ocelot_lsp.pipeline.destination import Destination, Drafted, Moved, Outdated, as_seen_from, form_of
+from ocelot_lsp.pipeline.destination import Destination, Drafted, Moved, as_seen_from, form_of
 from ocelot_lsp.pipeline.neighbours import check_allowances, staying, with_provisions_of
 from ocelot_lsp.pipeline.planning import plan_targets
 from ocelot_lsp.pipeline.request import Request
@@ -21,7 +21,7 @@ from ocelot_lsp.pipeline.subject import Subject, read_subject
 from ocelot_lsp.pipeline.tools import Tools, tools_for
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of, snapshot_of_source
 
-_ATTEMPTS = 6  # it starts again when the file changed meanwhile, other tests in it are outdated, or its code moves
+_ATTEMPTS = 6  # it starts again when the file changed meanwhile, or its code moves
 
 
 def run_generation(request: Request, observer: Observer, workspace: Workspace) -> Generated:
@@ -32,8 +32,6 @@ def run_generation(request: Request, observer: Observer, workspace: Workspace) -
             with tools_for(request, observer, workspace) as tools:
                 if generated := _attempt(request, tools):
                     return generated
-        except Outdated as outdated:
-            request = replace(request, refreshed=request.refreshed + outdated.functions)
         except Moved as moved:
             workspace = Drafted(workspace, request.test_file, moved)
             request = replace(request, line=request.line and request.line + moved.lines)
@@ -46,8 +44,8 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     """None if the test file changed meanwhile."""
     project, started = request.project, time.time_ns()
     form = form_of(project, request.test_file, old := tools.workspace.read(request.test_file))
-    destination = Destination(form, old, staying(form.existing, request))
-    request = with_provisions_of(destination.staying, request)
+    destination, kept = Destination(form, old), staying(form.existing, request)
+    request = with_provisions_of(kept, request)
     if isinstance(form, Handwritten):  # it may not see the functions that make objects
         request = replace(request, sequences=False, constructors=False)
 
@@ -58,7 +56,7 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     tools.pool.submit(import_module, "ocelot_lsp.pipeline.producing")
     source = read_subject(request, tools, [block.function for block in form.existing.blocks if block.holds_tests])
     subject = as_seen_from(form, source, tools)
-    check_allowances(destination.staying, subject.unit, request)
+    check_allowances(kept, subject.unit, request)
     invariants = None
     if request.examples:
         from ocelot_lsp.pipeline.examples import invariants_from_examples

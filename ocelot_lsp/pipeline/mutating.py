@@ -9,7 +9,7 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.output.report import Mutation, Survivor
-from ocelot_lsp.output.tests import Test
+from ocelot_lsp.output.tests import MeasuredTest
 
 _MOST_MUTANTS, _MOST_WHEN_THOROUGH = 250, 2000  # of one function; each takes time to compile
 _PRINTING = frozenset().union(*libc.PRINTS.values())
@@ -31,7 +31,13 @@ def with_mutants(unit: Unit, targets: Collection[str], text: bytes, *, thorough:
     return replace(unit, functions=unit.functions | changed)
 
 
-def mutation_report(mutants: Sequence[Mutant], tests: Sequence[Test], wording: Wording) -> Mutation | None:
-    alive = [mutant for number, mutant in enumerate(mutants) if not any(test.kills >> number & 1 for test in tests)]
+def mutation_report(mutants: Sequence[Mutant], tests: Sequence[MeasuredTest], wording: Wording) -> Mutation | None:
+    """Return None if there are no mutants, or if a test is none of those that the search tried on them."""
+    killed = 0
+    for test in tests:
+        if test.kills is None:
+            return None
+        killed |= test.kills
+    alive = [mutant for number, mutant in enumerate(mutants) if not killed >> number & 1]
     survivors = tuple(Survivor(wording.line_of(mutant.node), wording.mutant(mutant)) for mutant in alive)
     return Mutation(len(mutants), len(mutants) - len(alive), survivors) if mutants else None

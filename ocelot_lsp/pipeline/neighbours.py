@@ -12,11 +12,13 @@ from ocelot_lsp.pipeline.request import Request
 
 
 def staying(file: TestFile, request: Request) -> list[Block]:
-    blocks = (block for block in file.blocks if block.holds_tests)
-    if request.line:
-        return list(blocks)
-    asked = {*request.functions, *request.refreshed}
-    return [block for block in blocks if block.edited or (request.functions and block.function not in asked)]
+    """Return the blocks of tests that the run is not asked to replace."""
+
+    def is_replaced(block: Block) -> bool:
+        is_asked = not request.functions or block.function in request.functions
+        return request.replace and is_asked and not (block.edited or request.skeleton)
+
+    return [block for block in file.blocks if block.holds_tests and not is_replaced(block)]
 
 
 def with_provisions_of(blocks: Sequence[Block], request: Request) -> Request:
@@ -29,13 +31,14 @@ def with_provisions_of(blocks: Sequence[Block], request: Request) -> Request:
     )
 
 
-def provisions_for(function: str, unit: Unit, request: Request) -> Provisions:
+def provisions_for(function: str, unit: Unit, request: Request, *, has_other_files: bool) -> Provisions:
+    """Another file may make any of the allowed calls."""
     used = set(unit.externals_of(unit.reach([function])))
     folder = request.test_file.resolve().parent
     return Provisions(
         stub=tuple(sorted(used & {*request.stub, *request.standing_stubs})),
         link=tuple(os.path.relpath(file, folder) for file in request.link if used),
-        allow=tuple(sorted(used & {*request.allow})),
+        allow=tuple(sorted({*request.allow} if has_other_files else used & {*request.allow})),
     )
 
 
@@ -43,14 +46,14 @@ def check_allowances(blocks: Sequence[Block], unit: Unit, request: Request) -> N
     """One macro stubs a call for the whole file, and tests that were written against the stub must never lose it."""
     for block in blocks:
         used = set(unit.externals_of(unit.reach([block.function])))
-        then, now = used.intersection(provisions_of(block).allow), used.intersection(request.allow)
+        then, now = set(provisions_of(block).allow), used.intersection(request.allow)
         for name in sorted(now - then):
             raise UsageError(
-                f"Allowing '{name}' would also let the tests of {block.function} in {request.test_file.name} call it."
-                " Generate for both functions, or write to another file."
+                f"Allowing '{name}' would let the existing tests of {block.function} in {request.test_file.name}"
+                " call it. Write them afresh with --replace, or write to another file."
             )
-        for name in sorted(then - now):
+        for name in sorted(then - {*request.allow}):
             raise UsageError(
                 f"The tests of {block.function} in {request.test_file.name} need the real '{name}'."
-                " Allow it again, or write to another file."
+                " Allow it again, write them afresh with --replace, or write to another file."
             )

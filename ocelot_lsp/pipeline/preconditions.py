@@ -19,6 +19,7 @@ class Assumed:
     unit: Unit
     checkers: dict[str, str]  # for each function that has usable preconditions, the function that checks them all
     faults: dict[tuple[str, str], Fault]  # by function and precondition
+    preconditions: dict[str, Sequence[str]]  # the usable ones, by function
 
 
 def assume(unit: Unit, wanted: Mapping[str, Sequence[str]], reparse: Reparse) -> Assumed:
@@ -42,7 +43,8 @@ def assume(unit: Unit, wanted: Mapping[str, Sequence[str]], reparse: Reparse) ->
             if error := _error(apart, f"{_PREFIX}{number}"):
                 faults[single] = Fault(f"{error}. Use the function's parameters.", bool(_NAMES_NOTHING.search(error)))
         together = with_checkers(usable())
-    return Assumed(together, {name: checker for checker, (name, _) in usable().items()}, faults)
+    checkers = {name: checker for checker, (name, _) in usable().items()}
+    return Assumed(together, checkers, faults, dict(usable().values()))
 
 
 def _error(unit: Unit, checker: str) -> str:

@@ -13,12 +13,12 @@ from ocelot_lsp.pipeline.request import Request
 NOT_SOUGHT = "the last run looked only for a test that reaches one line"
 
 
-def for_one_line(report: FunctionReport, request: Request, plan: Plan, file: TestFile, block: str) -> FunctionReport:
+def for_one_line(report: FunctionReport, request: Request, plan: Plan, file: TestFile) -> FunctionReport:
     """Such a run that wrote no test has failed, and the goals that it did not aim at are open for that reason alone."""
-    written = file.find(block)
-    if not written:
+    if not report.new_tests:
         ways = (report.goals[goal] for goal in members(aims_for(request, plan, 0).ways_to_line))
         why = next((f"{goal.text}: {goal.reason}" for goal in ways if goal.reason), "no input was found")
         raise OcelotError(f"No test reaches line {request.line}: {why}. No file was changed.")
     goals = (replace(goal, reason=NOT_SOUGHT) if goal.status == "open" else goal for goal in report.goals)
+    written = [block for block in file.blocks if block.function == report.name][-1]
     return replace(report, goals=tuple(goals), test_line=file.line_of(written))

@@ -1,12 +1,15 @@
 """The report of one generation: each function's goals, and what else the user should know."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 
 from ocelot_lsp.frontend.goals import GoalKind
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.harness.outcome import members
+from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.report import FunctionReport, GoalReport
-from ocelot_lsp.output.tests import Test
+from ocelot_lsp.output.tests import MeasuredTest, Test
+from ocelot_lsp.output.written import tests_in
 from ocelot_lsp.pipeline.criteria import pair_reports
 from ocelot_lsp.pipeline.delivery import Delivered
 from ocelot_lsp.pipeline.explored import Explored
@@ -16,6 +19,8 @@ from ocelot_lsp.pipeline.mutating import mutation_report
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.search.budget import Stop
 
+_WITHHELD = "no passing test reaches it, and none is added while a test of the function fails"
+
 
 def untested_report(function: Function, problem: str, wording: Wording) -> FunctionReport:
     goals = (goal for goal in function.goals if goal.is_branch and not function.error)
@@ -23,12 +28,23 @@ def untested_report(function: Function, problem: str, wording: Wording) -> Funct
     return FunctionReport(function.name, goals=tuple(reports), problem=problem)
 
 
-def function_report(explored: Explored, delivered: Delivered, wording: Wording) -> FunctionReport:
+def function_report(
+    explored: Explored,
+    file: TestFile,
+    kept: Sequence[MeasuredTest],
+    new: Sequence[Test],
+    wording: Wording,
+    *,
+    has_failures: bool,
+) -> FunctionReport:
+    """`kept` are the existing tests that pass. A function that `has_failures` was given no new ones."""
     name = explored.plan.scene.function.name
-    tests, covered = delivered.tests[name], explored.kept
+    tests, covered = [*kept, *new], explored.kept
     for test in tests:
         covered |= test.hits
     reasons, invariants = explored.reasons(covered, wording), explored.plan.scene.invariants
+    for case in explored.cases if has_failures else ():
+        reasons |= dict.fromkeys(members(case.outcome.hits & ~covered), _WITHHELD)
     goals = tuple(
         GoalReport(
             goal.line,
@@ -45,22 +61,23 @@ def function_report(explored: Explored, delivered: Delivered, wording: Wording) 
     if explored.paths:
         from ocelot_lsp.pipeline.paths import path_goal
 
-        trails = {test.trail for test in tests}
+        trails = {test.trail for test in tests if test.trail is not None}
         goals += tuple(path_goal(path, explored.plan.scene.function, trails, wording) for path in explored.paths)
-    blocks = [block for block in delivered.file.blocks if block.function == name]
+    blocks = [block for block in file.blocks if block.function == name]
     newest = next((block for block in blocks if not block.edited), blocks[0] if blocks else None)
     return FunctionReport(
         name,
-        len(tests),
+        sum(len(tests_in(block.body)) for block in blocks),
         goals,
         explored.evaluations,
         round(explored.seconds, 3),
         explored.stop.value,
-        problem="" if covered else _why_none(explored, reasons[0]),
-        test_line=delivered.file.line_of(newest) if newest else None,
-        mutation=mutation_report(explored.mutants, tests, wording),
+        problem="" if covered or has_failures else _why_none(explored, reasons[0]),
+        test_line=file.line_of(newest) if newest else None,
+        mutation=None if has_failures else mutation_report(explored.mutants, tests, wording),
         model=None if invariants is None else model_report(invariants, explored.faults),
         reused=explored.reused,
+        new_tests=len(new),
     )
 
 
@@ -79,28 +96,19 @@ def _ends_program(test: Test) -> bool:
 
 
 def notes_for(
-    request: Request, explored: Mapping[str, Explored], delivered: Delivered, gone: Collection[str], *, is_unsaved: bool
+    request: Request, explored: Mapping[str, Explored], delivered: Delivered, *, is_unsaved: bool
 ) -> tuple[str, ...]:
     notes = list(request.project.notes)
     if is_unsaved:
         notes.append(f"Save {request.project.source.name} before you build the tests: they are for its unsaved text.")
-    if request.refreshed:
-        notes.append(
-            f"The old tests of {', '.join(request.refreshed)} no longer built."
-            " Their new ones have only their remembered ranges."
-        )
-    if removed := sorted(set(gone) - {block.function for block in delivered.file.blocks}):
-        notes.append(f"The source no longer defines {', '.join(removed)}, so those unedited tests were removed.")
+    if request.allow:
+        notes.append(f"These calls were allowed to really happen: {', '.join(sorted({*request.allow}))}.")
     if fatal := [name for name, tests in delivered.tests.items() if tests and all(map(_ends_program, tests))]:
         notes.append(
             f"No input was found on which {', '.join(fatal)} {'return' if fatal[1:] else 'returns'}:"
             " each test expects an abort or an exit. Ranges, preconditions or stubs may help."
         )
-    if delivered.dropped:
-        notes.append(
-            f"{delivered.dropped} of the tests for {request.project.source.name} did not build or pass"
-            " with your flags or under the sanitizers, and were left out."
-        )
+    notes += (f"{name} was left out: {why.removesuffix('.')}." for name, why in delivered.left_out.items())
     notes += (
         f"{name}: {Stop.TIME.value}, so the same seed may give other tests."
         for name, each in explored.items()

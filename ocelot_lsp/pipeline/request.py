@@ -31,7 +31,8 @@ class Request:
     returns: tuple[str, ...] = ()
     line: int | None = None  # of the source: only one test is wanted, which reaches it
     remembered: bool = True  # whether the ranges file holds for the functions that were asked for
-    refreshed: tuple[str, ...] = ()  # their old tests no longer build; only their remembered ranges are meant for them
+    accept: bool = False  # the existing tests that fail get the new values
+    replace: bool = False  # the unedited tests make way for new ones
     checks_faults: bool = False  # findings and mutants, which take the climber's help
     thorough: bool = False
     sequences: bool = False  # whether tests may be sequences of calls
@@ -45,6 +46,3 @@ class Request:
     @property
     def effort(self) -> int:
         return 10 if self.thorough else 1
-
-    def reads_ranges_file_for(self, function: str) -> bool:
-        return self.remembered or function in self.refreshed

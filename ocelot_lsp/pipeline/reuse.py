@@ -26,7 +26,9 @@ def recall(request: Request, workspace: Workspace) -> Report | None:
     known: Generated | None = fetch_object(_key(request, workspace)) if request.reuse else None
     if not (known and known.read and known.read.is_current()):
         return None
-    return replace(known.report, functions=tuple(replace(each, reused=True) for each in known.report.functions))
+    return replace(
+        known.report, functions=tuple(replace(each, reused=True, new_tests=0) for each in known.report.functions)
+    )
 
 
 def remember(request: Request, generated: Generated, workspace: Workspace) -> None:

@@ -33,6 +33,7 @@ class Subject:
     targets: tuple[str, ...]
     roots: tuple[str, ...]  # the targets, and the functions that the test file already has tests for
     assumptions: dict[str, str]  # the function that checks each target's preconditions
+    preconditions: Mapping[str, Sequence[str]]  # those that it checks, as C
     linkage: Linkage
     surroundings: Surroundings
     ranges_file: RangesFile
@@ -54,7 +55,7 @@ def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subje
             tools.observer,
         )
 
-    unit = parsed(file, [*request.functions, *request.refreshed, *tested] if request.functions else None)
+    unit = parsed(file, [*request.functions, *tested] if request.functions else None)
     targets = _targets(request, unit)
     roots = list(dict.fromkeys([*targets, *(name for name in tested if name in unit.functions)]))
     parsed_file = file
@@ -112,6 +113,7 @@ def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subje
         tuple(targets),
         tuple(roots),
         assumptions,
+        assumed.preconditions,
         linkage,
         surroundings,
         ranges_file,
@@ -141,25 +143,24 @@ def _targets(request: Request, unit: Unit) -> list[str]:
         if unit.errors:
             raise OcelotError(f"{unit.errors[0]}. Mend that first.")
         raise NothingToTest(f"{source} defines no function to test.")
-    return list(dict.fromkeys([*targets, *(name for name in request.refreshed if name in unit.signatures)]))
+    return list(dict.fromkeys(targets))
 
 
 def _with_preconditions(
     request: Request, unit: Unit, targets: Sequence[str], file: RangesFile, reparse: Reparse
 ) -> tuple[Assumed, list[Entry]]:
     """A given one holds for each target that it makes sense for. Also returns the remembered ones that are stale."""
-    asked = [name for name in targets if name not in request.refreshed]
-    wanted = {name: list(request.assumptions if name in asked else ()) for name in targets}
+    wanted = {name: list(request.assumptions) for name in targets}
     entries = []
-    for name in filter(request.reads_ranges_file_for, targets):
+    for name in targets if request.remembered else ():
         file.check(name)
         entries += file.preconditions(name)
         wanted[name] += (entry.value for entry in file.preconditions(name))
     assumed = assume(unit, wanted, reparse)
     faults = assumed.faults
     for text in request.assumptions:
-        if all((name, text) in faults for name in asked):
-            raise UsageError(f"Bad precondition '{text}': {faults[asked[0], text].why}")
+        if all((name, text) in faults for name in targets):
+            raise UsageError(f"Bad precondition '{text}': {faults[targets[0], text].why}")
     unusable = [entry for entry in entries if (entry.function, entry.value) in faults]
     for entry in unusable:
         if not (fault := faults[entry.function, entry.value]).is_stale:

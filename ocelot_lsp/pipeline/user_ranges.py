@@ -64,7 +64,7 @@ class UserRanges:
 
     def notes(self, planned: Sequence[str]) -> list[str]:
         limited = []
-        for name in filter(self._request.reads_ranges_file_for, planned):
+        for name in planned if self._request.remembered else ():
             entries = [*self._remembered(name).values(), *self._file.preconditions(name)]
             if any(entry not in self._stale for entry in entries):
                 limited.append(name)
@@ -88,13 +88,12 @@ class UserRanges:
         return tuple(f"{file.place(line)}: {message}" for line, message in sorted(found))
 
     def _given(self, name: str) -> Sequence[str]:
-        is_asked_for = name in self._subject.targets and name not in self._request.refreshed
-        return self._request.ranges if is_asked_for else ()
+        return self._request.ranges if name in self._subject.targets else ()
 
     def _remembered(self, name: str) -> dict[str, Entry]:
         """Return the function's entries in the ranges file that no given range overrides, by their text."""
         overridden = {key_of(text.partition("=")[0].strip()) for text in self._given(name)}
-        entries = self._file.ranges(name) if self._request.reads_ranges_file_for(name) else []
+        entries = self._file.ranges(name) if self._request.remembered else []
         return {entry.text: entry for entry in entries if key_of(entry.path) not in overridden}
 
     def _texts(self, name: str) -> list[str]:

@@ -61,6 +61,8 @@ async def _generate(session: Session, fields: Fields, token: _Token) -> object:
         inline=fields.switch("inline"),
         line=None if line is None else line + 1,
         test_file=fields.optional_path("testUri"),
+        accept=fields.switch("accept"),
+        replace=fields.switch("replace"),
     )
     return await generate_tests(session, wish, token)
 
@@ -106,7 +108,20 @@ COMMANDS: Mapping[str, _Command] = {
     EDIT_RANGES: _Command(_edit_ranges, ("uri", "function")),
     "ocelot.describeInputs": _Command(_describe_inputs, ("uri", "function", "ranges", "assume")),
     GENERATE: _Command(
-        _generate, ("uri", "function", "ranges", "assume", "remember", "skeleton", "inline", "line", "testUri")
+        _generate,
+        (
+            "uri",
+            "function",
+            "ranges",
+            "assume",
+            "remember",
+            "skeleton",
+            "inline",
+            "line",
+            "testUri",
+            "accept",
+            "replace",
+        ),
     ),
     "ocelot.listTests": _Command(_list_tests, ("uri",)),
     RUN_TESTS: _Command(_run_tests, ("uri", "function", "tests")),

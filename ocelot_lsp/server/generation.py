@@ -12,6 +12,8 @@ from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.output.report import Report, Tally, counted
 from ocelot_lsp.pipeline.asking import Options
 from ocelot_lsp.pipeline.locating import is_test_file
+from ocelot_lsp.server.failing_tests import FailingTest
+from ocelot_lsp.server.listing import Listing
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.ranges import Given, remember
 from ocelot_lsp.server.runs import Job, Run
@@ -34,6 +36,8 @@ class Wish:
     inline: bool
     line: int | None  # counting from 1
     test_file: Path | None
+    accept: bool
+    replace: bool
 
 
 async def generate_tests(session: Session, wish: Wish, token: types.ProgressToken | None) -> dict[str, object]:
@@ -54,6 +58,8 @@ async def generate_tests(session: Session, wish: Wish, token: types.ProgressToke
         skeleton=wish.skeleton,
         inline=wish.inline,
         line=wish.line,
+        accept=wish.accept,
+        replace=wish.replace,
     )
     async with showing_progress(session.editor, run):
         report = await session.runs.carry_out(run, partial(api.generate_in, workspace, source, asked, run))
@@ -64,27 +70,55 @@ async def generate_tests(session: Session, wish: Wish, token: types.ProgressToke
     )
     place = [] if session.editor.show(test_uri, first - 1) else [f"See {report.test_file}."]
     with suppress(OcelotError):  # the tests are written, whatever has become of the source
-        session.results.record(report, await session.listings.of_version(workspace.source_as_used()))
+        listing = await session.listings.of_version(workspace.source_as_used())
+        session.results.record(report, listing)
+        await _record_failures(session, source, report, listing)
     session.changed.set()
     if not session.documents.holding(source):
         session.editor.results_changed([source.as_uri()])
 
     tests, summary = _summary(report, wish)
     notes += [f"The findings' failing tests are in {report.findings_file.name}."] if report.findings_file else []
-    notes += (*_problems(report), *report.notes, *workspace.notes)
+    notes += (*_failures(report), *_problems(report), *report.notes, *workspace.notes)
     session.editor.tell(" ".join([f"{run.subject}: {summary.removesuffix('.')}.", *place, *notes]))
     return {
         "testUri": test_uri,
         "tests": tests,
         "summary": summary,
         "notes": notes,
+        "failures": [
+            {"function": each.function, "name": each.test, "message": each.detail} for each in report.failures
+        ],
         "build": report.build,
         "rootUri": uri_beside(report.root, source),
     }
 
 
+async def _record_failures(session: Session, source: Path, report: Report, listing: Listing) -> None:
+    tests, functions = await session.results.tests(source), {each.name for each in report.functions}
+    ran = (
+        (found.file, test.name)
+        for found in tests
+        if found.function in functions and real(found.file) == real(report.test_file)
+        for test in found.tests
+    )
+    failing = [FailingTest(each.function, report.test_file, each.test, each.detail) for each in report.failures]
+    session.failing_tests.record(source, listing, tests, ran, failing)
+
+
+def _failures(report: Report) -> list[str]:
+    if not report.failures:
+        return []
+    first, *rest = report.failures
+    others = f" {counted(len(rest), 'more test')} failed too." if rest else ""
+    return [
+        f"Behaviour has changed: {str(first).removesuffix('.')}.{others}",
+        "Fix the code, or accept the change with the function's quick fix.",
+    ]
+
+
 async def _placed(session: Session, wish: Wish) -> Wish:
-    """Inline in a Check file means into that file, and a test for a line joins its function's other tests."""
+    """Inline in a Check file means into that file. A run that builds on a function's tests goes to their file."""
     if wish.inline and is_test_file((document := session.documents.current(wish.source)).text):
         for source in await session.results.sources_of(document):
             if wish.function in (None, *(await session.listings.of(source)).by_name):
@@ -92,7 +126,7 @@ async def _placed(session: Session, wish: Wish) -> Wish:
         raise UsageError(
             f"No source that {wish.source.name} tests defines {wish.function or 'a function'}. Include its header."
         )
-    if wish.line and not (wish.inline or wish.test_file):
+    if (wish.line or wish.accept or wish.replace) and not (wish.inline or wish.test_file):
         for found in await session.results.tests(wish.source):
             if found.function == wish.function:
                 return replace(wish, inline=True) if found.file == wish.source else replace(wish, test_file=found.file)
@@ -101,10 +135,11 @@ async def _placed(session: Session, wish: Wish) -> Wish:
 
 def _summary(report: Report, wish: Wish) -> tuple[int, str]:
     if own := next((each for each in report.functions if each.name == wish.function), None):
-        return own.tests, "1 test for that line was added" if wish.line else own.summary
+        return own.new_tests, "1 test for that line was added" if wish.line and own.new_tests else own.summary
     tally = Tally.of(each for each in report.functions if not each.problem)
     branches = f"{tally.covered} of {tally.covered + tally.dead + tally.open} branches"
-    return tally.tests, f"{counted(tally.tests, 'test')} of {counted(tally.tested, 'function')}, {branches}"
+    written = sum(each.new_tests for each in report.functions)
+    return written, f"{counted(tally.tests, 'test')} of {counted(tally.tested, 'function')}, {branches}"
 
 
 def _problems(report: Report) -> list[str]:

@@ -37,6 +37,12 @@ class _Offer:
     def as_command(self, title: str) -> types.Command:
         return types.Command(title=title, command=self.command, arguments=[self.argument])
 
+    def as_action(self, shown: Sequence[types.Diagnostic]) -> types.CodeAction:
+        """A quick fix names the diagnostics that it answers, since LSP4IJ hides one that names none."""
+        on_its_line = [each for each in shown if each.source == "ocelot" and each.range.start.line == self.span[0]]
+        answered = on_its_line if self.kind is _FIX and on_its_line else None
+        return types.CodeAction(self.title, self.kind, answered, command=self.as_command(self.title))
+
 
 async def code_lenses(session: Session, params: types.CodeLensParams) -> list[types.CodeLens]:
     offers = await _offers(session, params.text_document.uri, None) if session.settings.options.code_lenses else []
@@ -50,7 +56,7 @@ async def code_actions(session: Session, params: types.CodeActionParams) -> list
     offers = await _offers(session, uri, line) if kinds else []
     offers = [offer for offer in offers if offer.span[0] <= line <= offer.span[1] and offer.kind in kinds]
     if session.editor.has("text_document.code_action.code_action_literal_support"):
-        return [types.CodeAction(each.title, kind=each.kind, command=each.as_command(each.title)) for each in offers]
+        return [offer.as_action(params.context.diagnostics) for offer in offers]
     return [offer.as_command(offer.title) for offer in offers]
 
 
@@ -83,8 +89,25 @@ async def _in_source(session: Session, path: Path, uri: str, line: int | None) -
                 argument = {"uri": uri, "function": name, "line": line}
                 offers.append(_Offer(span, f"Generate TC that reaches line {line + 1}", GENERATE, argument))
     if line is not None:
-        offers += source.runs_in(path, line)
+        offers += (*source.runs_in(path, line), *_acceptances(session, source))
     return offers + source.for_file()
+
+
+def _acceptances(session: Session, source: "_Source") -> list[_Offer]:
+    """Return one quick fix for each function that has failing tests."""
+    offers = {}
+    for test in session.failing_tests.current(source.path, source.listing, source.tests):
+        line, argument = test.line_in(source.listing), dict[str, object](uri=source.uri, accept=True)
+        if real(test.test_file) == real(source.path):
+            argument["inline"] = True
+        else:
+            argument["testUri"] = session.documents.uri_of(test.test_file, source.path)
+        if test.function in source.listing.by_name:
+            title, argument["function"] = f"Accept the new behaviour of {test.function}", test.function
+        else:
+            title = f"Accept all changes of behaviour in {source.path.name}"
+        offers[title, test.test_file] = _Offer((line, line), title, GENERATE, argument, kind=_FIX)
+    return list(offers.values())
 
 
 async def _in_ranges_file(session: Session, document: Document, path: Path) -> list[_Offer]:

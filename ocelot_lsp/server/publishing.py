@@ -13,6 +13,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges_file import source_of
 from ocelot_lsp.pipeline.locating import is_test_file
 from ocelot_lsp.server.documents import Document
+from ocelot_lsp.server.failing_tests import failure_diagnostics
 from ocelot_lsp.server.faults import fault_diagnostics
 from ocelot_lsp.server.ranges_help import ranges_diagnostics
 from ocelot_lsp.server.results import Coverage
@@ -56,6 +57,7 @@ class _Publisher:
                     diagnostics[document.uri] = await self._of_ranges(document, source)
                 elif not is_test_file(document.text):
                     diagnostics[document.uri], results[document.uri] = await self._of_source(document)
+                    diagnostics[document.uri] += await self._of_failing_tests(document.path)
         for file, line, failure in session.results.failures():
             uri, lines = (
                 session.documents.uri_of(file, file),
@@ -81,6 +83,14 @@ class _Publisher:
         if self._checked.get(document.uri, (None,))[0] != texts:
             self._checked[document.uri] = texts, await ranges_diagnostics(self._session, document, source)
         return list(self._checked[document.uri][1])
+
+    async def _of_failing_tests(self, source: Path) -> list[types.Diagnostic]:
+        session = self._session
+        if not session.failing_tests.has_any(source):
+            return []
+        listing = await session.listings.of(source)
+        failing = session.failing_tests.current(source, listing, await session.results.tests(source))
+        return list(failure_diagnostics(failing, listing, session.editor.lines(listing.text)))
 
     async def _of_source(self, document: Document) -> tuple[list[types.Diagnostic], object]:
         results, path = self._session.results, document.path

@@ -10,6 +10,7 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.server.dialog import Dialogs
 from ocelot_lsp.server.documents import Documents
 from ocelot_lsp.server.editor import Editor
+from ocelot_lsp.server.failing_tests import FailingTests
 from ocelot_lsp.server.listing import Listings
 from ocelot_lsp.server.options import Settings
 from ocelot_lsp.server.results import Results
@@ -24,6 +25,7 @@ class Session:
         self.listings = Listings(self.documents)
         self.dialogs = Dialogs(self.documents, self.listings)
         self.results = Results(self.documents, self.listings)
+        self.failing_tests = FailingTests()
         self.runs = Runs(self.listings.warm_up)
         self.changed = asyncio.Event()  # a buffer or a result has, so diagnostics and lenses may be out of date
         self.writing = threading.Lock()  # two runs must not both edit the same version of a buffer

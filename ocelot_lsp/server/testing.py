@@ -1,6 +1,7 @@
 """The commands that list tests, run them, and tell what they cover."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from ocelot_lsp.pipeline.locating import FoundTest, FoundTests, is_test_file
 from ocelot_lsp.pipeline.running import run_tests
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
+from ocelot_lsp.server.failing_tests import FailingTest
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.results import Failure
 from ocelot_lsp.server.runs import Job, Run
@@ -70,11 +72,27 @@ async def run_chosen_tests(
         place = {"testUri": session.documents.uri_of(found.file, source), "line": line - 1}
         outcome = {"status": verdict.status, "message": "" if passed else verdict.message}
         results.append({"function": found.function, "name": test.name, **outcome, **place})
+    with suppress(OcelotError):  # the tests have run, whatever has become of the source
+        await _record_failures(session, source, workspace, chosen, verdicts)
     session.changed.set()
     tests = f"{len(results)} test{'s' * (len(results) != 1)}"
     summary = f"{len(failed)} of {tests} failed" if failed else f"{tests} passed"
     session.editor.tell(" ".join([f"{run.subject}: {summary}.", *failed[:1]]))
     return {"summary": summary, "results": results}
+
+
+async def _record_failures(
+    session: Session, source: Path, workspace: EditorWorkspace, chosen: _Chosen, verdicts: Sequence[Verdict]
+) -> None:
+    failing = [
+        FailingTest(found.function, found.file, test.name, verdict.message)
+        for (found, test), verdict in zip(chosen, verdicts, strict=True)
+        if verdict.status != "passed"
+    ]
+    if failing or session.failing_tests.has_any(source):
+        listing = await session.listings.of_version(workspace.source_as_used())
+        ran = ((found.file, test.name) for found, test in chosen)
+        session.failing_tests.record(source, listing, [found for found, _ in chosen], ran, failing)
 
 
 def _choose(found: Sequence[FoundTests], function: str | None, names: Sequence[str] | None, source: Path) -> _Chosen:

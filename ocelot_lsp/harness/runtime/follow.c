@@ -1,22 +1,63 @@
-/* Probes for a program that has a main of its own, such as the user's edited tests.
- * They mark goals in a file, which Check's child processes share. */
+/* Probes for a program that has a main of its own, such as a suite of tests.
+ * They mark goals in a file, which Check's child processes share. harness/follow.py names its rows. */
+#undef _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "probes.h"
 
-static char *marks;
+enum { REACHED_ROW, PASSED_ROW };
+
+static char *rows;
+static char *marks; /* of this process, or the row of the test that it runs */
+static long width;
+
+static void start_own_marks(void)
+{
+    marks = mmap(NULL, width, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* A test that fails covers nothing, and its process does not exit with 0. */
+static void publish_own_marks(int status, void *unused)
+{
+    for (long goal = 0; goal < width && status == 0; goal++)
+        rows[PASSED_ROW * width + goal] |= marks[goal];
+}
 
 __attribute__((constructor(101))) static void open_marks(void)
 {
     int file = open(getenv("OCELOT_MARKS"), O_RDWR);
-    marks = mmap(NULL, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    rows = mmap(NULL, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
+    width = atol(getenv("OCELOT_GOALS"));
+    start_own_marks();
+    pthread_atfork(NULL, NULL, start_own_marks);
+    on_exit(publish_own_marks, NULL);
 }
 
-void ocelot_enter(int goal) { marks[goal] = 1; }
+void ocelot_begin_test(int row) { marks = rows + row * width; }
+
+void ocelot_enter(int goal) { marks[goal] = rows[REACHED_ROW * width + goal] = 1; }
+
+void ocelot_aim(int goal, int hit, int test, int is_signed, unsigned long left, unsigned long right)
+{
+    if (hit)
+        ocelot_enter(goal);
+}
+
+void ocelot_aim_real(int goal, int hit, int test, double left, double right) { ocelot_aim(goal, hit, test, 0, 0, 0); }
+
+int ocelot_decided(int outcome, const unsigned long *seen, const struct ocelot_vector *vectors, int count, const int *goals)
+{
+    for (int i = 0; i < count; i++)
+        if ((vectors[i].seen & ~*seen) == 0)
+            ocelot_enter(vectors[i].goal);
+    return outcome;
+}
 
 int ocelot_truth(int goal, int outcome)
 {

@@ -1,64 +1,172 @@
-"""`--changed-since`: the functions that a git diff touches."""
+"""`--changed-since`: the functions whose preprocessed code differs from a commit's, and all that call them."""
 
 import os
 import re
+import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ocelot_lsp.base.errors import UsageError
-from ocelot_lsp.base.process import run
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import decode, read
+from ocelot_lsp.base.process import cores
+from ocelot_lsp.base.scratch import scratch_folder
+from ocelot_lsp.batch.history import OldTree, top_of
 from ocelot_lsp.batch.selection import Source
-from ocelot_lsp.pipeline.listing import FunctionInfo
+from ocelot_lsp.frontend.fingerprints import Fingerprints, fingerprints_of
+from ocelot_lsp.frontend.parse import parse
+from ocelot_lsp.frontend.preprocess import Preprocessed, Unpreprocessable, preprocess, preprocess_leniently
+from ocelot_lsp.frontend.tokens import identifiers
+from ocelot_lsp.project.database import load_database
+from ocelot_lsp.project.environment import include_flags
+from ocelot_lsp.project.flags import Flags, is_c_file
+from ocelot_lsp.project.project import Project, open_project
+from ocelot_lsp.project.settings import FILE_NAME, load_settings
+from ocelot_lsp.project.sources import is_check_file
 
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
-_DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--text")
+_LINE_MARKER = re.compile(rb'^# \d+ ".*', re.MULTILINE)
 
 
-def changed_since(reference: str, sources: Sequence[Source], flags: Sequence[str]) -> list[Source]:
-    """Between the commit at which HEAD left `reference`, and the files as they are now."""
-    top_of = cache(lambda folder: Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel")).removesuffix("\n")))
-    repository = cache(lambda top: _Repository(top, reference))
-    touched = []
+def changed_since(
+    reference: str, sources: Sequence[Source], flags: Sequence[str], link: Sequence[str | Path] = ()
+) -> list[Source]:
+    """Compare the files as they are now with the commit at which HEAD left `reference`.
+
+    A change also counts if it is in a file that the sources may be linked with, such as those in `link`.
+    """
+    given, load = Flags.parse(flags, Path.cwd()), cache(load_database)
+    with scratch_folder() as scratch, ThreadPoolExecutor(cores()) as pool:
+        tree_at = cache(lambda top: OldTree(top, reference, Path(tempfile.mkdtemp(dir=scratch))))
+        tree_around = cache(lambda folder: tree_at(top_of(folder)))
+        files: dict[Path, _File] = {}
+        for source in sources:
+            project = open_project(source.path.resolve(), given, trusted=True, named=source.database, load=load)
+            files[project.source] = _File(project, tree_around(project.source.parent), scratch)
+        for file in {(each.project.root, each.project.database): each for each in files.values()}.values():
+            for path in _linkable(file.project, link):
+                other = replace(file.project, source=path, flags=file.project.flags_for(path))
+                files.setdefault(path, _File(other, file.tree, scratch))
+        list(pool.map(_File.compare, files.values()))
+        spread: set[str] = set()
+        while names := {name for file in files.values() for name in file.changed_exports} - spread:
+            spread |= names
+            list(pool.map(_File.add_users, files.values(), [names] * len(files)))
+
+    chosen = []
     for source in sources:
-        path = source.path.resolve()
-        if hunks := repository(top_of(path.parent)).hunks(path):
-            names = (each.name for each in source.list(flags) if any(_touches(hunk, each) for hunk in hunks))
-            wanted = [name for name in names if (name in source.functions if source.functions else name != "main")]
-            touched += [replace(source, functions=tuple(wanted))] * bool(wanted)
-    return touched
+        changed = files[source.path.resolve()].changed_functions
+        asked = set(source.functions) or set(changed) - {"main"}
+        if wanted := [name for name in changed if name in asked]:
+            chosen.append(replace(source, functions=tuple(wanted)))
+    return chosen
 
 
-def _touches(hunk: tuple[int, int], function: FunctionInfo) -> bool:
-    """A hunk of no lines is a removal below its first."""
-    first, count = hunk
-    if not count:
-        return function.first_line <= first < function.last_line
-    return first <= function.last_line and function.first_line < first + count
+def _linkable(project: Project, link: Sequence[str | Path]) -> list[Path]:
+    paths = [*map(Path, link), *(project.root / name for name in project.settings.link)]
+    paths += (Path(flag[0]) for flag in project.flags.items if is_c_file(flag))
+    if project.database:
+        paths += (command.file for command in project.database.commands)
+    return [path.resolve() for path in paths if path.is_file() and not is_check_file(read(path))]
 
 
-class _Repository:
-    def __init__(self, top: Path, reference: str) -> None:
-        self._top = top
-        advice = f"Check '{reference}'; a shallow clone may lack it."
-        self._base = _git(top, "merge-base", "--end-of-options", reference, "HEAD", advice=advice).decode().strip()
-        self._changed = self._files(*_DIFF, "--name-only", "-z", self._base, "--")
-        self._new = self._files("ls-files", "--others", "--exclude-standard", "-z")
+class _File:
+    """One C file, and what has changed in it. It is parsed only if that can be anything."""
 
-    def _files(self, *arguments: str) -> set[Path]:
-        return {self._top / os.fsdecode(name) for name in _git(self._top, *arguments).split(b"\0")}
+    def __init__(self, project: Project, tree: OldTree, scratch: Path) -> None:
+        self.project = project
+        self.tree = tree
+        self.changed_exports: set[str] = set()
+        self._scratch = Path(tempfile.mkdtemp(dir=scratch))
+        self._changed: set[str] = set()
+        self._words: set[str] = set()
+        self._fingerprints: Fingerprints | None = None
+        self._flags = Flags(tuple(map(self._as_own, (project.flags + include_flags()).items)))
 
-    def hunks(self, file: Path) -> list[tuple[int, int]]:
-        """The first line of each, and its number of lines."""
-        if file not in self._changed:
-            return [(1, 1 << 30)] * (file in self._new)
-        diff = _git(self._top, *_DIFF, "-U0", "--inter-hunk-context=0", self._base, "--", str(file))
-        return [(int(first), int(count or 1)) for first, count in _HUNK.findall(diff)]
+    @property
+    def changed_functions(self) -> list[str]:
+        functions = self._fingerprints.functions if self._fingerprints else ()
+        return [name for name in functions if name in self._changed]
+
+    def compare(self) -> None:
+        """Find what differs in the file's own preprocessed text."""
+        if not (self.tree.changed or self.tree.untracked):
+            return
+        new = self._preprocessed(self.project.source, self._flags)
+        self._words = identifiers(decode(b" ".join(new.text[start:end] for start, end in new.spans(system=False))))
+        old = self._old_version(new)
+        moved = os.fsencode(self.tree.folder), os.fsencode(self.tree.top)
+        if old and _code_of(old).replace(*moved) == _code_of(new):
+            return
+        before = self._parsed(old, moved) if old else None
+        self._fingerprints = self._parsed(new)
+        self._add(self._fingerprints.changed_from(before))
+        if before:  # the callers of a function that is gone now get another, or a stub
+            self.changed_exports |= before.exported - self._fingerprints.exported
+
+    def add_users(self, names: set[str]) -> None:
+        """Take what leads to these functions and variables, which have changed in other files."""
+        if self._words & names:
+            if not self._fingerprints:
+                self._fingerprints = self._parsed(self._preprocessed(self.project.source, self._flags))
+            self._add(names - self._fingerprints.private)
+
+    def _add(self, names: set[str]) -> None:
+        assert self._fingerprints
+        self._changed = self._fingerprints.with_users(self._changed | names)
+        self.changed_exports |= self._changed & self._fingerprints.exported
+
+    def _old_version(self, new: Preprocessed) -> Preprocessed | None:
+        """Return None if the file is new, or if its flags may have been others."""
+        tree, source = self.tree, self.project.source
+        if source in tree.untracked or self._has_new_flags():
+            return None
+        files = {Path(mark.file) for mark in new.marks if mark.file.startswith("/")}
+        untracked = {file for file in files if file.resolve() in tree.untracked}
+        if any(path.suffix == ".in" and path.stem in {file.name for file in files} for path in tree.changed):
+            return None  # the template of a generated header has changed
+        tree.provide(files - untracked)
+        if not (old_source := tree.place_of(source)).is_file():
+            return None
+        flags = self._old_flags().with_paths(lambda path: str(tree.place_of(path)))
+        if untracked:
+            try:
+                preprocess(self.project.compiler, flags, old_source, old_source, None)
+            except Unpreprocessable:  # the old code needs them too, so they are generated and not new
+                tree.provide(untracked)
+        return self._preprocessed(old_source, flags)
+
+    def _old_flags(self) -> Flags:
+        """A generated database has no history, so take each macro that an edited line of a build file names as new."""
+        removed, added = self.tree.edited_build_words
+        defined = {flag: re.split("[=(]", flag[1])[0] for flag in self._flags.items if flag[0] == "-D"}
+        restored = tuple(("-D", name) for name in sorted(removed - added - {*defined.values()}) if name.isupper())
+        return self._flags.where(lambda flag: defined.get(flag) not in removed | added) + Flags(restored)
+
+    def _has_new_flags(self) -> bool:
+        project, tree = self.project, self.tree
+        if project.database and project.database.path in tree.changed:
+            return True
+        if project.root / FILE_NAME not in tree.changed:
+            return False
+        try:
+            return load_settings(tree.place_of(project.root)).flags != project.settings.flags
+        except OcelotError:
+            return True
+
+    def _as_own(self, flag: tuple[str, ...]) -> tuple[str, ...]:
+        """The parser skips system headers, but those in the repository can change as any other."""
+        if flag[0] in ("-isystem", "-idirafter") and Path(flag[1]).resolve().is_relative_to(self.tree.top):
+            return "-I", flag[1]
+        return flag
+
+    def _preprocessed(self, source: Path, flags: Flags) -> Preprocessed:
+        return preprocess_leniently(self.project.compiler, flags, source, read(source), self._scratch)
+
+    def _parsed(self, preprocessed: Preprocessed, moved: tuple[bytes, bytes] = (b"", b"")) -> Fingerprints:
+        return fingerprints_of(parse(lambda: preprocessed, self._flags, ()), moved)
 
 
-def _git(folder: Path, *arguments: str, advice: str = "It needs sources that are in a git repository.") -> bytes:
-    result = run(["git", "--literal-pathspecs", "-C", folder, *arguments], env={"GIT_DIFF_OPTS": ""})
-    if result.status:
-        raise UsageError(f"--changed-since: git {arguments[0]} failed: {result.complaint}. {advice}")
-    return result.output
+def _code_of(preprocessed: Preprocessed) -> bytes:
+    return _LINE_MARKER.sub(b"", preprocessed.text)

@@ -119,7 +119,7 @@ def _asked(
     if reference is not None:
         from ocelot_lsp.batch.changes import changed_since
 
-        if not (sources := changed_since(reference, sources, flags)):
+        if not (sources := changed_since(reference, sources, flags, given["link"])):
             say(f"No function has changed since {reference}")
     return sources, Options(remembered=not no_remembered, reuse=not no_reuse, **given)
 

@@ -10,7 +10,7 @@ from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.frontend.unit import Signature, Unit
 
 _MARKER = re.compile(rb'# (\d+) "')
-_ASSERTION_PLACE = re.compile(rb'"[^"]*", \d+, (?=__extension__ __PRETTY_FUNCTION__|__PRETTY_FUNCTION__|__func__)')
+ASSERTION_PLACE = re.compile(rb'"[^"]*", \d+, (?=__extension__ __PRETTY_FUNCTION__|__PRETTY_FUNCTION__|__func__)')
 _IMPLICIT = re.compile(rb"(?:__attribute(?:__)?\s*\(\(|\[\[)[^;{]*(?:constructor|destructor|section|alias|ifunc)[^;{]*")
 _ONLY_READS = re.compile(rb"\{\s*return\b(?:[^;=+\-\w]|\w+\b(?!\s*\()|->|[=!<>]=|\+(?!\+)|-(?!-))*+;\s*\}")
 
@@ -71,7 +71,7 @@ def _part(unit: Unit, name: str) -> Part:
         if marker := _MARKER.match(row):
             line = int(marker[1])
             continue
-        rows += [b"%d %b" % (line - first, _ASSERTION_PLACE.sub(b"", row.strip()))] if row.strip() else []
+        rows += [b"%d %b" % (line - first, ASSERTION_PLACE.sub(b"", row.strip()))] if row.strip() else []
         line += 1
     code = re.sub(rb'"(?:\\.|[^"\\\n])*"|(?:->|\.)\s*\w+', b"", b"\n".join(rows))
     return Part(digest(*rows), frozenset(identifiers(decode(code))))

@@ -94,3 +94,64 @@ def test_changed_since_counts_commits_and_new_files(repository, write):
     assert generated(repository, "src", "--changed-since", "main").keys() == {"a", "fresh"}
     with pytest.raises(UsageError, match="Check 'nowhere'"):
         changed_since("nowhere", Selector().sources([repository]), [])
+
+
+PROJECT = {
+    ".gitignore": "compile_commands.json\nconfig.h\n",
+    "Makefile": "CFLAGS = -Iinclude\nCFLAGS += -DSCALE=3\nCFLAGS += -DTRACE\n",
+    "config.h.in": "#define BITS 8\n",
+    "config.h": "#define BITS 8\n",
+    "include/lib.h": "#define LIMIT 9\nenum mode { SLOW, FAST };\nstruct box { int size; };\nint clip(int x);\n",
+    "lib.c": """#include <assert.h>
+#include "lib.h"
+static const int steps[] = { 1, 2 };
+static int helper(int x) { assert(x); return x + 1; }
+int clip(int x) { return x > LIMIT ? 0 : helper(x); }
+int step(void) { return steps[1]; }
+int fast(void) { return FAST; }
+int size(struct box *box) { return box->size; }
+int scaled(int x) { return x * SCALE; }
+const char *file(void) { return __FILE__; }
+int traces(void) {
+#ifdef TRACE
+    return 1;
+#endif
+    return 0;
+}
+""",
+    "user.c": """#include "lib.h"
+static int helper(void) { return 7; }
+int seven(void) { return helper(); }
+int twice(int x) { return 2 * clip(x); }
+""",
+    "bits.c": '#include "config.h"\nint bits(void) { return BITS; }\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "names"),
+    [
+        ("include/lib.h", "LIMIT 9", "LIMIT 8", ["lib.clip", "user.twice"]),
+        ("include/lib.h", "SLOW,", "SLOW, STEADY,", ["lib.fast"]),
+        ("include/lib.h", "int size", "char size", ["lib.size"]),
+        ("lib.c", "x + 1", "x + 2", ["lib.helper", "lib.clip", "user.twice"]),
+        ("lib.c", "1, 2", "1, 3", ["lib.step"]),
+        ("lib.c", "static const", "\n/* This moves the assertion. */\nstatic  const", []),
+        ("Makefile", "SCALE=3", "SCALE=4", ["lib.scaled"]),
+        ("Makefile", "CFLAGS += -DTRACE\n", "", ["lib.traces"]),
+        ("Makefile", "-Iinclude", "-Iinclude -Wall", []),
+        ("config.h.in", "8", "16", ["bits.bits"]),
+    ],
+)
+def test_a_change_picks_all_that_it_reaches(write, tmp_path, file, old, new, names):
+    for name, text in PROJECT.items():
+        write(name, text)
+    git(tmp_path, "init", "-q", "-b", "main")
+    git(tmp_path, "add", ".")
+    git(tmp_path, "commit", "-qm", "start")
+    write(file, PROJECT[file].replace(old, new))
+    flags = [word for word in (tmp_path / "Makefile").read_text().split() if word.startswith("-")]
+    database(tmp_path, "lib.c", "user.c", "bits.c", flags=flags)
+    sources = changed_since("main", Selector().sources([tmp_path]), [])
+
+    assert [f"{source.path.stem}.{name}" for source in sources for name in source.functions] == names

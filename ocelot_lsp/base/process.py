@@ -35,7 +35,7 @@ class Finished:
 class Child:
     """A started program, in a process group of its own. Leaving the `with` block ends the group.
 
-    `cwd` is a scratch folder.
+    `cwd` is a scratch folder. Unless it `inherits` Ocelot's environment, `env` is all that it gets.
     """
 
     def __init__(
@@ -46,15 +46,18 @@ class Child:
         env: Mapping[str, str] | None = None,
         keep_fds: Sequence[int] = (),
         piped: bool = True,
+        inherits: bool = True,
     ) -> None:
         self._name = Path(command[0]).name
         temporary = {"TMPDIR": str(cwd)} if cwd else {}  # a compiler that is killed leaves its files behind
+        # Check's variables are meant for the user's own runs, and would pick other tests.
+        inherited = {name: value for name, value in os.environ.items() if inherits and not name.startswith("CK_")}
         stream = subprocess.PIPE if piped else subprocess.DEVNULL
         try:
             self._process = subprocess.Popen(
                 command,
                 cwd=cwd,
-                env={**os.environ, "LC_ALL": "C", **temporary, **(env or {})},  # we read the tools' messages
+                env={**inherited, "LC_ALL": "C", **temporary, **(env or {})},  # we read the tools' messages
                 stdin=stream,
                 stdout=stream,
                 stderr=stream,

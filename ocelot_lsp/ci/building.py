@@ -42,6 +42,7 @@ class Workshop:
 
     def __init__(self, scratch: Path, options: Sequence[str], observer: Observer) -> None:
         self.scratch = scratch
+        self.objects = Path(tempfile.mkdtemp(dir=scratch))
         self.templates = Templates()
         self._options = options  # for each compilation and each link
         self._observer = observer
@@ -77,7 +78,7 @@ class Workshop:
             *SECTIONS,
             str(unit.file),
         ]
-        target = self.scratch / f"{digest(*compiler.command, *arguments)}.o"
+        target = self.objects / f"{digest(*compiler.command, *arguments)}.o"
         with self._lock:
             lock = self._locks[target]
         with lock:

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from ocelot_lsp.base.text import printable
 from ocelot_lsp.ci.running import Ran
-from ocelot_lsp.output.verdicts import Verdict
+from ocelot_lsp.output.suite_runner import Verdict
 
 _MOST_OUTPUT = 100_000  # characters
 

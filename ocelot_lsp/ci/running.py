@@ -2,25 +2,22 @@
 
 import os
 import re
-import tempfile
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.observer import Observer, Stoppable
-from ocelot_lsp.base.process import run
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.ci.building import Workshop
 from ocelot_lsp.ci.coverage import Coverage, gcov_for
 from ocelot_lsp.ci.suites import Suite
-from ocelot_lsp.harness.linking import library_path
 from ocelot_lsp.output.failing import SANITIZERS
-from ocelot_lsp.output.verdicts import Verdict, verdicts_in
+from ocelot_lsp.output.suite_runner import Verdict, run_suite
+from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
-_SECONDS = 3600  # for one suite; Check has a limit for each test
 _DIAGNOSIS = re.compile(r"^SUMMARY: \w+Sanitizer: .*|^.*: runtime error: .*", re.MULTILINE)
 # A test may expect an exit status of 1, which is also the sanitizers' own.
 _SANITIZER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1", "UBSAN_OPTIONS": "exitcode=99"}
@@ -33,6 +30,7 @@ class Ran:
     seconds: float = 0
     errors: str = ""  # what it wrote to stderr
     problem: str = ""  # why it did not run
+    allowed: Collection[str] = ()  # the calls that really happened
 
     @property
     def failures(self) -> list[Verdict]:
@@ -53,7 +51,7 @@ def run_suites(
     with scratch_folder() as scratch, ThreadPoolExecutor(jobs) as pool:
         workshop, support = Workshop(scratch, options, stoppable := Stoppable(observer)), []
         if coverage:
-            support = [scratch / "flush.c"]
+            support = [workshop.objects / "flush.c"]
             support[0].write_text(workshop.templates.render("flush_coverage.c.j2"))
         try:
             for done, ran in enumerate(pool.map(lambda suite: _run(suite, workshop, support, stoppable), suites), 1):
@@ -63,22 +61,19 @@ def run_suites(
             stoppable.stop()
             pool.shutdown(cancel_futures=True)
         if coverage:
-            coverage.collect(gcov, scratch, suites)
+            coverage.collect(gcov, workshop.objects, suites)
 
 
 def _run(suite: Suite, workshop: Workshop, support: Sequence[Path], observer: Observer) -> Ran:
     try:
-        program = workshop.linked(workshop.parts(suite), suite.project.compiler, support)
-        folder, started = Path(tempfile.mkdtemp(dir=workshop.scratch)), time.monotonic()
-        (log := program.with_suffix(".log")).touch()
+        confinement = Confinement(suite.project, suite.allowed(), workshop.scratch)
+        more = [*support, confinement.support().object]
+        program = workshop.linked(workshop.parts(suite), suite.project.compiler, more)
         env = {name: f"{own}:{os.environ.get(name, '')}" for name, own in _SANITIZER_OPTIONS.items()}
-        env |= {"CK_FORK": "yes", "CK_VERBOSITY": "silent", "CK_LOG_FILE_NAME": str(log), **library_path(suite.project)}
-        result = run([program], cwd=folder, env=env, observer=observer, seconds=_SECONDS)
+        sandbox, started = Sandbox(confinement, workshop.objects), time.monotonic()  # gcov's counts go beside them
+        ran = run_suite(program, str(suite.path), sandbox, env, observer)
     except Cancelled:
         raise
     except OcelotError as error:
         return Ran(suite, problem=str(error))
-    verdicts = verdicts_in(log.read_bytes(), str(suite.path))
-    is_unexplained = result.status and all(verdict.status == "passed" for verdict in verdicts)
-    problem = f"it ended with status {result.status}: {result.complaint}" if is_unexplained else ""
-    return Ran(suite, verdicts, time.monotonic() - started, result.errors, problem)
+    return Ran(suite, ran.verdicts, time.monotonic() - started, ran.process.errors, ran.problem, confinement.allowed)

@@ -11,6 +11,7 @@ from ocelot_lsp.output.failing import FailingForm, holds_findings
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.inline import guarded
 from ocelot_lsp.output.markers import is_own_suite
+from ocelot_lsp.output.provisions import provisions_of
 from ocelot_lsp.pipeline.destination import form_of
 from ocelot_lsp.pipeline.locating import sources_tested_by
 from ocelot_lsp.project.database import load_database
@@ -30,6 +31,10 @@ class Suite:
         if holds_findings(decode(data := read(self.path))):
             return FailingForm(self.project, self.path, data, fills=False)
         return form_of(self.project, self.path, data)
+
+    def allowed(self) -> list[str]:
+        """Return the calls that its tests were written to really make."""
+        return sorted({name for block in self.form().existing.blocks for name in provisions_of(block).allow})
 
 
 def find_suites(paths: Sequence[Path], flags: Sequence[str]) -> list[Suite]:

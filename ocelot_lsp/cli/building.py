@@ -93,6 +93,8 @@ def _show(ran: "Ran") -> None:
         complain(f"{file}: {ran.problem}")
         return
     say(f"{file}: {len(ran.verdicts) - len(ran.failures)} of {len(ran.verdicts)} tests passed")
+    if ran.allowed:
+        say(f"  These calls were allowed to really happen: {', '.join(ran.allowed)}.")
     for verdict in ran.failures:
         say(f"  {file}{f':{verdict.line}' * bool(verdict.line)}: {verdict.test}: {verdict.message}")
     for line in ran.diagnoses:

@@ -1,7 +1,7 @@
 """Builds the two workers side by side: the fast one for searching, and the strict one that has the last word."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,10 +11,11 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.harness.driver import RUNTIME, Driver
-from ocelot_lsp.harness.linking import Linker, library_path
+from ocelot_lsp.harness.linking import Linker
 from ocelot_lsp.harness.options import AS_PREPROCESSED, FAST, STRICT, options_for
 from ocelot_lsp.project.flags import SECTIONS
-from ocelot_lsp.project.project import Project
+from ocelot_lsp.sandbox.sandbox import Confinement
+from ocelot_lsp.sandbox.support import LAUNCHER
 
 _RUNTIME_FLAGS = ("-c", "-O2", "-w", "-std=gnu11", "-U_FORTIFY_SOURCE", "-fno-stack-protector")
 
@@ -24,27 +25,29 @@ class Program:
     fast: Path
     strict: Path
     driver: Driver
-    environment: Mapping[str, str]
+    confinement: Confinement
     elsewhere: tuple[Path, ...] = ()  # strict workers as built on other days, in other checkouts
 
 
 class Builder:
     """Creating one starts on the runtime, which does not depend on the source."""
 
-    def __init__(self, project: Project, linker: Linker, scratch: Path, pool: Executor, observer: Observer) -> None:
-        self._project = project
+    def __init__(self, confinement: Confinement, linker: Linker, pool: Executor, observer: Observer) -> None:
+        self._confinement = confinement
+        self._project = confinement.project
         self._linker = linker
-        self._scratch = scratch
+        self._scratch = confinement.scratch
         self._pool = pool
         self._observer = observer
         self._runtimes = {kind: pool.submit(self._runtime, kind) for kind in (FAST, STRICT)}
+        pool.submit(confinement.support)
         self._has_mutants = True
 
     def build(self, driver: Driver, files: Sequence[Path]) -> Program:
         builds = [self._pool.submit(self._worker, kind, driver, files) for kind in (FAST, STRICT)]
         fast, strict = (each.result() for each in builds)
         driver = driver if self._has_mutants else replace(driver, mutants={})
-        return Program(fast, strict, driver, library_path(self._project))
+        return Program(fast, strict, driver, self._confinement)
 
     def another_strict(self, text: bytes, others: Sequence[Path], name: str) -> Path:
         """Build one more strict worker, from this text of the driver and these objects. Call it after `build`."""
@@ -61,10 +64,10 @@ class Builder:
 
         def make() -> bytes:
             failure = "The compiler cannot build Ocelot's runtime: {}. Ocelot needs gcc or clang on 64-bit Linux."
-            self._cc([*_RUNTIME_FLAGS, RUNTIME / f"{kind}.c", "-o", target], failure)
+            self._cc([*_RUNTIME_FLAGS, f"-I{LAUNCHER}", RUNTIME / f"{kind}.c", "-o", target], failure)
             return target.read_bytes()
 
-        sources = [path.read_text() for path in sorted(RUNTIME.glob("*.[ch]"))]
+        sources = [path.read_text() for path in (*sorted(RUNTIME.glob("*.[ch]")), LAUNCHER / "tally.h")]
         target.write_bytes(cached([kind, *_RUNTIME_FLAGS, self._project.compiler.identity, *sources], make))
         return target
 
@@ -107,7 +110,8 @@ class Builder:
         sanitizer = ["-fsanitize=address"] if kind == STRICT else []
         wrapping = [f"-Wl,--wrap={name.decode()}" for name in sorted(wraps | checks)]
         wrapping += (f"-Wl,--defsym=__wrap_{name.decode()}=ocelot_other_fault" for name in sorted(checks - wraps))
-        result = self._linker.link([runtime, unit, *others, "-no-pie", *sanitizer, *wrapping], target)
+        objects = [runtime, unit, *others, self._confinement.support().object]
+        result = self._linker.link([*objects, "-no-pie", *sanitizer, *wrapping], target)
         if result.status:
             lacks_runtime = "asan" in result.complaint
             advice = (

@@ -1,7 +1,6 @@
 """One target's two workers and the memory that they share with us. A worker that dies is replaced."""
 
 import os
-import tempfile
 from array import array
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,13 +17,14 @@ from ocelot_lsp.harness.tracing import write_invariants
 from ocelot_lsp.harness.worker import Worker, WorkerDied
 from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.slots import Input, Layout
+from ocelot_lsp.sandbox.sandbox import Role
 
 _MOST_DEATHS = 20
 _DEATH_WORK = 20_000_000  # so that code which keeps killing the worker soon uses up its budget
 
 
 class Channel:
-    def __init__(self, program: Program, scene: Scene, scratch: Path, observer: Observer, *, scripted: bool) -> None:
+    def __init__(self, program: Program, scene: Scene, observer: Observer, *, scripted: bool) -> None:
         self.program = program
         self.module = scene.module if scripted else None
         self.target = script_key(scene.function.name) if scripted else scene.function.name
@@ -32,7 +32,6 @@ class Channel:
         self._scene = scene
         self._function = scene.function
         self._observer = observer
-        self._folder = Path(tempfile.mkdtemp(dir=scratch))
         self._memory = SharedMemory()
         self.view, self.names, self.ffi = self._memory.view, self._memory.names, self._memory.ffi
         self._workers: dict[Path, Worker] = {}
@@ -66,9 +65,8 @@ class Channel:
             write_invariants(self.view.layout, () if is_made_up else self._scene.checked, self._scene.variables)
             self._layout, self._loaded = layout, set()
         for each in {self.program.fast, self.program.strict, program} - self._workers.keys():
-            self._workers[each] = Worker(
-                each, self._memory.descriptor, self._folder, self.program.environment, self._observer
-            )
+            role = Role.WORKER if each == self.program.fast else Role.FORK_SERVER
+            self._workers[each] = Worker(each, role, self._memory.descriptor, self.program.confinement, self._observer)
         try:
             if program not in self._loaded:
                 self._workers[program].ask(self.names.OC_LOAD, lambda: int(self.view.work))
@@ -85,6 +83,8 @@ class Channel:
             cause = (
                 "keeps killing the process that runs it" if program in self._loaded else "fails before main() starts"
             )
+            if stopped := os.fsdecode(self.ffi.string(self.view.tally.stopped)):
+                cause += f", after Ocelot stopped {stopped}"
             raise Untestable(f"the code {cause}. Check its constructors and libraries, or stub what it calls.")
         self._layout = None  # the worker may have scribbled over the table too
         self.view.seed = (self.view.seed + 1) % (1 << 64)

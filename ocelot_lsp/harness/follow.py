@@ -17,11 +17,11 @@ from ocelot_lsp.frontend.preprocess import Unpreprocessable, preprocess
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.driver import RUNTIME, probes_header
 from ocelot_lsp.harness.instrument import Instrumented, instrument
-from ocelot_lsp.harness.linking import Linker, library_path
+from ocelot_lsp.harness.linking import Linker
 from ocelot_lsp.harness.options import AS_PREPROCESSED
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.project.flags import SECTIONS, Flags
-from ocelot_lsp.project.project import Project
+from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
 _SECONDS = 120
 # The rows of the marks: what any process reached, what one that ended well reached, and then one for each test.
@@ -61,7 +61,7 @@ class Follower:
         file: Path,
         functions: Sequence[str],
         *,
-        project: Project,
+        confinement: Confinement,
         flags: Flags,
         criteria: Collection[str],
         linker: Linker,
@@ -71,7 +71,8 @@ class Follower:
     ) -> None:
         self._folder = Path(tempfile.mkdtemp(dir=file.parent))
         self._observer = observer
-        self._environment = library_path(project)
+        self._sandbox = Sandbox(confinement)
+        project = confinement.project
         every = project.flags + flags
         read = partial(preprocess, project.compiler, every, project.source, file, observer)
         try:
@@ -86,17 +87,16 @@ class Follower:
         options = [*every.ours.preprocessed.words(), *SECTIONS, *AS_PREPROCESSED]
         result = run([*project.compiler.command, "-c", *options, "main.c"], cwd=self._folder, observer=observer)
         if not result.status:
-            objects = [self._folder / "main.o", *linker.objects(others)]
+            objects = [self._folder / "main.o", *linker.objects(others), confinement.support().object]
             result = linker.link([*objects, "-w", RUNTIME / "follow.c", *flags.linking.words()], self._folder / "main")
         if result.status:
             raise _unbuildable(result.complaint)
 
     def marks(self, environments: Sequence[Mapping[str, str]], rows: int) -> Marks:
         """Run the program once in each environment."""
-        marks = Marks(self._folder, self._unit, self._probed, rows)
+        marks = Marks(self._sandbox.own, self._unit, self._probed, rows)
         for environment in environments:
-            env = {**self._environment, **environment, **marks.environment}
-            run([self._folder / "main"], cwd=self._folder, env=env, observer=self._observer, seconds=_SECONDS)
+            self._sandbox.run(self._folder / "main", {**environment, **marks.environment}, self._observer, _SECONDS)
         return marks
 
 

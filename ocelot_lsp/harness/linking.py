@@ -1,6 +1,5 @@
 """Finds where each external symbol comes from: the flags and libc, another file of the project, or a stub."""
 
-import os
 import re
 import shutil
 from collections.abc import Collection, Sequence
@@ -15,7 +14,7 @@ from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.harness.options import STRICT, options_for
 from ocelot_lsp.harness.others import Others
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.project.flags import is_c_file, is_file
+from ocelot_lsp.project.flags import is_c_file
 from ocelot_lsp.project.project import Project
 
 _UNDEFINED = re.compile(r"undefined reference to [`']([^']+)'|undefined symbol: (\S+)")
@@ -26,18 +25,6 @@ _OF_SANITIZERS = re.compile(rb"(?<=\0)__(?:asan|ubsan|sanitizer)_\w+(?=\0)")
 class Linkage:
     files: tuple[Path, ...]  # other C files to build with, apart from those among the flags
     missing: frozenset[str]  # symbols that only the source itself or a stub can supply
-
-
-def library_path(project: Project) -> dict[str, str]:
-    """The environment in which a program finds the shared libraries that the flags name."""
-    folders = [
-        flag[1] if flag[0] == "-L" else str(Path(flag[0]).parent)
-        for flag in project.flags.items
-        if flag[0] == "-L" or is_file(flag)
-    ]
-    return (
-        {"LD_LIBRARY_PATH": ":".join([*folders, *filter(None, [os.environ.get("LD_LIBRARY_PATH")])])} if folders else {}
-    )
 
 
 class Linker:

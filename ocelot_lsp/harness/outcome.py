@@ -36,7 +36,7 @@ class Ending(IntEnum):
             "has undefined behaviour",
             "does not end",
             "misuses memory or asks for too much",
-            "would change files, processes or the network through a library or a linked file",
+            "would change files outside its scratch folder, use processes or the network, or read this machine's data",
             "depends on the clock, chance, an address or uninitialised memory",
         )[self]
 

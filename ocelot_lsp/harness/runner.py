@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 from ocelot_lsp.base.observer import Observer
@@ -32,19 +31,17 @@ class Runner:
         self,
         program: Program,
         scene: Scene,
-        scratch: Path,
         *,
         seed: int,
-        allowed_effects: int,
         observer: Observer,
         scripted: bool = False,
     ) -> None:
         """If `scripted`, its inputs are scripts of the scene's module."""
-        self._channel = channel = Channel(program, scene, scratch, observer, scripted=scripted)
+        self._channel = channel = Channel(program, scene, observer, scripted=scripted)
         self._program = program
         self._function = scene.function
         self._view, self._names, self._ffi = channel.view, channel.names, channel.ffi
-        self._view.seed, self._view.allowed_effects, self._view.cell_count = seed, allowed_effects, -1
+        self._view.seed, self._view.cell_count = seed, -1
         self._initial: dict[Layout, Input] = {}
         self.strict = Replays(channel, scene.function)
 

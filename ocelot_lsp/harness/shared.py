@@ -15,6 +15,7 @@ from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
 from ocelot_lsp.harness.driver import RUNTIME, Driver
 from ocelot_lsp.inputs.scene import MOST_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
 from ocelot_lsp.inputs.slots import NONE, Home, Layout, Region, Slot
+from ocelot_lsp.sandbox.support import LAUNCHER
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def protocol() -> Protocol:
     """Reading the header takes cffi a tenth of a second, so the module that it makes of it is cached."""
     import _cffi_backend
 
-    header = (RUNTIME / "turn.h").read_text() + (RUNTIME / "protocol.h").read_text()
+    header = "".join(path.read_text() for path in (LAUNCHER / "tally.h", RUNTIME / "turn.h", RUNTIME / "protocol.h"))
     module: dict[str, Any] = {}
     exec(cached(["protocol", _cffi_backend.__version__, header], lambda: _translated(header)), module)
     ffi = module["ffi"]

@@ -3,11 +3,12 @@
 import os
 import select
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
-from ocelot_lsp.base.process import POLL_SECONDS, Child
+from ocelot_lsp.base.process import POLL_SECONDS
+from ocelot_lsp.sandbox.sandbox import Confinement, Role, Sandbox
 
 _SILENT_SECONDS = 20  # a worker has a watchdog of its own, so this long a silence means that it is deadlocked
 
@@ -17,18 +18,14 @@ class WorkerDied(Exception):
 
 
 class Worker:
-    def __init__(
-        self, program: Path, memory: int, folder: Path, environment: Mapping[str, str], observer: Observer
-    ) -> None:
+    def __init__(self, program: Path, role: Role, memory: int, confinement: Confinement, observer: Observer) -> None:
         self._observer = observer
         their_requests, self._requests = os.pipe()
         self._answers, their_answers = os.pipe()
         descriptors = memory, their_requests, their_answers
-        env = {**environment, "ASAN_OPTIONS": "", "UBSAN_OPTIONS": "", "LD_BIND_NOW": "1"}
         try:
-            self._child = Child(
-                [program, *map(str, descriptors)], cwd=folder, env=env, keep_fds=descriptors, piped=False
-            )
+            command = [str(program), *map(str, descriptors)]
+            self._child = Sandbox(confinement).start(command, role, {"LD_BIND_NOW": "1"}, descriptors)
         except BaseException:
             self._close_pipes()
             raise

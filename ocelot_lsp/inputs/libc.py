@@ -2,7 +2,6 @@
 
 import ctypes
 import re
-from enum import Enum
 from functools import cache
 
 
@@ -52,51 +51,33 @@ ERRNO = "__errno_location"  # what the macro calls
 FREE = "void(void*)"
 
 
-class Effect(Enum):
-    """A kind of change to the world. The worker's system call filter has a rule for each."""
-
-    FILES = 1
-    PROCESSES = 2
-    SIGNALS = 4
-    NETWORK = 8
-    SYSTEM = 16
-    NONE = 0  # stubbed because made-up descriptors, paths and delays make a test depend on its surroundings
-
-
-# Their result is 0 or -1.
-STATUS = {
-    Effect.FILES: _names(
+# The calls that are stubbed: they could do harm, or made-up descriptors, paths and delays would tie a test to the
+# machine. The result of these is 0 or -1.
+STATUS = (
+    _names(
         "remove unlink unlinkat rmdir rename renameat mkdir mkdirat mkfifo mknod link linkat symlink symlinkat chmod"
         " fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimens shm_unlink"
+        " execl execlp execle execv execvp execve execvpe fexecve daemon kill killpg sigqueue"
+        " connect bind listen shutdown setsockopt"
+        " mount umount umount2 reboot chroot setuid setgid sethostname settimeofday clock_settime"
+        " close fsync fdatasync flock access closedir chdir fchdir usleep nanosleep pause tcsetattr gethostname"
     )
-    | _with_large_files("truncate ftruncate"),
-    Effect.PROCESSES: _names("execl execlp execle execv execvp execve execvpe fexecve daemon"),
-    Effect.SIGNALS: _names("kill killpg sigqueue"),
-    Effect.NETWORK: _names("connect bind listen shutdown setsockopt"),
-    Effect.SYSTEM: _names("mount umount umount2 reboot chroot setuid setgid sethostname settimeofday clock_settime"),
-    Effect.NONE: _names(
-        "close fsync fdatasync flock access closedir chdir fchdir usleep nanosleep pause tcsetattr gethostname"
+    | _with_large_files("truncate ftruncate")
+    | FILLS_STRUCT
+)
+# The result of these is a count of bytes, or -1.
+TRANSFER = _names("send sendto recv recvfrom read write readlink") | _with_large_files("pread pwrite")
+HARMFUL = (
+    STATUS
+    | TRANSFER
+    | _with_large_files("fopen freopen open openat creat mkstemp mkostemp fcntl lseek readdir")
+    | _names(
+        "mkdtemp shm_open system popen pclose fork vfork posix_spawn posix_spawnp wait waitpid"
+        " socket accept accept4 sendmsg recvmsg getaddrinfo gethostbyname syslog vsyslog ioctl"
+        " sleep alarm getenv secure_getenv isatty fdopen dup2 writev readv poll select opendir getpwnam getpwuid"
     )
-    | FILLS_STRUCT,
-}
-# Their result is a count of bytes, or -1.
-TRANSFER = {
-    Effect.NETWORK: _names("send sendto recv recvfrom"),
-    Effect.NONE: _names("read write readlink") | _with_large_files("pread pwrite"),
-}
-OTHER = {
-    Effect.FILES: _with_large_files("fopen freopen open openat creat mkstemp mkostemp") | _names("mkdtemp shm_open"),
-    Effect.PROCESSES: _names("system popen pclose fork vfork posix_spawn posix_spawnp wait waitpid"),
-    Effect.NETWORK: _names("socket accept accept4 sendmsg recvmsg getaddrinfo gethostbyname syslog vsyslog"),
-    Effect.SYSTEM: _names("ioctl"),
-    Effect.NONE: _names("sleep alarm getenv isatty fdopen dup2 writev readv poll select opendir getpwnam getpwuid")
-    | _with_large_files("fcntl lseek readdir"),
-}
-HARMFUL = {name: effect for table in (STATUS, TRANSFER, OTHER) for effect, names in table.items() for name in names}
-
-
-def is_among(table: dict[Effect, frozenset[str]], name: str) -> bool:
-    return any(name in names for names in table.values())
+)
+NAMED_LIKE_STRUCTS = _with_large_files("stat flock")
 
 
 def is_stateless(name: str) -> bool:

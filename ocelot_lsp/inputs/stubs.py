@@ -88,7 +88,7 @@ class Stub:
     @property
     def transfer_limit(self) -> str:
         """For `read`, `write` and their kin: the parameter that the result may not exceed."""
-        is_transfer = self.way is Way.REDIRECTED and libc.is_among(libc.TRANSFER, self.name)
+        is_transfer = self.way is Way.REDIRECTED and self.name in libc.TRANSFER
         return self.signature.parameters[2].name if is_transfer else ""
 
     @property
@@ -101,7 +101,7 @@ class Stub:
         """What the real function is known to return."""
         if self.way is not Way.REDIRECTED or self.name not in libc.HARMFUL or not self.signature.result.signed:
             return None
-        return -1, 0 if libc.is_among(libc.STATUS, self.name) else (1 << 31) - 1
+        return -1, 0 if self.name in libc.STATUS else (1 << 31) - 1
 
     @property
     def reply(self) -> list[tuple[str, CType]]:

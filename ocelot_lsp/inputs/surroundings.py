@@ -80,7 +80,7 @@ def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:
 
 def _beyond_macros(unit: Unit, names: Collection[str]) -> frozenset[str]:
     """The harmless ones that no macro can turn away, since it would also rename a struct, as that of `stat`."""
-    harmless = (name for name in names if libc.HARMFUL.get(name) is libc.Effect.NONE)
+    harmless = (name for name in names if name in libc.NAMED_LIKE_STRUCTS)
     tags = (name for name in harmless if re.search(rb"struct %b\b" % name.encode(), unit.preprocessed.text))
     return named_not_called(unit, frozenset(tags))
 

@@ -10,14 +10,14 @@ from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.base.templates import Templates
-from ocelot_lsp.harness.linking import library_path
 from ocelot_lsp.harness.options import STRICT, options_for
 from ocelot_lsp.harness.others import Others
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.recipe import Recipe
-from ocelot_lsp.output.verdicts import CHECK_ENVIRONMENT, Verdict, verdicts_in
+from ocelot_lsp.output.suite_runner import SuiteRun, Verdict, run_suite
 from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
 _NAME = "ocelot_suite.c"
 _PROMOTED_WARNING = re.compile(r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]+)=?[\],]")
@@ -25,7 +25,7 @@ _SANITIZER_ERROR = re.compile(
     r"(?:runtime error|ERROR: AddressSanitizer): (.*?)(?: on (?:unknown )?address.*)?$", re.MULTILINE
 )
 _RUNS_TO_TRUST = 12  # a coin flip passes them all once in 4,000 times
-_FOR_FINDINGS = {"CK_DEFAULT_TIMEOUT": "1", "ASAN_OPTIONS": "symbolize=0", "UBSAN_OPTIONS": "", "LSAN_OPTIONS": ""}
+_FOR_FINDINGS = {"CK_DEFAULT_TIMEOUT": "1", "ASAN_OPTIONS": "symbolize=0"}
 _FOR_AUDITS = {
     "ASAN_OPTIONS": "exitcode=99:symbolize=0:malloc_context_size=2:allocator_may_return_null=1",
     "UBSAN_OPTIONS": "exitcode=99:symbolize=0",
@@ -61,7 +61,7 @@ class Trial:
         others: Others,
         source: Path,
         templates: Templates,
-        scratch: Path,
+        confinement: Confinement,
         observer: Observer,
     ) -> None:
         """`source` is what the tests are to be built with: the source itself, or a copy of its unsaved text."""
@@ -70,7 +70,9 @@ class Trial:
         self._recipe = recipe
         self._templates = templates
         self._observer = observer
-        self._folder = Path(tempfile.mkdtemp(dir=scratch))
+        self._folder = Path(tempfile.mkdtemp(dir=confinement.scratch))
+        self._confinement = confinement
+        self._sandbox = Sandbox(confinement)  # one for all runs, which shows a test that cannot be run twice
         self._test_file = form.path
         # The scratch copy reaches the source through a link, so that no odd character of its path stands in C.
         (self._folder / "source").symlink_to(source.parent)
@@ -98,6 +100,7 @@ class Trial:
         self, recipe: Recipe, file: TestFile, objects: Sequence[Path], options: Sequence[str], more: Sequence[str]
     ) -> Failure | None:
         *compiles, link = recipe.commands(self.copy(file).name, objects, self.flags)
+        link.append(str(self._confinement.support().object))
         saved = str(self._form.project.source)
         for words in (*([*each, *self._near.words()] for each in compiles), [*link, *more, "-pipe", "-o", "suite"]):
             command = [str(self._source) if word == saved else word for word in (*words, *options)]
@@ -110,13 +113,15 @@ class Trial:
 
     def unexpected(self, tests: Mapping[str, Sequence[str]]) -> dict[str, str]:
         """Run the tests, which are listed by block. Return why each does not end as the form expects."""
-        verdicts = {each.test: each for block in tests for each in self.run(block)}
         found = {}
-        for name in (name for names in tests.values() for name in names):
-            if name not in verdicts:
-                found[name] = "it did not run"
-            elif (verdicts[name].status != "passed") != self._form.expects_failure:
-                found[name] = verdicts[name].message
+        for block, names in tests.items():
+            ran = self._run(block, _FOR_FINDINGS if self._form.expects_failure else {})
+            verdicts = {each.test: each for each in ran.verdicts}
+            for name in names:
+                if name not in verdicts:
+                    found[name] = ran.problem or "it did not run"
+                elif (verdicts[name].status != "passed") != self._form.expects_failure:
+                    found[name] = verdicts[name].message
         return found
 
     def unsteady(self, tests: Mapping[str, Sequence[str]]) -> dict[str, str]:
@@ -126,7 +131,7 @@ class Trial:
 
     def recorded_values(self, file: TestFile, cases: Sequence[str]) -> dict[int, set[str]]:
         """Run a copy whose assertions record wrong values (see `expected.reporting`). Return those, by number."""
-        records = self._folder / "recorded"
+        records = self._sandbox.own / "recorded"
         records.write_bytes(b"")
         for name, part in ("reporting.h", "declarations"), ("reporting.c", "definitions"):
             (self._folder / name).write_text(self._templates.render("reporting.c.j2", part=part))
@@ -162,7 +167,8 @@ class Trial:
     def _not_passing(self, block: str, names: Sequence[str], *, detect_leaks: bool) -> dict[str, str]:
         """Where LeakSanitizer cannot work, as under a debugger, no test counts as leaking."""
         options = _FOR_AUDITS | {"ASAN_OPTIONS": f"{_FOR_AUDITS['ASAN_OPTIONS']}:detect_leaks={detect_leaks:d}"}
-        verdicts, errors = self._run(block, options)
+        ran = self._run(block, options)
+        verdicts, errors = ran.verdicts, ran.process.errors
         if detect_leaks and "LeakSanitizer has encountered a fatal error" in errors:
             return self._not_passing(block, names, detect_leaks=False)
         passed = {each.test for each in verdicts if each.status == "passed"}
@@ -172,14 +178,9 @@ class Trial:
             name: f"under the sanitizers: {why.get(name, 'it did not run')}" for name in names if name not in passed
         }
 
-    def run(self, block: str) -> list[Verdict]:
+    def run(self, block: str) -> Sequence[Verdict]:
         """Run one block's tests, once the file is built."""
-        return self._run(block, _FOR_FINDINGS if self._form.expects_failure else {})[0]
+        return self._run(block, _FOR_FINDINGS if self._form.expects_failure else {}).verdicts
 
-    def _run(self, block: str, options: Mapping[str, str]) -> tuple[list[Verdict], str]:
-        log = self._folder / "log"
-        log.write_bytes(b"")
-        env = CHECK_ENVIRONMENT | library_path(self._recipe.project)
-        env |= {"CK_RUN_CASE": block, "CK_LOG_FILE_NAME": str(log), **options}
-        result = run([self._folder / "suite"], cwd=self._folder, env=env, observer=self._observer)
-        return verdicts_in(log.read_bytes(), _NAME), result.errors
+    def _run(self, block: str, env: Mapping[str, str]) -> SuiteRun:
+        return run_suite(self._folder / "suite", _NAME, self._sandbox, {"CK_RUN_CASE": block, **env}, self._observer)

@@ -20,6 +20,7 @@ from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project, open_project
 from ocelot_lsp.project.settings import FILE_NAME
 from ocelot_lsp.project.toolchain import check_flags, host_compiler
+from ocelot_lsp.sandbox.support import build_support
 
 _MOST_SOURCES = 8  # of a folder, that are compiled with their flags
 _SECONDS = 60
@@ -54,10 +55,11 @@ class _Checkup:
             ("system", self._system, ()),
             ("project", self._settings, ("system",)),
             ("compiler", self._compiler, ("project",)),
+            ("sandbox", self._sandbox, ("compiler",)),
             ("sanitizers", self._sanitizers, ("compiler",)),
             ("Check", self._check, ("compiler",)),
             ("flags", self._flags, ("compiler",)),
-            ("generation", self._generation, ("sanitizers", "Check")),
+            ("generation", self._generation, ("sandbox", "sanitizers", "Check")),
         )
         for subject, step, needs in steps:
             if lacking := [need for need in needs if need not in self._passed]:
@@ -88,6 +90,20 @@ class _Checkup:
         self._try("plain", Flags(), "Install the C library's headers (on Debian: apt install libc6-dev).")
         version = run([*self._project.compiler.command, "--version"], seconds=_SECONDS).output.decode(errors="replace")
         return next(iter(version.splitlines()), self._project.compiler.name)
+
+    def _sandbox(self) -> str:
+        support = build_support(self._project.compiler, self._scratch)
+        if not support.has_landlock:
+            return (
+                "seccomp, but Landlock is missing, so code that writes a file gets no test."
+                " It needs Linux 5.13, with landlock in the lsm= boot option"
+            )
+        if not support.has_supervisor:
+            return (
+                "Landlock and seccomp, but seccomp's user notification is missing, so code that writes a file"
+                " gets no test. A container may be using it, or kernel.yama.ptrace_scope is above 1"
+            )
+        return "Landlock and seccomp confine the code under test"
 
     def _sanitizers(self) -> str:
         self._try(

@@ -11,7 +11,6 @@ from ocelot_lsp.harness.follow import FIRST_TEST_ROW, PASSED_ROW, REACHED_ROW, F
 from ocelot_lsp.harness.instrument import instrument
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.output.report import FailureReport
-from ocelot_lsp.output.verdicts import CHECK_ENVIRONMENT
 from ocelot_lsp.output.written import Edit, case_names_in, edited
 from ocelot_lsp.pipeline.delivery import Delivery
 from ocelot_lsp.pipeline.draft import Draft
@@ -48,7 +47,7 @@ def by_kept_tests(
     follower = Follower(
         draft.trial.copy(draft.scratch(bodies), as_one_unit=True),
         list(names.values()),
-        project=recipe.project,
+        confinement=tools.confinement,
         flags=recipe.extra + draft.trial.flags,
         criteria=request.criteria,
         linker=tools.linker,
@@ -57,7 +56,7 @@ def by_kept_tests(
         observer=tools.observer,
     )
     cases = (case for body in bodies.values() for case in case_names_in(body))
-    marks = follower.marks([CHECK_ENVIRONMENT | {"CK_RUN_CASE": case} for case in cases], FIRST_TEST_ROW + len(tests))
+    marks = follower.marks([{"CK_RUN_CASE": case} for case in cases], FIRST_TEST_ROW + len(tests))
     return {
         test.name: marks.covered(names[block.function], row) for row, (block, test) in enumerate(tests, FIRST_TEST_ROW)
     }

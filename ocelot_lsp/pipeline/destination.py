@@ -37,7 +37,7 @@ def trial_for(form: Form, recipe: Recipe, subject: Subject, tools: Tools) -> Tri
         others=tools.linker.others,
         source=subject.file,
         templates=tools.templates,
-        scratch=tools.scratch,
+        confinement=tools.confinement,
         observer=tools.observer,
     )
 

@@ -12,8 +12,8 @@ from ocelot_lsp.output.expected import Expectation, expectations_of, reporting, 
 from ocelot_lsp.output.markers import Block, TestFile
 from ocelot_lsp.output.report import ChangeReport, FailureReport
 from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.output.suite_runner import Verdict
 from ocelot_lsp.output.titles import outcome_of_literal
-from ocelot_lsp.output.verdicts import Verdict
 from ocelot_lsp.output.written import (
     Call,
     Definition,

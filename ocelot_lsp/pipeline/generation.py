@@ -51,7 +51,7 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
 
     tools.observer.progress(f"Reading {project.source.name}", 0.0)
     claims = tools.pool.submit(claims_of, project.compiler, tools.check, tools.scratch)
-    builder = Builder(project, tools.linker, tools.scratch, tools.pool, tools.observer)
+    builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
     tools.pool.submit(protocol)
     tools.pool.submit(import_module, "ocelot_lsp.pipeline.producing")
     source = read_subject(request, tools, [block.function for block in form.existing.blocks if block.holds_tests])

@@ -13,12 +13,12 @@ from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.driver import RUNTIME
-from ocelot_lsp.harness.linking import library_path
 from ocelot_lsp.harness.options import AS_PREPROCESSED
-from ocelot_lsp.output.verdicts import CHECK_ENVIRONMENT
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.tools import Tools
+from ocelot_lsp.project.environment import library_path
 from ocelot_lsp.project.flags import SECTIONS, Flags
+from ocelot_lsp.sandbox.sandbox import Sandbox
 
 _SECONDS = 120
 
@@ -39,6 +39,7 @@ class UserProgram:
         including = re.compile(rf'(?m)^\s*#\s*include\s*"(.*/)?{re.escape(project.source.name)}"')
         self._includer = next((file for file in files if including.search(decode(read(file)))), None)
         self._plain = [file for file in files if file != self._includer]
+        self._has_made_up_arguments = any(b"ocelot:begin" in read(file) for file in files)
 
     def _objects(self) -> list[Path]:
         return self._tools.linker.others.objects(self._plain, self._flags.compiling.words(), keep_main=True)
@@ -69,11 +70,17 @@ class UserProgram:
         if result.status:
             raise OcelotError(f"Cannot compile {self.name}: {result.complaint}. Mend that first.")
         program: list[str | Path] = [self.folder / "probed.o", *self._objects(), "-w", RUNTIME / runtime]
+        if self._has_made_up_arguments:
+            program.append(self._tools.confinement.support().object)
         libraries = self._flags.linking.words()
         others = linker.completing([*program, *libraries], self._request.link).files
         if (result := linker.link([*program, *linker.objects(others), *libraries], self.folder / "main")).status:
             raise OcelotError(f"Cannot link {self.name}: {result.complaint}. It needs a main, and perhaps --link.")
 
     def run(self, environment: Mapping[str, str]) -> Finished:
-        env = CHECK_ENVIRONMENT | library_path(self._project) | {"CK_VERBOSITY": "normal", **environment}
-        return run([self.folder / "main"], cwd=self.folder, env=env, observer=self._tools.observer, seconds=_SECONDS)
+        """The user's own code runs as they would run it. It is confined if it holds tests that Ocelot wrote."""
+        program, observer = self.folder / "main", self._tools.observer
+        if self._has_made_up_arguments:
+            return Sandbox(self._tools.confinement, self.folder).run(program, environment, observer, _SECONDS)
+        env = {**library_path(self._project.flags), **environment}
+        return run([program], cwd=self.folder, env=env, observer=observer, seconds=_SECONDS)

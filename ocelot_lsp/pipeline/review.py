@@ -7,8 +7,8 @@ from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.range_checks import RULED_OUT, checking_ranges
 from ocelot_lsp.output.report import FailureReport
 from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.output.suite_runner import Verdict
 from ocelot_lsp.output.tests import SKELETON_REMARK
-from ocelot_lsp.output.verdicts import Verdict
 from ocelot_lsp.output.written import case_names_in, tests_in
 from ocelot_lsp.pipeline.draft import Draft
 from ocelot_lsp.pipeline.failures import Change, accept, calls_of, changes_in, failure_reports

@@ -43,7 +43,7 @@ class Rig:
 @contextmanager
 def rig_for(request: Request, observer: Observer) -> Iterator[Rig]:
     with tools_for(request, observer, Workspace()) as tools:
-        builder = Builder(request.project, tools.linker, tools.scratch, tools.pool, tools.observer)
+        builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
         subject = read_subject(request, tools, ())
         planned = plan_targets(request, subject)
         for name, problem in planned.problems.items():

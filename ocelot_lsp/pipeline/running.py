@@ -9,7 +9,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.provisions import provisions_of
-from ocelot_lsp.output.verdicts import Verdict
+from ocelot_lsp.output.suite_runner import Verdict
 from ocelot_lsp.pipeline.destination import form_of, trial_for
 from ocelot_lsp.pipeline.locating import FoundTest
 from ocelot_lsp.pipeline.neighbours import with_provisions_of

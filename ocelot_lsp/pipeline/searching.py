@@ -8,7 +8,6 @@ from ocelot_lsp.base.files import encode
 from ocelot_lsp.harness.build import Program
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.pipeline.aims import Aims
 from ocelot_lsp.pipeline.request import Request
@@ -32,16 +31,7 @@ def searching(
     """`report` is told what is covered, from time to time."""
     function = plan.scene.function
     seed = int.from_bytes(hashlib.sha256(encode(f"{request.seed} {function.name}")).digest()[:8], "little")
-    effects = sum({libc.HARMFUL[name].value for name in request.allow})
-    with Runner(
-        program,
-        plan.scene,
-        tools.scratch,
-        scripted=scripted,
-        seed=seed,
-        allowed_effects=effects,
-        observer=tools.observer,
-    ) as runner:
+    with Runner(program, plan.scene, scripted=scripted, seed=seed, observer=tools.observer) as runner:
         archive = Archive(runner, aims.goals)
         budget = Budget(runner, request.seconds, request.evaluations, lambda: aims.are_met(archive.covered))
         yield Context(

@@ -169,7 +169,7 @@ def _with_preconditions(
 
 
 def _check_names(request: Request, unit: Unit, surroundings: Surroundings) -> None:
-    for name in sorted({*request.allow} - libc.HARMFUL.keys()):
+    for name in sorted({*request.allow} - libc.HARMFUL):
         hint = did_you_mean(name, libc.HARMFUL) or " The manual lists those that are."
         raise UsageError(f"Cannot allow '{name}': it is not one of the calls that Ocelot stops.{hint}")
     for name in request.stub:

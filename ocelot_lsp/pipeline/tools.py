@@ -15,6 +15,7 @@ from ocelot_lsp.harness.linking import Linker
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.toolchain import check_flags
+from ocelot_lsp.sandbox.sandbox import Confinement
 
 _THREADS = 6  # each only waits for a compiler
 
@@ -27,6 +28,7 @@ class Tools:
     workspace: Workspace
     templates: Templates
     linker: Linker
+    confinement: Confinement
 
     @cached_property
     def check(self) -> Flags:
@@ -38,9 +40,9 @@ def tools_for(request: Request, observer: Observer, workspace: Workspace) -> Ite
     """Leaving the block ends what still runs beside it."""
     with scratch_folder() as scratch, ThreadPoolExecutor(_THREADS) as pool:
         stoppable, templates = Stoppable(observer), Templates(request.template)
+        linker = Linker(request.project, scratch, templates, stoppable)
+        confinement = Confinement(request.project, request.allow, scratch)
         try:
-            yield Tools(
-                scratch, pool, stoppable, workspace, templates, Linker(request.project, scratch, templates, stoppable)
-            )
+            yield Tools(scratch, pool, stoppable, workspace, templates, linker, confinement)
         finally:
             stoppable.stop()

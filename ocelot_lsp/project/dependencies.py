@@ -108,7 +108,7 @@ def _search_folders(compiler: Compiler, flags: Flags) -> list[Path]:
 def libraries_of(flags: Flags) -> list[Path]:
     """Return the objects, libraries and linker scripts that the flags name, in each place where they may be."""
     folders = [*(Path(flag[1]) for flag in flags.items if flag[0] == "-L"), *library_folders()]
-    files = []
+    files: list[Path] = []
     for flag in flags.linking.items:
         if flag[0] == "-l":
             names = [flag[1][1:]] if flag[1].startswith(":") else [f"lib{flag[1]}.so", f"lib{flag[1]}.a"]

@@ -4,7 +4,7 @@ import os
 import resource
 from pathlib import Path
 
-from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.flags import Flags, is_file
 
 _INCLUDE_VARIABLES = {"CPATH": "-I", "C_INCLUDE_PATH": "-isystem"}  # each with the option that it acts as
 _LIBRARY_VARIABLES = ("LIBRARY_PATH", "LD_LIBRARY_PATH")
@@ -36,6 +36,14 @@ def include_flags() -> Flags:
 
 def library_folders() -> list[Path]:
     return [folder for name in _LIBRARY_VARIABLES for folder in _folders_in(name)]
+
+
+def library_path(flags: Flags) -> dict[str, str]:
+    """Return the environment in which a program finds the shared libraries that the flags name."""
+    folders = [flag[1] for flag in flags.items if flag[0] == "-L"]
+    folders += (str(Path(flag[0]).parent) for flag in flags.items if is_file(flag))
+    folders += map(str, _folders_in("LD_LIBRARY_PATH"))
+    return {"LD_LIBRARY_PATH": ":".join(folders)} if folders else {}
 
 
 def build_environment() -> str:

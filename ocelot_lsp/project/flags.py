@@ -69,6 +69,11 @@ class Flags:
         return words
 
     @property
+    def paths(self) -> list[str]:
+        """The files and folders that they name."""
+        return [flag[-1] for flag in self.items if is_file(flag) or flag[0] in _PATH_OPTIONS]
+
+    @property
     def compiling(self) -> "Flags":
         """All but the linker's flags."""
         return self.where(lambda flag: not is_file(flag) and not _LINKER.match(flag[0]))

@@ -66,7 +66,8 @@ def builds_for_host(compiler: Compiler, flags: Flags) -> bool:
     targets = flags.where(lambda flag: re.match(r"--?target", flag[0]))
     command = [*compiler.command, *targets.words(), "-dumpmachine"]
     key = [compiler.identity, *command]
-    if not (answer := fetch(key)) and (answer := run(command).output):
+    answer = fetch(key) or run(command).output
+    if answer:
         store(key, answer)
     machine = answer.decode(errors="replace")
     return machine.startswith(platform.machine()) and platform.system().lower() in machine

@@ -5,13 +5,13 @@
 
 #include "probes.c"
 #include "world.c"
+#include "scratch.c"
 #include "input.c"
 #include "invariants.c"
 #include "run.c"
 #include "script.c"
 #include "made.c"
 #include "faults.c"
-#include "confine.c"
 #include "serve.c"
 
 #include "arena.c"
@@ -40,7 +40,6 @@ static void start_worker(void)
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     setrlimit(RLIMIT_AS, &(struct rlimit){ADDRESS_SPACE, ADDRESS_SPACE});
     open_arena();
-    confine(shared->allowed_effects);
     start_watchdog(HUNG_TICKS);
 }
 

@@ -173,7 +173,7 @@ struct oc_sight {
 };
 
 struct oc_shared {
-    uint32_t allowed_effects;
+    struct oc_tally tally; /* the launcher expects it first */
     int32_t count, careful, learn, measure, plain, oddness, variant, timed_out;
     int32_t hunting;    /* for faults: the climber reports each new one, and a careful run looks for leaks */
     int32_t only_fill;  /* a replay's variant changes nothing but uninitialised memory */

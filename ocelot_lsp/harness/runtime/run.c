@@ -124,6 +124,8 @@ static enum oc_ending run(const uint64_t *words, void (*calls)(void))
     touched_count = exit_status = in_library_free = taking_variadic = 0;
     fault.kind = OC_FAULT_NONE, fault.region = -1;
     reset_world();
+    empty_scratch_folders();
+    uint32_t refusals = shared->tally.refusals;
     int ending = sigsetjmp(escape, 0) - 1;
     if (ending < 0) {
         guarded = 1;
@@ -133,6 +135,8 @@ static enum oc_ending run(const uint64_t *words, void (*calls)(void))
         running = guarded = 0;
         ending = OC_RETURNED;
     }
+    if (shared->tally.refusals != refusals && ending <= OC_ABORTED)
+        ending = OC_HARMFUL; /* outside the sandbox it would go another way */
     look_back();
     step_limit = limit;
     if (making) /* a test cannot expect that its set-up fails, or its cleaning up */

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
@@ -20,6 +21,7 @@
 #include <unistd.h>
 
 #include "probes.h"
+#include "tally.h"
 #include "turn.h"
 #include "protocol.h"
 

@@ -60,6 +60,7 @@ int main(int argc, char **argv)
     postponed = reserve(OC_MAX_SLOTS, sizeof *postponed);
     active = reserve(OC_MAX_SLOTS, sizeof *active);
     slot_run = reserve(OC_MAX_SLOTS, sizeof *slot_run);
+    find_scratch_folders();
     catch_everything();
     start_worker();
 #ifdef STACK_ADDRESS

@@ -6,13 +6,13 @@
 
 #include "probes.c"
 #include "world.c"
+#include "scratch.c"
 #include "input.c"
 #include "invariants.c"
 #include "run.c"
 #include "script.c"
 #include "made.c"
 #include "faults.c"
-#include "confine.c"
 #include "serve.c"
 #include "undo.c"
 
@@ -200,7 +200,7 @@ static void describe_memory(void)
 
 static void vary_surroundings(void)
 {
-    static const char *const names[] = {"one", "second", "the-third"}, *const zones[] = {"UTC0", "EAST-9:30", "WEST11"};
+    static const char *const names[] = {"one", "second", "the-third"};
     KEPT int taken[MOST_VARIANTS], taken_count;
     junk = shared->variant;
     variant = shared->only_fill ? 0 : junk;
@@ -210,7 +210,7 @@ static void vary_surroundings(void)
         close(taken[--taken_count]);
     while (taken_count < (int)variant && taken_count < MOST_VARIANTS)
         taken[taken_count++] = dup(STDERR_FILENO);
-    setenv("TZ", zones[variant % 3], 1);
+    vary_scratch_folder();
     for (size_t size = 16; size <= 512 && variant; size += 16) /* and this the addresses of what is allocated next */
         for (uint64_t i = 0; i < variant; i++)
             __asm__ volatile("" : : "r"(__real_malloc(size)));
@@ -249,7 +249,6 @@ static _Noreturn void replay_in_child(void)
 {
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         dup2(memfd_create("printed", 0), descriptor);
-    confine(shared->allowed_effects);
     while (replay() == OC_RETURNED && !called_out && bytes_allocated < MOST_LEFT_BEHIND && restore_variables()) {
         answer(OC_DONE);
         if (next_command() == OC_LOAD)

@@ -1,5 +1,7 @@
-/* The clock, the process and chance, as the code under test sees them.
+/* The clock, the process, the host and chance, as the code under test sees them.
  * The search always gets variant 0. Replays vary it, to show which results depend on these. */
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
 
 KEPT uint64_t variant, chance, ticks;
 KEPT int unstable_calls;
@@ -62,3 +64,50 @@ pid_t __wrap_getpid(void) { return identity(4242); }
 pid_t __wrap_getppid(void) { return identity(4141); }
 uid_t __wrap_getuid(void) { return identity(0); }
 uid_t __wrap_geteuid(void) { return identity(0); }
+gid_t __wrap_getgid(void) { return identity(0); }
+gid_t __wrap_getegid(void) { return identity(0); }
+long __wrap_gethostid(void) { return identity(4343); }
+int __wrap_get_nprocs(void) { return identity(2); }
+int __wrap_get_nprocs_conf(void) { return identity(2); }
+
+long __real_sysconf(int);
+long __wrap_sysconf(int name)
+{
+    int is_of_host = name == _SC_NPROCESSORS_CONF || name == _SC_NPROCESSORS_ONLN || name == _SC_PHYS_PAGES ||
+                     name == _SC_AVPHYS_PAGES || name == _SC_OPEN_MAX || name == _SC_CHILD_MAX || name == _SC_ARG_MAX ||
+                     (name >= _SC_LEVEL1_ICACHE_SIZE && name <= _SC_LEVEL4_CACHE_LINESIZE);
+    return is_of_host && running ? identity(64) : __real_sysconf(name);
+}
+
+static char *name_of_host(void)
+{
+    static const char *const names[] = {"alpha", "b.example", "the-third-host"};
+    unstable_calls++;
+    return (char *)names[variant % COUNT(names)];
+}
+
+char *__wrap_getlogin(void) { return name_of_host(); }
+
+int __wrap_gethostname(char *name, size_t size)
+{
+    if (strlen(name_of_host()) >= size)
+        return errno = ENAMETOOLONG, -1;
+    strcpy(name, name_of_host());
+    return 0;
+}
+
+int __wrap_uname(struct utsname *system)
+{
+    *system = (struct utsname){.sysname = "Linux"};
+    char *fields[] = {system->nodename, system->release, system->version, system->machine};
+    for (size_t i = 0; i < COUNT(fields); i++)
+        strcpy(fields[i], name_of_host());
+    return 0;
+}
+
+int __wrap_sysinfo(struct sysinfo *system)
+{
+    long value = identity(4444);
+    *system = (struct sysinfo){value, {value, value, value}, value, value, value, value, value, value, value, .mem_unit = 1};
+    return 0;
+}

@@ -1,0 +1,1 @@
+"""Confines every program that runs made-up arguments."""

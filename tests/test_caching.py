@@ -23,7 +23,7 @@ def test_a_changed_header_or_flag_is_noticed(write):
     results = []
     for rate, bonus in (1, 10), (2, 10), (2, 20), (1, 10):
         write("rate.h", f"#define RATE {rate}\n")
-        report = ocelot_lsp.generate(source, link=[other], flags=[f"-DBONUS={bonus}"])
+        report = ocelot_lsp.generate(source, link=[other], flags=[f"-DBONUS={bonus}"], replace=True)
         results += re.findall(r"price\(\), (\d+)", report.test_file.read_text())
 
     assert results == ["111", "212", "222", "111"]

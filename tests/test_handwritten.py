@@ -104,7 +104,7 @@ def test_an_edited_block_gets_only_what_it_misses(source, write):
     ocelot_lsp.generate(source, "money_add", output=check, ranges="a=1..5")
     check.write_text(check.read_text().replace("static TCase *money_add", "/* mine */\nstatic TCase *money_add"))
     report = ocelot_lsp.generate(source, "money_add", output=check)
-    assert report.functions[0].summary == "1 test, 2 of 2 branches"
+    assert report.functions[0].summary.startswith("3 tests (1 new), 2 of 2 branches")
     assert build_as_reported(report) == 4 and "/* mine */" in check.read_text()
 
 

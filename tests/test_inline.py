@@ -106,7 +106,7 @@ def test_edited_inline_tests_stay(write):
     ocelot_lsp.generate(source, "clamp", inline=True, ranges="x=0..5")
     source.write_text(source.read_text().replace("END_TEST", "END_TEST /* mine */"))
     report = ocelot_lsp.generate(source, "clamp", inline=True)
-    assert report.functions[0].summary == "1 test, 2 of 2 branches"
+    assert report.functions[0].summary.startswith("2 tests (1 new), 2 of 2 branches")
     assert "/* mine */" in source.read_text() and build_as_reported(report) == 2
 
 

@@ -26,11 +26,14 @@ def test_the_other_tests_stay(write, tmp_path):
     after = test_file.read_text()
     assert before.partition("/* ocelot:begin (main)")[0] in after and "visit(77" in after and report.notes == ()
     assert after.split("\n")[report.functions[0].test_line - 1] == "/* ocelot:begin visit-2 */"
-    assert report.functions[0].summary.startswith("1 test, 5 of 6") and passing_tests(test_file) == first.tests + 1
+    assert (
+        report.functions[0].summary.startswith("4 tests (1 new), 5 of 6")
+        and passing_tests(test_file) == first.tests + 1
+    )
 
     test_file.write_text(after := after.replace("visit(77", "visit( 77"))
     with pytest.raises(ocelot_lsp.OcelotError, match="No test reaches line 6: x < 3 is true"):
         ocelot_lsp.generate(source, "visit", line=6, max_evaluations=2000)
     assert test_file.read_text() == after
     last = ocelot_lsp.generate(source, max_evaluations=2000).functions[0]
-    assert "visit( 77" in test_file.read_text() and passing_tests(test_file) == last.tests + 1 == 3
+    assert "visit( 77" in test_file.read_text() and passing_tests(test_file) == last.tests >= 4

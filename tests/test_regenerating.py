@@ -100,9 +100,9 @@ def test_a_formatter_makes_no_edit(source, style):
 
 def test_a_new_range_replaces_the_unedited_tests_that_it_rules_out(source):
     path = generate(source, ["sign"]).test_file
-    report = generate(source, ["sign"], ranges=["x=-50..-20, 0..9"])
+    report = generate(source, ["sign"], ranges=["x=-20,0,1,2"])
 
-    assert all(-50 <= x <= -20 or 0 <= x <= 9 for x in map(int, re.findall(r"sign\((-?\d+)\)", path.read_text())))
+    assert all(x in (-20, 0, 1, 2) for x in map(int, re.findall(r"sign\((-?\d+)\)", path.read_text())))
     assert (report.functions[0].tests, report.functions[0].new_tests) == (3, 1)
     assert any(note.startswith("Removed sign_returns_minus_1: its inputs are outside") for note in report.notes)
 

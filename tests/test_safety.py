@@ -285,7 +285,9 @@ def test_a_kernel_that_lacks_a_guard_lets_no_write_through(write, victim, tmp_pa
 
     assert "1 of 2 branches" in without("generate", source, "--link", other)
     assert "2 of 2 tests passed" in without("run", "--sanitize", "--lcov", "counts.info")
-    caller_of(write, "return how;", with_victim(victim, "__attribute__((constructor)) void f(void) { remove(VICTIM); }"))
+    caller_of(
+        write, "return how;", with_victim(victim, "__attribute__((constructor)) void f(void) { remove(VICTIM); }")
+    )
     without("run")
     assert victim.read_text() == "precious"
     assert words in " ".join(without("doctor").split())

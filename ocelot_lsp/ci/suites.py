@@ -34,7 +34,8 @@ class Suite:
 
     def allowed(self) -> list[str]:
         """Return the calls that its tests were written to really make."""
-        return sorted({name for block in self.form().existing.blocks for name in provisions_of(block).allow})
+        recorded = (name for block in self.form().existing.blocks for name in provisions_of(block).allow)
+        return sorted({*recorded, *self.project.settings.allow})
 
 
 def find_suites(paths: Sequence[Path], flags: Sequence[str]) -> list[Suite]:

@@ -2,6 +2,7 @@
 
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.editing import Edits
 
 _COUNT_AT = {"memcpy": 3, "memmove": 3, "memset": 3, "strncpy": 3}
@@ -37,6 +38,17 @@ def probe_edge(node: Node, goal: int, edits: Edits) -> bool:
     else:
         return False
     return True
+
+
+def probe_returned_addresses(function: Function, edits: Edits) -> None:
+    """No sanitizer sees a function return the address of a local, and gcc returns NULL in its place."""
+    result, nodes = function.signature.result, list(function.body.walk())
+    if result.kind is not Kind.POINTER or result.inner.kind is Kind.FUNCTION:
+        return
+    if any((node.kind is Is.UNARY and node.name == "&") or node.type.kind is Kind.ARRAY for node in nodes):
+        for value in (node.children[0] for node in nodes if node.kind is Is.RETURN and node.children):
+            if value.type.is_address and value.bare.kind not in (Is.CONSTANT, Is.STRING):
+                edits.wrap(value, "ocelot_outliving((", "), __builtin_dwarf_cfa())")
 
 
 def _varies(operand: Node) -> bool:

@@ -9,7 +9,7 @@ from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to, struct_of
 from ocelot_lsp.frontend.goals import Decision, Goal, GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
-from ocelot_lsp.harness.edges import probe_edge
+from ocelot_lsp.harness.edges import probe_edge, probe_returned_addresses
 from ocelot_lsp.harness.editing import FRAGILE, Edits, is_fragile
 from ocelot_lsp.harness.schemata import renamed_copy, switch_mutants
 from ocelot_lsp.harness.statefulness import is_stateless, keeps_state_apart, reaches_out
@@ -155,6 +155,7 @@ class _Editor(Edits):
         true_goal = {goal.subject: base + goal.id for goal in function.goals if goal.kind is GoalKind.TRUE}
         for decision in (decision for decision in joined if decision.root not in constant):
             self._decision(decision, base, true_goal)
+        probe_returned_addresses(function, self)
         values = {node.children[0] for node in nodes if node.kind is Is.ELVIS}
         for node in (node for node in nodes if node not in constant):
             if node in switches:

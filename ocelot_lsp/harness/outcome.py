@@ -58,8 +58,9 @@ class Fault(IntEnum):
     LEAK = 13
     ASSERTION = 14
     HANG = 15
-    INVARIANT = 16
-    UNINITIALISED = 17  # no worker reports it
+    DANGLING = 16  # it returns the address of a local
+    INVARIANT = 17
+    UNINITIALISED = 18  # no worker reports it
 
 
 @dataclass(frozen=True)

@@ -157,6 +157,15 @@ class Runner:
         finally:
             self._view.hunting = False
 
+    @contextmanager
+    def with_larger(self, region: int, elements: int) -> Iterator[None]:
+        """Within this, the region has more elements than its length says."""
+        self._view.larger_region, self._view.more_elements = region, elements
+        try:
+            yield
+        finally:
+            self._view.more_elements = 0
+
     def ends_within(self, given: Input, steps: int) -> bool:
         self._view.more_steps = steps
         outcome = self.run([given])[0]

@@ -6,6 +6,7 @@ into its range before it is passed. The fields of a made object are checked, and
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.inputs.allowed import Allowed, CallRanges, FieldRange, Hop, TextRange
@@ -26,7 +27,7 @@ def ranges_of_call(operation: Operation, plan: Plan, *, is_target: bool) -> Call
     """
     limited = _Limited(plan)
     numbers, texts, unfitted = {}, {}, dict(limited.by_root)
-    for argument, following in zip(operation.arguments, (*operation.arguments[1:], None), strict=True):
+    for argument, following in zip_longest(operation.arguments, operation.arguments[1:]):
         slots = unfitted.get(argument.name, [])
         if argument.source is Source.TEXT:
             counter = following.name if following and following.source is Source.TEXT_LENGTH else ""

@@ -110,9 +110,9 @@ def _may_be_array(sibling: Sibling) -> bool:
     return not is_object or (sibling.facts.moved and ctype.inner.size > 0)
 
 
-def is_any_buffers_length(name: str) -> bool:
-    """As `n` and `len` are, and `srclen` is not."""
-    return set(words_in(name)) <= _SIZE | _COUNT
+def is_capacity(name: str) -> bool:
+    """Say whether a name speaks of the room in a buffer, as `size` and `max_len` do, and not of what it holds."""
+    return any(word in _CAPACITY | {"sz", "avail"} or word.endswith(("size", "siz")) for word in words_in(name))
 
 
 def _is_length(name: str, *, counts: bool = True) -> bool:

@@ -256,7 +256,8 @@ def require_tests(report: Report) -> None:
     if all(each.problem for each in report.functions) and not report.failures:
         first, *rest = report.functions
         others = f" The other {len(rest)} have no tests either." * bool(rest)
-        raise OcelotError(f"No tests for {first.name}: {first.problem}{others}")
+        notes = "".join(f" {note}" for note in report.notes)
+        raise OcelotError(f"No tests for {first.name}: {first.problem}{others}{notes}")
 
 
 def to_json(reports: Iterable[Report]) -> str:

@@ -114,7 +114,9 @@ class Explorer:
                     suite.strengthen(scripted.cases)
                 unstable = [each for each, case in zip(suite.inputs, suite.cases, strict=True) if case.unstable]
                 faults += Inquiry(context, request.project.source).run(unstable)
-        cases = (*scripted.cases, *suite.cases)
+        cases = (*scripted.cases, *(case for case in suite.cases if not faults.is_shown_by(case)))
+        for case in filter(faults.is_shown_by, suite.cases):
+            spoiled |= dict.fromkeys(members(case.outcome.hits), case.outcome.ending)
         reached = reduce(or_, (case.outcome.hits for case in cases), archive.covered)
         refuted = tuple(goal for goal in archive.proofs if reached >> goal & 1)
         return Explored(

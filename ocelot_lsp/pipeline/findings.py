@@ -35,6 +35,7 @@ KINDS = {
     Fault.NULL: ("null-dereference", "dereferences NULL"),
     Fault.USE_AFTER_FREE: ("use-after-free", "uses freed memory"),
     Fault.DOUBLE_FREE: ("double-free", "frees twice"),
+    Fault.DANGLING: ("dangling-pointer", "returns the address of a local variable"),
     Fault.LEAK: ("leak", "leaks memory"),
     Fault.ASSERTION: ("failed-assertion", "fails an assertion"),
     Fault.UNINITIALISED: ("uninitialised", "depends on uninitialised memory"),

@@ -26,7 +26,7 @@ from ocelot_lsp.pipeline.findings import Findings, FindingsWriter
 from ocelot_lsp.pipeline.memory import Memory, Result
 from ocelot_lsp.pipeline.planning import Planned
 from ocelot_lsp.pipeline.reaching import for_one_line
-from ocelot_lsp.pipeline.reporting import function_report, notes_for, untested_report
+from ocelot_lsp.pipeline.reporting import function_report, left_out_notes, notes_for, untested_report
 from ocelot_lsp.pipeline.request import Request
 from ocelot_lsp.pipeline.review import Review
 from ocelot_lsp.pipeline.subject import Subject
@@ -101,7 +101,7 @@ class Production:
         project, build = request.project, self._recipe.line(request.test_file)
         report = Report(project.source, request.test_file, build, project.root, tuple(functions), failures=failures)
         if all(each.problem for each in functions) and not draft.changes_tests:
-            return report
+            return replace(report, notes=tuple(left_out_notes(delivered)))
         stop_if_cancelled(tools.observer)
         is_needed = form.existing.blocks or any(delivered.tests.values())
         if is_needed and not tools.workspace.write(request.test_file, self._destination.old, encode(file.text)):

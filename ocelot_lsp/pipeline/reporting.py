@@ -86,13 +86,17 @@ def _why_none(explored: Explored, reason: str) -> str:
         return "no input satisfies the ranges and preconditions. Check that they can all hold."
     if explored.plan.scene.assumption and 0 not in explored.spoiled and not explored.cases:
         return f"none of {explored.evaluations:,} inputs satisfied the preconditions. Check that they can all hold."
-    if finding := next((each for each in explored.faults.findings if each.case), None):
+    if finding := next((each for each in explored.faults.findings if not each.verdict.doubt), None):
         return f"it {KINDS[finding.fault][1]} on line {finding.line}, as with {finding.input}. Mend that first."
     return f"{reason.replace('that reached it ', '')}. Ranges, preconditions or stubs may help."
 
 
 def _ends_program(test: Test) -> bool:
     return test.signal is not None or test.exit_status is not None
+
+
+def left_out_notes(delivered: Delivered) -> list[str]:
+    return [f"{name} was left out: {why.removesuffix('.')}." for name, why in delivered.left_out.items()]
 
 
 def notes_for(
@@ -108,7 +112,7 @@ def notes_for(
             f"No input was found on which {', '.join(fatal)} {'return' if fatal[1:] else 'returns'}:"
             " each test expects an abort or an exit. Ranges, preconditions or stubs may help."
         )
-    notes += (f"{name} was left out: {why.removesuffix('.')}." for name, why in delivered.left_out.items())
+    notes += left_out_notes(delivered)
     notes += (
         f"{name}: {Stop.TIME.value}, so the same seed may give other tests."
         for name, each in explored.items()

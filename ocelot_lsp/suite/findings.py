@@ -37,7 +37,7 @@ class Finding:
     line: int
     input: str
     verdict: Verdict
-    case: Case | None  # the test that fails; a caution has none
+    case: Case | None  # the test that fails; a caution has none, nor a fault that no test can show
     detail: str = ""  # what the code does, if the kind of fault does not say enough
     number: int = 1  # among those of its kind and line
 
@@ -47,6 +47,13 @@ class Faults:
     findings: list[Finding] = field(default_factory=list)
     patterns: list[Pattern] = field(default_factory=list)  # one input for each set of broken invariants
     classes: Counter[Class] = field(default_factory=Counter)  # of all calls that were checked
+
+    def is_shown_by(self, case: Case) -> bool:
+        """Say whether the case fails an assertion that is a finding. No passing test may expect that."""
+        blame = case.outcome.blame
+        if not blame or blame.fault is not Fault.ASSERTION:
+            return False
+        return any((f.fault, f.line) == (blame.fault, blame.line) and not f.verdict.doubt for f in self.findings)
 
     def __add__(self, other: "Faults") -> "Faults":
         known = {pattern.broken for pattern in self.patterns}
@@ -192,7 +199,8 @@ class Inquiry:
         if not verdict:
             return None
         line = self._loop_around(line) if fault is Fault.HANG else line
-        return Finding(fault, line, summary, verdict, None if verdict.doubt else self.failing_case(given))
+        has_test = not verdict.doubt and fault is not Fault.DANGLING  # no sanitizer would fail that one
+        return Finding(fault, line, summary, verdict, self.failing_case(given) if has_test else None)
 
     def line_among(self, places: Sequence[tuple[str, int]]) -> int:
         return next((line for file, line in places if file == self._file), self.scene.function.goals[0].line)

@@ -12,9 +12,10 @@ from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.ranges import spelled
 from ocelot_lsp.inputs.scene import Scene
-from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Look, Number, Oddness, Role
+from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Number, Oddness, Role
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
-from ocelot_lsp.inputs.ties import is_any_buffers_length
+from ocelot_lsp.suite.assertions import changes_value, is_precondition
+from ocelot_lsp.suite.overruns import Guilt, Overrun
 from ocelot_lsp.suite.shrinker import Change
 
 MODEST = 1000  # as OC_MODEST: the size of number that programs pass every day
@@ -72,7 +73,7 @@ class Judge:
         """None if the input is illegal."""
         if not is_well_formed(self._given):
             return None
-        if fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE):
+        if fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE, Fault.DANGLING):
             return Verdict()
         if fault is Fault.LEAK:
             return None if self._hands_memory_on() else Verdict()
@@ -178,7 +179,7 @@ class Judge:
         def is_it(node: Node) -> bool:
             return node.bare.kind is Is.LOCAL and node.bare.value in own
 
-        if any(_changes(node) and is_it(node.children[0]) for node in function.body.walk()):
+        if any(changes_value(node) and is_it(node.children[0]) for node in function.body.walk()):
             return False  # it is a cursor, and the test is for the end of a list
         subjects = (goal.subject for goal in function.goals if goal.kind is GoalKind.TRUE)
         return any(
@@ -187,29 +188,13 @@ class Judge:
         )
 
     def _of_overrun(self, index: int) -> Verdict | None:
-        """Only a string, and a buffer with a length, have an end that the code must know.
-
-        It does know if it copes with an empty one. If it never copes, it is off by one, whatever the length.
-        """
-        region = self._regions[index] if index != NONE else None
-        if not (region and region.length != NONE and self._blame):
+        if index == NONE or not self._blame:
             return None
-        length = self._slots[region.length]
-        is_string = region.look is Look.TEXT and region.terminated and region.type.const
-        if not (length.store or is_string) or length.role is not Role.LENGTH or region.scale != NONE:
-            return None
-        arguments = (each for each in self._numbers if not self._slots[each].region and not self._slots[each].is_float)
-        others = [each for each in self._active if self._slots[each].role is Role.LENGTH and each != region.length]
-        if any(self._matters(each, (0, 1, -1)) for each in arguments if self._given[each]) or any(
-            self._matters(each, (0, 1)) for each in others
-        ):
-            return None  # an offset, a stride or the length of another buffer says how much there has to be
-        empty, *longer = [self._blames([{region.length: count}]) == [self._blame] for count in (0, 4, 5, 8)]
-        if not ((length.store and all(longer)) or (not empty and self._given[region.length] > 0)):
-            return None
-        is_shared = sum(each.length == region.length for each in self._regions) > 1
-        name = spelled(length.path, every=False)
-        return Verdict(f"{name} may be another buffer's length" * (is_shared and not is_any_buffers_length(name)))
+        guilt = Overrun(self._scene, self._runner, self._given, self._blame, index).guilt()
+        if guilt is Guilt.UNSURE:
+            name = spelled(self._slots[self._regions[index].length].path, every=False)
+            return Verdict(f"{name} may be another buffer's length")
+        return Verdict() if guilt is Guilt.SURE else None
 
     def _externals(self) -> Iterator[str]:
         externals = self._scene.unit.externals
@@ -237,30 +222,5 @@ class Judge:
         return name not in unit.exported and any(name.encode() in body for body in bodies)
 
 
-def is_precondition(scene: Scene, line: int) -> bool:
-    """Of an assertion: it is another function's, or speaks only of the inputs, before anything has changed."""
-    function, line_of = scene.function, scene.unit.preprocessed.line_of
-    nodes = list(function.body.walk())
-    if not line_of(function.body.start) <= line <= line_of(function.body.end):
-        return True
-    given = {parameter.offset for parameter in function.signature.parameters}
-    here = [node for goal in function.goals[1:] if goal.line == line for node in goal.subject.walk()]
-    mentioned = {node.value for node in here if node.kind is Is.LOCAL}
-    changed = (node.children[0] for node in nodes if _changes(node) and line_of(node.start) < line)
-    return not any(node.kind is not Is.LOCAL or node.value in mentioned for node in changed) and all(
-        offset in given or _is_copy(offset, nodes) for offset in mentioned
-    )
-
-
-def _changes(node: Node) -> bool:
-    return node.kind is Is.ASSIGN or (node.kind is Is.UNARY and node.name[-2:] in ("++", "--"))
-
-
 def _has_constant(comparison: Node) -> bool:
     return any(side.bare.kind is Is.CONSTANT for side in comparison.children)
-
-
-def _is_copy(offset: object, nodes: list[Node]) -> bool:
-    """A local that starts as an input, with nothing computed."""
-    values = [node.children for node in nodes if node.kind is Is.DECLARE and node.value == offset]
-    return all(own and own[0].bare.kind in (Is.LOCAL, Is.MEMBER, Is.GLOBAL) for own in values)

@@ -9,9 +9,10 @@ from ocelot_lsp.harness.scripting import Call, Part
 from ocelot_lsp.inputs.module import Role, Source
 from ocelot_lsp.inputs.script_layout import PREAMBLE
 from ocelot_lsp.inputs.slots import Input
+from ocelot_lsp.suite.assertions import is_precondition
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.findings import Finding, Inquiry
-from ocelot_lsp.suite.legality import Verdict, is_precondition
+from ocelot_lsp.suite.legality import Verdict
 from ocelot_lsp.suite.scripts import simplify_script
 from ocelot_lsp.suite.shrinker import Shrinker
 

@@ -91,4 +91,4 @@ def test_only_what_the_existing_tests_miss_is_generated(write, tmp_path):
     assert mine.read_text() == EXISTING
 
     write("tests/check_sign.c", EXISTING.replace("sign(5), 1", "sign(-5), -1"))
-    assert "), -1);" not in generate(source, existing=[mine]).test_file.read_text()
+    assert "), -1);" not in generate(source, existing=[mine], replace=True).test_file.read_text()

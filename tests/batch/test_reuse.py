@@ -49,7 +49,7 @@ def test_only_an_edited_function_and_its_callers_are_searched_again(root):
         ("shapes.c.ocelot", "-9", "-8", {"area"}),
     ]:
         (root / name).write_text((root / name).read_text().replace(old, new, 1))
-        assert searched(root) == expected, new
+        assert searched(root, "--accept") == expected, new
 
     before = snapshot(root)
     assert len(searched(root, "--no-reuse")) == 8

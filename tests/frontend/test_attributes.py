@@ -54,5 +54,5 @@ def test_the_weak_symbols_are_those_of_the_object_file(compiler, write, tmp_path
     flags = Flags.parse(words, tmp_path)
     unit = parse(lambda: preprocess(find_compiler(compiler), flags, source, source, None), flags, None)
 
-    assert len(weak) >= 14
+    assert len(weak) == {"gcc": 15, "clang": 13}[compiler]
     assert unit.weak & unit.exported == weak

@@ -15,7 +15,7 @@ from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.ranges import constants_in, parse_range
 from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.output import markers
-from ocelot_lsp.output.merge import block_name_for, merge
+from ocelot_lsp.output.merge import merge
 from ocelot_lsp.output.prelude import Prelude
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
@@ -104,9 +104,11 @@ def test_setting_ranges_keeps_every_other_line(ranges, newline, is_ended):
 
 def regenerated(data, function, stamp):
     file = markers.parse_test_file(data, PATH)
-    name = block_name_for(function, [block for block in file.blocks if block.edited])
-    body = f"static TCase *{markers.tcase_of(name)}(void) {{ return made({stamp}); }}\n"
-    return encode(merge(file, {name: body}, {function}, lambda _: PRELUDE, "any", TEMPLATES).text)
+    edited = {block.name for block in file.blocks if block.edited}
+    name = next(each for each in (function, *(f"{function}-{n}" for n in range(2, 99))) if each not in edited)
+    body = "START_TEST(t)\n{\n}\nEND_TEST\n"
+    body += f"static TCase *{markers.tcase_of(name)}(void) {{ return made({stamp}); }}\n"
+    return encode(merge(file, [file.new_block(name, body)], lambda _: PRELUDE, "any", TEMPLATES).text)
 
 
 PRELUDE = Prelude([], '#include "any.c"', [])

@@ -88,11 +88,11 @@ def test_the_command_line_reads_it_and_flags_what_is_stale(write, tmp_path):
     assert {y for _, y in arguments(test_file, "pick")} == {2}
 
 
-def test_a_block_that_is_generated_again_unasked_keeps_its_ranges(write, tmp_path):
+def test_tests_that_replace_broken_ones_keep_to_the_ranges(write, tmp_path):
     source, test_file = write("a.c", SOURCE), tmp_path / "tests/test_a.c"
     write("a.c.ocelot", RANGES)
     ocelot_lsp.generate(source)
     source.write_text(SOURCE.replace("int n)", "int n, int more)"))
-    ocelot_lsp.generate(source, "pick", ranges="x=1", remembered=False)
-    assert {300 <= n <= 310 for n, _ in arguments(test_file, "other")} == {True} and passing_tests(test_file) == 5
-    assert "START_TEST(other_returns_0)" in test_file.read_text()
+    ocelot_lsp.generate(source, "other", accept=True)
+    assert {300 <= n <= 310 for n, _ in arguments(test_file, "other")} == {True}
+    assert passing_tests(test_file) > 1

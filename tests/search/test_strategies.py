@@ -154,7 +154,7 @@ def test_the_minimiser_can_be_switched_off(write):
     loop = "int rounds(unsigned char n) { int k = 0; while (n--) if (k++ == 5) k++; return k; }\n"
     source = write("loop.c", loop)
     tests = [
-        ocelot_lsp.generate(source, strategy="avm+", search={"minimise": each}).functions[0].tests
+        ocelot_lsp.generate(source, strategy="avm+", search={"minimise": each}, replace=True).functions[0].tests
         for each in (True, False)
     ]
 

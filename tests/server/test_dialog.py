@@ -82,7 +82,7 @@ async def test_the_model_checks_each_value_by_itself(editor, tmp_path):
     assert {path: row["error"] for path, row in by_path(model).items() if row["range"]} == {
         "buf[0]": None,
         "len": "Bad range: its bounds are reversed. Write len=1..9.",
-        "at.x": "Bad range: short holds -32768..32767. Keep the bounds within that.",
+        "at.x": "Bad range: short holds -32768..32767, and not 99999. Keep the bounds within that.",
         "list->next->key": None,
     }
     assert [(each["path"], each["range"]) for each in model["stale"]] == [("size", "3")]

@@ -48,6 +48,16 @@ _Noreturn void __wrap___stack_chk_fail(void)
     end_run(OC_MEMORY);
 }
 
+/* A function is about to return `pointer`. Its locals lie between this frame and `top`. */
+void *ocelot_outliving(const volatile void *pointer, void *top)
+{
+    if (guarded && pointer > __builtin_frame_address(0) && pointer < top) {
+        blame(OC_FAULT_DANGLING, (uintptr_t)__builtin_return_address(0), NULL, 0);
+        end_run(OC_UNDEFINED);
+    }
+    return (void *)pointer;
+}
+
 /* These give a fault a distance, while faults are hunted. Each returns its operand. */
 long ocelot_edge(int goal, long value, long low, long high)
 {

@@ -85,3 +85,4 @@ void ocelot_spend(int work) {}
 void ocelot_call_out(int work) {}
 void ocelot_va_start(int entry_goal) {}
 void ocelot_va_end(void) {}
+void *ocelot_outliving(const volatile void *pointer, void *top) { return (void *)pointer; }

@@ -81,6 +81,8 @@ static struct placed *place_region(int index)
         return place;
     }
     size_t spare = region->spare < 0 ? 0 : vector[region->spare];
+    if (index == shared->larger_region)
+        spare += shared->more_elements;
     place->size = region->header + (place->count + spare + region->terminated) * region->stride;
     if (region->home == OC_HOME_GLOBAL) {
         place->address = ocelot_address(region->symbol);

@@ -17,6 +17,7 @@ long ocelot_edge(int goal, long value, long low, long high), ocelot_divisor(int 
 double ocelot_edge_real(int goal, double value, double low, double high);
 unsigned long ocelot_fitting(int goal, unsigned long bytes, unsigned long room);
 const char *ocelot_fitting_text(int goal, const void *text, unsigned long room);
+void *ocelot_outliving(const volatile void *pointer, void *top);
 void ocelot_values(int function, int exit, const long double *values, int count);
 int ocelot_is(int mutant);
 void ocelot_enter(int goal);

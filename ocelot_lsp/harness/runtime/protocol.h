@@ -59,7 +59,7 @@ enum oc_ending {
 enum oc_fault {
     OC_FAULT_NONE, OC_FAULT_OTHER, OC_FAULT_DIVISION, OC_FAULT_INDEX, OC_FAULT_OVERFLOW, OC_FAULT_SHIFT,
     OC_FAULT_SIGN_SHIFT, OC_FAULT_CONVERSION, OC_FAULT_NULL, OC_FAULT_MEMORY, OC_FAULT_OVERRUN, OC_FAULT_USE_AFTER_FREE,
-    OC_FAULT_DOUBLE_FREE, OC_FAULT_LEAK, OC_FAULT_ASSERTION, OC_FAULT_HANG,
+    OC_FAULT_DOUBLE_FREE, OC_FAULT_LEAK, OC_FAULT_ASSERTION, OC_FAULT_HANG, OC_FAULT_DANGLING,
     OC_FAULT_INVARIANT /* its site has a bit for each invariant that was broken */
 };
 enum oc_part { OC_PREAMBLE, OC_BODY, OC_OBSERVING, OC_RELEASING };
@@ -178,6 +178,7 @@ struct oc_shared {
     int32_t hunting;    /* for faults: the climber reports each new one, and a careful run looks for leaks */
     int32_t only_fill;  /* a replay's variant changes nothing but uninitialised memory */
     int32_t mutating, cell_count; /* a batch tries `mutants`, by `cells`, or with -1 by all that a call leaves */
+    int32_t larger_region, more_elements; /* which are zero, and which the code is not told of */
     uint64_t more_steps; /* beyond the layout's limit, for a batch */
     int32_t rounding;   /* of a replay: up, to nearest or down, as 1, 0 or -1 */
     int32_t ticks_left; /* of the watchdog's clock, until the search has to stop */

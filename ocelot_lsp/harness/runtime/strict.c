@@ -55,6 +55,8 @@ static void note_frames(void)
 
 static void blame_signal(const char *address, uintptr_t site) { blame((uintptr_t)address < OC_PAGE ? OC_FAULT_NULL : OC_FAULT_OTHER, site, NULL, 0); }
 
+static int is_near(const char *address, const char *start, size_t size) { return address + NEAR >= start && address < start + size + NEAR; }
+
 static enum oc_fault fault_reported(void)
 {
     const char *kind = __asan_get_report_description(), *address = __asan_get_report_address();
@@ -62,10 +64,15 @@ static enum oc_fault fault_reported(void)
         return OC_FAULT_USE_AFTER_FREE;
     if (!strcmp(kind, "double-free"))
         return OC_FAULT_DOUBLE_FREE;
-    for (int i = 0; !strcmp(kind, "heap-buffer-overflow") && i < present_count; i++)
-        if (address + NEAR >= placed[present[i]].address && address < placed[present[i]].address + placed[present[i]].size + NEAR)
+    if (strcmp(kind, "heap-buffer-overflow"))
+        return strstr(kind, "buffer-") ? OC_FAULT_MEMORY : OC_FAULT_OTHER;
+    for (int i = 0; i < present_count; i++)
+        if (is_near(address, placed[present[i]].address, placed[present[i]].size))
             return fault.region = present[i], OC_FAULT_OVERRUN;
-    return strstr(kind, "buffer-") ? OC_FAULT_MEMORY : OC_FAULT_OTHER;
+    for (int i = 0; i < shared->sight.block_count; i++)
+        if (is_near(address, (char *)shared->sight.blocks[i].address, shared->sight.blocks[i].size))
+            return OC_FAULT_MEMORY;
+    return OC_FAULT_OTHER; /* most likely a large index into an input, whose size Ocelot chose */
 }
 
 /* Writing the report would take longer than the run did. */

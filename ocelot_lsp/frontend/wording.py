@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ocelot_lsp.base.files import readable
+from ocelot_lsp.frontend.constant_macros import macro_behind
 from ocelot_lsp.frontend.goals import Goal, GoalKind, State, Vector, Wanted
 from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.mutants import Change, Mutant
@@ -37,6 +38,12 @@ class Wording:
 
     def quote(self, node: Node) -> str:
         return self._quote(node.start, node.end, False)
+
+    def macro_of(self, constant: Node) -> str | None:
+        """Return the macro that this very constant was written as."""
+        first = self._preprocessed.line_of(constant.start)
+        lines = self._file(self._preprocessed.mark_at(constant.start).file)[first - 1 : first + _LINES_AHEAD]
+        return macro_behind(constant, self._preprocessed, self.macros, lines)
 
     def say(self, phrase: Phrase) -> str:
         return "".join(map(self._said, phrase))

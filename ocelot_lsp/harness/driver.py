@@ -19,6 +19,7 @@ from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.makers import Maker
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.scene import RESULT
+from ocelot_lsp.inputs.stubs import Stub
 from ocelot_lsp.inputs.surroundings import Surroundings
 
 RUNTIME = Path(__file__).parent / "runtime"
@@ -99,7 +100,8 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         goal_count=instrumented.goal_count,
         hides_calls=instrumented.hides_calls or bool(makers),
     )
-    head = probes_header(instrumented, templates, renamed=renamed, redirected=sorted(surroundings.redirected))
+    redirected, borrowed = sorted(surroundings.redirected), surroundings.borrowed
+    head = probes_header(instrumented, templates, renamed=renamed, redirected=redirected, borrowed=borrowed)
     inline_only = [name for name in reach if name in unit.definitions and unit.definitions[name].inline_only]
     more_callers = [replace(caller, name=copy_name(caller.name), result_probes=[]) for _, caller in mutated.values()]
     more_inline = [copy_name(caller.name) for _, caller in mutated.values() if caller.name in inline_only]
@@ -124,6 +126,7 @@ def probes_header(
     *,
     renamed: Mapping[str, str] | None = None,
     redirected: Sequence[str] = (),
+    borrowed: Sequence[Stub] = (),
 ) -> bytes:
     head = templates.render(
         "probes.c.j2",
@@ -131,6 +134,7 @@ def probes_header(
         decisions=instrumented.decisions,
         renamed=renamed or {},
         redirected=redirected,
+        borrowed=borrowed,
     )
     return (RUNTIME / "probes.h").read_bytes() + (RUNTIME / "turn.h").read_bytes() + encode(head)
 

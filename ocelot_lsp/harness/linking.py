@@ -25,6 +25,7 @@ _OF_SANITIZERS = re.compile(rb"(?<=\0)__(?:asan|ubsan|sanitizer)_\w+(?=\0)")
 class Linkage:
     files: tuple[Path, ...]  # other C files to build with, apart from those among the flags
     missing: frozenset[str]  # symbols that only the source itself or a stub can supply
+    contributors: tuple[Path, ...] = ()  # those of the files that no missing symbol leads to
 
 
 class Linker:
@@ -59,6 +60,18 @@ class Linker:
         probe = self._scratch / "probe.c"
         probe.write_bytes(encode(self._templates.render("link_probe.c.j2", symbols=sorted(symbols))))
         return self.completing(["-w", probe], asked, {*stubbed, *own})
+
+    def contributors(self, weak: Collection[str], sections: Collection[str]) -> list[Path]:
+        """Return the project's files that change what the source does, although it would link without them.
+
+        They override one of its `weak` definitions, or have entries in one of the `sections` that it walks.
+        """
+        others = self.others
+        found = [file for name in weak for file in others.definers(name) if name not in others.weak_in(file)]
+        for file in others.texts if sections else ():
+            if not others.sections_in(file).isdisjoint(sections):
+                found.append(file)
+        return sorted({*found})
 
     def completing(self, program: Sequence[str | Path], asked: Sequence[Path], left: Collection[str] = ()) -> Linkage:
         """The files that a program needs, beyond the `asked`. The symbols in `left` are not looked for."""

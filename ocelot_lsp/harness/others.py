@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ocelot_lsp.base.cache import cached, digest, fetch_object, store_object
 from ocelot_lsp.base.errors import Cancelled, OcelotError
@@ -28,7 +29,7 @@ class Others:
         self._project = project
         self._scratch = scratch
         self._observer = observer
-        self._defined: dict[Path, frozenset[str]] = {}
+        self._defined: dict[Path, dict[str, _Symbol]] = {}
         self._outlines: dict[Path, Outline | None] = {}
         self._read: list[Snapshot] = []
 
@@ -125,21 +126,40 @@ class Others:
                 yield file
 
     def defined_in(self, file: Path) -> frozenset[str]:
+        return frozenset(name for name, each in self._symbols_in(file).items() if each.is_global)
+
+    def weak_in(self, file: Path) -> frozenset[str]:
+        return frozenset(name for name, each in self._symbols_in(file).items() if each.kind in ("V", "W"))
+
+    def sections_in(self, file: Path) -> frozenset[str]:
+        return frozenset(each.section for each in self._symbols_in(file).values())
+
+    def _symbols_in(self, file: Path) -> dict[str, "_Symbol"]:
         if file not in self._defined:
             try:
                 made = self._object(file, options_for(STRICT, self._project.compiler, linked=True))
-                listing = cached(["nm", made.read_bytes()], lambda: _symbols_of(made))
+                listing = cached(["nm", "sysv", made.read_bytes()], lambda: _symbols_of(made))
             except Cancelled:
                 raise
             except OcelotError:
                 listing = b""  # a file that does not build here cannot supply anything
                 self._read.append(Snapshot.unknown())  # the machine may have been the cause
-            self._defined[file] = frozenset(os.fsdecode(line.split()[0]) for line in listing.splitlines() if line)
+            rows = ([cell.strip() for cell in line.split("|")] for line in os.fsdecode(listing).splitlines())
+            self._defined[file] = {row[0]: _Symbol(row[2], row[-1]) for row in rows if len(row) > 2}
         return self._defined[file]
 
 
+class _Symbol(NamedTuple):
+    kind: str  # nm's letter
+    section: str
+
+    @property
+    def is_global(self) -> bool:
+        return self.kind.isupper() or self.kind in ("i", "u")
+
+
 def _symbols_of(file: Path) -> bytes:
-    result = run(["nm", "-gP", "--defined-only", file])
+    result = run(["nm", "--format=sysv", "--defined-only", file])
     if result.status:
         raise OcelotError(f"nm failed: {result.complaint}.")
     return result.output

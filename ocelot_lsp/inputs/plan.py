@@ -16,7 +16,7 @@ from ocelot_lsp.inputs.planner import Planner
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.scene import MOST_VARIADIC, VARIADIC, Scene
 from ocelot_lsp.inputs.shapes import stream_shape
-from ocelot_lsp.inputs.slots import Home, Layout, Number, Region, Role
+from ocelot_lsp.inputs.slots import Aim, Home, Layout, Number, Region, Role
 from ocelot_lsp.inputs.spots import LARGEST_BUFFER, Sizes, Spot
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, REPLIES, Stub
 from ocelot_lsp.inputs.ties import Sibling, Tie, find_ties
@@ -156,6 +156,9 @@ class _Roots(Planner):
             ctype, preset = self.scene.stubs.get(name, external).signature.type, name not in self.scene.stubs
         else:
             return
+        if name in self.scene.stubs and (table := self.scene.stubs[name].table):
+            self._table_of_linker(*table, ctype)
+            return
         facts, own = usage[global_place(name)], usage.own(global_place(name))
         is_listed = not variable or (variable.initialiser and len(variable.initialiser.children) > 1)
         is_table = preset and is_listed and (ctype.count or 0) > _LONGEST_SETTING  # a lookup table that lacks its const
@@ -165,6 +168,20 @@ class _Roots(Planner):
         read = own.loaded or self.table.below(name) or self.table.naming(name)
         region = _global(name, ctype, preset=preset, written=own.assigned)
         self.region(region, lambda _: self.value(ctype, spot) if read else None)
+
+    def _table_of_linker(self, start: str, end: str, ctype: CType) -> None:
+        """Two pointers that always stand at the ends of one array."""
+
+        def fill(name: str, tie: Tie, index: int) -> None:
+            spot = Spot(index, name, "table", global_place(name), (0,), element=0, is_global=True, tie=tie)
+            slot = len(self.table.slots)
+            self.pointer(ctype, spot)
+            own = tuple(choice for choice in self.table.slots[slot].choices if choice.aim is Aim.REGION)
+            self.table.slots[slot] = replace(self.table.slots[slot], choices=own)
+
+        if all(region.path != start for region in self.table.regions):
+            for name, tie in (start, Tie(has_end=True)), (end, Tie(end_of=start)):
+                self.region(_global(name, ctype), partial(fill, name, tie))
 
     def _stub(self, stub: Stub) -> None:
         if stub.state:

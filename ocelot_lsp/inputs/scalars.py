@@ -60,7 +60,7 @@ def number_slots(ctype: CType, spot: Spot, facts: Facts, kin: int) -> list[Slot]
         call=spot.call,
         computed=facts.computed,
         is_flags=facts.masked and not facts.computed,
-        constants=facts.distinct_constants,
+        constants=facts.names,
     )
     return [main, *(replace(slot, weight=1) for slot in extra)]
 

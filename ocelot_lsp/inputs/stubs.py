@@ -33,6 +33,7 @@ class Output:
     type: CType  # of the reply's field
     form: Literal["value", "string", "object", "array"]  # a value is always written, and the rest only when given
     length: str = ""  # the parameter that says how many elements fit
+    is_cleared: bool = False  # what a reply leaves out is zeroed
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Stub:
     replies: int = REPLIES
     pointer: str = ""  # what the code calls a callback through
     outputs: tuple[Output, ...] = ()
+    indirection: int = 0  # of a variable: how many pointers the source reaches it through
+    table: tuple[str, str] | None = None  # of a variable: the start and the end of the table that it is one of
 
     @property
     def name(self) -> str:
@@ -81,6 +84,7 @@ class Stub:
     def unused(self) -> list[str]:
         used = {name for output in self.outputs for name in (output.name, output.length)} | {self.transfer_limit}
         used.update(name for name, _ in self.remembered)
+        used.update(part.partition("->")[0] for part in self.vectors or ())
         return [
             parameter.name for parameter in self.signature.parameters if parameter.name not in used or not self.returns
         ]
@@ -92,9 +96,19 @@ class Stub:
         return self.signature.parameters[2].name if is_transfer else ""
 
     @property
-    def clears_objects(self) -> bool:
-        """Whether a struct that it is given no reply for is zeroed: the real function would fill all of it."""
-        return self.way is Way.REDIRECTED and self.name in libc.FILLS_STRUCT
+    def vectors(self) -> tuple[str, str] | None:
+        """For `readv` and `recvmsg`: the C for the buffers that they fill, and for their number."""
+        names = [parameter.name for parameter in self.signature.parameters]
+        if self.way is Way.REDIRECTED and self.name == "readv":
+            return names[1], names[2]
+        if self.way is Way.REDIRECTED and self.name == "recvmsg":
+            return f"{names[1]}->msg_iov", f"{names[1]}->msg_iovlen"
+        return None
+
+    @property
+    def macro(self) -> str:
+        """The definition that makes the source reach a variable through pointers."""
+        return f"#define {self.name} ({'*' * self.indirection}stub_{self.name})"
 
     @property
     def result_bounds(self) -> tuple[int, int] | None:
@@ -136,10 +150,6 @@ def can_stub(ctype: CType) -> bool:
 def make_stub(
     signature: Signature, way: Way, *, returns: bool = True, is_expected: bool = True, sets_errno: bool = False
 ) -> Stub:
-    if way is Way.VARIABLE:
-        ctype = signature.type
-        sized = array_of(ctype.inner, 64) if ctype.kind is Kind.ARRAY and ctype.count is None else ctype
-        return Stub(replace(signature, type=sized), way)
     names = [_parameter_name(parameter) for parameter in signature.parameters]
     parameters = tuple(
         replace(parameter, name=name if names.count(name) == 1 else f"{name}{names[: at + 1].count(name)}")

@@ -10,6 +10,8 @@ from ocelot_lsp.frontend.unit import External, Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.constructors import Makers
 from ocelot_lsp.inputs.makers import Routine
+from ocelot_lsp.inputs.missing_variables import defined_by_linker, variable_stubs
+from ocelot_lsp.inputs.stub_outputs import with_cleared_outputs
 from ocelot_lsp.inputs.stubs import Stub, Way, can_stub, make_stub
 
 
@@ -28,6 +30,11 @@ class Surroundings:
         return list({each.name: each for own in self.makers.values() for m in own for each in m.routines}.values())
 
     @property
+    def borrowed(self) -> list[Stub]:
+        """The variables that the source reaches through a pointer."""
+        return [stub for stub in self.stubs.values() if stub.indirection]
+
+    @property
     def redirected(self) -> frozenset[str]:
         """The library functions that the source's calls are turned away from."""
         return self.allocators | {name for name, stub in self.stubs.items() if stub.way is Way.REDIRECTED}
@@ -43,7 +50,8 @@ def choose_stubs(
     callers = (unit.externals_of([name]) for name in unit.functions) if libc.ERRNO in reached else ()
     before_errno = {name for called in callers if libc.ERRNO in called for name in called}
     allowed = {*allowed, *_beyond_macros(unit, reached)}
-    stubs, allocators, supplied = {}, set(), set(unit.exported)
+    stubs, variables, allocators, supplied = {}, [], set(), set(unit.exported)
+    missing = {*missing} - defined_by_linker(unit, missing)
     for name, external in sorted(unit.externals.items()):
         is_function = external.signature.type.kind is Kind.FUNCTION
         if external.symbol in missing or (name in asked and not external.system and not libc.defines(name)):
@@ -56,14 +64,14 @@ def choose_stubs(
             allocators.add(name)
         elif way and can_stub(external.signature.type):
             is_called = name in reached or name not in tabled
-            stubs[name] = make_stub(
-                external.signature,
-                way,
-                returns=external.returns,
-                is_expected=is_called,
-                sets_errno=name in before_errno,
-            )
+            if way is Way.VARIABLE:
+                variables.append(name)
+            else:
+                returns, sets_errno = external.returns, name in before_errno
+                stub = make_stub(external.signature, way, returns=returns, is_expected=is_called, sets_errno=sets_errno)
+                stubs[name] = with_cleared_outputs(stub, unit)
             supplied.add(external.symbol)
+    stubs = dict(sorted((stubs | variable_stubs(unit, variables)).items()))
     return Surroundings(stubs, frozenset(allocators), tuple(sorted({*missing} - supplied)), tuple(needed))
 
 

@@ -70,6 +70,7 @@ class Facts:
     casts: list[CType] = field(default_factory=list)  # the types that it is taken to point to
     constants: list[Node] = field(default_factory=list)  # that it is compared with, or given
     stored: list[Node] = field(default_factory=list)  # those that it is given
+    names: tuple[Node, ...] = ()  # only in complete facts: the constants that stand for this very value
 
     @cached_property
     def distinct_constants(self) -> tuple[Node, ...]:
@@ -267,7 +268,7 @@ class Usage:
             found += [source for source in dict.fromkeys(self._sources.get(current, ())) if source not in found][
                 : _MOST_SOURCES - len(found)
             ]
-        return tuple(self[place].constants + [node for each in found[1:] for node in self.own(each).stored])
+        return (*self[place].names, *(node for each in found[1:] for node in self.own(each).stored))
 
     def __getitem__(self, place: Place) -> Facts:
         """The facts of a place and of everywhere that its value goes."""
@@ -280,6 +281,8 @@ class Usage:
                     if current.depth >= depth and following.depth <= _DEEPEST and following not in seen:
                         seen.add(following)
                         found.append(following)
+            given_later = {node for later in found[1:] for node in self.own(later).stored} - {*self.own(place).stored}
+            total.names = tuple(node for node in dict.fromkeys(total.constants) if node not in given_later)
             self._followed[place] = total
         return self._followed[place]
 

@@ -143,7 +143,14 @@ class PreludeWriter:
                 if name in self.renaming.fields
                 else f"#define {name}(...) stub_{name}(__VA_ARGS__)"
             )
-        undefined = [*redirected, *self.renaming.names, *sorted(self.renaming.undefined)]
+        borrowed = self.surroundings.borrowed
+        before += (stub.macro for stub in borrowed)
+        undefined = [
+            *redirected,
+            *(stub.name for stub in borrowed),
+            *self.renaming.names,
+            *sorted(self.renaming.undefined),
+        ]
         parts = [Part(line, line + "\n", before_source=True) for line in dict.fromkeys(before)]
         parts += (Part(f"#undef {name}\n", f"#undef {name}\n") for name in undefined)
         return [*parts, Part("", "\n")]

@@ -1,9 +1,9 @@
 """Spells a value with the source's own names: an enumerator, a macro, or flags joined by `|`."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from ocelot_lsp.frontend.ctype import CType, Kind
-from ocelot_lsp.frontend.tokens import is_identifier
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
@@ -20,6 +20,7 @@ class Speller:
         self._hidden = hidden
         self.unit = unit
         self.wording = wording
+        self._macro_of = cache(wording.macro_of)
         self.renaming = renaming
         self._macros = unit.preprocessed.live_macros - renaming.undefined - hidden
         # A test's own names must not be macros, nor hide what it needs.
@@ -53,8 +54,8 @@ class Speller:
         return next(filter(None, names), None)
 
     def _name(self, node: Node) -> str | None:
-        name = self.wording.quote(node)
-        if is_identifier(name) and name in self._macros and name != "NULL" and not name.startswith("__"):
+        name = self._macro_of(node)
+        if name and name in self._macros and not name.endswith("NULL") and not name.startswith("__"):
             return name
         return node.name if node.name and node.name not in self._hidden else None
 

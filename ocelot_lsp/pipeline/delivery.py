@@ -167,7 +167,7 @@ class Delivery:
                 draft.blocks[block.name] = with_provisions(block, provisions, self._existing.newline)
 
     def _provisions_for(self, function: str) -> Provisions:
-        return provisions_for(function, self._subject.unit, self._request, has_other_files=self._has_other_files)
+        return provisions_for(function, self._subject, self._request, has_other_files=self._has_other_files)
 
     def _may_see_addresses(self, function: str) -> bool:
         """Whether it makes a number of an address, or calls into another file, which may."""

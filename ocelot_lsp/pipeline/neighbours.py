@@ -9,6 +9,7 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.output.markers import Block, TestFile
 from ocelot_lsp.output.provisions import Provisions, provisions_of
 from ocelot_lsp.pipeline.request import Request
+from ocelot_lsp.pipeline.subject import Subject
 from ocelot_lsp.sandbox.system_calls import system_calls_of
 
 
@@ -32,15 +33,18 @@ def with_provisions_of(blocks: Sequence[Block], request: Request) -> Request:
     )
 
 
-def provisions_for(function: str, unit: Unit, request: Request, *, has_other_files: bool) -> Provisions:
+def provisions_for(function: str, subject: Subject, request: Request, *, has_other_files: bool) -> Provisions:
     """Another file may make any of the allowed calls, and `ocelot run` has to let those through."""
-    used = set(unit.externals_of(unit.reach([function])))
+    unit = subject.unit
+    reach = unit.reach([function])
+    used = set(unit.externals_of(reach))
+    linked = dict.fromkeys([*request.link, *subject.linkage.contributors]) if used or unit.weak & {*reach} else ()
     calls_others = has_other_files and not all(unit.externals[name].system for name in used)
     allowed = (name for name in set(request.allow) if name in used or (calls_others and system_calls_of([name])))
     folder = request.test_file.resolve().parent
     return Provisions(
         stub=tuple(sorted(used & {*request.stub, *request.standing_stubs})),
-        link=tuple(os.path.relpath(file, folder) for file in request.link if used),
+        link=tuple(os.path.relpath(file, folder) for file in linked),
         allow=tuple(sorted(allowed)),
     )
 

@@ -63,6 +63,8 @@ def plan_targets(
         try:
             if error := unit.functions[name].error:
                 raise Untestable(f"{error}. {_LACKS if _BEYOND_LIBCLANG.search(error) else 'Mend that first.'}")
+            if file := subject.overridden.get(name):
+                raise Untestable(f"it is a weak default, which {file.name} overrides. Test that file.")
             limits.check(name)
             scene = replace(scenes.of(name, subject.assumptions.get(name, "")), module=subject.modules.get(name))
             if invariants and name in invariants:

@@ -12,6 +12,7 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.linking import Linkage
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.constructors import Makers
+from ocelot_lsp.inputs.missing_variables import section_of
 from ocelot_lsp.inputs.module import Module
 from ocelot_lsp.inputs.ranges_file import Entry, RangesFile
 from ocelot_lsp.inputs.surroundings import Surroundings, choose_stubs
@@ -39,6 +40,7 @@ class Subject:
     ranges_file: RangesFile
     stale: tuple[Entry, ...]  # its preconditions that speak of something that their function does not have
     modules: Mapping[str, Module]  # of the targets that get sequences of calls
+    overridden: Mapping[str, Path]  # the targets that are weak defaults, each with the linked file that replaces it
 
 
 def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subject:
@@ -93,7 +95,9 @@ def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subje
         externals = {*unit.externals_of(reach), *(name for name in wanted if name in unit.externals)}
         symbols = [unit.externals[name].symbol for name in externals]
         symbols += (name for name in routines if name not in unit.definitions and name not in symbols)
-        linkage = linker.resolve(symbols, request.link, stubbed=asked_stubs, own=unit.exported)
+        contributors = linker.contributors(unit.weak.intersection(reach), {*map(section_of, symbols)} - {""})
+        linkage = linker.resolve(symbols, [*request.link, *contributors], stubbed=asked_stubs, own=unit.exported)
+        linkage = replace(linkage, contributors=tuple(contributors))
         more = sorted(linkage.missing - {*symbols, *wanted, *reach})
         if not more:
             break
@@ -119,6 +123,12 @@ def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subje
         ranges_file,
         tuple(stale),
         modules,
+        {
+            name: file
+            for name in unit.weak.intersection(targets)
+            for file in (*linker.flagged_files, *linkage.files)
+            if name in linker.others.defined_in(file) - linker.others.weak_in(file)
+        },
     )
 
 

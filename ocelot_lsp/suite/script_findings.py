@@ -80,14 +80,14 @@ class ScriptInquiry(Inquiry):
 
 
 def _spelled(call: Call) -> str:
-    """An object is shown by its number."""
+    """The objects are called object1, object2 and so on."""
     parts = []
     for argument, value in zip(call.operation.arguments, call.values, strict=True):
         if argument.source in (Source.OUTPUT, Source.BUFFER):
             parts.append(argument.name)
         elif argument.source in (Source.OBJECT, Source.STORAGE):
-            parts.append(f"#{value!r}" if value else "NULL")
+            parts.append(f"object{value!r}" if value else "NULL")
         else:
             parts.append(f'"{repr(value)[2:-1]}"' if isinstance(value, bytes) else repr(value))
     is_result = call.made and not call.operation.taking(Source.STORAGE)
-    return f"#{call.made} = " * bool(is_result) + f"{call.operation.name}({', '.join(parts)})"
+    return f"object{call.made} = " * bool(is_result) + f"{call.operation.name}({', '.join(parts)})"

@@ -24,13 +24,19 @@ for group in $groups; do kill -9 "-$group"; done
 rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }
 """
 
+_PREFIX = "ocelot-"
 _lock = threading.Lock()
 _pipes: set[int] = set()
 
 
+def scratch_prefix() -> str:
+    """Return how the path of every scratch folder starts."""
+    return str(Path(tempfile.gettempdir(), _PREFIX))
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    with (folder := tempfile.TemporaryDirectory(prefix="ocelot-")), removed_if_killed(Path(folder.name)):
+    with (folder := tempfile.TemporaryDirectory(prefix=_PREFIX)), removed_if_killed(Path(folder.name)):
         try:
             yield Path(folder.name)
         finally:

@@ -17,9 +17,11 @@ from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.ci.building import Parts, Unit, Workshop
 from ocelot_lsp.ci.suites import Suite
-from ocelot_lsp.output.recipe import from_root
+from ocelot_lsp.output.recipe import from_root, quoted, root_pattern
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project, is_of_the_machine
+from ocelot_lsp.project.toolchain import check_flags
+from ocelot_lsp.project.unused_macros import without_unused_macros
 
 _NAMES = {"cmake": "ocelot.cmake", "make": "ocelot.mk"}
 _SEAL = re.compile(r"(.*)# ocelot:end v1 (\w+)\s*", re.DOTALL)
@@ -50,11 +52,22 @@ def write_fragment(system: str, suites: Sequence[Suite], output: Path | None, ob
 
 def _parts(suite: Suite, workshop: Workshop) -> Parts:
     try:
-        return workshop.parts(suite)
+        return _as_written(workshop.parts(suite), suite.project)
     except Cancelled:
         raise
     except OcelotError as error:
         raise OcelotError(f"{suite.path}: {error}") from None
+
+
+def _as_written(parts: Parts, project: Project) -> Parts:
+    """Leave out the macros that a file does not use. Assertions stay on in a Release build, as the tests expect."""
+    has_assertions = not any(flag[0] == "-D" and flag[1].partition("=")[0] == "NDEBUG" for flag in project.flags.items)
+
+    def written(unit: Unit) -> Unit:
+        flags = without_unused_macros(unit.flags, [unit.file], project.compiler, check_flags())
+        return Unit(unit.file, flags + Flags((("-U", "NDEBUG"),)) if has_assertions else flags)
+
+    return Parts(written(parts.own), tuple(map(written, parts.others)), parts.linking)
 
 
 def _checksum(text: str) -> str:
@@ -73,6 +86,7 @@ def _refuse(pattern: str, word: str, system: str) -> None:
 
 class _Make:
     def __init__(self, project: Project, path: Path) -> None:
+        self._root = project.root
         self._near: Callable[[str], str] = lambda path: from_root(path, project.root)
         self.usage = f"In {project.root}, run: make -f {shlex.quote(self._near(str(path)))} ocelot-test"
 
@@ -89,7 +103,7 @@ class _Make:
 
     def _word(self, word: str) -> str:
         _refuse(r"[\n\r]", word, "Make")
-        return shlex.quote(word).replace("$", "$$")
+        return quoted(word, self._root, '"$PWD"').replace("$", "$$")
 
 
 class _CMake:
@@ -133,6 +147,8 @@ class _CMake:
         return f"{mark}/{os.path.relpath(path, base)}".removesuffix("/.")
 
     def _quoted(self, word: str) -> str:
+        for folder in filter(None, (self._build, self._root)):  # as in the value of a macro
+            word = root_pattern(folder).sub(self._near(str(folder)).replace("\\", r"\\"), word)
         _refuse(r"[;\n\r]|\$[<(]|\[[^\]]*$|^[^\[]*\]", word.replace(self._HERE, "").replace(self._BUILD, ""), "CMake")
         text = re.sub(r'([\\"$])', r"\\\1", word)
         return (

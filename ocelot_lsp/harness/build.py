@@ -11,6 +11,7 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.harness.driver import RUNTIME, Driver
+from ocelot_lsp.harness.elsewhere import options_elsewhere, text_elsewhere
 from ocelot_lsp.harness.linking import Linker
 from ocelot_lsp.harness.options import AS_PREPROCESSED, FAST, STRICT, options_for
 from ocelot_lsp.project.flags import SECTIONS
@@ -26,7 +27,7 @@ class Program:
     strict: Path
     driver: Driver
     confinement: Confinement
-    elsewhere: tuple[Path, ...] = ()  # strict workers as built on other days, in other checkouts
+    elsewhere: Path | None  # the strict worker as built on another day in another checkout, if that differs
 
 
 class Builder:
@@ -47,12 +48,18 @@ class Builder:
         builds = [self._pool.submit(self._worker, kind, driver, files) for kind in (FAST, STRICT)]
         fast, strict = (each.result() for each in builds)
         driver = driver if self._has_mutants else replace(driver, mutants={})
-        return Program(fast, strict, driver, self._confinement)
+        return Program(fast, strict, driver, self._confinement, self._strict_elsewhere(driver, files))
 
-    def another_strict(self, text: bytes, others: Sequence[Path], name: str) -> Path:
-        """Build one more strict worker, from this text of the driver and these objects. Call it after `build`."""
-        unit = self._object(STRICT, text, options_for(STRICT, self._project.compiler))
-        return self._link(STRICT, unit, others, self._scratch / name)
+    def _strict_elsewhere(self, driver: Driver, files: Sequence[Path]) -> Path | None:
+        project, linker = self._project, self._linker
+        text = text_elsewhere(driver.text, project)
+        changes = {file: options_elsewhere(file, project) for file in (*linker.flagged_files, *files)}
+        if text == driver.text and not any(changes.values()):
+            return None
+        unit = self._object("elsewhere", text, options_for(STRICT, project.compiler))
+        options = options_for(STRICT, project.compiler, linked=True)
+        others = [linker.others.objects([file], [*options, *more])[0] for file, more in changes.items()]
+        return self._link(STRICT, unit, others, self._scratch / "elsewhere")
 
     def _cc(self, arguments: Sequence[str | Path], failure: str) -> None:
         result = run([*self._project.compiler.command, *arguments], cwd=self._scratch, observer=self._observer)

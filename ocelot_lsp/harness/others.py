@@ -59,7 +59,8 @@ class Others:
         compiler, flags = self._project.compiler, self._project.flags_for(file)
         flags = (flags if as_user else flags.ours).compiling
         renamed = ["-Dmain=other_main"] * (not keep_main and has_main(file.read_bytes()))
-        arguments = ["-c", *SECTIONS, *flags.words(), *renamed, *options, *FIXED_DATE_FLAGS, "-w", "-x", "c", str(file)]
+        date = () if as_user else FIXED_DATE_FLAGS
+        arguments = ["-c", *SECTIONS, *flags.words(), *renamed, *date, *options, "-w", "-x", "c", str(file)]
         target = self._scratch / f"{digest(*arguments)}.o"
 
         def make() -> bytes:

@@ -44,6 +44,7 @@ class Runner:
         self._view.seed, self._view.cell_count = seed, -1
         self._initial: dict[Layout, Input] = {}
         self.strict = Replays(channel, scene.function)
+        self.elsewhere = Replays(channel, scene.function, program.elsewhere) if program.elsewhere else None
 
     def __enter__(self) -> "Runner":
         return self
@@ -172,13 +173,21 @@ class Runner:
         self._view.more_steps = 0
         return outcome.ending is not Ending.ENDLESS
 
-    def calls_of(self, script: Input, variant: int | None) -> tuple[Outcome, tuple[Call, ...]]:
+    def replayers(self, least: int) -> Iterator[tuple[Replays, int]]:
+        """Yield each strict worker and variant that has to agree before a result is asserted."""
+        yield from ((self.strict, variant) for variant in self.strict.variants(least))
+        if self.elsewhere:
+            yield self.elsewhere, 0
+
+    def calls_of(
+        self, script: Input, variant: int | None, strict: Replays | None = None
+    ) -> tuple[Outcome, tuple[Call, ...]]:
         """As far as it gets: in a replay, or with no variant in the fast worker."""
         assert self._channel.module
         if variant is None:
             self.run([script])
         else:
-            self.strict.begin(script, variant, pause=False)
+            (strict or self.strict).begin(script, variant, pause=False)
         turns = self._view.turns[0 : min(max(self._view.turn_count, 0), len(self._view.turns))]
         return self._channel.outcome(0), tuple(call_of(turn, self._channel.module, self._ffi) for turn in turns)
 

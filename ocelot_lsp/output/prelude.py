@@ -18,6 +18,7 @@ from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
 
 KEEPS_MEMORY = "leaves_memory"
 HELPERS = ("heap_copy", "stream_of", "contents_of", "keep_open", "feed_stdin", "start_capture", KEEPS_MEMORY)
+KEEP_ASSERTIONS = "#undef NDEBUG /* these tests are for a build with assertions */"
 _UNFUSED = "#pragma STDC FP_CONTRACT OFF"
 _HELPER_NEEDS = {"feed_stdin": "stream_of", "start_capture": "contents_of"}
 _FROM_CHECK = ("stdint.h",)  # check.h includes these itself
@@ -54,6 +55,7 @@ class PreludeWriter:
     reach: Sequence[str]
     include: str
     heading: list[str]
+    mentions_ndebug: bool  # the source does
 
     def prelude(self, rest: str, warnings: Sequence[str]) -> Prelude:
         """`rest` is all the other text of the file. `warnings` are those that the user's flags would make errors."""
@@ -91,9 +93,18 @@ class PreludeWriter:
         if self.include and not self.unit.preprocessed.by_clang and self._may_be_fused:
             text = f"#ifdef __clang__ /* round each product, as gcc did for these tests */\n{_UNFUSED}\n#endif\n"
             around.insert(0, Part(_UNFUSED, text, before_source=True))
+        if self._needs_assertions(used):
+            around.insert(0, Part("#undef NDEBUG", KEEP_ASSERTIONS + "\n", before_source=True))
         lines = (f"#include <{header}>" for header in ("check.h", *headers))
         includes = [Part(line, line + "\n") for line in lines if all(line != part.key for part in around)]
         return Prelude(self.heading, self.include, [*around, *includes, *after])
+
+    def _needs_assertions(self, used: set[str]) -> bool:
+        """Say whether NDEBUG would change what the tests see: an abort, a stub's calls, or the code itself."""
+        if not self.include or "NDEBUG" in self.unit.preprocessed.live_macros:
+            return False
+        is_observed = "SIGABRT" in used or bool(self.surroundings.stubs)
+        return self.mentions_ndebug or (is_observed and "__assert_fail" in self.unit.externals)
 
     @cached_property
     def _may_be_fused(self) -> bool:

@@ -1,15 +1,17 @@
 """The commands that build a test file: to run, and to show to the user."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ocelot_lsp.base.files import read
-from ocelot_lsp.project.flags import SECTIONS, Flags
+from ocelot_lsp.project.flags import SECTIONS, Flags, is_c_file
 from ocelot_lsp.project.project import Project, is_of_the_machine
 from ocelot_lsp.project.sources import has_main
+from ocelot_lsp.project.unused_macros import without_unused_macros
 
 _COLLECT = (*SECTIONS, "-Wl,--gc-sections")
 _CHECK = "$(pkg-config --cflags --libs check) -lm"
@@ -59,22 +61,32 @@ class Recipe:
 
     def _shown(self, test_file: str) -> list[list[str]]:
         *compiles, link = (
-            [self.project.compiler.name, *map(shlex.quote, words)]
-            for words in self._commands(test_file, self._relative)
+            [self.project.compiler.name, *(quoted(word, self.project.root, '"$PWD"') for word in words)]
+            for words in self._commands(test_file, self._relative, is_shown=True)
         )
         return [*compiles, [*link, _CHECK]]
 
-    def _commands(self, test_file: str, spell: Callable[[str], str]) -> list[list[str]]:
+    def _commands(self, test_file: str, spell: Callable[[str], str], *, is_shown: bool = False) -> list[list[str]]:
         """A file is compiled apart only if its flags differ from the source's, or it has a `main`."""
-        project, compiles, inputs = self.project, [], []
+        project, compiles, inputs, together = self.project, [], [], [self.project.source]
+
+        def needed(flags: Flags, files: Sequence[Path]) -> Flags:
+            return without_unused_macros(flags, files, project.compiler) if is_shown else flags
+
         for number, file in enumerate(self.files, 1):
             flags = self.flags_of(file)
             if flags == project.flags.compiling:
                 inputs.append(spell(str(file)))
+                together.append(file)
             else:
                 inputs.append(f"{file.stem}-{number}.o")
-                compiles.append(["-c", spell(str(file)), *flags.words(spell), *SECTIONS, "-o", inputs[-1]])
-        return [*compiles, [test_file, *inputs, *(project.flags + self.extra).words(spell), *_COLLECT]]
+                words = needed(flags, [file]).words(spell)
+                compiles.append(["-c", spell(str(file)), *words, *SECTIONS, "-o", inputs[-1]])
+        together += (Path(flag[0]) for flag in project.flags.items if is_c_file(flag))
+        return [
+            *compiles,
+            [test_file, *inputs, *(needed(project.flags, together) + self.extra).words(spell), *_COLLECT],
+        ]
 
     def _relative(self, path: str) -> str:
         return from_root(path, self.project.root)
@@ -86,6 +98,16 @@ def from_root(path: str, root: Path) -> str:
         return path
     relative = os.path.relpath(path, root)
     return f"./{relative}" if relative.startswith(("-", "@")) else relative
+
+
+def quoted(word: str, root: Path, variable: str) -> str:
+    """Quote a word for the shell, with `variable` for the project's root, which differs from checkout to checkout."""
+    parts = root_pattern(root).split(word)
+    return variable.join(shlex.quote(part) if part or len(parts) == 1 else "" for part in parts)
+
+
+def root_pattern(root: Path) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w./]){re.escape(str(root))}(?![\w.-])")
 
 
 def _folded(words: Sequence[str]) -> str:

@@ -1,11 +1,13 @@
 """The last loop: render the new tests into the draft, build and run it, and drop those that fail."""
 
+import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
 from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.scratch import scratch_prefix
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tokens import identifiers, tokenize
@@ -22,7 +24,7 @@ from ocelot_lsp.output.markers import Block, TestFile, tcase_of
 from ocelot_lsp.output.merge import is_vacant
 from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter
 from ocelot_lsp.output.provisions import Provisions, with_provisions
-from ocelot_lsp.output.recipe import Recipe
+from ocelot_lsp.output.recipe import Recipe, root_pattern
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.tests import Test, write_tests
 from ocelot_lsp.output.trial import Trial
@@ -76,7 +78,14 @@ class Delivery:
         roots = [*subject.roots, *(each.name for module in subject.modules.values() for each in module.operations)]
         roots += (each.symbol for each in surroundings.routines)
         self._prelude = PreludeWriter(
-            unit, surroundings, self.renaming, templates, unit.reach(roots), form.include, form.heading(recipe)
+            unit,
+            surroundings,
+            self.renaming,
+            templates,
+            unit.reach(roots),
+            form.include,
+            form.heading(recipe),
+            b"NDEBUG" in subject.text,
         )
         self.gone = {
             block.function for block in existing.blocks if block.holds_tests and block.function not in unit.definitions
@@ -106,7 +115,8 @@ class Delivery:
         before, taken = dict(draft.blocks), identifiers(draft.file.text)
         tests = {name: self._tests(each, taken) for name, each in explored.items()}
         places = {name: self._place_for(name, draft) for name in explored}
-        left_out: dict[str, str] = {}
+        left_out = self._with_own_paths(tests)
+        tests = {name: [test for test in listed if test.name not in left_out] for name, listed in tests.items()}
         unaudited = {
             name for name, each in explored.items() if any(case.is_intricate or case.calls for case in each.cases)
         }
@@ -140,6 +150,16 @@ class Delivery:
                 name: [_excused(test) if test.name in leaking else test for test in listed if test.name not in bad]
                 for name, listed in tests.items()
             }
+
+    def _with_own_paths(self, tests: Mapping[str, list[Test]]) -> dict[str, str]:
+        """Return the tests that hold the path of this checkout or of a scratch folder, each with the reason."""
+        own = re.compile(rf"{root_pattern(self._request.project.root).pattern}|{re.escape(scratch_prefix())}")
+        return {
+            test.name: "it would hold a path of this machine"
+            for listed in tests.values()
+            for test in listed
+            if own.search("".join([*test.declarations, *test.statements, *test.body]))
+        }
 
     def _place_for(self, function: str, draft: Draft) -> str:
         """Return the block for new tests: the function's last if that is unedited, and else a new one below it."""

@@ -1,5 +1,6 @@
 """One generation, from the source to the written test file."""
 
+import re
 import time
 from dataclasses import replace
 from importlib import import_module
@@ -20,6 +21,7 @@ from ocelot_lsp.pipeline.strategies import is_built_in, strategy_named
 from ocelot_lsp.pipeline.subject import Subject, read_subject
 from ocelot_lsp.pipeline.tools import Tools, tools_for
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of, snapshot_of_source
+from ocelot_lsp.project.flags import Flags
 
 _ATTEMPTS = 6  # it starts again when the file changed meanwhile, or its code moves
 
@@ -46,6 +48,8 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     form = form_of(project, request.test_file, old := tools.workspace.read(request.test_file))
     destination, kept = Destination(form, old), staying(form.existing, request)
     request = with_provisions_of(kept, request)
+    if re.search(rb"#\s*undef\s+NDEBUG\s*/\* these tests", old or b""):  # whichever build the flags come from today
+        request = replace(request, project=replace(project, flags=project.flags + Flags((("-U", "NDEBUG"),))))
     if isinstance(form, Handwritten):  # it may not see the functions that make objects
         request = replace(request, sequences=False, constructors=False)
 

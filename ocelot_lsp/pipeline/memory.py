@@ -116,7 +116,8 @@ class Memory:
         request, project = self._request, self._request.project
         search = request.strategy, request.seed, request.seconds, request.evaluations, request.tuning, request.thorough
         aims = request.criteria, request.returns, request.line, request.checks_faults, sorted(request.allow)
-        build = project.source, project.flags, project.compiler.identity, Snapshot.of(libraries_of(project.flags))
+        libraries = Snapshot.of(libraries_of(project.flags))
+        build = project.source, project.flags, project.compiler.identity, project.has_other_sizes, libraries
         unread = Snapshot.of(file for file in self._files if file not in self._outlines)
         return digest(
             "search", own_version(), repr((search, aims, build, unread)), build_environment(), resource_limits()

@@ -42,7 +42,7 @@ def searching(
             request.tuning,
             seed,
             lambda: report(archive.covered),
-            (*request.project.compiler.command[1:], *request.project.flags.words()),
+            request.project,
             tools.observer,
             request.seconds,
             request.effort,

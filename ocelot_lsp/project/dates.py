@@ -16,5 +16,6 @@ class BuildDate(NamedTuple):
 
 DATE_MACROS = ("__DATE__", "__TIME__", "__TIMESTAMP__")
 FIXED_DATE = BuildDate('"Sep 23 2021"', '"14:37:52"', '"Thu Sep 23 14:37:52 2021"')
+OTHER_DATE = BuildDate('"Jul  4 1998"', '"09:02:16"', '"Sat Jul  4 09:02:16 1998"')  # it differs in every part
 # A compiler warns when these macros are redefined, so the flags need `-w`.
 FIXED_DATE_FLAGS = tuple(f"-D{name}={value}" for name, value in zip(DATE_MACROS, FIXED_DATE, strict=True))

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ocelot_lsp.project import toolchain
 from ocelot_lsp.project.database import COMMANDS_FILE, FLAGS_FILE, Command, Database, find_database, load_database
+from ocelot_lsp.project.dialect import UNSIGNED_CHAR, char_of_target, flags_in_effect, made_explicit
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.settings import FILE_NAME, Settings, load_settings
 from ocelot_lsp.project.sources import INLINE_GUARD
@@ -29,11 +30,13 @@ class Project:
     configured: Flags  # and those from the settings
     foreign: bool = False  # the database was written for a compiler that cannot be used here
     notes: tuple[str, ...] = ()
+    dialect: Flags = field(default_factory=Flags)  # those of the flags that spell out what the compiler has answered
+    has_other_sizes: bool = False  # a basic type may have another size on the target than here
 
     def flags_for(self, file: Path) -> Flags:
         """The flags of another file of the project."""
         command = self.database.command_for(file) if self.database else None
-        return _usable(command, self.compiler, self.foreign) + self.configured + self.requested
+        return _usable(command, self.compiler, self.foreign) + self.configured + self.requested + self.dialect
 
 
 def find_root(source: Path) -> Path:
@@ -86,9 +89,32 @@ def open_project(
     flags = _usable(command, compiler, foreign)
     if command and (dropped := _own(command).where(lambda flag: flag not in flags.items).words()):
         notes.append(f"These flags of the project do not suit {compiler.name} and were dropped: {' '.join(dropped)}.")
+    flags += configured + given
+    dialect, has_other_sizes = Flags(), False
+    if foreign and command and command.compiler:
+        cross = toolchain.find_compiler(command.compiler)
+        dialect = char_of_target(cross, Path(command.compiler).name, _own(command) + configured + given)
+        has_other_sizes = not cross or _sizes_differ(cross, command.flags, compiler, flags)
+    dialect += made_explicit(flags + dialect, flags_in_effect(compiler, flags + dialect))
     return Project(
-        source, root, settings, database, compiler, flags + configured + given, given, configured, foreign, tuple(notes)
+        source,
+        root,
+        settings,
+        database,
+        compiler,
+        flags + dialect,
+        given,
+        configured,
+        foreign=foreign,
+        notes=tuple(notes),
+        dialect=dialect,
+        has_other_sizes=has_other_sizes,
     )
+
+
+def _sizes_differ(cross: Compiler, cross_flags: Flags, host: Compiler, host_flags: Flags) -> bool:
+    there, here = flags_in_effect(cross, cross_flags), flags_in_effect(host, host_flags)
+    return bool(toolchain.differing_types(cross, cross_flags, host) or (there ^ here) - {UNSIGNED_CHAR})
 
 
 def _own(command: Command | None) -> Flags:
@@ -118,8 +144,8 @@ def _choose_compiler(root: Path, settings: Settings, command: Command | None) ->
     host, label = chosen or toolchain.host_compiler(), Path(command.compiler).name
     if not named:
         foreign = not re.fullmatch(r"(cc|gcc|clang)(-[\d.]+)?", label)
-        caveat = " The sizes of its types could not be compared with this machine's." if foreign else ""
+        caveat = " The sizes of its types could not be compared, so nothing is proved." if foreign else ""
         return host, foreign, [f"The project's compiler {label} is not installed, so {host.name} was used.{caveat}"]
     differences = "; ".join(toolchain.differing_types(named, command.flags, host))
-    caveat = f" Types differ: {differences}." if differences else ""
+    caveat = f" Types differ, so nothing is proved: {differences}." if differences else ""
     return host, True, [f"{label} builds for another machine, so {host.name} was used.{caveat}"]

@@ -99,7 +99,7 @@ def accepted(compiler: Compiler, flags: Flags) -> Flags:
 
 
 def differing_types(cross: Compiler, flags: Flags, host: Compiler) -> list[str]:
-    """A phrase for each basic type that is not the same on the target as here."""
+    """A phrase for each basic type that has another size on the target than here."""
     there, here = _type_facts(cross, flags.preprocessed), _type_facts(host, Flags())
     return [
         f"{name} is {fact} there and {here[name]} here" for name, fact in there.items() if here.get(name, fact) != fact
@@ -109,5 +109,4 @@ def differing_types(cross: Compiler, flags: Flags, host: Compiler) -> list[str]:
 def _type_facts(compiler: Compiler, flags: Flags) -> dict[str, str]:
     macros = run([*compiler.command, *flags.words(), "-dM", "-E", "-x", "c", os.devnull]).output.decode("latin-1")
     sizes = {name: re.search(rf"__SIZEOF_{name.upper().replace(' ', '_')}__ (\d+)", macros) for name in _TYPES}
-    facts = {name: f"{size[1]} bytes" for name, size in sizes.items() if size}
-    return facts | {"char": "unsigned" if "__CHAR_UNSIGNED__" in macros else "signed"} if facts else {}
+    return {name: f"{size[1]} bytes" for name, size in sizes.items() if size}

@@ -8,6 +8,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.slots import Layout, Oddness
+from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.tuning import Tuning
 from ocelot_lsp.search.archive import Archive
 from ocelot_lsp.search.budget import Budget
@@ -24,7 +25,7 @@ class Context:
     tuning: Tuning
     seed: int
     report: Callable[[], None]  # shows the user how far the archive has come
-    flags: tuple[str, ...]  # all that the user builds with, some of which change what C means
+    project: Project  # its flags and its target can change what C means
     observer: Observer
     seconds: float | None  # if the user has given a time
     effort: int  # times the usual work

@@ -32,8 +32,8 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
     unreleased, blocks = None, 0
     if chosen.input.has_made_objects and (unreleased := runner.strict.left_after_release(chosen.input)) is None:
         return None
-    for variant in runner.strict.variants(_VARIANTS):
-        with runner.strict.watch(chosen.input, variant) as (outcome, sight):
+    for strict, variant in runner.replayers(_VARIANTS):
+        with strict.watch(chosen.input, variant) as (outcome, sight):
             outcomes.append(outcome)
             if not sight:
                 break

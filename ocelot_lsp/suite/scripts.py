@@ -83,6 +83,8 @@ def _with_other_picks(shrinker: Shrinker) -> Iterator[Change]:
 def observe_script(chosen: Chosen, scene: Scene, runner: Runner, mutants: int) -> Case | None:
     """None unless the replays agree on every result that the test would assert."""
     readings = [runner.calls_of(chosen.input, variant) for variant in range(3)]
+    if runner.elsewhere:
+        readings.append(runner.calls_of(chosen.input, 0, runner.elsewhere))
     outcome, calls = runner.strict.agreed([outcome for outcome, _ in readings]), readings[0][1]
     asserted = {repr([call for call in own if call.part in (Part.BODY, Part.OBSERVING)]) for _, own in readings}
     if outcome.ending is not Ending.RETURNED or len(asserted) > 1:

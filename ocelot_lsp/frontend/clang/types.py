@@ -58,9 +58,17 @@ class TypeReader:
         if width >= 0 and not name:
             return None
         name, ctype = "" if "(" in name else name, self.of(cursor)
+        if not name and self._is_declared_volatile(lib.getTypeDeclaration(lib.getCursorType(cursor))):
+            ctype = replace(ctype, volatile=True)
         if name and owner in self._spellings:
             ctype = self._named_through(ctype, f"(({self._spellings[owner]} *)0)->{name}")
         return Field(name, ctype, lib.Cursor_getOffsetOfField(cursor), max(width, 0))
+
+    def _is_declared_volatile(self, record: Cursor) -> bool:
+        """clang drops the qualifiers of an anonymous struct or union, which gcc obeys."""
+        text, (start, end) = self._preprocessed.text, self._parsed.extent(record)
+        first = max(text.rfind(mark, 0, start) for mark in (b";", b"{")) + 1
+        return bool(re.search(rb"volatile|_Atomic", text[first:start] + text[end : text.find(b";", end)]))
 
     def _named_through(self, ctype: CType, expression: str) -> CType:
         """A struct that has no name of its own can still be spelled, from an expression that leads to it."""

@@ -60,7 +60,7 @@ class Study:
 
     @cached_property
     def dialect(self) -> Dialect:
-        return dialect_of(self.context.plan.scene.unit, self.context.flags)
+        return dialect_of(self.context.plan.scene.unit, self.context.project)
 
     def attempt(self, work: int, action: Callable[[], T]) -> T | None:
         """None if it takes more work than that, or cannot be done."""

@@ -1,13 +1,13 @@
 """What the user's flags, pragmas and attributes change about C, and the code that the tree does not show."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Unit
+from ocelot_lsp.project.project import Project
 from ocelot_lsp.symbolic.program import Unsupported
 
 _WRAPS = re.compile(r"-f(wrapv|no-strict-overflow)$")
@@ -25,6 +25,8 @@ _HIDDEN = re.compile(
     rb"\b(?:(?:__)?cleanup(?:__)?(?=\s*\(\s*\w+\s*\)\s*[,)])|__builtin_tgmath|_*(?:builtin_)?(?:sig)?setjmp|vfork"
     rb"|(?:get|swap)context|__label__)\b|(?<=[\d.])[fF](?:16|32|64|128)x?\b"
 )
+_PRETTY_FUNCTION = re.compile(rb"\b__PRETTY_FUNCTION__\b")
+_OF_ASSERTION = re.compile(rb",\s*\d+\s*,\s*(__extension__\s+)?__PRETTY_FUNCTION__\s*\)")
 _WHOLE_NUMBER = re.compile(rb"\b0[xX][\da-fA-F]+\b(?!\.)|\b[A-Za-z_]\w*\d[fF]\d+\w*")
 _LITERAL = re.compile(rb"""^#.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.MULTILINE)
 _ACTS = re.compile(rb"\+\+|--|<<=|>>=|(?<![=!<>])=(?!=)|(?<!sizeof)(?<=[\w)\]])\s*\(|\(\s*\{")
@@ -41,25 +43,28 @@ class Dialect:
     obstacle: str = ""  # why nothing in the file can be proved; it completes "it …"
 
 
-def dialect_of(unit: Unit, flags: Sequence[str]) -> Dialect:
+def dialect_of(unit: Unit, project: Project) -> Dialect:
+    words = (*project.compiler.command[1:], *project.flags.words())
+    flags = [flag for word in words for flag in word.removeprefix("-Wp,").split(",")]  # gcc compiles with these too
     text, macros = unit.preprocessed.text, {name: body.strip() for name, body in unit.preprocessed.macros.items()}
-    tuned = any(_declarations_with(text, b"optimize", rb"(pragma \w+ |[(,]\s*_*)$"))
+    tuned = _has_word(text, b"optimize", rb"(pragma \w+ |[(,]\s*_*)$")
     pragmas = re.search(rb"#pragma\s+(STDC\s+FENV|clang\s+fp|float_control)", text) if b"#pragma" in text else None
     environment = any(re.match(r"fe(setround|setenv|updateenv|setmode)$", name) for name in unit.externals)
     environment = environment or any(b"_mm_setcsr" in text[d.start : d.end] for d in unit.definitions.values())
     by_macros = "__FAST_MATH__" in macros or macros.get("__FINITE_MATH_ONLY__", "0") != "0"
     by_macros = by_macros or macros.get("__FLT_EVAL_METHOD__", "0") != "0"
     can_fuse = not macros.keys().isdisjoint(("__FP_FAST_FMA", "__FMA__", "__FMA4__", "__aarch64__"))
-    retargeted = any(_declarations_with(text, b"target", rb"(pragma GCC |__attribute__\s*\(\(\s*_*)$"))
-    replaceable = (*_declarations_with(text, b"weak"), *_declarations_with(text, b"alias"))
+    retargeted = _has_word(text, b"target", rb"(pragma GCC |__attribute__\s*\(\(\s*_*)$")
     return Dialect(
         wraps=tuned or any(map(_WRAPS.match, flags)),
         null_faults=not tuned and "-fno-delete-null-pointer-checks" not in flags,
         loose_floats=bool(tuned or pragmas or environment or by_macros or any(map(_LOOSE_FLOATS.match, flags))),
         fused_floats=(can_fuse or retargeted) and "-ffp-contract=off" not in flags,
-        replaceable=frozenset().union(*replaceable),
-        returning_twice=frozenset().union(*_declarations_with(text, b"returns_twice")),
-        obstacle=_obstacle(unit, flags, macros),
+        replaceable=unit.weak | unit.aliases,
+        returning_twice=unit.returning_twice,
+        obstacle="is for a target whose types have other sizes"
+        if project.has_other_sizes
+        else _obstacle(unit, flags, macros),
     )
 
 
@@ -74,16 +79,9 @@ def _obstacle(unit: Unit, flags: Sequence[str], macros: dict[str, str]) -> str:
     return ""
 
 
-def _declarations_with(text: bytes, word: bytes, before: bytes = rb"(pragma |[(,:\[]\s*_*)$") -> Iterator[set[str]]:
-    """The names in each declaration that has the word as an attribute or in a pragma."""
-    at = text.find(word)
-    while at >= 0:
-        if re.search(before, text[max(at - 40, 0) : at]):
-            start = text.rfind(b";", 0, at)
-            start = min(start, text.rfind(b"}", 0, at)) if text[start + 1 : at].strip().startswith(b"}") else start
-            end = re.compile(rb"[;{]|$").search(text, at)
-            yield identifiers(text[start + 1 : end.start() if end else None].decode("latin-1"))
-        at = text.find(word, at + 1)
+def _has_word(text: bytes, word: bytes, before: bytes) -> bool:
+    """Say whether the word stands after what `before` matches, as in an attribute or a pragma."""
+    return any(re.search(before, text[max(found.start() - 40, 0) : found.start()]) for found in re.finditer(word, text))
 
 
 def audit(function: Function, unit: Unit, dialect: Dialect) -> None:
@@ -95,6 +93,8 @@ def audit(function: Function, unit: Unit, dialect: Dialect) -> None:
         raise Unsupported("has errors")
     if hidden := _HIDDEN.search(_WHOLE_NUMBER.sub(b" ", text)):
         raise Unsupported(f"uses {hidden[0].decode().strip('_')}")
+    if _PRETTY_FUNCTION.search(_OF_ASSERTION.sub(b"", text)):
+        raise Unsupported("uses __PRETTY_FUNCTION__, which each compiler spells in its own way")
     nodes = list(function.body.walk())
     if twice := next(
         (node.name for node in nodes if node.kind is Is.FUNCTION and node.name in dialect.returning_twice), ""

@@ -1,6 +1,7 @@
 """Expressions: their values, the objects that they name, and the goals on their conditions."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -279,7 +280,8 @@ class Expressions:
         field = find_field(self._unit.records, whole.type.key, node)
         if not field:
             raise Unsupported(f"uses the member {node.name}, which is not understood")
-        return self._places.part(whole, node.type, field.bit_offset, field.width)
+        ctype = _as_volatile_as(node.type, whole.type, field.type)
+        return self._places.part(whole, ctype, field.bit_offset, field.width)
 
     def _element(self, node: Node) -> Place:
         t, effects = self._terms, self._effects
@@ -302,7 +304,7 @@ class Expressions:
                 whole = whole._replace(hopes=whole.hopes + inside)
         assert whole.address
         address = t.offset(whole.address, t.binary("mul", position, element_size(base.type)))
-        element: Place = whole._replace(type=node.type, address=address)
+        element: Place = whole._replace(type=_as_volatile_as(node.type, whole.type), address=address)
         return element
 
     def _has_firm_end(self, array: Node) -> bool:
@@ -339,3 +341,8 @@ class Expressions:
             self._code.copy(
                 inner.register, inner.address, t.const(min(part.type.size, part.value.type.size), WORD), text, t.null
             )
+
+
+def _as_volatile_as(ctype: CType, *around: CType) -> CType:
+    """A part of a volatile object is volatile, even where the parser has lost that qualifier."""
+    return replace(ctype, volatile=True) if any(each.volatile for each in around) else ctype

@@ -81,6 +81,7 @@ def _allocate(call: Call) -> Term:
 
 _FLOAT_MODELS = {
     **{name: Model("ff", partial(maths.exactly, op, data)) for name, (op, data) in maths.EXACT.items()},
+    **{name: Model("ff", maths.by_rounding_mode) for name in maths.BY_ROUNDING_MODE},
     **{name: Model("ff", maths.approximately, sets_errno=True) for name in maths.OF_ONE},
     **{name: Model("fff", maths.approximately, sets_errno=True) for name in maths.OF_TWO},
     "sqrt": Model("ff", partial(maths.exactly, "fsqrt", None), sets_errno=True),

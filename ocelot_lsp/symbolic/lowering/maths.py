@@ -12,9 +12,8 @@ EXACT = {
     "ceil": ("fround", "up"),
     "trunc": ("fround", "zero"),
     "round": ("fround", "away"),
-    "rint": ("fround", "even"),
-    "nearbyint": ("fround", "even"),
 }
+BY_ROUNDING_MODE = ("rint", "nearbyint")
 OF_ONE = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
     *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "erf", "erfc", "tgamma"),
@@ -31,6 +30,11 @@ def _is_vague(call: Call) -> bool:
 def exactly(op: str, data: object, call: Call) -> Term:
     value = call.values[0]
     return call.any_result() if _is_vague(call) else call.terms.make(op, value.width, (value,), data)
+
+
+def by_rounding_mode(call: Call) -> Term:
+    """A caller may have set any mode, and these functions are there to obey it."""
+    return call.any_result() if call.code.proving else exactly("fround", "even", call)
 
 
 def approximately(call: Call) -> Term:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
@@ -28,7 +29,8 @@ def find_field(records: Mapping[str, Record], key: str, member: Node) -> Field |
         if is_it:
             return field
         if not field.name and (inner := find_field(records, field.type.key, member)):
-            return Field(inner.name, inner.type, field.bit_offset + inner.bit_offset, inner.width)
+            ctype = replace(inner.type, volatile=True) if field.type.volatile else inner.type
+            return Field(inner.name, ctype, field.bit_offset + inner.bit_offset, inner.width)
     return None
 
 

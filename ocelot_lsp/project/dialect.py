@@ -1,0 +1,61 @@
+"""Asks a compiler what its basic types are like. A flag can be spelled in too many ways, or hidden in a wrapper."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from ocelot_lsp.base.cache import fetch, store
+from ocelot_lsp.base.process import run
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.toolchain import Compiler
+
+UNSIGNED_CHAR, SIGNED_CHAR, SHORT_ENUMS = "-funsigned-char", "-fsigned-char", "-fshort-enums"
+# Each flag, and an expression that is true where it is in effect.
+_EFFECTS = {
+    UNSIGNED_CHAR: "(char)-1 > 0",
+    SHORT_ENUMS: "sizeof(enum { one }) < sizeof(int)",
+    "-fshort-wchar": "sizeof(L'a') < 4",
+    "-fpack-struct": "sizeof(struct { char a; short b; }) == 3",
+}
+_OF_TYPES = re.compile(r"-f(no-)?((un)?signed-char|short-enums|short-wchar|pack-struct)$")
+_UNSIGNED_TARGETS = re.compile(r"arm|aarch64|riscv|powerpc|ppc|s390|xtensa")
+
+
+def flags_in_effect(compiler: Compiler, flags: Flags) -> frozenset[str]:
+    """Return those of the flags that change basic types whose effect the compiler shows."""
+    asked = flags.ours.compiling.where(lambda flag: not re.match(r"-([DUI]|i[a-z]+)$", flag[0])).words()
+    key = ["dialect", compiler.identity, *asked, *_EFFECTS.values()]
+    if (known := fetch(key)) is not None:
+        return frozenset(known.decode().split())
+    with tempfile.TemporaryDirectory(prefix="ocelot-") as folder:
+        lines = (f"char ocelot_{at}[({test}) ? -1 : 1];\n" for at, test in enumerate([*_EFFECTS.values(), "1"]))
+        Path(folder, "ask.c").write_text("".join(lines))
+        errors = run([*compiler.command, *asked, "-w", "-fsyntax-only", "ask.c"], cwd=Path(folder)).errors
+    refused = {int(line) for line in re.findall(r"(?m)^ask\.c:(\d+):.*error", errors)}
+    found = [flag for line, flag in enumerate(_EFFECTS, 1) if line in refused]
+    if len(_EFFECTS) + 1 in refused:  # the last line always fails, which shows that the compiler got so far
+        store(key, " ".join(found).encode())
+    return frozenset(found)
+
+
+def made_explicit(flags: Flags, in_effect: frozenset[str]) -> Flags:
+    """Return the flags to add, so that the plain ones among `flags` say what is `in_effect`."""
+    stated: set[str] = set()
+    for word, *_ in flags.where(lambda flag: _OF_TYPES.match(flag[0])).items:
+        name = word.replace("-fno-signed-", "-funsigned-").replace(SIGNED_CHAR, "-fno-unsigned-char")
+        stated = stated - {name.replace("-fno-", "-f")} if name.startswith("-fno-") else stated | {name}
+    if any(flag[0].startswith("-fpack-struct=") for flag in flags.items):
+        in_effect -= {"-fpack-struct"}
+    denied = (flag.replace("-f", "-fno-", 1) for flag in sorted(stated - in_effect))
+    return Flags(tuple((flag,) for flag in (*sorted(in_effect - stated), *denied)))
+
+
+def char_of_target(cross: Compiler | None, name: str, flags: Flags) -> Flags:
+    """Return the flag that gives the host a cross compiler's `char`. Of one that is not installed, the name tells."""
+    if cross:
+        is_unsigned = UNSIGNED_CHAR in flags_in_effect(cross, flags)
+    elif any("signed-char" in flag[0] for flag in flags.items):
+        return Flags()
+    else:
+        is_unsigned = bool(_UNSIGNED_TARGETS.search(name))
+    return Flags(((UNSIGNED_CHAR if is_unsigned else SIGNED_CHAR,),))

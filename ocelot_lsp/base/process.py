@@ -111,6 +111,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
+def resident_bytes() -> int:
+    """Return the memory that this process holds now."""
+    return int(Path("/proc/self/statm").read_bytes().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
 def own_module(name: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
     """The command and the environment that run a module of Ocelot's."""
     # -P keeps the user's working folder, which may hold Python files of any name, off the import path.

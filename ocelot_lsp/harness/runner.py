@@ -42,6 +42,7 @@ class Runner:
         self._function = scene.function
         self._view, self._names, self._ffi = channel.view, channel.names, channel.ffi
         self._view.seed, self._view.cell_count = seed, -1
+        self.ran_out_of_time = False  # a step that uses it was cut short by the clock
         self._initial: dict[Layout, Input] = {}
         self.strict = Replays(channel, scene.function)
         self.elsewhere = Replays(channel, scene.function, program.elsewhere) if program.elsewhere else None

@@ -1,11 +1,13 @@
 """An input in one line, for a person to read."""
 
 import json
+import re
 
 from ocelot_lsp.inputs.ranges import spelled
 from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Look, Number, Store, to_float32
 
 _MOST_SHOWN = 12
+_POOLED = re.compile(r'"(?:\\.|[^"\\])*"|(?:struct |union |record at )?(\w+)#\d+')  # a string is passed over
 
 
 def summary_of(given: Input, initial: Input, most: int = _MOST_SHOWN) -> str:
@@ -26,7 +28,20 @@ def summary_of(given: Input, initial: Input, most: int = _MOST_SHOWN) -> str:
             if value := _value(given, number):
                 path = layout.slots[number].path
                 parts.append(f"{path if region.capacity > 1 else spelled(path, every=False)} = {value}")
-    return ", ".join(parts[:most] + ["…"] * (len(parts) > most)) or "the simplest input"
+    return _with_plain_names(", ".join(parts[:most] + ["…"] * (len(parts) > most))) or "the simplest input"
+
+
+def _with_plain_names(text: str) -> str:
+    """Call the objects from a pool `node1`, `node2` and so on, in the order in which they appear."""
+    numbers: dict[str, int] = {}
+
+    def named(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        stem = "object" if found[1].isdecimal() else found[1]
+        return f"{stem}{numbers.setdefault(found[0], len(numbers) + 1)}"
+
+    return _POOLED.sub(named, text)
 
 
 def _value(given: Input, number: int) -> str:

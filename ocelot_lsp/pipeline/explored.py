@@ -34,6 +34,7 @@ class Explored:
     paths: Sequence["Path"]
     mutants: tuple[Mutant, ...]  # those that the cases were tried on
     faults: Faults
+    cut_short: Stop | None = None  # by a cap that differs from run to run
     reused: bool = False  # from an earlier run
 
     def is_dead(self, goal: int) -> bool:

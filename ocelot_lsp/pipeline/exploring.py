@@ -23,7 +23,7 @@ from ocelot_lsp.pipeline.sequencing import search_scripts
 from ocelot_lsp.pipeline.strategies import strategy_named
 from ocelot_lsp.pipeline.tools import Tools
 from ocelot_lsp.search.budget import Stop
-from ocelot_lsp.search.engine import Strategy
+from ocelot_lsp.search.engine import Context, Strategy
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.findings import Faults, Inquiry
 from ocelot_lsp.suite.script_findings import ScriptInquiry
@@ -37,6 +37,7 @@ class _Scripted:
     faults: Faults = field(default_factory=Faults)
     evaluations: int = 0
     seconds: float = 0
+    cut_short: Stop | None = None
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ class Explorer:
                     suite.strengthen(scripted.cases)
                 unstable = [each for each, case in zip(suite.inputs, suite.cases, strict=True) if case.unstable]
                 faults += Inquiry(context, request.project.source).run(unstable)
+            cut_short = stop if stop is Stop.MEMORY else _cut_short(context) or scripted.cut_short
         cases = (*scripted.cases, *(case for case in suite.cases if not faults.is_shown_by(case)))
         for case in filter(faults.is_shown_by, suite.cases):
             spoiled |= dict.fromkeys(members(case.outcome.hits), case.outcome.ending)
@@ -134,6 +136,7 @@ class Explorer:
             paths.found if paths else (),
             () if kept else suite.mutants,
             faults,
+            cut_short,
         )
 
     def _by_calls(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> _Scripted:
@@ -147,4 +150,9 @@ class Explorer:
             suite.cover(aims.needing_tests(context.archive.covered))
             if not kept:
                 suite.strengthen()
-            return _Scripted(suite.cases, ScriptInquiry(context, request.project.source).run(), *spent)
+            faults = ScriptInquiry(context, request.project.source).run()
+            return _Scripted(suite.cases, faults, *spent, _cut_short(context))
+
+
+def _cut_short(context: Context) -> Stop | None:
+    return Stop.TIME if context.runner.ran_out_of_time or not context.budget.seconds_left else None

@@ -62,8 +62,8 @@ class Memory:
         return replace(result, reused=True)
 
     def remember(self, plan: Plan, result: Result) -> None:
-        """A search that failed is not kept, since the machine may have been the cause."""
-        if isinstance(result, str) or not (key := self._keys.get(plan.scene.function.name)):
+        """A search that failed or was cut short is not kept, since the machine may have been the cause."""
+        if isinstance(result, str) or result.cut_short or not (key := self._keys.get(plan.scene.function.name)):
             return
         reach = self._unit.reach(plan.scene.roots)
         places = {node: (name, at) for name in reach for at, node in enumerate(self._nodes(name))}

@@ -154,7 +154,9 @@ class Production:
             explorer = Explorer(builder.build(driver, subject.linkage.files), request, tools)
             found, is_sound = explorer.explore(pending, kept, memory.remember)
             known |= found
-            self.is_repeatable &= is_sound
+            self.is_repeatable &= is_sound and not any(
+                isinstance(each, Explored) and each.cut_short for each in found.values()
+            )
         return {name: known[name] for name in plans}
 
 

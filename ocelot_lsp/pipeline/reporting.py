@@ -17,7 +17,6 @@ from ocelot_lsp.pipeline.findings import KINDS
 from ocelot_lsp.pipeline.models import model_report
 from ocelot_lsp.pipeline.mutating import mutation_report
 from ocelot_lsp.pipeline.request import Request
-from ocelot_lsp.search.budget import Stop
 
 _WITHHELD = "no passing test reaches it, and none is added while a test of the function fails"
 
@@ -114,9 +113,9 @@ def notes_for(
         )
     notes += left_out_notes(delivered)
     notes += (
-        f"{name}: {Stop.TIME.value}, so the same seed may give other tests."
+        f"{name}: {each.cut_short.value}, so the same seed may give other tests."
         for name, each in explored.items()
-        if each.stop is Stop.TIME
+        if each.cut_short
     )
     for name, each in explored.items():
         notes += (f"{name}: {note[0].lower()}{note[1:]}" for note in each.notes)

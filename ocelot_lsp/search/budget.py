@@ -1,14 +1,16 @@
-"""When a search stops. Work and evaluations are the same on every machine; real time is only a cap."""
+"""When a search stops. Work and evaluations are the same on every machine; real time and memory are only caps."""
 
 import copy
 import time
 from collections.abc import Callable
 from enum import Enum
 
+from ocelot_lsp.base.process import resident_bytes
 from ocelot_lsp.harness.runner import Runner
 
 DEFAULT_SECONDS = 30.0
 MOST_WORK = 1_000_000_000  # some ten seconds; it ends a search that keeps making small progress
+MAX_GROWTH_BYTES = 1 << 30  # of this process during one search; the limits on work keep it far below that
 _UNLIMITED = 1 << 60
 
 
@@ -21,6 +23,7 @@ class Stop(Enum):
     DEATHS = "the code had killed the search too often"
     EVALUATIONS = "the search reached --max-evaluations"
     TIME = "the search reached its time limit"
+    MEMORY = "the search reached its memory limit"
 
 
 class Budget:
@@ -30,6 +33,7 @@ class Budget:
         self._runner = runner
         self.is_enough = is_enough
         self._started = time.monotonic()
+        self._max_bytes = resident_bytes() + MAX_GROWTH_BYTES
         self._seconds = seconds or DEFAULT_SECONDS
         self._evaluations = evaluations or _UNLIMITED
         self._is_given = bool(seconds or evaluations)
@@ -75,4 +79,6 @@ class Budget:
             return Stop.DEATHS
         if self._runner.work >= self._work:
             return Stop.WORK
+        if resident_bytes() > self._max_bytes:
+            return Stop.MEMORY
         return None if self.seconds_left else Stop.TIME

@@ -51,7 +51,10 @@ class Shrinker:
         """Take the first of the changes that is within the ranges and acceptable."""
         slots, sizes = self.slots, iter(_BATCHES)
         pending = (change for change in changes if all(slots[slot].allows(value) for slot, value in change.items()))
-        while self._runner.work < self._last_work and time.monotonic() < self._deadline:
+        while self._runner.work < self._last_work:
+            if time.monotonic() >= self._deadline:
+                self._runner.ran_out_of_time = True
+                break
             batch = [self.best.changed(change) for change in islice(pending, next(sizes, _BATCHES[-1]))]
             if not batch:
                 break

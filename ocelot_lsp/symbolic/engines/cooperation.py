@@ -151,6 +151,7 @@ class _Team:
         self._position += 1
         if name not in self._taken:
             return
+        from ocelot_lsp.symbolic.logic.terms import TooLarge
         from ocelot_lsp.symbolic.solver.messages import SolverDied
 
         self._follow_climber()
@@ -162,7 +163,7 @@ class _Team:
         try:
             while terms.work < end and self._is_wanted() and not (next(self._analyses[name]) and resumes):
                 pass
-        except (StopIteration, RecursionError):
+        except (StopIteration, RecursionError, TooLarge):
             del self._taken[name]
         except SolverDied:
             self._taken = {name: taken for name, taken in self._taken.items() if name == "values"}

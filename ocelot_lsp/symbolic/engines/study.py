@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ocelot_lsp.symbolic.solver.oracle import Oracle
 
 _LOWERING_WORK = 250_000
+_LAST_STEP_WORK = 100_000  # beyond the budget, to finish a step and word its result
 _UNLIMITED = 1 << 60
 
 T = TypeVar("T")
@@ -41,6 +42,7 @@ class Study:
         self.unprovable: set[tuple[Program, int]] = set()  # a run of the program reaches the goal
         self.findings: dict[Program, Findings] = {}
         self._work = work
+        self._limit_steps()
         self._solver = solver
         self._programs: dict[bool, Program | None] = {}
         self._slots: dict[Layout, Slots | None] = {}
@@ -51,6 +53,11 @@ class Study:
 
     def allow_more(self, work: int) -> None:
         self._work = self.terms.work + work
+        self._limit_steps()
+
+    def _limit_steps(self) -> None:
+        """Terms that are made outside `attempt` have a limit too, or one step could run and grow without end."""
+        self.terms.limit = self._work + _LAST_STEP_WORK
 
     @cached_property
     def oracle(self) -> "Oracle":
@@ -72,7 +79,7 @@ class Study:
         except (TooLarge, RecursionError):
             pass
         finally:
-            self.terms.limit = _UNLIMITED
+            self._limit_steps()
         return None
 
     def whole(self, *, proving: bool) -> Whole:

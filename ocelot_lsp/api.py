@@ -97,7 +97,9 @@ def generate(
         reuse=reuse,
         template=template,
     )
-    return generate_in(Workspace(), source, options, observer or Observer())
+    report = generate_in(Workspace(), source, options, observer or Observer())
+    require_tests(report)
+    return report
 
 
 def generate_in(workspace: Workspace, source: StrPath, options: Options, observer: Observer) -> Report:
@@ -108,5 +110,4 @@ def generate_in(workspace: Workspace, source: StrPath, options: Options, observe
         generated = run_generation(request, observer, workspace)
         remember(request, generated, workspace)
         report = generated.report
-    require_tests(report)
     return report

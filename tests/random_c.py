@@ -5,7 +5,12 @@ import random
 HEAD = """\
 struct pack { int low : 3; unsigned high : 5; short wide; };
 static const int table[8] = {3, -1, 4, 1, -5, 9, 2147483647, 0};
+enum level { LOW, HIGH = 200 };
+struct port { volatile struct { int status; }; enum level level; char name; };
 int shared;
+volatile int ticks;
+__attribute__((weak)) int setting = 4;
+__attribute__((noinline)) static int twice(char value) { return 2 * value; }
 static int clamp(int value, int most) { return value < 0 ? 0 : value > most ? most : value; }
 static void bump(int *cell, unsigned char by) { *cell += by; }
 """
@@ -19,6 +24,15 @@ INTEGERS = (
     "signed char",
     "unsigned char",
     "_Bool",
+    "char",
+    "enum level",
+    "volatile int",
+    "__attribute__((aligned(8))) short",
+)
+DIALECTS = ((), ("-funsigned-char", "-fshort-enums"), ("-fwrapv",), ("-fno-signed-char", "-fpack-struct"))
+PLACES = (
+    *("*p", "*q", "shared", "s.low", "s.high", "s.wide", "cells[b & 3]"),
+    *("ticks", "setting", "port.status", "port.level", "port.name"),
 )
 CONSTANTS = ("0", "1", "2", "3", "7", "15", "16", "31", "100", "127", "128", "255", "256", "-1", "-128", "5u", "32767")
 LARGE = ("2147483647", "0x80000000u", "16777216", "4294967296L", "-2147483647")
@@ -36,8 +50,13 @@ class Writer:
 
     def function(self, name):
         self.variables, self.uses_reals = ["a", "b"], self.chance(0.2)
-        self.places = self.random.sample(["*p", "*q", "shared", "s.low", "s.high", "s.wide", "cells[b & 3]"], 3)
-        lines = ["struct pack s = {1, 2, 3};", "int cells[4] = {1, a};", "float r = b;"]
+        self.places = self.random.sample(PLACES, 4)
+        lines = [
+            "struct pack s = {1, 2, 3};",
+            "int cells[4] = {1, a};",
+            "float r = b;",
+            "struct port port = {{0}, HIGH, 1};",
+        ]
         for variable in "xyz":
             lines.append(f"{self.pick(INTEGERS)} {variable} = {self.integer(1)};")
             self.variables.append(variable)
@@ -61,7 +80,8 @@ class Writer:
             return f"(int){self.real(1)}"
         return self.pick(
             [
-                f"({self.pick(INTEGERS)}){left}",
+                f"({self.pick(INTEGERS[:-1])}){left}",
+                f"twice({left})",
                 f"({self.pick('-~!')}({left}))",
                 f"({self.condition(0)} ? {left} : {right})",
                 f"table[{self.pick(self.variables)} {self.pick(['& 7', '% 8', '>> 5'])}]",

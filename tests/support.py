@@ -39,9 +39,9 @@ def build(test_file, folder, *flags, compiler="gcc"):
     return Path(folder) / "suite"
 
 
-def run_suite(program):
+def run_suite(program, *, leaks=False):
     """The number of tests, and of those that did not pass, and what was printed."""
-    env = os.environ | {"ASAN_OPTIONS": "exitcode=99:detect_leaks=0", "UBSAN_OPTIONS": "exitcode=99"}
+    env = os.environ | {"ASAN_OPTIONS": f"exitcode=99:detect_leaks={leaks:d}", "UBSAN_OPTIONS": "exitcode=99"}
     ran = subprocess.run(
         [program], cwd=program.parent, env=env, stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
     )
@@ -50,16 +50,16 @@ def run_suite(program):
     return int(counts[1]), int(counts[2]) + int(counts[3]), ran.stdout + ran.stderr
 
 
-def passing_tests(test_file, *flags, compiler="gcc"):
+def passing_tests(test_file, *flags, compiler="gcc", leaks=False):
     """Build with the documented line and run. Returns the number of tests, all of which passed."""
     with tempfile.TemporaryDirectory() as folder:
-        tests, failed, output = run_suite(build(test_file, folder, *flags, compiler=compiler))
+        tests, failed, output = run_suite(build(test_file, folder, *flags, compiler=compiler), leaks=leaks)
     assert tests > 0 and failed == 0, output
     return tests
 
 
 def assert_sound(test_file, *flags):
-    passing_tests(test_file, "-w", *SANITIZERS, *flags)
+    passing_tests(test_file, "-w", *SANITIZERS, *flags, leaks=True)
     passing_tests(test_file, "-w", "-O2", *flags, compiler="clang")
 
 

@@ -93,7 +93,7 @@ def test_accepting_updates_an_edited_test_and_leaves_it_edited(source):
         ('const char *f(void) { return "old"; }', '"old"', "0", "ck_assert_ptr_null"),
         ("double f(void) { return 0.5; }", "0.5", "0.25", "0.25"),
         ("enum e { ON, OFF };\nenum e f(void) { return ON; }", "return ON", "return OFF", "f_returns_off"),
-        ("_Bool f(void) { return 1; }", "1", "0", "f_returns_false"),
+        ("#include <stdbool.h>\nbool f(void) { return 1; }", "1", "0", "f_returns_false"),
         ("void f(int *out) { *out = 31; }", "31", "47", "47"),
         ("int total;\nvoid f(void) { total = 31; }", "31", "47", "47"),
         ("#include <stdlib.h>\nvoid f(void) { exit(3); }", "3", "5", "f_exits_with_5"),

@@ -1,6 +1,6 @@
 """The findings of one generation: once for each kind and place, without the dismissed, and with their failing tests."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -64,7 +64,7 @@ class FindingsWriter:
         request, workspace = self.request, self.tools.workspace
         found = self._distinct(explored)
         path = findings_file_of(request.test_file if beside_tests else default_test_file(request.project, workspace))
-        reports = {name: [self._report(each) for each in own] for name, own in found.items()}
+        reports = self.without_tests(explored)
         old = workspace.read(path)
         if old is None and not any(each.case for own in found.values() for each in own):
             return Findings(reports)
@@ -73,6 +73,9 @@ class FindingsWriter:
         except OcelotError as error:
             stop_if_cancelled(self.tools.observer)
             return Findings(reports, notes=(f"The findings have no tests: {error}",))
+
+    def without_tests(self, explored: Mapping[str, Explored]) -> dict[str, list[FindingReport]]:
+        return {name: [self._report(each) for each in own] for name, own in self._distinct(explored).items()}
 
     def _distinct(self, explored: Mapping[str, Explored]) -> dict[str, list[Finding]]:
         """A fault goes to the function that it is in, if that found it too."""
@@ -92,9 +95,11 @@ class FindingsWriter:
 
     def _dismissal(self, finding: Finding) -> str:
         """It names the code and not the line, which moves."""
+        return f"{KINDS[finding.fault][0]}: {self._code_at(finding)}".strip()
+
+    def _code_at(self, finding: Finding) -> str:
         lines = readable(self.subject.text).replace("\r\n", "\n").split("\n")
-        code = join(tokenize("".join(lines[finding.line - 1 : finding.line]) + "\n"))
-        return f"{KINDS[finding.fault][0]}: {code.partition('#')[0]}".strip()
+        return join(tokenize("".join(lines[finding.line - 1 : finding.line]) + "\n")).partition("#")[0]
 
     def _report(self, finding: Finding, test: str = "") -> FindingReport:
         (kind, deed), verdict = KINDS[finding.fault], finding.verdict
@@ -110,12 +115,12 @@ class FindingsWriter:
     def _with_tests(
         self, path: Path, old: bytes | None, explored: Mapping[str, Explored], found: Mapping[str, list[Finding]]
     ) -> Findings:
-        tools, source = self.tools, self.request.project.source
+        tools = self.tools
         needs_fill = any(each.fault is Fault.UNINITIALISED for own in found.values() for each in own)
         form = FailingForm(self.request.project, path, old, fills=needs_fill)
         recipe, request = form.recipe(self.subject.linkage.files), replace(self.request, test_file=path, template=None)
         titled = {
-            name: {f: replace(f.case, title=_title(f), remark=_remark(f, source)) for f in own if f.case}
+            name: {f: replace(f.case, title=_title(f, own), remark=_remark(f, self._code_at(f))) for f in own if f.case}
             for name, own in found.items()
         }
         cases = {name: replace(explored[name], cases=tuple(own.values()), kept=0) for name, own in titled.items()}
@@ -127,8 +132,10 @@ class FindingsWriter:
         reports = {}
         for name, own in found.items():
             names = {test.title: test.name for test in delivered.tests[name]}
-            confirmed = (each for each in own if not each.case or _title(each) in names)
-            reports[name] = [self._report(each, names.get(_title(each), "") if each.case else "") for each in confirmed]
+            tests = {each: names.get(case.title) for each, case in titled[name].items()}
+            reports[name] = [
+                self._report(each, tests.get(each) or "") for each in own if tests.get(each) or not each.case
+            ]
         if form.is_spent(draft.file):
             remove_if_unchanged(path, old)
             return Findings(reports)
@@ -137,11 +144,15 @@ class FindingsWriter:
         return Findings(reports, path, recipe.line(path))
 
 
-def _title(finding: Finding) -> str:
+def _title(finding: Finding, own: Iterable[Finding]) -> str:
+    """It has no line number, so that moving the code changes no file. `own` are all of the function's findings."""
     words = KINDS[finding.fault][1].lower().replace(" ", "_")
-    return f"{words}_on_line_{finding.line}" + f"_{finding.number}" * (finding.number > 1)
+    number = [each for each in own if each.fault is finding.fault and each.case].index(finding) + 1
+    return words if number == 1 else f"{words}_{number}"
 
 
-def _remark(finding: Finding, source: Path) -> str:
-    remark = f"{source.name}:{finding.line} {finding.detail or KINDS[finding.fault][1]}."
-    return remark + " These are its results when that holds zeros." * (finding.fault is Fault.UNINITIALISED)
+def _remark(finding: Finding, code: str) -> str:
+    remark = f"It {finding.detail or KINDS[finding.fault][1]}, at: {code}"
+    if finding.fault is Fault.UNINITIALISED:
+        return f"{remark} (these are its results when that memory holds zeros)"
+    return remark

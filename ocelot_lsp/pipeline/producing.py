@@ -101,7 +101,9 @@ class Production:
         project, build = request.project, self._recipe.line(request.test_file)
         report = Report(project.source, request.test_file, build, project.root, tuple(functions), failures=failures)
         if all(each.problem for each in functions) and not draft.changes_tests:
-            return replace(report, notes=tuple(left_out_notes(delivered)))
+            unwritten = FindingsWriter(request, self._source, tools, self._claims).without_tests(explored)
+            functions = [_with_findings(each, unwritten.get(each.name, [])) for each in functions]
+            return replace(report, functions=tuple(functions), notes=tuple(left_out_notes(delivered)))
         stop_if_cancelled(tools.observer)
         is_needed = form.existing.blocks or any(delivered.tests.values())
         if is_needed and not tools.workspace.write(request.test_file, self._destination.old, encode(file.text)):

@@ -10,8 +10,9 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequ
 from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.server.arguments import BadArgument, Fields
 from ocelot_lsp.server.faults import annotate
+from ocelot_lsp.server.forms import Given
 from ocelot_lsp.server.generation import Wish, generate_tests
-from ocelot_lsp.server.ranges import Given, describe_inputs, edit_ranges, pick_function
+from ocelot_lsp.server.ranges import describe_inputs, edit_ranges, pick_function
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.symbols import range_of
 from ocelot_lsp.server.testing import list_coverage, list_tests, run_chosen_tests

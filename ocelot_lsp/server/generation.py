@@ -9,13 +9,14 @@ from lsprotocol import types
 
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, UsageError
-from ocelot_lsp.output.report import Report, Tally, counted
+from ocelot_lsp.output.report import Report, Tally, counted, require_tests
 from ocelot_lsp.pipeline.asking import Options
 from ocelot_lsp.pipeline.locating import is_test_file
 from ocelot_lsp.server.failing_tests import FailingTest
+from ocelot_lsp.server.forms import Given
 from ocelot_lsp.server.listing import Listing
 from ocelot_lsp.server.progress import showing_progress
-from ocelot_lsp.server.ranges import Given, remember
+from ocelot_lsp.server.ranges import remember
 from ocelot_lsp.server.runs import Job, Run
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import real, uri_beside
@@ -44,7 +45,10 @@ async def generate_tests(session: Session, wish: Wish, token: types.ProgressToke
     """Returns the answer to `ocelot.generate`."""
     wish, options = await _placed(session, wish), await session.settings.settled()
     source, function, given = wish.source, wish.function, wish.given
-    notes = await remember(session, source, function, given) if wish.remember and function and given else []
+    notes: list[str] = []
+    if wish.remember and function and given:
+        notes = await remember(session, source, function, given)
+        given = Given(None, None)  # the ranges file has them now
     run, workspace = Run(Job.GENERATING, real(source), function, token), EditorWorkspace(session, source)
     asked = Options(
         functions=[function] if function else [],
@@ -63,17 +67,18 @@ async def generate_tests(session: Session, wish: Wish, token: types.ProgressToke
     )
     async with showing_progress(session.editor, run):
         report = await session.runs.carry_out(run, partial(api.generate_in, workspace, source, asked, run))
+    with suppress(OcelotError):  # the tests are written, whatever has become of the source
+        listing = await session.listings.of_version(workspace.source_as_used())
+        session.results.record(report, listing)
+        await _record_failures(session, source, report, listing)
+    session.changed.set()
+    require_tests(report)  # only now, since a function with no tests may have findings to show
 
     test_uri = session.documents.uri_of(report.test_file, source)
     first = min(
         (each.test_line for each in report.functions if each.test_line and function in (None, each.name)), default=1
     )
     place = [] if session.editor.show(test_uri, first - 1) else [f"See {report.test_file}."]
-    with suppress(OcelotError):  # the tests are written, whatever has become of the source
-        listing = await session.listings.of_version(workspace.source_as_used())
-        session.results.record(report, listing)
-        await _record_failures(session, source, report, listing)
-    session.changed.set()
     if not session.documents.holding(source):
         session.editor.results_changed([source.as_uri()])
 

@@ -80,11 +80,11 @@ async def _in_source(session: Session, path: Path, uri: str, line: int | None) -
     source, offers = await _Source.of(session, path, uri, line), _cancels(session, path, uri)
     for function in source.listing.functions:
         name, span = function.name, span_of(function)
+        for at, title, fields in answers(source.coverage.get(name), function.line - 1):  # they may lie in a callee
+            offers.append(_Offer((at, at), title, ANNOTATE, {"uri": uri, "function": name, **fields}, kind=_FIX))
         if line is None or span[0] <= line <= span[1]:
             offers += source.for_function(name, span)
             offers += source.insertions(name, span, inline=True) if path.suffix != ".h" else ()
-            for at, title, fields in answers(source.coverage.get(name), function.line - 1):
-                offers.append(_Offer((at, at), title, ANNOTATE, {"uri": uri, "function": name, **fields}, kind=_FIX))
             if line is not None and line >= function.line:
                 argument = {"uri": uri, "function": name, "line": line}
                 offers.append(_Offer(span, f"Generate TC that reaches line {line + 1}", GENERATE, argument))
@@ -143,9 +143,10 @@ class _Source:
 
     @staticmethod
     async def of(session: Session, path: Path, uri: str, line: int | None = None) -> "_Source":
-        """With a line, the coverage is known only of the function that holds it."""
+        """With a line, the coverage is known only of the function that holds it, and of those with findings."""
         tests, listing = await session.results.tests(path), await session.listings.of(path)
         near = {f.name for f in listing.functions if line is None or span_of(f)[0] <= line <= span_of(f)[1]}
+        near |= session.results.with_findings(path)
         coverage = session.results.coverage(path, listing, [found for found in tests if found.function in near])
         return _Source(path, uri, listing, tests, coverage)
 

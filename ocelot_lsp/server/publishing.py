@@ -95,7 +95,7 @@ class _Publisher:
     async def _of_source(self, document: Document) -> tuple[list[types.Diagnostic], object]:
         results, path = self._session.results, document.path
         tests = await results.tests(path)
-        if not (tests and results.has_records(path)):
+        if not ((tests and results.has_records(path)) or results.with_findings(path)):
             return [], (tests, {})
         listing = await self._session.listings.of(path)
         coverage = results.coverage(path, listing, tests)

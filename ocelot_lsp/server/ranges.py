@@ -1,8 +1,7 @@
 """The commands that show, check and store a function's ranges."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError, UsageError
@@ -12,6 +11,7 @@ from ocelot_lsp.inputs.ranges import key_of, root_of
 from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.inputs.rows import Row
 from ocelot_lsp.project.sources import ranges_file_of
+from ocelot_lsp.server.forms import Given
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import real
 from ocelot_lsp.server.workspace import EditorWorkspace
@@ -20,40 +20,16 @@ _ATTEMPTS = 3  # at a file that changes meanwhile
 _MOST_BLANKS = 40  # lines that are filled in for one function; completion offers the rest
 
 
-@dataclass(frozen=True)
-class Given:
-    """The ranges and preconditions of a request. None is not the same as none."""
-
-    ranges: Mapping[str, str] | None
-    preconditions: Sequence[str] | None
-
-    @staticmethod
-    def of(ranges: Mapping[str, str] | None, preconditions: Sequence[str] | None) -> "Given":
-        """Each on one line, as the ranges file holds it."""
-        return Given(
-            None if ranges is None else {_one_line(path): _one_line(value) for path, value in ranges.items()},
-            None if preconditions is None else [line for line in map(_one_line, preconditions) if line],
-        )
-
-    def __bool__(self) -> bool:
-        return self.ranges is not None or self.preconditions is not None
-
-    @property
-    def texts(self) -> list[str]:
-        return [f"{path}={value}" for path, value in (self.ranges or {}).items() if value]
-
-
-def _one_line(text: str) -> str:
-    return re.sub(r"[\r\n]+", " ", text).strip()
-
-
 async def describe_inputs(session: Session, source: Path, name: str, given: Given) -> dict[str, object]:
     """Returns the answer to `ocelot.describeInputs`."""
     function, file = await session.dialogs.function(source, name), session.dialogs.ranges_file(source)
     remembered = {entry.path: entry.value for entry in file.ranges(name)}
-    if not given:
+    if given:
+        session.forms.checked(source, name, given, Given.stored_in(file, name))
+    else:
         file.check(name)
-        given = Given(remembered, [entry.value for entry in file.preconditions(name)])
+        given = Given.stored_in(file, name)
+        session.forms.opened(source, name, given)
     ranges, preconditions = given.ranges or {}, list(given.preconditions or ())
     described = await session.dialogs.describe(source, name, given.texts, {name: preconditions})
     faults = {path: described.range_faults.get(f"{path}={value}") for path, value in ranges.items() if value}
@@ -94,6 +70,7 @@ async def remember(session: Session, source: Path, name: str, given: Given) -> l
     """Store what is given, if all of it is valid. Returns notes for the user."""
     function, file = await session.dialogs.function(source, name), session.dialogs.ranges_file(source)
     file.check(name)
+    given = session.forms.submitted(source, name, given, Given.stored_in(file, name))
     old = [entry.value for entry in file.preconditions(name)]
     preconditions = old if given.preconditions is None else list(given.preconditions)
     described = await session.dialogs.describe(source, name, given.texts, {name: preconditions})
@@ -111,7 +88,9 @@ async def remember(session: Session, source: Path, name: str, given: Given) -> l
             return file
         return file.with_headings({name: function.signature}).with_values(name, values, preconditions)
 
-    return (await change_ranges_file(session, source, stored))[1]
+    _, notes = await change_ranges_file(session, source, stored)
+    session.forms.stored(source, name)
+    return notes
 
 
 async def pick_function(session: Session, source: Path) -> dict[str, object]:

@@ -127,30 +127,48 @@ class Results:
             if record and function and record.test_file == str(real(found.file)):
                 stale = (record.fingerprint, record.tests) != (listing.fingerprint(found.function), found.digest)
                 coverage[found.function] = record.coverage_at(span_of(function)[0], stale=stale)
+        for name, record in records.items():  # a function with no passing test can still have findings
+            if not record.tests and (function := listing.by_name.get(name)):
+                stale = record.fingerprint != listing.fingerprint(name)
+                coverage.setdefault(name, record.coverage_at(span_of(function)[0], stale=stale))
         return coverage
+
+    def with_findings(self, source: Path) -> set[str]:
+        return {name for name, record in self._records_of(real(source)).items() if record.findings}
 
     def record(self, report: Report, listing: Listing) -> None:
         """`listing` is of the text that the report speaks of."""
         records, test_file = self._records_of(report.source), real(report.test_file)
         written = {found.function: found.digest for found in self._tests_in(test_file)}
         for function in report.functions:
-            if (listed := listing.by_name.get(name := function.name)) and function.goals and name in written:
+            name, findings = function.name, (*function.findings, *function.cautions)
+            if not (listed := listing.by_name.get(name)):
+                continue
+            bare = _Record(listing.fingerprint(name), str(test_file), "", span_of(listed), (), findings, ())
+            if function.goals and name in written:
                 goals = tuple(Goal(g.line, g.kind, g.text, g.status, g.reason) for g in function.goals)
-                faults = (*function.findings, *function.cautions), function.model.invariants if function.model else ()
-                new = _Record(listing.fingerprint(name), str(test_file), written[name], span_of(listed), goals, *faults)
+                invariants = function.model.invariants if function.model else ()
+                new = replace(bare, tests=written[name], goals=goals, invariants=invariants)
                 records[name] = _with_older_reasons(new, records.get(name))
+            elif findings:
+                records[name] = bare
+            elif name in records and not records[name].tests:
+                del records[name]
         self._usual_files.pop(report.source, None)
         _save(report.source, records)
 
     def answered(self, source: Path, name: str, dismissed: str | None, rejected: str | None, limited: bool) -> None:
         """What the user has answered is no longer shown."""
         records = self._records_of(real(source))
-        if record := records.get(name):
-            left = (each for each in record.findings if each.dismissal != dismissed and rejected not in each.invariants)
+        for other, record in list(records.items()):  # a caller may have found the same fault
+            findings = tuple(each for each in record.findings if each.dismissal != dismissed)
+            records[other] = replace(record, findings=findings)
+        if name in records:
+            left = (each for each in records[name].findings if rejected not in each.invariants)
             findings = tuple(each for each in left if not (limited and each.ranges))
-            invariants = tuple(each for each in record.invariants if each.text != rejected)
-            records[name] = replace(record, findings=findings, invariants=invariants)
-            _save(real(source), records)
+            invariants = tuple(each for each in records[name].invariants if each.text != rejected)
+            records[name] = replace(records[name], findings=findings, invariants=invariants)
+        _save(real(source), records)
 
     def forget(self, path: Path) -> None:
         """A file was closed, so what was looked up for it will be looked up again."""

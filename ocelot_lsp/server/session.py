@@ -11,6 +11,7 @@ from ocelot_lsp.server.dialog import Dialogs
 from ocelot_lsp.server.documents import Documents
 from ocelot_lsp.server.editor import Editor
 from ocelot_lsp.server.failing_tests import FailingTests
+from ocelot_lsp.server.forms import Forms
 from ocelot_lsp.server.listing import Listings
 from ocelot_lsp.server.options import Settings
 from ocelot_lsp.server.results import Results
@@ -24,6 +25,7 @@ class Session:
         self.documents = Documents()
         self.listings = Listings(self.documents)
         self.dialogs = Dialogs(self.documents, self.listings)
+        self.forms = Forms()
         self.results = Results(self.documents, self.listings)
         self.failing_tests = FailingTests()
         self.runs = Runs(self.listings.warm_up)

@@ -39,7 +39,6 @@ class Finding:
     verdict: Verdict
     case: Case | None  # the test that fails; a caution has none, nor a fault that no test can show
     detail: str = ""  # what the code does, if the kind of fault does not say enough
-    number: int = 1  # among those of its kind and line
 
 
 @dataclass
@@ -121,10 +120,7 @@ class Inquiry:
             if pattern.kind is Class.FAULT_REVEALING and reported.isdisjoint(pattern.broken):
                 reported.update(pattern.broken)
                 case, line = replace(self.failing_case(given), claims=pattern.broken), pattern.broken[0].line
-                number = len(faults.findings) + 1
-                faults.findings.append(
-                    Finding(Fault.INVARIANT, line, pattern.input, Verdict(), case, pattern.sentence, number)
-                )
+                faults.findings.append(Finding(Fault.INVARIANT, line, pattern.input, Verdict(), case, pattern.sentence))
         return faults
 
     def is_legal(self, given: Input) -> bool:

@@ -26,7 +26,7 @@ def test_states_are_made_by_the_constructors_of_other_files(tmp_path):
     )
     words, tune, pack = ((root / f"tests/test_{name}.c").read_text() for name in ("words", "tune", "pack"))
 
-    assert {goal["status"] for name in ("word_max", "is_thorough") for goal in functions[name]["goals"]} == {"covered"}
+    assert {goal["status"] for each in functions.values() for goal in each["goals"]} == {"covered"}
     assert re.search(r"(?s)vm \*(\w+) = vm_new\(\);.*vm_push\(\1, .*word_max\(\1\).*vm_close\(\1\);", words)
     assert re.search(r"(?s)pack_init\(&(\w+), \d+\).*is_thorough\(&\1\), 1.*pack_end\(&\1\);", tune)
     assert re.search(r"pack_init\(&(\w+), \d+\);\s*ck_assert_int_eq\(pack_end\(&\1\), 0\);", pack)

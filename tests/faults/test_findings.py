@@ -8,7 +8,7 @@ import pytest
 
 from ocelot_lsp import generate
 
-from support import ROOT, assert_sound, ocelot
+from support import ROOT, assert_sound, ocelot, open_goals
 
 SHARE = "int share(int total, int guests)\n{\n    return guests < 0 || guests > 9 ? 0 : total / guests;\n}\n"
 
@@ -115,3 +115,78 @@ def test_chance_a_lax_stub_and_a_ring_that_was_never_closed_give_no_finding(writ
     report = generate(write("quiet.c", text))
 
     assert [finding.message for function in report.functions for finding in function.findings] == []
+
+
+def test_correct_functions_that_fill_a_buffer_have_no_finding(tmp_path):
+    report = generate(ROOT / "tests/kinds/buffers.c", output=tmp_path / "test.c")
+
+    assert len(report.functions) >= 20
+    assert found(report) == []
+    assert open_goals(report) == []
+
+
+def test_going_beyond_a_size_that_was_given_is_a_finding(tmp_path):
+    source = ROOT / "tests/kinds/overruns.c"
+    lines = [at for at, line in enumerate(source.read_text().split("\n"), 1) if "/* out-of-bounds */" in line]
+
+    assert found(generate(source, output=tmp_path / "test.c")) == [(line, "out-of-bounds") for line in lines]
+
+
+ASSERTING = """\
+#include <assert.h>
+struct ring { unsigned char size; };
+int ring_size(const struct ring *ring) { return ring->size; }
+int is_small(int v) { return v < 50; }
+unsigned char encode(unsigned char v) { return v | 1; }
+void check(unsigned char v, const struct ring *ring) { assert(%s); }
+"""
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_property"),
+    [
+        ("encode(encode(v)) == v", True),
+        ("encode(v) > 1", True),
+        ("is_small(v)", False),
+        ("is_small(v) != 0", False),
+        ("ring_size(ring) > 0", False),
+    ],
+)
+def test_a_property_is_a_finding_and_a_precondition_is_not(write, condition, is_property):
+    report = generate(write("check.c", ASSERTING % condition), ["check"])
+
+    assert found(report) == ([(6, "failed-assertion")] if is_property else [])
+    assert ("SIGABRT" in report.test_file.read_text()) != is_property
+
+
+CARELESS = """\
+#include <stdlib.h>
+#include <string.h>
+struct node { int key; struct node *next; };
+struct node *node_of(int key) { struct node *node = malloc(sizeof *node); node->key = key; return node; }
+char *copy(const char *text) { return strcpy(malloc(strlen(text) + 1), text); }
+int *counter(int start) { int count = start, *place = &count; return start > 3 ? place : NULL; }
+const char *kept(void) { static char text[4] = "abc"; return text; }
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_an_unchecked_allocation_and_a_returned_local_are_findings(write, monkeypatch, compiler):
+    monkeypatch.setenv("CC", compiler)
+    report = generate(write("careless.c", CARELESS))
+
+    assert found(report) == [(4, "null-dereference"), (5, "null-dereference"), (6, "dangling-pointer")]
+    assert_sound(report.test_file)
+
+
+def test_a_finding_shows_no_internal_name_and_its_test_no_line(write):
+    text = """struct node { int key; struct node *next; };
+    int third(const struct node *list) { return list->next && list->next->next ? 9 / (list->next->next->key - 7) : 0; }
+    int share(int total, unsigned char guests) { return total / guests; }
+    """
+    report = generate(source := write("third.c", text))
+    before = report.findings_file.read_text()
+    source.write_text(f"\n\n{text}")
+
+    assert "node1->key = 7" in report.functions[0].cautions[0].input
+    assert generate(source).findings_file.read_text() == before

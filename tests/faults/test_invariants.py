@@ -86,7 +86,12 @@ def test_invariants_are_listed_in_each_format(sorting):
         "fault-revealing",
         "illegal",
     ]
-    assert all(models["half"]["classes"][each] for each in ("normal", "fault-revealing", "illegal"))
+    assert {kind for model in models.values() for kind, calls in model["classes"].items() if calls} == {
+        "normal",
+        "new",
+        "fault-revealing",
+        "illegal",
+    }
     assert "it breaks sorted(values, count), which held in the examples" in listed("text")
     assert "value >= 0" in [each.text for each in ElementTree.fromstring(listed("xml")).iter("invariant")]
 

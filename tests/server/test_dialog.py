@@ -165,3 +165,15 @@ async def test_settings_come_from_the_editor(source, tmp_path):
         assert editor.edits[0].changes and await editor.lenses(source)
         editor.save(source)
         assert passing_tests(source, "-DOCELOT_TEST_SIGN") == answer["tests"]
+
+
+async def test_an_open_form_keeps_what_was_stored_meanwhile(editor, write):
+    editor.open(source := write("add.c", "int add(int a, int b, int c) { return a > b ? a : c; }\n"))
+    ranges = write("add.c.ocelot", "version = 1\n[add]\na = 1..5\nc = 7\nassume: a != 2\n")
+    await editor.ask("describeInputs", source, function="add")
+    ranges.write_text("version = 1\n[add]\na = 1..5\nb = 0..3\nc = 8\nassume: a != 2\nassume: b != 1\n")
+    await editor.generate(source, "add", ranges={"a": "1..9", "b": "", "c": "7"}, assume=[], remember=True)
+
+    lines = [line for line in ranges.read_text().splitlines()[2:] if not line.endswith(("=", ":"))]
+    assert lines == ["a = 1..9", "b = 0..3", "c = 8", "assume: b != 1"]
+    assert set(re.findall(r"add\(\d, \d, (\d+)\)", (source.parent / "tests/test_add.c").read_text())) == {"8"}

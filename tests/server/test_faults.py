@@ -2,6 +2,7 @@
 
 import pytest
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -46,3 +47,23 @@ async def test_hover_shows_invariants_and_an_action_adopts_one(editor, write):
     await editor.action(source, 2, "Reject the invariant result == n + 1")
     await editor.shows(source, 0)
     assert source.with_suffix(".c.ocelot").read_text().endswith("assume: n >= 0\nreject: result == n + 1\n")
+
+
+async def test_a_function_with_no_passing_test_shows_its_finding(editor, write):
+    editor.open(source := write("name.c", 'char *name(void)\n{\n    char text[4] = "abc";\n    return text;\n}\n'))
+    with pytest.raises(JsonRpcException, match="returns the address of a local variable on line 4"):
+        await editor.generate(source, "name")
+
+    assert [each.code for each in await editor.shows(source, 1)] == ["dangling-pointer"]
+    await editor.action(source, 3, "Dismiss this finding (dangling-pointer)")
+    await editor.shows(source, 0)
+
+
+async def test_a_finding_in_a_callee_is_dismissed_where_it_shows(editor, write):
+    text = "int part(int n)\n{\n    return 100 / n;\n}\nint whole(unsigned char n) { return part(n); }\n"
+    editor.open(source := write("part.c", text))
+    await editor.generate(source, "whole")
+
+    assert [each.range.start.line for each in await editor.shows(source, 1)] == [2]
+    await editor.action(source, 2, "Dismiss this finding (division-by-zero)")
+    await editor.shows(source, 0)

@@ -7,7 +7,8 @@
 
 extern int (*const functions[])(signed char, unsigned char, int *, int *);
 extern const int function_count, goal_count;
-extern int shared;
+extern int shared, setting;
+extern volatile int ticks;
 
 static char reached[1 << 16];
 static int path[1 << 16], length;
@@ -35,7 +36,8 @@ static void call(int function, int input)
 {
     int a = (signed char)input, b = input >> 8 & 0xFF, alias = input >> 16, is_shown = !alias && input % 8191 == 515;
     int p = a * b % 7, q = b - 100;
-    shared = alias ? a : 0;
+    shared = ticks = alias ? a : 0;
+    setting = alias ? b : 4;
     length = 0;
     if (is_shown)
         printf("\nrun %d %d %d %d %d", function, a, b, p, q);

@@ -31,14 +31,14 @@ NAMES = [f"f{number}" for number in range(40)]
 ENGINES = ("values", "symbolic", "predicates")
 
 
-def exhausted(unit, folder):
+def exhausted(unit, folder, flags):
     """Each function's first goal, all goals that are reached, and some runs. clang folds no fault away, as gcc may."""
     probed = instrument(unit, NAMES)
     listing = f"int (*const functions[])() = {{{', '.join(NAMES)}}};"
     counts = f"const int function_count = {len(NAMES)}, goal_count = {probed.goal_count};"
     (folder / "probed.c").write_bytes(probes_header(probed, Templates()) + probed.text + (listing + counts).encode())
     checks = ["-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
-    subprocess.run(["clang", "-w", "-c", *checks, "probed.c"], cwd=folder, check=True)
+    subprocess.run(["clang", "-w", "-c", *flags, *checks, "probed.c"], cwd=folder, check=True)
     handlers = set(re.findall(r"__ubsan_handle_\w+", (folder / "probed.o").read_text("latin-1")))
     link = ["probed.o", *(f"-Wl,--defsym={name}=on_fault" for name in handlers)]
     subprocess.run(["cc", "-O1", f"-I{RUNTIME}", Path(__file__).with_name("exhaust.c"), *link], cwd=folder, check=True)
@@ -57,14 +57,16 @@ def traced(study, values):
     return [signed(result, 32), *trace.goals] if trace.is_certain and term not in trace.guessed else None
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("OCELOT_RANDOM_FILES", "1"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("OCELOT_RANDOM_FILES", "2"))))
 def test_random_functions(seed, write, tmp_path):
     source, counts = write("random.c", random_c.source(seed, NAMES)), Counter()
     engines = [Cooperative(name) for name in ENGINES]
-    with rig_for(request_to_search(source, NAMES, search={"reasoning": 100}), Observer()) as rig, ExitStack() as kept:
+    flags = random_c.DIALECTS[seed % len(random_c.DIALECTS)]
+    request = request_to_search(source, NAMES, flags=flags, search={"reasoning": 100})
+    with rig_for(request, Observer()) as rig, ExitStack() as kept:
         for engine in engines:
             kept.enter_context(engine.using_solver())
-        first_goal, reached, runs = exhausted(rig.plans["f0"].scene.unit, tmp_path)
+        first_goal, reached, runs = exhausted(rig.plans["f0"].scene.unit, tmp_path, flags)
         for number, name in enumerate(NAMES):
             with rig.search(name, seed=seed, evaluations=1000) as context:
                 study, first = Study(context, None), first_goal[name]

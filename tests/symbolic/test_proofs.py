@@ -137,3 +137,49 @@ def test_paths_keep_to_the_loop_bound():
 
     assert "rounds = 1" in printed and "rounds = 2" not in printed
     assert "note: Paths that go round a loop more than 1 times are left out." in printed
+
+
+HIDDEN_QUALIFIERS = """\
+struct uart { volatile struct { unsigned status, queue[2]; }; union { struct { int flags; } volatile; }; };
+int busy(struct uart *u) { u->status = 0; return u->status & 1 /* alive */ ? 1 : 0; }
+int queued(struct uart *u) { u->queue[1] = 0; return u->queue[1] /* alive */ ? 1 : 0; }
+int flagged(struct uart *u) { u->flags = 0; return u->flags /* alive */ ? 1 : 0; }
+int named(int x) { return x == 3 && sizeof __PRETTY_FUNCTION__ + x == 9 /* alive */ ? 1 : 0; }
+int rounded(double x) { return x == 0.25 && __builtin_rint(x) == 1.0 /* alive */ ? 1 : 0; }
+"""
+
+
+def test_no_proof_rests_on_what_the_parser_gets_wrong(write):
+    source = write("hidden.c", HIDDEN_QUALIFIERS)
+
+    assert not any("unreachable" in statuses for statuses in marked(source, generate(source, search=QUICK), "alive"))
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flags"),
+    [
+        ("gcc", ["-Wp,-funsigned-char"]),
+        ("gcc -funsigned-char", []),
+        ("gcc", ["-fsigned-char", "-fno-signed-char"]),
+        ("aarch64-linux-gnu-gcc", []),
+        ("arm-absent-eabi-gcc", []),
+    ],
+)
+def test_the_compiler_says_whether_char_is_signed(write, tmp_path, monkeypatch, compiler, flags):
+    source = write("erased.c", "int is_erased(char c) { return c == 0xFF /* alive */ ? 1 : 0; }\n")
+    if " " in compiler:
+        monkeypatch.setenv("CC", compiler)
+    else:
+        entry = {"directory": str(tmp_path), "file": "erased.c", "arguments": [compiler, *flags, "-c", "erased.c"]}
+        write("compile_commands.json", json.dumps([entry]))
+
+    assert marked(source, generate(source, search=QUICK), "alive") == [["covered", "covered"]]
+
+
+def test_nothing_is_proved_with_the_sizes_of_another_machine(write, tmp_path):
+    source = write("sum.c", "int wraps(unsigned short a, unsigned short b) { return a + b < a /* alive */ ? 1 : 0; }\n")
+    write(
+        "compile_commands.json", json.dumps([{"directory": str(tmp_path), "file": "sum.c", "command": "avr-gcc sum.c"}])
+    )
+
+    assert marked(source, generate(source, search=QUICK), "alive") == [["covered", "open"]]

@@ -246,13 +246,14 @@ end
 
 ---@param target ocelot.Scope
 function M.open(target)
+  local kept = dialogs[key_of(target)]
+  if kept and kept:tick() and not vim.deep_equal(kept:lines(), kept.first) then
+    kept:show() -- without asking what is remembered, which the server would take for seen
+    return kept:check()
+  end
   server.execute('ocelot.describeInputs', target, function(description)
-    local kept = dialogs[key_of(target)]
-    if kept and kept:tick() and not vim.deep_equal(kept:lines(), kept.first) then
-      kept:show()
-      return kept:check()
-    elseif kept then
-      kept:discard()
+    if dialogs[key_of(target)] then
+      dialogs[key_of(target)]:discard()
     end
     dialogs[key_of(target)] = create(target, description)
     dialogs[key_of(target)]:show()

@@ -74,7 +74,8 @@ def test_stored_settings_ranges_and_markers_still_mean_the_same(stored):
 
     assert blocks(after) == blocks(before)  # an unknown checksum would count as an edit, and add a block or a note
     assert [note for report in reports for note in report.notes] == [
-        "The inputs of mean, share, noisy are limited by stats.c.ocelot."
+        "The inputs of mean, share, noisy are limited by stats.c.ocelot.",
+        *["These calls were allowed to really happen: getenv."] * 3,
     ]
     assert [len(function.findings) for function in reports[0].functions] == [0, 1, 0]
     assert all(after[Path(name)] == before[Path(name)] for name in ("ocelot.toml", "src/stats.c.ocelot"))

@@ -11,11 +11,12 @@ from pathlib import Path
 from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.observer import Observer, Stoppable
 from ocelot_lsp.base.scratch import scratch_folder
-from ocelot_lsp.ci.building import Workshop
+from ocelot_lsp.ci.building import Unit, Workshop
 from ocelot_lsp.ci.coverage import Coverage, gcov_for
 from ocelot_lsp.ci.suites import Suite
 from ocelot_lsp.output.failing import SANITIZERS
 from ocelot_lsp.output.suite_runner import Verdict, run_suite
+from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
 _DIAGNOSIS = re.compile(r"^SUMMARY: \w+Sanitizer: .*|^.*: runtime error: .*", re.MULTILINE)
@@ -67,7 +68,8 @@ def run_suites(
 def _run(suite: Suite, workshop: Workshop, support: Sequence[Path], observer: Observer) -> Ran:
     try:
         confinement = Confinement(suite.project, suite.allowed(), workshop.scratch)
-        more = [*support, confinement.support().object]
+        more = [workshop.compiled(Unit(file, Flags()), suite.project.compiler) for file in support]
+        more.append(confinement.support().object)
         program = workshop.linked(workshop.parts(suite), suite.project.compiler, more)
         env = {name: f"{own}:{os.environ.get(name, '')}" for name, own in _SANITIZER_OPTIONS.items()}
         sandbox, started = Sandbox(confinement, workshop.objects), time.monotonic()  # gcov's counts go beside them

@@ -89,6 +89,8 @@ def _can_go_through_pointer(unit: Unit, name: str) -> bool:
         before = text[max([text.rfind(b";", 0, at), *starts, 0]) : at]
         if re.search(rb"(\.|->|\b(struct|union|enum))\s*$", before):
             return False
-        if re.search(rb"\bstatic\b", before) if starts else not re.search(rb"\bextern\b[^=]*$", before):
+        if starts and re.search(rb"\bstatic\b", before):
+            return False
+        if not starts and not re.search(rb"(\bextern\b|^;\s*\})[^=]*$", before):  # the brace ends its struct
             return False
     return unit.externals[name].declared

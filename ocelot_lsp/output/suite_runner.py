@@ -49,7 +49,7 @@ def run_suite(program: Path, file: str, sandbox: Sandbox, env: Mapping[str, str]
     process = sandbox.run(program, {**settings, **env}, observer, _MAX_SECONDS)
     stopped, verdicts = iter(stopped_calls(process.errors)), []
     for verdict in _verdicts_in(log.read_bytes(), file):
-        if verdict.message.endswith(_STOPPED_BY_SIGNAL):
+        if _STOPPED_BY_SIGNAL in verdict.message:
             verdicts.append(replace(verdict, message=_stop_message(next(stopped, "a system call"))))
         else:
             verdicts.append(verdict)

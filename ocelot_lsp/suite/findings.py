@@ -11,6 +11,7 @@ from ocelot_lsp.harness.outcome import Blame, Ending, Fault, Outcome
 from ocelot_lsp.inputs.invariants import Invariant
 from ocelot_lsp.inputs.scene import VARIADIC
 from ocelot_lsp.inputs.slots import Input, Oddness, Role
+from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Stub
 from ocelot_lsp.inputs.summary import summary_of
 from ocelot_lsp.inputs.values import objects_of
 from ocelot_lsp.search.engine import Context
@@ -25,6 +26,7 @@ from ocelot_lsp.suite.shrinker import Shrinker
 _HUNTS = ((True, 1_500_000), (False, 2_500_000))  # whether the values stay plain, and the work
 _LONGER = 4  # times that, for scripts and for invariants
 _MOST_JUDGED = 16
+_MOST_STARVED = 12  # inputs on which each allocation is made to fail in turn
 _MOST_OF_A_KIND = 3  # that come to nothing or to a caution, after which that kind is left alone
 _MOST_NUMBERS = 12  # that are brought down one by one
 _SECONDS = 10
@@ -148,6 +150,7 @@ class Inquiry:
         runner.restart(seeds)
         ran = zip(seeds, runner.run(seeds, careful=True), strict=True)
         yield from {o.blame: (g, o) for g, o in ran if o.blame and o.blame.fault is not Fault.OTHER}.values()
+        yield from self._with_failing_allocations(seeds[:_MOST_STARVED])
         for plain, work in _HUNTS:
             end = runner.work + work * effort * (_LONGER if runner.plays_scripts or self.scene.checked else 1)
             while runner.work < end and not budget.is_capped:
@@ -155,6 +158,14 @@ class Inquiry:
                 if not (hit := runner.climb(start.layout, *limits, plain=plain, oddness=Oddness.ORDINARY)):
                     break
                 yield hit
+
+    def _with_failing_allocations(self, seeds: Sequence[Input]) -> Iterator[tuple[Input, Outcome]]:
+        """The climber has no branch to aim at where the code uses an allocation without checking it."""
+        slots = self._start.layout.slots
+        for index in (index for index, slot in enumerate(slots) if slot.path == FAILING_ALLOCATION):
+            inputs = [seed.changed({index: n}) for n in range(int(slots[index].high), 0, -1) for seed in seeds]
+            ran = zip(inputs, self.runner.run(inputs), strict=True)
+            yield from {o.blame: (g, o) for g, o in ran if o.blame and o.blame.fault is Fault.NULL}.values()
 
     def _smallest(self, given: Input) -> tuple[Input, Outcome]:
         outcome = self.runner.run([given], careful=True)[0]
@@ -220,8 +231,14 @@ class Inquiry:
         ]
         use = next((node for node in uses if node.kind is Is.RETURN), uses[0] if uses else self.scene.function.body)
         line, summary = self.scene.unit.preprocessed.line_of(use.start), summary_of(given, self._start)
-        stubs = (self.scene.stubs[name] for name in self.scene.externals if name in self.scene.stubs)
-        if lax := next((stub for stub in stubs if any(output.form != "value" for output in stub.outputs)), None):
+        stubs = [self.scene.stubs[name] for name in self.scene.externals if name in self.scene.stubs]
+        stubs += self._context.plan.callbacks.stubs
+        if lax := next((stub for stub in stubs if _may_fill_less(stub)), None):
             doubt = f"the stub of {lax.name} may fill less than the real one"
             return Finding(Fault.UNINITIALISED, line, summary, Verdict(doubt), None)
         return Finding(Fault.UNINITIALISED, line, summary, Verdict(), case)
+
+
+def _may_fill_less(stub: Stub) -> bool:
+    """A stub fills no more than its reply says, and nothing through a pointer to a pointer."""
+    return any(output.form != "value" or output.type.is_address for output in stub.outputs)

@@ -13,7 +13,7 @@ from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.ranges import spelled
 from ocelot_lsp.inputs.scene import Scene
 from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Number, Oddness, Role
-from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
+from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
 from ocelot_lsp.suite.assertions import changes_value, is_precondition
 from ocelot_lsp.suite.overruns import Guilt, Overrun
 from ocelot_lsp.suite.shrinker import Change
@@ -82,6 +82,8 @@ class Judge:
             if fault not in (Fault.DIVISION, Fault.INDEX, Fault.SHIFT):
                 return None
             return Verdict(f"it needs {state}, which the program may never make")
+        if verdict and not verdict.doubt and (constant := self._missing_constant()):
+            return Verdict(f"nothing defines {constant}, which Ocelot had to leave zero")
         if verdict and not verdict.doubt and self._given.has_made_objects:
             return Verdict("it needs an object from a constructor, whose rules Ocelot does not know")
         if verdict and not verdict.doubt and self._has_only_known_callers():
@@ -195,6 +197,10 @@ class Judge:
             name = spelled(self._slots[self._regions[index].length].path, every=False)
             return Verdict(f"{name} may be another buffer's length")
         return Verdict() if guilt is Guilt.SURE else None
+
+    def _missing_constant(self) -> str:
+        stubs = (self._scene.stubs[name] for name in self._scene.externals if name in self._scene.stubs)
+        return next((stub.name for stub in stubs if stub.way is Way.VARIABLE and stub.signature.type.const), "")
 
     def _externals(self) -> Iterator[str]:
         externals = self._scene.unit.externals

@@ -12,7 +12,7 @@ from ocelot_lsp.harness.outcome import Blame
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.scene import Scene
-from ocelot_lsp.inputs.slots import NONE, Input, Look, Number, Role
+from ocelot_lsp.inputs.slots import NONE, Input, Look, Number, Region, Role
 from ocelot_lsp.inputs.ties import is_capacity
 
 _FEW = 4  # elements; a mistake at a boundary goes no further beyond it
@@ -31,6 +31,7 @@ class Overrun:
 
     def __init__(self, scene: Scene, runner: Runner, given: Input, blame: Blame, index: int) -> None:
         self._function = scene.function
+        self._usage = scene.usage
         self._runner = runner
         self._given = given
         self._blame = blame
@@ -58,21 +59,25 @@ class Overrun:
             is_string = region.look is Look.TEXT and region.terminated and region.type.const
             return Guilt.SURE if is_string and not self._depends_on_others() and self._copes_if_empty() else Guilt.NONE
         name = str(length.steps[-1])
-        sharers = [
-            each for each in map(self._regions.__getitem__, self._given.active()) if each.length == region.length
-        ]
+        others = self._others_of_its_length()
         if region.written and (self._lacks_terminator() or self._is_subject(name)):
             return Guilt.NONE
-        is_alone = all(each is region or each.terminated for each in sharers)  # a string has an end of its own
+        is_alone = all(each.terminated for each in others)  # a string has an end of its own
         if is_alone and region.written and self._is_told_capacity(name):
             return Guilt.SURE
         if self._depends_on_others() or self._counts_other_units():
             return Guilt.NONE
         if not (self._copes_if_empty() or all(self._fails({region.length: count}) for count in _LENGTHS)):
             return Guilt.NONE
-        if len(sharers) > 1 and not self._blame_with(self._given, _AMPLE):  # the others are just as long as it says
+        if others and not self._blame_with(self._given, _AMPLE):  # the others are just as long as it says
             return Guilt.NONE if region.written else Guilt.UNSURE
         return Guilt.NONE if region.written and self._may_append(name) else Guilt.SURE
+
+    def _others_of_its_length(self) -> list[Region]:
+        """Return the other buffers that the length may belong to: the code walks them, or hands them on."""
+        active = (self._regions[index] for index in self._given.active() if index != self._index)
+        alike = ((each, self._usage[each.place.deeper(-1)]) for each in active if each.length == self._region.length)
+        return [each for each, facts in alike if facts.moved or facts.escapes]
 
     def _blame_with(self, given: Input, more: int) -> Blame | None:
         with self._runner.with_larger(self._index, more):

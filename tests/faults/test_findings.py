@@ -188,5 +188,5 @@ def test_a_finding_shows_no_internal_name_and_its_test_no_line(write):
     before = report.findings_file.read_text()
     source.write_text(f"\n\n{text}")
 
-    assert "node1->key = 7" in report.functions[0].cautions[0].input
+    assert report.functions[0].cautions[0].input == "list->next = node1, node1->next = node2, node2->key = 7"
     assert generate(source).findings_file.read_text() == before

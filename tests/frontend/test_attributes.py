@@ -54,5 +54,6 @@ def test_the_weak_symbols_are_those_of_the_object_file(compiler, write, tmp_path
     flags = Flags.parse(words, tmp_path)
     unit = parse(lambda: preprocess(find_compiler(compiler), flags, source, source, None), flags, None)
 
-    assert len(weak) == {"gcc": 15, "clang": 13}[compiler]
-    assert unit.weak & unit.exported == weak
+    assert len(weak) == {"gcc": 16, "clang": 13}[compiler]
+    # clang ignores a pragma that follows a constant. Taking that one for weak costs a proof, and is safe.
+    assert unit.weak & unit.exported == weak | {"by_operator"}

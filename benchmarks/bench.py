@@ -25,9 +25,9 @@ from libfuzzer_peer import harness
 from measuring import family, megabytes
 
 from ocelot_lsp import Observer
-from ocelot_lsp.pipeline.asking import request_to_search
-from ocelot_lsp.pipeline.rig import rig_for
-from ocelot_lsp.pipeline.strategies import strategy_named
+from ocelot_lsp.exploration.strategies import strategy_named
+from ocelot_lsp.pipeline.search_build import rig_for
+from ocelot_lsp.request.options import request_to_search
 
 PEER = str(Path(__file__).with_name("libfuzzer_peer.py").absolute())
 # A small function with a dead branch, so that neither tool is ever done.

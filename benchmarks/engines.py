@@ -16,9 +16,9 @@ from corpus import MANIFEST
 from judge import find_subjects
 
 from ocelot_lsp import Observer
-from ocelot_lsp.pipeline.asking import request_to_search
-from ocelot_lsp.pipeline.rig import rig_for
-from ocelot_lsp.pipeline.strategies import strategy_named
+from ocelot_lsp.exploration.strategies import strategy_named
+from ocelot_lsp.pipeline.search_build import rig_for
+from ocelot_lsp.request.options import request_to_search
 
 WORK = 1500
 IN_A_ROW = "climber:99999999,values:500,symbolic:500,predicates:500"

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         Report,
         Survivor,
     )
-    from ocelot_lsp.pipeline.listing import FunctionInfo, ParameterInfo
+    from ocelot_lsp.pipeline.function_list import FunctionInfo, ParameterInfo
     from ocelot_lsp.search.problem import Fitness, Problem, Runs
 
 __all__ = [
@@ -53,7 +53,7 @@ _HOMES = (
     "base.observer",
     "output.report",
     "api",
-    "pipeline.listing",
+    "pipeline.function_list",
     "search.problem",
 )  # the first wins
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.caching.report_cache import recall, remember
 from ocelot_lsp.output.report import Report, require_tests
-from ocelot_lsp.pipeline.asking import Options, StrPath, existing_source, many, request_for
-from ocelot_lsp.pipeline.reuse import recall, remember
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
+from ocelot_lsp.request.options import Options, StrPath, existing_source, many, request_for
 
 if TYPE_CHECKING:
-    from ocelot_lsp.pipeline.listing import FunctionInfo
+    from ocelot_lsp.pipeline.function_list import FunctionInfo
 
 
 def list_functions(
@@ -26,11 +26,11 @@ def list_functions(
 def list_functions_in(
     workspace: Workspace, source: StrPath, flags: Sequence[str], observer: Observer | None
 ) -> list["FunctionInfo"]:
-    from ocelot_lsp.pipeline import listing
+    from ocelot_lsp.pipeline import function_list
 
     path = existing_source(source, workspace)
     project = open_project(path, Flags.parse(many(flags), Path.cwd()), trusted=False)
-    return listing.list_functions(project, workspace.read(path) or b"", observer)
+    return function_list.list_functions(project, workspace.read(path) or b"", observer)
 
 
 def generate(

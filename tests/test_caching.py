@@ -8,11 +8,11 @@ import pytest
 import ocelot_lsp
 from ocelot_lsp.base import cache
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.pipeline.asking import Options, request_for
-from ocelot_lsp.pipeline.reuse import recall
+from ocelot_lsp.caching.report_cache import recall
 from ocelot_lsp.project.dependencies import read_by_compiler
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.toolchain import host_compiler
+from ocelot_lsp.request.options import Options, request_for
 
 from support import assert_sound, ocelot
 

@@ -7,7 +7,7 @@ import pytest
 
 from ocelot_lsp import Cancelled, Observer, OcelotError, api, generate
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.pipeline.asking import Options
+from ocelot_lsp.request.options import Options
 
 from support import build_as_reported, open_goals, passing_tests
 

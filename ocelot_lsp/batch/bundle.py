@@ -14,14 +14,14 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.batch.machine import Needs, portable
+from ocelot_lsp.caching.report_cache import files_of
 from ocelot_lsp.output.markers import split_blocks
-from ocelot_lsp.pipeline.neighbours import with_provisions_of
-from ocelot_lsp.pipeline.request import Request
-from ocelot_lsp.pipeline.reuse import files_of
 from ocelot_lsp.project.dependencies import libraries_of, read_by_compiler
 from ocelot_lsp.project.flags import Flags, is_c_file
 from ocelot_lsp.project.project import is_of_the_machine
 from ocelot_lsp.project.toolchain import Compiler, check_flags
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.validation.kept_options import with_provisions_of
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from typing import Any, Generic, TypeVar
 from ocelot_lsp.base.errors import Cancelled, OcelotError, describe_bug
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import POLL_SECONDS, Child, own_module
-from ocelot_lsp.pipeline.request import Request
+from ocelot_lsp.request.request import Request
 
 T = TypeVar("T")
 

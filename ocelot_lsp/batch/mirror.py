@@ -16,12 +16,12 @@ from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.batch.bundle import Bundle
 from ocelot_lsp.batch.helper import Helpers, T, Task
 from ocelot_lsp.batch.machine import installed, portable
-from ocelot_lsp.pipeline.request import Request
-from ocelot_lsp.pipeline.reuse import files_of
+from ocelot_lsp.caching.report_cache import files_of
 from ocelot_lsp.project.database import Command
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import is_of_the_machine
 from ocelot_lsp.project.toolchain import Compiler
+from ocelot_lsp.request.request import Request
 
 
 @dataclass(frozen=True)

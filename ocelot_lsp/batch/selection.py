@@ -17,7 +17,7 @@ from ocelot_lsp.project.settings import load_settings
 from ocelot_lsp.project.sources import c_files_in, is_check_file
 
 if TYPE_CHECKING:
-    from ocelot_lsp.pipeline.listing import FunctionInfo
+    from ocelot_lsp.pipeline.function_list import FunctionInfo
 
 _TEST_FOLDERS = frozenset({"test", "tests"})
 
@@ -29,7 +29,7 @@ class Source:
     database: Path | None = None  # if it was named by one
 
     def list(self, flags: Sequence[str]) -> list["FunctionInfo"]:
-        from ocelot_lsp.pipeline.listing import list_functions
+        from ocelot_lsp.pipeline.function_list import list_functions
 
         text = read(self.path)
         given = Flags.parse(flags, Path.cwd())

@@ -15,9 +15,9 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.ci.building import Parts, Unit, Workshop
+from ocelot_lsp.ci.suite_builder import Parts, Unit, Workshop
 from ocelot_lsp.ci.suites import Suite
-from ocelot_lsp.output.recipe import from_root, quoted, root_pattern
+from ocelot_lsp.compilation.build_commands import from_root, quoted, root_pattern
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project, is_of_the_machine
 from ocelot_lsp.project.toolchain import check_flags

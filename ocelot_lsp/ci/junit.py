@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from ocelot_lsp.base.text import printable
-from ocelot_lsp.ci.running import Ran
+from ocelot_lsp.ci.runner import Ran
 from ocelot_lsp.output.suite_runner import Verdict
 
 _MOST_OUTPUT = 100_000  # characters

@@ -12,7 +12,7 @@ from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.text import printable
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.output.report import FunctionReport, Report, Tally, common_root
-from ocelot_lsp.pipeline.locating import tests_in
+from ocelot_lsp.output.test_index import tests_in
 
 _ENDS_SOMETHING = re.compile(r"|(#|//).*|.*([;}]|\*/)")
 _STATUSES = {"covered": "covered", "unreachable": "dead", "open": "open"}

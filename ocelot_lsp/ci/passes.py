@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.ci.coverage import Coverage
-from ocelot_lsp.ci.running import Ran, run_suites
+from ocelot_lsp.ci.runner import Ran, run_suites
 from ocelot_lsp.ci.suites import Suite
 
 

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, read
-from ocelot_lsp.output.failing import FailingForm, holds_findings
+from ocelot_lsp.output.block_options import provisions_of
+from ocelot_lsp.output.findings_file import FailingForm, holds_findings
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.inline import guarded
 from ocelot_lsp.output.markers import is_own_suite
-from ocelot_lsp.output.provisions import provisions_of
-from ocelot_lsp.pipeline.destination import form_of
-from ocelot_lsp.pipeline.locating import sources_tested_by
+from ocelot_lsp.output.test_index import sources_tested_by
 from ocelot_lsp.project.database import load_database
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project, find_root, open_project
 from ocelot_lsp.project.sources import c_files_in
+from ocelot_lsp.validation.destination import form_of
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ import click
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, describe_bug
 from ocelot_lsp.cli import options, setup
-from ocelot_lsp.cli.building import fragment, run
 from ocelot_lsp.cli.completion import completion
 from ocelot_lsp.cli.display import complain
 from ocelot_lsp.cli.experiment import experiment
@@ -20,6 +19,7 @@ from ocelot_lsp.cli.invariants import invariants
 from ocelot_lsp.cli.legacy import convert
 from ocelot_lsp.cli.paths import paths as list_paths
 from ocelot_lsp.cli.status import FILE_FAILED, status_of
+from ocelot_lsp.cli.suites import fragment, run
 
 
 @click.group(help="Unit tests for C. Compiler and linker flags go after `--`.")

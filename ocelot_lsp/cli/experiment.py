@@ -12,8 +12,8 @@ from ocelot_lsp.batch.selection import Selector, Source, with_functions
 from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import note, progress_bar, say
 from ocelot_lsp.cli.legacy import legacy_among
-from ocelot_lsp.pipeline.asking import request_to_search
 from ocelot_lsp.project.tuning import parse_assignment
+from ocelot_lsp.request.options import request_to_search
 
 _STRATEGIES = ("random", "avm", "lips", "mosa")
 _RUNS = 20
@@ -59,7 +59,7 @@ def experiment(
     output: Path,
 ) -> None:
     """Compare strategies over many runs. This compiles and runs the code."""
-    from ocelot_lsp.experiment.running import Design, run_experiment
+    from ocelot_lsp.experiment.runner import Design, run_experiment
 
     given: dict[str, Any] = {
         "flags": flags,

@@ -10,7 +10,7 @@ import click
 
 from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError
 from ocelot_lsp.base.files import write_atomically
-from ocelot_lsp.batch.generating import Outcome, generate_all
+from ocelot_lsp.batch.generation import Outcome, generate_all
 from ocelot_lsp.batch.pools import Pool
 from ocelot_lsp.batch.selection import Selector, Source, with_functions
 from ocelot_lsp.cli import options, summary
@@ -19,8 +19,8 @@ from ocelot_lsp.cli.legacy import legacy_among
 from ocelot_lsp.cli.results import check_places, falls_short
 from ocelot_lsp.cli.status import BEHAVIOUR_CHANGED, FILE_FAILED, TRIPPED, status_of
 from ocelot_lsp.output.report import Report, Tally, require_tests, to_json
-from ocelot_lsp.pipeline.asking import Options
 from ocelot_lsp.project.tuning import parse_assignment
+from ocelot_lsp.request.options import Options
 
 
 @click.command()

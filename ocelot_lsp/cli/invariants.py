@@ -36,7 +36,7 @@ def invariants(
     **given: Any,
 ) -> None:
     """List the invariants that your examples suggest, and inputs that break them. This compiles and runs the code."""
-    from ocelot_lsp.pipeline.models import settle
+    from ocelot_lsp.results.invariant_report import settle
 
     with scratch_folder() as scratch, progress_bar() as observer:
         report = api.generate(file, functions, output=scratch / "test.c", flags=flags, observer=observer, **given)

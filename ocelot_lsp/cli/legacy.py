@@ -17,7 +17,7 @@ from ocelot_lsp.project.project import open_project
 from ocelot_lsp.project.properties import SUFFIX, Config, read_config
 
 if TYPE_CHECKING:
-    from ocelot_lsp.pipeline.positional import Named
+    from ocelot_lsp.legacy.positional import Named
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def legacy_among(
         return None
     if len(paths) > 1 or functions:
         raise UsageError(f"A {SUFFIX} file names its own source and function. Give it alone, and without -f.")
-    from ocelot_lsp.pipeline.positional import named_ranges
+    from ocelot_lsp.legacy.positional import named_ranges
 
     config = read_config(paths[0], for_experiment=for_experiment)
     if not config.source.is_file():
@@ -71,7 +71,7 @@ def convert(flags: list[str], file: Path) -> None:
     """Turn OCELOT's config.properties into ocelot.toml and a ranges file."""
     if not (legacy := legacy_among([file], (), flags)):
         raise UsageError(f"{file} is not a {SUFFIX} file. Name OCELOT's config.properties.")
-    from ocelot_lsp.pipeline.converting import converted
+    from ocelot_lsp.legacy.conversion import converted
 
     for path, text in converted(legacy.config, legacy.named, flags).items():
         write_atomically(path, text)

@@ -10,8 +10,8 @@ import click
 from ocelot_lsp.cli import options
 from ocelot_lsp.cli.completion import function_names
 from ocelot_lsp.cli.display import note, progress_bar, say
-from ocelot_lsp.pipeline.asking import request_to_search
 from ocelot_lsp.project.tuning import parse_assignment
+from ocelot_lsp.request.options import request_to_search
 
 
 @click.command()
@@ -25,7 +25,7 @@ def paths(
     flags: list[str], file: Path, function: str, ranges: Sequence[str], search: Sequence[str], as_json: bool
 ) -> None:
     """List a function's paths, each with its condition and an input. This compiles and runs the code."""
-    from ocelot_lsp.pipeline.paths import paths_of
+    from ocelot_lsp.pipeline.path_list import paths_of
 
     settings = dict(map(parse_assignment, search))
     request = request_to_search(file, [function], flags=flags, ranges=ranges, search=settings)

@@ -23,7 +23,7 @@ _LANGUAGES = {"c": ["*.c", "*.h"], "ocelot-ranges": ["*.ocelot"]}
 @options.flags
 def doctor(flags: list[str], path: Path) -> None:
     """Check the compiler, the sanitizers, Check and the project's flags, and say how to mend what fails."""
-    from ocelot_lsp.pipeline.checkup import check_up
+    from ocelot_lsp.doctor import check_up
 
     if not path.is_dir():
         read(path)  # raises, with the reason

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.experiment.records import Record, Trial
-from ocelot_lsp.pipeline.request import Request
-from ocelot_lsp.pipeline.rig import Rig, rig_for
-from ocelot_lsp.pipeline.strategies import strategy_named
+from ocelot_lsp.exploration.strategies import strategy_named
+from ocelot_lsp.pipeline.search_build import Rig, rig_for
+from ocelot_lsp.request.request import Request
 
 _open = ExitStack()
 atexit.register(_open.close)

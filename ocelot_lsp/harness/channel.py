@@ -8,14 +8,14 @@ from typing import Any
 
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
-from ocelot_lsp.harness.build import Program
 from ocelot_lsp.harness.lines import lines_at
 from ocelot_lsp.harness.outcome import Blame, Ending, Fault, GoalSet, Outcome
-from ocelot_lsp.harness.scripting import script_key, write_module
+from ocelot_lsp.harness.sequence_code import script_key, write_module
 from ocelot_lsp.harness.shared import SharedMemory
-from ocelot_lsp.harness.tracing import write_invariants
+from ocelot_lsp.harness.variable_probes import write_invariants
 from ocelot_lsp.harness.worker import Worker, WorkerDied
-from ocelot_lsp.inputs.scene import Scene
+from ocelot_lsp.harness.worker_build import Program
+from ocelot_lsp.inputs.scope import Scene
 from ocelot_lsp.inputs.slots import Input, Layout
 from ocelot_lsp.sandbox.sandbox import Role
 

@@ -11,16 +11,16 @@ from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.goals import Wanted
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument, mutated_copy
-from ocelot_lsp.harness.making import code_of
+from ocelot_lsp.harness.producer_code import code_of
 from ocelot_lsp.harness.range_code import conditions_on_made_objects
 from ocelot_lsp.harness.schemata import copy_name
-from ocelot_lsp.harness.scripting import Dispatch, dispatch_of, script_key, state_probes
+from ocelot_lsp.harness.sequence_code import Dispatch, dispatch_of, script_key, state_probes
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.makers import Maker
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.inputs.scene import RESULT
+from ocelot_lsp.inputs.producers import Maker
+from ocelot_lsp.inputs.scope import RESULT
+from ocelot_lsp.inputs.stub_set import Surroundings
 from ocelot_lsp.inputs.stubs import Stub
-from ocelot_lsp.inputs.surroundings import Surroundings
 
 RUNTIME = Path(__file__).parent / "runtime"
 

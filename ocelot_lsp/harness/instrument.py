@@ -9,11 +9,11 @@ from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to, struct_of
 from ocelot_lsp.frontend.goals import Decision, Goal, GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
-from ocelot_lsp.harness.edges import probe_edge, probe_returned_addresses
-from ocelot_lsp.harness.editing import FRAGILE, Edits, is_fragile
+from ocelot_lsp.harness.edits import FRAGILE, Edits, is_fragile
+from ocelot_lsp.harness.fault_probes import probe_edge, probe_returned_addresses
 from ocelot_lsp.harness.schemata import renamed_copy, switch_mutants
 from ocelot_lsp.harness.statefulness import is_stateless, keeps_state_apart, reaches_out
-from ocelot_lsp.harness.tracing import trace
+from ocelot_lsp.harness.variable_probes import trace
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.variables import Variable
 

@@ -10,7 +10,7 @@ from typing import Any
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.channel import Channel
 from ocelot_lsp.harness.outcome import Ending, Outcome
-from ocelot_lsp.harness.sight import PAGE, Sight, Span
+from ocelot_lsp.harness.snapshot import PAGE, Sight, Span
 from ocelot_lsp.harness.unions import without_suspect_pointers
 from ocelot_lsp.inputs.slots import Input
 

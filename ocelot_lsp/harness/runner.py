@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.harness.build import Program
 from ocelot_lsp.harness.channel import Channel
 from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
 from ocelot_lsp.harness.replays import Replays
-from ocelot_lsp.harness.scripting import Call, call_of
-from ocelot_lsp.inputs.scene import Scene
+from ocelot_lsp.harness.sequence_code import Call, call_of
+from ocelot_lsp.harness.worker_build import Program
+from ocelot_lsp.inputs.scope import Scene
 from ocelot_lsp.inputs.slots import Home, Input, Layout, Oddness
 
 MOST_CELLS = 62

@@ -13,7 +13,7 @@ from ocelot_lsp.base.cache import cached
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
 from ocelot_lsp.harness.driver import RUNTIME, Driver
-from ocelot_lsp.inputs.scene import MOST_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
+from ocelot_lsp.inputs.scope import MOST_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
 from ocelot_lsp.inputs.slots import NONE, Home, Layout, Region, Slot
 from ocelot_lsp.sandbox.support import LAUNCHER
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER
 from ocelot_lsp.inputs.allowed import Allowed, CallRanges, FieldRange, Hop, TextRange
-from ocelot_lsp.inputs.makers import Maker
-from ocelot_lsp.inputs.module import Argument, Operation, Role, Source
+from ocelot_lsp.inputs.api_model import Argument, Operation, Role, Source
 from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.inputs.producers import Maker
 from ocelot_lsp.inputs.ranges import root_in
 from ocelot_lsp.inputs.slots import NONE, Home, Look, Number, Slot, Store
-from ocelot_lsp.inputs.spots import LARGEST_BUFFER
 
 LONGEST_TEXT = 64  # that `struct oc_turn` can pass
 

@@ -9,8 +9,8 @@ from ocelot_lsp.frontend.ctype import CType
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Parameter, Signature
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.scene import Scene
-from ocelot_lsp.inputs.spots import Spot
+from ocelot_lsp.inputs.access_paths import Spot
+from ocelot_lsp.inputs.scope import Scene
 from ocelot_lsp.inputs.stubs import Stub, Way, can_stub, make_stub
 
 _RELEASES = re.compile(r"free|dealloc|release", re.IGNORECASE)

@@ -13,7 +13,7 @@ from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.outline import Outline
 from ocelot_lsp.frontend.tokens import closing, join, split_arguments, unwrapped, words_in
 from ocelot_lsp.frontend.unit import Signature, Unit
-from ocelot_lsp.inputs.makers import Maker, Passed, Passing, Routine, is_plain_result
+from ocelot_lsp.inputs.producers import Maker, Passed, Passing, Routine, is_plain_result
 
 MAKING = ("new", "create", "make", "alloc", "open", "init", "build", "setup")
 _INITIALISING = ("init", "setup")

@@ -11,15 +11,15 @@ from ocelot_lsp.frontend.ctype import UNSIGNED, CType, Kind
 from ocelot_lsp.frontend.goals import Goal
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.inputs import libc, scalars
+from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, Sizes, Spot
+from ocelot_lsp.inputs.buffer_bounds import Sibling, Tie, find_ties
 from ocelot_lsp.inputs.callbacks import Callbacks
 from ocelot_lsp.inputs.planner import Planner
 from ocelot_lsp.inputs.ranges import Range
-from ocelot_lsp.inputs.scene import MOST_VARIADIC, VARIADIC, Scene
+from ocelot_lsp.inputs.scope import MOST_VARIADIC, VARIADIC, Scene
 from ocelot_lsp.inputs.shapes import stream_shape
 from ocelot_lsp.inputs.slots import Aim, Home, Layout, Number, Region, Role
-from ocelot_lsp.inputs.spots import LARGEST_BUFFER, Sizes, Spot
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, REPLIES, Stub
-from ocelot_lsp.inputs.ties import Sibling, Tie, find_ties
 from ocelot_lsp.inputs.usage import NOWHERE, Place, global_place, local_place, result_place
 
 _LATEST_FAILURE = 12  # which allocation can be made to fail

@@ -7,14 +7,14 @@ from functools import partial
 
 from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
 from ocelot_lsp.inputs import scalars
+from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, Sizes, Spot
+from ocelot_lsp.inputs.buffer_bounds import Sibling, Tie, find_ties
 from ocelot_lsp.inputs.callbacks import Callbacks
-from ocelot_lsp.inputs.making import Making
-from ocelot_lsp.inputs.scene import Scene
+from ocelot_lsp.inputs.producer_slots import Making
+from ocelot_lsp.inputs.scope import Scene
 from ocelot_lsp.inputs.shapes import Length, Shape, pointee_shape
 from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Oddness, Region, Role, Store
-from ocelot_lsp.inputs.spots import LARGEST_BUFFER, Sizes, Spot
 from ocelot_lsp.inputs.table import Link, Table
-from ocelot_lsp.inputs.ties import Sibling, Tie, find_ties
 from ocelot_lsp.inputs.usage import field_place
 
 _NULL = Choice(Aim.NULL)

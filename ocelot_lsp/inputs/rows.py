@@ -8,10 +8,10 @@ from typing import Literal
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tokens import is_identifier
 from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.ranges import key_of, spelled
 from ocelot_lsp.inputs.slots import Aim, Look, Slot, Store
-from ocelot_lsp.inputs.spots import LARGEST_BUFFER
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
 
 _MOST_ROWS = 200  # slots come breadth first, so it is the deepest that are left out

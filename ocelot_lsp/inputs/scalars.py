@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.inputs.access_paths import Spot
 from ocelot_lsp.inputs.slots import Domain, Number, Role, Slot, Store
-from ocelot_lsp.inputs.spots import Spot
 from ocelot_lsp.inputs.usage import Facts
 
 EXTRA_BITS = 11  # of an x87 long double's significand, beyond a double's

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from ocelot_lsp.frontend.ctype import BYTE, CHAR, LONG, CType, Kind
+from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, Sizes, Spot
 from ocelot_lsp.inputs.slots import Home, Look
-from ocelot_lsp.inputs.spots import LARGEST_BUFFER, Sizes, Spot
 from ocelot_lsp.inputs.usage import Facts
 
 

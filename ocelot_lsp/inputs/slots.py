@@ -11,7 +11,7 @@ from functools import cached_property
 
 from ocelot_lsp.frontend.ctype import VOID, CType, Record
 from ocelot_lsp.frontend.tree import Node
-from ocelot_lsp.inputs.makers import Maker
+from ocelot_lsp.inputs.producers import Maker
 from ocelot_lsp.inputs.usage import NOWHERE, Place
 
 Number = int | float

@@ -8,7 +8,7 @@ from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.goals import Goal, GoalKind, State
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
-from ocelot_lsp.inputs.module import Module, Role, Source, fields_of, members_in
+from ocelot_lsp.inputs.api_model import Module, Role, Source, fields_of, members_in
 
 _MOST_VARIABLES = 3  # `struct oc_turn` has room for one more
 _LIMIT = re.compile(r"(?i)\w*(cap|max|size|limit|len|slots)\w*")

@@ -7,7 +7,7 @@ from typing import Literal
 from ocelot_lsp.frontend.ctype import BYTE, INT, UNSIGNED, CType, Kind, Record, array_of, pointer_to, struct_of
 from ocelot_lsp.frontend.unit import Parameter, Signature
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.ties import Sibling, find_ties
+from ocelot_lsp.inputs.buffer_bounds import Sibling, find_ties
 from ocelot_lsp.inputs.usage import Facts
 
 REPLIES = 8  # after this many calls a stub's replies start again

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from ocelot_lsp.frontend.ctype import INT, LONG, CType, Kind
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Unit
-from ocelot_lsp.inputs.ties import Sibling, find_ties
+from ocelot_lsp.inputs.buffer_bounds import Sibling, find_ties
 from ocelot_lsp.inputs.usage import Facts, Place, Scan, Usage, field_place, global_place, local_place, result_place
 
 RESULT = "result"

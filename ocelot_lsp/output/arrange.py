@@ -5,14 +5,14 @@ from dataclasses import replace
 from itertools import groupby
 
 from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
-from ocelot_lsp.inputs.makers import Routine
-from ocelot_lsp.inputs.scene import RESULT, VARIADIC, Scene
+from ocelot_lsp.inputs.producers import Routine
+from ocelot_lsp.inputs.scope import RESULT, VARIADIC, Scene
 from ocelot_lsp.inputs.slots import NONE, Choice, Home, Look, Steps
 from ocelot_lsp.inputs.values import Leaf, Object
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import OWN_NAMES
 from ocelot_lsp.output.initialisers import braces, bytes_of, initialiser, is_zero
-from ocelot_lsp.output.making import making_lines
+from ocelot_lsp.output.producer_calls import making_lines
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import THROUGH, Case, Expect, Where
 

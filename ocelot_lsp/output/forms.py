@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.compilation.build_commands import Recipe
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.markers import Block, TestFile
 from ocelot_lsp.output.merge import merge
 from ocelot_lsp.output.prelude import Prelude, heading_for
-from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project
 

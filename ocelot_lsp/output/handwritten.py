@@ -7,12 +7,12 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.frontend.c_text import indent_of, masked
 from ocelot_lsp.frontend.tokens import identifiers
-from ocelot_lsp.output.ctext import indent_of, masked
 from ocelot_lsp.output.forms import Form, PreludeFor
 from ocelot_lsp.output.markers import MAIN, PRELUDE, SUPPORT, Block, TestFile, begin_marker, split_blocks, tcase_of
 from ocelot_lsp.output.merge import is_unregistered, is_vacant, tcases_of, with_block, without_block
-from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.output.registering import SuiteFunction, suite_function
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project

@@ -12,12 +12,12 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.templates import Templates
-from ocelot_lsp.output.ctext import closing_endif, indent_of, masked
+from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.frontend.c_text import closing_endif, indent_of, masked
 from ocelot_lsp.output.forms import Form, PreludeFor
 from ocelot_lsp.output.markers import HEAD, PRELUDE, Block, TestFile, begin_marker, require_frame, split_blocks
 from ocelot_lsp.output.merge import merge
 from ocelot_lsp.output.prelude import Part, Prelude, heading_for
-from ocelot_lsp.output.recipe import Recipe
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.sources import INLINE_GUARD

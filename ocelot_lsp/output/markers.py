@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode
+from ocelot_lsp.frontend.c_text import OWN_INDENT, reindented
 from ocelot_lsp.frontend.tokens import squeezed
-from ocelot_lsp.output.ctext import OWN_INDENT, reindented
 
 VERSION = 2
 PRELUDE, MAIN = "(prelude)", "(main)"  # no function can have these names

@@ -11,8 +11,8 @@ from ocelot_lsp.frontend.tokens import squeezed, tokenize
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.stub_set import Surroundings
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
-from ocelot_lsp.inputs.surroundings import Surroundings
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ocelot_lsp.output.ctext import masked
+from ocelot_lsp.frontend.c_text import masked
 
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\r?\n|[^\n])*", re.MULTILINE)
 _ADDING = re.compile(r"suite_add_tcase\s*\(\s*([^,]+?)\s*,")

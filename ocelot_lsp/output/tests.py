@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.harness.outcome import Ending, GoalSet, members
-from ocelot_lsp.inputs.scene import RESULT, Scene
+from ocelot_lsp.inputs.scope import RESULT, Scene
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.arrange import Arrangement
 from ocelot_lsp.output.assertions import assertions
-from ocelot_lsp.output.claims import claim_lines
 from ocelot_lsp.output.initialisers import WIDTH
-from ocelot_lsp.output.scripts import ScriptWriter
+from ocelot_lsp.output.invariant_assertions import claim_lines
+from ocelot_lsp.output.sequences import ScriptWriter
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.titles import comment_lines, titles
 from ocelot_lsp.suite.cases import Case, Check, Expect

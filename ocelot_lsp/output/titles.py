@@ -11,7 +11,7 @@ from ocelot_lsp.frontend.tokens import closing, tokenize
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.outcome import Ending, members
-from ocelot_lsp.inputs.scene import RESULT
+from ocelot_lsp.inputs.scope import RESULT
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case, Expect

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from ocelot_lsp.frontend.c_text import masked
 from ocelot_lsp.frontend.tokens import Token, identifiers, is_identifier, join, located_tokens, squeezed
-from ocelot_lsp.output.ctext import masked
 
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 _DIRECTIVE_OR_BLANK_LINES = re.compile(r"(?:[^\n]*\n)?(?:[ \t]*(?:#[^\n]*)?\r?\n)*")

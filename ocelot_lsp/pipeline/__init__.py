@@ -1,1 +1,1 @@
-"""The steps behind `api.generate`: prepare a file, search each function, deliver the tests."""
+"""The flows: each module takes one kind of request through the packages below."""

@@ -8,20 +8,20 @@ from importlib import import_module
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.harness.build import Builder
+from ocelot_lsp.caching.report_cache import Generated
+from ocelot_lsp.exploration.strategies import is_built_in, strategy_named
 from ocelot_lsp.harness.shared import protocol
+from ocelot_lsp.harness.worker_build import Builder
 from ocelot_lsp.output.clashes import claims_of
 from ocelot_lsp.output.handwritten import Handwritten
-from ocelot_lsp.pipeline.destination import Destination, Drafted, Moved, as_seen_from, form_of
-from ocelot_lsp.pipeline.neighbours import check_allowances, staying, with_provisions_of
-from ocelot_lsp.pipeline.planning import plan_targets
-from ocelot_lsp.pipeline.request import Request
-from ocelot_lsp.pipeline.reuse import Generated
-from ocelot_lsp.pipeline.strategies import is_built_in, strategy_named
-from ocelot_lsp.pipeline.subject import Subject, read_subject
-from ocelot_lsp.pipeline.tools import Tools, tools_for
+from ocelot_lsp.preparation.plans import plan_targets
+from ocelot_lsp.preparation.tools import Tools, tools_for
+from ocelot_lsp.preparation.unit_under_test import Subject, read_subject
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of, snapshot_of_source
 from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.validation.destination import Destination, Drafted, Moved, as_seen_from, form_of
+from ocelot_lsp.validation.kept_options import check_allowances, staying, with_provisions_of
 
 _ATTEMPTS = 6  # it starts again when the file changed meanwhile, or its code moves
 
@@ -57,17 +57,17 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     claims = tools.pool.submit(claims_of, project.compiler, tools.check, tools.scratch)
     builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
     tools.pool.submit(protocol)
-    tools.pool.submit(import_module, "ocelot_lsp.pipeline.producing")
+    tools.pool.submit(import_module, "ocelot_lsp.pipeline.production")
     source = read_subject(request, tools, [block.function for block in form.existing.blocks if block.holds_tests])
     subject = as_seen_from(form, source, tools)
     check_allowances(kept, subject.unit, request)
     invariants = None
     if request.examples:
-        from ocelot_lsp.pipeline.examples import invariants_from_examples
+        from ocelot_lsp.validation.examples import invariants_from_examples
 
         invariants = invariants_from_examples(request, subject, tools)
     planned = plan_targets(request, subject, invariants)
-    from ocelot_lsp.pipeline.producing import Production
+    from ocelot_lsp.pipeline.production import Production
 
     production = Production(request, tools, destination, subject, source, claims.result())
     if not (report := production.run(planned, builder)):

@@ -13,10 +13,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from ocelot_lsp.pipeline.warming import load_ahead
+from ocelot_lsp.pipeline.warm_up import load_ahead
 from ocelot_lsp.server import faults, notifications, offers, ranges_help, symbols
 from ocelot_lsp.server.commands import COMMANDS, execute_command
-from ocelot_lsp.server.publishing import keep_publishing
+from ocelot_lsp.server.publisher import keep_publishing
 from ocelot_lsp.server.ranges import remove_unused_files
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.stdio import converse

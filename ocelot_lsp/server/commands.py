@@ -15,7 +15,7 @@ from ocelot_lsp.server.generation import Wish, generate_tests
 from ocelot_lsp.server.ranges import describe_inputs, edit_ranges, pick_function
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.symbols import range_of
-from ocelot_lsp.server.testing import list_coverage, list_tests, run_chosen_tests
+from ocelot_lsp.server.test_commands import list_coverage, list_tests, run_chosen_tests
 from ocelot_lsp.server.uris import real
 
 GENERATE, CANCEL, RUN_TESTS = "ocelot.generate", "ocelot.cancel", "ocelot.runTests"

@@ -9,13 +9,13 @@ from pathlib import Path
 from ocelot_lsp.base.errors import UsageError, did_you_mean
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.inputs.ranges_file import RangesFile
-from ocelot_lsp.pipeline.describing import Describer, Description
-from ocelot_lsp.pipeline.listing import FunctionInfo
+from ocelot_lsp.pipeline.function_list import FunctionInfo
+from ocelot_lsp.pipeline.input_description import Describer, Description
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.project.sources import ranges_file_of
 from ocelot_lsp.server.documents import Document, Documents
-from ocelot_lsp.server.listing import Listings
+from ocelot_lsp.server.function_lists import Listings
 from ocelot_lsp.server.uris import real
 
 _KEPT = 4

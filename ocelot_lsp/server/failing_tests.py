@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from ocelot_lsp.pipeline.locating import FoundTests
-from ocelot_lsp.server.listing import Listing
+from ocelot_lsp.output.test_index import FoundTests
+from ocelot_lsp.server.function_lists import Listing
 from ocelot_lsp.server.text import Lines
 from ocelot_lsp.server.uris import real
 

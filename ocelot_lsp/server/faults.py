@@ -7,7 +7,7 @@ from lsprotocol import types
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges_file import ASSUME, RangesFile, source_of
-from ocelot_lsp.server.listing import span_of
+from ocelot_lsp.server.function_lists import span_of
 from ocelot_lsp.server.ranges import change_ranges_file
 from ocelot_lsp.server.ranges_help import hover as hover_in_ranges_file
 from ocelot_lsp.server.results import Coverage

@@ -10,11 +10,11 @@ from lsprotocol import types
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.output.report import Report, Tally, counted, require_tests
-from ocelot_lsp.pipeline.asking import Options
-from ocelot_lsp.pipeline.locating import is_test_file
+from ocelot_lsp.output.test_index import is_test_file
+from ocelot_lsp.request.options import Options
 from ocelot_lsp.server.failing_tests import FailingTest
 from ocelot_lsp.server.forms import Given
-from ocelot_lsp.server.listing import Listing
+from ocelot_lsp.server.function_lists import Listing
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.ranges import remember
 from ocelot_lsp.server.runs import Job, Run

@@ -10,11 +10,11 @@ from lsprotocol import types
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges_file import RangesFile, source_of
 from ocelot_lsp.output.handwritten import is_handwritten
-from ocelot_lsp.pipeline.locating import FoundTests, is_test_file
+from ocelot_lsp.output.test_index import FoundTests, is_test_file
 from ocelot_lsp.server.commands import ANNOTATE, CANCEL, EDIT_RANGES, GENERATE, PICK_FUNCTION, RUN_TESTS
 from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.faults import answers
-from ocelot_lsp.server.listing import Listing, span_of
+from ocelot_lsp.server.function_lists import Listing, span_of
 from ocelot_lsp.server.results import BRANCHES, Coverage
 from ocelot_lsp.server.runs import Job
 from ocelot_lsp.server.session import Session

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable
-from ocelot_lsp.inputs.fitting import Fault
+from ocelot_lsp.inputs.range_fit import Fault
 from ocelot_lsp.inputs.ranges import key_of, root_of
 from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.inputs.rows import Row

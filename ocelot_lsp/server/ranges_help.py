@@ -10,7 +10,7 @@ from ocelot_lsp.base.errors import OcelotError, did_you_mean
 from ocelot_lsp.inputs.ranges import key_of
 from ocelot_lsp.inputs.ranges_file import ASSUME, Entry, RangesFile, code_of, source_of
 from ocelot_lsp.inputs.rows import Row
-from ocelot_lsp.pipeline.describing import Description
+from ocelot_lsp.pipeline.input_description import Description
 from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.text import Lines

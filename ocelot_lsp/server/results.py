@@ -14,12 +14,12 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.output.report import FindingReport, InvariantReport, Report
-from ocelot_lsp.pipeline.locating import FoundTests, digest, sources_tested_by, test_files_of, tests_in
-from ocelot_lsp.pipeline.reaching import NOT_SOUGHT
+from ocelot_lsp.output.test_index import FoundTests, digest, sources_tested_by, test_files_of, tests_in
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
+from ocelot_lsp.results.line_report import NOT_SOUGHT
 from ocelot_lsp.server.documents import Document, Documents
-from ocelot_lsp.server.listing import Listing, Listings, span_of
+from ocelot_lsp.server.function_lists import Listing, Listings, span_of
 from ocelot_lsp.server.uris import real
 
 BRANCHES = ("true", "false", "case", "default")  # the kinds of goal that count as such

@@ -12,7 +12,7 @@ from ocelot_lsp.server.documents import Documents
 from ocelot_lsp.server.editor import Editor
 from ocelot_lsp.server.failing_tests import FailingTests
 from ocelot_lsp.server.forms import Forms
-from ocelot_lsp.server.listing import Listings
+from ocelot_lsp.server.function_lists import Listings
 from ocelot_lsp.server.options import Settings
 from ocelot_lsp.server.results import Results
 from ocelot_lsp.server.runs import Runs

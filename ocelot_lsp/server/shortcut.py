@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ocelot_lsp.pipeline.listing import FunctionInfo
+from ocelot_lsp.pipeline.function_list import FunctionInfo
 from ocelot_lsp.server.text import common_start, split_lines
 
 # An indented line that cannot open or close a body, a comment or a directive, or join the next line.

@@ -4,8 +4,8 @@ from lsprotocol import types
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges_file import source_of
-from ocelot_lsp.pipeline.listing import FunctionInfo
-from ocelot_lsp.server.listing import span_of
+from ocelot_lsp.pipeline.function_list import FunctionInfo
+from ocelot_lsp.server.function_lists import span_of
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.text import Lines
 from ocelot_lsp.server.uris import path_of

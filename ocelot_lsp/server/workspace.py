@@ -9,7 +9,7 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.process import POLL_SECONDS
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.server.documents import Document
-from ocelot_lsp.server.editing import Outcome, rewrite
+from ocelot_lsp.server.edits import Outcome, rewrite
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import real
 

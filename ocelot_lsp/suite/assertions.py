@@ -3,7 +3,7 @@
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.inputs.scene import Scene
+from ocelot_lsp.inputs.scope import Scene
 
 
 def is_precondition(scene: Scene, line: int) -> bool:

@@ -7,7 +7,7 @@ from ocelot_lsp.frontend.ctype import VOID, CType
 from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.harness.outcome import GoalSet, Outcome
-from ocelot_lsp.harness.scripting import Call
+from ocelot_lsp.harness.sequence_code import Call
 from ocelot_lsp.inputs.invariants import Invariant
 from ocelot_lsp.inputs.slots import Input, Steps
 from ocelot_lsp.inputs.values import Object, Value

@@ -11,7 +11,7 @@ from ocelot_lsp.inputs.slots import Input, Role
 from ocelot_lsp.search.archive import Archive, Entry
 from ocelot_lsp.suite.cases import Chosen
 from ocelot_lsp.suite.revalue import drop_what_does_not_matter, revalue
-from ocelot_lsp.suite.scripts import simplify_script
+from ocelot_lsp.suite.sequences import simplify_script
 from ocelot_lsp.suite.shorten import choose_arms, shorten
 from ocelot_lsp.suite.shrinker import Shrinker
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.harness.outcome import Blame, Ending, Fault, Outcome
 from ocelot_lsp.inputs.invariants import Invariant
-from ocelot_lsp.inputs.scene import VARIADIC
+from ocelot_lsp.inputs.scope import VARIADIC
 from ocelot_lsp.inputs.slots import Input, Oddness, Role
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Stub
 from ocelot_lsp.inputs.summary import summary_of

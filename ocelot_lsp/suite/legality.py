@@ -11,7 +11,7 @@ from ocelot_lsp.harness.outcome import Blame, Fault
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.ranges import spelled
-from ocelot_lsp.inputs.scene import Scene
+from ocelot_lsp.inputs.scope import Scene
 from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Number, Oddness, Role
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
 from ocelot_lsp.suite.assertions import changes_value, is_precondition

@@ -9,13 +9,13 @@ from pathlib import Path
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.harness.outcome import Ending, Outcome
 from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.harness.sight import Sight
-from ocelot_lsp.inputs.scene import MOST_VARIADIC, VARIADIC, VARIADIC_TAKEN, Scene
+from ocelot_lsp.harness.snapshot import Sight
+from ocelot_lsp.inputs.scope import MOST_VARIADIC, VARIADIC, VARIADIC_TAKEN, Scene
 from ocelot_lsp.inputs.slots import NONE, Choice, Input, Slot
 from ocelot_lsp.inputs.values import Object, objects_of
 from ocelot_lsp.suite.cases import Case, Check, Chosen, Expect
+from ocelot_lsp.suite.mutant_score import score, telling
 from ocelot_lsp.suite.results import Results
-from ocelot_lsp.suite.scoring import score, telling
 
 _VARIANTS = 3
 _MOST_CHECKS = 32

@@ -11,9 +11,9 @@ from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.harness.outcome import Blame
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.scene import Scene
+from ocelot_lsp.inputs.buffer_bounds import is_capacity
+from ocelot_lsp.inputs.scope import Scene
 from ocelot_lsp.inputs.slots import NONE, Input, Look, Number, Region, Role
-from ocelot_lsp.inputs.ties import is_capacity
 
 _FEW = 4  # elements; a mistake at a boundary goes no further beyond it
 _AMPLE = 1024  # elements, which cure any overrun that a larger buffer can

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from ocelot_lsp.frontend.ctype import INT, POINTER_SIZE, CType, Field, Kind, Record, array_of
-from ocelot_lsp.harness.sight import PAGE, Sight, Span
-from ocelot_lsp.inputs.scene import RESULT, Scene
+from ocelot_lsp.harness.snapshot import PAGE, Sight, Span
+from ocelot_lsp.inputs.scope import RESULT, Scene
 from ocelot_lsp.inputs.slots import Home, Input, Look, Region
 from ocelot_lsp.inputs.usage import Place, field_place, result_place
 from ocelot_lsp.suite.cases import THROUGH, Check, Expect, Where

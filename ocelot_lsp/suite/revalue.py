@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import count, islice
 
 from ocelot_lsp.inputs.slots import Home, Number, Role
+from ocelot_lsp.suite.preferred_values import candidates, wish
 from ocelot_lsp.suite.shrinker import Change, Shrinker
-from ocelot_lsp.suite.wishes import candidates, wish
 
 _LARGE = 100
 _MOST_LARGE = 8  # integers that are scaled down together

@@ -6,7 +6,7 @@ from ocelot_lsp.inputs.slots import Aim, Home, Layout, Look, Slot, Store
 from ocelot_lsp.symbolic.logic.terms import MEMORY, WORD, Term
 from ocelot_lsp.symbolic.lowering.frame import passed_as
 from ocelot_lsp.symbolic.lowering.numbers import width_of
-from ocelot_lsp.symbolic.lowering.whole import Whole
+from ocelot_lsp.symbolic.lowering.target import Whole
 from ocelot_lsp.symbolic.program import Program, Unsupported
 from ocelot_lsp.symbolic.slots import allowed
 

@@ -8,8 +8,8 @@ from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.harness.outcome import Outcome, trail_of
 from ocelot_lsp.inputs.slots import Input, Oddness
 from ocelot_lsp.search.engine import Context
-from ocelot_lsp.symbolic.engines.asking import OUT_OF_WORK, Refuter, solve
-from ocelot_lsp.symbolic.engines.study import Study
+from ocelot_lsp.symbolic.engines.analyses import Study
+from ocelot_lsp.symbolic.engines.queries import OUT_OF_WORK, Refuter, solve
 from ocelot_lsp.symbolic.execution import Execution, State
 from ocelot_lsp.symbolic.program import Block, Edge, Program
 from ocelot_lsp.symbolic.solver.child import Solver

@@ -28,7 +28,7 @@ from ocelot_lsp.symbolic.logic.memory import Object
 from ocelot_lsp.symbolic.logic.terms import MEMORY, WORD, Term, Terms, below
 from ocelot_lsp.symbolic.lowering.frame import passed_as
 from ocelot_lsp.symbolic.lowering.numbers import width_of
-from ocelot_lsp.symbolic.lowering.whole import Whole
+from ocelot_lsp.symbolic.lowering.target import Whole
 
 _SHAPE_BITS = 16  # of a slot that is not stored as a number: a length, a choice or a position
 

@@ -61,7 +61,7 @@ def test_an_unchanged_file_is_said_to_be_so_and_a_removed_suite_comes_back(root)
     before = suite.read_bytes()
     ran = ocelot("generate", "clip.c", cwd=root, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert ran.stdout.endswith("tests/test_clip.c is up to date\n")
-    assert "ocelot_lsp.pipeline.reuse" in ran.stderr and "ocelot_lsp.inputs" not in ran.stderr
+    assert "ocelot_lsp.caching.report_cache" in ran.stderr and "ocelot_lsp.inputs" not in ran.stderr
 
     suite.unlink()
     assert ocelot("generate", "clip.c", cwd=root).stdout.endswith("test_clip.c; 0 searched, 2 unchanged\n")

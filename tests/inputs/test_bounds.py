@@ -3,7 +3,7 @@
 import pytest
 
 from ocelot_lsp.inputs.ranges import constants_in
-from ocelot_lsp.pipeline.describing import Describer
+from ocelot_lsp.pipeline.input_description import Describer
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 

@@ -8,9 +8,9 @@ import pytest
 
 import ocelot_lsp
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.pipeline.asking import request_to_search
-from ocelot_lsp.pipeline.rig import rig_for
-from ocelot_lsp.pipeline.strategies import strategy_named
+from ocelot_lsp.exploration.strategies import strategy_named
+from ocelot_lsp.pipeline.search_build import rig_for
+from ocelot_lsp.request.options import request_to_search
 from ocelot_lsp.search.problem import Problem
 
 from support import ROOT, assert_sound, ocelot, passing_tests

@@ -17,13 +17,13 @@ from ocelot_lsp import Observer
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.harness.driver import RUNTIME, probes_header
 from ocelot_lsp.harness.instrument import instrument
-from ocelot_lsp.pipeline.asking import request_to_search
-from ocelot_lsp.pipeline.rig import rig_for
+from ocelot_lsp.pipeline.search_build import rig_for
+from ocelot_lsp.request.options import request_to_search
+from ocelot_lsp.symbolic.engines.analyses import Study
 from ocelot_lsp.symbolic.engines.cooperation import Cooperative
-from ocelot_lsp.symbolic.engines.study import Study
 from ocelot_lsp.symbolic.logic.arithmetic import signed
 from ocelot_lsp.symbolic.program import End
-from ocelot_lsp.symbolic.tracing import Trace
+from ocelot_lsp.symbolic.trace import Trace
 
 import random_c
 

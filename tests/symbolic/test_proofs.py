@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from ocelot_lsp import generate
-from ocelot_lsp.symbolic.engines import study
+from ocelot_lsp.symbolic.engines import analyses
 from ocelot_lsp.symbolic.solver import child
 
 from support import ROOT, ocelot, passing_tests
@@ -96,13 +96,13 @@ def test_a_refuted_proof_is_an_internal_error(write, monkeypatch):
     source = write(
         "deep.c", "int deep(int x) { int y = x > 5 ? x : 0; return (unsigned)y * 7919 == 977600550 ? 1 : 0; }\n"
     )
-    start = study.Study.__init__
+    start = analyses.Study.__init__
 
     def with_false_proof(self, context, *rest):
         start(self, context, *rest)
-        context.archive.prove(1, study.Proof(("it is made up",)))
+        context.archive.prove(1, analyses.Proof(("it is made up",)))
 
-    monkeypatch.setattr(study.Study, "__init__", with_false_proof)
+    monkeypatch.setattr(analyses.Study, "__init__", with_false_proof)
     report = generate(source, strategy="symbolic", search={"sharing": "nothing"})
 
     assert {goal.status for goal in report.functions[0].goals} == {"covered"}

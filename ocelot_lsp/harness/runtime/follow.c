@@ -1,5 +1,5 @@
 /* Probes for a program that has a main of its own, such as a suite of tests.
- * They mark goals in a file, which Check's child processes share. harness/follow.py names its rows. */
+ * They mark goals in a file, which Check's child processes share. harness/probed_program.py names its rows. */
 #undef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE
 #include <fcntl.h>

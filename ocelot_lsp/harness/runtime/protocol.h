@@ -91,7 +91,7 @@ struct oc_word {
     uint8_t length, bytes[OC_WORD_BYTES];
 };
 
-/* These two mirror inputs/script_layout.py. */
+/* These two mirror inputs/sequence_layout.py. */
 struct oc_step {
     double reals[2];
     int32_t numbers[4];

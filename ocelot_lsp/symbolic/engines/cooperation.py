@@ -17,7 +17,7 @@ from ocelot_lsp.search.engine import Context, Turn
 from ocelot_lsp.search.schedule import in_stages
 
 if TYPE_CHECKING:
-    from ocelot_lsp.symbolic.engines.study import Study
+    from ocelot_lsp.symbolic.engines.analyses import Study
     from ocelot_lsp.symbolic.solver.child import Solver
 
 # The work that takes about a millisecond, which is what the settings count in.
@@ -83,7 +83,7 @@ class _Team:
 
     @cached_property
     def _study(self) -> "Study":
-        from ocelot_lsp.symbolic.engines.study import Study
+        from ocelot_lsp.symbolic.engines.analyses import Study
 
         return Study(self._context, self._owner.solver, self._work)
 

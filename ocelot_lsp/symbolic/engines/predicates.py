@@ -3,9 +3,9 @@
 from collections.abc import Generator, Iterator
 from functools import partial
 
-from ocelot_lsp.symbolic.engines.asking import Refuter, find
-from ocelot_lsp.symbolic.engines.study import Study
-from ocelot_lsp.symbolic.explaining import by_conflict, by_induction
+from ocelot_lsp.symbolic.engines.analyses import Study
+from ocelot_lsp.symbolic.engines.queries import Refuter, find
+from ocelot_lsp.symbolic.explanations import by_conflict, by_induction
 from ocelot_lsp.symbolic.induction import Induction
 from ocelot_lsp.symbolic.logic.terms import Term
 from ocelot_lsp.symbolic.predicates import candidates

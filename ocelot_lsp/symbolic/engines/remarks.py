@@ -6,9 +6,9 @@ from ocelot_lsp.frontend.wording import Phrase
 from ocelot_lsp.inputs.slots import Input
 from ocelot_lsp.inputs.summary import summary_of
 from ocelot_lsp.search.archive import Remark
-from ocelot_lsp.symbolic.engines.study import Study
-from ocelot_lsp.symbolic.explaining import by_values
-from ocelot_lsp.symbolic.tracing import Trace
+from ocelot_lsp.symbolic.engines.analyses import Study
+from ocelot_lsp.symbolic.explanations import by_values
+from ocelot_lsp.symbolic.trace import Trace
 
 _MOST_TRACED = 8
 _TRACE_WORK = 20_000

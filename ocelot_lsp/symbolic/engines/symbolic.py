@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from ocelot_lsp.symbolic.engines.asking import OUT_OF_WORK, Refuter, find
-from ocelot_lsp.symbolic.engines.study import Study
+from ocelot_lsp.symbolic.engines.analyses import Study
+from ocelot_lsp.symbolic.engines.queries import OUT_OF_WORK, Refuter, find
 from ocelot_lsp.symbolic.execution import Execution, State
-from ocelot_lsp.symbolic.explaining import by_conflict, mystery_in
+from ocelot_lsp.symbolic.explanations import by_conflict, mystery_in
 from ocelot_lsp.symbolic.program import Program
 from ocelot_lsp.symbolic.slots import Slots
 from ocelot_lsp.symbolic.solver.messages import Verdict
-from ocelot_lsp.symbolic.tracing import Trace
+from ocelot_lsp.symbolic.trace import Trace
 
 _LEVELS = ((4, 60_000), (12, 250_000), (40, 1_000_000), (150, 4_000_000), (600, 16_000_000))
 _EXPLAINING_WORK = 40_000

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from ocelot_lsp.symbolic.engines.study import Study
-from ocelot_lsp.symbolic.explaining import by_bounds
+from ocelot_lsp.symbolic.engines.analyses import Study
+from ocelot_lsp.symbolic.explanations import by_bounds
 from ocelot_lsp.symbolic.logic.arithmetic import from_float, mask
 from ocelot_lsp.symbolic.program import Program
 from ocelot_lsp.symbolic.slots import Slots

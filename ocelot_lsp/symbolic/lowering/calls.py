@@ -20,7 +20,7 @@ from ocelot_lsp.symbolic.lowering.replies import reply
 from ocelot_lsp.symbolic.program import Block, End, Unsupported
 
 if TYPE_CHECKING:
-    from ocelot_lsp.symbolic.lowering.whole import Whole
+    from ocelot_lsp.symbolic.lowering.target import Whole
 
 _MOST_BLOCKS = 1500  # of a program that still takes in callees
 _MOST_ADDED = 600  # blocks that one call may add

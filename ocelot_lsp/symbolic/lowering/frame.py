@@ -15,7 +15,7 @@ from ocelot_lsp.symbolic.lowering.places import Place
 from ocelot_lsp.symbolic.program import Block, Edge, Unsupported
 
 if TYPE_CHECKING:
-    from ocelot_lsp.symbolic.lowering.whole import Whole
+    from ocelot_lsp.symbolic.lowering.target import Whole
 
 
 def passed_as(ctype: CType) -> CType:

@@ -8,7 +8,7 @@ from ocelot_lsp.symbolic.logic.terms import Term, Terms
 from ocelot_lsp.symbolic.lowering.code import Code
 
 if TYPE_CHECKING:
-    from ocelot_lsp.symbolic.lowering.whole import Whole
+    from ocelot_lsp.symbolic.lowering.target import Whole
 
 
 @dataclass(frozen=True)

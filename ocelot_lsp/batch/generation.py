@@ -1,0 +1,105 @@
+"""Generates tests for many sources. Those whose last report still holds cost no process."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from ocelot_lsp.base.errors import Cancelled, OcelotError, UsageError
+from ocelot_lsp.base.files import encode
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.batch.helper import Task
+from ocelot_lsp.batch.pools import Pool
+from ocelot_lsp.batch.selection import Source
+from ocelot_lsp.caching.report_cache import Generated, recall, remember
+from ocelot_lsp.output.markers import PRELUDE, begin_marker
+from ocelot_lsp.output.placement import include_line
+from ocelot_lsp.output.report import Report
+from ocelot_lsp.project.database import load_database
+from ocelot_lsp.request.options import Options, request_for
+from ocelot_lsp.request.request import Request
+
+
+@dataclass(frozen=True)
+class Outcome:
+    source: Path
+    result: Report | OcelotError
+    is_current: bool = False  # nothing had changed, and nothing was written
+
+
+def generate_all(
+    sources: Sequence[Source], options: Options, pool: Pool, observer: Observer
+) -> Generator[Outcome, None, None]:
+    """Each source's outcome, as soon as it is known. Bad usage is raised before any file is written."""
+    workspace, pending = Workspace(), []
+    for source, request in zip(sources, _requests(sources, options), strict=True):
+        if isinstance(request, OcelotError):
+            yield Outcome(source.path.resolve(), request)
+        elif report := recall(request, workspace):
+            yield Outcome(report.source, report, is_current=True)
+        else:
+            pending.append(request)
+    if not pending:
+        return
+    pending.sort(key=lambda request: -request.project.source.stat().st_size)  # so that no long one starts last
+    with closing(_results(pending, pool, observer)) as results:
+        for index, result in results:
+            if isinstance(result, Cancelled):
+                raise result
+            if isinstance(result, Generated):
+                remember(pending[index], result, workspace)
+            yield Outcome(pending[index].project.source, result.report if isinstance(result, Generated) else result)
+
+
+def _requests(sources: Sequence[Source], options: Options) -> list[Request | OcelotError]:
+    claims, options, requests = _Claims(), replace(options, load=cache(load_database)), list[Request | OcelotError]()
+    for source in sources:
+        try:
+            own = replace(options, functions=source.functions, database=source.database)
+            claims.add(request := request_for(source.path, own, claims))
+            requests.append(request)
+        except UsageError:
+            raise
+        except OcelotError as error:
+            requests.append(error)
+    return requests
+
+
+class _Claims(Workspace):
+    """Shows a test file as taken once a source has been given its name, so that a namesake gets another."""
+
+    def __init__(self) -> None:
+        self._claimed: dict[Path, bytes] = {}
+
+    def add(self, request: Request) -> None:
+        include = include_line(request.project.source, request.test_file)
+        if request.test_file != request.project.source:
+            self._claimed[request.test_file] = encode(begin_marker(PRELUDE) + include)
+
+    def read(self, path: Path) -> bytes | None:
+        return self._claimed.get(path) or super().read(path)
+
+
+def _results(
+    requests: Sequence[Request], pool: Pool, observer: Observer
+) -> Generator[tuple[int, Generated | OcelotError], None, None]:
+    if len(requests) == 1 and not pool.scheduler:
+        try:
+            yield 0, _generate(replace(requests[0], threads=pool.size), observer)
+        except OcelotError as error:
+            yield 0, error
+        return
+    from ocelot_lsp.exploration.strategies import strategy_named
+
+    for name in {request.strategy for request in requests}:
+        strategy_named(name)
+    threads = 1 if pool.scheduler else min(-(-2 * pool.size // len(requests)), pool.size)
+    yield from pool.run([Task(_generate, replace(request, threads=threads)) for request in requests], observer)
+
+
+def _generate(request: Request, observer: Observer) -> Generated:
+    from ocelot_lsp.pipeline.generation import run_generation
+
+    return run_generation(request, observer, Workspace())

@@ -1,0 +1,1 @@
+"""Saves searches and reports under all that they depend on."""

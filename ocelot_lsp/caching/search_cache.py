@@ -1,0 +1,164 @@
+"""Each function's finished search, stored under all that it depends on. So only what changed is searched again.
+
+What is stored names nodes, goals and lines by their place within a function, and is tied to the new parse when loaded.
+"""
+
+import io
+import pickle
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from ocelot_lsp.base.cache import digest, fetch, own_version, store
+from ocelot_lsp.compilation.linker import Linker
+from ocelot_lsp.exploration.result import Explored
+from ocelot_lsp.exploration.strategies import is_built_in
+from ocelot_lsp.frontend.goals import Goal
+from ocelot_lsp.frontend.outline import Outline, outline_of
+from ocelot_lsp.frontend.tree import Node
+from ocelot_lsp.harness.outcome import GoalSet
+from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.project.dependencies import Snapshot, libraries_of
+from ocelot_lsp.project.environment import build_environment, resource_limits
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.suite.findings import Finding
+
+Result = Explored | str  # or why the function has no tests
+
+
+class Memory:
+    def __init__(self, request: Request, subject: Subject, linker: Linker) -> None:
+        self._request = request
+        self._unit = unit = subject.unit
+        self._linker = linker
+        self._files = (*linker.flagged_files, *subject.linkage.files)
+        self._nodes = cache(lambda name: [node for tree in unit.trees([name]) for node in tree.walk()])
+        self._keys: dict[str, list[str]] = {}
+
+    def recall(self, plan: Plan, kept: GoalSet) -> Explored | None:
+        """This comes before `remember`."""
+        if not is_built_in(self._request.strategy):
+            return None
+        key = self._keys[plan.scene.function.name] = self._key(plan, kept)
+        data = fetch(key) if self._request.reuse else None
+        if data is None:
+            return None
+        finders: dict[str, Callable[..., object]] = {
+            _plan.__name__: lambda: plan,
+            _goal.__name__: plan.scene.function.goals.__getitem__,
+            _node.__name__: lambda name, at: self._nodes(name)[at],
+            _finding.__name__: lambda name, fields: Finding(**fields | {"line": fields["line"] + self._line_of(name)}),
+        }
+
+        class Unpickler(pickle.Unpickler):
+            def find_class(self, module: str, name: str) -> Any:
+                return finders[name] if module == __name__ else super().find_class(module, name)
+
+        result: Explored = Unpickler(io.BytesIO(zlib.decompress(data))).load()
+        return replace(result, reused=True)
+
+    def remember(self, plan: Plan, result: Result) -> None:
+        """A search that failed or was cut short is not kept, since the machine may have been the cause."""
+        if isinstance(result, str) or result.cut_short or not (key := self._keys.get(plan.scene.function.name)):
+            return
+        reach = self._unit.reach(plan.scene.roots)
+        places = {node: (name, at) for name in reach for at, node in enumerate(self._nodes(name))}
+
+        def finding(each: Finding) -> tuple[object, ...]:
+            around = (name for name in reach if self._line_of(name) <= each.line <= self._line_of(name, 1))
+            name = next(around, plan.scene.function.name)
+            return _finding, (name, vars(each) | {"line": each.line - self._line_of(name)})
+
+        pickler = pickle.Pickler(stream := io.BytesIO())
+        pickler.dispatch_table = {
+            Plan: lambda _: (_plan, ()),
+            Goal: lambda goal: (_goal, (goal.id,)),
+            Node: lambda node: (_node, places[node]),
+            Finding: finding,  # type: ignore[dict-item]
+        }
+        try:
+            pickler.dump(result)
+        except KeyError:
+            return  # it speaks of a node that is in no tree, and could not be tied to another parse
+        store(key, zlib.compress(stream.getvalue(), 1))
+
+    def _line_of(self, name: str, side: int = 0) -> int:
+        return self._unit.preprocessed.line_of(self._unit.extents[name][side])
+
+    def _key(self, plan: Plan, kept: GoalSet) -> list[str]:
+        scene, function, makers = plan.scene, plan.scene.function, plan.layout.makers
+        roots = [*scene.roots, *(routine.symbol for maker in makers for routine in maker.routines)]
+        surroundings = (
+            [
+                (name, stub.way, stub.returns, stub.sets_errno)
+                for name in scene.externals
+                if (stub := scene.stubs.get(name))
+            ],
+            sorted(scene.surroundings.allocators.intersection(scene.externals)),
+            sorted(scene.surroundings.hidden),
+            [ctype.identity for ctype in scene.variadic_types],
+        )
+        aims = (
+            scene.ranges,
+            scene.invariants,
+            len(function.goals),
+            len(function.mutants),
+            hex(kept),
+        )
+        return [self._common, repr((roots, surroundings, aims)), *self._code_behind(roots)]
+
+    @cached_property
+    def _common(self) -> str:
+        request, project = self._request, self._request.project
+        search = request.strategy, request.seed, request.seconds, request.evaluations, request.tuning, request.thorough
+        aims = request.criteria, request.returns, request.line, request.checks_faults, sorted(request.allow)
+        libraries = Snapshot.of(libraries_of(project.flags))
+        build = project.source, project.flags, project.compiler.identity, project.has_other_sizes, libraries
+        unread = Snapshot.of(file for file in self._files if file not in self._outlines)
+        return digest(
+            "search", own_version(), repr((search, aims, build, unread)), build_environment(), resource_limits()
+        )
+
+    @cached_property
+    def _outlines(self) -> dict[Path, Outline]:
+        own = outline_of(self._unit, [*self._unit.functions, *self._unit.variables])
+        return {self._request.project.source: own} | self._linker.others.outlines(self._files)
+
+    @cached_property
+    def _homes(self) -> dict[str, list[Path]]:
+        """The files that export each name. There are several if one overrides another's weak definition."""
+        homes: dict[str, list[Path]] = {}
+        for file, outline in self._outlines.items():
+            for name in outline.exported:
+                homes.setdefault(name, []).append(file)
+        return homes
+
+    def _code_behind(self, names: Iterable[str]) -> list[str]:
+        """Digests of the functions and variables that the names lead to, in any file, and of those files' types."""
+        project, outlines, homes = self._request.project, self._outlines, self._homes
+        pending = [(project.source, {*names}), *((file, {*outline.implicit}) for file, outline in outlines.items())]
+        found: dict[tuple[Path, str], str] = {}
+        for file, mentions in pending:
+            for name in mentions:
+                is_static = name in outlines[file].parts and name not in outlines[file].exported
+                for home in [file] if is_static else homes.get(name, []):
+                    if (home, name) not in found and (part := outlines[home].parts.get(name)):
+                        found[home, name] = f"{name} {part.digest}"
+                        pending.append((home, {*part.mentions}))
+        files = {file for file, _ in found}
+        return sorted([*found.values(), *(f"{outlines[file].context} {self._flags_of(file)}" for file in files)])
+
+    @cached_property
+    def _flags_of(self) -> Callable[[Path], str]:
+        return cache(lambda file: " ".join(self._request.project.flags_for(file).words()))
+
+
+# What a pickle calls. `recall` puts others in their place.
+def _plan() -> None: ...
+def _goal() -> None: ...
+def _node() -> None: ...
+def _finding() -> None: ...

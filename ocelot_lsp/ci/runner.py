@@ -1,0 +1,81 @@
+"""`ocelot run`: builds and runs suites, side by side."""
+
+import os
+import re
+import time
+from collections.abc import Collection, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.errors import Cancelled, OcelotError
+from ocelot_lsp.base.observer import Observer, Stoppable
+from ocelot_lsp.base.scratch import scratch_folder
+from ocelot_lsp.ci.coverage import Coverage, gcov_for
+from ocelot_lsp.ci.suite_builder import Unit, Workshop
+from ocelot_lsp.ci.suites import Suite
+from ocelot_lsp.output.findings_file import SANITIZERS
+from ocelot_lsp.output.suite_runner import Verdict, run_suite
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
+
+_DIAGNOSIS = re.compile(r"^SUMMARY: \w+Sanitizer: .*|^.*: runtime error: .*", re.MULTILINE)
+# A test may expect an exit status of 1, which is also the sanitizers' own.
+_SANITIZER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99:allocator_may_return_null=1", "UBSAN_OPTIONS": "exitcode=99"}
+
+
+@dataclass(frozen=True)
+class Ran:
+    suite: Suite
+    verdicts: Sequence[Verdict] = ()
+    seconds: float = 0
+    errors: str = ""  # what it wrote to stderr
+    problem: str = ""  # why it did not run
+    allowed: Collection[str] = ()  # the calls that really happened
+
+    @property
+    def failures(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.status != "passed"]
+
+    @property
+    def diagnoses(self) -> list[str]:
+        """The sanitizers', in a line each."""
+        return list(dict.fromkeys(_DIAGNOSIS.findall(self.errors)))
+
+
+def run_suites(
+    suites: Sequence[Suite], jobs: int, observer: Observer, coverage: Coverage | None, *, sanitize: bool
+) -> Generator[Ran, None, None]:
+    """In their order. At the end, `coverage` holds what they reached together."""
+    gcov = gcov_for(suites[0].project.compiler) if coverage else []
+    options = [*SANITIZERS * sanitize, *("--coverage", "-O0", "-U_FORTIFY_SOURCE") * bool(coverage)]
+    with scratch_folder() as scratch, ThreadPoolExecutor(jobs) as pool:
+        workshop, support = Workshop(scratch, options, stoppable := Stoppable(observer)), []
+        if coverage:
+            support = [workshop.objects / "flush.c"]
+            support[0].write_text(workshop.templates.render("flush_coverage.c.j2"))
+        try:
+            for done, ran in enumerate(pool.map(lambda suite: _run(suite, workshop, support, stoppable), suites), 1):
+                observer.progress(f"{done} of {len(suites)}; {ran.suite.path.name}", done / len(suites))
+                yield ran
+        finally:
+            stoppable.stop()
+            pool.shutdown(cancel_futures=True)
+        if coverage:
+            coverage.collect(gcov, workshop.objects, suites)
+
+
+def _run(suite: Suite, workshop: Workshop, support: Sequence[Path], observer: Observer) -> Ran:
+    try:
+        confinement = Confinement(suite.project, suite.allowed(), workshop.scratch)
+        more = [workshop.compiled(Unit(file, Flags()), suite.project.compiler) for file in support]
+        more.append(confinement.support().object)
+        program = workshop.linked(workshop.parts(suite), suite.project.compiler, more)
+        env = {name: f"{own}:{os.environ.get(name, '')}" for name, own in _SANITIZER_OPTIONS.items()}
+        sandbox, started = Sandbox(confinement, workshop.objects), time.monotonic()  # gcov's counts go beside them
+        ran = run_suite(program, str(suite.path), sandbox, env, observer)
+    except Cancelled:
+        raise
+    except OcelotError as error:
+        return Ran(suite, problem=str(error))
+    return Ran(suite, ran.verdicts, time.monotonic() - started, ran.process.errors, ran.problem, confinement.allowed)

@@ -1,0 +1,103 @@
+"""Compiles suites as the user's build would, and finds the other files of the project that each needs."""
+
+import re
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ocelot_lsp.base.cache import digest
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.process import run
+from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.ci.suites import Suite
+from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.compilation.linker import Linker
+from ocelot_lsp.output.block_options import provisions_of
+from ocelot_lsp.project.flags import SECTIONS, Flags, is_c_file
+from ocelot_lsp.project.toolchain import Compiler, check_flags
+
+# These flags add branches of their own, rename the sources in gcov's notes, or move or filter its counts.
+_SPOILS_COVERAGE = re.compile(r"-f((no-)?sanitize|profile-|coverage-|(file|debug)-(prefix-map|compilation-dir))")
+
+
+@dataclass(frozen=True)
+class Unit:
+    file: Path
+    flags: Flags
+
+
+@dataclass(frozen=True)
+class Parts:
+    own: Unit
+    others: tuple[Unit, ...]
+    linking: Flags  # without Check's
+
+
+class Workshop:
+    """A file that many suites need is compiled once. Any thread may use it."""
+
+    def __init__(self, scratch: Path, options: Sequence[str], observer: Observer) -> None:
+        self.scratch = scratch
+        self.objects = Path(tempfile.mkdtemp(dir=scratch))
+        self.templates = Templates()
+        self._options = options  # for each compilation and each link
+        self._observer = observer
+        self._check = check_flags()
+        self._lock = threading.Lock()
+        self._locks: dict[Path, threading.Lock] = defaultdict(threading.Lock)
+
+    def parts(self, suite: Suite) -> Parts:
+        project, form = suite.project, suite.form()
+        extra = form.recipe(()).extra
+        flags = project.flags + extra
+        own = Unit(suite.path, flags.compiling)
+        recorded = (suite.path.parent / name for block in form.existing.blocks for name in provisions_of(block).link)
+        asked = {file.resolve(): None for file in (*recorded, *(project.root / name for name in project.settings.link))}
+        linker = Linker(project, Path(tempfile.mkdtemp(dir=self.scratch)), self.templates, self._observer)
+        coverage = [word for word in self._options if word == "--coverage"]
+        program: list[str | Path] = [self.compiled(own, project.compiler), *coverage, *self._check.linking.words()]
+        linkage = linker.completing(program, [file for file in asked if file.is_file() and file != project.source])
+        recipe = Recipe(project, (*linker.flagged_files, *linkage.files))
+        linking = flags.where(lambda flag: flag in flags.linking.items or flag[0].startswith(("-f", "--coverage")))
+        others = tuple(
+            Unit(file, recipe.flags_of(file) + extra.where(lambda flag: flag[0] != "-D")) for file in recipe.files
+        )
+        return Parts(own, others, linking.where(lambda flag: not is_c_file(flag)))
+
+    def compiled(self, unit: Unit, compiler: Compiler) -> Path:
+        flags = _for_coverage(unit.flags) if "--coverage" in self._options else unit.flags
+        arguments = [
+            "-c",
+            *flags.words(),
+            *self._check.compiling.words(),
+            *self._options,
+            *SECTIONS,
+            str(unit.file),
+        ]
+        target = self.objects / f"{digest(*compiler.command, *arguments)}.o"
+        with self._lock:
+            lock = self._locks[target]
+        with lock:
+            if not target.exists():
+                self._cc(compiler, [*arguments, "-o", str(target)])
+        return target
+
+    def linked(self, parts: Parts, compiler: Compiler, more: Sequence[Path]) -> Path:
+        objects = [self.compiled(unit, compiler) for unit in (parts.own, *parts.others)]
+        flags = [*parts.linking.words(), *self._options, "-Wl,--gc-sections", *self._check.words(), "-lm"]
+        self._cc(compiler, [*map(str, (*objects, *more)), *flags, "-o", str(target := objects[0].with_suffix(""))])
+        return target
+
+    def _cc(self, compiler: Compiler, arguments: Sequence[str]) -> None:
+        if (result := run([*compiler.command, *arguments], cwd=self.scratch, observer=self._observer)).status:
+            raise OcelotError(f"it does not build: {result.complaint}. Mend that, or generate it again.")
+
+
+def _for_coverage(flags: Flags) -> Flags:
+    """Remove the flags that would change what gcov reports. `__FILE__` keeps the value that the project gives it."""
+    items = ((flag[0].replace("-ffile-prefix-map=", "-fmacro-prefix-map="), *flag[1:]) for flag in flags.items)
+    return Flags(tuple(flag for flag in items if not _SPOILS_COVERAGE.match(flag[0])))

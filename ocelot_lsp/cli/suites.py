@@ -1,0 +1,122 @@
+"""`ocelot run` and `ocelot fragment`."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import write_atomically
+from ocelot_lsp.base.process import cores
+from ocelot_lsp.cli import options
+from ocelot_lsp.cli.display import complain, near, note, progress_bar, say
+from ocelot_lsp.cli.results import check_places, falls_short
+from ocelot_lsp.cli.status import FILE_FAILED, TRIPPED
+from ocelot_lsp.output.report import counted
+
+if TYPE_CHECKING:
+    from ocelot_lsp.ci.coverage import Coverage
+    from ocelot_lsp.ci.runner import Ran
+
+_suites = click.argument("paths", type=options.PATH, nargs=-1, metavar="[PATH...] [-- FLAGS]")
+
+
+@click.command()
+@_suites
+@click.option("--sanitize", is_flag=True, help="Build with AddressSanitizer and UBSan.")
+@click.option("--junit", type=options.PATH, metavar="FILE.xml", help="Write the results as JUnit XML.")
+@click.option("--lcov", type=options.PATH, metavar="FILE.info", help="Write gcov's coverage as LCOV.")
+@options.fail_under
+@options.jobs
+@options.flags
+def run(
+    flags: list[str],
+    paths: Sequence[Path],
+    sanitize: bool,
+    junit: Path | None,
+    lcov: Path | None,
+    fail_under: float | None,
+    jobs: int | None,
+) -> None:
+    """Build and run the suites that Ocelot wrote. Default: all of the project's."""
+    from ocelot_lsp.ci.coverage import Coverage
+    from ocelot_lsp.ci.junit import to_junit
+    from ocelot_lsp.ci.passes import run_and_measure
+    from ocelot_lsp.ci.suites import find_suites
+
+    check_places(junit, lcov)
+    suites, results = find_suites(paths, flags), []
+    coverage = Coverage() if lcov or fail_under is not None else None
+    with (
+        progress_bar() as observer,
+        closing(run_and_measure(suites, jobs or cores(), observer, coverage, sanitize=sanitize)) as all_ran,
+    ):
+        for ran in all_ran:
+            _show(ran)
+            results.append(ran)
+    _show_totals(results, coverage)
+    if junit:
+        write_atomically(junit, to_junit(results))
+    if lcov and coverage:
+        write_atomically(lcov, coverage.to_lcov())
+    is_short = coverage and falls_short(fail_under, {"branches": coverage.percent}, is_measured=bool(coverage.measured))
+    if any(ran.problem or ran.failures for ran in results):
+        sys.exit(FILE_FAILED)
+    if not any(ran.verdicts for ran in results):
+        raise OcelotError("No test ran, since these suites hold none. Write some with `ocelot generate`.")
+    sys.exit(TRIPPED if is_short else 0)
+
+
+def _show_totals(results: Sequence["Ran"], coverage: "Coverage | None") -> None:
+    tests = sum(len(ran.verdicts) for ran in results)
+    failed = sum(len(ran.failures) for ran in results)
+    broken = [ran for ran in results if ran.problem]
+    text = f"{counted(len(results), 'suite')}: {tests - failed} of {tests} tests passed"
+    if coverage:
+        for source in sorted({ran.suite.project.source for ran in results if ran.verdicts} - coverage.measured):
+            note(f"gcov counted no line of {near(source)}, so it is no part of the coverage.")
+        if coverage.percent is not None:
+            text += f", {coverage.percent:g}% of gcov's branches"
+        elif coverage.measured:
+            text += ", no branches"
+    if broken:
+        text += f"; {len(broken)} did not run"
+    say(text)
+
+
+def _show(ran: "Ran") -> None:
+    file = near(ran.suite.path)
+    if ran.problem:
+        complain(f"{file}: {ran.problem}")
+        return
+    say(f"{file}: {len(ran.verdicts) - len(ran.failures)} of {len(ran.verdicts)} tests passed")
+    if ran.allowed:
+        say(f"  These calls were allowed to really happen: {', '.join(ran.allowed)}.")
+    for verdict in ran.failures:
+        say(f"  {file}{f':{verdict.line}' * bool(verdict.line)}: {verdict.test}: {verdict.message}")
+    for line in ran.diagnoses:
+        say(f"  {line}")
+
+
+@click.command()
+@click.argument("system", type=click.Choice(["cmake", "make"]))
+@_suites
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="FILE", help="Default: tests/ocelot.cmake or tests/ocelot.mk."
+)
+@options.flags
+def fragment(flags: list[str], system: str, paths: Sequence[Path], output: Path | None) -> None:
+    """Write a file that adds the suites to a CMake or Make build."""
+    from ocelot_lsp.ci.fragments import write_fragment
+    from ocelot_lsp.ci.suites import find_suites
+
+    suites = find_suites(paths, flags)
+    if len(roots := {suite.project.root for suite in suites}) > 1:
+        raise OcelotError(f"These suites belong to {len(roots)} projects. Write a fragment for each.")
+    with progress_bar() as observer:
+        path, usage = write_fragment(system, suites, output, observer)
+    say(f"Wrote {near(path)}, with {counted(len(suites), 'suite')}")
+    say(usage)

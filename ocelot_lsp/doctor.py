@@ -1,0 +1,160 @@
+"""`ocelot doctor`: tries each thing that a generation needs, and says how to mend what fails."""
+
+import platform
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.process import run
+from ocelot_lsp.base.scratch import scratch_folder
+from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.exploration.strategies import strategy_named
+from ocelot_lsp.output.report import require_tests
+from ocelot_lsp.pipeline.generation import run_generation
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.project import Project, open_project
+from ocelot_lsp.project.settings import FILE_NAME
+from ocelot_lsp.project.toolchain import check_flags, host_compiler
+from ocelot_lsp.request.request import DEFAULT_STRATEGY, Request
+from ocelot_lsp.sandbox.support import build_support
+
+_MOST_SOURCES = 8  # of a folder, that are compiled with their flags
+_SECONDS = 60
+_WHERE_FLAGS_GO = f"Have your build write a compile_commands.json, or add `flags` to {FILE_NAME}."
+
+
+@dataclass(frozen=True)
+class Result:
+    subject: str
+    passed: bool | None  # None if it could not be tried
+    text: str  # what was found; for a failure, the fix too
+
+
+def check_up(place: Path, sources: Sequence[Path], given: Flags) -> Iterator[Result]:
+    """`place` is a source or a folder, and `sources` are the C files that it stands for."""
+    with scratch_folder() as scratch:
+        yield from _Checkup(place, sources, given, scratch).results()
+
+
+class _Checkup:
+    def __init__(self, place: Path, sources: Sequence[Path], given: Flags, scratch: Path) -> None:
+        self._sources = [source.resolve() for source in sources]
+        self._source = next(iter(self._sources), place.resolve() / "none.c")
+        self._given = given
+        self._scratch = scratch
+        self._templates = Templates()
+        self._project: Project
+        self._passed: set[str] = set()
+
+    def results(self) -> Iterator[Result]:
+        steps: Sequence[tuple[str, Callable[[], str], tuple[str, ...]]] = (
+            ("system", self._system, ()),
+            ("project", self._settings, ("system",)),
+            ("compiler", self._compiler, ("project",)),
+            ("sandbox", self._sandbox, ("compiler",)),
+            ("sanitizers", self._sanitizers, ("compiler",)),
+            ("Check", self._check, ("compiler",)),
+            ("flags", self._flags, ("compiler",)),
+            ("generation", self._generation, ("sandbox", "sanitizers", "Check")),
+        )
+        for subject, step, needs in steps:
+            if lacking := [need for need in needs if need not in self._passed]:
+                yield Result(subject, None, f"it needs '{lacking[0]}' to pass")
+                continue
+            try:
+                result = Result(subject, True, step())
+                self._passed.add(subject)
+            except OcelotError as error:
+                result = Result(subject, False, str(error))
+            yield result
+
+    def _system(self) -> str:
+        if platform.system() != "Linux":
+            raise OcelotError(f"Ocelot needs Linux, and this is {platform.system()}. Use a container, or WSL.")
+        compiler = host_compiler()
+        if not shutil.which("nm"):
+            raise OcelotError("nm was not found. Install binutils (on Debian: apt install binutils).")
+        return f"Linux on {platform.machine()}; {compiler.name} lists functions"
+
+    def _settings(self) -> str:
+        project = self._project = open_project(self._source, self._given, trusted=True)
+        strategy_named(project.settings.strategy or DEFAULT_STRATEGY)
+        database = f"flags from {project.database.path}" if project.database else "no compilation database"
+        return " ".join([f"{project.root}, with {database}.", *project.notes]).removesuffix(".")
+
+    def _compiler(self) -> str:
+        self._try("plain", Flags(), "Install the C library's headers (on Debian: apt install libc6-dev).")
+        version = run([*self._project.compiler.command, "--version"], seconds=_SECONDS).output.decode(errors="replace")
+        return next(iter(version.splitlines()), self._project.compiler.name)
+
+    def _sandbox(self) -> str:
+        support = build_support(self._project.compiler, self._scratch)
+        if not support.has_landlock:
+            return (
+                "seccomp, but Landlock is missing, so code that writes a file gets no test."
+                " It needs Linux 5.13, with landlock in the lsm= boot option"
+            )
+        if not support.has_supervisor:
+            return (
+                "Landlock and seccomp, but seccomp's user notification is missing, so code that writes a file"
+                " gets no test. A container may be using it, or kernel.yama.ptrace_scope is above 1"
+            )
+        return "Landlock and seccomp confine the code under test"
+
+    def _sanitizers(self) -> str:
+        self._try(
+            "plain",
+            Flags((("-fsanitize=address,undefined",), ("-fsanitize-undefined-trap-on-error",), ("-no-pie",))),
+            "Install the sanitizer runtime (on Debian: apt install libclang-rt-dev for clang; gcc brings libasan).",
+            "Lift any `ulimit -v`, unset LD_PRELOAD, and try `sysctl vm.mmap_rnd_bits=28`.",
+        )
+        return "AddressSanitizer and UBSan build and run"
+
+    def _check(self) -> str:
+        advice = "Reinstall Check (on Debian: apt install --reinstall check), or mend PKG_CONFIG_PATH."
+        self._try("check", check_flags(), advice, "Add the folder of libcheck.so to LD_LIBRARY_PATH.")
+        return f"version {run(['pkg-config', '--modversion', 'check']).output.decode(errors='replace').strip()}"
+
+    def _flags(self) -> str:
+        database = self._project.database
+        built = {command.file for command in database.commands} if database else set()
+        sources = [source for source in self._sources if source in built] or self._sources
+        tried = sources[:: -(-len(sources) // _MOST_SOURCES) or 1]
+        for source in tried:
+            project = open_project(source, self._given, trusted=True)
+            command = [*project.compiler.command, *project.flags.ours.compiling.words(), "-w", "-fsyntax-only"]
+            if (result := run([*command, "-x", "c", source], cwd=self._scratch, seconds=_SECONDS)).status:
+                raise OcelotError(
+                    f"{result.complaint}. If it builds for you, Ocelot lacks its flags. {_WHERE_FLAGS_GO}"
+                )
+        libraries = self._project.flags.ours.linking.where(lambda flag: flag[0].startswith("-"))
+        self._try("plain", libraries, "Install the libraries that the flags name, or give their folder with -L.", None)
+        return f"{len(tried)} of {len(sources)} sources tried, which compile" if sources else "no C source to try"
+
+    def _generation(self) -> str:
+        (source := self._scratch / "subject.c").write_text(self._templates.render("checkup.c.j2", kind="subject"))
+        bare = replace(self._project, source=source, database=None, flags=Flags(), requested=Flags(), notes=())
+        request = Request(project=bare, functions=(), test_file=self._scratch / "test_subject.c", reuse=False)
+        report = run_generation(request, Observer(), Workspace()).report
+        require_tests(report)
+        return f"a sample got {report.functions[0].summary}"
+
+    def _try(self, kind: str, flags: Flags, to_build: str, to_run: str | None = "") -> None:
+        """Build a small program, and run it unless `to_run` is None. Those two are the advice if a step fails."""
+        (self._scratch / "try.c").write_text(self._templates.render("checkup.c.j2", kind=kind))
+        compiler = self._project.compiler
+        built = run(
+            [*compiler.command, "try.c", *flags.words(), "-lm", "-o", "try"], cwd=self._scratch, seconds=_SECONDS
+        )
+        if built.status:
+            raise OcelotError(f"{compiler.name} cannot build a small program: {built.complaint}. {to_build}")
+        if to_run is None:
+            return
+        ran = run([self._scratch / "try"], cwd=self._scratch, env={"ASAN_OPTIONS": "detect_leaks=0"}, seconds=_SECONDS)
+        if ran.status:
+            advice = to_run or "Set TMPDIR to a folder where programs can run."
+            raise OcelotError(f"A small program fails to run: {ran.complaint}. {advice}")

@@ -1,0 +1,1 @@
+"""Searches each function for inputs, and chooses those that become tests."""

@@ -1,0 +1,49 @@
+"""Starts the workers for one function, and puts together what a strategy needs."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ocelot_lsp.base.files import encode
+from ocelot_lsp.exploration.goals import Aims
+from ocelot_lsp.harness.outcome import GoalSet
+from ocelot_lsp.harness.runner import Runner
+from ocelot_lsp.harness.worker_build import Program
+from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.preparation.tools import Tools
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.search.archive import Archive
+from ocelot_lsp.search.budget import Budget
+from ocelot_lsp.search.engine import Context
+
+
+@contextmanager
+def searching(
+    program: Program,
+    plan: Plan,
+    aims: Aims,
+    request: Request,
+    tools: Tools,
+    report: Callable[[GoalSet], None],
+    *,
+    scripted: bool = False,
+) -> Iterator[Context]:
+    """`report` is told what is covered, from time to time."""
+    function = plan.scene.function
+    seed = int.from_bytes(hashlib.sha256(encode(f"{request.seed} {function.name}")).digest()[:8], "little")
+    with Runner(program, plan.scene, scripted=scripted, seed=seed, observer=tools.observer) as runner:
+        archive = Archive(runner, aims.goals)
+        budget = Budget(runner, request.seconds, request.evaluations, lambda: aims.are_met(archive.covered))
+        yield Context(
+            plan,
+            runner,
+            archive,
+            budget,
+            request.tuning,
+            seed,
+            lambda: report(archive.covered),
+            request.project,
+            tools.observer,
+            request.seconds,
+            request.effort,
+        )

@@ -1,0 +1,68 @@
+"""The driver's C for each maker (see runtime/made.c)."""
+
+from dataclasses import dataclass
+
+from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.inputs.producers import Maker, Passed, Routine, choice_field, prefix_of
+
+
+@dataclass(frozen=True)
+class MakerCode:
+    declarations: list[str]
+    making: list[str]
+    watching: list[str]
+    releasing: list[str]
+
+
+def code_of(maker: Maker, unit: Unit) -> MakerCode:
+    offsets = {field.name: field.bit_offset // 8 for field in maker.setup[1].fields}
+
+    def field(name: str, ctype: CType) -> str:
+        return f"*({_plain(ctype)} *)(ocelot_setup + {offsets[name]})"
+
+    def call(routine: Routine, prefix: str = "") -> str:
+        words: list[str] = []
+        for each in routine.arguments:
+            if each.what is Passed.NUMBER:
+                words.append(field(prefix + each.name, each.type))
+            elif each.what is Passed.TEXT:
+                words.append(f"(ocelot_setup + {offsets[prefix + each.name]})")
+            elif each.what is Passed.TEXT_LENGTH:
+                words.append(f"__builtin_strlen({words[-1]})")
+            else:
+                words.append("ocelot_object" if each.what is Passed.OBJECT else "ocelot_owner")
+        if not routine.expansion:
+            return f"ocelot_own_{routine.symbol}({', '.join(words)})"
+        named = "".join(f"__auto_type ocelot_{at} = {word}; " for at, word in enumerate(words))
+        return f"({{ {named}{routine.expansion}; }})"
+
+    if maker.constructor:
+        making = [f"{'' if maker.is_stored else 'ocelot_object = (void *)'}{call(maker.constructor)};"]
+    else:
+        assert maker.owner
+        member = next(each for each in unit.records[maker.owner.type.key].fields if each.name == maker.part)
+        making = [f"ocelot_object = *(void **)((char *)ocelot_owner + {member.bit_offset // 8});"]
+    making.append("if (!ocelot_object) ocelot_reject();")
+    for step in maker.steps:
+        chosen = f"*(int *)(ocelot_setup + {offsets[choice_field(step)]})"
+        making += (
+            f"if ({chosen} == {arm}) {call(feeder, prefix_of(step, feeder))};"
+            for arm, feeder in enumerate(maker.feeders, 1)
+        )
+    return MakerCode(
+        [_declaration(routine) for routine in maker.routines if not routine.expansion],
+        making,
+        [f"{field(watcher.name, watcher.result)} = {call(watcher)};" for watcher in maker.watchers],
+        [f"{call(maker.release)};"] if maker.release else [],
+    )
+
+
+def _declaration(routine: Routine) -> str:
+    """Under a name of its own, since the source may or may not declare it."""
+    listed = ", ".join(_plain(each.type) for each in routine.arguments) or "void"
+    return f'extern {_plain(routine.result)} ocelot_own_{routine.symbol}({listed}) __asm__("{routine.symbol}");'
+
+
+def _plain(ctype: CType) -> str:
+    return "void *" if ctype.kind is Kind.POINTER else ctype.key

@@ -1,0 +1,187 @@
+"""What the driver and the runtime need to play a module's scripts (see runtime/script.c), and what they tell of one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.goals import Goal, State
+from ocelot_lsp.harness.range_code import condition_of, fitted, fitted_text, literal
+from ocelot_lsp.inputs.api_model import Argument, Module, Operation, Role, Source
+
+_TURN = "ocelot_turn->"
+
+
+class Part(IntEnum):
+    PREAMBLE = 0
+    BODY = 1
+    OBSERVING = 2
+    RELEASING = 3
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call that a script made. Objects count from 1, and 0 is NULL."""
+
+    operation: Operation
+    part: Part
+    values: tuple[int | float | bytes, ...]  # for each argument: an object, what was passed, or what was stored there
+    made: int
+    result: int | float | bytes | None
+    is_done: bool
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    """The C of one case of the driver's switch."""
+
+    name: str
+    declarations: list[str]
+    arguments: str
+    keeps: str  # what goes in front of the call
+    afterwards: list[str]
+    settings: dict[str, str]  # these bring globals within their ranges, before a script's first call
+    fitting: list[str]  # and these the call's arguments, before its buffer is allocated
+    conditions: list[str]  # what the ranges ask of its objects and the globals
+
+
+def script_key(function: str) -> str:
+    """The driver's name for the target that plays a function's scripts."""
+    return f"{function} by calls"
+
+
+def dispatch_of(operation: Operation) -> Dispatch:
+    declarations, afterwards, result = [], [], operation.signature.result
+    for argument in operation.arguments:
+        if argument.source is Source.NUMBER and argument.name not in operation.ranges.numbers:
+            number = f"{_TURN}numbers[{argument.index}]"
+            declarations.append(f"{number} = {_fitted(number, argument.type)};")
+        elif argument.source is Source.OUTPUT:
+            field = "real_outputs" if argument.type.inner.kind is Kind.FLOAT else "outputs"
+            declarations.append(f"{argument.type.inner.key} ocelot_out{argument.index} = 0;")
+            afterwards.append(f"{_TURN}{field}[{argument.index}] = ocelot_out{argument.index};")
+    keeps = f"{_TURN}{'real_result' if result.kind is Kind.FLOAT else 'result'} = " if result.is_number else ""
+    if result.kind is Kind.POINTER and result.inner.key == "char":
+        keeps = "const char *ocelot_text = "
+        afterwards.append(f"if (({_TURN}result = !!ocelot_text)) __builtin_strncpy({_TURN}bytes, ocelot_text, 39);")
+    elif result.kind is Kind.POINTER:
+        keeps = f"{_TURN}made = (void *)" if operation.role is Role.MAKES else f"{_TURN}result = !!"
+    passed, ranges = {argument.name: _passed(argument) for argument in operation.arguments}, operation.ranges
+    return Dispatch(
+        operation.name,
+        declarations,
+        ", ".join(passed.values()),
+        keeps,
+        afterwards,
+        settings={name: literal(value) for name, value in ranges.settings.items()},
+        fitting=list(_fitting(operation)),
+        conditions=[condition_of(field, passed) for field in ranges.fields],
+    )
+
+
+def _fitting(operation: Operation) -> Iterator[str]:
+    ranges = operation.ranges
+    for argument in operation.arguments:
+        if argument.source is Source.TEXT and argument.name in ranges.texts:
+            yield from fitted_text(f"{_TURN}texts[{argument.index}]", ranges.texts[argument.name])
+        elif argument.name in ranges.numbers:
+            number = f"{_TURN}{'reals' if argument.source is Source.REAL else 'numbers'}[{argument.index}]"
+            yield f"{number} = {fitted(number, ranges.numbers[argument.name])};"
+
+
+def _fitted(number: str, ctype: CType) -> str:
+    size = f"({number} < 0 ? -{number} : {number})"
+    if any("bool" in name.lower() for name in ctype.typedefs):
+        return f"!!{number}"
+    if ctype.enumerators:
+        return (
+            f"(long[]){{{', '.join(str(value) for _, value in ctype.enumerators)}}}[{size} % {len(ctype.enumerators)}]"
+        )
+    return f"({ctype.key}){number if ctype.signed else size}"
+
+
+def _passed(argument: Argument) -> str:
+    index = argument.index
+    return {
+        Source.OBJECT: f"{_TURN}objects[{index}]",
+        Source.STORAGE: f"{_TURN}made",
+        Source.NUMBER: f"({argument.type.key}){_TURN}numbers[{index}]",
+        Source.REAL: f"{_TURN}reals[{index}]",
+        Source.TEXT: f"(void *){_TURN}texts[{index}]",
+        Source.TEXT_LENGTH: f"({argument.type.key})__builtin_strlen({_TURN}texts[{index}])",
+        Source.OUTPUT: f"(void *)&ocelot_out{index}",
+        Source.BUFFER: f"{_TURN}buffer",
+    }[argument.source]
+
+
+def state_probes(module: Module, goals: tuple[Goal, ...], first_goal: int) -> tuple[list[str], list[str]]:
+    """Those before the target's call, and those after it. An object with room for one is too small to tell much."""
+    before, after, own = [], [], f"(({module.type.declare()} *){_TURN}objects[0])->"
+    for goal, state in ((goal.id + first_goal, goal.detail) for goal in goals if isinstance(goal.detail, State)):
+        value, old = own + state.field, f"{_TURN}states[{state.number}]"
+        if state.limit is None:
+            before.append(f"{old} = {value};")
+            after.append(f"ocelot_aim({goal}, (long){value} < {old}, OCELOT_LESS, 1, {value}, {old});")
+        else:
+            limit = own + state.limit if isinstance(state.limit, str) else str(state.limit)
+            end, is_roomy = f"{limit} - {state.below}", f" && {limit} > 1" * bool(state.limit)
+            before.append(f"ocelot_aim({goal}, {value} == {end}{is_roomy}, OCELOT_EQUAL, 1, {value}, {end});")
+    return before, after
+
+
+def write_module(table: Any, module: Module | None) -> None:
+    """Into a `struct oc_layout`."""
+    table.operation_count = len(module.calls) if module else 0
+    if not module:
+        return
+    calls, makers, changers = module.calls, module.having(Role.MAKES), module.having(Role.CHANGES)
+    table.operations = [_row(operation) | {"maker": module.maker_for(operation)} for operation in calls]
+    table.maker_count, table.changer_count = len(makers), len(changers)
+    is_changing = module.target.role in (Role.MAKES, Role.CHANGES)
+    table.follower_count = (len(changers) + len(module.having(Role.OBSERVES))) * is_changing
+    table.watchers, table.watcher_count = list(map(calls.index, module.watchers)), len(module.watchers)
+    table.body = calls.index(module.target)
+    table.destructor = next((at for at, each in enumerate(calls) if each.role is Role.RELEASES), -1)
+    table.object_size = module.type.size if makers[0].taking(Source.STORAGE) else 0
+
+
+def _row(operation: Operation) -> dict[str, int]:
+    pairs = zip(operation.arguments, operation.arguments[1:], strict=False)
+    buffer, length = next((pair for pair in pairs if pair[0].source is Source.BUFFER), (None, None))
+    return {
+        "object_count": len(operation.taking(Source.OBJECT)),
+        "makes": operation.role is Role.MAKES,
+        "consumes": operation.consumes,
+        "buffer_length": length.index if length else -1,
+        "element_size": buffer.type.inner.size or 1 if buffer else 0,
+    }
+
+
+def call_of(turn: Any, module: Module, ffi: Any) -> Call:
+    operation, data = module.calls[turn.call], ffi.buffer(turn.bytes)[:]
+
+    def typed(whole: int, real: float, ctype: CType) -> int | float:
+        return real if ctype.kind is Kind.FLOAT else whole if ctype.signed else whole % (1 << 64)
+
+    def value(argument: Argument) -> int | float | bytes:
+        index, ctype = argument.index, argument.type
+        match argument.source:
+            case Source.OBJECT:
+                return int(turn.serials[index])
+            case Source.NUMBER | Source.REAL:
+                return typed(turn.numbers[index], turn.reals[index % 2], ctype)
+            case Source.TEXT | Source.TEXT_LENGTH:
+                text: bytes = ffi.string(turn.texts[index])
+                return text if argument.source is Source.TEXT else len(text)
+            case Source.OUTPUT:
+                return typed(turn.outputs[index], turn.real_outputs[index], ctype.inner)
+        return bytes(data) if argument.source is Source.BUFFER else int(turn.made_serial)
+
+    result = operation.signature.result
+    is_text = result.kind is Kind.POINTER and result.inner.key == "char" and turn.result
+    returned = data.partition(b"\0")[0] if is_text else typed(turn.result, turn.real_result, result)
+    values = tuple(map(value, operation.arguments))
+    return Call(
+        operation, Part(turn.part), values, turn.made_serial, returned if result.size else None, bool(turn.is_done)
+    )

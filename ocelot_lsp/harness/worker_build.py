@@ -1,0 +1,130 @@
+"""Builds the two workers side by side: the fast one for searching, and the strict one that has the last word."""
+
+import re
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ocelot_lsp.base.cache import cached
+from ocelot_lsp.base.errors import Cancelled, OcelotError
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.process import run
+from ocelot_lsp.compilation.linker import Linker
+from ocelot_lsp.compilation.options import AS_PREPROCESSED, FAST, STRICT, options_for
+from ocelot_lsp.harness.driver import RUNTIME, Driver
+from ocelot_lsp.harness.elsewhere import options_elsewhere, text_elsewhere
+from ocelot_lsp.project.flags import SECTIONS
+from ocelot_lsp.sandbox.sandbox import Confinement
+from ocelot_lsp.sandbox.support import LAUNCHER
+
+_RUNTIME_FLAGS = ("-c", "-O2", "-w", "-std=gnu11", "-U_FORTIFY_SOURCE", "-fno-stack-protector")
+
+
+@dataclass(frozen=True)
+class Program:
+    fast: Path
+    strict: Path
+    driver: Driver
+    confinement: Confinement
+    elsewhere: Path | None  # the strict worker as built on another day in another checkout, if that differs
+
+
+class Builder:
+    """Creating one starts on the runtime, which does not depend on the source."""
+
+    def __init__(self, confinement: Confinement, linker: Linker, pool: Executor, observer: Observer) -> None:
+        self._confinement = confinement
+        self._project = confinement.project
+        self._linker = linker
+        self._scratch = confinement.scratch
+        self._pool = pool
+        self._observer = observer
+        self._runtimes = {kind: pool.submit(self._runtime, kind) for kind in (FAST, STRICT)}
+        pool.submit(confinement.support)
+        self._has_mutants = True
+
+    def build(self, driver: Driver, files: Sequence[Path]) -> Program:
+        builds = [self._pool.submit(self._worker, kind, driver, files) for kind in (FAST, STRICT)]
+        fast, strict = (each.result() for each in builds)
+        driver = driver if self._has_mutants else replace(driver, mutants={})
+        return Program(fast, strict, driver, self._confinement, self._strict_elsewhere(driver, files))
+
+    def _strict_elsewhere(self, driver: Driver, files: Sequence[Path]) -> Path | None:
+        project, linker = self._project, self._linker
+        text = text_elsewhere(driver.text, project)
+        changes = {file: options_elsewhere(file, project) for file in (*linker.flagged_files, *files)}
+        if text == driver.text and not any(changes.values()):
+            return None
+        unit = self._object("elsewhere", text, options_for(STRICT, project.compiler))
+        options = options_for(STRICT, project.compiler, linked=True)
+        others = [linker.others.objects([file], [*options, *more])[0] for file, more in changes.items()]
+        return self._link(STRICT, unit, others, self._scratch / "elsewhere")
+
+    def _cc(self, arguments: Sequence[str | Path], failure: str) -> None:
+        result = run([*self._project.compiler.command, *arguments], cwd=self._scratch, observer=self._observer)
+        if result.status:
+            raise OcelotError(failure.format(result.complaint))
+
+    def _runtime(self, kind: str) -> Path:
+        target = self._scratch / f"runtime-{kind}.o"
+
+        def make() -> bytes:
+            failure = "The compiler cannot build Ocelot's runtime: {}. Ocelot needs gcc or clang on 64-bit Linux."
+            self._cc([*_RUNTIME_FLAGS, f"-I{LAUNCHER}", RUNTIME / f"{kind}.c", "-o", target], failure)
+            return target.read_bytes()
+
+        sources = [path.read_text() for path in (*sorted(RUNTIME.glob("*.[ch]")), LAUNCHER / "tally.h")]
+        target.write_bytes(cached([kind, *_RUNTIME_FLAGS, self._project.compiler.identity, *sources], make))
+        return target
+
+    def _object(self, kind: str, text: bytes, options: Sequence[str]) -> Path:
+        unit, source = self._scratch / f"unit-{kind}.o", self._scratch / f"unit-{kind}.c"
+        flags = self._project.flags.ours.preprocessed.words()
+        failure = f"Cannot compile {self._project.source.name}: {{}}. Mend that first."
+        arguments = ["-c", "-pipe", *flags, *options, *SECTIONS, *AS_PREPROCESSED, source.name]
+
+        def make() -> bytes:
+            source.write_bytes(text)
+            self._cc([*arguments, "-o", unit], failure)
+            return unit.read_bytes()
+
+        unit.write_bytes(cached([self._project.compiler.identity, *arguments, text], make))
+        return unit
+
+    def _unit(self, kind: str, driver: Driver, options: Sequence[str]) -> Path:
+        """Only the fast worker has the mutants. If the compiler refuses them, it does without."""
+        if kind == FAST and driver.mutants:
+            try:
+                return self._object(kind, driver.text_with_mutants, options)
+            except Cancelled:
+                raise
+            except OcelotError:
+                self._has_mutants = False
+        return self._object(kind, driver.text, options)
+
+    def _worker(self, kind: str, driver: Driver, files: Sequence[Path]) -> Path:
+        compiler = self._project.compiler
+        unit = self._unit(kind, driver, options_for(kind, compiler))
+        is_alone = not (files or self._linker.flagged_files)
+        others = [] if is_alone else self._linker.objects(files, options_for(kind, compiler, linked=True))
+        return self._link(kind, unit, others, self._scratch / kind)
+
+    def _link(self, kind: str, unit: Path, others: Sequence[Path], target: Path) -> Path:
+        runtime = self._runtimes[kind].result()
+        wraps = set(re.findall(rb"__wrap_(\w+)", runtime.read_bytes()))
+        checks = {name for file in (unit, *others) for name in re.findall(rb"__ubsan_handle_\w+", file.read_bytes())}
+        sanitizer = ["-fsanitize=address"] if kind == STRICT else []
+        wrapping = [f"-Wl,--wrap={name.decode()}" for name in sorted(wraps | checks)]
+        wrapping += (f"-Wl,--defsym=__wrap_{name.decode()}=ocelot_other_fault" for name in sorted(checks - wraps))
+        objects = [runtime, unit, *others, self._confinement.support().object]
+        result = self._linker.link([*objects, "-no-pie", *sanitizer, *wrapping], target)
+        if result.status:
+            lacks_runtime = "asan" in result.complaint
+            advice = (
+                "Install the compiler's sanitizer runtime (libasan, or libclang-rt-dev)."
+                if lacks_runtime
+                else "Check the flags."
+            )
+            raise OcelotError(f"Cannot link {self._project.source.name}: {result.complaint}. {advice}")
+        return target

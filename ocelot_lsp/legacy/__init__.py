@@ -1,0 +1,1 @@
+"""OCELOT's `config.properties`: running one as it is, and converting it."""

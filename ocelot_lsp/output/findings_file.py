@@ -1,0 +1,51 @@
+"""The file of findings: tests that fail until the code is mended, and that are built with the sanitizers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.output import literals
+from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.markers import TestFile, parse_test_file
+from ocelot_lsp.output.placement import include_line
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.project import Project
+
+_TITLE = "Findings in "
+SANITIZERS = ("-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
+_FILL = "-ftrivial-auto-var-init=pattern"
+
+
+def holds_findings(text: str) -> bool:
+    return f" * {_TITLE}" in text
+
+
+class FailingForm(Form):
+    expects_failure = True
+
+    def __init__(self, project: Project, path: Path, data: bytes | None, *, fills: bool) -> None:
+        """With `fills`, a local that is not initialised holds a pattern."""
+        super().__init__(project, path, parse_test_file(data, path), include_line(project.source, path))
+        if self.existing.pieces and self.include not in self.existing.text:
+            raise OcelotError(f"{path} holds the findings of another source.")
+        self._flags = (*SANITIZERS, *[_FILL] * (fills or _FILL in self.existing.text))
+
+    def recipe(self, files: Sequence[Path]) -> Recipe:
+        return Recipe(self.project, tuple(files), Flags(tuple((flag,) for flag in self._flags)))
+
+    def heading(self, recipe: Recipe) -> list[str]:
+        lines = [
+            f"{_TITLE}{self.project.source.name}, written by Ocelot. Each test fails until its fault is mended.",
+            "",
+            "Build from the project's root:" if recipe.needs_project else "Build:",
+            *(f"    {line}" for line in recipe.comment().split("\n")),
+        ]
+        return list(map(literals.comment, lines))
+
+    def is_spent(self, file: TestFile) -> bool:
+        """It has no test, and nothing of the user's."""
+        own = any(
+            piece.strip() if isinstance(piece, str) else piece.edited or piece.holds_tests for piece in file.pieces
+        )
+        return not own

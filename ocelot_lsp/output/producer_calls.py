@@ -1,0 +1,36 @@
+"""The lines of a test that make an object with the project's own functions."""
+
+from collections.abc import Sequence
+
+from ocelot_lsp.frontend.ctype import pointer_to
+from ocelot_lsp.inputs.producers import Maker, Passed, Routine, choice_field, prefix_of
+from ocelot_lsp.inputs.values import Leaf
+from ocelot_lsp.output import literals
+from ocelot_lsp.output.speller import Speller
+
+
+def making_lines(maker: Maker, name: str, owner: str, setup: Sequence[Leaf], speller: Speller) -> tuple[str, list[str]]:
+    """The object's declaration, and the calls that follow it. `owner` is the address of its owner."""
+    address = f"&{name}" if maker.is_stored else name
+
+    def values(field: str) -> list[int | float]:
+        return [leaf.value for leaf in setup if leaf.steps[1] == field and isinstance(leaf.value, int | float)]
+
+    def call(routine: Routine, prefix: str = "") -> str:
+        words, text = [], b""
+        for each in routine.arguments:
+            if each.what is Passed.NUMBER:
+                words.append(speller.number(values(prefix + each.name)[0], each.type))
+            elif each.what is Passed.TEXT:
+                words.append(literals.string(text := bytes(map(int, values(prefix + each.name))).partition(b"\0")[0]))
+            else:
+                words.append({Passed.OBJECT: address, Passed.OWNER: owner}.get(each.what, str(len(text))))
+        return f"{routine.name}({', '.join(words)})"
+
+    chosen = ((step, int(values(choice_field(step))[0])) for step in maker.steps)
+    feeders = ((step, maker.feeders[arm - 1]) for step, arm in chosen if arm)
+    calls = [f"{call(feeder, prefix_of(step, feeder))};" for step, feeder in feeders]
+    if maker.constructor and maker.is_stored:
+        return f"{maker.type.declare(name)} = {{0}};", [f"{call(maker.constructor)};", *calls]
+    part = f"{owner[1:]}.{maker.part}" if owner.startswith("&") else f"{owner}->{maker.part}"
+    return f"{pointer_to(maker.type).declare(name)} = {call(maker.constructor) if maker.constructor else part};", calls

@@ -1,0 +1,128 @@
+"""The lines of a test that is a sequence of calls: a preamble, the target's call, calls that observe, and releases."""
+
+import re
+
+from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, array_of, pointer_to
+from ocelot_lsp.frontend.tree import Node
+from ocelot_lsp.harness.sequence_code import Call, Part
+from ocelot_lsp.inputs.api_model import Argument, Role, Source
+from ocelot_lsp.inputs.scope import Scene
+from ocelot_lsp.output import literals
+from ocelot_lsp.output.assertions import number_assertions
+from ocelot_lsp.output.invariant_assertions import claim_lines
+from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.suite.cases import Case, Check, Expect, Where
+
+_LONGEST_TEXT = 39  # that `struct oc_turn` keeps
+
+
+class ScriptWriter:
+    def __init__(self, case: Case, scene: Scene, speller: Speller) -> None:
+        assert scene.module
+        self._case = case
+        self._module = scene.module
+        self._speller = speller
+        self._used: set[str] = set()
+        self._body = next((call for call in case.calls if call.part is Part.BODY), case.calls[-1])
+        self._objects: dict[int, str] = {0: "NULL"}
+        self.declarations: list[str] = []
+        self.statements: list[str] = []
+        self.lines: list[str] = []
+        self.cleanup: list[str] = []
+        for name, value in self._module.target.ranges.settings.items():
+            self.declarations.append(f"{name} = {speller.number(value, scene.unit.variables[name].type)};")
+        for call in case.calls:
+            self._write(call)
+        if not (case.title or any("ck_assert" in line for line in self.lines)):
+            self.lines.append("/* Nothing that a test can see changes; this passes if the call returns. */")
+
+    def _fresh(self, wanted: str) -> str:
+        wanted = wanted.strip("_") or "value"
+        wanted = f"the_{wanted}" if wanted in self._speller.reserved or wanted in ("suite", "tcase") else wanted
+        name, number = wanted, 1
+        while name in self._used or name in self._speller.reserved:
+            number += 1
+            name = f"{wanted}{number}"
+        self._used.add(name)
+        return name
+
+    def _name_for(self, serial: int) -> str:
+        """An object is called as the parameter that it is passed for, the target's before any other."""
+        for call in (self._body, *self._case.calls):
+            for argument, value in zip(call.operation.arguments, call.values, strict=True):
+                if argument.source in (Source.OBJECT, Source.STORAGE) and value == serial:
+                    return self._fresh(argument.name)
+        return self._fresh(re.sub(r"^struct |_t$", "", self._module.type.name).lower())
+
+    def _write(self, call: Call) -> None:
+        operation, is_checked = call.operation, call.part in (Part.BODY, Part.OBSERVING)
+        lines = {Part.PREAMBLE: self.statements, Part.RELEASING: self.cleanup}.get(call.part, self.lines)
+        checks: list[str] = []
+        passed = [self._argument(call, at, checks) for at in range(len(call.values))]
+        text, result = f"{operation.name}({', '.join(passed)})", operation.signature.result
+        claims = self._case.claims if call is self._body else ()
+        names = dict(zip((argument.name for argument in operation.arguments), passed, strict=True))
+        if operation.role is Role.MAKES and result.kind is Kind.POINTER and (call.made or not call.is_done):
+            name = self._objects[call.made or -1] = self._name_for(call.made or -1)
+            before, after = claim_lines(claims, names, name, self._fresh)
+            is_first = call.part is Part.PREAMBLE and not self.statements
+            (self.declarations if is_first else lines).extend(
+                [*before, f"{pointer_to(self._module.type).declare(name)} = {text};"]
+            )
+            lines += [f"ck_assert_ptr_nonnull({name});"] * (is_checked and call.is_done) + after
+        elif claims:
+            name = self._fresh("result") if result.size else ""
+            before, after = claim_lines(claims, names, name, self._fresh)
+            lines += [
+                *before,
+                f"{result.qualified(const=False).declare(name)} = {text};" if name else f"{text};",
+                *after,
+            ]
+        elif is_checked and call.is_done and result.size and not self._case.title:
+            lines += [
+                *self._asserted(text, call.result, result, self._case.checks if call is self._body else ()),
+                *checks,
+            ]
+        else:
+            lines += [f"{text};", *(checks if is_checked and call.is_done and not self._case.title else ())]
+
+    def _argument(self, call: Call, at: int, checks: list[str]) -> str:
+        argument, value = call.operation.arguments[at], call.values[at]
+        match argument.source, value:
+            case Source.OBJECT, int(serial):
+                return self._objects[serial]
+            case Source.STORAGE, int(serial):
+                self.declarations.append(f"{self._module.type.declare(name := self._name_for(serial))} = {{0}};")
+                self._objects[serial] = f"&{name}"
+                return f"&{name}"
+            case Source.TEXT, bytes(text):
+                return f"({argument.type.declare()})" * (
+                    argument.type.inner.key not in ("char", "void")
+                ) + literals.string(text)
+            case Source.OUTPUT, _:
+                self.declarations.append(f"{argument.type.inner.declare(name := self._fresh(argument.name))} = 0;")
+                checks += self._asserted(name, value, argument.type.inner)
+                return f"&{name}"
+            case Source.BUFFER, bytes(data):
+                return self._buffer(argument, int(call.values[at + 1]), data, checks)
+        assert not isinstance(value, bytes)
+        return self._speller.number(value, argument.type)
+
+    def _buffer(self, argument: Argument, count: int, data: bytes, checks: list[str]) -> str:
+        element, name = argument.type.inner if argument.type.inner.size else BYTE, self._fresh(argument.name)
+        self.declarations.append(f"{array_of(element, max(count, 1)).declare(name)} = {{0}};")
+        if written := data[: count * element.size].rstrip(b"\0"):
+            checks.append(f"ck_assert_mem_eq({name}, {literals.string(written)}, {len(written)});")
+        return name
+
+    def _asserted(self, actual: str, value: object, ctype: CType, known: tuple[Check, ...] = ()) -> list[str]:
+        if isinstance(value, bytes):
+            if len(value) < _LONGEST_TEXT:
+                return [f"ck_assert_str_eq({actual}, {literals.string(value)});"]
+            return [f"ck_assert_mem_eq({actual}, {literals.string(value)}, {len(value)});"]
+        if not ctype.is_number:
+            return [f"ck_assert_ptr_{'nonnull' if value else 'null'}({actual});"]
+        assert isinstance(value, int | float)
+        constants: tuple[Node, ...] = known[0].constants if known else ()
+        check = Check(Where(1), Expect.NUMBER, value, ctype, constants, drift=0.0)
+        return number_assertions(check, actual, self._speller)

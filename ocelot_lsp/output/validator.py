@@ -1,0 +1,186 @@
+"""Builds and runs a test file before it is handed over, in a scratch folder."""
+
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ocelot_lsp.base.files import encode
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.process import run
+from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.compilation.options import STRICT, options_for
+from ocelot_lsp.compilation.project_files import Others
+from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.markers import TestFile
+from ocelot_lsp.output.suite_runner import SuiteRun, Verdict, run_suite
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
+
+_NAME = "ocelot_suite.c"
+_PROMOTED_WARNING = re.compile(r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]+)=?[\],]")
+_SANITIZER_ERROR = re.compile(
+    r"(?:runtime error|ERROR: AddressSanitizer): (.*?)(?: on (?:unknown )?address.*)?$", re.MULTILINE
+)
+_RUNS_TO_TRUST = 12  # a coin flip passes them all once in 4,000 times
+_FOR_FINDINGS = {"CK_DEFAULT_TIMEOUT": "1", "ASAN_OPTIONS": "symbolize=0"}
+_FOR_AUDITS = {
+    "ASAN_OPTIONS": "exitcode=99:symbolize=0:malloc_context_size=2:allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "exitcode=99:symbolize=0",
+    "LSAN_OPTIONS": "use_stacks=0:use_registers=0",
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    complaint: str
+    errors: Mapping[int, str]  # by line of the test file
+    warnings: frozenset[str]  # that the user's flags turned into errors
+
+
+def _errors_by_line(diagnostics: str) -> dict[int, str]:
+    """An error inside a macro or a header belongs to the line of the test file that uses it."""
+    errors: dict[int, str] = {}
+    for each in re.split(r"(?m)^(?=\S.*\b(?:error|warning): )", diagnostics):
+        _, is_error, message = each.partition("\n")[0].partition("error: ")
+        lines = re.findall(rf"(?m)^{_NAME}:(\d+):\d+: (?:fatal error|error|note: in exp|note: expanded)", each)
+        for line in lines if is_error else ():
+            errors.setdefault(int(line), message)
+    return errors
+
+
+class Trial:
+    def __init__(
+        self,
+        form: Form,
+        recipe: Recipe,
+        *,
+        check: Flags,
+        others: Others,
+        source: Path,
+        templates: Templates,
+        confinement: Confinement,
+        observer: Observer,
+    ) -> None:
+        """`source` is what the tests are to be built with: the source itself, or a copy of its unsaved text."""
+        self._form = form
+        self._others = others
+        self._recipe = recipe
+        self._templates = templates
+        self._observer = observer
+        self._folder = Path(tempfile.mkdtemp(dir=confinement.scratch))
+        self._confinement = confinement
+        self._sandbox = Sandbox(confinement)  # one for all runs, which shows a test that cannot be run twice
+        self._test_file = form.path
+        # The scratch copy reaches the source through a link, so that no odd character of its path stands in C.
+        (self._folder / "source").symlink_to(source.parent)
+        self._source = source
+        self._near = Flags((("-iquote", str(form.path.parent)), ("-iquote", str(form.project.source.parent))))
+        self.flags = self._near + form.trial_flags + check
+
+    def copy(self, file: TestFile, *, as_one_unit: bool = False) -> Path:
+        """`as_one_unit` includes a source that the tests would otherwise be linked with."""
+        text, include = self._form.runnable(file, self._templates), f'#include "source/{self._source.name}"'
+        if self._form.include:
+            text = text.replace(self._form.include, include)
+        elif as_one_unit and self._form.project.source in self._recipe.files:
+            text += self._templates.render("trial_source.c.j2", include=include)
+        path = self._folder / _NAME
+        path.write_bytes(encode(text))
+        return path
+
+    def build(self, file: TestFile, *more: str) -> Failure | None:
+        """`more` are further arguments of the command that compiles the file."""
+        objects = self._others.objects(self._recipe.others, self._recipe.extra.compiling.words(), as_user=True)
+        return self._compile(self._recipe, file, objects, (), more)
+
+    def _compile(
+        self, recipe: Recipe, file: TestFile, objects: Sequence[Path], options: Sequence[str], more: Sequence[str]
+    ) -> Failure | None:
+        *compiles, link = recipe.commands(self.copy(file).name, objects, self.flags)
+        link.append(str(self._confinement.support().object))
+        saved = str(self._form.project.source)
+        for words in (*([*each, *self._near.words()] for each in compiles), [*link, *more, "-pipe", "-o", "suite"]):
+            command = [str(self._source) if word == saved else word for word in (*words, *options)]
+            result = run(command, cwd=self._folder, observer=self._observer)
+            if result.status:
+                complaint = result.complaint.replace(_NAME, self._test_file.name).removeprefix("source/")
+                warnings = frozenset(f"-W{name}" for name in _PROMOTED_WARNING.findall(result.errors))
+                return Failure(complaint, _errors_by_line(result.errors), warnings)
+        return None
+
+    def unexpected(self, tests: Mapping[str, Sequence[str]]) -> dict[str, str]:
+        """Run the tests, which are listed by block. Return why each does not end as the form expects."""
+        found = {}
+        for block, names in tests.items():
+            ran = self._run(block, _FOR_FINDINGS if self._form.expects_failure else {})
+            verdicts = {each.test: each for each in ran.verdicts}
+            for name in names:
+                if name not in verdicts:
+                    found[name] = ran.problem or "it did not run"
+                elif (verdicts[name].status != "passed") != self._form.expects_failure:
+                    found[name] = verdicts[name].message
+        return found
+
+    def unsteady(self, tests: Mapping[str, Sequence[str]]) -> dict[str, str]:
+        """Return those that fail in some of many runs, since the kernel moves the stack further than a worker can."""
+        runs = (self.unexpected(tests) for _ in range(_RUNS_TO_TRUST - 1))
+        return {name: f"it fails in some runs: {why}" for failing in runs for name, why in failing.items()}
+
+    def recorded_values(self, file: TestFile, cases: Sequence[str]) -> dict[int, set[str]]:
+        """Run a copy whose assertions record wrong values (see `expected.reporting`). Return those, by number."""
+        records = self._sandbox.own / "recorded"
+        records.write_bytes(b"")
+        for name, part in ("reporting.h", "declarations"), ("reporting.c", "definitions"):
+            (self._folder / name).write_text(self._templates.render("reporting.c.j2", part=part))
+        if self.build(file, "-w", "-include", "reporting.h", "reporting.c"):
+            return {}
+        for case in cases:
+            self._run(case, {"OCELOT_RECORDS": str(records)})
+        values: dict[int, set[str]] = {}
+        for line in records.read_text().splitlines():
+            number, _, value = line.partition(" ")
+            values.setdefault(int(number), set()).add(value)
+        return values
+
+    def audit(self, file: TestFile, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
+        """Under the sanitizers: the tests that fail, and those that only leave memory allocated.
+
+        The strict worker has an input on its heap, where a stray pointer may land in another object unnoticed.
+        """
+        project, support = self._recipe.project, self._folder / "leaks.c"
+        support.write_text(self._templates.render("trial_leaks.c.j2"))
+        options = options_for(STRICT, project.compiler, linked=True)
+        ours = replace(self._recipe, project=replace(project, flags=project.flags.ours))
+        objects = self._others.objects(self._recipe.others, options)
+        if self._compile(ours, file, objects, ["-w", *options], [str(support)]):
+            return {}, set()
+        failing, leaking = dict[str, str](), set[str]()
+        for block, names in tests.items():
+            if suspects := self._not_passing(block, names, detect_leaks=True):
+                failing |= self._not_passing(block, names, detect_leaks=False)
+                leaking |= suspects.keys() - failing.keys()
+        return failing, leaking
+
+    def _not_passing(self, block: str, names: Sequence[str], *, detect_leaks: bool) -> dict[str, str]:
+        """Where LeakSanitizer cannot work, as under a debugger, no test counts as leaking."""
+        options = _FOR_AUDITS | {"ASAN_OPTIONS": f"{_FOR_AUDITS['ASAN_OPTIONS']}:detect_leaks={detect_leaks:d}"}
+        ran = self._run(block, options)
+        verdicts, errors = ran.verdicts, ran.process.errors
+        if detect_leaks and "LeakSanitizer has encountered a fatal error" in errors:
+            return self._not_passing(block, names, detect_leaks=False)
+        passed = {each.test for each in verdicts if each.status == "passed"}
+        reported = _SANITIZER_ERROR.search(errors)
+        why = {each.test: reported[1] if reported and each.status == "error" else each.message for each in verdicts}
+        return {
+            name: f"under the sanitizers: {why.get(name, 'it did not run')}" for name in names if name not in passed
+        }
+
+    def run(self, block: str) -> Sequence[Verdict]:
+        """Run one block's tests, once the file is built."""
+        return self._run(block, _FOR_FINDINGS if self._form.expects_failure else {}).verdicts
+
+    def _run(self, block: str, env: Mapping[str, str]) -> SuiteRun:
+        return run_suite(self._folder / "suite", _NAME, self._sandbox, {"CK_RUN_CASE": block, **env}, self._observer)

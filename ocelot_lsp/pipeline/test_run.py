@@ -1,0 +1,53 @@
+"""Builds and runs tests that are already written, as the editor has them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.output.block_options import provisions_of
+from ocelot_lsp.output.handwritten import Handwritten
+from ocelot_lsp.output.suite_runner import Verdict
+from ocelot_lsp.output.test_index import FoundTest
+from ocelot_lsp.preparation.tools import tools_for
+from ocelot_lsp.preparation.unit_under_test import read_subject
+from ocelot_lsp.project.project import Project
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.validation.destination import form_of, trial_for
+from ocelot_lsp.validation.kept_options import with_provisions_of
+
+
+def run_tests(
+    project: Project, path: Path, tests: Sequence[FoundTest], observer: Observer, workspace: Workspace
+) -> list[Verdict]:
+    """A verdict for each of `tests`, which stand in the file at `path`. Check runs the whole of a test's block."""
+    form = form_of(project, path, workspace.read(path))
+    blocks = [block for block in form.existing.blocks if block.holds_tests]
+    settings, tested = project.settings, [block.function for block in blocks]
+    request = Request(
+        project=project,
+        functions=tuple(dict.fromkeys(test.block.partition("-")[0] for test in tests)),
+        test_file=path,
+        standing_stubs=settings.stub,
+        allow=tuple(name for block in blocks for name in provisions_of(block).allow),
+        link=tuple(file for name in settings.link if (file := (project.root / name).resolve()) != project.source),
+        remembered=False,
+        constructors=settings.search.constructors and not isinstance(form, Handwritten),
+    )
+    with tools_for(request, observer, workspace) as tools:
+        observer.progress(f"Building {path.name}", 0.1)
+        subject = read_subject(with_provisions_of(blocks, request), tools, tested)
+        trial = trial_for(form, form.recipe(subject.linkage.files), subject, tools)
+        if failure := trial.build(form.existing):
+            raise OcelotError(f"The tests do not build: {failure.complaint}. Mend that, or generate them again.")
+        verdicts: dict[str, Verdict] = {}
+        wanted = list(dict.fromkeys(test.block for test in tests))
+        for done, block in enumerate(wanted):
+            observer.progress(f"Running {block}", 0.5 + 0.5 * done / len(wanted))
+            for verdict in trial.run(block):  # a loop test has several, of which a bad one counts
+                if verdict.test not in verdicts or verdicts[verdict.test].status == "passed":
+                    verdicts[verdict.test] = verdict
+    missing = Verdict("", "error", None, "It did not run. Add it to the test case of its block.")
+    return [verdicts.get(test.name) or replace(missing, test=test.name) for test in tests]

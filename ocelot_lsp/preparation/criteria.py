@@ -1,0 +1,98 @@
+"""What `--criterion` and `--returns` ask for: the goals that they add, and how those stand in the report."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ocelot_lsp.base.errors import UsageError, did_you_mean
+from ocelot_lsp.frontend.criteria import MOST_CONDITIONS, with_goals
+from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.goals import Decision, Wanted
+from ocelot_lsp.frontend.unit import Function, Unit
+from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.harness.outcome import GoalSet
+from ocelot_lsp.inputs.constants import Constants
+from ocelot_lsp.output.report import Evaluation, GoalReport
+from ocelot_lsp.output.tests import MeasuredTest
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.suite.independence import independence_pairs
+
+CRITERIA = ("branches", "mcdc", "boundaries", "paths")
+
+
+def with_criteria(unit: Unit, targets: Sequence[str], request: Request) -> Unit:
+    for name in request.criteria:
+        if name not in CRITERIA:
+            hint = did_you_mean(name, CRITERIA) or f" There are: {', '.join(CRITERIA)}."
+            raise UsageError(f"Unknown criterion '{name}'.{hint}")
+    if not request.returns and {"branches", "paths"}.issuperset(request.criteria):
+        return unit
+    functions = [unit.functions[name] for name in targets]
+    constants = Constants(unit, request.project.flags)
+    wanted = [_parse(text, constants) for text in request.returns]
+    for each in wanted:
+        if all(misfits := [_misfit(each, function.signature.result) for function in functions]):
+            raise UsageError(f"Bad wanted result '{each.text}': {functions[0].name} {misfits[0]}")
+    changed = {
+        f.name: with_goals(
+            f, unit.preprocessed, request.criteria, [w for w in wanted if not _misfit(w, f.signature.result)]
+        )
+        for f in functions
+        if not f.error
+    }
+    return replace(unit, functions=unit.functions | changed)
+
+
+def _parse(text: str, constants: Constants) -> Wanted:
+    match = re.fullmatch(r"\s*(==|!=|<=?|>=?|)\s*(.*?)\s*", text, re.DOTALL)
+    assert match
+    operator, constant = match[1] or "==", " ".join(match[2].split())
+    try:
+        value = None if constant == "NULL" else constants.evaluate(constant).value
+        return Wanted(operator, value, f"{operator} {constant}")
+    except ValueError as error:
+        raise UsageError(f"Bad wanted result '{text}': {error}. Write it as in '< 0' or '== NULL'.") from None
+
+
+def _misfit(wanted: Wanted, result: CType) -> str:
+    """Why a function with this type of result cannot have it."""
+    if result.kind is Kind.POINTER:
+        fits = not wanted.value and wanted.operator in ("==", "!=")
+        return "" if fits else "returns a pointer. Ask for '== NULL' or '!= NULL'."
+    if not result.is_number or wanted.value is None:
+        return f"returns {result.declare()}. Ask for a value of that type, or leave --returns out."
+    if result.kind is Kind.FLOAT:
+        return ""
+    low, high = result.limits(min(8 * result.size, 64))
+    wraps = wanted.value == -1 and wanted.operator in ("==", "!=") and result.size >= 4  # as in (size_t)-1
+    fits = isinstance(wanted.value, int) and (low <= wanted.value <= high or wraps)
+    return "" if fits else f"returns {result.declare()}. Give a whole number from {low} to {high}."
+
+
+def pair_reports(
+    function: Function, covered: GoalSet, tests: Sequence[MeasuredTest], reasons: Mapping[int, str], wording: Wording
+) -> Iterator[GoalReport]:
+    """One for each condition of each decision."""
+    for decision in function.flow.decisions:
+        for condition, pair in zip(decision.conditions, independence_pairs(decision, covered), strict=True):
+            line, text = wording.line_of(condition), f"{wording.quote(condition)} alone decides"
+            text += f" {wording.quote(decision.root)}" if len(decision.conditions) > 1 else ""
+            if pair:
+                yield GoalReport(
+                    line, "mcdc", text, "covered", pair=tuple(_evaluation(decision, goal, tests) for goal in pair)
+                )
+            else:
+                yield GoalReport(line, "mcdc", text, "open", _why_no_pair(decision, reasons))
+
+
+def _evaluation(decision: Decision, goal: int, tests: Sequence[MeasuredTest]) -> Evaluation:
+    vector = decision.vectors[goal]
+    return Evaluation(next((test.name for test in tests if test.hits >> goal & 1), ""), vector.values, vector.outcome)
+
+
+def _why_no_pair(decision: Decision, reasons: Mapping[int, str]) -> str:
+    if not decision.vectors:
+        return f"its decision has more than {MOST_CONDITIONS} conditions"
+    if len(decision.conditions) == 1:
+        return next((reasons[goal] for goal in decision.vectors if goal in reasons), "one of its outcomes is dead")
+    return "no two inputs were found that change it alone, and the outcome with it"

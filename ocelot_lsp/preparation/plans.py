@@ -1,0 +1,80 @@
+"""A plan of the inputs for each target, or the reason why it can have none."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+from ocelot_lsp.base.errors import Untestable
+from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.harness.shared import check_room_for
+from ocelot_lsp.inputs.invariants import Invariant
+from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.inputs.scope import Scene
+from ocelot_lsp.inputs.stub_set import Surroundings
+from ocelot_lsp.inputs.usage import Scan, Usage
+from ocelot_lsp.inputs.variables import variables_of
+from ocelot_lsp.preparation.limits import Limits
+from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.preparation.user_ranges import UserRanges
+from ocelot_lsp.request.request import Request
+
+_BEYOND_LIBCLANG = re.compile(r"function definition is not allowed here|fields must have a constant size")
+_LACKS = "Check its braces; and Ocelot cannot read nested functions, or a variable-length array in a struct."
+
+
+class Scenes:
+    """The scenes of a unit's targets, which share the analysis of each function that they reach."""
+
+    def __init__(self, unit: Unit, targets: Sequence[str], surroundings: Surroundings) -> None:
+        self._unit = unit
+        self._surroundings = surroundings
+        self._scan = cache(partial(Scan, unit))
+        taken = (node.type for name in unit.reach(targets) for node in self._scan(name).nodes.get(Is.VA_ARG, ()))
+        self._variadic_types = tuple({ctype.identity: ctype for ctype in taken}.values())
+
+    def of(self, name: str, assumption: str) -> Scene:
+        unit = self._unit
+        usage = Usage(map(self._scan, unit.reach([name, assumption])))
+        named = {node.name for kind in (Is.FUNCTION, Is.GLOBAL) for node in usage.nodes(kind)}
+        externals = tuple(sorted(named & unit.externals.keys()))
+        return Scene(
+            unit, unit.functions[name], usage, externals, self._surroundings, self._variadic_types, (), assumption
+        )
+
+
+@dataclass(frozen=True)
+class Planned:
+    plans: dict[str, Plan]
+    problems: dict[str, str]  # why each other target has none
+    notes: tuple[str, ...]  # on the remembered ranges and preconditions
+    warnings: tuple[str, ...]  # those of the notes that name a stale entry
+
+
+def plan_targets(
+    request: Request, subject: Subject, invariants: Mapping[str, Sequence[Invariant]] | None = None
+) -> Planned:
+    unit = subject.unit
+    scenes, limits = Scenes(unit, subject.targets, subject.surroundings), Limits(unit)
+    ranges = UserRanges(request, subject, partial(scenes.of, assumption=""))
+    plans, problems = {}, {}
+    for name in subject.targets:
+        try:
+            if error := unit.functions[name].error:
+                raise Untestable(f"{error}. {_LACKS if _BEYOND_LIBCLANG.search(error) else 'Mend that first.'}")
+            if file := subject.overridden.get(name):
+                raise Untestable(f"it is a weak default, which {file.name} overrides. Test that file.")
+            limits.check(name)
+            scene = replace(scenes.of(name, subject.assumptions.get(name, "")), module=subject.modules.get(name))
+            if invariants and name in invariants:
+                variables = tuple(variables_of(scene.function, unit))
+                scene = replace(scene, invariants=tuple(invariants[name]), variables=variables)
+            plan = ranges.plan(scene)
+            check_room_for(plan.layout)
+            plans[name] = plan
+        except Untestable as problem:
+            problems[name] = str(problem)
+    ranges.check_given(list(plans.values()))
+    warnings = ranges.warnings()
+    return Planned(plans, problems, (*ranges.notes(list(plans)), *warnings), warnings)

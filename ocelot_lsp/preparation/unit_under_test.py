@@ -1,0 +1,192 @@
+"""Reads the source for one generation: its unit, its targets, and where its external symbols come from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError, did_you_mean
+from ocelot_lsp.base.files import encode, read
+from ocelot_lsp.compilation.linker import Linkage
+from ocelot_lsp.frontend.parse import parse
+from ocelot_lsp.frontend.preprocess import preprocess, stand_in
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.api_model import Module
+from ocelot_lsp.inputs.constructors import Makers
+from ocelot_lsp.inputs.missing_variables import section_of
+from ocelot_lsp.inputs.ranges_file import Entry, RangesFile
+from ocelot_lsp.inputs.stub_set import Surroundings, choose_stubs
+from ocelot_lsp.preparation.call_sequences import modules_for, with_state_goals
+from ocelot_lsp.preparation.constructors import makers_in_project
+from ocelot_lsp.preparation.criteria import with_criteria
+from ocelot_lsp.preparation.mutants import with_mutants
+from ocelot_lsp.preparation.preconditions import Assumed, Reparse, assume
+from ocelot_lsp.preparation.tools import Tools
+from ocelot_lsp.project.sources import ranges_file_of
+from ocelot_lsp.request.request import Request
+
+
+@dataclass(frozen=True)
+class Subject:
+    text: bytes
+    file: Path  # the source, or a scratch copy of its unsaved text
+    unit: Unit
+    targets: tuple[str, ...]
+    roots: tuple[str, ...]  # the targets, and the functions that the test file already has tests for
+    assumptions: dict[str, str]  # the function that checks each target's preconditions
+    preconditions: Mapping[str, Sequence[str]]  # those that it checks, as C
+    linkage: Linkage
+    surroundings: Surroundings
+    ranges_file: RangesFile
+    stale: tuple[Entry, ...]  # its preconditions that speak of something that their function does not have
+    modules: Mapping[str, Module]  # of the targets that get sequences of calls
+    overridden: Mapping[str, Path]  # the targets that are weak defaults, each with the linked file that replaces it
+
+
+def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subject:
+    project, linker = request.project, tools.linker
+    text = tools.workspace.read(project.source) or b""
+    saved = project.source.exists() and text == read(project.source)
+    file = project.source if saved else stand_in(project.source, text, tools.scratch)
+
+    def parsed(file: Path, wanted: Sequence[str] | None) -> Unit:
+        return parse(
+            lambda: preprocess(project.compiler, project.flags, project.source, file, tools.observer),
+            project.flags,
+            wanted,
+            tools.observer,
+        )
+
+    unit = parsed(file, [*request.functions, *tested] if request.functions else None)
+    targets = _targets(request, unit)
+    roots = list(dict.fromkeys([*targets, *(name for name in tested if name in unit.functions)]))
+    parsed_file = file
+
+    def reparse(extra: str, checkers: Sequence[str]) -> Unit:
+        nonlocal parsed_file
+        (folder := tools.scratch / "assuming").mkdir(exist_ok=True)
+        parsed_file = stand_in(project.source, text + encode(extra), folder)
+        return parsed(parsed_file, [*roots, *checkers])
+
+    path = ranges_file_of(project.source)
+    ranges_file = RangesFile.parse(path, tools.workspace.read(path))
+    assumed, stale = _with_preconditions(request, unit, targets, ranges_file, reparse)
+    unit, assumptions = assumed.unit, assumed.checkers
+    parsed_file = parsed_file if assumptions else file
+
+    asked_stubs = {*request.stub, *request.standing_stubs}
+    wanted = [*roots, *assumptions.values()]
+    modules: dict[str, Module] = {}
+    if request.sequences:
+        unit, modules = modules_for(unit, targets, text, lambda more: parsed(parsed_file, [*wanted, *more]))
+        modules = {name: each for name, each in modules.items() if asked_stubs.isdisjoint(_externals(unit, each))}
+        wanted += dict.fromkeys(each.name for module in modules.values() for each in module.operations)
+    makers: Makers = {}
+    if request.constructors and (project.database and project.database.commands):
+        makers = makers_in_project(
+            unit, [name for name in roots if name in unit.functions], text, request, linker.others
+        )
+    routines = list(dict.fromkeys(each.symbol for own in makers.values() for m in own for each in m.routines))
+    wanted += (name for name in routines if name in unit.definitions)
+    if any(name not in unit.functions for name in routines if name in unit.definitions):
+        unit = parsed(parsed_file, wanted)
+    while True:  # a linked file may need more of the source, or a stub for something that the source only declares
+        reach = unit.reach([*wanted, *sorted(unit.always_linked)])
+        externals = {*unit.externals_of(reach), *(name for name in wanted if name in unit.externals)}
+        symbols = [unit.externals[name].symbol for name in externals]
+        symbols += (name for name in routines if name not in unit.definitions and name not in symbols)
+        contributors = linker.contributors(unit.weak.intersection(reach), {*map(section_of, symbols)} - {""})
+        linkage = linker.resolve(symbols, [*request.link, *contributors], stubbed=asked_stubs, own=unit.exported)
+        linkage = replace(linkage, contributors=tuple(contributors))
+        more = sorted(linkage.missing - {*symbols, *wanted, *reach})
+        if not more:
+            break
+        wanted += more
+        if all(name in unit.functions or name in unit.variables for name in more):
+            continue
+        unit = parsed(parsed_file, wanted)
+    surroundings = replace(choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow), makers=makers)
+    _check_names(request, unit, surroundings)
+    unit = with_state_goals(with_criteria(unit, targets, request), modules)
+    if request.checks_faults:
+        unit = with_mutants(unit, targets, text, thorough=request.thorough)
+    return Subject(
+        text,
+        file,
+        unit,
+        tuple(targets),
+        tuple(roots),
+        assumptions,
+        assumed.preconditions,
+        linkage,
+        surroundings,
+        ranges_file,
+        tuple(stale),
+        modules,
+        {
+            name: file
+            for name in unit.weak.intersection(targets)
+            for file in (*linker.flagged_files, *linkage.files)
+            if name in linker.others.defined_in(file) - linker.others.weak_in(file)
+        },
+    )
+
+
+def _externals(unit: Unit, module: Module) -> list[str]:
+    return unit.externals_of(unit.reach(each.name for each in module.calls))
+
+
+def _targets(request: Request, unit: Unit) -> list[str]:
+    source = request.project.source.name
+    for name in request.functions:
+        if name in unit.signatures:
+            continue
+        if name in unit.definitions:
+            header = unit.preprocessed.mark_at(unit.definitions[name].start).file
+            raise UsageError(f"'{name}' is defined in {header}, not in {source}. Generate from that file.")
+        if unit.errors:
+            raise OcelotError(f"{unit.errors[0]}, and no function '{name}' was found. Mend that first.")
+        hint = did_you_mean(name, unit.signatures) or f" `ocelot list {source}` shows its functions."
+        raise UsageError(f"{source} defines no function '{name}'.{hint}")
+    targets = list(request.functions) or [name for name in unit.signatures if name != "main"]
+    if not targets:
+        if unit.errors:
+            raise OcelotError(f"{unit.errors[0]}. Mend that first.")
+        raise NothingToTest(f"{source} defines no function to test.")
+    return list(dict.fromkeys(targets))
+
+
+def _with_preconditions(
+    request: Request, unit: Unit, targets: Sequence[str], file: RangesFile, reparse: Reparse
+) -> tuple[Assumed, list[Entry]]:
+    """A given one holds for each target that it makes sense for. Also returns the remembered ones that are stale."""
+    wanted = {name: list(request.assumptions) for name in targets}
+    entries = []
+    for name in targets if request.remembered else ():
+        file.check(name)
+        entries += file.preconditions(name)
+        wanted[name] += (entry.value for entry in file.preconditions(name))
+    assumed = assume(unit, wanted, reparse)
+    faults = assumed.faults
+    for text in request.assumptions:
+        if all((name, text) in faults for name in targets):
+            raise UsageError(f"Bad precondition '{text}': {faults[targets[0], text].why}")
+    unusable = [entry for entry in entries if (entry.function, entry.value) in faults]
+    for entry in unusable:
+        if not (fault := faults[entry.function, entry.value]).is_stale:
+            raise UsageError(f"{file.place(entry.line)}: Bad precondition '{entry.value}': {fault.why}")
+    return assumed, unusable
+
+
+def _check_names(request: Request, unit: Unit, surroundings: Surroundings) -> None:
+    for name in sorted({*request.allow} - libc.HARMFUL):
+        hint = did_you_mean(name, libc.HARMFUL) or " The manual lists those that are."
+        raise UsageError(f"Cannot allow '{name}': it is not one of the calls that Ocelot stops.{hint}")
+    for name in request.stub:
+        if name in unit.definitions:
+            raise UsageError(
+                f"Cannot stub '{name}': it is defined in the same file. Move it to another, or let it run."
+            )
+        if name not in surroundings.stubs and name not in surroundings.allocators:
+            hint = did_you_mean(name, unit.externals) or " Leave it out."
+            raise UsageError(f"Cannot stub '{name}': the code under test calls no such function.{hint}")

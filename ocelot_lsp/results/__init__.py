@@ -1,0 +1,1 @@
+"""Turns a run's searches and tests into its report and its file of findings."""

@@ -1,0 +1,128 @@
+"""The report of one generation: each function's goals, and what else the user should know."""
+
+from collections.abc import Mapping, Sequence
+
+from ocelot_lsp.exploration.result import Explored
+from ocelot_lsp.frontend.goals import GoalKind
+from ocelot_lsp.frontend.unit import Function
+from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.harness.outcome import members
+from ocelot_lsp.output.markers import TestFile
+from ocelot_lsp.output.report import FunctionReport, GoalReport
+from ocelot_lsp.output.tests import MeasuredTest, Test
+from ocelot_lsp.output.written import tests_in
+from ocelot_lsp.preparation.criteria import pair_reports
+from ocelot_lsp.preparation.mutants import mutation_report
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.results.findings import KINDS
+from ocelot_lsp.results.invariant_report import model_report
+from ocelot_lsp.validation.new_tests import Delivered
+
+_WITHHELD = "no passing test reaches it, and none is added while a test of the function fails"
+
+
+def untested_report(function: Function, problem: str, wording: Wording) -> FunctionReport:
+    goals = (goal for goal in function.goals if goal.is_branch and not function.error)
+    reports = (GoalReport(goal.line, goal.kind.value, wording.goal(goal), "open", problem) for goal in goals)
+    return FunctionReport(function.name, goals=tuple(reports), problem=problem)
+
+
+def function_report(
+    explored: Explored,
+    file: TestFile,
+    kept: Sequence[MeasuredTest],
+    new: Sequence[Test],
+    wording: Wording,
+    *,
+    has_failures: bool,
+) -> FunctionReport:
+    """`kept` are the existing tests that pass. A function that `has_failures` was given no new ones."""
+    name = explored.plan.scene.function.name
+    tests, covered = [*kept, *new], explored.kept
+    for test in tests:
+        covered |= test.hits
+    reasons, invariants = explored.reasons(covered, wording), explored.plan.scene.invariants
+    for case in explored.cases if has_failures else ():
+        reasons |= dict.fromkeys(members(case.outcome.hits & ~covered), _WITHHELD)
+    goals = tuple(
+        GoalReport(
+            goal.line,
+            goal.kind.value,
+            wording.goal(goal),
+            "covered" if goal.id not in reasons else "unreachable" if explored.is_dead(goal.id) else "open",
+            reasons.get(goal.id, ""),
+            nearest=explored.remarks[goal.id].nearest if goal.id in reasons and goal.id in explored.remarks else "",
+        )
+        for goal in explored.plan.scene.function.goals
+        if goal.kind is not GoalKind.VECTOR and (goal.kind is not GoalKind.STATE or goal.id not in reasons)
+    )
+    goals += tuple(pair_reports(explored.plan.scene.function, covered, tests, reasons, wording))
+    if explored.paths:
+        from ocelot_lsp.results.path_report import path_goal
+
+        trails = {test.trail for test in tests if test.trail is not None}
+        goals += tuple(path_goal(path, explored.plan.scene.function, trails, wording) for path in explored.paths)
+    blocks = [block for block in file.blocks if block.function == name]
+    newest = next((block for block in blocks if not block.edited), blocks[0] if blocks else None)
+    return FunctionReport(
+        name,
+        sum(len(tests_in(block.body)) for block in blocks),
+        goals,
+        explored.evaluations,
+        round(explored.seconds, 3),
+        explored.stop.value,
+        problem="" if covered or has_failures else _why_none(explored, reasons[0]),
+        test_line=file.line_of(newest) if newest else None,
+        mutation=None if has_failures else mutation_report(explored.mutants, tests, wording),
+        model=None if invariants is None else model_report(invariants, explored.faults),
+        reused=explored.reused,
+        new_tests=len(new),
+    )
+
+
+def _why_none(explored: Explored, reason: str) -> str:
+    if 0 in explored.proofs:
+        return "no input satisfies the ranges and preconditions. Check that they can all hold."
+    if explored.plan.scene.assumption and 0 not in explored.spoiled and not explored.cases:
+        return f"none of {explored.evaluations:,} inputs satisfied the preconditions. Check that they can all hold."
+    if finding := next((each for each in explored.faults.findings if not each.verdict.doubt), None):
+        return f"it {KINDS[finding.fault][1]} on line {finding.line}, as with {finding.input}. Mend that first."
+    return f"{reason.replace('that reached it ', '')}. Ranges, preconditions or stubs may help."
+
+
+def _ends_program(test: Test) -> bool:
+    return test.signal is not None or test.exit_status is not None
+
+
+def left_out_notes(delivered: Delivered) -> list[str]:
+    return [f"{name} was left out: {why.removesuffix('.')}." for name, why in delivered.left_out.items()]
+
+
+def notes_for(
+    request: Request, explored: Mapping[str, Explored], delivered: Delivered, *, is_unsaved: bool
+) -> tuple[str, ...]:
+    notes = list(request.project.notes)
+    if is_unsaved:
+        notes.append(f"Save {request.project.source.name} before you build the tests: they are for its unsaved text.")
+    if request.allow:
+        notes.append(f"These calls were allowed to really happen: {', '.join(sorted({*request.allow}))}.")
+    if fatal := [name for name, tests in delivered.tests.items() if tests and all(map(_ends_program, tests))]:
+        notes.append(
+            f"No input was found on which {', '.join(fatal)} {'return' if fatal[1:] else 'returns'}:"
+            " each test expects an abort or an exit. Ranges, preconditions or stubs may help."
+        )
+    notes += left_out_notes(delivered)
+    notes += (
+        f"{name}: {each.cut_short.value}, so the same seed may give other tests."
+        for name, each in explored.items()
+        if each.cut_short
+    )
+    for name, each in explored.items():
+        notes += (f"{name}: {note[0].lower()}{note[1:]}" for note in each.notes)
+        if each.refuted:
+            line = each.plan.scene.function.goals[each.refuted[0]].line
+            notes.append(
+                f"{name}: internal error: a test reaches a branch on line {line} that was proved dead."
+                " The function's proofs were dropped. Please report this."
+            )
+    return tuple(notes)

@@ -1,0 +1,129 @@
+"""Which form of file a run writes to, and what tests in that form can see and do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import decode, encode
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.frontend.preprocess import preprocess, stand_in
+from ocelot_lsp.frontend.tokens import identifiers
+from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.inputs.stubs import Way
+from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.handwritten import Handwritten, is_handwritten
+from ocelot_lsp.output.inline import Inline
+from ocelot_lsp.output.markers import TestFile, parse_test_file
+from ocelot_lsp.output.placement import include_line
+from ocelot_lsp.output.validator import Trial
+from ocelot_lsp.preparation.tools import Tools
+from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.project.project import Project
+
+
+@dataclass(frozen=True)
+class Destination:
+    form: Form
+    old: bytes | None  # what the file held
+
+
+def trial_for(form: Form, recipe: Recipe, subject: Subject, tools: Tools) -> Trial:
+    return Trial(
+        form,
+        recipe,
+        check=tools.check,
+        others=tools.linker.others,
+        source=subject.file,
+        templates=tools.templates,
+        confinement=tools.confinement,
+        observer=tools.observer,
+    )
+
+
+def form_of(project: Project, path: Path, data: bytes | None) -> Form:
+    """`data` is what the file at `path` holds now."""
+    source, text = project.source, decode(data or b"")
+    if path.resolve() == source:
+        return Inline(project, data or b"")
+    if is_handwritten(text):
+        return Handwritten(project, path, text)
+    existing, include = parse_test_file(data, path), include_line(source, path)
+    if existing.pieces and include not in text:
+        raise OcelotError(f"{path} holds the tests of another source than {source.name}. Write to another file.")
+    return Form(project, path, existing, include)
+
+
+def as_seen_from(form: Form, subject: Subject, tools: Tools) -> Subject:
+    """In a hand-written file no macro may change the source, and unless it includes the source it sees only headers."""
+    if not isinstance(form, Handwritten):
+        return subject
+    unit, hidden = subject.unit, set()
+    if not form.include:
+        own = TestFile(tuple(piece for piece in form.existing.pieces if isinstance(piece, str)))
+        (folder := tools.scratch / "handwritten").mkdir()
+        copy, flags = stand_in(form.path, encode(own.text), folder), form.project.flags + form.flags + tools.check
+        seen = preprocess(form.project.compiler, flags, form.path, copy, tools.observer)
+        theirs = {name: seen.macros[name] for name in seen.live_macros}
+        hidden = {name for name, body in unit.preprocessed.macros.items() if theirs.get(name) != body}
+        hidden |= unit.names - identifiers(decode(b"\n".join(_code_lines(seen.text))))
+        hidden |= unit.variables.keys() - unit.exported
+    surroundings = replace(subject.surroundings, allocators=frozenset(), hidden=frozenset(hidden))
+    return replace(subject, surroundings=surroundings)
+
+
+def beyond_reach(form: Form, plans: Mapping[str, Plan]) -> dict[str, str]:
+    """Why each function that cannot be tested from this file cannot."""
+    problems = {}
+    source, file = form.project.source.name, form.path.name
+    for name, plan in plans.items() if isinstance(form, Handwritten) else ():
+        unit, stubs = plan.scene.unit, plan.scene.stubs
+        stubbed = next((stubs[external] for external in plan.scene.externals if external in stubs), None)
+        if not form.include and name not in unit.exported:
+            problems[name] = f"it is static, and {file} does not include {source}. Include it, or use a test file."
+        elif stubbed:
+            way = f"--allow {stubbed.name}" if stubbed.way is Way.REDIRECTED else "--link the file that defines it"
+            problems[name] = (
+                f"it needs a stub for {stubbed.name}, which would also change your own tests in {file}."
+                f" Use a test file of Ocelot's, or {way}."
+            )
+    return problems
+
+
+def _code_lines(preprocessed: bytes) -> list[bytes]:
+    """Line markers name files, which may be called as a function is."""
+    return [line for line in preprocessed.split(b"\n") if not line.startswith(b"#")]
+
+
+class Moved(Exception):
+    """The head of the inline tests would move the source's code, and with it each goal and each `__LINE__`."""
+
+    def __init__(self, old: bytes, draft: bytes, lines: int) -> None:
+        self.old = old
+        self.draft = draft  # the source with that head
+        self.lines = lines
+
+
+def stop_if_moved(form: Form, file: TestFile) -> None:
+    if isinstance(form, Inline):
+        draft, lines = form.moved_by(file)
+        if lines:
+            raise Moved(encode(form.existing.text), encode(draft), lines)
+
+
+class Drafted(Workspace):
+    """Shows the source with its new head, which reaches the real one only together with the tests."""
+
+    def __init__(self, workspace: Workspace, source: Path, moved: Moved) -> None:
+        self._workspace = workspace
+        self._source = source
+        self._moved = moved
+
+    def read(self, path: Path) -> bytes | None:
+        data = self._workspace.read(path)
+        return self._moved.draft if (path, data) == (self._source, self._moved.old) else data
+
+    def write(self, path: Path, old: bytes | None, new: bytes) -> bool:
+        is_draft = (path, old) == (self._source, self._moved.draft)
+        return self._workspace.write(path, self._moved.old if is_draft else old, new)

@@ -1,0 +1,148 @@
+"""The test file as a run is going to leave it, and the scratch builds that show what does not compile in it."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.frontend.tokens import identifiers
+from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.markers import Block, TestFile
+from ocelot_lsp.output.validator import Failure, Trial
+from ocelot_lsp.output.written import (
+    Definition,
+    case_names_in,
+    definitions_in,
+    tests_in,
+    with_empty_tests,
+    without_tests,
+)
+from ocelot_lsp.validation.destination import stop_if_moved
+
+Merge = Callable[[Sequence[Block], Sequence[str]], TestFile]  # given the blocks of tests, and the warnings to turn off
+_SILENCED = re.compile(r'#\s*pragma\s+GCC\s+diagnostic\s+ignored\s+"([^"]+)"')
+_UNDEFINED = re.compile(r"undefined (?:reference to `|symbol: )(\w+)")
+
+
+class Draft:
+    def __init__(self, form: Form, merge: Merge, trial: Trial, gone: Collection[str]) -> None:
+        """`gone` are the functions that have tests in the file, and that the source no longer defines."""
+        self.form = form
+        self.trial = trial
+        self.blocks = {block.name: block for block in form.existing.blocks if block.holds_tests}
+        self.broken: dict[str, str] = {}  # the tests and helpers that do not compile, and why
+        self._merge = merge
+        self._gone = gone
+        frame = "".join(block.body for block in form.existing.blocks if not block.holds_tests)
+        self._warnings = set(_SILENCED.findall(frame))  # the tests that stay may need these turned off
+        self._built = ""  # the text of which the trial has a plain build
+
+    @property
+    def file(self) -> TestFile:
+        return self._merge(list(self.blocks.values()), sorted(self._warnings))
+
+    @property
+    def changes_tests(self) -> bool:
+        old = {block.name: block.body for block in self.form.existing.blocks if block.holds_tests}
+        return old != {name: block.body for name, block in self.blocks.items()}
+
+    def blocks_of(self, function: str) -> list[Block]:
+        return [block for block in self.blocks.values() if block.function == function]
+
+    def tests(self, functions: Collection[str] | None = None) -> Iterator[tuple[Block, Definition]]:
+        for block in list(self.blocks.values()):
+            if functions is None or block.function in functions:
+                yield from ((block, test) for test in tests_in(block.body))
+
+    def rewrite(self, block: Block, body: str) -> None:
+        self.blocks[block.name] = block.with_body(body)
+
+    def remove(self, names: Collection[str]) -> None:
+        """Remove the named tests, except from an edited block."""
+        for block in reversed(list(self.blocks.values())):  # a later block may use the helpers of an earlier one
+            if not block.edited and any(test.name in names for test in tests_in(block.body)):
+                own = (piece for piece in self.form.existing.pieces if isinstance(piece, str))
+                others = (other.body for other in self.blocks.values() if other.name != block.name)
+                self.rewrite(block, without_tests(block.body, names, identifiers("".join([*own, *others]))))
+        self._forget_what_is_gone()
+
+    def scratch(self, bodies: Mapping[str, str] | None = None) -> TestFile:
+        """Return the file without what does not compile, and with other bodies for some of its blocks."""
+
+        def piece(each: str | Block) -> str | Block:
+            if isinstance(each, str) or not each.holds_tests:
+                return each
+            return replace(each, body=with_empty_tests((bodies or {}).get(each.name, each.body), self.broken))
+
+        file = self.file
+        return replace(file, pieces=tuple(map(piece, file.pieces)))
+
+    def build(self, new: Collection[str] = ()) -> None:
+        """Build all that compiles, and note the rest in `broken`. An error outside the tests is not for us to mend.
+
+        A warning that the user's flags make an error is turned off for the `new` tests and for the source.
+        """
+        self._forget_what_is_gone()
+        self._note_hopeless_tests()
+        stop_if_moved(self.form, self.file)
+        while (file := self.scratch()).text != self._built:
+            self._built, failure = "", self.trial.build(file)
+            if not failure:
+                self._built = file.text
+                continue
+            blamed = {name: why for name, why in self._blamed(failure, file) if name not in self.broken}
+            if not failure.warnings <= self._warnings and blamed.keys() <= {*new}:
+                self._warnings |= failure.warnings
+                stop_if_moved(self.form, self.file)
+            elif blamed:
+                self.broken |= blamed
+            else:
+                raise OcelotError(
+                    f"The test file would not build: {failure.complaint}. No file was changed; mend that first."
+                )
+
+    def build_instead(self, bodies: Mapping[str, str]) -> Failure | None:
+        """Build a copy that has other bodies for some of the blocks."""
+        self._built = ""
+        return self.trial.build(self.scratch(bodies), "-w")
+
+    def recorded_values(self, bodies: Mapping[str, str]) -> dict[int, set[str]]:
+        """Build and run a copy whose `bodies` record the values that their assertions do not expect."""
+        self._built = ""
+        cases = [case for body in bodies.values() for case in case_names_in(body)]
+        return self.trial.recorded_values(self.scratch(bodies), cases)
+
+    def audit(self, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
+        """Return the tests that fail under the sanitizers with the reason, and those that only leak."""
+        self._built = ""
+        return self.trial.audit(self.scratch(), tests)
+
+    def _forget_what_is_gone(self) -> None:
+        defined = {each.name for block in self.blocks.values() for each in definitions_in(block.body)}
+        self.broken = {name: why for name, why in self.broken.items() if name in defined}
+
+    def _note_hopeless_tests(self) -> None:
+        """For these the compiler would blame the lines that follow, or only the linker would object."""
+        for block, test in self.tests():
+            if not test.is_balanced:
+                self.broken[test.name] = "its brackets do not match"
+            elif block.function in self._gone and test.mentions(block.function):
+                self.broken[test.name] = f"the source no longer defines {block.function}"
+
+    def _blamed(self, failure: Failure, file: TestFile) -> Iterator[tuple[str, str]]:
+        for line, message in failure.errors.items():
+            block = file.block_at(line)
+            if not (block and block.holds_tests):
+                continue
+            offset = len("\n".join(block.body.split("\n")[: line - file.line_of(block)]))
+            culprit = next((each for each in reversed(definitions_in(block.body)) if each.start < offset), None)
+            if culprit and culprit.is_test:
+                yield culprit.name, message
+            elif culprit and culprit.is_helper:
+                tests = tests_in(block.body)
+                users = [test for test in tests if test.mentions(culprit.name)] or tests
+                yield from ((each.name, message) for each in (culprit, *users))
+        if missing := _UNDEFINED.search(failure.complaint):
+            yield from (
+                (test.name, f"nothing defines {missing[1]}") for _, test in self.tests() if test.mentions(missing[1])
+            )

@@ -1,0 +1,108 @@
+"""The goals that need no new test, since one that stays in the file covers them, or one of the project's own."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import encode, read
+from ocelot_lsp.harness.driver import probes_header
+from ocelot_lsp.harness.instrument import instrument
+from ocelot_lsp.harness.outcome import GoalSet
+from ocelot_lsp.harness.probed_program import (
+    FIRST_TEST_ROW,
+    PASSED_ROW,
+    REACHED_ROW,
+    Follower,
+    Marks,
+    beginning_of_test,
+)
+from ocelot_lsp.output.report import FailureReport
+from ocelot_lsp.output.written import Edit, case_names_in, edited
+from ocelot_lsp.preparation.tools import Tools
+from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.project.sources import has_main
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.validation.draft import Draft
+from ocelot_lsp.validation.new_tests import Delivery
+from ocelot_lsp.validation.user_program import UserProgram
+
+
+@dataclass(frozen=True)
+class Covered:
+    goals: dict[str, GoalSet] = field(default_factory=dict)
+    failures: list[FailureReport] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, function: str, goals: GoalSet) -> None:
+        self.goals[function] = self.goals.get(function, 0) | goals
+
+
+def by_kept_tests(
+    draft: Draft, kept: Collection[str], request: Request, delivery: Delivery, tools: Tools
+) -> dict[str, GoalSet]:
+    """Run the `kept` tests with probes in their functions, and return the goals of each test."""
+    tests = [(block, test) for block, test in draft.tests() if test.name in kept]
+    if not tests:
+        return {}
+    edits: dict[str, list[Edit]] = {}
+    for row, (block, test) in enumerate(tests, FIRST_TEST_ROW):
+        edits.setdefault(block.name, []).append(Edit(test.tokens[0].end, test.tokens[0].end, beginning_of_test(row)))
+    bodies = {name: edited(draft.blocks[name].body, own) for name, own in edits.items()}
+    names = {block.function: delivery.renaming.apply(block.function) for block, _ in tests}
+    recipe = delivery.recipe
+    follower = Follower(
+        draft.trial.copy(draft.scratch(bodies), as_one_unit=True),
+        list(names.values()),
+        confinement=tools.confinement,
+        flags=recipe.extra + draft.trial.flags,
+        criteria=request.criteria,
+        linker=tools.linker,
+        others=recipe.others,
+        templates=tools.templates,
+        observer=tools.observer,
+    )
+    cases = (case for body in bodies.values() for case in case_names_in(body))
+    marks = follower.marks([{"CK_RUN_CASE": case} for case in cases], FIRST_TEST_ROW + len(tests))
+    return {
+        test.name: marks.covered(names[block.function], row) for row, (block, test) in enumerate(tests, FIRST_TEST_ROW)
+    }
+
+
+def by_existing_tests(
+    targets: Collection[str], request: Request, subject: Subject, delivery: Delivery, tools: Tools
+) -> Covered:
+    """Each file with a `main` is a program, and the other files are part of every one."""
+    covered, files = Covered(), [_without_own_tests(file, request, delivery, tools) for file in request.existing]
+    programs = [file for file in files if has_main(read(file))]
+    if files and not programs:
+        raise OcelotError("None of the existing tests has a main. Also name the file that runs them.")
+    for main in programs:
+        program = UserProgram([main, *(file for file in files if file not in programs)], request, subject.unit, tools)
+        if not program.uses_source():
+            continue
+        tools.observer.progress(f"Running {main.name}", 0.2)
+        unit = program.unit(list(targets))
+        probed = instrument(unit, list(targets))
+        program.build(probes_header(probed, tools.templates) + probed.text, "follow.c")
+        marks = Marks(program.folder, unit, probed)
+        has_failed = program.run(marks.environment).status != 0
+        for name in targets:
+            passed = marks.covered(name, PASSED_ROW)
+            covered.add(name, passed)
+            if has_failed and marks.covered(name, REACHED_ROW) != passed:
+                covered.failures.append(
+                    FailureReport(name, main.name, None, "", (), f"a test of yours that runs {name} fails")
+                )
+    if count := sum(map(bool, covered.goals.values())):
+        covered.notes.append(f"Your existing tests reach {count} of the functions, and only what they miss was added.")
+    return covered
+
+
+def _without_own_tests(file: Path, request: Request, delivery: Delivery, tools: Tools) -> Path:
+    """The file that takes the new tests may be one of them, and Ocelot's tests in it are not the user's."""
+    if file != request.test_file.resolve():
+        return file
+    (copy := tools.scratch / "existing" / file.name).parent.mkdir()
+    copy.write_bytes(encode(delivery.without_own_tests().text))
+    return copy

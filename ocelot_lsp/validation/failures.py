@@ -1,0 +1,206 @@
+"""Existing tests that fail: which values have changed, how to tell the user, and how to accept the new ones."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+
+from ocelot_lsp.frontend.tokens import Token, identifiers
+from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.output.expected import Expectation, expectations_of, reporting, update_for
+from ocelot_lsp.output.markers import Block, TestFile
+from ocelot_lsp.output.report import ChangeReport, FailureReport
+from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.output.suite_runner import Verdict
+from ocelot_lsp.output.titles import outcome_of_literal
+from ocelot_lsp.output.written import (
+    Call,
+    Definition,
+    Edit,
+    calls_in,
+    edited,
+    registered_name,
+    registrations_in,
+    renamed,
+    shown,
+)
+from ocelot_lsp.validation.draft import Draft
+
+_MOST_CHANGES = 4  # in the message of one test; the report has them all
+_EARLY_EXIT = re.compile(r"Early exit with return value (-?\d+)")
+_ASSERTED = re.compile(r"Assertion '.*' failed", re.DOTALL)
+_LIMIT_OR_TYPE = re.compile(r"[A-Z_]+_(MIN|MAX|EPSILON)|NAN|INFINITY|NULL|true|false|const|(un)?signed|char|int|long")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One value of one test, with the edits to its block that accept it."""
+
+    report: ChangeReport
+    edits: tuple[Edit, ...]
+    outcomes: tuple[str, str] | None = None  # if it is the test's result: how a name states the old one and the new
+
+
+def calls_of(function: str) -> re.Pattern[str]:
+    """Match each name by which tests call a function: its own, the prefixed one, and those of the go-betweens."""
+    return re.compile(rf"(src_)?{re.escape(function)}(_with|_under_test)?(_\d+)?")
+
+
+def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -> dict[str, list[Change]]:
+    """Run the failing tests with assertions that record a wrong value and go on."""
+    unit, macros = speller.unit, speller.unit.preprocessed.macros
+
+    def is_constant(name: str) -> bool:
+        return name in macros or name.removeprefix("src_") in unit.enumerators or bool(_LIMIT_OR_TYPE.fullmatch(name))
+
+    tests = [(block, test) for block, test in draft.tests() if test.name in failing]
+    watched = [(block, test, each) for block, test in tests for each in expectations_of(test, is_constant)]
+    edits: dict[str, list[Edit]] = {}
+    for number, (block, _, expectation) in enumerate(watched):
+        edits.setdefault(block.name, []).append(reporting(block.body, expectation, number))
+    bodies = {name: edited(draft.blocks[name].body, own) for name, own in edits.items()}
+    recorded = draft.recorded_values(bodies) if bodies else {}
+
+    changes: dict[str, list[Change]] = {name: [] for name in failing}
+    for number, values in sorted(recorded.items()):
+        if len(values) == 1:  # an assertion in a loop may see several, and no one value would do
+            block, test, expectation = watched[number]
+            changes[test.name].append(_change(block, test, expectation, values.pop(), speller))
+    for block, test in tests:
+        changes[test.name] += _change_of_exit_status(block, failing[test.name])
+    return changes
+
+
+def _change(block: Block, test: Definition, expectation: Expectation, recorded: str, speller: Speller) -> Change:
+    is_result = _is_result(expectation.actual, test, block.function)
+    update = update_for(expectation, recorded, partial(_name_of, speller, block.function, expectation.old, is_result))
+    outcomes = (outcome_of_literal(expectation.old), outcome_of_literal(update.new)) if is_result else None
+    return Change(ChangeReport(expectation.expression, expectation.old, update.new), update.edits, outcomes)
+
+
+def _change_of_exit_status(block: Block, verdict: Verdict) -> Iterator[Change]:
+    """A test that returns also exits, with 0, and one whose assertion fails with 1. Neither is a new status."""
+    status = _EARLY_EXIT.search(verdict.message)
+    for call in registrations_in(block.body):
+        if status and call.name.text == "tcase_add_exit_test" and registered_name(call) == verdict.test:
+            expected, new = call.arguments[-1], int(status[1]) % 256
+            if new:
+                edit = Edit(expected[0].start, expected[-1].end, f"(signed char){new}" if new > 127 else str(new))
+                old = expected[-1].text
+                yield Change(
+                    ChangeReport("the exit status", old, str(new)), (edit,), (f"exits_with_{old}", f"exits_with_{new}")
+                )
+
+
+def _last_call(test: Definition, function: str) -> Call | None:
+    return next(reversed(calls_in(test.tokens, calls_of(function))), None)
+
+
+def _is_result(actual: Sequence[Token], test: Definition, function: str) -> bool:
+    """Say whether an expression is the test's last call of its function, or the variable that has its result."""
+    call = _last_call(test, function)
+    if not call:
+        return False
+    at = test.tokens.index(call.name)
+    holder = test.tokens[at - 2].text if test.tokens[at - 1].text == "=" else ""
+    return actual[-1].end == call.end or (actual[-1].text == holder and shown(actual[-2:-1]) in ("", ")"))
+
+
+def _name_of(speller: Speller, function: str, old: str, is_result: bool, value: int) -> str | None:
+    """Return an enumerator beside the old one, or the name by which the function returns this value."""
+    unit = speller.unit
+    nodes = [node for tree in unit.trees(unit.reach([function])) for node in tree.walk()]
+    result = [unit.functions[function].signature.result] if function in unit.functions else []
+    for ctype in (*result, *(node.type for node in nodes)):
+        if any(name == old for name, _ in ctype.enumerators):
+            return next((speller.renaming.apply(name) for name, number in ctype.enumerators if number == value), None)
+    if not (is_result and result):
+        return None
+    returned = (node for node in unit.functions[function].body.walk() if node.kind is Is.RETURN and node.children)
+    name = speller.name_of(value, [constant for node in returned for constant in _constants(node.children[0])])
+    return name and speller.renaming.apply(name)
+
+
+def _constants(value: Node) -> Iterator[Node]:
+    value = value.bare
+    if value.kind is Is.CONSTANT:
+        yield value
+    elif value.kind is Is.CHOICE:
+        for arm in value.children[1:]:
+            yield from _constants(arm)
+
+
+def accept(draft: Draft, changes: Mapping[str, Sequence[Change]]) -> None:
+    """Put the new values in place, and rename each test whose name states its old result."""
+    elsewhere = identifiers("".join(piece for piece in draft.form.existing.pieces if isinstance(piece, str)))
+    wanted = {
+        test.name: name
+        for block, test in draft.tests()
+        if test.name not in elsewhere and (name := _new_name(test.name, block.function, changes.get(test.name, ())))
+    }
+    taken, names = identifiers(draft.file.text) - wanted.keys(), {}
+    for old, name in wanted.items():
+        numbered = (f"{name}_{number}" for number in count(2))
+        names[old] = name if name not in taken else next(each for each in numbered if each not in taken)
+        taken.add(names[old])
+    for block in list(draft.blocks.values()):
+        own = (change for each, test in draft.tests() if each is block for change in changes.get(test.name, ()))
+        draft.rewrite(block, renamed(edited(block.body, [edit for change in own for edit in change.edits]), names))
+
+
+def _new_name(name: str, function: str, changes: Sequence[Change]) -> str:
+    stem = function.lstrip("_")
+    for old, new in (change.outcomes for change in changes if change.outcomes):
+        stated = re.fullmatch(rf"{re.escape(stem)}_{re.escape(old)}(_when_\w+)?(?:_\d+)?", name)
+        if old and stated:
+            condition = stated[1] or ""
+            return f"{stem}_{new}{condition}" if new else stem + (condition or "_runs")
+    return ""
+
+
+def failure_reports(
+    file: TestFile,
+    failing: Mapping[str, Verdict],
+    broken: Mapping[str, str],
+    changes: Mapping[str, Sequence[Change]],
+    tests: Collection[tuple[Block, Definition]],
+) -> Iterator[FailureReport]:
+    """`file` is the test file as it is left, and `tests` are its tests."""
+    for block, test in tests:
+        if test.name not in failing and test.name not in broken:
+            continue
+        call = _last_call(test, block.function)
+        called = f"{call.name.text}({', '.join(map(shown, call.arguments))})" if call else ""
+        own = tuple(change.report for change in changes.get(test.name, ()))
+        if test.name in broken:
+            message = f"it no longer compiles: {broken[test.name]}"
+        else:
+            message = _in_words(own, called, failing[test.name], block)
+        placed = file.find(block.name)
+        assert placed
+        first = test.tokens[0].start if test.tokens else test.start
+        line = file.line_of(placed) + 1 + block.body.count("\n", 0, block.body.rfind("START_TEST", 0, first + 1))
+        yield FailureReport(block.function, test.name, line, called, own, message)
+
+
+def _in_words(changes: Sequence[ChangeReport], call: str, verdict: Verdict, block: Block) -> str:
+    parts = [
+        f"{'' if change.expression == call else change.expression + ' '}was {change.old}, now {change.new}"
+        for change in changes[:_MOST_CHANGES]
+    ]
+    if len(changes) > _MOST_CHANGES:
+        parts.append(f"and {len(changes) - _MOST_CHANGES} more")
+    if parts or _ASSERTED.match(verdict.message):
+        return "; ".join(parts) or verdict.message
+    how = next((each for each in registrations_in(block.body) if registered_name(each) == verdict.test), None)
+    if how and how.name.text in ("tcase_add_exit_test", "tcase_add_test_raise_signal"):
+        was = f"ended with {shown(how.arguments[-1])}"
+    else:
+        was = "passed"
+    now = (
+        "it returns"
+        if re.search(r"return value 0$| returned$", verdict.message) and was != "passed"
+        else verdict.message
+    )
+    return f"it {was} before, and now: {now}"

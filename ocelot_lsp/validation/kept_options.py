@@ -1,0 +1,66 @@
+"""The tests that stay in the file share its prelude with the new ones, so a run has to keep what they rely on."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.output.block_options import Provisions, provisions_of
+from ocelot_lsp.output.markers import Block, TestFile
+from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.sandbox.system_calls import system_calls_of
+
+
+def staying(file: TestFile, request: Request) -> list[Block]:
+    """Return the blocks of tests that the run is not asked to replace."""
+
+    def is_replaced(block: Block) -> bool:
+        is_asked = not request.functions or block.function in request.functions
+        return request.replace and is_asked and not (block.edited or request.skeleton)
+
+    return [block for block in file.blocks if block.holds_tests and not is_replaced(block)]
+
+
+def with_provisions_of(blocks: Sequence[Block], request: Request) -> Request:
+    recorded = [provisions_of(block) for block in blocks]
+    linked = ((request.test_file.resolve().parent / name).resolve() for each in recorded for name in each.link)
+    return replace(
+        request,
+        standing_stubs=(*request.standing_stubs, *(name for each in recorded for name in each.stub)),
+        link=tuple(dict.fromkeys([*request.link, *(file for file in linked if file.is_file())])),
+    )
+
+
+def provisions_for(function: str, subject: Subject, request: Request, *, has_other_files: bool) -> Provisions:
+    """Another file may make any of the allowed calls, and `ocelot run` has to let those through."""
+    unit = subject.unit
+    reach = unit.reach([function])
+    used = set(unit.externals_of(reach))
+    linked = dict.fromkeys([*request.link, *subject.linkage.contributors]) if used or unit.weak & {*reach} else ()
+    calls_others = has_other_files and not all(unit.externals[name].system for name in used)
+    allowed = (name for name in set(request.allow) if name in used or (calls_others and system_calls_of([name])))
+    folder = request.test_file.resolve().parent
+    return Provisions(
+        stub=tuple(sorted(used & {*request.stub, *request.standing_stubs})),
+        link=tuple(os.path.relpath(file, folder) for file in linked),
+        allow=tuple(sorted(allowed)),
+    )
+
+
+def check_allowances(blocks: Sequence[Block], unit: Unit, request: Request) -> None:
+    """One macro stubs a call for the whole file, and tests that were written against the stub must never lose it."""
+    for block in blocks:
+        used = set(unit.externals_of(unit.reach([block.function])))
+        then, now = set(provisions_of(block).allow), used.intersection(request.allow)
+        for name in sorted(now - then):
+            raise UsageError(
+                f"Allowing '{name}' would let the existing tests of {block.function} in {request.test_file.name}"
+                " call it. Write them afresh with --replace, or write to another file."
+            )
+        for name in sorted(then - {*request.allow}):
+            raise UsageError(
+                f"The tests of {block.function} in {request.test_file.name} need the real '{name}'."
+                " Allow it again, write them afresh with --replace, or write to another file."
+            )

@@ -1,0 +1,253 @@
+"""The last loop: render the new tests into the draft, build and run it, and drop those that fail."""
+
+import re
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.scratch import scratch_prefix
+from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.compilation.build_commands import Recipe, root_pattern
+from ocelot_lsp.exploration.result import Explored
+from ocelot_lsp.frontend.c_text import indent_of
+from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.tokens import identifiers, tokenize
+from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.scope import Scene
+from ocelot_lsp.inputs.stub_set import named_not_called
+from ocelot_lsp.output.block_options import Provisions, with_provisions
+from ocelot_lsp.output.clashes import Claims, Renaming, renaming_for
+from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.handwritten import Handwritten
+from ocelot_lsp.output.markers import Block, TestFile, tcase_of
+from ocelot_lsp.output.merge import is_vacant
+from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter
+from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.output.tests import Test, write_tests
+from ocelot_lsp.output.validator import Trial
+from ocelot_lsp.output.written import beside, can_take_tests, tests_in, with_empty_tests, with_tests_of
+from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.validation.draft import Draft
+from ocelot_lsp.validation.kept_options import provisions_for
+
+_NO_BUILTINS = frozenset({"-fno-builtin", "-ffreestanding"})
+
+
+@dataclass(frozen=True)
+class Delivered:
+    tests: Mapping[str, list[Test]]  # the new ones, by function
+    left_out: Mapping[str, str]  # each test that did not build or pass, with its error
+
+
+class Delivery:
+    def __init__(
+        self,
+        request: Request,
+        subject: Subject,
+        form: Form,
+        recipe: Recipe,
+        claims: Claims,
+        templates: Templates,
+    ) -> None:
+        unit, source = subject.unit, request.project.source
+        self._request = request
+        self._subject = subject
+        self._form = form
+        self._existing = existing = form.existing
+        self.recipe = recipe
+        self._templates = templates
+        self._has_other_files = bool(recipe.others)
+        helpers = (
+            "".join(templates.render("helpers.c.j2", kind=kind) for kind in HELPERS)
+            if unit.preprocessed.own_macros
+            else ""
+        )
+        self.renaming = renaming_for(
+            unit, claims, named_not_called(unit, subject.surroundings.redirected), set(tokenize(helpers))
+        )
+        surroundings = subject.surroundings
+        if isinstance(form, Handwritten):  # no macro may change what the user's own tests see
+            self.renaming, surroundings = Renaming({}, {}, frozenset()), replace(surroundings, stubs={}, unexpected=())
+        self.wording = Wording(unit.preprocessed, source, subject.text)
+        self.speller = Speller(unit, self.wording, self.renaming, claims, surroundings.hidden)
+        roots = [*subject.roots, *(each.name for module in subject.modules.values() for each in module.operations)]
+        roots += (each.symbol for each in surroundings.routines)
+        self._prelude = PreludeWriter(
+            unit,
+            surroundings,
+            self.renaming,
+            templates,
+            unit.reach(roots),
+            form.include,
+            form.heading(recipe),
+            b"NDEBUG" in subject.text,
+        )
+        self.gone = {
+            block.function for block in existing.blocks if block.holds_tests and block.function not in unit.definitions
+        }
+
+    def draft(self, trial: Trial) -> Draft:
+        return Draft(self._form, self._merged, trial, self.gone)
+
+    def without_own_tests(self) -> TestFile:
+        """Return the file with none of the tests that Ocelot wrote and the user has left unedited."""
+        blocks = [block for block in self._existing.blocks if block.holds_tests]
+        names = {test.name for block in blocks if not block.edited for test in tests_in(block.body)}
+        return self._merged([block.with_body(with_empty_tests(block.body, names)) for block in blocks], [])
+
+    def as_written(self, explored: Explored) -> dict[str, Test]:
+        """Return the search's tests by their code, so that an existing test can be recognised as one of them."""
+        found: dict[str, Test] = {}
+        for case in explored.cases:
+            (test,) = self._tests(replace(explored, cases=(case,)), set())
+            for each in test, _excused(test):
+                text = self._templates.render_suite("tests", name="", tcase="tcase", tests=[each], preamble=[])
+                found |= {written.code: test for written in tests_in(text)}
+        return found
+
+    def deliver(self, explored: Mapping[str, Explored], draft: Draft) -> Delivered:
+        """Add a test for each case of `explored` to the draft, if it builds and passes there."""
+        before, taken = dict(draft.blocks), identifiers(draft.file.text)
+        tests = {name: self._tests(each, taken) for name, each in explored.items()}
+        places = {name: self._place_for(name, draft) for name in explored}
+        left_out = self._with_own_paths(tests)
+        tests = {name: [test for test in listed if test.name not in left_out] for name, listed in tests.items()}
+        unaudited = {
+            name for name, each in explored.items() if any(case.is_intricate or case.calls for case in each.cases)
+        }
+        unrepeated = {name for name in explored if self._may_see_addresses(name)}
+        while True:
+            draft.blocks = dict(before)
+            blocks = {places[name]: name for name in tests if tests[name]}
+            for block, name in blocks.items():
+                self._add(tests[name], explored[name], block, draft)
+            if not blocks and (self._form.expects_failure or not before):
+                return Delivered(tests, left_out)
+            new = {test.name for listed in tests.values() for test in listed}
+            draft.build(new)
+            bad, leaking = {name: why for name, why in draft.broken.items() if name in new}, set[str]()
+            if bad.keys() == new and bad and not before:
+                raise OcelotError(
+                    f"The tests do not build: {min(bad.values())}. No file was changed. Please report this."
+                )
+            if not bad:
+                bad = draft.trial.unexpected(_names(blocks, tests, tests))
+                if not self._form.expects_failure:
+                    bad = draft.trial.unsteady(_names(blocks, tests, unrepeated)) | bad
+                    if doubtful := _names(blocks, tests, unaudited):
+                        failing, leaking = draft.audit(doubtful)
+                        bad = failing | bad
+                    unrepeated, unaudited = set(), set()
+            if not (bad or leaking):
+                return Delivered(tests, left_out)
+            left_out |= bad
+            tests = {
+                name: [_excused(test) if test.name in leaking else test for test in listed if test.name not in bad]
+                for name, listed in tests.items()
+            }
+
+    def _with_own_paths(self, tests: Mapping[str, list[Test]]) -> dict[str, str]:
+        """Return the tests that hold the path of this checkout or of a scratch folder, each with the reason."""
+        own = re.compile(rf"{root_pattern(self._request.project.root).pattern}|{re.escape(scratch_prefix())}")
+        return {
+            test.name: "it would hold a path of this machine"
+            for listed in tests.values()
+            for test in listed
+            if own.search("".join([*test.declarations, *test.statements, *test.body]))
+        }
+
+    def _place_for(self, function: str, draft: Draft) -> str:
+        """Return the block for new tests: the function's last if that is unedited, and else a new one below it."""
+        blocks = [block for block in draft.blocks_of(function) if not is_vacant(block)]
+        if not blocks:
+            return function
+        if not (self._request.line or blocks[-1].edited) and can_take_tests(blocks[-1].body):
+            return blocks[-1].name
+        return next(name for number in count(2) if (name := f"{function}-{number}") not in draft.blocks)
+
+    def _add(self, tests: list[Test], explored: Explored, block: str, draft: Draft) -> None:
+        function, file = explored.plan.scene.function.name, self._existing
+        text = beside(self._body(block, explored, tests), [each.body for each in draft.blocks_of(function)])
+        if (old := draft.blocks.get(block)) and not is_vacant(old):
+            styled = replace(file, indent=indent_of(old.body)).in_own_style(text)
+            draft.rewrite(old, with_tests_of(old.body, styled))
+        else:
+            draft.blocks[block] = file.new_block(block, self._provisions_for(function).line + text)
+
+    def record_provisions(self, functions: Container[str], draft: Draft) -> None:
+        """The tests that stay now rely on this run's stubs and linked files too."""
+        for block in list(draft.blocks.values()):
+            if block.function in functions and not is_vacant(block):
+                provisions = self._provisions_for(block.function)
+                draft.blocks[block.name] = with_provisions(block, provisions, self._existing.newline)
+
+    def _provisions_for(self, function: str) -> Provisions:
+        return provisions_for(function, self._subject, self._request, has_other_files=self._has_other_files)
+
+    def _may_see_addresses(self, function: str) -> bool:
+        """Whether it makes a number of an address, or calls into another file, which may."""
+        unit = self._subject.unit
+        reach = unit.reach([function])
+        if self._has_other_files and not all(unit.externals[name].system for name in unit.externals_of(reach)):
+            return True
+        numbers = (node for tree in unit.trees(reach) for node in tree.walk() if node.type.kind is Kind.INTEGER)
+        return any(
+            (node.kind is Is.CAST or (node.kind is Is.BINARY and node.name == "-")) and node.children[0].type.is_address
+            for node in numbers
+        )
+
+    def _merged(self, blocks: Sequence[Block], warnings: Sequence[str]) -> TestFile:
+        return self._form.merged(blocks, partial(self._prelude.prelude, warnings=warnings), self._templates)
+
+    def _go_between(self, scene: Scene) -> tuple[str, str]:
+        """The name that tests call the target by, and the C that defines it if it is not the target's own."""
+        name, result, render = scene.function.name, scene.function.signature.result, self._templates.render
+        if scene.takes_va_list:
+            listed = ", ".join(ctype.decayed().declare(parameter) for parameter, ctype in scene.parameters)
+            head = result.declare(f"{name}_with({listed}, ...)")
+            names = [parameter for parameter, _ in scene.parameters]
+            variable = result.qualified(const=False).declare("its_result") if result.size else ""
+            return f"{name}_with", render(
+                "helpers.c.j2", kind="variadic", name=name, head=head, names=names, result=variable
+            )
+        is_builtin = libc.defines(name) and name not in self.renaming.names
+        if is_builtin and _NO_BUILTINS.isdisjoint(self._request.project.flags.words()):
+            return f"{name}_under_test", render("helpers.c.j2", kind="pointer", name=name)
+        return name, ""
+
+    def _tests(self, explored: Explored, taken: set[str]) -> list[Test]:
+        scene, skeleton = explored.plan.scene, self._request.skeleton
+        callee, _ = self._go_between(scene)
+        return write_tests(explored.cases, scene, self.speller, callee=callee, skeleton=skeleton, taken=taken)
+
+    def _body(self, block: str, explored: Explored, tests: list[Test]) -> str:
+        function = explored.plan.scene.function.name
+        used = {
+            token
+            for test in tests
+            for line in (*test.declarations, *test.statements, *test.body)
+            for token in tokenize(line)
+        }
+        stubs = [stub for stub in explored.plan.callbacks.stubs if stub.function in used or stub.state in used]
+        preamble = [self._templates.render("helpers.c.j2", kind="stub", stub=stub) for stub in stubs]
+        callee, definition = self._go_between(explored.plan.scene)
+        preamble += [definition] if definition and callee in used else []
+        preamble = [self.renaming.apply(text).strip("\n") for text in preamble]
+        if function in self._subject.surroundings.hidden:
+            preamble.insert(0, f"{explored.plan.scene.function.signature.type.declare(function)};")
+        text = self._templates.render_suite("tests", name=block, tcase=tcase_of(block), tests=tests, preamble=preamble)
+        return f"{text}\n"
+
+
+def _names(blocks: Mapping[str, str], tests: Mapping[str, list[Test]], among: Container[str]) -> dict[str, list[str]]:
+    """The names of the tests of some functions, by block."""
+    return {block: [test.name for test in tests[name]] for block, name in blocks.items() if name in among}
+
+
+def _excused(test: Test) -> Test:
+    return replace(test, statements=[*test.statements, f"{KEEPS_MEMORY} = 1;"])

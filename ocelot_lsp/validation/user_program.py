@@ -1,0 +1,86 @@
+"""A program of the user's own, such as their tests, built with a probed copy of the source."""
+
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import decode, read
+from ocelot_lsp.base.process import Finished, run
+from ocelot_lsp.compilation.options import AS_PREPROCESSED
+from ocelot_lsp.frontend.parse import parse
+from ocelot_lsp.frontend.preprocess import preprocess
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.harness.driver import RUNTIME
+from ocelot_lsp.preparation.tools import Tools
+from ocelot_lsp.project.environment import library_path
+from ocelot_lsp.project.flags import SECTIONS, Flags
+from ocelot_lsp.request.request import Request
+from ocelot_lsp.sandbox.sandbox import Sandbox
+
+_SECONDS = 120
+
+
+class UserProgram:
+    """One of its files includes the source, or else they are linked with it."""
+
+    def __init__(self, files: Sequence[Path], request: Request, source: Unit, tools: Tools) -> None:
+        """The first file has the `main`."""
+        self._request = request
+        self._project = project = request.project
+        self._source = source
+        self._tools = tools
+        self.name = files[0].name
+        self.folder = Path(tempfile.mkdtemp(dir=tools.scratch))
+        near = (project.source.parent, request.test_file.parent)
+        self._flags = Flags(tuple(("-iquote", str(folder)) for folder in near)) + tools.check
+        including = re.compile(rf'(?m)^\s*#\s*include\s*"(.*/)?{re.escape(project.source.name)}"')
+        self._includer = next((file for file in files if including.search(decode(read(file)))), None)
+        self._plain = [file for file in files if file != self._includer]
+        self._has_made_up_arguments = any(b"ocelot:begin" in read(file) for file in files)
+
+    def _objects(self) -> list[Path]:
+        return self._tools.linker.others.objects(self._plain, self._flags.compiling.words(), keep_main=True)
+
+    def uses_source(self) -> bool:
+        if self._includer:
+            return True
+        program: list[str | Path] = [*self._objects(), *self._flags.linking.words()]
+        missing = self._tools.linker.completing(program, self._request.link, self._source.exported).missing
+        return not missing.isdisjoint(self._source.exported)
+
+    def unit(self, functions: Sequence[str]) -> Unit:
+        """That holds the source's functions."""
+        if not (file := self._includer):
+            return self._source
+        flags, observer = self._project.flags_for(file) + self._flags, self._tools.observer
+        return parse(
+            partial(preprocess, self._project.compiler, flags, file, file, observer), flags, functions, observer
+        )
+
+    def build(self, probed: bytes, runtime: str) -> None:
+        """`probed` is the text of `unit` with probes, which the `runtime` file defines."""
+        project, linker = self._project, self._tools.linker
+        (self.folder / "probed.c").write_bytes(probed)
+        own = [] if self._includer else ["-Dmain=ocelot_source_main"]
+        command = [*project.compiler.command, "-c", *SECTIONS, *project.flags.ours.preprocessed.words(), *own]
+        result = run([*command, *AS_PREPROCESSED, "probed.c"], cwd=self.folder, observer=self._tools.observer)
+        if result.status:
+            raise OcelotError(f"Cannot compile {self.name}: {result.complaint}. Mend that first.")
+        program: list[str | Path] = [self.folder / "probed.o", *self._objects(), "-w", RUNTIME / runtime]
+        if self._has_made_up_arguments:
+            program.append(self._tools.confinement.support().object)
+        libraries = self._flags.linking.words()
+        others = linker.completing([*program, *libraries], self._request.link).files
+        if (result := linker.link([*program, *linker.objects(others), *libraries], self.folder / "main")).status:
+            raise OcelotError(f"Cannot link {self.name}: {result.complaint}. It needs a main, and perhaps --link.")
+
+    def run(self, environment: Mapping[str, str]) -> Finished:
+        """The user's own code runs as they would run it. It is confined if it holds tests that Ocelot wrote."""
+        program, observer = self.folder / "main", self._tools.observer
+        if self._has_made_up_arguments:
+            return Sandbox(self._tools.confinement, self.folder).run(program, environment, observer, _SECONDS)
+        env = {**library_path(self._project.flags), **environment}
+        return run([program], cwd=self.folder, env=env, observer=observer, seconds=_SECONDS)

@@ -20,13 +20,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpus import MANIFEST
-from judge import Subject, Verdict, find_subjects, judge
+from judge import UnitUnderTest, Verdict, find_subjects, judge
 from libfuzzer_peer import harness
 from measuring import family, megabytes
 
 from ocelot_lsp import Observer
 from ocelot_lsp.exploration.strategies import strategy_named
-from ocelot_lsp.pipeline.search_build import rig_for
+from ocelot_lsp.pipeline.search_build import search_build_for
 from ocelot_lsp.request.options import request_to_search
 
 PEER = str(Path(__file__).with_name("libfuzzer_peer.py").absolute())
@@ -49,7 +49,7 @@ def is_generator(process: int) -> bool:
     return False
 
 
-def measured(subject: Subject, options: argparse.Namespace, scratch: str) -> tuple[Verdict, float]:
+def measured(subject: UnitUnderTest, options: argparse.Namespace, scratch: str) -> tuple[Verdict, float]:
     """The judge's verdict, and the generator's peak in MB."""
     done, peak = threading.Event(), [0]
 
@@ -58,22 +58,22 @@ def measured(subject: Subject, options: argparse.Namespace, scratch: str) -> tup
             if any(map(is_generator, members := family(os.getpid())[1:])):
                 peak[0] = max(peak[0], megabytes(members))
 
-    (watcher := threading.Thread(target=watch)).start()
+    (getter := threading.Thread(target=watch)).start()
     os.environ["XDG_CACHE_HOME"] = f"{scratch}/sampled-cache"
     try:
         return judge(subject, options, Path(tempfile.mkdtemp(dir=scratch))), peak[0]
     finally:
         os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
         done.set()
-        watcher.join()
+        getter.join()
 
 
 def calls_a_second(scratch: str) -> tuple[float, float]:
     """Ocelot's and libFuzzer's."""
     (source := Path(scratch, "small.c")).write_text(SMALL)
     with (
-        rig_for(request_to_search(source, ["triangle"]), Observer()) as rig,
-        rig.search("triangle", seed=1, evaluations=10**9) as context,
+        search_build_for(request_to_search(source, ["triangle"]), Observer()) as search_build,
+        search_build.search("triangle", seed=1, evaluations=10**9) as context,
     ):
         strategy_named("climber")(context)
         calls, started = context.runner.evaluations, time.perf_counter()

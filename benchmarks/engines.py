@@ -17,7 +17,7 @@ from judge import find_subjects
 
 from ocelot_lsp import Observer
 from ocelot_lsp.exploration.strategies import strategy_named
-from ocelot_lsp.pipeline.search_build import rig_for
+from ocelot_lsp.pipeline.search_build import search_build_for
 from ocelot_lsp.request.options import request_to_search
 
 WORK = 1500
@@ -44,10 +44,12 @@ def main() -> None:
     options, rows = parser.parse_args(), defaultdict(list)
     for subject in find_subjects(options):
         request = request_to_search(subject.file, [subject.function], flags=subject.flags)
-        with rig_for(request, Observer()) as rig:
+        with search_build_for(request, Observer()) as search_build:
             for title, (strategy, settings) in SCHEDULES.items():
                 tuned = replace(request, tuning=request.tuning.changed({"reasoning": WORK, **settings}, title))
-                with replace(rig, request=tuned).search(subject.function, seed=options.seed, evaluations=10**9) as run:
+                with replace(search_build, request=tuned).search(
+                    subject.function, seed=options.seed, evaluations=10**9
+                ) as run:
                     started, archive = time.perf_counter(), run.archive
                     strategy_named(strategy)(run)
                     counts = archive.covered.bit_count(), len(archive.proofs), archive.open.bit_count()

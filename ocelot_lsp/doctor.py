@@ -1,4 +1,4 @@
-"""`ocelot doctor`: tries each thing that a generation needs, and says how to mend what fails."""
+"""`ocelot doctor`: tries each thing that a generation needs, and says how to fix what fails."""
 
 import platform
 import shutil
@@ -22,7 +22,7 @@ from ocelot_lsp.project.toolchain import check_flags, host_compiler
 from ocelot_lsp.request.request import DEFAULT_STRATEGY, Request
 from ocelot_lsp.sandbox.support import build_support
 
-_MOST_SOURCES = 8  # of a folder, that are compiled with their flags
+_MAX_SOURCES = 8  # of a folder, that are compiled with their flags
 _SECONDS = 60
 _WHERE_FLAGS_GO = f"Have your build write a compile_commands.json, or add `flags` to {FILE_NAME}."
 
@@ -115,7 +115,7 @@ class _Checkup:
         return "AddressSanitizer and UBSan build and run"
 
     def _check(self) -> str:
-        advice = "Reinstall Check (on Debian: apt install --reinstall check), or mend PKG_CONFIG_PATH."
+        advice = "Reinstall Check (on Debian: apt install --reinstall check), or fix PKG_CONFIG_PATH."
         self._try("check", check_flags(), advice, "Add the folder of libcheck.so to LD_LIBRARY_PATH.")
         return f"version {run(['pkg-config', '--modversion', 'check']).output.decode(errors='replace').strip()}"
 
@@ -123,7 +123,7 @@ class _Checkup:
         database = self._project.database
         built = {command.file for command in database.commands} if database else set()
         sources = [source for source in self._sources if source in built] or self._sources
-        tried = sources[:: -(-len(sources) // _MOST_SOURCES) or 1]
+        tried = sources[:: -(-len(sources) // _MAX_SOURCES) or 1]
         for source in tried:
             project = open_project(source, self._given, trusted=True)
             command = [*project.compiler.command, *project.flags.ours.compiling.words(), "-w", "-fsyntax-only"]

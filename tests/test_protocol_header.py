@@ -2,11 +2,11 @@
 
 import pytest
 
-from ocelot_lsp.harness.outcome import Ending
+from ocelot_lsp.harness.outcome import ExitKind
 from ocelot_lsp.harness.shared import protocol
-from ocelot_lsp.inputs.slots import Aim, Domain, Home, Oddness, Role, Store
+from ocelot_lsp.inputs.slots import Aim, Complexity, Domain, Home, Role, Store
 
-PREFIXES = {Domain: "", Role: "", Oddness: "", Ending: "", Store: "STORE_", Aim: "AIM_", Home: "HOME_"}
+PREFIXES = {Domain: "", Role: "", Complexity: "", ExitKind: "", Store: "STORE_", Aim: "AIM_", Home: "HOME_"}
 
 
 @pytest.mark.parametrize("enum", PREFIXES)

@@ -280,7 +280,7 @@ def test_a_template_can_override_one_block(write):
 
 
 def test_a_broken_template_is_named(write):
-    with pytest.raises(OcelotError, match=r"mine\.j2:1: .*Mend the template"):
+    with pytest.raises(OcelotError, match=r"mine\.j2:1: .*Fix the template"):
         generate(write("one.c", "int one(void) { return 1; }"), template=write("mine.j2", "{% if %}"))
 
 

@@ -20,7 +20,7 @@ Key = Sequence[str | bytes]
 LIMIT_VARIABLE, _DEFAULT_MEGABYTES = "OCELOT_CACHE_MB", 1024
 _TRIMS = 32  # on average, while as many bytes are stored as the limit
 _BLOCK = 4096  # the least that a file takes on a disk
-_MOST_WAITING = 60  # seconds, for another run that is making the same
+_MAX_WAITING = 60  # seconds, for another run that is making the same
 _PACKAGE = Path(__file__).parents[1]
 _OWN_SUFFIXES = (".py", ".c", ".h", ".j2")
 
@@ -122,7 +122,7 @@ def _alone(key: Key) -> Iterator[None]:
     path, lock = cache_folder() / f"{digest(*key)}.lock", None
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        lock, deadline = os.open(path, os.O_CREAT | os.O_WRONLY, 0o600), time.monotonic() + _MOST_WAITING
+        lock, deadline = os.open(path, os.O_CREAT | os.O_WRONLY, 0o600), time.monotonic() + _MAX_WAITING
         while time.monotonic() < deadline:
             with suppress(BlockingIOError):
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

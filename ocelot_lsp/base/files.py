@@ -77,4 +77,4 @@ def remove_if_unchanged(path: Path, old: bytes | None) -> bool:
 
 
 def _unwritable(path: Path, why: str) -> OcelotError:
-    return OcelotError(f"Cannot write {path}: {why}. Choose another place, or mend that one.")
+    return OcelotError(f"Cannot write {path}: {why}. Choose another place, or fix that one.")

@@ -39,7 +39,7 @@ class Templates:
             return self.render(_CUSTOM, part=part, **values)
         except Exception as error:  # a template can raise whatever its expressions do
             line = f":{error.lineno}" if hasattr(error, "lineno") else ""
-            raise OcelotError(f"{self._custom}{line}: {error}. Mend the template, or do without it.") from None
+            raise OcelotError(f"{self._custom}{line}: {error}. Fix the template, or do without it.") from None
 
 
 def _environment(extra: dict[str, str]) -> "Environment":

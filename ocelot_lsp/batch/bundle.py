@@ -21,7 +21,7 @@ from ocelot_lsp.project.flags import Flags, is_c_file
 from ocelot_lsp.project.project import is_of_the_machine
 from ocelot_lsp.project.toolchain import Compiler, check_flags
 from ocelot_lsp.request.request import Request
-from ocelot_lsp.validation.kept_options import with_provisions_of
+from ocelot_lsp.validation.kept_options import with_block_options_of
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def bundle_for(requests: Sequence[Request], observer: Observer) -> Bundle:
 def _compiled(request: Request, check: Flags) -> Iterator[tuple[Compiler, Flags, Path]]:
     project, text = request.project, decode(Workspace().read(request.test_file) or b"")
     with suppress(OcelotError):  # the task will say what is wrong with the markers
-        request = with_provisions_of(split_blocks(text, request.test_file).blocks, request)
+        request = with_block_options_of(split_blocks(text, request.test_file).blocks, request)
     yield project.compiler, project.flags, project.source
     for file in (*request.link, *(Path(flag[0]) for flag in project.flags.items if is_c_file(flag))):
         yield project.compiler, project.flags_for(file), file

@@ -21,7 +21,7 @@ from ocelot_lsp.batch.machine import difference, facts_of
 from ocelot_lsp.batch.mirror import Done, Mirror, for_travel, written_by
 
 _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER, _POLL_SECONDS = 10, 60, 0.25
-_MOST_LOSSES = 3  # of workers under one task, which may be what kills them
+_MAX_LOSSES = 3  # of workers under one task, which may be what kills them
 
 
 def run_on_cluster(
@@ -138,13 +138,13 @@ class _Dispatch(Generic[T]):
 
     def _again(self, index: int, why: str) -> Generator[tuple[int, OcelotError], None, None]:
         self._losses[index] += 1
-        if self._losses[index] < _MOST_LOSSES:
+        if self._losses[index] < _MAX_LOSSES:
             self._waiting.appendleft(index)
         else:
             name = self._tasks[index].request.project.source.name
             yield (
                 index,
-                OcelotError(f"{name} failed {_MOST_LOSSES} times on the cluster: {why}. Try it on this machine."),
+                OcelotError(f"{name} failed {_MAX_LOSSES} times on the cluster: {why}. Try it on this machine."),
             )
 
     def _check_hope(self) -> None:

@@ -14,42 +14,42 @@ from typing import Any
 
 from ocelot_lsp.base.cache import digest, fetch, own_version, store
 from ocelot_lsp.compilation.linker import Linker
-from ocelot_lsp.exploration.result import Explored
+from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.exploration.strategies import is_built_in
 from ocelot_lsp.frontend.goals import Goal
 from ocelot_lsp.frontend.outline import Outline, outline_of
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of
 from ocelot_lsp.project.environment import build_environment, resource_limits
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.suite.findings import Finding
 
-Result = Explored | str  # or why the function has no tests
+Result = SearchResult | str  # or why the function has no tests
 
 
-class Memory:
-    def __init__(self, request: Request, subject: Subject, linker: Linker) -> None:
+class SearchCache:
+    def __init__(self, request: Request, under_test: UnitUnderTest, linker: Linker) -> None:
         self._request = request
-        self._unit = unit = subject.unit
+        self._unit = unit = under_test.unit
         self._linker = linker
-        self._files = (*linker.flagged_files, *subject.linkage.files)
+        self._files = (*linker.flagged_files, *under_test.linkage.files)
         self._nodes = cache(lambda name: [node for tree in unit.trees([name]) for node in tree.walk()])
         self._keys: dict[str, list[str]] = {}
 
-    def recall(self, plan: Plan, kept: GoalSet) -> Explored | None:
-        """This comes before `remember`."""
+    def load(self, plan: Plan, kept: GoalSet) -> SearchResult | None:
+        """This comes before `store`."""
         if not is_built_in(self._request.strategy):
             return None
-        key = self._keys[plan.scene.function.name] = self._key(plan, kept)
+        key = self._keys[plan.scope.function.name] = self._key(plan, kept)
         data = fetch(key) if self._request.reuse else None
         if data is None:
             return None
         finders: dict[str, Callable[..., object]] = {
             _plan.__name__: lambda: plan,
-            _goal.__name__: plan.scene.function.goals.__getitem__,
+            _goal.__name__: plan.scope.function.goals.__getitem__,
             _node.__name__: lambda name, at: self._nodes(name)[at],
             _finding.__name__: lambda name, fields: Finding(**fields | {"line": fields["line"] + self._line_of(name)}),
         }
@@ -58,19 +58,19 @@ class Memory:
             def find_class(self, module: str, name: str) -> Any:
                 return finders[name] if module == __name__ else super().find_class(module, name)
 
-        result: Explored = Unpickler(io.BytesIO(zlib.decompress(data))).load()
+        result: SearchResult = Unpickler(io.BytesIO(zlib.decompress(data))).load()
         return replace(result, reused=True)
 
-    def remember(self, plan: Plan, result: Result) -> None:
+    def store(self, plan: Plan, result: Result) -> None:
         """A search that failed or was cut short is not kept, since the machine may have been the cause."""
-        if isinstance(result, str) or result.cut_short or not (key := self._keys.get(plan.scene.function.name)):
+        if isinstance(result, str) or result.cut_short or not (key := self._keys.get(plan.scope.function.name)):
             return
-        reach = self._unit.reach(plan.scene.roots)
+        reach = self._unit.reach(plan.scope.roots)
         places = {node: (name, at) for name in reach for at, node in enumerate(self._nodes(name))}
 
         def finding(each: Finding) -> tuple[object, ...]:
             around = (name for name in reach if self._line_of(name) <= each.line <= self._line_of(name, 1))
-            name = next(around, plan.scene.function.name)
+            name = next(around, plan.scope.function.name)
             return _finding, (name, vars(each) | {"line": each.line - self._line_of(name)})
 
         pickler = pickle.Pickler(stream := io.BytesIO())
@@ -90,26 +90,26 @@ class Memory:
         return self._unit.preprocessed.line_of(self._unit.extents[name][side])
 
     def _key(self, plan: Plan, kept: GoalSet) -> list[str]:
-        scene, function, makers = plan.scene, plan.scene.function, plan.layout.makers
-        roots = [*scene.roots, *(routine.symbol for maker in makers for routine in maker.routines)]
-        surroundings = (
+        scope, function, producers = plan.scope, plan.scope.function, plan.layout.producers
+        roots = [*scope.roots, *(routine.symbol for producer in producers for routine in producer.routines)]
+        stub_set = (
             [
                 (name, stub.way, stub.returns, stub.sets_errno)
-                for name in scene.externals
-                if (stub := scene.stubs.get(name))
+                for name in scope.externals
+                if (stub := scope.stubs.get(name))
             ],
-            sorted(scene.surroundings.allocators.intersection(scene.externals)),
-            sorted(scene.surroundings.hidden),
-            [ctype.identity for ctype in scene.variadic_types],
+            sorted(scope.stub_set.allocators.intersection(scope.externals)),
+            sorted(scope.stub_set.hidden),
+            [ctype.identity for ctype in scope.variadic_types],
         )
         aims = (
-            scene.ranges,
-            scene.invariants,
+            scope.ranges,
+            scope.invariants,
             len(function.goals),
             len(function.mutants),
             hex(kept),
         )
-        return [self._common, repr((roots, surroundings, aims)), *self._code_behind(roots)]
+        return [self._common, repr((roots, stub_set, aims)), *self._code_behind(roots)]
 
     @cached_property
     def _common(self) -> str:
@@ -157,7 +157,7 @@ class Memory:
         return cache(lambda file: " ".join(self._request.project.flags_for(file).words()))
 
 
-# What a pickle calls. `recall` puts others in their place.
+# What a pickle calls. `load` puts others in their place.
 def _plan() -> None: ...
 def _goal() -> None: ...
 def _node() -> None: ...

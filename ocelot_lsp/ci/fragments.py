@@ -15,7 +15,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.ci.suite_builder import Parts, Unit, Workshop
+from ocelot_lsp.ci.suite_builder import Parts, SuiteBuilder, Unit
 from ocelot_lsp.ci.suites import Suite
 from ocelot_lsp.compilation.build_commands import from_root, quoted, root_pattern
 from ocelot_lsp.project.flags import Flags
@@ -25,7 +25,7 @@ from ocelot_lsp.project.unused_macros import without_unused_macros
 
 _NAMES = {"cmake": "ocelot.cmake", "make": "ocelot.mk"}
 _SEAL = re.compile(r"(.*)# ocelot:end v1 (\w+)\s*", re.DOTALL)
-_MOST_NEEDED = ("-w", "-O0", "-fsanitize=address")  # such an object refers to all that any other build's does
+_MAX_NEEDED = ("-w", "-O0", "-fsanitize=address")  # such an object refers to all that any other build's does
 
 
 def write_fragment(system: str, suites: Sequence[Suite], output: Path | None, observer: Observer) -> tuple[Path, str]:
@@ -36,23 +36,23 @@ def write_fragment(system: str, suites: Sequence[Suite], output: Path | None, ob
     if (old := workspace.read(path)) and not _is_untouched(decode(old)):
         raise OcelotError(f"{path} was edited, or is not Ocelot's, so it was left alone. Remove it, or name another.")
     with scratch_folder() as scratch, ThreadPoolExecutor(cores()) as pool:
-        workshop = Workshop(scratch, _MOST_NEEDED, observer)
-        all_parts = list(pool.map(lambda suite: _parts(suite, workshop), suites))
+        builder = SuiteBuilder(scratch, _MAX_NEEDED, observer)
+        all_parts = list(pool.map(lambda suite: _parts(suite, builder), suites))
     dialect = (_CMake if system == "cmake" else _Make)(project, path)
     names: dict[Unit, str] = {}
     for unit in (*(parts.own for parts in all_parts), *(unit for parts in all_parts for unit in parts.others)):
         stem = re.sub(r"\W", "_", unit.file.stem, flags=re.ASCII)
         options = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
         names[unit] = names.get(unit) or next(name for name in options if name not in names.values())
-    text = workshop.templates.render(f"fragment.{system}.j2", suites=all_parts, names=names, spell=dialect)
+    text = builder.templates.render(f"fragment.{system}.j2", suites=all_parts, names=names, spell=dialect)
     if not workspace.write(path, old, encode(f"{text}# ocelot:end v1 {_checksum(text)}\n")):
         raise OcelotError(f"{path} changed during the run, and was left alone. Try again.")
     return path, dialect.usage
 
 
-def _parts(suite: Suite, workshop: Workshop) -> Parts:
+def _parts(suite: Suite, builder: SuiteBuilder) -> Parts:
     try:
-        return _as_written(workshop.parts(suite), suite.project)
+        return _as_written(builder.parts(suite), suite.project)
     except Cancelled:
         raise
     except OcelotError as error:

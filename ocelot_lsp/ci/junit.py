@@ -8,7 +8,7 @@ from ocelot_lsp.base.text import printable
 from ocelot_lsp.ci.runner import Ran
 from ocelot_lsp.output.suite_runner import Verdict
 
-_MOST_OUTPUT = 100_000  # characters
+_MAX_OUTPUT = 100_000  # characters
 
 
 def to_junit(results: Sequence[Ran]) -> bytes:
@@ -27,7 +27,7 @@ def to_junit(results: Sequence[Ran]) -> bytes:
                 tag, message = "failure" if verdict.status == "failed" else "error", printable(verdict.message, "\n\t")
                 ElementTree.SubElement(case, tag, message=message).text = message
         if ran.failures and ran.errors:
-            ElementTree.SubElement(suite, "system-err").text = printable(ran.errors[:_MOST_OUTPUT], "\n\t")
+            ElementTree.SubElement(suite, "system-err").text = printable(ran.errors[:_MAX_OUTPUT], "\n\t")
     root.attrib = _counts(everything)
     ElementTree.indent(root)
     text: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)

@@ -12,7 +12,7 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.observer import Observer, Stoppable
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.ci.coverage import Coverage, gcov_for
-from ocelot_lsp.ci.suite_builder import Unit, Workshop
+from ocelot_lsp.ci.suite_builder import SuiteBuilder, Unit
 from ocelot_lsp.ci.suites import Suite
 from ocelot_lsp.output.findings_file import SANITIZERS
 from ocelot_lsp.output.suite_runner import Verdict, run_suite
@@ -50,29 +50,29 @@ def run_suites(
     gcov = gcov_for(suites[0].project.compiler) if coverage else []
     options = [*SANITIZERS * sanitize, *("--coverage", "-O0", "-U_FORTIFY_SOURCE") * bool(coverage)]
     with scratch_folder() as scratch, ThreadPoolExecutor(jobs) as pool:
-        workshop, support = Workshop(scratch, options, stoppable := Stoppable(observer)), []
+        builder, support = SuiteBuilder(scratch, options, stoppable := Stoppable(observer)), []
         if coverage:
-            support = [workshop.objects / "flush.c"]
-            support[0].write_text(workshop.templates.render("flush_coverage.c.j2"))
+            support = [builder.objects / "flush.c"]
+            support[0].write_text(builder.templates.render("flush_coverage.c.j2"))
         try:
-            for done, ran in enumerate(pool.map(lambda suite: _run(suite, workshop, support, stoppable), suites), 1):
+            for done, ran in enumerate(pool.map(lambda suite: _run(suite, builder, support, stoppable), suites), 1):
                 observer.progress(f"{done} of {len(suites)}; {ran.suite.path.name}", done / len(suites))
                 yield ran
         finally:
             stoppable.stop()
             pool.shutdown(cancel_futures=True)
         if coverage:
-            coverage.collect(gcov, workshop.objects, suites)
+            coverage.collect(gcov, builder.objects, suites)
 
 
-def _run(suite: Suite, workshop: Workshop, support: Sequence[Path], observer: Observer) -> Ran:
+def _run(suite: Suite, builder: SuiteBuilder, support: Sequence[Path], observer: Observer) -> Ran:
     try:
-        confinement = Confinement(suite.project, suite.allowed(), workshop.scratch)
-        more = [workshop.compiled(Unit(file, Flags()), suite.project.compiler) for file in support]
+        confinement = Confinement(suite.project, suite.allowed(), builder.scratch)
+        more = [builder.compiled(Unit(file, Flags()), suite.project.compiler) for file in support]
         more.append(confinement.support().object)
-        program = workshop.linked(workshop.parts(suite), suite.project.compiler, more)
+        program = builder.linked(builder.parts(suite), suite.project.compiler, more)
         env = {name: f"{own}:{os.environ.get(name, '')}" for name, own in _SANITIZER_OPTIONS.items()}
-        sandbox, started = Sandbox(confinement, workshop.objects), time.monotonic()  # gcov's counts go beside them
+        sandbox, started = Sandbox(confinement, builder.objects), time.monotonic()  # gcov's counts go beside them
         ran = run_suite(program, str(suite.path), sandbox, env, observer)
     except Cancelled:
         raise

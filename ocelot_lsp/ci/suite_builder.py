@@ -14,9 +14,9 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.ci.suites import Suite
-from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.compilation.linker import Linker
-from ocelot_lsp.output.block_options import provisions_of
+from ocelot_lsp.output.block_options import block_options_of
 from ocelot_lsp.project.flags import SECTIONS, Flags, is_c_file
 from ocelot_lsp.project.toolchain import Compiler, check_flags
 
@@ -37,7 +37,7 @@ class Parts:
     linking: Flags  # without Check's
 
 
-class Workshop:
+class SuiteBuilder:
     """A file that many suites need is compiled once. Any thread may use it."""
 
     def __init__(self, scratch: Path, options: Sequence[str], observer: Observer) -> None:
@@ -52,19 +52,20 @@ class Workshop:
 
     def parts(self, suite: Suite) -> Parts:
         project, form = suite.project, suite.form()
-        extra = form.recipe(()).extra
+        extra = form.build_commands(()).extra
         flags = project.flags + extra
         own = Unit(suite.path, flags.compiling)
-        recorded = (suite.path.parent / name for block in form.existing.blocks for name in provisions_of(block).link)
+        recorded = (suite.path.parent / name for block in form.existing.blocks for name in block_options_of(block).link)
         asked = {file.resolve(): None for file in (*recorded, *(project.root / name for name in project.settings.link))}
         linker = Linker(project, Path(tempfile.mkdtemp(dir=self.scratch)), self.templates, self._observer)
         coverage = [word for word in self._options if word == "--coverage"]
         program: list[str | Path] = [self.compiled(own, project.compiler), *coverage, *self._check.linking.words()]
         linkage = linker.completing(program, [file for file in asked if file.is_file() and file != project.source])
-        recipe = Recipe(project, (*linker.flagged_files, *linkage.files))
+        build_commands = BuildCommands(project, (*linker.flagged_files, *linkage.files))
         linking = flags.where(lambda flag: flag in flags.linking.items or flag[0].startswith(("-f", "--coverage")))
         others = tuple(
-            Unit(file, recipe.flags_of(file) + extra.where(lambda flag: flag[0] != "-D")) for file in recipe.files
+            Unit(file, build_commands.flags_of(file) + extra.where(lambda flag: flag[0] != "-D"))
+            for file in build_commands.files
         )
         return Parts(own, others, linking.where(lambda flag: not is_c_file(flag)))
 
@@ -94,7 +95,7 @@ class Workshop:
 
     def _cc(self, compiler: Compiler, arguments: Sequence[str]) -> None:
         if (result := run([*compiler.command, *arguments], cwd=self.scratch, observer=self._observer)).status:
-            raise OcelotError(f"it does not build: {result.complaint}. Mend that, or generate it again.")
+            raise OcelotError(f"it does not build: {result.complaint}. Fix that, or generate it again.")
 
 
 def _for_coverage(flags: Flags) -> Flags:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, read
-from ocelot_lsp.output.block_options import provisions_of
-from ocelot_lsp.output.findings_file import FailingForm, holds_findings
+from ocelot_lsp.output.block_options import block_options_of
+from ocelot_lsp.output.findings_file import FindingsForm, holds_findings
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.inline import guarded
 from ocelot_lsp.output.markers import is_own_suite
@@ -27,14 +27,14 @@ class Suite:
 
     def form(self) -> Form:
         if not self.project.source.is_file():
-            raise OcelotError(f"its source {self.project.source} is gone. Remove the suite, or mend its #include.")
+            raise OcelotError(f"its source {self.project.source} is gone. Remove the suite, or fix its #include.")
         if holds_findings(decode(data := read(self.path))):
-            return FailingForm(self.project, self.path, data, fills=False)
+            return FindingsForm(self.project, self.path, data, fills=False)
         return form_of(self.project, self.path, data)
 
     def allowed(self) -> list[str]:
         """Return the calls that its tests were written to really make."""
-        recorded = (name for block in self.form().existing.blocks for name in provisions_of(block).allow)
+        recorded = (name for block in self.form().existing.blocks for name in block_options_of(block).allow)
         return sorted({*recorded, *self.project.settings.allow})
 
 

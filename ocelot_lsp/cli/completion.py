@@ -8,7 +8,7 @@ import click
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError
 
-_MOST_FILES = 4
+_MAX_FILES = 4
 
 
 @click.command()
@@ -27,7 +27,7 @@ def function_names(context: click.Context, _: click.Parameter, typed: str) -> li
     """Of the C files on the line so far."""
     given = (*(context.params.get("paths") or ()), context.params.get("file") or "", *context.args)
     names: list[str] = []
-    for file in [path for path in map(Path, given) if path.suffix in (".c", ".h")][:_MOST_FILES]:
+    for file in [path for path in map(Path, given) if path.suffix in (".c", ".h")][:_MAX_FILES]:
         with suppress(OcelotError):
             names += (function.name for function in api.list_functions(file))
     return [name for name in dict.fromkeys(names) if name.startswith(typed)]

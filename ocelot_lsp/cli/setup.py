@@ -22,7 +22,7 @@ _LANGUAGES = {"c": ["*.c", "*.h"], "ocelot-ranges": ["*.ocelot"]}
 @click.argument("path", type=options.PATH, default=".", metavar="[PATH] [-- FLAGS]")
 @options.flags
 def doctor(flags: list[str], path: Path) -> None:
-    """Check the compiler, the sanitizers, Check and the project's flags, and say how to mend what fails."""
+    """Check the compiler, the sanitizers, Check and the project's flags, and say how to fix what fails."""
     from ocelot_lsp.doctor import check_up
 
     if not path.is_dir():

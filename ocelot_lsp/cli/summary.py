@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ocelot_lsp.cli.display import near, note, say
 from ocelot_lsp.output.report import FindingReport, Report, Tally, counted
 
-_MOST_OPEN_GOALS = 10  # shown for one function; the report has them all
+_MAX_OPEN_GOALS = 10  # shown for one function; the report has them all
 _NO_EXAMPLES = "With no examples, the assertions record what the code does today, right or wrong."
 
 
@@ -15,7 +15,7 @@ def show_functions(report: Report, *, is_current: bool) -> None:
         say(f"{function.name}: {function.summary}")
         goals = [goal for goal in function.goals if goal.status == "open"]
         goals = [] if function.problem or function.failing_tests else goals
-        for goal in goals[:_MOST_OPEN_GOALS] if is_alone else ():
+        for goal in goals[:_MAX_OPEN_GOALS] if is_alone else ():
             say(f"  {near(report.source)}:{goal.line}: {goal.text}: {goal.reason}")
         for finding in (*function.findings, *(function.cautions if is_alone else ())):
             _show_finding(report, finding)

@@ -19,7 +19,7 @@ _LINE = 92
 
 
 @dataclass(frozen=True)
-class Recipe:
+class BuildCommands:
     project: Project
     files: tuple[Path, ...]  # other files of the project that the tests need
     extra: Flags = field(default_factory=Flags)  # what the file of tests needs beyond the source's flags

@@ -12,7 +12,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import Finished, run
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.options import STRICT, options_for
-from ocelot_lsp.compilation.project_files import Others
+from ocelot_lsp.compilation.project_files import ProjectFiles
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.project.flags import is_c_file
 from ocelot_lsp.project.project import Project
@@ -34,7 +34,7 @@ class Linker:
         self._scratch = scratch
         self._templates = templates
         self._observer = observer
-        self.others = Others(project, scratch, observer)
+        self.others = ProjectFiles(project, scratch, observer)
         flagged = (Path(flag[0]) for flag in project.flags.items if is_c_file(flag))
         self.flagged_files = tuple(file for file in flagged if file.resolve() != project.source)
 

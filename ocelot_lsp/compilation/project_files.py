@@ -24,7 +24,7 @@ from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.sources import has_main, is_check_file
 
 
-class Others:
+class ProjectFiles:
     def __init__(self, project: Project, scratch: Path, observer: Observer) -> None:
         self._project = project
         self._scratch = scratch
@@ -66,7 +66,7 @@ class Others:
         def make() -> bytes:
             result = run([*compiler.command, *arguments, "-o", target], cwd=self._scratch, observer=self._observer)
             if result.status:
-                raise OcelotError(f"Cannot compile {file}: {result.complaint}. Mend it, or stub what it defines.")
+                raise OcelotError(f"Cannot compile {file}: {result.complaint}. Fix it, or stub what it defines.")
             return target.read_bytes()
 
         if not target.exists():

@@ -6,23 +6,23 @@ from contextlib import ExitStack
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.experiment.records import Record, Trial
 from ocelot_lsp.exploration.strategies import strategy_named
-from ocelot_lsp.pipeline.search_build import Rig, rig_for
+from ocelot_lsp.pipeline.search_build import SearchBuild, search_build_for
 from ocelot_lsp.request.request import Request
 
 _open = ExitStack()
 atexit.register(_open.close)
-_rigs: dict[tuple[str, str], Rig] = {}  # the last source that this process built; runs come source by source
+_builds: dict[tuple[str, str], SearchBuild] = {}  # the last source that this process built; runs come source by source
 
 
 def run_trial(trial: Trial, per_branch: int, request: Request, observer: Observer) -> Record:
-    if (key := (trial.source, trial.setup)) not in _rigs:
-        _rigs.clear()
+    if (key := (trial.source, trial.setup)) not in _builds:
+        _builds.clear()
         _open.close()
-        _rigs[key] = _open.enter_context(rig_for(request, observer))
-    rig = _rigs[key]
-    branches = len(rig.plans[trial.function].scene.function.goals) - 1
+        _builds[key] = _open.enter_context(search_build_for(request, observer))
+    search_build = _builds[key]
+    branches = len(search_build.plans[trial.function].scope.function.goals) - 1
     budget = per_branch * max(branches, 1)
-    with rig.search(trial.function, seed=trial.seed, evaluations=budget) as context:
+    with search_build.search(trial.function, seed=trial.seed, evaluations=budget) as context:
         strategy_named(trial.strategy)(context)
         covered, curve = 0, []
         for entry in context.archive.entries:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ocelot_lsp.base.files import encode
-from ocelot_lsp.exploration.goals import Aims
+from ocelot_lsp.exploration.goals import SearchGoals
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.harness.worker_build import Program
@@ -21,17 +21,17 @@ from ocelot_lsp.search.engine import Context
 def searching(
     program: Program,
     plan: Plan,
-    aims: Aims,
+    aims: SearchGoals,
     request: Request,
     tools: Tools,
     report: Callable[[GoalSet], None],
     *,
-    scripted: bool = False,
+    in_sequence: bool = False,
 ) -> Iterator[Context]:
     """`report` is told what is covered, from time to time."""
-    function = plan.scene.function
+    function = plan.scope.function
     seed = int.from_bytes(hashlib.sha256(encode(f"{request.seed} {function.name}")).digest()[:8], "little")
-    with Runner(program, plan.scene, scripted=scripted, seed=seed, observer=tools.observer) as runner:
+    with Runner(program, plan.scope, in_sequence=in_sequence, seed=seed, observer=tools.observer) as runner:
         archive = Archive(runner, aims.goals)
         budget = Budget(runner, request.seconds, request.evaluations, lambda: aims.are_met(archive.covered))
         yield Context(

@@ -11,28 +11,28 @@ from operator import or_
 from ocelot_lsp.base.errors import OcelotError, Untestable, describe_bug
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.exploration.context import searching
-from ocelot_lsp.exploration.goals import aims_for
-from ocelot_lsp.exploration.result import Explored
+from ocelot_lsp.exploration.goals import goals_for
+from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.exploration.strategies import strategy_named
-from ocelot_lsp.exploration.test_selection import Composition
+from ocelot_lsp.exploration.test_selection import TestSelection
 from ocelot_lsp.harness.outcome import GoalSet, members
 from ocelot_lsp.harness.worker_build import Program
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.inputs.sequence_layout import script_layout
-from ocelot_lsp.preparation.call_sequences import search_scripts
+from ocelot_lsp.inputs.sequence_layout import sequence_layout
+from ocelot_lsp.preparation.call_sequences import search_sequences
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.search.budget import Stop
 from ocelot_lsp.search.engine import Context, Strategy
 from ocelot_lsp.suite.cases import Case
-from ocelot_lsp.suite.findings import Faults, Inquiry
-from ocelot_lsp.suite.sequence_findings import ScriptInquiry
+from ocelot_lsp.suite.findings import CrashTriage, Faults
+from ocelot_lsp.suite.sequence_findings import SequenceTriage
 
 _SPARE_BLOCKS = 1_000_000
 
 
 @dataclass(frozen=True)
-class _Scripted:
+class _SequenceResult:
     cases: Sequence[Case] = ()
     faults: Faults = field(default_factory=Faults)
     evaluations: int = 0
@@ -47,8 +47,11 @@ class Explorer:
     tools: Tools
 
     def explore(
-        self, plans: Mapping[str, Plan], kept: Mapping[str, GoalSet], finished: Callable[[Plan, Explored | str], None]
-    ) -> tuple[dict[str, Explored | str], bool]:
+        self,
+        plans: Mapping[str, Plan],
+        kept: Mapping[str, GoalSet],
+        finished: Callable[[Plan, SearchResult | str], None],
+    ) -> tuple[dict[str, SearchResult | str], bool]:
         """Side by side, since each search mostly waits for its worker. A function that fails gets the reason.
 
         Also returns whether all went without a bug of Ocelot's.
@@ -57,16 +60,16 @@ class Explorer:
         shares, most_blocks = dict.fromkeys(plans, 0.0), 3 * sys.getallocatedblocks() // 2 + _SPARE_BLOCKS
 
         def report(name: str, covered: GoalSet) -> None:
-            total = len(plans[name].scene.function.goals)
+            total = len(plans[name].scope.function.goals)
             shares[name] = covered.bit_count() / total
             message = f"{name}: {max(covered.bit_count() - 1, 0)} of {total - 1} branches"
             self.tools.observer.progress(message, 0.3 + 0.6 * sum(shares.values()) / len(shares))
 
-        def search(name: str) -> Explored | str:
+        def search(name: str) -> SearchResult | str:
             if sys.getallocatedblocks() > most_blocks:  # the analyses leave millions of terms, held by a few cycles
                 gc.collect()
             try:
-                result: Explored | str = self._one(strategy, plans[name], kept[name], partial(report, name))
+                result: SearchResult | str = self._one(strategy, plans[name], kept[name], partial(report, name))
             except Untestable as error:
                 result = str(error)
             except (OcelotError, OSError):
@@ -87,21 +90,21 @@ class Explorer:
                 pool.shutdown(cancel_futures=True)
                 raise
 
-    def _one(self, strategy: Strategy, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> Explored:
+    def _one(self, strategy: Strategy, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> SearchResult:
         """What sequences of calls cover gets no test with a struct that is filled in by hand."""
-        request, module = self.request, plan.scene.module
-        scripted = self._by_calls(plan, kept, report) if module else _Scripted()
-        given = reduce(or_, (case.outcome.hits for case in scripted.cases), kept)
-        aims = aims_for(request, plan, given)
+        request, api_model = self.request, plan.scope.api_model
+        in_sequence = self._by_calls(plan, kept, report) if api_model else _SequenceResult()
+        given = reduce(or_, (case.outcome.hits for case in in_sequence.cases), kept)
+        aims = goals_for(request, plan, given)
         with searching(self.program, plan, aims, request, self.tools, lambda hits: report(hits | given)) as context:
             runner, archive, budget = context.runner, context.archive, context.budget
             strategy(context)
             stop = (budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
             stop = Stop.SETTLED if stop is Stop.COVERED and archive.proofs else stop
-            evaluations, seconds = runner.evaluations + scripted.evaluations, budget.elapsed + scripted.seconds
+            evaluations, seconds = runner.evaluations + in_sequence.evaluations, budget.elapsed + in_sequence.seconds
             endings = {goal: archive.refused.get(goal) or runner.spoiled(goal) for goal in members(archive.open)}
             spoiled = {goal: ending for goal, ending in endings.items() if not ending.is_clean}
-            suite, paths, faults = Composition(context, request), None, scripted.faults
+            suite, paths, faults = TestSelection(context, request), None, in_sequence.faults
             if "paths" in request.criteria:
                 from ocelot_lsp.symbolic.paths import list_paths
 
@@ -110,18 +113,18 @@ class Explorer:
             if paths:
                 suite.follow(paths)
             if request.checks_faults:
-                is_opaque = scripted.cases and module and module.is_opaque
+                is_opaque = in_sequence.cases and api_model and api_model.is_opaque
                 if not (kept or is_opaque):  # what the user's tests kill is not known
-                    suite.strengthen(scripted.cases)
+                    suite.strengthen(in_sequence.cases)
                 unstable = [each for each, case in zip(suite.inputs, suite.cases, strict=True) if case.unstable]
-                faults += Inquiry(context, request.project.source).run(unstable)
-            cut_short = stop if stop is Stop.MEMORY else _cut_short(context) or scripted.cut_short
-        cases = (*scripted.cases, *(case for case in suite.cases if not faults.is_shown_by(case)))
+                faults += CrashTriage(context, request.project.source).run(unstable)
+            cut_short = stop if stop is Stop.MEMORY else _cut_short(context) or in_sequence.cut_short
+        cases = (*in_sequence.cases, *(case for case in suite.cases if not faults.is_shown_by(case)))
         for case in filter(faults.is_shown_by, suite.cases):
             spoiled |= dict.fromkeys(members(case.outcome.hits), case.outcome.ending)
         reached = reduce(or_, (case.outcome.hits for case in cases), archive.covered)
         refuted = tuple(goal for goal in archive.proofs if reached >> goal & 1)
-        return Explored(
+        return SearchResult(
             plan,
             cases,
             kept,
@@ -139,19 +142,19 @@ class Explorer:
             cut_short,
         )
 
-    def _by_calls(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> _Scripted:
-        assert plan.scene.module
-        request, plan = self.request, replace(plan, layout=script_layout(plan.scene.module, plan.layout))
-        aims = aims_for(request, plan, kept, scripted=True)
+    def _by_calls(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> _SequenceResult:
+        assert plan.scope.api_model
+        request, plan = self.request, replace(plan, layout=sequence_layout(plan.scope.api_model, plan.layout))
+        aims = goals_for(request, plan, kept, in_sequence=True)
         aims = replace(aims, goals=aims.goals & aims.branches) if kept else aims  # edited tests may have the states
-        with searching(self.program, plan, aims, request, self.tools, report, scripted=True) as context:
-            search_scripts(context)
-            suite, spent = Composition(context, request), (context.runner.evaluations, context.budget.elapsed)
+        with searching(self.program, plan, aims, request, self.tools, report, in_sequence=True) as context:
+            search_sequences(context)
+            suite, spent = TestSelection(context, request), (context.runner.evaluations, context.budget.elapsed)
             suite.cover(aims.needing_tests(context.archive.covered))
             if not kept:
                 suite.strengthen()
-            faults = ScriptInquiry(context, request.project.source).run()
-            return _Scripted(suite.cases, faults, *spent, _cut_short(context))
+            faults = SequenceTriage(context, request.project.source).run()
+            return _SequenceResult(suite.cases, faults, *spent, _cut_short(context))
 
 
 def _cut_short(context: Context) -> Stop | None:

@@ -13,7 +13,7 @@ from ocelot_lsp.suite.independence import independence_pairs
 
 
 @dataclass(frozen=True)
-class Aims:
+class SearchGoals:
     goals: GoalSet
     kept: GoalSet  # covered by tests that exist already
     branches: GoalSet
@@ -54,14 +54,16 @@ class Aims:
         return self._paired[covered]
 
 
-def aims_for(request: Request, plan: Plan, kept: GoalSet, *, scripted: bool = False) -> Aims:
-    """A script aims at branches and boundary states. Any other input aims at branches and what the criteria add."""
-    function = plan.scene.function
-    ways = _ways_to(request.line, function, plan.scene.unit) if request.line else 0
+def goals_for(request: Request, plan: Plan, kept: GoalSet, *, in_sequence: bool = False) -> SearchGoals:
+    """A call sequence aims at branches and boundary states. Other inputs aim at branches and the criteria."""
+    function = plan.scope.function
+    ways = _ways_to(request.line, function, plan.scope.unit) if request.line else 0
     branches = sum(1 << goal.id for goal in function.goals[1:] if goal.is_branch)
-    own = (goal for goal in function.goals if goal.is_branch or (goal.kind is GoalKind.STATE) == scripted)
+    own = (goal for goal in function.goals if goal.is_branch or (goal.kind is GoalKind.STATE) == in_sequence)
     goals = sum(1 << goal.id for goal in own) & ~kept | ways
-    return Aims(goals, kept, branches, () if scripted else function.flow.decisions, request.tuning.coverage, ways)
+    return SearchGoals(
+        goals, kept, branches, () if in_sequence else function.flow.decisions, request.tuning.coverage, ways
+    )
 
 
 def _ways_to(line: int, function: Function, unit: Unit) -> GoalSet:

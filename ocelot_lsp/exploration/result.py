@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ocelot_lsp.frontend.goals import Flow
 from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.wording import Wording
-from ocelot_lsp.harness.outcome import Ending, GoalSet, members
+from ocelot_lsp.harness.outcome import ExitKind, GoalSet, members
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.search.archive import Proof, Remark
 from ocelot_lsp.search.budget import Stop
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Explored:
+class SearchResult:
     plan: Plan
     cases: tuple[Case, ...]
     kept: GoalSet  # covered by the user's own tests
-    spoiled: Mapping[int, Ending]  # goals that only bad runs reached
+    spoiled: Mapping[int, ExitKind]  # goals that only bad runs reached
     stop: Stop
     evaluations: int
     seconds: float
@@ -42,14 +42,14 @@ class Explored:
 
     def reasons(self, covered: GoalSet, wording: Wording) -> dict[int, str]:
         """Why each goal outside `covered` is open or unreachable."""
-        scene = self.plan.scene
-        flow: Flow = scene.function.flow
+        scope = self.plan.scope
+        flow: Flow = scope.function.flow
         found = 0
         for case in self.cases:
             found |= case.outcome.hits
         blockers = flow.frontier({*members(covered | found), *self.spoiled})
         limits = " and ".join(
-            ["the ranges"] * bool(self.plan.used_ranges) + ["the preconditions"] * bool(scene.assumption)
+            ["the ranges"] * bool(self.plan.used_ranges) + ["the preconditions"] * bool(scope.assumption)
         )
         reasons = {}
         for goal in (goal.id for goal in flow.goals if not covered >> goal.id & 1):

@@ -19,7 +19,7 @@ _STAGED: dict[str, Callable[[], Strategy]] = {
     "climber": partial(in_stages, Climber),
     **{name: partial(Cooperative, name) for name in ("values", "symbolic", "predicates")},
 }
-# Modules of search/methods/. They need NumPy, which is slow to import, so one is loaded only when it is named.
+# API models of search/methods/. They need NumPy, which is slow to import, so one is loaded only when it is named.
 _METHODS = {
     "random": "uniform",
     "avm": "avm",
@@ -71,7 +71,7 @@ def _from_another_package(name: str) -> Strategy:
             raise
         except Exception as error:
             raise OcelotError(
-                f"The strategy '{name}' ({offered[name].value}) failed: {error!r}. Mend that package."
+                f"The strategy '{name}' ({offered[name].value}) failed: {error!r}. Fix that package."
             ) from error
 
     return search

@@ -6,14 +6,14 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from ocelot_lsp.frontend.mutants import Mutant
-from ocelot_lsp.harness.outcome import Ending, GoalSet, members
+from ocelot_lsp.harness.outcome import ExitKind, GoalSet, members
 from ocelot_lsp.inputs.slots import Input
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.search.engine import Context
 from ocelot_lsp.suite.cases import Case, Chosen
 from ocelot_lsp.suite.choose import choose, for_path
 from ocelot_lsp.suite.observe import observe
-from ocelot_lsp.suite.sequences import observe_script
+from ocelot_lsp.suite.sequences import observe_sequence
 from ocelot_lsp.suite.strengthen import killers
 
 if TYPE_CHECKING:
@@ -23,27 +23,27 @@ _ALWAYS_ALLOWED = 2  # tests that mutants can add; they add more only up to the 
 
 
 @dataclass
-class Composition:
+class TestSelection:
     context: Context
     request: Request
     cases: list[Case] = field(default_factory=list)
     inputs: list[Input] = field(default_factory=list)  # of the cases
-    unstable: dict[int, Ending] = field(default_factory=dict)  # goals whose tests did not bear repeating
+    unstable: dict[int, ExitKind] = field(default_factory=dict)  # goals whose tests did not bear repeating
 
     @property
     def mutants(self) -> tuple[Mutant, ...]:
-        return self.context.plan.scene.function.mutants if self.context.runner.has_mutants else ()
+        return self.context.plan.scope.function.mutants if self.context.runner.has_mutants else ()
 
     def cover(self, needed: GoalSet) -> None:
         context = self.context
-        goals, minimise = context.plan.scene.function.goals, self.request.tuning.minimise
+        goals, minimise = context.plan.scope.function.goals, self.request.tuning.minimise
         for chosen in choose(context.archive, needed, context.runner, goals, minimise=minimise):
             case = self._add(chosen)
             missed = chosen.purpose & ~(case.outcome.hits if case else 0)
-            self.unstable |= dict.fromkeys(members(missed), Ending.UNSTABLE)
+            self.unstable |= dict.fromkeys(members(missed), ExitKind.UNSTABLE)
 
     def follow(self, paths: "Paths") -> None:
-        runner, goals = self.context.runner, self.context.plan.scene.function.goals
+        runner, goals = self.context.runner, self.context.plan.scope.function.goals
         for path in paths.found:
             if path.input and path.outcome and all(case.outcome.trail != path.outcome.trail for case in self.cases):
                 self._add(for_path(path.input, path.outcome, runner, goals))
@@ -53,7 +53,7 @@ class Composition:
         alive = (1 << len(self.mutants)) - 1
         for each in (*others, *self.cases):
             alive &= ~each.kills
-        branches = sum(goal.is_branch for goal in self.context.plan.scene.function.goals[1:])
+        branches = sum(goal.is_branch for goal in self.context.plan.scope.function.goals[1:])
         room = max(branches - len(self.cases) - len(others), _ALWAYS_ALLOWED) * self.request.effort
         if not (alive and self.cases and room > 0):
             return
@@ -66,9 +66,9 @@ class Composition:
 
     def _observed(self, chosen: Chosen) -> Case | None:
         context, mutants = self.context, (1 << len(self.mutants)) - 1
-        if context.runner.plays_scripts:
-            return observe_script(chosen, context.plan.scene, context.runner, mutants)
-        return observe(chosen, context.plan.scene, context.runner, self.request.project.source, mutants)
+        if context.runner.plays_sequences:
+            return observe_sequence(chosen, context.plan.scope, context.runner, mutants)
+        return observe(chosen, context.plan.scope, context.runner, self.request.project.source, mutants)
 
     def _add(self, chosen: Chosen) -> Case | None:
         if case := self._observed(chosen):

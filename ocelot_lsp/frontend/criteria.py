@@ -11,8 +11,8 @@ from ocelot_lsp.frontend.preprocess import Preprocessed
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
 
-MOST_CONDITIONS = 32  # of one decision; the probe has two bits of a word for each
-_MOST_VECTORS = 256  # a decision with more ways through it gets just one pair for each condition
+MAX_CONDITIONS = 32  # of one decision; the probe has two bits of a word for each
+_MAX_VECTORS = 256  # a decision with more ways through it gets just one pair for each condition
 _OFFSETS = {"<": (-1, 0), ">=": (-1, 0), "<=": (0, 1), ">": (0, 1)}
 
 _Way = tuple[dict[Node, bool], bool]  # the conditions that were evaluated, and the outcome
@@ -116,10 +116,10 @@ def _decisions(function: Function, nodes: Sequence[Node]) -> Iterator[tuple[Node
 
 
 def _ways_of(root: Node) -> list[_Way]:
-    if sum(not _joins(node) for node in _parts(root)) > MOST_CONDITIONS:
+    if sum(not _joins(node) for node in _parts(root)) > MAX_CONDITIONS:
         return []
-    ways = list(islice((way for outcome in (True, False) for way in _ways(root, outcome)), _MOST_VECTORS + 1))
-    if len(ways) > _MOST_VECTORS:
+    ways = list(islice((way for outcome in (True, False) for way in _ways(root, outcome)), _MAX_VECTORS + 1))
+    if len(ways) > _MAX_VECTORS:
         pairs = (_deciding(root, condition, value) for condition in _conditions(root) for value in (True, False))
         ways = list({tuple(way.items()): (way, outcome) for way, outcome in pairs}.values())
     return ways

@@ -31,7 +31,7 @@ _MISSING_HEADERS = 40  # how many to pass over when listing, at one run of the p
 
 class Unpreprocessable(OcelotError):
     def __init__(self, source: Path, complaint: str) -> None:
-        advice = "Mend that first."
+        advice = "Fix that first."
         if re.search(r"No such file|file not found", complaint):
             advice = "Pass its folder with -I after `--`, or add a compile_commands.json."
         super().__init__(f"Cannot preprocess {source.name}: {complaint}. {advice}")

@@ -9,35 +9,35 @@ from typing import Any
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
 from ocelot_lsp.harness.lines import lines_at
-from ocelot_lsp.harness.outcome import Blame, Ending, Fault, GoalSet, Outcome
-from ocelot_lsp.harness.sequence_code import script_key, write_module
+from ocelot_lsp.harness.outcome import Blame, ExitKind, Fault, GoalSet, Outcome
+from ocelot_lsp.harness.sequence_code import sequence_key, write_api_model
 from ocelot_lsp.harness.shared import SharedMemory
 from ocelot_lsp.harness.variable_probes import write_invariants
 from ocelot_lsp.harness.worker import Worker, WorkerDied
 from ocelot_lsp.harness.worker_build import Program
-from ocelot_lsp.inputs.scope import Scene
+from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import Input, Layout
 from ocelot_lsp.sandbox.sandbox import Role
 
-_MOST_DEATHS = 20
+_MAX_DEATHS = 20
 _DEATH_WORK = 20_000_000  # so that code which keeps killing the worker soon uses up its budget
 
 
 class Channel:
-    def __init__(self, program: Program, scene: Scene, observer: Observer, *, scripted: bool) -> None:
+    def __init__(self, program: Program, scope: FunctionScope, observer: Observer, *, in_sequence: bool) -> None:
         self.program = program
-        self.module = scene.module if scripted else None
-        self.target = script_key(scene.function.name) if scripted else scene.function.name
+        self.api_model = scope.api_model if in_sequence else None
+        self.target = sequence_key(scope.function.name) if in_sequence else scope.function.name
         self.deaths = 0
-        self._scene = scene
-        self._function = scene.function
+        self._scope = scope
+        self._function = scope.function
         self._observer = observer
         self._memory = SharedMemory()
         self.view, self.names, self.ffi = self._memory.view, self._memory.names, self._memory.ffi
         self._workers: dict[Path, Worker] = {}
         self._loaded: set[Path] = set()
         self._layout: Layout | None = None
-        self._hit_bytes = len(scene.function.goals) // 8 + 1
+        self._hit_bytes = len(scope.function.goals) // 8 + 1
 
     def close(self) -> None:
         for worker in self._workers.values():
@@ -46,7 +46,7 @@ class Channel:
 
     @property
     def keeps_dying(self) -> bool:
-        return self.deaths > _MOST_DEATHS
+        return self.deaths > _MAX_DEATHS
 
     def reload(self, program: Path) -> None:
         """That worker starts afresh with the next request."""
@@ -60,9 +60,9 @@ class Channel:
         stop_if_cancelled(self._observer)
         if layout is not self._layout:
             self._memory.write_layout(layout, self.program.driver, self.target, len(self._function.goals))
-            write_module(self.view.layout, self.module)
-            is_made_up = self._scene.module and not self.module  # it may break what its module keeps true
-            write_invariants(self.view.layout, () if is_made_up else self._scene.checked, self._scene.variables)
+            write_api_model(self.view.layout, self.api_model)
+            is_made_up = self._scope.api_model and not self.api_model  # it may break what its API model keeps true
+            write_invariants(self.view.layout, () if is_made_up else self._scope.checked, self._scope.variables)
             self._layout, self._loaded = layout, set()
         for each in {self.program.fast, self.program.strict, program} - self._workers.keys():
             role = Role.WORKER if each == self.program.fast else Role.FORK_SERVER
@@ -79,7 +79,7 @@ class Channel:
     def _bury(self, program: Path) -> None:
         self._workers.pop(program).close()
         self.deaths += 1
-        if self.deaths > 3 * _MOST_DEATHS or (self.deaths > 2 and program not in self._loaded):
+        if self.deaths > 3 * _MAX_DEATHS or (self.deaths > 2 and program not in self._loaded):
             cause = (
                 "keeps killing the process that runs it" if program in self._loaded else "fails before main() starts"
             )
@@ -101,7 +101,7 @@ class Channel:
 
     def outcome(self, index: int) -> Outcome:
         raw = self.view.outcomes[index]
-        ending, blame = Ending(raw.ending), None
+        ending, blame = ExitKind(raw.ending), None
         if raw.fault:
             blame = Blame(Fault(raw.fault), raw.site, os.fsdecode(self.ffi.string(raw.file)), raw.line, raw.region)
         kills = int.from_bytes(self.ffi.buffer(raw.kills), "little") if self.view.mutating and ending.is_clean else 0

@@ -14,12 +14,12 @@ from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument, m
 from ocelot_lsp.harness.producer_code import code_of
 from ocelot_lsp.harness.range_code import conditions_on_made_objects
 from ocelot_lsp.harness.schemata import copy_name
-from ocelot_lsp.harness.sequence_code import Dispatch, dispatch_of, script_key, state_probes
+from ocelot_lsp.harness.sequence_code import Dispatch, dispatch_of, sequence_key, state_probes
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.inputs.producers import Maker
+from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.scope import RESULT
-from ocelot_lsp.inputs.stub_set import Surroundings
+from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.stubs import Stub
 
 RUNTIME = Path(__file__).parent / "runtime"
@@ -33,11 +33,11 @@ class Driver:
     targets: Mapping[str, int]
     first_goal: Mapping[str, int]
     symbols: Mapping[str, int]
-    makers: Mapping[Maker, int]
+    producers: Mapping[Producer, int]
 
 
 @dataclass(frozen=True)
-class _Script:
+class _Sequence:
     function: str
     calls: list[Dispatch]
     before: list[str]
@@ -53,21 +53,21 @@ class _Caller:
     takes_va_list: bool
     result_probes: list[str]
     conditions: list[str]  # what the ranges ask of the objects that constructors make
-    script: _Script | None = None  # if it makes the calls of scripts instead
+    sequence: _Sequence | None = None  # if it makes the calls of call sequences instead
 
 
-def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, templates: Templates) -> Driver:
-    roots = [name for plan in plans for name in plan.scene.roots]
-    makers = [maker for own in surroundings.makers.values() for maker in own]
-    reach = unit.reach([*roots, *surroundings.needed_by_others, *(each.symbol for each in surroundings.routines)])
+def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates: Templates) -> Driver:
+    roots = [name for plan in plans for name in plan.scope.roots]
+    producers = [producer for own in stub_set.producers.values() for producer in own]
+    reach = unit.reach([*roots, *stub_set.needed_by_others, *(each.symbol for each in stub_set.routines)])
     instrumented = instrument(
         unit,
         reach,
         kept=set(reach),
-        redirected=surroundings.redirected,
-        stubbed=surroundings.stubs,
-        variadic_types=plans[0].scene.variadic_types,
-        hunted={plan.scene.function.name: plan.scene.variables if plan.scene.checked else () for plan in plans},
+        redirected=stub_set.redirected,
+        stubbed=stub_set.stubs,
+        variadic_types=plans[0].scope.variadic_types,
+        hunted={plan.scope.function.name: plan.scope.variables if plan.scope.checked else () for plan in plans},
     )
     symbols = list(dict.fromkeys(symbol for plan in plans for symbol in plan.layout.symbols))
     # The runtime must get the library's function even where the source defines one of the same name.
@@ -75,32 +75,32 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
     renamed = {name: f"ocelot_source_{name}" for name in clashing}
     targets = {key: pair for plan in plans for key, pair in _targets(plan, instrumented.first_goal)}
     callers = [caller for _, caller in targets.values()]
-    mutated = {key: pair for key, pair in targets.items() if pair[0].scene.function.mutants}
+    mutated = {key: pair for key, pair in targets.items() if pair[0].scope.function.mutants}
     copies = (
         mutated_copy(
             unit,
             caller.name,
-            redirected=surroundings.redirected,
-            stubbed=surroundings.stubs,
-            variadic_types=plan.scene.variadic_types,
+            redirected=stub_set.redirected,
+            stubbed=stub_set.stubs,
+            variadic_types=plan.scope.variadic_types,
         )
         for plan, caller in mutated.values()
-        if not caller.script
+        if not caller.sequence
     )
     tail = partial(
         templates.render,
         "driver.c.j2",
-        stubs=[*surroundings.stubs.values(), *(stub for plan in plans for stub in plan.callbacks.stubs)],
-        allocators=sorted({*surroundings.allocators, *(name for plan in plans for name in plan.callbacks.allocators)}),
-        unexpected=surroundings.unexpected,
+        stubs=[*stub_set.stubs.values(), *(stub for plan in plans for stub in plan.callbacks.stubs)],
+        allocators=sorted({*stub_set.allocators, *(name for plan in plans for name in plan.callbacks.allocators)}),
+        unexpected=stub_set.unexpected,
         symbols=symbols,
-        makers=[code_of(maker, unit) for maker in makers],
+        producers=[code_of(producer, unit) for producer in producers],
         renamed=renamed,
         first_goal=instrumented.first_goal,
         goal_count=instrumented.goal_count,
-        hides_calls=instrumented.hides_calls or bool(makers),
+        hides_calls=instrumented.hides_calls or bool(producers),
     )
-    redirected, borrowed = sorted(surroundings.redirected), surroundings.borrowed
+    redirected, borrowed = sorted(stub_set.redirected), stub_set.borrowed
     head = probes_header(instrumented, templates, renamed=renamed, redirected=redirected, borrowed=borrowed)
     inline_only = [name for name in reach if name in unit.definitions and unit.definitions[name].inline_only]
     more_callers = [replace(caller, name=copy_name(caller.name), result_probes=[]) for _, caller in mutated.values()]
@@ -110,13 +110,13 @@ def write_driver(unit: Unit, plans: Sequence[Plan], surroundings: Surroundings, 
         head + instrumented.text + encode(tail(callers=callers, inline_only=inline_only)),
         head + instrumented.text + b"".join(copies) + encode(longer_tail),
         mutants={
-            key: (number, len(plan.scene.function.mutants))
+            key: (number, len(plan.scope.function.mutants))
             for number, (key, (plan, _)) in enumerate(mutated.items(), len(targets))
         },
         targets={key: number for number, key in enumerate(targets)},
         first_goal={key: instrumented.first_goal[caller.name] for key, (_, caller) in targets.items()},
         symbols={symbol: index for index, symbol in enumerate(symbols)},
-        makers={maker: index for index, maker in enumerate(makers)},
+        producers={producer: index for index, producer in enumerate(producers)},
     )
 
 
@@ -140,28 +140,28 @@ def probes_header(
 
 
 def _targets(plan: Plan, first_goals: Mapping[str, int]) -> Iterator[tuple[str, tuple[Plan, _Caller]]]:
-    function, module = plan.scene.function, plan.scene.module
+    function, api_model = plan.scope.function, plan.scope.api_model
     yield function.name, (plan, caller := _caller(plan, first_goals[function.name]))
-    if module:
-        probes = state_probes(module, function.goals, first_goals[function.name])
-        script = _Script(function.name, list(map(dispatch_of, module.calls)), *probes)
-        yield script_key(function.name), (plan, replace(caller, script=script))
+    if api_model:
+        probes = state_probes(api_model, function.goals, first_goals[function.name])
+        sequence = _Sequence(function.name, list(map(dispatch_of, api_model.calls)), *probes)
+        yield sequence_key(function.name), (plan, replace(caller, sequence=sequence))
 
 
 def _caller(plan: Plan, first_goal: int) -> _Caller:
-    scene = plan.scene
-    frame, records = scene.frame
+    scope = plan.scope
+    frame, records = scope.frame
     fields = {member.name: member for member in records[frame.key].fields}
-    arguments = [(_passed_as(fields[name].type), fields[name].bit_offset // 8) for name, _ in scene.parameters]
+    arguments = [(_passed_as(fields[name].type), fields[name].bit_offset // 8) for name, _ in scope.parameters]
     result = fields[RESULT]
     result_offset = result.bit_offset // 8 if result.type.size else None
     probes = [
         _result_probe(first_goal + goal.id, goal.detail, result.type)
-        for goal in scene.function.goals
+        for goal in scope.function.goals
         if isinstance(goal.detail, Wanted)
     ]
-    name, conditions = scene.function.name, conditions_on_made_objects(plan, arguments)
-    return _Caller(name, scene.assumption, arguments, result_offset, scene.takes_va_list, probes, conditions)
+    name, conditions = scope.function.name, conditions_on_made_objects(plan, arguments)
+    return _Caller(name, scope.assumption, arguments, result_offset, scope.takes_va_list, probes, conditions)
 
 
 def _result_probe(goal: int, wanted: Wanted, result: CType) -> str:

@@ -7,7 +7,7 @@ from enum import IntEnum
 GoalSet = int  # bit N stands for the target's goal N
 
 
-class Ending(IntEnum):
+class ExitKind(IntEnum):
     RETURNED = 0
     EXITED = 1
     ABORTED = 2
@@ -22,7 +22,7 @@ class Ending(IntEnum):
     @property
     def is_clean(self) -> bool:
         """Whether a test can expect it."""
-        return self <= Ending.ABORTED
+        return self <= ExitKind.ABORTED
 
     @property
     def words(self) -> str:
@@ -76,7 +76,7 @@ class Blame:
 
 @dataclass(frozen=True)
 class Outcome:
-    ending: Ending
+    ending: ExitKind
     status: int = 0  # of an exit
     hits: GoalSet = 0
     state: int = 0  # two hashes of the results: see `summarise` in runtime/batch.c

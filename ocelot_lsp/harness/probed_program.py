@@ -53,7 +53,7 @@ class Marks:
         return sum(1 << goal for goal, mark in enumerate(own) if mark)
 
 
-class Follower:
+class ProbedProgram:
     """The program in `file`, built with probes in `functions`."""
 
     def __init__(
@@ -102,4 +102,4 @@ class Follower:
 
 def _unbuildable(complaint: str) -> OcelotError:
     line = re.sub(r"^\S*\.c:(?=\d)", "line ", complaint)  # the compiler saw a scratch copy
-    return OcelotError(f"The existing tests do not build with probes: {line}. Mend them, or pass --replace.")
+    return OcelotError(f"The existing tests do not build with probes: {line}. Fix them, or pass --replace.")

@@ -1,22 +1,22 @@
-"""The driver's C for each maker (see runtime/made.c)."""
+"""The driver's C for each producer (see runtime/made.c)."""
 
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.inputs.producers import Maker, Passed, Routine, choice_field, prefix_of
+from ocelot_lsp.inputs.producers import Passed, Producer, Routine, choice_field, prefix_of
 
 
 @dataclass(frozen=True)
-class MakerCode:
+class ProducerCode:
     declarations: list[str]
     making: list[str]
     watching: list[str]
     releasing: list[str]
 
 
-def code_of(maker: Maker, unit: Unit) -> MakerCode:
-    offsets = {field.name: field.bit_offset // 8 for field in maker.setup[1].fields}
+def code_of(producer: Producer, unit: Unit) -> ProducerCode:
+    offsets = {field.name: field.bit_offset // 8 for field in producer.setup[1].fields}
 
     def field(name: str, ctype: CType) -> str:
         return f"*({_plain(ctype)} *)(ocelot_setup + {offsets[name]})"
@@ -37,24 +37,24 @@ def code_of(maker: Maker, unit: Unit) -> MakerCode:
         named = "".join(f"__auto_type ocelot_{at} = {word}; " for at, word in enumerate(words))
         return f"({{ {named}{routine.expansion}; }})"
 
-    if maker.constructor:
-        making = [f"{'' if maker.is_stored else 'ocelot_object = (void *)'}{call(maker.constructor)};"]
+    if producer.constructor:
+        making = [f"{'' if producer.is_stored else 'ocelot_object = (void *)'}{call(producer.constructor)};"]
     else:
-        assert maker.owner
-        member = next(each for each in unit.records[maker.owner.type.key].fields if each.name == maker.part)
+        assert producer.owner
+        member = next(each for each in unit.records[producer.owner.type.key].fields if each.name == producer.part)
         making = [f"ocelot_object = *(void **)((char *)ocelot_owner + {member.bit_offset // 8});"]
     making.append("if (!ocelot_object) ocelot_reject();")
-    for step in maker.steps:
+    for step in producer.steps:
         chosen = f"*(int *)(ocelot_setup + {offsets[choice_field(step)]})"
         making += (
-            f"if ({chosen} == {arm}) {call(feeder, prefix_of(step, feeder))};"
-            for arm, feeder in enumerate(maker.feeders, 1)
+            f"if ({chosen} == {arm}) {call(modifier, prefix_of(step, modifier))};"
+            for arm, modifier in enumerate(producer.modifiers, 1)
         )
-    return MakerCode(
-        [_declaration(routine) for routine in maker.routines if not routine.expansion],
+    return ProducerCode(
+        [_declaration(routine) for routine in producer.routines if not routine.expansion],
         making,
-        [f"{field(watcher.name, watcher.result)} = {call(watcher)};" for watcher in maker.watchers],
-        [f"{call(maker.release)};"] if maker.release else [],
+        [f"{field(getter.name, getter.result)} = {call(getter)};" for getter in producer.getters],
+        [f"{call(producer.release)};"] if producer.release else [],
     )
 
 

@@ -32,7 +32,7 @@ def conditions_on_made_objects(plan: Plan, arguments: Sequence[tuple[str, int]])
     """Write the conditions for a plain call. `arguments` has the type and offset of each one in the frame."""
     values = {
         name: f"*({ctype} *)(ocelot_frame + {offset})"
-        for (name, _), (ctype, offset) in zip(plan.scene.parameters, arguments, strict=True)
+        for (name, _), (ctype, offset) in zip(plan.scope.parameters, arguments, strict=True)
     }
     return [condition_of(field, values) for field in ranges_of_made_objects(plan)]
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.channel import Channel
-from ocelot_lsp.harness.outcome import Ending, Outcome
-from ocelot_lsp.harness.snapshot import PAGE, Sight, Span
+from ocelot_lsp.harness.outcome import ExitKind, Outcome
+from ocelot_lsp.harness.snapshot import PAGE, MemorySnapshot, Span
 from ocelot_lsp.harness.unions import without_suspect_pointers
 from ocelot_lsp.inputs.slots import Input
 
@@ -29,7 +29,7 @@ class Replays:
     def replay(self, given: Input) -> Outcome:
         """Under the sanitizers, in varied surroundings. The hits are those that every variant made."""
         outcomes: list[Outcome] = []
-        for variant in self.variants(2, wary_of_makers=False):
+        for variant in self.variants(2, wary_of_producers=False):
             self.begin(given, variant, pause=False)
             outcomes.append(self._channel.outcome(0))
             if not outcomes[-1].ending.is_clean:
@@ -41,31 +41,31 @@ class Replays:
         for twin in without_suspect_pointers(given, self._function.goals, outcome.hits):
             self.begin(twin, 0, pause=False)
             if self._channel.outcome(0).ending.is_clean and self._channel.outcome(0).hits != outcomes[0].hits:
-                return replace(outcome, ending=Ending.UNSTABLE)
+                return replace(outcome, ending=ExitKind.UNSTABLE)
         return outcome
 
     def inquest(self, given: Input) -> tuple[Outcome, list[tuple[str, int]], frozenset[int]]:
         """One replay: also the files and lines that led to its fault, and the regions that it freed."""
         self._view.frames[0] = 0
         self.begin(given, 0, pause=False)
-        regions = (index for index in given.active() if not given.layout.regions[index].maker)
-        freed = frozenset(index for index in regions if self._view.sight.regions[index].freed)
+        regions = (index for index in given.active() if not given.layout.regions[index].producer)
+        freed = frozenset(index for index in regions if self._view.snapshot.regions[index].freed)
         frames = list(takewhile(bool, self._view.frames))
         return self._channel.outcome(0), self._channel.lines_at(self._worker, frames), freed
 
     def left_after_release(self, given: Input) -> list[int] | None:
         """The sizes of the call's blocks that outlive its made objects. None if releasing those goes wrong."""
         self.begin(given, 0, pause=False)
-        blocks = self._view.sight.blocks[0 : self._view.sight.block_count]
+        blocks = self._view.snapshot.blocks[0 : self._view.snapshot.block_count]
         return [block.size for block in blocks if not block.freed] if self._channel.outcome(0).ending.is_clean else None
 
-    def variants(self, least: int, *, wary_of_makers: bool = True) -> Iterator[int]:
+    def variants(self, least: int, *, wary_of_producers: bool = True) -> Iterator[int]:
         """Variants to replay in: more of them once a replay has read the clock or drawn a random number.
 
         A constructor that seeds a hash does so for every input, and seldom changes a result.
         """
         yield from range(least)
-        if self._view.sight.unstable_calls > (0 if wary_of_makers else self._view.sight.unstable_in_making):
+        if self._view.snapshot.unstable_calls > (0 if wary_of_producers else self._view.snapshot.unstable_in_making):
             yield from range(least, VARIANTS_WHEN_UNSTABLE)
 
     def agreed(self, outcomes: Sequence[Outcome]) -> Outcome:
@@ -73,15 +73,17 @@ class Replays:
         for outcome in outcomes:
             hits &= outcome.hits
         # The even variants differ only in the fill of uninitialised memory, unless the clock or chance is involved.
-        wanders = any(outcome.hits != first.hits for outcome in outcomes[::2]) and not self._view.sight.unstable_calls
+        wanders = (
+            any(outcome.hits != first.hits for outcome in outcomes[::2]) and not self._view.snapshot.unstable_calls
+        )
         if wanders or not all(outcome.ends_like(first) for outcome in outcomes):
-            return replace(first, ending=Ending.UNSTABLE)
+            return replace(first, ending=ExitKind.UNSTABLE)
         return replace(first, hits=hits)
 
     @contextmanager
     def watch(
         self, given: Input, variant: int, rounding: int = 0, *, only_fill: bool = False
-    ) -> Iterator[tuple[Outcome, Sight | None]]:
+    ) -> Iterator[tuple[Outcome, MemorySnapshot | None]]:
         """Replay, and look at the memory that the call left. There is none to see after a bad ending.
 
         With a `rounding` of 1 or -1, floating-point results are rounded up or down.
@@ -90,7 +92,7 @@ class Replays:
         paused = self.begin(given, variant, pause=True, rounding=rounding)
         self._view.only_fill = False
         outcome = self._channel.outcome(0)
-        yield outcome, self._sight(given) if paused else None
+        yield outcome, self._snapshot(given) if paused else None
         if paused:
             self._channel.ask(self._worker, given.layout, self._names.OC_RELEASE)
 
@@ -100,29 +102,29 @@ class Replays:
         self._view.work += _REPLAY_WORK
         answer = self._channel.ask(self._worker, given.layout, self._names.OC_REPLAY)
         if answer is None:
-            self._view.outcomes[0].ending = Ending.CRASHED
+            self._view.outcomes[0].ending = ExitKind.CRASHED
         return bool(answer == self._names.OC_PAUSED)
 
-    def _sight(self, given: Input) -> Sight:
-        sight, symbols = self._view.sight, self._program.driver.symbols
+    def _snapshot(self, given: Input) -> MemorySnapshot:
+        snapshot, symbols = self._view.snapshot, self._program.driver.symbols
 
         def peek(address: int) -> bytes | None:
             self._view.address = address
             answered = self._channel.ask(self._worker, given.layout, self._names.OC_PEEK)
             return bytes(self._ffi.buffer(self._view.page)) if answered and self._view.count == PAGE else None
 
-        return Sight(
+        return MemorySnapshot(
             peek,
-            regions={index: _span(sight.regions[index]) for index in given.active()},
-            blocks=[_span(sight.blocks[index]) for index in range(sight.block_count)],
+            regions={index: _span(snapshot.regions[index]) for index in given.active()},
+            blocks=[_span(snapshot.blocks[index]) for index in range(snapshot.block_count)],
             symbols={
-                sight.symbols[symbols[name]]: name
+                snapshot.symbols[symbols[name]]: name
                 for name in given.layout.symbols
-                if symbols[name] < len(sight.symbols)
+                if symbols[name] < len(snapshot.symbols)
             },
-            printed=(_span(sight.printed[0]), _span(sight.printed[1])),
-            stack=range(sight.stack_low, sight.stack_high),
-            error=sight.error,
+            printed=(_span(snapshot.printed[0]), _span(snapshot.printed[1])),
+            stack=range(snapshot.stack_low, snapshot.stack_high),
+            error=snapshot.error,
         )
 
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.harness.channel import Channel
-from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
+from ocelot_lsp.harness.outcome import ExitKind, GoalSet, Outcome, members
 from ocelot_lsp.harness.replays import Replays
 from ocelot_lsp.harness.sequence_code import Call, call_of
 from ocelot_lsp.harness.worker_build import Program
-from ocelot_lsp.inputs.scope import Scene
-from ocelot_lsp.inputs.slots import Home, Input, Layout, Oddness
+from ocelot_lsp.inputs.scope import FunctionScope
+from ocelot_lsp.inputs.slots import Complexity, Home, Input, Layout
 
-MOST_CELLS = 62
+MAX_CELLS = 62
 
 
 class Cell(NamedTuple):
@@ -30,22 +30,22 @@ class Runner:
     def __init__(
         self,
         program: Program,
-        scene: Scene,
+        scope: FunctionScope,
         *,
         seed: int,
         observer: Observer,
-        scripted: bool = False,
+        in_sequence: bool = False,
     ) -> None:
-        """If `scripted`, its inputs are scripts of the scene's module."""
-        self._channel = channel = Channel(program, scene, observer, scripted=scripted)
+        """If `in_sequence`, its inputs are call sequences of the scope's API model."""
+        self._channel = channel = Channel(program, scope, observer, in_sequence=in_sequence)
         self._program = program
-        self._function = scene.function
+        self._function = scope.function
         self._view, self._names, self._ffi = channel.view, channel.names, channel.ffi
         self._view.seed, self._view.cell_count = seed, -1
         self.ran_out_of_time = False  # a step that uses it was cut short by the clock
         self._initial: dict[Layout, Input] = {}
-        self.strict = Replays(channel, scene.function)
-        self.elsewhere = Replays(channel, scene.function, program.elsewhere) if program.elsewhere else None
+        self.strict = Replays(channel, scope.function)
+        self.elsewhere = Replays(channel, scope.function, program.elsewhere) if program.elsewhere else None
 
     def __enter__(self) -> "Runner":
         return self
@@ -81,8 +81,8 @@ class Runner:
         return self._channel.target in self._program.driver.mutants
 
     @property
-    def plays_scripts(self) -> bool:
-        return bool(self._channel.module)
+    def plays_sequences(self) -> bool:
+        return bool(self._channel.api_model)
 
     @property
     def classes(self) -> list[int]:
@@ -94,9 +94,9 @@ class Runner:
         """Whether any run was ended for taking too many steps."""
         return bool(self._view.timed_out)
 
-    def spoiled(self, goal: int) -> Ending:
+    def spoiled(self, goal: int) -> ExitKind:
         """How the last bad run that reached the goal ended, or RETURNED if there was none."""
-        return Ending(self._view.spoiled[goal])
+        return ExitKind(self._view.spoiled[goal])
 
     def initial(self, layout: Layout) -> Input:
         """The blank input, with the values that the globals start with, whatever their ranges."""
@@ -130,7 +130,7 @@ class Runner:
             self._try(mutants)
             answered = self._channel.ask(self._program.fast, layout, self._names.OC_BATCH)
             outcomes += (
-                self._channel.outcome(index) if answered else Outcome(Ending.CRASHED) for index in range(len(batch))
+                self._channel.outcome(index) if answered else Outcome(ExitKind.CRASHED) for index in range(len(batch))
             )
         self._try(0)
         return outcomes
@@ -172,7 +172,7 @@ class Runner:
         self._view.more_steps = steps
         outcome = self.run([given])[0]
         self._view.more_steps = 0
-        return outcome.ending is not Ending.ENDLESS
+        return outcome.ending is not ExitKind.ENDLESS
 
     def replayers(self, least: int) -> Iterator[tuple[Replays, int]]:
         """Yield each strict worker and variant that has to agree before a result is asserted."""
@@ -181,16 +181,16 @@ class Runner:
             yield self.elsewhere, 0
 
     def calls_of(
-        self, script: Input, variant: int | None, strict: Replays | None = None
+        self, sequence: Input, variant: int | None, strict: Replays | None = None
     ) -> tuple[Outcome, tuple[Call, ...]]:
         """As far as it gets: in a replay, or with no variant in the fast worker."""
-        assert self._channel.module
+        assert self._channel.api_model
         if variant is None:
-            self.run([script])
+            self.run([sequence])
         else:
-            (strict or self.strict).begin(script, variant, pause=False)
+            (strict or self.strict).begin(sequence, variant, pause=False)
         turns = self._view.turns[0 : min(max(self._view.turn_count, 0), len(self._view.turns))]
-        return self._channel.outcome(0), tuple(call_of(turn, self._channel.module, self._ffi) for turn in turns)
+        return self._channel.outcome(0), tuple(call_of(turn, self._channel.api_model, self._ffi) for turn in turns)
 
     def lines_in_fast(self, addresses: Sequence[int]) -> list[tuple[str, int]]:
         return self._channel.lines_at(self._program.fast, addresses)
@@ -212,7 +212,7 @@ class Runner:
             if self._channel.ask(self._program.fast, layout, self._names.OC_BATCH):
                 endings += [(raw.ending, self._channel.hits(raw)) for raw in view.outcomes[0:size]]
             else:
-                endings += [(Ending.CRASHED, 0)] * size
+                endings += [(ExitKind.CRASHED, 0)] * size
                 view.gaps[0 : size * goals] = [math.inf] * (size * goals)
             distances += ffi.buffer(view.gaps, size * goals * ffi.sizeof("long double"))
         view.measure = False
@@ -234,12 +234,12 @@ class Runner:
         seconds: float,
         *,
         plain: bool,
-        oddness: Oddness,
+        complexity: Complexity,
         mutants: int = 0,
     ) -> tuple[Input, Outcome] | None:
         """Search natively until a wanted goal is hit or one of the `mutants` killed, or this much more is spent."""
         view = self._view
-        view.oddness, view.ticks_left = oddness, min(int(seconds * self._names.OC_TICKS_A_SECOND) + 1, 1 << 30)
+        view.complexity, view.ticks_left = complexity, min(int(seconds * self._names.OC_TICKS_A_SECOND) + 1, 1 << 30)
         view.work_limit, view.evaluation_limit, view.plain = view.work + work, view.evaluations + evaluations, plain
         self._try(mutants)
         answered = self._channel.ask(

@@ -1,4 +1,4 @@
-"""What the driver and the runtime need to play a module's scripts (see runtime/script.c), and what they tell of one."""
+"""The tables and the C by which a worker runs call sequences, and the calls that it reports back."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.goals import Goal, State
 from ocelot_lsp.harness.range_code import condition_of, fitted, fitted_text, literal
-from ocelot_lsp.inputs.api_model import Argument, Module, Operation, Role, Source
+from ocelot_lsp.inputs.api_model import ApiModel, Argument, Operation, Role, Source
 
 _TURN = "ocelot_turn->"
 
@@ -22,7 +22,7 @@ class Part(IntEnum):
 
 @dataclass(frozen=True)
 class Call:
-    """One call that a script made. Objects count from 1, and 0 is NULL."""
+    """One call that a call sequence made. Objects count from 1, and 0 is NULL."""
 
     operation: Operation
     part: Part
@@ -41,13 +41,13 @@ class Dispatch:
     arguments: str
     keeps: str  # what goes in front of the call
     afterwards: list[str]
-    settings: dict[str, str]  # these bring globals within their ranges, before a script's first call
+    settings: dict[str, str]  # these bring globals within their ranges, before a call sequence's first call
     fitting: list[str]  # and these the call's arguments, before its buffer is allocated
     conditions: list[str]  # what the ranges ask of its objects and the globals
 
 
-def script_key(function: str) -> str:
-    """The driver's name for the target that plays a function's scripts."""
+def sequence_key(function: str) -> str:
+    """The driver's name for the target that plays a function's call sequences."""
     return f"{function} by calls"
 
 
@@ -115,9 +115,9 @@ def _passed(argument: Argument) -> str:
     }[argument.source]
 
 
-def state_probes(module: Module, goals: tuple[Goal, ...], first_goal: int) -> tuple[list[str], list[str]]:
+def state_probes(api_model: ApiModel, goals: tuple[Goal, ...], first_goal: int) -> tuple[list[str], list[str]]:
     """Those before the target's call, and those after it. An object with room for one is too small to tell much."""
-    before, after, own = [], [], f"(({module.type.declare()} *){_TURN}objects[0])->"
+    before, after, own = [], [], f"(({api_model.type.declare()} *){_TURN}objects[0])->"
     for goal, state in ((goal.id + first_goal, goal.detail) for goal in goals if isinstance(goal.detail, State)):
         value, old = own + state.field, f"{_TURN}states[{state.number}]"
         if state.limit is None:
@@ -130,20 +130,20 @@ def state_probes(module: Module, goals: tuple[Goal, ...], first_goal: int) -> tu
     return before, after
 
 
-def write_module(table: Any, module: Module | None) -> None:
+def write_api_model(table: Any, api_model: ApiModel | None) -> None:
     """Into a `struct oc_layout`."""
-    table.operation_count = len(module.calls) if module else 0
-    if not module:
+    table.operation_count = len(api_model.calls) if api_model else 0
+    if not api_model:
         return
-    calls, makers, changers = module.calls, module.having(Role.MAKES), module.having(Role.CHANGES)
-    table.operations = [_row(operation) | {"maker": module.maker_for(operation)} for operation in calls]
-    table.maker_count, table.changer_count = len(makers), len(changers)
-    is_changing = module.target.role in (Role.MAKES, Role.CHANGES)
-    table.follower_count = (len(changers) + len(module.having(Role.OBSERVES))) * is_changing
-    table.watchers, table.watcher_count = list(map(calls.index, module.watchers)), len(module.watchers)
-    table.body = calls.index(module.target)
+    calls, producers, modifiers = api_model.calls, api_model.having(Role.MAKES), api_model.having(Role.CHANGES)
+    table.operations = [_row(operation) | {"producer": api_model.producer_for(operation)} for operation in calls]
+    table.producer_count, table.modifier_count = len(producers), len(modifiers)
+    is_changing = api_model.target.role in (Role.MAKES, Role.CHANGES)
+    table.follower_count = (len(modifiers) + len(api_model.having(Role.OBSERVES))) * is_changing
+    table.getters, table.getter_count = list(map(calls.index, api_model.getters)), len(api_model.getters)
+    table.body = calls.index(api_model.target)
     table.destructor = next((at for at, each in enumerate(calls) if each.role is Role.RELEASES), -1)
-    table.object_size = module.type.size if makers[0].taking(Source.STORAGE) else 0
+    table.object_size = api_model.type.size if producers[0].taking(Source.STORAGE) else 0
 
 
 def _row(operation: Operation) -> dict[str, int]:
@@ -158,8 +158,8 @@ def _row(operation: Operation) -> dict[str, int]:
     }
 
 
-def call_of(turn: Any, module: Module, ffi: Any) -> Call:
-    operation, data = module.calls[turn.call], ffi.buffer(turn.bytes)[:]
+def call_of(turn: Any, api_model: ApiModel, ffi: Any) -> Call:
+    operation, data = api_model.calls[turn.call], ffi.buffer(turn.bytes)[:]
 
     def typed(whole: int, real: float, ctype: CType) -> int | float:
         return real if ctype.kind is Kind.FLOAT else whole if ctype.signed else whole % (1 << 64)

@@ -13,7 +13,7 @@ from ocelot_lsp.base.cache import cached
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
 from ocelot_lsp.harness.driver import RUNTIME, Driver
-from ocelot_lsp.inputs.scope import MOST_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
+from ocelot_lsp.inputs.scope import MAX_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
 from ocelot_lsp.inputs.slots import NONE, Home, Layout, Region, Slot
 from ocelot_lsp.sandbox.support import LAUNCHER
 
@@ -77,10 +77,10 @@ class SharedMemory:
             symbol = driver.symbols[region.name] if region.home is Home.GLOBAL else NONE
             element = fields[RESULT].type if index == 0 else region.type
             table.regions[index] = _region_row(region, symbol) | _reals_in(element, layout.records)
-            if region.maker:
+            if region.producer:
                 row = table.regions[index]
-                row.maker, row.is_stored = driver.makers[region.maker], region.maker.is_stored
-                row.is_released_by_target = bool(region.maker.release and region.maker.release.name == target)
+                row.producer, row.is_stored = driver.producers[region.producer], region.producer.is_stored
+                row.is_released_by_target = bool(region.producer.release and region.producer.release.name == target)
 
         integers = [number & (1 << 64) - 1 for number in layout.numbers if isinstance(number, int)][
             : limits.OC_MAX_NUMBERS
@@ -107,7 +107,7 @@ class SharedMemory:
                 fields[VARIADIC].bit_offset // 8,
                 fields[VARIADIC].type.inner.size,
             )
-            table.variadic_count, table.taken_offset = MOST_VARIADIC, fields[VARIADIC_TAKEN].bit_offset // 8
+            table.variadic_count, table.taken_offset = MAX_VARIADIC, fields[VARIADIC_TAKEN].bit_offset // 8
 
     def _pool(
         self, items: tuple[Any, ...], known: dict[Any, int], array: Any, totals: list[int], which: int

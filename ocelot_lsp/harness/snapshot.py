@@ -20,7 +20,7 @@ class Span:
         return self.address <= address <= self.address + self.size
 
 
-class Sight:
+class MemorySnapshot:
     """It is good only while the replay is paused."""
 
     def __init__(

@@ -81,7 +81,7 @@ class Builder:
     def _object(self, kind: str, text: bytes, options: Sequence[str]) -> Path:
         unit, source = self._scratch / f"unit-{kind}.o", self._scratch / f"unit-{kind}.c"
         flags = self._project.flags.ours.preprocessed.words()
-        failure = f"Cannot compile {self._project.source.name}: {{}}. Mend that first."
+        failure = f"Cannot compile {self._project.source.name}: {{}}. Fix that first."
         arguments = ["-c", "-pipe", *flags, *options, *SECTIONS, *AS_PREPROCESSED, source.name]
 
         def make() -> bytes:

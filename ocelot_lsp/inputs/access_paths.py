@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from ocelot_lsp.inputs.buffer_bounds import Tie
+from ocelot_lsp.inputs.buffer_bounds import BufferBound
 from ocelot_lsp.inputs.slots import NONE, Steps
 from ocelot_lsp.inputs.usage import Place
 
@@ -31,7 +31,7 @@ class Sizes:
 
 
 @dataclass(frozen=True)
-class Spot:
+class AccessPath:
     """A place in a region that is about to get slots."""
 
     region: int
@@ -49,10 +49,10 @@ class Spot:
     within: frozenset[str] = frozenset()  # the records that those pointers passed through
     exposed: bool = False  # code that was not analysed may use it
     is_global: bool = False
-    tie: Tie = field(default_factory=Tie)
+    tie: BufferBound = field(default_factory=BufferBound)
     siblings: str = ""  # what the paths of its siblings start with
 
-    def step(self, step: str | int, bit_offset: int) -> "Spot":
+    def step(self, step: str | int, bit_offset: int) -> "AccessPath":
         """A field or an element of this one. An anonymous member adds nothing to the path."""
         if step == "":
             return replace(self, bit_offset=self.bit_offset + bit_offset)

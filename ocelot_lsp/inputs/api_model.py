@@ -1,4 +1,4 @@
-"""A C module as a state machine: the public functions that make, change, observe and release one type of object."""
+"""A C API model as a state machine: the public functions that make, change, observe and release one type of object."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ _RELEASES = {"free", "delete", "destroy", "release", "close", "dispose", "unref"
 _TAKES_IN = {"add", "append", "insert", "push", "attach", "prepend", "put"}
 _OBSERVES = {"get", "is", "has", "size", "len", "length", "count", "empty", "full", "peek", "capacity", "contains"}
 _LENGTH = re.compile(r"(?i)n|\w*(len|length|size|count|capacity|cap|bytes)")
-_MOST_OF_A_ROLE, _MOST_WATCHERS = 16, 3
+_MAX_OF_A_ROLE, _MAX_GETTERS = 16, 3
 
 
 class Role(Enum):
@@ -70,23 +70,23 @@ class Operation:
 
 
 @dataclass(frozen=True)
-class Module:
+class ApiModel:
     """For one target. Its operations are in the order of their roles."""
 
     type: CType
     operations: tuple[Operation, ...]
     target: Operation
-    watchers: tuple[Operation, ...] = ()  # they are called after the target in every test
+    getters: tuple[Operation, ...] = ()  # they are called after the target in every test
     is_opaque: bool = False  # only the source knows its fields
 
     def having(self, role: Role) -> list[Operation]:
         return [operation for operation in self.operations if operation.role is role]
 
-    def maker_for(self, operation: Operation) -> int:
-        """`add_to_array` is for what `new_array` makes, if there are other makers. -1 if its name does not say."""
-        words, makers = words_in(operation.name), self.having(Role.MAKES)
+    def producer_for(self, operation: Operation) -> int:
+        """`add_to_array` is for what `new_array` makes, if there are other producers. -1 if its name does not say."""
+        words, producers = words_in(operation.name), self.having(Role.MAKES)
         kinds = [word for before, word in pairwise(words) if before in ("to", "in", "into", "from")]
-        return next((at for at, each in enumerate(makers) if words_in(each.name)[-1:] == kinds[-1:]), -1)
+        return next((at for at, each in enumerate(producers) if words_in(each.name)[-1:] == kinds[-1:]), -1)
 
     @property
     def calls(self) -> tuple[Operation, ...]:
@@ -94,7 +94,7 @@ class Module:
         return self.operations if self.target in self.operations else (*self.operations, self.target)
 
 
-def module_of(target: str, unit: Unit) -> Module | None:
+def module_of(target: str, unit: Unit) -> ApiModel | None:
     """From signatures and names alone. `confirmed` has the last word, once the bodies have been read."""
     signature = unit.signatures.get(target)
     types = (signature.result, *(parameter.type for parameter in signature.parameters)) if signature else ()
@@ -102,18 +102,18 @@ def module_of(target: str, unit: Unit) -> Module | None:
         public = (each for name, each in unit.signatures.items() if name in unit.exported)
         operations = list(filter(None, (_operation(each, ctype) for each in public)))
         allocating = [each for each in operations if each.role is Role.MAKES and not each.taking(Source.STORAGE)]
-        makers = [each for each in allocating if _words(each.name) & _MAKES] or allocating
-        makers = makers or [each for each in operations if each.role is Role.MAKES]
+        producers = [each for each in allocating if _words(each.name) & _MAKES] or allocating
+        producers = producers or [each for each in operations if each.role is Role.MAKES]
         own = _operation(unit.signatures[target], ctype)
-        if makers and own and not ctype.is_stream and (own.role is not Role.MAKES or own in makers):
+        if producers and own and not ctype.is_stream and (own.role is not Role.MAKES or own in producers):
             others = sorted(
                 (each for each in operations if each.role is not Role.MAKES), key=lambda each: each.role.value
             )
-            return Module(ctype.qualified(const=False), (*makers, *others), own)
+            return ApiModel(ctype.qualified(const=False), (*producers, *others), own)
     return None
 
 
-def confirmed(module: Module, unit: Unit, text: bytes) -> Module | None:
+def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
     """Without the calls that would need stubs or print. None if the target is one, or if nothing shows its effect."""
 
     def is_usable(operation: Operation) -> bool:
@@ -121,37 +121,37 @@ def confirmed(module: Module, unit: Unit, text: bytes) -> Module | None:
         has_errors = not reach or any(unit.functions[name].error for name in reach if name in unit.functions)
         return not has_errors and all(map(_is_harmless, unit.externals_of(reach)))
 
-    usable = [each for each in module.operations if is_usable(each)]
-    roles = {role: [each for each in usable if each.role is role][:_MOST_OF_A_ROLE] for role in Role}
-    roles[Role.RELEASES] = [module.target] if module.target.role is Role.RELEASES else roles[Role.RELEASES][:1]
-    written = fields_of(module, unit, [module.target.name], written=True)
+    usable = [each for each in api_model.operations if is_usable(each)]
+    roles = {role: [each for each in usable if each.role is role][:_MAX_OF_A_ROLE] for role in Role}
+    roles[Role.RELEASES] = [api_model.target] if api_model.target.role is Role.RELEASES else roles[Role.RELEASES][:1]
+    written = fields_of(api_model, unit, [api_model.target.name], written=True)
     simple = (each for each in roles[Role.OBSERVES] if len(each.arguments) == 1 and each.signature.result.is_number)
-    watchers = [each for each in simple if written & fields_of(module, unit, [each.name])][:_MOST_WATCHERS]
-    is_seen = module.target.role in (Role.OBSERVES, Role.RELEASES) or roles[Role.OBSERVES]
-    if not (roles[Role.MAKES] and is_seen and is_usable(module.target)):
+    getters = [each for each in simple if written & fields_of(api_model, unit, [each.name])][:_MAX_GETTERS]
+    is_seen = api_model.target.role in (Role.OBSERVES, Role.RELEASES) or roles[Role.OBSERVES]
+    if not (roles[Role.MAKES] and is_seen and is_usable(api_model.target)):
         return None
-    tag = re.escape(module.type.key.removeprefix("struct ").encode())
+    tag = re.escape(api_model.type.key.removeprefix("struct ").encode())
     return replace(
-        module,
+        api_model,
         operations=tuple(each for own in roles.values() for each in own),
-        watchers=() if module.target.role is Role.RELEASES else tuple(watchers),
+        getters=() if api_model.target.role is Role.RELEASES else tuple(getters),
         is_opaque=bool(re.search(rb"\bstruct\s+%b\s*\{" % tag, text)),
     )
 
 
-def members_in(module: Module, unit: Unit, names: Sequence[str]) -> Iterator[tuple[Node, Node | None]]:
+def members_in(api_model: ApiModel, unit: Unit, names: Sequence[str]) -> Iterator[tuple[Node, Node | None]]:
     """Each use of a field in all that the functions reach, and the node that changes it there, if one does."""
     for tree in unit.trees(unit.reach(names)):
         nodes = list(tree.walk())
         changing = (node for node in nodes if node.kind is Is.ASSIGN or node.name[-2:] in ("++", "--"))
         changes = {node.children[0].without(Is.PARENS): node for node in changing}
         yield from (
-            (node, changes.get(node)) for node in nodes if node.kind is Is.MEMBER and node.value == module.type.key
+            (node, changes.get(node)) for node in nodes if node.kind is Is.MEMBER and node.value == api_model.type.key
         )
 
 
-def fields_of(module: Module, unit: Unit, names: Sequence[str], *, written: bool = False) -> set[str]:
-    return {node.name for node, change in members_in(module, unit, names) if change or not written}
+def fields_of(api_model: ApiModel, unit: Unit, names: Sequence[str], *, written: bool = False) -> set[str]:
+    return {node.name for node, change in members_in(api_model, unit, names) if change or not written}
 
 
 def _is_harmless(external: str) -> bool:

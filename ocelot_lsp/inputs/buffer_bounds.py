@@ -24,7 +24,7 @@ class Sibling:
 
 
 @dataclass(frozen=True)
-class Tie:
+class BufferBound:
     length: str = ""
     scale: str = ""  # a second factor of the length
     end_of: str = ""  # this pointer marks the end of that one
@@ -33,7 +33,7 @@ class Tie:
     positive: bool = False  # the length is the bound of a variable-length array
 
 
-def find_ties(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Tie]:
+def find_buffer_bounds(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, BufferBound]:
     ties = _positions(siblings, fields=fields)
     buffers = {tie.inside for tie in ties.values()}
     siblings = [replace(s, facts=Facts(moved=True)) if s.name in buffers else s for s in siblings]
@@ -41,7 +41,7 @@ def find_ties(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Tie]:
     numbers = [s for s in siblings if s.type.kind is Kind.INTEGER and not s.type.enumerators and s.type.size <= 8]
     for pointer in pointers:
         if named := [number for number in numbers if _named_after(number.name, pointer.name)]:
-            ties.setdefault(pointer.name, Tie(_roomiest(named).name))
+            ties.setdefault(pointer.name, BufferBound(_roomiest(named).name))
     unclaimed = [number for number in numbers if all(number.name != tie.length for tie in ties.values())]
     for pointer in pointers:
         if pointer.name not in ties and (tie := _by_use(pointer, numbers, unclaimed, siblings, fields=fields)):
@@ -51,7 +51,7 @@ def find_ties(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Tie]:
 
 def _by_use(
     pointer: Sibling, numbers: list[Sibling], unclaimed: list[Sibling], siblings: Sequence[Sibling], *, fields: bool
-) -> Tie | None:
+) -> BufferBound | None:
     facts, element = pointer.facts, pointer.type.inner
     if not (facts.moved or facts.escapes or element.is_byte or pointer.type.kind is Kind.ARRAY):
         return None
@@ -63,20 +63,20 @@ def _by_use(
         lengths += [n for n in following if n not in lengths and not _POSITION.intersection(words_in(n.name))]
     after = [sibling for sibling in siblings[at + 1 : at + 3] if sibling in lengths]
     if len(after) == 2 and element.kind is Kind.VOID and not fields:
-        return Tie(after[0].name, after[1].name)
+        return BufferBound(after[0].name, after[1].name)
     if after and after[0] is siblings[at + 1]:
-        return Tie(_roomiest(after).name if fields else after[0].name)
+        return BufferBound(_roomiest(after).name if fields else after[0].name)
     bounding = [number for number in numbers if number.facts.bounds & facts.indexes]
     if len(bounding) == 1 and (bounding[0] in lengths or not is_string):
-        return Tie(bounding[0].name)
+        return BufferBound(bounding[0].name)
     if lengths and not is_string and (facts.moved or not fields):
-        return Tie(min(lengths, key=lambda length: abs(siblings.index(length) - at - 0.6)).name)
+        return BufferBound(min(lengths, key=lambda length: abs(siblings.index(length) - at - 0.6)).name)
     return None
 
 
-def _positions(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Tie]:
+def _positions(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, BufferBound]:
     """Pointers of one type that walk one buffer: its start, its end, and among fields the positions between."""
-    ties: dict[str, Tie] = {}
+    ties: dict[str, BufferBound] = {}
     pointers = [sibling for sibling in siblings if sibling.type.kind is Kind.POINTER]
     for at, start in enumerate(pointers):
         alike = [p for p in pointers[at + 1 :] if p.type.identity == start.type.identity and p.name not in ties]
@@ -90,9 +90,9 @@ def _positions(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Tie]:
             for p in alike
             if is_start and p is not end and p.facts.moved and _CURSOR.intersection(words_in(p.name)[-1:])
         ]
-        ties |= {cursor.name: Tie(inside=start.name) for cursor in cursors}
+        ties |= {cursor.name: BufferBound(inside=start.name) for cursor in cursors}
         if end and (start.facts.moved or cursors):
-            ties[start.name], ties[end.name] = Tie(has_end=True), Tie(end_of=start.name)
+            ties[start.name], ties[end.name] = BufferBound(has_end=True), BufferBound(end_of=start.name)
     return ties
 
 

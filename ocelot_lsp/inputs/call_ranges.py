@@ -13,7 +13,7 @@ from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER
 from ocelot_lsp.inputs.allowed import Allowed, CallRanges, FieldRange, Hop, TextRange
 from ocelot_lsp.inputs.api_model import Argument, Operation, Role, Source
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.inputs.producers import Maker
+from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.ranges import root_in
 from ocelot_lsp.inputs.slots import NONE, Home, Look, Number, Slot, Store
 
@@ -63,9 +63,9 @@ def types_to_fill_in(plan: Plan) -> set[str]:
     """Return the keys of the types whose constructors must not be used, as a range on them cannot be checked."""
     limited = _Limited(plan)
     return {
-        maker.type.key
-        for slot, maker in limited.in_made_objects()
-        if not limited.field_range(slot) and not limited.is_set_by_caller(slot, maker)
+        producer.type.key
+        for slot, producer in limited.in_made_objects()
+        if not limited.field_range(slot) and not limited.is_set_by_caller(slot, producer)
     }
 
 
@@ -87,7 +87,7 @@ class _Limited:
         self._regions = plan.layout.regions
         self._pointers = {slot.path: slot for slot in plan.layout.slots if slot.store is Store.POINTER}
         self._nulls = [limit for limit in plan.used_ranges if limit.null is not None]
-        roots = {root_in(limit.path) for limit in plan.used_ranges} | {name for name, _ in plan.scene.parameters}
+        roots = {root_in(limit.path) for limit in plan.used_ranges} | {name for name, _ in plan.scope.parameters}
         self.by_root: dict[str, list[Slot]] = {}
         for slot in plan.layout.slots if plan.used_ranges else ():
             if root_in(slot.path) in roots and (slot.bounded or self._null(slot) is not None):
@@ -147,27 +147,27 @@ class _Limited:
     def settings(self, slots: list[Slot]) -> Iterator[tuple[str, Number]]:
         """Yield a value for each global number that starts outside its range."""
         for slot in slots:
-            variable = self._plan.scene.unit.variables.get(slot.path)
+            variable = self._plan.scope.unit.variables.get(slot.path)
             if variable and self._regions[slot.region].home is Home.GLOBAL and variable.type.is_number:
                 start = variable.initialiser
                 initial = start.value if start and start.kind is Is.CONSTANT else 0
                 if not (isinstance(initial, int | float) and slot.allows(initial)):
                     yield slot.path, slot.simplest
 
-    def in_made_objects(self) -> Iterator[tuple[Slot, Maker]]:
+    def in_made_objects(self) -> Iterator[tuple[Slot, Producer]]:
         """Yield each slot that lies behind a pointer which a constructor could supply, with that constructor."""
         for slots in self.by_root.values():
             for slot in slots:
                 for pointer in self._pointers_to(slot):
                     made = (self._regions[choice.region] for choice in pointer.choices if choice.region != NONE)
-                    if maker := next((region.maker for region in made if region.maker), None):
-                        yield slot, maker
+                    if producer := next((region.producer for region in made if region.producer), None):
+                        yield slot, producer
 
-    def is_set_by_caller(self, slot: Slot, maker: Maker) -> bool:
+    def is_set_by_caller(self, slot: Slot, producer: Producer) -> bool:
         """Tell whether the slot is in a buffer that the test itself hangs into a struct, after initialising it."""
         pointer = next(self._pointers_to(slot))
-        is_own_field = len(pointer.steps) == 2 and self._regions[pointer.region].type.key == maker.type.key
-        return maker.is_stored and is_own_field and pointer.type.inner.is_number
+        is_own_field = len(pointer.steps) == 2 and self._regions[pointer.region].type.key == producer.type.key
+        return producer.is_stored and is_own_field and pointer.type.inner.is_number
 
     def _pointers_to(self, slot: Slot) -> Iterator[Slot]:
         """Yield the pointers that lead to the slot, from the last to the first."""

@@ -9,19 +9,19 @@ from ocelot_lsp.frontend.ctype import CType
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Parameter, Signature
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.access_paths import Spot
-from ocelot_lsp.inputs.scope import Scene
+from ocelot_lsp.inputs.access_paths import AccessPath
+from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.stubs import Stub, Way, can_stub, make_stub
 
 _RELEASES = re.compile(r"free|dealloc|release", re.IGNORECASE)
-_MOST_KNOWN = 4
+_MAX_KNOWN = 4
 
 
 class Callbacks:
     """The stubs that one function's pointers need. They are built into its driver, and so fixed once it is."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene = scene
+    def __init__(self, scope: FunctionScope) -> None:
+        self._scope = scope
         self._stubs: dict[tuple[str, str], Stub] = {}
         self.offered: set[str] = set()
         self.frozen = False
@@ -34,41 +34,41 @@ class Callbacks:
     def allocators(self) -> set[str]:
         return {name for name in libc.ALLOCATORS if f"stub_{name}" in self.offered}
 
-    def allocates(self, function: CType, spot: Spot) -> str:
+    def allocates(self, function: CType, access: AccessPath) -> str:
         """The library function that a hook of this type and name stands for, if any."""
-        if function.identity == libc.FREE and _RELEASES.search(spot.name):
+        if function.identity == libc.FREE and _RELEASES.search(access.name):
             return "free"
         names = (name for name in ("malloc", "calloc", "realloc") if libc.ALLOCATORS[name] == function.identity)
         return next(names, "")
 
-    def candidates(self, function: CType, spot: Spot) -> list[str]:
-        if name := self.allocates(function, spot):
+    def candidates(self, function: CType, access: AccessPath) -> list[str]:
+        if name := self.allocates(function, access):
             names = [name if name == "free" else f"stub_{name}"]
         else:
-            names = [*self._stub(function, spot), *self._compared_with(function)]
+            names = [*self._stub(function, access), *self._compared_with(function)]
         if not self.frozen:
             self.offered.update(names)
         return [name for name in names if name in self.offered]
 
-    def _stub(self, function: CType, spot: Spot) -> list[str]:
-        key = spot.name, function.identity
+    def _stub(self, function: CType, access: AccessPath) -> list[str]:
+        key = access.name, function.identity
         if key not in self._stubs and not self.frozen and can_stub(function):
-            number = sum(name == spot.name for name, _ in self._stubs) + 1
-            name = f"{self._scene.function.name}_{spot.name}{number if number > 1 else ''}"
-            name += "_callback" * (name in self._scene.unit.names or name in self._scene.unit.externals)
+            number = sum(name == access.name for name, _ in self._stubs) + 1
+            name = f"{self._scope.function.name}_{access.name}{number if number > 1 else ''}"
+            name += "_callback" * (name in self._scope.unit.names or name in self._scope.unit.externals)
             parameters = tuple(map(Parameter, function.parameter_names or repeat(""), function.parameters))
             self._stubs[key] = replace(
-                make_stub(Signature(name, function, parameters), Way.CALLBACK), pointer=spot.name
+                make_stub(Signature(name, function, parameters), Way.CALLBACK), pointer=access.name
             )
         return [self._stubs[key].function] if key in self._stubs else []
 
     def _compared_with(self, function: CType) -> list[str]:
         """The unit's own functions of this type that the code takes the address of."""
-        return [name for name, identity in self._pointed_to if identity == function.identity][:_MOST_KNOWN]
+        return [name for name, identity in self._pointed_to if identity == function.identity][:_MAX_KNOWN]
 
     @cached_property
     def _pointed_to(self) -> list[tuple[str, str]]:
-        usage, unit = self._scene.usage, self._scene.unit
+        usage, unit = self._scope.usage, self._scope.unit
         called = {call.children[0].bare for call in usage.nodes(Is.CALL)}
         nodes = (node for node in usage.nodes(Is.FUNCTION) if node not in called and node.name in unit.functions)
         return list(dict.fromkeys((node.name, node.type.identity) for node in nodes))

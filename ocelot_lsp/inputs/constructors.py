@@ -1,4 +1,4 @@
-"""Finds the makers of a source's states and opaque types among the project's functions, by names and signatures.
+"""Finds the producers of a source's states and opaque types among the project's functions, by names and signatures.
 
 A wrong guess can cost coverage but not soundness, since every input is run under the sanitizers.
 """
@@ -13,7 +13,7 @@ from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.outline import Outline
 from ocelot_lsp.frontend.tokens import closing, join, split_arguments, unwrapped, words_in
 from ocelot_lsp.frontend.unit import Signature, Unit
-from ocelot_lsp.inputs.producers import Maker, Passed, Passing, Routine, is_plain_result
+from ocelot_lsp.inputs.producers import Passed, Passing, Producer, Routine, is_plain_result
 
 MAKING = ("new", "create", "make", "alloc", "open", "init", "build", "setup")
 _INITIALISING = ("init", "setup")
@@ -25,9 +25,9 @@ _OUTSIDE = re.compile(r"(?i)\w*(path|file|dir|url|host|device)\w*|fd")  # a made
 _POSITION = re.compile(r"(?i)\w*(idx|index|pos|offset)\w*")  # a made-up one is out of bounds
 _STATE_POINTERS, _ENTANGLED_POINTERS = 4, 8
 _DEEPEST = 3  # pointers from a parameter
-_MOST_MAKERS, _MOST_FEEDING, _MOST_ADDING, _MOST_WATCHERS, _MOST_VALUES = 2, 7, 3, 3, 3
+_MAX_PRODUCERS, _MAX_FEEDING, _MAX_ADDING, _MAX_GETTERS, _MAX_VALUES = 2, 7, 3, 3, 3
 
-Makers = Mapping[str, tuple[Maker, ...]]  # by the key of their struct
+Producers = Mapping[str, tuple[Producer, ...]]  # by the key of their struct
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,15 @@ class Library:
     uses: Callable[[str], int]  # how often a name stands in the project
 
 
-def is_set_up_by(maker: Maker, signature: Signature) -> bool:
-    """Whether the function does what the maker's own call does, and so must get an object that is still blank."""
-    return bool(maker.is_stored and maker.release) and _initialises(signature, maker.type.key)
+def is_set_up_by(producer: Producer, signature: Signature) -> bool:
+    """Whether the function does what the producer's own call does, and so must get an object that is still blank."""
+    return bool(producer.is_stored and producer.release) and _initialises(signature, producer.type.key)
 
 
-def makers_for(unit: Unit, functions: Sequence[str], library: Library, barred: Collection[str]) -> Makers:
+def producers_for(unit: Unit, functions: Sequence[str], library: Library, barred: Collection[str]) -> Producers:
     """No function in `barred` is used."""
     finder = _Finder(unit, functions, library, barred)
-    return {key: makers for key in finder.types if (makers := finder.makers(key))}
+    return {key: producers for key in finder.types if (producers := finder.producers(key))}
 
 
 class _Finder:
@@ -55,7 +55,7 @@ class _Finder:
         self._library = library
         self._barred = barred
         self._macros = Macros(unit.preprocessed.macros)
-        self._found: dict[str, tuple[Maker, ...]] = {}
+        self._found: dict[str, tuple[Producer, ...]] = {}
         self._offered = cache(self._signatures_with)
         self._names: dict[str, set[str]] = {}
         self.types: dict[str, CType] = {}
@@ -83,15 +83,15 @@ class _Finder:
         is_own = ctype.nameable and not ctype.is_stream and not (record and (record.system or record.is_union))
         return is_own and (not ctype.size or self._pointers(ctype) >= _STATE_POINTERS)
 
-    def makers(self, key: str) -> tuple[Maker, ...]:
+    def producers(self, key: str) -> tuple[Producer, ...]:
         if key not in self._found:
             self._found[key] = ()  # an owner that leads back to this type is no use
-            own = tuple(self._constructed(key))[:_MOST_MAKERS]
+            own = tuple(self._constructed(key))[:_MAX_PRODUCERS]
             is_doubtful = all(each.is_stored and not each.release for each in own)  # it may set up only some fields
             self._found[key] = (tuple(self._parts(key))[:1] if is_doubtful else ()) or own
         return self._found[key]
 
-    def _signatures_with(self, key: str) -> list[tuple[Routine, Outline, Maker | None]]:
+    def _signatures_with(self, key: str) -> list[tuple[Routine, Outline, Producer | None]]:
         """Each function or macro that a test could call on such an object, its file, and the owner that it needs."""
         found = []
         for outline in self._library.outlines(self._names[key]):
@@ -114,7 +114,7 @@ class _Finder:
                         own = (replace(signature.parameters[given.index([each])], name=each) for each in formals)
                         yield Signature(name, signature.type, tuple(own))
 
-    def _routine(self, signature: Signature, symbol: str, key: str) -> tuple[Routine, Maker | None] | None:
+    def _routine(self, signature: Signature, symbol: str, key: str) -> tuple[Routine, Producer | None] | None:
         arguments: list[Passing] = []
         owner = None
         for number, parameter in enumerate(signature.parameters, 1):
@@ -129,14 +129,14 @@ class _Finder:
             elif ctype.kind is Kind.POINTER and ctype.inner.key in self.types and not owner:
                 what = Passed.OWNER
                 if not _has_verb(signature.name, MAKING) or not (
-                    owner := next(iter(self.makers(ctype.inner.key)), None)
+                    owner := next(iter(self.producers(ctype.inner.key)), None)
                 ):
                     return None
             else:
                 return None
             arguments.append(Passing(name, self._local(ctype), what))
         kinds = [each.what for each in arguments]
-        is_modest = kinds.count(Passed.OBJECT) <= 1 and kinds.count(Passed.NUMBER) <= _MOST_VALUES
+        is_modest = kinds.count(Passed.OBJECT) <= 1 and kinds.count(Passed.NUMBER) <= _MAX_VALUES
         if signature.type.variadic or not is_modest or any(_OUTSIDE.fullmatch(each.name) for each in arguments):
             return None
         result = signature.result
@@ -161,7 +161,7 @@ class _Finder:
             return pointer_to(self.types[inner.key].qualified(const=inner.const))
         return pointer_to(replace(inner, name=inner.key)) if inner.key in ("char", "void") else ctype
 
-    def _constructed(self, key: str) -> Iterator[Maker]:
+    def _constructed(self, key: str) -> Iterator[Producer]:
         ctype, offered = self.types[key], self._offered(key)
         own = next(iter(self._library.outlines(())))
         allocating, initialising = [], []
@@ -182,16 +182,18 @@ class _Finder:
             if family not in families and (release or owner or not allocating):
                 families.add(family)
                 is_only_way = not owner and self._pointers(ctype) >= _ENTANGLED_POINTERS
-                yield Maker(ctype, routine, owner, "", self._feeders(key), self._watchers(key), release, is_only_way)
+                yield Producer(
+                    ctype, routine, owner, "", self._modifiers(key), self._getters(key), release, is_only_way
+                )
 
-    def _parts(self, key: str) -> Iterator[Maker]:
+    def _parts(self, key: str) -> Iterator[Producer]:
         """The object that a constructor leaves in a field of another, if the constructor's file knows the type."""
         for other in (other for other in self.types if other != key and other in self._unit.records):
             for field in (field for field in self._unit.records[other].fields if _points_to(field.type, key)):
                 knowing = {routine.name for routine, outline, _ in self._offered(other) if key in outline.records}
-                for owner in self.makers(other):
+                for owner in self.producers(other):
                     if owner.constructor and owner.constructor.name in knowing and not owner.owner:
-                        yield Maker(self.types[key], None, owner, field.name)
+                        yield Producer(self.types[key], None, owner, field.name)
 
     def _on_object(self, key: str) -> list[tuple[Routine, Outline]]:
         return [
@@ -208,7 +210,7 @@ class _Finder:
         kin = (each for each in releasing if each.name.startswith(stem) and len(words_in(each.name[len(stem) :])) == 1)
         return next(kin, None) or next((each for each in releasing if each.name[:3] == constructor.name[:3]), None)
 
-    def _feeders(self, key: str) -> tuple[Routine, ...]:
+    def _modifiers(self, key: str) -> tuple[Routine, ...]:
         def having(verbs: Sequence[str]) -> list[Routine]:
             return [
                 routine
@@ -218,12 +220,12 @@ class _Finder:
                 and not any(_POSITION.fullmatch(each.name) for each in routine.arguments)
             ]
 
-        feeding = having(_FEEDING)[:_MOST_FEEDING]
-        return (*feeding, *[each for each in having(_ADDING) if each not in feeding][:_MOST_ADDING]) if feeding else ()
+        feeding = having(_FEEDING)[:_MAX_FEEDING]
+        return (*feeding, *[each for each in having(_ADDING) if each not in feeding][:_MAX_ADDING]) if feeding else ()
 
-    def _watchers(self, key: str) -> tuple[Routine, ...]:
+    def _getters(self, key: str) -> tuple[Routine, ...]:
         getters = (routine for routine, outline in self._on_object(key) if routine.name in outline.getters)
-        return tuple(each for each in getters if len(each.arguments) == 1 and each.result.is_integer)[:_MOST_WATCHERS]
+        return tuple(each for each in getters if len(each.arguments) == 1 and each.result.is_integer)[:_MAX_GETTERS]
 
 
 def _initialises(signature: Signature, key: str) -> bool:

@@ -11,12 +11,12 @@ from ocelot_lsp.frontend.ctype import UNSIGNED, CType, Kind
 from ocelot_lsp.frontend.goals import Goal
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.inputs import libc, scalars
-from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, Sizes, Spot
-from ocelot_lsp.inputs.buffer_bounds import Sibling, Tie, find_ties
+from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, AccessPath, Sizes
+from ocelot_lsp.inputs.buffer_bounds import BufferBound, Sibling, find_buffer_bounds
 from ocelot_lsp.inputs.callbacks import Callbacks
 from ocelot_lsp.inputs.planner import Planner
 from ocelot_lsp.inputs.ranges import Range
-from ocelot_lsp.inputs.scope import MOST_VARIADIC, VARIADIC, Scene
+from ocelot_lsp.inputs.scope import MAX_VARIADIC, VARIADIC, FunctionScope
 from ocelot_lsp.inputs.shapes import stream_shape
 from ocelot_lsp.inputs.slots import Aim, Home, Layout, Number, Region, Role
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, REPLIES, Stub
@@ -31,7 +31,7 @@ _ERRNO = (0, 133)
 
 @dataclass(frozen=True)
 class Plan:
-    scene: Scene
+    scope: FunctionScope
     layout: Layout
     callbacks: Callbacks
     used_ranges: frozenset[Range]
@@ -40,31 +40,33 @@ class Plan:
         """A layout with longer buffers, more nodes and more calls, for the same driver."""
         numbers = (node.value for goal in open_goals for node in goal.subject.walk() if node.kind is Is.CONSTANT)
         wanted = max((number for number in numbers if isinstance(number, int) and number < LARGEST_BUFFER), default=0)
-        return _Roots(self.scene, Sizes().grown(wanted), self.callbacks).layout()
+        return _Roots(self.scope, Sizes().grown(wanted), self.callbacks).layout()
 
 
-def plan(scene: Scene) -> Plan:
-    scene.check_supported()
-    roots = _Roots(scene, Sizes(), Callbacks(scene))
+def plan(scope: FunctionScope) -> Plan:
+    scope.check_supported()
+    roots = _Roots(scope, Sizes(), Callbacks(scope))
     layout = roots.layout()
     roots.callbacks.frozen = True
-    return Plan(scene, layout, roots.callbacks, frozenset(roots.table.used))
+    return Plan(scope, layout, roots.callbacks, frozenset(roots.table.used))
 
 
 class _Roots(Planner):
     def layout(self) -> Layout:
-        scene, frame = self.scene, self.scene.frame[0]
-        calls = self.sizes.calls if scene.keeps_state else 1
+        scope, frame = self.scope, self.scope.frame[0]
+        calls = self.sizes.calls if scope.keeps_state else 1
         stride = frame.size + -frame.size % 16
         self.region(Region("", "", frame, Home.FRAME, stride=stride, capacity=calls), self._frames)
-        for name in dict.fromkeys(node.name for node in scene.usage.nodes(Is.GLOBAL)):
+        for name in dict.fromkeys(node.name for node in scope.usage.nodes(Is.GLOBAL)):
             self._variable(name)
-        for name in scene.externals:
-            if name in scene.stubs:
-                self._stub(scene.stubs[name])
-        if scene.reads_stdin:
+        for name in scope.externals:
+            if name in scope.stubs:
+                self._stub(scope.stubs[name])
+        if scope.reads_stdin:
             self.shaped(
-                stream_shape(self.sizes, Home.STDIN), Spot(0, "stdin", "stdin", global_place("stdin")), written=False
+                stream_shape(self.sizes, Home.STDIN),
+                AccessPath(0, "stdin", "stdin", global_place("stdin")),
+                written=False,
             )
         self.drain()
         done = 0
@@ -72,7 +74,7 @@ class _Roots(Planner):
             self._stub(self.callbacks.stubs[done])
             self.drain()
             done += 1
-        if self.callbacks.allocators or not scene.surroundings.allocators.isdisjoint(scene.externals):
+        if self.callbacks.allocators or not scope.stub_set.allocators.isdisjoint(scope.externals):
             self.region(_global(FAILING_ALLOCATION, UNSIGNED, preset=True), self._failure)
             self.drain()
         self.table.finish()
@@ -80,32 +82,32 @@ class _Roots(Planner):
         return Layout(slots, regions, self.records, self.sizes.steps, self._numbers(), self._words())
 
     def _frames(self, index: int) -> None:
-        region, scene = self.table.regions[index], self.scene
+        region, scope = self.table.regions[index], self.scope
         if region.capacity > 1:
-            calls = scalars.slot_at(Spot(index, "", "", NOWHERE), 1, region.capacity, Role.LENGTH, "#calls")
+            calls = scalars.slot_at(AccessPath(index, "", "", NOWHERE), 1, region.capacity, Role.LENGTH, "#calls")
             self.update(index, length=self.table.add(replace(calls, sizes=index, weight=8)))
         offsets = {member.name: member.bit_offset for member in self.records[region.type.key].fields}
-        declared = scene.declared
+        declared = scope.declared
         siblings = [
-            Sibling(name, ctype, scene.usage[local_place(p.offset)])
-            for (name, ctype), p in zip(scene.parameters, declared, strict=True)
+            Sibling(name, ctype, scope.usage[local_place(p.offset)])
+            for (name, ctype), p in zip(scope.parameters, declared, strict=True)
         ]
-        ties = find_ties(siblings, fields=False) | self._variable_lengths()
+        ties = find_buffer_bounds(siblings, fields=False) | self._variable_lengths()
         first = len(self.table.slots)
         for call in range(region.capacity):
             prefix, base = f"{call + 1}:" * bool(call), 8 * call * region.stride
-            for (name, ctype), parameter in zip(scene.parameters, declared, strict=True):
-                spot = Spot(
+            for (name, ctype), parameter in zip(scope.parameters, declared, strict=True):
+                access = AccessPath(
                     index, prefix + name, name, local_place(parameter.offset), (call, name), base + offsets[name]
                 )
-                spot = replace(spot, element=call, tie=ties.get(name, Tie()), siblings=prefix)
+                access = replace(access, element=call, tie=ties.get(name, BufferBound()), siblings=prefix)
                 if ctype.kind in (Kind.ARRAY, Kind.FUNCTION):
-                    self.pointer(ctype if ctype.is_address else ctype.decayed(), spot)
+                    self.pointer(ctype if ctype.is_address else ctype.decayed(), access)
                 else:
-                    self.value(ctype, spot)
+                    self.value(ctype, access)
             if VARIADIC in offsets:
                 self._variadic(
-                    Spot(
+                    AccessPath(
                         index,
                         prefix + VARIADIC,
                         "argument",
@@ -118,9 +120,9 @@ class _Roots(Planner):
         if region.capacity > 1 and not self._full:
             self.update(index, run=range(first, len(self.table.slots)))
 
-    def _variable_lengths(self) -> dict[str, Tie]:
+    def _variable_lengths(self) -> dict[str, BufferBound]:
         """The ties that `int a[n]` and `int a[rows][columns]` state."""
-        text, parameters = self.scene.unit.preprocessed.text, self.scene.function.signature.parameters
+        text, parameters = self.scope.unit.preprocessed.text, self.scope.function.signature.parameters
         names = {parameter.name for parameter in parameters if parameter.type.is_integer}
         ties = {}
         for parameter in parameters:
@@ -130,33 +132,33 @@ class _Roots(Planner):
             )
             bounds = [bound if bound in names else "" for bound in found]
             if parameter.type.kind is Kind.ARRAY and bounds and bounds[0]:
-                ties[parameter.name] = Tie(bounds[0], "".join(bounds[1:2]), positive=True)
+                ties[parameter.name] = BufferBound(bounds[0], "".join(bounds[1:2]), positive=True)
         return ties
 
-    def _variadic(self, spot: Spot) -> None:
+    def _variadic(self, access: AccessPath) -> None:
         """Each argument has a value of every type, and the code's `va_arg` picks the one that it wants."""
         cell = self.records[VARIADIC]
-        size = next(m.type.inner.size for m in self.records[self.scene.frame[0].key].fields if m.name == VARIADIC)
-        for number in range(MOST_VARIADIC):
+        size = next(m.type.inner.size for m in self.records[self.scope.frame[0].key].fields if m.name == VARIADIC)
+        for number in range(MAX_VARIADIC):
             for member in cell.fields:
-                at = spot.step(number, 8 * number * size).step(member.name, member.bit_offset)
+                at = access.step(number, 8 * number * size).step(member.name, member.bit_offset)
                 self.value(member.type, replace(at, place=Place(("va_arg", member.type.identity))))
 
     def _variable(self, name: str) -> None:
-        unit, usage = self.scene.unit, self.scene.usage
-        if name in self.scene.surroundings.hidden:
+        unit, usage = self.scope.unit, self.scope.usage
+        if name in self.scope.stub_set.hidden:
             return
         if variable := unit.variables.get(name):
             ctype, preset = variable.type, variable.initialiser is not None
         elif (
             (external := unit.externals.get(name))
             and external.declared
-            and (name in self.scene.stubs or not external.system)
+            and (name in self.scope.stubs or not external.system)
         ):
-            ctype, preset = self.scene.stubs.get(name, external).signature.type, name not in self.scene.stubs
+            ctype, preset = self.scope.stubs.get(name, external).signature.type, name not in self.scope.stubs
         else:
             return
-        if name in self.scene.stubs and (table := self.scene.stubs[name].table):
+        if name in self.scope.stubs and (table := self.scope.stubs[name].table):
             self._table_of_linker(*table, ctype)
             return
         facts, own = usage[global_place(name)], usage.own(global_place(name))
@@ -164,23 +166,23 @@ class _Roots(Planner):
         is_table = preset and is_listed and (ctype.count or 0) > _LONGEST_SETTING  # a lookup table that lacks its const
         if ctype.const or not ctype.size or (is_table and not (facts.written or self.table.below(name))):
             return
-        spot = Spot(len(self.table.regions), name, name, global_place(name), (0,), element=0, is_global=True)
+        access = AccessPath(len(self.table.regions), name, name, global_place(name), (0,), element=0, is_global=True)
         read = own.loaded or self.table.below(name) or self.table.naming(name)
         region = _global(name, ctype, preset=preset, written=own.assigned)
-        self.region(region, lambda _: self.value(ctype, spot) if read else None)
+        self.region(region, lambda _: self.value(ctype, access) if read else None)
 
     def _table_of_linker(self, start: str, end: str, ctype: CType) -> None:
         """Two pointers that always stand at the ends of one array."""
 
-        def fill(name: str, tie: Tie, index: int) -> None:
-            spot = Spot(index, name, "table", global_place(name), (0,), element=0, is_global=True, tie=tie)
+        def fill(name: str, tie: BufferBound, index: int) -> None:
+            access = AccessPath(index, name, "table", global_place(name), (0,), element=0, is_global=True, tie=tie)
             slot = len(self.table.slots)
-            self.pointer(ctype, spot)
+            self.pointer(ctype, access)
             own = tuple(choice for choice in self.table.slots[slot].choices if choice.aim is Aim.REGION)
             self.table.slots[slot] = replace(self.table.slots[slot], choices=own)
 
         if all(region.path != start for region in self.table.regions):
-            for name, tie in (start, Tie(has_end=True)), (end, Tie(end_of=start)):
+            for name, tie in (start, BufferBound(has_end=True)), (end, BufferBound(end_of=start)):
                 self.region(_global(name, ctype), partial(fill, name, tie))
 
     def _stub(self, stub: Stub) -> None:
@@ -193,10 +195,10 @@ class _Roots(Planner):
         if not stub.reply:
             return
         array = self.records[ctype.key].fields[1]
-        state = Spot(index, stub.state, stub.name, NOWHERE, (0,), element=0, is_global=True).step(
+        state = AccessPath(index, stub.state, stub.name, NOWHERE, (0,), element=0, is_global=True).step(
             "reply", array.bit_offset
         )
-        lengths = {output.name: Tie(f"{output.name}_count") for output in stub.outputs if output.length}
+        lengths = {output.name: BufferBound(f"{output.name}_count") for output in stub.outputs if output.length}
         for call in range(REPLIES):
             reply = replace(state.step(call, 8 * call * array.type.inner.size), call=call)
             for member in self.records[array.type.inner.key].fields:
@@ -208,13 +210,13 @@ class _Roots(Planner):
                     if member.name == "result"
                     else Place(("reply", stub.name, member.name))
                 )
-                spot = replace(self.member("", member, reply, lengths), place=place)
+                access = replace(self.member("", member, reply, lengths), place=place)
                 if member.name == "error":
-                    spot = replace(spot, place=result_place(libc.ERRNO).deeper())
+                    access = replace(access, place=result_place(libc.ERRNO).deeper())
                 if member.type.kind is Kind.POINTER and member.name == "result":
-                    spot = replace(spot, name=f"{stub.name}_result")
+                    access = replace(access, name=f"{stub.name}_result")
                 first = len(self.table.slots)
-                self.value(member.type, spot)
+                self.value(member.type, access)
                 bounds = {"result": stub.result_bounds, "error": _ERRNO}.get(member.name)
                 if member.name.removesuffix("_count") in lengths.keys() - {member.name}:
                     bounds = 0, self.sizes.inner
@@ -222,8 +224,8 @@ class _Roots(Planner):
                     self._bound(first, *bounds)
 
     def _failure(self, index: int) -> None:
-        spot = Spot(index, FAILING_ALLOCATION, FAILING_ALLOCATION, NOWHERE, (0,), element=0)
-        self._bound(self.number(UNSIGNED, spot), 0, _LATEST_FAILURE)
+        access = AccessPath(index, FAILING_ALLOCATION, FAILING_ALLOCATION, NOWHERE, (0,), element=0)
+        self._bound(self.number(UNSIGNED, access), 0, _LATEST_FAILURE)
 
     def _bound(self, index: int, low: int, high: int) -> None:
         slot = self.table.slots[index]
@@ -231,15 +233,15 @@ class _Roots(Planner):
         self.table.slots[index] = replace(slot, low=max(slot.low, low), high=min(slot.high, high), options=options)
 
     def _numbers(self) -> tuple[Number, ...]:
-        values = (node.value for node in self.scene.usage.nodes(Is.CONSTANT))
+        values = (node.value for node in self.scope.usage.nodes(Is.CONSTANT))
         return tuple(
             dict.fromkeys(v for v in values if isinstance(v, int) or (isinstance(v, float) and math.isfinite(v)))
         )
 
     def _words(self) -> tuple[bytes, ...]:
         """Without `__FILE__`, or the search would depend on where the project lies."""
-        files = {os.fsencode(mark.file) for mark in self.scene.unit.preprocessed.marks}
-        values = (node.value for node in self.scene.usage.nodes(Is.STRING) if node.value not in files)
+        files = {os.fsencode(mark.file) for mark in self.scope.unit.preprocessed.marks}
+        values = (node.value for node in self.scope.usage.nodes(Is.STRING) if node.value not in files)
         return tuple(
             dict.fromkeys(v for v in values if isinstance(v, bytes) and 0 < len(v) <= _LONGEST_WORD and 0 not in v)
         )

@@ -1,104 +1,120 @@
-"""The regions and slots of an object that a maker makes: its calls' arguments, and the fields that the caller sets."""
+"""Gives slots to an object that a producer makes: its calls' arguments, and the fields that the caller sets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from ocelot_lsp.frontend.ctype import CHAR, CType, Kind
+from ocelot_lsp.frontend.ctype import CHAR, CType, Field, Kind, Record
 from ocelot_lsp.inputs import scalars
-from ocelot_lsp.inputs.access_paths import Spot
-from ocelot_lsp.inputs.producers import Maker, Passed, Routine, choice_field, prefix_of
+from ocelot_lsp.inputs.access_paths import AccessPath
+from ocelot_lsp.inputs.buffer_bounds import BufferBound
+from ocelot_lsp.inputs.producers import Passed, Producer, Routine, choice_field, prefix_of
+from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import NONE, Home, Region, Role
+from ocelot_lsp.inputs.table import Table
 from ocelot_lsp.inputs.usage import NOWHERE, Facts, field_place
 
-if TYPE_CHECKING:
-    from ocelot_lsp.inputs.planner import Planner
+
+class Planner(Protocol):
+    """What this module needs of `planner.Planner`, which uses it in turn."""
+
+    scope: FunctionScope
+    table: Table
+    records: dict[str, Record]
+
+    def region(self, region: Region, fill: Callable[[int], None]) -> int: ...
+    def value(self, ctype: CType, access: AccessPath) -> None: ...
+    def ties(self, key: str, members: Sequence[Field]) -> dict[str, BufferBound]: ...
+    def member(self, key: str, member: Field, access: AccessPath, ties: dict[str, BufferBound]) -> AccessPath: ...
+
 
 _LARGEST = 100  # a constructor's numbers are mostly sizes
 _LETTERS = 4
 
 
-class Making:
+class ProducerSlots:
     """All pointers of a type share one object, as in a program, but for two arguments of one call."""
 
-    def __init__(self, planner: "Planner") -> None:
+    def __init__(self, planner: Planner) -> None:
         self._planner = planner
-        self._regions: dict[tuple[Maker, str], int] = {}
-        self._first_argument: dict[Maker, str] = {}
+        self._regions: dict[tuple[Producer, str], int] = {}
+        self._first_argument: dict[Producer, str] = {}
 
-    def region_for(self, maker: Maker, pointer: Spot) -> int:
+    def region_for(self, producer: Producer, pointer: AccessPath) -> int:
         argument = str(pointer.steps[1]) if pointer.region == 0 and len(pointer.steps) == 2 else ""
-        apart = argument if argument and self._first_argument.setdefault(maker, argument) != argument else ""
-        if (maker, apart) not in self._regions:
-            self._regions[maker, apart] = self._add(maker, pointer, f"{maker.name}#{apart}")
-        return self._regions[maker, apart]
+        apart = argument if argument and self._first_argument.setdefault(producer, argument) != argument else ""
+        if (producer, apart) not in self._regions:
+            self._regions[producer, apart] = self._add(producer, pointer, f"{producer.name}#{apart}")
+        return self._regions[producer, apart]
 
-    def _add(self, maker: Maker, pointer: Spot, path: str) -> int:
-        planner, (setup, record) = self._planner, maker.setup
+    def _add(self, producer: Producer, pointer: AccessPath, path: str) -> int:
+        planner, (setup, record) = self._planner, producer.setup
         owner = NONE
-        if maker.owner:
-            passed = maker.owner.release or maker.owner.constructor
+        if producer.owner:
+            passed = producer.owner.release or producer.owner.constructor
             name = next((each.name for each in (passed.arguments if passed else ()) if each.what is Passed.OBJECT), "")
-            owner = self.region_for(maker.owner, Spot(NONE, "", name or "owner", NOWHERE))
+            owner = self.region_for(producer.owner, AccessPath(NONE, "", name or "owner", NOWHERE))
         planner.records[setup.key] = record
         if pointer.path:
             planner.table.made[path] = f"{pointer.path}[0]"
-        calls = planner.region(Region(f"{path}()", "", setup, stride=setup.size), partial(self._calls, maker))
+        calls = planner.region(Region(f"{path}()", "", setup, stride=setup.size), partial(self._calls, producer))
         region = Region(
             path,
             pointer.name,
-            maker.type,
+            producer.type,
             Home.MADE,
-            stride=maker.type.size,
+            stride=producer.type.size,
             place=pointer.place.deeper(),
-            maker=maker,
+            producer=producer,
             setup=calls,
             owner=owner,
         )
-        fill: Callable[[int], None] = partial(self._fields, maker) if maker.is_stored else lambda _: None
+        fill: Callable[[int], None] = partial(self._fields, producer) if producer.is_stored else lambda _: None
         return planner.region(region, fill)
 
-    def _calls(self, maker: Maker, index: int) -> None:
+    def _calls(self, producer: Producer, index: int) -> None:
         table = self._planner.table
-        base = Spot(index, table.regions[index].path, "", NOWHERE, (0,), element=0)
-        members = {field.name: field for field in maker.setup[1].fields}
+        base = AccessPath(index, table.regions[index].path, "", NOWHERE, (0,), element=0)
+        members = {field.name: field for field in producer.setup[1].fields}
 
-        def number(spot: Spot, ctype: CType, least: int, most: int, role: Role = Role.VALUE) -> int:
-            slot = scalars.number_slots(ctype, spot, Facts(), table.kin(spot.path))[0]
+        def number(access: AccessPath, ctype: CType, least: int, most: int, role: Role = Role.VALUE) -> int:
+            slot = scalars.number_slots(ctype, access, Facts(), table.kin(access.path))[0]
             low, high = (type(slot.low)(bound) for bound in (max(slot.low, least), min(slot.high, most)))
             options = tuple(option for option in slot.options if low <= option <= high)
             return table.add(replace(slot, low=low, high=high, options=options, bounded=True, role=role))
 
-        def arguments(routine: Routine, prefix: str, at: Spot) -> None:
+        def arguments(routine: Routine, prefix: str, at: AccessPath) -> None:
             for each in routine.arguments:
                 if member := members.get(prefix + each.name):
-                    spot = at.step(member.name, member.bit_offset)
+                    access = at.step(member.name, member.bit_offset)
                     if each.what is Passed.NUMBER:
-                        number(spot, each.type, -_LARGEST, _LARGEST)
+                        number(access, each.type, -_LARGEST, _LARGEST)
                     for letter in range(_LETTERS) if each.what is Passed.TEXT else ():
-                        number(spot.step(letter, 8 * letter), CHAR, 0, ord("~"), Role.TEXT)
+                        number(access.step(letter, 8 * letter), CHAR, 0, ord("~"), Role.TEXT)
 
-        if maker.constructor:
-            arguments(maker.constructor, "", base)
-        for step in maker.steps:
+        if producer.constructor:
+            arguments(producer.constructor, "", base)
+        for step in producer.steps:
             member = members[choice_field(step)]
-            choice = number(base.step(member.name, member.bit_offset), member.type, 0, len(maker.feeders), Role.SHAPE)
-            table.slots[choice] = replace(
-                table.slots[choice], weight=8, options=tuple(range(1, len(maker.feeders) + 1))
+            choice = number(
+                base.step(member.name, member.bit_offset), member.type, 0, len(producer.modifiers), Role.SHAPE
             )
-            for arm, feeder in enumerate(maker.feeders, 1):
-                arguments(feeder, prefix_of(step, feeder), replace(base, guard=choice, arm=arm))
+            table.slots[choice] = replace(
+                table.slots[choice], weight=8, options=tuple(range(1, len(producer.modifiers) + 1))
+            )
+            for arm, modifier in enumerate(producer.modifiers, 1):
+                arguments(modifier, prefix_of(step, modifier), replace(base, guard=choice, arm=arm))
 
-    def _fields(self, maker: Maker, index: int) -> None:
+    def _fields(self, producer: Producer, index: int) -> None:
         """Like a global's, each stays as the constructor left it unless its slot says otherwise."""
-        planner, key = self._planner, maker.type.key
+        planner, key = self._planner, producer.type.key
         region, fields = planner.table.regions[index], planner.records[key].fields
-        base = Spot(index, region.path, region.name, region.place, (0,), element=0, depth=1, is_global=True)
-        ties, usage = planner.ties(key, fields), planner.scene.usage
+        base = AccessPath(index, region.path, region.name, region.place, (0,), element=0, depth=1, is_global=True)
+        ties, usage = planner.ties(key, fields), planner.scope.usage
         for field in fields:
-            spot = planner.member(key, field, base, ties)
+            access = planner.member(key, field, base, ties)
             is_data = field.type.kind is Kind.POINTER and (field.type.inner.is_number)
             is_length = any(tie.length == field.name for tie in ties.values())
             if is_data or (field.type.is_number and (is_length or usage.own(field_place(key, field.name)).loaded)):
-                planner.value(field.type, spot)
+                planner.value(field.type, access)

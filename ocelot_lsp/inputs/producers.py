@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ocelot_lsp.frontend.ctype import CHAR, INT, CType, Kind, Record, array_of, struct_of
 
-MOST_STEPS = 4  # calls that put something into a new object
+MAX_STEPS = 4  # calls that put something into a new object
 TEXT_ROOM = 8
 
 
@@ -38,13 +38,13 @@ class Routine:
 
 
 @dataclass(frozen=True, eq=False)
-class Maker:
+class Producer:
     type: CType  # a struct
     constructor: Routine | None  # None if the object is the `part` of its owner
-    owner: "Maker | None" = None
+    owner: "Producer | None" = None
     part: str = ""
-    feeders: tuple[Routine, ...] = ()
-    watchers: tuple[Routine, ...] = ()
+    modifiers: tuple[Routine, ...] = ()
+    getters: tuple[Routine, ...] = ()
     release: Routine | None = None
     is_only_way: bool = False  # the type is too entangled to be filled in by hand at all
 
@@ -60,31 +60,31 @@ class Maker:
 
     @property
     def routines(self) -> list[Routine]:
-        own = [*filter(None, (self.constructor, self.release)), *self.feeders, *self.watchers]
+        own = [*filter(None, (self.constructor, self.release)), *self.modifiers, *self.getters]
         return own + (self.owner.routines if self.owner else [])
 
     @property
     def steps(self) -> range:
-        return range(1, 1 + MOST_STEPS * bool(self.feeders))
+        return range(1, 1 + MAX_STEPS * bool(self.modifiers))
 
     @cached_property
     def setup(self) -> tuple[CType, Record]:
-        """A struct with the arguments of each call that can be made, and with what the watchers last returned."""
+        """A struct with the arguments of each call that can be made, and with what the getters last returned."""
         members = _fields(self.constructor, "") if self.constructor else []
         for step in self.steps:
             members.append((choice_field(step), INT))
-            members += (pair for feeder in self.feeders for pair in _fields(feeder, prefix_of(step, feeder)))
-        members += ((watcher.name, watcher.result.qualified(const=False)) for watcher in self.watchers)
+            members += (pair for modifier in self.modifiers for pair in _fields(modifier, prefix_of(step, modifier)))
+        members += ((getter.name, getter.result.qualified(const=False)) for getter in self.getters)
         return struct_of(f"the set-up of {self.name}", members or [("nothing", INT)])
 
 
 def choice_field(step: int) -> str:
-    """It holds 0, or one more than the index of a feeder."""
+    """It holds 0, or one more than the index of a modifier."""
     return f"step{step}"
 
 
-def prefix_of(step: int, feeder: Routine) -> str:
-    return f"step{step}_{feeder.name}_"
+def prefix_of(step: int, modifier: Routine) -> str:
+    return f"step{step}_{modifier.name}_"
 
 
 def is_plain_result(ctype: CType) -> bool:

@@ -8,11 +8,11 @@ from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.plan import Plan, plan
 from ocelot_lsp.inputs.ranges import BadRange, Range, constants_in, parse_range, root_of, spelled
-from ocelot_lsp.inputs.scope import Scene
+from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import Store
 from ocelot_lsp.inputs.table import without_call
 
-_MOST_LISTED = 8
+_MAX_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Fault:
     is_stale: bool = False  # it speaks of something that the function does not have
 
 
-def fit(scene: Scene, texts: Sequence[str], constants: Constants) -> tuple[Plan, dict[str, Fault]]:
+def fit(scope: FunctionScope, texts: Sequence[str], constants: Constants) -> tuple[Plan, dict[str, Fault]]:
     """Return the plan with those of the ranges that can be used, and the faults of the others."""
-    parameters = scene.function.signature.parameters
+    parameters = scope.function.signature.parameters
     constants.prepare((each, parameters) for text in texts for each in constants_in(text))
     faults: dict[str, Fault] = {}
     ranges: dict[str, Range] = {}
@@ -36,7 +36,7 @@ def fit(scene: Scene, texts: Sequence[str], constants: Constants) -> tuple[Plan,
             faults[text] = Fault(error.why)
     while True:
         try:
-            made = plan(replace(scene, ranges=tuple(ranges.values())))
+            made = plan(replace(scope, ranges=tuple(ranges.values())))
         except BadRange as error:
             if not ranges.pop(error.text, None):
                 raise
@@ -48,7 +48,7 @@ def fit(scene: Scene, texts: Sequence[str], constants: Constants) -> tuple[Plan,
         for text in unused:  # and plan again, since even these have shaped the layout
             faults[text] = Fault(names_nothing(text, [made]), is_stale=True)
             del ranges[text]
-    roots = {name for name, _ in scene.parameters} | {node.name for node in scene.usage.nodes(Is.GLOBAL)}
+    roots = {name for name, _ in scope.parameters} | {node.name for node in scope.usage.nodes(Is.GLOBAL)}
     roots |= {region.name for region in made.layout.regions if region.tallied}
     for text, fault in faults.items():  # a parameter may have taken the enumerators of its range with it
         if not fault.is_stale and root_of(text.partition("=")[0]) not in {*roots, ""}:
@@ -65,8 +65,8 @@ def names_nothing(text: str, plans: Sequence[Plan]) -> str:
         dict.fromkeys(spelled(without_call(slot.path), every=every) for slot in slots for every in (False, True))
     )
     asked = text.partition("=")[0].strip()
-    owner = plans[0].scene.function.name if len(plans) == 1 else "these functions"
+    owner = plans[0].scope.function.name if len(plans) == 1 else "these functions"
     if asked.endswith(")"):
         return f"{asked} is not the length of a string or buffer of {owner}. Name a pointer that has one."
-    listed = f" Its inputs are {', '.join(known[:_MOST_LISTED])}." if known else " It has no inputs."
+    listed = f" Its inputs are {', '.join(known[:_MAX_LISTED])}." if known else " It has no inputs."
     return f"'{asked}' is not an input of {owner}.{did_you_mean(asked, known) or listed}"

@@ -14,8 +14,8 @@ from ocelot_lsp.inputs.ranges import key_of, spelled
 from ocelot_lsp.inputs.slots import Aim, Look, Slot, Store
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
 
-_MOST_ROWS = 200  # slots come breadth first, so it is the deepest that are left out
-_MOST_NAMED = 6  # enumerators in a row's limits; its suggestions have them all
+_MAX_ROWS = 200  # slots come breadth first, so it is the deepest that are left out
+_MAX_NAMED = 6  # enumerators in a row's limits; its suggestions have them all
 _STEP = re.compile(r"\[\d*\]|[.#]?[^.#\[]+")
 _LENGTH = "#length"
 _WHOLE_TYPES = {
@@ -39,14 +39,14 @@ class Row:
 def rows_of(plan: Plan, wording: Wording) -> list[Row]:
     """In the order of a tree. A path that one of the plan's ranges names has a row too."""
     slots = dict(_shown(plan))
-    for limit in plan.scene.ranges:
+    for limit in plan.scope.ranges:
         path = limit.path + _LENGTH * limit.of_length
         named = (slot for slot in plan.layout.slots if limit.names(slot.path.removesuffix(_LENGTH * limit.of_length)))
         if path not in slots and (slot := next((s for s in named if ("#" in s.path) == limit.of_length), None)):
             slots[path] = slot
         elif path not in slots and limit.of_length:  # another input holds this length
             slots[path] = None
-    parameters = [name for name, _ in plan.scene.parameters]
+    parameters = [name for name, _ in plan.scope.parameters]
     order = {(name,): number for number, name in enumerate(parameters)}
     chains = {}
     for path in slots:
@@ -69,7 +69,7 @@ def rows_of(plan: Plan, wording: Wording) -> list[Row]:
 def _shown(plan: Plan) -> Iterator[tuple[str, Slot | None]]:
     """The first slot for each path, with `[]` for the elements of an array. Stubs' replies are no part of it."""
     layout = plan.layout
-    roots = {name for name, _ in plan.scene.parameters}
+    roots = {name for name, _ in plan.scope.parameters}
     roots |= {region.path for region in layout.regions if not region.tallied and is_identifier(region.path)}
     roots -= {FAILING_ALLOCATION}
     arrays = {_general(region.path) for region in layout.regions if region.capacity > 1 and not region.header}
@@ -84,7 +84,7 @@ def _shown(plan: Plan) -> Iterator[tuple[str, Slot | None]]:
         path = ""
         for step in steps:
             path += "[]" if step[0] == "[" and _general(path) in arrays else step
-        if path not in seen and len(seen) < _MOST_ROWS and "#" not in path.removesuffix(_LENGTH):
+        if path not in seen and len(seen) < _MAX_ROWS and "#" not in path.removesuffix(_LENGTH):
             seen.add(path)
             yield path, slot
 
@@ -118,7 +118,7 @@ def _values(slot: Slot, wording: Wording) -> tuple[str, tuple[str, ...]]:
     low, high = ctype.limits(slot.width or min(8 * ctype.size, 64))
     names = [name for name, value in ctype.enumerators or constants if low <= value <= high]
     if ctype.enumerators and names:
-        listed = ", ".join(names[:_MOST_NAMED]) + ", …" * (len(names) > _MOST_NAMED)
+        listed = ", ".join(names[:_MAX_NAMED]) + ", …" * (len(names) > _MAX_NAMED)
         return listed, tuple(dict.fromkeys([*names, ", ".join(names)]))
     whole = f"{low}..{high}"
     named = whole if slot.width else _WHOLE_TYPES.get((min(ctype.size, 8), ctype.signed), whole)

@@ -4,23 +4,23 @@ import math
 from dataclasses import replace
 
 from ocelot_lsp.frontend.ctype import CType, Kind
-from ocelot_lsp.inputs.access_paths import Spot
+from ocelot_lsp.inputs.access_paths import AccessPath
 from ocelot_lsp.inputs.slots import Domain, Number, Role, Slot, Store
 from ocelot_lsp.inputs.usage import Facts
 
 EXTRA_BITS = 11  # of an x87 long double's significand, beyond a double's
 _EXTRA_EXPONENT = 15_000
-_MOST_OPTIONS = 128
+_MAX_OPTIONS = 128
 
 
-def slot_at(spot: Spot, low: int, high: int, role: Role, suffix: str = "") -> Slot:
-    """A whole number that is not stored, and that exists when `spot` does."""
+def slot_at(access: AccessPath, low: int, high: int, role: Role, suffix: str = "") -> Slot:
+    """A whole number that is not stored, and that exists when `access` does."""
     domain = Domain.SIGNED if low < 0 else Domain.UNSIGNED
-    where = {"element": spot.element, "guard": spot.guard, "arm": spot.arm, "call": spot.call}
-    return replace(Slot(spot.path + suffix, spot.region, domain, low, high, role), **where)  # type: ignore[arg-type]
+    where = {"element": access.element, "guard": access.guard, "arm": access.arm, "call": access.call}
+    return replace(Slot(access.path + suffix, access.region, domain, low, high, role), **where)  # type: ignore[arg-type]
 
 
-def number_slots(ctype: CType, spot: Spot, facts: Facts, kin: int) -> list[Slot]:
+def number_slots(ctype: CType, access: AccessPath, facts: Facts, kin: int) -> list[Slot]:
     """One slot, and for a number wider than 64 bits the ones that extend it."""
     low: Number
     high: Number
@@ -31,33 +31,33 @@ def number_slots(ctype: CType, spot: Spot, facts: Facts, kin: int) -> list[Slot]
         domain = Domain.FLOAT if ctype.size == 4 else Domain.DOUBLE
         store = {4: Store.FLOAT, 8: Store.DOUBLE}.get(ctype.size, Store.EXTENDED)
         if store is Store.EXTENDED:
-            extra.append(slot_at(spot, 0, (1 << EXTRA_BITS) - 1, Role.SHAPE, "#low"))
-            extra.append(slot_at(spot, -_EXTRA_EXPONENT, _EXTRA_EXPONENT, Role.SHAPE, "#exponent"))
+            extra.append(slot_at(access, 0, (1 << EXTRA_BITS) - 1, Role.SHAPE, "#low"))
+            extra.append(slot_at(access, -_EXTRA_EXPONENT, _EXTRA_EXPONENT, Role.SHAPE, "#exponent"))
     else:
-        low, high = ctype.limits(spot.width or min(8 * ctype.size, 64))
+        low, high = ctype.limits(access.width or min(8 * ctype.size, 64))
         domain = Domain.SIGNED if ctype.signed else Domain.UNSIGNED
-        store = Store.WIDE if ctype.size > 8 and not spot.width else Store.INTEGER
+        store = Store.WIDE if ctype.size > 8 and not access.width else Store.INTEGER
         candidates = [value for _, value in ctype.enumerators] or compared
         options = [value for value in candidates if isinstance(value, int) and low <= value <= high]
         if store is Store.WIDE:
-            extra.append(slot_at(spot, low, high, Role.SHAPE, "#high"))
+            extra.append(slot_at(access, low, high, Role.SHAPE, "#high"))
     main = Slot(
-        spot.path,
-        spot.region,
+        access.path,
+        access.region,
         domain,
         low,
         high,
-        options=tuple(dict.fromkeys(options))[:_MOST_OPTIONS],
+        options=tuple(dict.fromkeys(options))[:_MAX_OPTIONS],
         kin=kin,
         store=store,
         type=ctype,
-        steps=spot.steps,
-        bit_offset=spot.bit_offset,
-        width=spot.width,
-        element=spot.element,
-        guard=spot.guard,
-        arm=spot.arm,
-        call=spot.call,
+        steps=access.steps,
+        bit_offset=access.bit_offset,
+        width=access.width,
+        element=access.element,
+        guard=access.guard,
+        arm=access.arm,
+        call=access.call,
         computed=facts.computed,
         is_flags=facts.masked and not facts.computed,
         constants=facts.names,

@@ -10,12 +10,12 @@ from ocelot_lsp.frontend.noreturn import says_noreturn
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.api_model import Module
+from ocelot_lsp.inputs.api_model import ApiModel
 from ocelot_lsp.inputs.constructors import is_set_up_by
 from ocelot_lsp.inputs.invariants import CONVINCING, Invariant
-from ocelot_lsp.inputs.producers import Maker
+from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.ranges import Range
-from ocelot_lsp.inputs.stub_set import Surroundings
+from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.stubs import Stub
 from ocelot_lsp.inputs.usage import Usage, result_place
 from ocelot_lsp.inputs.variables import Variable
@@ -23,21 +23,21 @@ from ocelot_lsp.inputs.variables import Variable
 RESULT = "return"  # fields of the frame that no parameter can be called
 VARIADIC = "..."
 VARIADIC_TAKEN = "...taken"  # for each variadic argument that was read, one more than the index of its type
-MOST_VARIADIC = 6
-_MOST_CHECKED = 64  # as OC_MAX_INVARIANTS
+MAX_VARIADIC = 6
+_MAX_CHECKED = 64  # as OC_MAX_INVARIANTS
 
 
 @dataclass(frozen=True)
-class Scene:
+class FunctionScope:
     unit: Unit
     function: Function
     usage: Usage
     externals: tuple[str, ...]  # those that it reaches
-    surroundings: Surroundings  # of the whole file
+    stub_set: StubSet  # of the whole file
     variadic_types: tuple[CType, ...] = ()  # what any `va_arg` of the file reads
     ranges: tuple[Range, ...] = ()
     assumption: str = ""  # a function with the same parameters that says whether they meet the preconditions
-    module: Module | None = None  # if the function can be tested through sequences of calls
+    api_model: ApiModel | None = None  # if the function can be tested through sequences of calls
     invariants: tuple[Invariant, ...] | None = None  # None if no example calls it
     variables: tuple[Variable, ...] = ()  # that those speak of
 
@@ -45,26 +45,28 @@ class Scene:
     def checked(self) -> list[Invariant]:
         """The invariants that inputs are classed by."""
         convincing = (each for each in self.invariants or () if each.confidence >= CONVINCING)
-        return sorted(convincing, key=lambda each: -each.confidence)[:_MOST_CHECKED]
+        return sorted(convincing, key=lambda each: -each.confidence)[:_MAX_CHECKED]
 
     @property
     def roots(self) -> list[str]:
-        operations = (each.name for each in self.module.operations) if self.module else ()
+        operations = (each.name for each in self.api_model.operations) if self.api_model else ()
         return [self.function.name, *filter(None, [self.assumption]), *operations]
 
-    def makers_of(self, ctype: CType) -> tuple[Maker, ...]:
-        """None for the type of its own module, whose sequences of calls say more."""
-        is_scripted = self.module and self.module.type.key == ctype.key
-        makers = () if ctype.kind is not Kind.RECORD or is_scripted else self.surroundings.makers.get(ctype.key, ())
-        return tuple(maker for maker in makers if not is_set_up_by(maker, self.function.signature))
+    def producers_of(self, ctype: CType) -> tuple[Producer, ...]:
+        """None for the type of its own API model, whose sequences of calls say more."""
+        is_in_sequence = self.api_model and self.api_model.type.key == ctype.key
+        producers = (
+            () if ctype.kind is not Kind.RECORD or is_in_sequence else self.stub_set.producers.get(ctype.key, ())
+        )
+        return tuple(producer for producer in producers if not is_set_up_by(producer, self.function.signature))
 
     def releaser_of(self, ctype: CType) -> str:
         """The function that frees what a constructor of the type returns."""
-        return next((each.release.name for each in self.makers_of(ctype) if each.release and not each.is_stored), "")
+        return next((each.release.name for each in self.producers_of(ctype) if each.release and not each.is_stored), "")
 
     @property
     def stubs(self) -> Mapping[str, Stub]:
-        return self.surroundings.stubs
+        return self.stub_set.stubs
 
     @property
     def takes_va_list(self) -> bool:
@@ -91,7 +93,7 @@ class Scene:
         if (self.function.signature.type.variadic or self.takes_va_list) and self.variadic_types:
             kinds = [(str(index), ctype) for index, ctype in enumerate(self.variadic_types)]
             cell, records[VARIADIC] = struct_of(VARIADIC, kinds)
-            members += [(VARIADIC, array_of(cell, MOST_VARIADIC)), (VARIADIC_TAKEN, array_of(BYTE, MOST_VARIADIC))]
+            members += [(VARIADIC, array_of(cell, MAX_VARIADIC)), (VARIADIC_TAKEN, array_of(BYTE, MAX_VARIADIC))]
         frame, records["the frame"] = struct_of("the frame", members)
         return frame, records
 

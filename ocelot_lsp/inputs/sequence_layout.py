@@ -1,15 +1,15 @@
-"""The slots of a script: `struct oc_script` and `struct oc_step` of runtime/protocol.h, as the search sees them."""
+"""The slots of a call sequence, which stand for `struct oc_sequence` of runtime/protocol.h."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ocelot_lsp.frontend.ctype import BYTE, CHAR, INT, LONG, CType, Kind, array_of, pointer_to, struct_of
-from ocelot_lsp.inputs.api_model import Module, Operation, Source
+from ocelot_lsp.inputs.api_model import ApiModel, Operation, Source
 from ocelot_lsp.inputs.scope import RESULT
 from ocelot_lsp.inputs.slots import Aim, Choice, Domain, Home, Layout, Look, Region, Role, Slot, Store
 
 PREAMBLE, SEQUEL = 1, 2  # regions
-_MOST_STEPS = {PREAMBLE: 24, SEQUEL: 4}
+_MAX_STEPS = {PREAMBLE: 24, SEQUEL: 4}
 _NULL_PICK, _LETTERS, _LARGEST = 4, 4, 1000
 _DOUBLE = CType(Kind.FLOAT, "double", 8, signed=True, key="double")
 
@@ -23,7 +23,7 @@ _STEP, _STEP_RECORD = struct_of(
         ("picks", array_of(BYTE, 2)),
     ],
 )
-_SCRIPT, _SCRIPT_RECORD = struct_of(
+_SEQUENCE, _SEQUENCE_RECORD = struct_of(
     "a script",
     [
         ("body", _STEP),
@@ -34,37 +34,37 @@ _SCRIPT, _SCRIPT_RECORD = struct_of(
         (RESULT, LONG),
     ],
 )
-_AT = {field.name: field.bit_offset for record in (_STEP_RECORD, _SCRIPT_RECORD) for field in record.fields}
+_AT = {field.name: field.bit_offset for record in (_STEP_RECORD, _SEQUENCE_RECORD) for field in record.fields}
 
 
-def script_layout(module: Module, plain: Layout) -> Layout:
+def sequence_layout(api_model: ApiModel, plain: Layout) -> Layout:
     """`plain` is the target's own layout, whose constants are worth trying here too."""
-    needed = len(module.target.taking(Source.OBJECT))
-    slots = list(_step(module, [module.target], 0, 0))
-    regions = [Region("", "", _SCRIPT, Home.FRAME, stride=_SCRIPT.size)]
+    needed = len(api_model.target.taking(Source.OBJECT))
+    slots = list(_step(api_model, [api_model.target], 0, 0))
+    regions = [Region("", "", _SEQUENCE, Home.FRAME, stride=_SEQUENCE.size)]
     for index, name in (PREAMBLE, "preamble"), (SEQUEL, "sequel"):
         least, most = (
-            (min(needed, 1), _MOST_STEPS[index] * bool(needed)) if index == PREAMBLE else (0, _MOST_STEPS[index])
+            (min(needed, 1), _MAX_STEPS[index] * bool(needed)) if index == PREAMBLE else (0, _MAX_STEPS[index])
         )
         at = Slot(name, 0, Domain.UNSIGNED, 0, 0, element=0, type=LONG, steps=(0, name), bit_offset=_AT[name])
         slots.append(replace(at, role=Role.POINTER, store=Store.POINTER, choices=(Choice(Aim.REGION, index),)))
         count = replace(at, path=f"{name}_count", low=least, high=most, role=Role.LENGTH, store=Store.INTEGER)
         slots.append(replace(count, sizes=index, weight=8, bit_offset=_AT[count.path]))
-        shape = Region(name, name, _STEP, look=Look.ARRAY, stride=_STEP.size, least=least, capacity=_MOST_STEPS[index])
+        shape = Region(name, name, _STEP, look=Look.ARRAY, stride=_STEP.size, least=least, capacity=_MAX_STEPS[index])
         regions.append(replace(shape, length=len(slots) - 1))
     regions[0] = replace(regions[0], slots=range(len(slots)))
     for index in PREAMBLE, SEQUEL:
         first = len(slots)
-        slots += (s for at in range(_MOST_STEPS[index]) for s in _step(module, list(module.operations), index, at))
+        slots += (s for at in range(_MAX_STEPS[index]) for s in _step(api_model, list(api_model.operations), index, at))
         regions[index] = replace(regions[index], slots=range(first, len(slots)), run=range(first, len(slots)))
-    records = {_STEP.key: _STEP_RECORD, _SCRIPT.key: _SCRIPT_RECORD}
+    records = {_STEP.key: _STEP_RECORD, _SEQUENCE.key: _SEQUENCE_RECORD}
     # A field's range is often met by passing one of its bounds to the constructor.
-    bounds = (bound for field in module.target.ranges.fields for bound in field.allowed.landmarks)
+    bounds = (bound for field in api_model.target.ranges.fields for bound in field.allowed.landmarks)
     small = tuple(number for number in dict.fromkeys((*plain.numbers, *bounds)) if abs(number) <= _LARGEST)
     return Layout(tuple(slots), tuple(regions), records, 4 * plain.step_limit, small, ())
 
 
-def _step(module: Module, operations: list[Operation], region: int, element: int) -> Iterator[Slot]:
+def _step(api_model: ApiModel, operations: list[Operation], region: int, element: int) -> Iterator[Slot]:
     """Only the fields that one of the operations reads."""
 
     def slot(field: str, index: int, ctype: CType, low: float, high: float, role: Role = Role.VALUE) -> Slot:
@@ -90,11 +90,11 @@ def _step(module: Module, operations: list[Operation], region: int, element: int
         return range(max(len(operation.taking(source)) for operation in operations))
 
     if region:
-        yield slot("call", 0, BYTE, 0, len(module.operations) - 1)
+        yield slot("call", 0, BYTE, 0, len(api_model.operations) - 1)
     yield from (slot("picks", index, BYTE, 0, _NULL_PICK - bool(region)) for index in most(Source.OBJECT))
     yield from (slot("numbers", index, INT, -_LARGEST, _LARGEST) for index in most(Source.NUMBER))
     for index in most(Source.REAL):
-        low, high = (-_LARGEST, _LARGEST) if region else _real_bounds(module.target, index)
+        low, high = (-_LARGEST, _LARGEST) if region else _real_bounds(api_model.target, index)
         yield slot("reals", index, _DOUBLE, float(low), float(high))
     for text in most(Source.TEXT):
         yield from (slot("texts", 8 * text + at, CHAR, 0, ord("~"), Role.TEXT) for at in range(_LETTERS))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from ocelot_lsp.frontend.ctype import BYTE, CHAR, LONG, CType, Kind
-from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, Sizes, Spot
+from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, AccessPath, Sizes
 from ocelot_lsp.inputs.slots import Home, Look
 from ocelot_lsp.inputs.usage import Facts
 
@@ -36,10 +36,10 @@ def stream_shape(sizes: Sizes, home: Home) -> Shape:
 
 
 def pointee_shape(
-    pointer: CType, spot: Spot, facts: Facts, content: Facts, sizes: Sizes, stubbed: set[str]
+    pointer: CType, access: AccessPath, facts: Facts, content: Facts, sizes: Sizes, stubbed: set[str]
 ) -> Shape | None:
     """`facts` are the pointer's and `content` those of what it points to. None if nothing can be made."""
-    element, tie = _element(pointer, facts, spot), spot.tie
+    element, tie = _element(pointer, facts, access), access.tie
     if element.is_stream:
         return stream_shape(sizes, Home.STREAM)
     if element.kind is Kind.ARRAY and element.count is None and tie.scale:
@@ -49,10 +49,10 @@ def pointee_shape(
     if not element.size or not element.nameable or element.kind is Kind.OTHER or element.is_va_list:
         return None
 
-    blank = facts.written and not facts.read and not spot.exposed
+    blank = facts.written and not facts.read and not access.exposed
     textual = element.is_byte and (element.key == "char" or facts.textual or content.character)
-    handed_on = spot.exposed or bool(facts.escapes - stubbed)
-    capacity = sizes.room if blank else _capacity(element, spot, sizes)
+    handed_on = access.exposed or bool(facts.escapes - stubbed)
+    capacity = sizes.room if blank else _capacity(element, access, sizes)
     array = Shape(element, Look.TEXT if textual else Look.ARRAY, capacity=max(capacity, facts.reach), blank=blank)
     array = replace(array, capacity=min(array.capacity, LARGEST_BUFFER))
     if pointer.count:
@@ -63,7 +63,7 @@ def pointee_shape(
             length=Length.TIED if tie.length else Length.FREE,
             capacity=LARGEST_BUFFER if blank and tie.length else array.capacity,
             least=int(tie.positive),
-            terminated=(textual and element.const) or (element.kind is Kind.POINTER and spot.name == "argv"),
+            terminated=(textual and element.const) or (element.kind is Kind.POINTER and access.name == "argv"),
             spare=sizes.slack,
         )
     is_string = (
@@ -90,25 +90,25 @@ def pointee_shape(
     return Shape(element, blank=blank)
 
 
-def _element(pointer: CType, facts: Facts, spot: Spot) -> CType:
+def _element(pointer: CType, facts: Facts, access: AccessPath) -> CType:
     """A `void *` points to what the code casts it to, and so does a pointer to the first part of a larger struct."""
     element = pointer.inner
     known = [cast for cast in facts.casts if cast.size and cast.nameable and cast.kind is not Kind.OTHER]
     if element.kind is not Kind.VOID:
         wholes = (cast for cast in known if cast.kind is element.kind is Kind.RECORD and cast.size > element.size > 0)
         return max(wholes, key=lambda cast: cast.size, default=element).qualified(const=element.const)
-    if known and not spot.tie.scale:
+    if known and not access.tie.scale:
         widest = max(known, key=lambda cast: cast.size)
-        if widest.is_byte or not spot.tie.length or not any(cast.is_byte for cast in known):
+        if widest.is_byte or not access.tie.length or not any(cast.is_byte for cast in known):
             plain = widest.key != "char" or facts.textual
             return (widest if plain else BYTE).qualified(const=element.const)
-    is_bytes = spot.tie.length or facts.moved or any(name.startswith("mem") for name in facts.escapes)
+    is_bytes = access.tie.length or facts.moved or any(name.startswith("mem") for name in facts.escapes)
     return BYTE.qualified(const=element.const) if is_bytes else element
 
 
-def _capacity(element: CType, spot: Spot, sizes: Sizes) -> int:
+def _capacity(element: CType, access: AccessPath, sizes: Sizes) -> int:
     if not element.is_number:
-        return sizes.objects if spot.depth < 2 else 2
-    if spot.depth > 1 or (spot.element > 0 and spot.depth) or spot.call > 0:
+        return sizes.objects if access.depth < 2 else 2
+    if access.depth > 1 or (access.element > 0 and access.depth) or access.call > 0:
         return sizes.inner
     return sizes.text if element.is_byte else sizes.numbers

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from ocelot_lsp.frontend.ctype import VOID, CType, Record
 from ocelot_lsp.frontend.tree import Node
-from ocelot_lsp.inputs.producers import Maker
+from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.usage import NOWHERE, Place
 
 Number = int | float
@@ -75,7 +75,7 @@ class Home(IntEnum):
         return self in (Home.FRAME, Home.GLOBAL, Home.STDIN)
 
 
-class Oddness(IntEnum):
+class Complexity(IntEnum):
     """How far an input strays from what a person would write. Each degree is tried once the earlier have run out."""
 
     ORDINARY = 0
@@ -100,7 +100,7 @@ class Choice:
     aim: Aim
     region: int = NONE
     symbol: str = ""
-    odd: Oddness = Oddness.ORDINARY
+    odd: Complexity = Complexity.ORDINARY
     alias: bool = False  # the region is there for another pointer
 
 
@@ -187,7 +187,7 @@ class Region:
     written: bool = False  # the code may write to it
     tallied: bool = False  # a stub's state, which starts with its number of calls
     preset: bool = False  # a global with an initialiser
-    maker: Maker | None = None
+    producer: Producer | None = None
     setup: int = NONE  # of a made object: the region with its calls' arguments,
     owner: int = NONE  # and the made object that it needs
 
@@ -219,13 +219,13 @@ class Layout:
         return Input(self, array("Q", values))
 
     @cached_property
-    def oddities(self) -> set[Oddness]:
+    def oddities(self) -> set[Complexity]:
         """The degrees that make a difference here."""
         found = {choice.odd for slot in self.slots for choice in slot.choices}
         if any(region.preset and region.slots for region in self.regions):
-            found.add(Oddness.SHARED)
+            found.add(Complexity.SHARED)
         if any(region.length != NONE and self.slots[region.length].high > region.capacity for region in self.regions):
-            found.add(Oddness.OVERSIZED)
+            found.add(Complexity.OVERSIZED)
         return found
 
     @property
@@ -234,13 +234,13 @@ class Layout:
         return any(region.length != NONE or re.search(r"#\d", region.path) for region in self.regions)
 
     @cached_property
-    def makers(self) -> tuple[Maker, ...]:
-        return tuple(dict.fromkeys(region.maker for region in self.regions if region.maker))
+    def producers(self) -> tuple[Producer, ...]:
+        return tuple(dict.fromkeys(region.producer for region in self.regions if region.producer))
 
     @cached_property
     def setups(self) -> dict[int, int]:
-        """For each region of a maker's arguments, that of its object."""
-        return {region.setup: index for index, region in enumerate(self.regions) if region.maker}
+        """For each region of a producer's arguments, that of its object."""
+        return {region.setup: index for index, region in enumerate(self.regions) if region.producer}
 
     @cached_property
     def symbols(self) -> tuple[str, ...]:
@@ -298,7 +298,7 @@ class Input:
 
     @property
     def has_made_objects(self) -> bool:
-        return bool(self.layout.makers) and any(self.layout.regions[index].maker for index in self.active())
+        return bool(self.layout.producers) and any(self.layout.regions[index].producer for index in self.active())
 
     def active(self) -> dict[int, list[int]]:
         """The regions that exist for this input, each with its slots that do."""

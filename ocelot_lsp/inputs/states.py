@@ -8,34 +8,34 @@ from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.goals import Goal, GoalKind, State
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
-from ocelot_lsp.inputs.api_model import Module, Role, Source, fields_of, members_in
+from ocelot_lsp.inputs.api_model import ApiModel, Role, Source, fields_of, members_in
 
-_MOST_VARIABLES = 3  # `struct oc_turn` has room for one more
+_MAX_VARIABLES = 3  # `struct oc_turn` has room for one more
 _LIMIT = re.compile(r"(?i)\w*(cap|max|size|limit|len|slots)\w*")
 _AMOUNT = re.compile(r"(?i)n|\w*(count|len|size|used|fill|num|top)\w*")
 
 
-def with_states(function: Function, module: Module, unit: Unit) -> Function:
+def with_states(function: Function, api_model: ApiModel, unit: Unit) -> Function:
     goals = list(function.goals)
-    for state in _states(module, unit) if module.target.taking(Source.OBJECT) else ():
+    for state in _states(api_model, unit) if api_model.target.taking(Source.OBJECT) else ():
         goals.append(Goal(len(goals), GoalKind.STATE, goals[0].line, Node(Is.NOTHING, 0, 0), detail=state))
     return replace(function, flow=replace(function.flow, goals=tuple(goals)))
 
 
-def _states(module: Module, unit: Unit) -> Iterator[State]:
-    record = unit.records.get(module.type.key)
-    if not record or module.target.role is Role.RELEASES:
+def _states(api_model: ApiModel, unit: Unit) -> Iterator[State]:
+    record = unit.records.get(api_model.type.key)
+    if not record or api_model.target.role is Role.RELEASES:
         return
     changes: dict[str, list[Node]] = {}
-    for member, change in members_in(module, unit, [each.name for each in module.having(Role.CHANGES)]):
+    for member, change in members_in(api_model, unit, [each.name for each in api_model.having(Role.CHANGES)]):
         changes.setdefault(member.name, []).extend([change] if change else [])
     integers = [field.name for field in record.fields if field.type.kind is Kind.INTEGER and field.name]
     limits = [name for name in integers if not changes.get(name) and _LIMIT.fullmatch(name)]
     sizes = [field.type.count for field in record.fields if field.type.kind is Kind.ARRAY and field.type.count]
     limit = limits[0] if limits else sizes[0] if sizes else None
-    used, written = (fields_of(module, unit, [module.target.name], written=each) for each in (False, True))
+    used, written = (fields_of(api_model, unit, [api_model.target.name], written=each) for each in (False, True))
     moving = [name for name in integers if name in used and any(map(_steps, changes.get(name, ())))]
-    for number, name in enumerate(moving[:_MOST_VARIABLES]):
+    for number, name in enumerate(moving[:_MAX_VARIABLES]):
         if any(map(_wraps, changes[name])) and not _AMOUNT.fullmatch(name):
             if name in written:
                 yield State(name, number, None, f"{name} wraps around", f"{name}_wraps_around")

@@ -8,7 +8,7 @@ from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import External, Unit
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.constructors import Makers
+from ocelot_lsp.inputs.constructors import Producers
 from ocelot_lsp.inputs.missing_variables import defined_by_linker, variable_stubs
 from ocelot_lsp.inputs.producers import Routine
 from ocelot_lsp.inputs.stub_outputs import with_cleared_outputs
@@ -16,18 +16,18 @@ from ocelot_lsp.inputs.stubs import Stub, Way, can_stub, make_stub
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class StubSet:
     stubs: dict[str, Stub]
     allocators: frozenset[str]  # those that the code calls, which can be made to fail
     unexpected: tuple[str, ...]  # missing symbols whose type is not known; a call of one fails the test
     needed_by_others: tuple[str, ...]  # the source's own functions that run without a target calling them
-    makers: Makers = field(default_factory=dict)
+    producers: Producers = field(default_factory=dict)
     hidden: frozenset[str] = frozenset()  # names of the source that the tests cannot see
 
     @property
     def routines(self) -> list[Routine]:
-        """All that the makers call."""
-        return list({each.name: each for own in self.makers.values() for m in own for each in m.routines}.values())
+        """All that the producers call."""
+        return list({each.name: each for own in self.producers.values() for m in own for each in m.routines}.values())
 
     @property
     def borrowed(self) -> list[Stub]:
@@ -42,7 +42,7 @@ class Surroundings:
 
 def choose_stubs(
     unit: Unit, roots: Sequence[str], missing: Collection[str], asked: Collection[str], allowed: Collection[str]
-) -> Surroundings:
+) -> StubSet:
     """`missing` are the symbols that nothing else defines, and `asked` the names that the user wants stubbed."""
     needed = sorted({*(unit.exported & {*missing}), *(unit.always_linked & unit.definitions.keys())})
     reached = set(unit.externals_of(unit.reach([*roots, *needed])))
@@ -72,7 +72,7 @@ def choose_stubs(
                 stubs[name] = with_cleared_outputs(stub, unit)
             supplied.add(external.symbol)
     stubs = dict(sorted((stubs | variable_stubs(unit, variables)).items()))
-    return Surroundings(stubs, frozenset(allocators), tuple(sorted({*missing} - supplied)), tuple(needed))
+    return StubSet(stubs, frozenset(allocators), tuple(sorted({*missing} - supplied)), tuple(needed))
 
 
 def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:

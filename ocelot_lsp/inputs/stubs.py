@@ -7,7 +7,7 @@ from typing import Literal
 from ocelot_lsp.frontend.ctype import BYTE, INT, UNSIGNED, CType, Kind, Record, array_of, pointer_to, struct_of
 from ocelot_lsp.frontend.unit import Parameter, Signature
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.buffer_bounds import Sibling, find_ties
+from ocelot_lsp.inputs.buffer_bounds import Sibling, find_buffer_bounds
 from ocelot_lsp.inputs.usage import Facts
 
 REPLIES = 8  # after this many calls a stub's replies start again
@@ -171,7 +171,7 @@ def _parameter_name(parameter: Parameter) -> str:
 
 def _outputs(signature: Signature) -> list[Output]:
     siblings = [Sibling(p.name, p.type.decayed(), Facts(escapes={""})) for p in signature.parameters]
-    ties = find_ties(siblings, fields=False)
+    ties = find_buffer_bounds(siblings, fields=False)
     outputs = []
     for sibling, following in zip(siblings, [*siblings[1:], None], strict=False):
         target = sibling.type.target if sibling.type.kind is Kind.POINTER else None

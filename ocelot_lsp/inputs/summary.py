@@ -6,11 +6,11 @@ import re
 from ocelot_lsp.inputs.ranges import spelled
 from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Look, Number, Store, to_float32
 
-_MOST_SHOWN = 12
+_MAX_SHOWN = 12
 _POOLED = re.compile(r'"(?:\\.|[^"\\])*"|(?:struct |union |record at )?(\w+)#\d+')  # a string is passed over
 
 
-def summary_of(given: Input, initial: Input, most: int = _MOST_SHOWN) -> str:
+def summary_of(given: Input, initial: Input, most: int = _MAX_SHOWN) -> str:
     """As in `len = 3, text = "ab", p->next = NULL`. Beyond the arguments, what is as in `initial` is left out."""
     layout, parts = given.layout, []
     for index, numbers in given.active().items():
@@ -51,9 +51,9 @@ def _value(given: Input, number: int) -> str:
     choice = given.choice(number)
     if choice.region == NONE:
         return choice.symbol or "NULL" * (choice.aim is Aim.NULL)
-    path, maker = (region := given.layout.regions[choice.region]).path, region.maker
-    if maker:
-        return f"a new one from {maker.name}"
+    path, producer = (region := given.layout.regions[choice.region]).path, region.producer
+    if producer:
+        return f"a new one from {producer.name}"
     return "" if path == slot.path else spelled(path, every=False)
 
 

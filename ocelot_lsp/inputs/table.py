@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ocelot_lsp.inputs.ranges import Range
-from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Look, Oddness, Region, Role, Slot
+from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Complexity, Home, Look, Region, Role, Slot
 
-_MOST_ALIASES = 24
+_MAX_ALIASES = 24
 
 
 @dataclass(frozen=True)
@@ -73,15 +73,19 @@ class Table:
             taken = {choice.region for choice in slot.choices}
             others = [region for region, kind in self.shareable.items() if kind == identity and region not in taken]
             aliases = tuple(
-                Choice(Aim.REGION, region, odd=self._oddness(slot, region), alias=True)
-                for region in others[:_MOST_ALIASES]
+                Choice(Aim.REGION, region, odd=self._complexity(slot, region), alias=True)
+                for region in others[:_MAX_ALIASES]
             )
             self.slots[index] = replace(slot, choices=slot.choices + aliases)
         self.slots = [replace(slot, high=len(slot.choices) - 1) if slot.choices else slot for slot in self.slots]
 
-    def _oddness(self, pointer: Slot, region: int) -> Oddness:
+    def _complexity(self, pointer: Slot, region: int) -> Complexity:
         is_argument = not re.search(r"[#.\[]", self.regions[region].path)
-        return Oddness.TANGLED if region == pointer.region or (is_argument and not pointer.region) else Oddness.SHARED
+        return (
+            Complexity.TANGLED
+            if region == pointer.region or (is_argument and not pointer.region)
+            else Complexity.SHARED
+        )
 
     def _tie(self, index: int, link: Link, by_path: dict[str, int]) -> None:
         region = self.regions[index]

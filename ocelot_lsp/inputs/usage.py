@@ -16,8 +16,8 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
 
 _DEEPEST = 3  # levels of pointer that facts are followed through
-_MOST_SOURCES = 32
-_MOST_FOLLOWED = 400  # places that a value goes to, the nearest first
+_MAX_SOURCES = 32
+_MAX_FOLLOWED = 400  # places that a value goes to, the nearest first
 _ARITHMETIC = ("+", "-", "*", "/", "%", "<<", ">>", "^")
 _STEPS = ("++", "--", "x++", "x--")
 
@@ -266,7 +266,7 @@ class Usage:
         found = [place]
         for current in found:
             found += [source for source in dict.fromkeys(self._sources.get(current, ())) if source not in found][
-                : _MOST_SOURCES - len(found)
+                : _MAX_SOURCES - len(found)
             ]
         return (*self[place].names, *(node for each in found[1:] for node in self.own(each).stored))
 
@@ -276,7 +276,7 @@ class Usage:
             total, found, seen = Facts(), [place], {place}
             for current in found:
                 total.absorb(self.own(current))
-                for depth, target in self._flows.get(current.base, ()) if len(found) < _MOST_FOLLOWED else ():
+                for depth, target in self._flows.get(current.base, ()) if len(found) < _MAX_FOLLOWED else ():
                     following = target.deeper(current.depth - depth)
                     if current.depth >= depth and following.depth <= _DEEPEST and following not in seen:
                         seen.add(following)

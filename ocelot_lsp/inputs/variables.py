@@ -7,11 +7,11 @@ from enum import Enum, auto
 from ocelot_lsp.frontend.ctype import INT, LONG, CType, Kind
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Unit
-from ocelot_lsp.inputs.buffer_bounds import Sibling, find_ties
+from ocelot_lsp.inputs.buffer_bounds import Sibling, find_buffer_bounds
 from ocelot_lsp.inputs.usage import Facts, Place, Scan, Usage, field_place, global_place, local_place, result_place
 
 RESULT = "result"
-_MOST_FIELDS, _MOST_VARIABLES = 10, 48
+_MAX_FIELDS, _MAX_VARIABLES = 10, 48
 
 
 class Measure(Enum):
@@ -61,7 +61,7 @@ def variables_of(function: Function, unit: Unit) -> list[Variable]:
     usage = Usage(Scan(unit, name) for name in unit.reach([function.name]))
     parameters = [each for each in function.signature.parameters if each.name and each.name != RESULT]
     siblings = [Sibling(each.name, each.type, usage[local_place(each.offset)]) for each in parameters]
-    ties, old, new = find_ties(siblings, fields=False), [], []
+    ties, old, new = find_buffer_bounds(siblings, fields=False), [], []
     for parameter, sibling in zip(parameters, siblings, strict=True):
         length = ties[parameter.name].length if parameter.name in ties else ""
         place, facts = local_place(parameter.offset), sibling.facts
@@ -81,7 +81,7 @@ def variables_of(function: Function, unit: Unit) -> list[Variable]:
     is_made = result.kind is Kind.POINTER and result.inner.kind is Kind.RECORD
     results = _behind(RESULT, result, place, Facts(read=is_made), "", usage, unit)
     new += (replace(each, is_new=True) for each in results if each.measure is not Measure.FIELD or each.can_change)
-    return [*old[: _MOST_VARIABLES // 2], *new[-_MOST_VARIABLES // 2 :]]
+    return [*old[: _MAX_VARIABLES // 2], *new[-_MAX_VARIABLES // 2 :]]
 
 
 def _is_measurable(ctype: CType) -> bool:
@@ -110,7 +110,7 @@ def _behind(
     elif _is_measurable(inner) and not (length or facts.moved or inner.key == "char"):
         yield replace(_number(root, Measure.POINTEE, inner, place.deeper()), can_change=facts.written)
     elif inner.kind is Kind.RECORD and not length and (record := unit.records.get(inner.key)) and not record.system:
-        for field in [each for each in record.fields if each.name and not record.is_union][:_MOST_FIELDS]:
+        for field in [each for each in record.fields if each.name and not record.is_union][:_MAX_FIELDS]:
             own, measure = field_place(inner.key, field.name), Measure.FIELD if field.type.is_number else Measure.IS_SET
             if _is_measurable(field.type) or field.type.kind is Kind.POINTER:
                 variable = _number(root, measure, field.type if field.type.is_number else INT, own, field.name)

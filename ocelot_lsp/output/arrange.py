@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
 from ocelot_lsp.inputs.producers import Routine
-from ocelot_lsp.inputs.scope import RESULT, VARIADIC, Scene
+from ocelot_lsp.inputs.scope import RESULT, VARIADIC, FunctionScope
 from ocelot_lsp.inputs.slots import NONE, Choice, Home, Look, Steps
 from ocelot_lsp.inputs.values import Leaf, Object
 from ocelot_lsp.output import literals
@@ -21,9 +21,9 @@ _HELPERS = OWN_NAMES - {"suite", "runner", "failed", "tcase"}
 
 
 class Arrangement:
-    def __init__(self, case: Case, scene: Scene, speller: Speller) -> None:
+    def __init__(self, case: Case, scope: FunctionScope, speller: Speller) -> None:
         self._case = case
-        self._scene = scene
+        self._scope = scope
         self._speller = speller
         self._objects = case.objects
         self._used: set[str] = set()
@@ -31,7 +31,7 @@ class Arrangement:
         for leaf in (leaf for each in case.objects.values() for leaf in each.leaves):
             if isinstance(leaf.value, Choice) and leaf.value.region != NONE:
                 self._pointers[leaf.value.region].append(leaf)
-        self._made = {index: each.region.maker for index, each in case.objects.items() if each.region.maker}
+        self._made = {index: each.region.producer for index, each in case.objects.items() if each.region.producer}
         for index in self._made:
             self._pointers.setdefault(index, [])
         self._inline = self._choose_inline()
@@ -68,9 +68,9 @@ class Arrangement:
 
     def arguments(self, call: int) -> list[str]:
         leaves = [leaf for leaf in self._objects[0].leaves if leaf.steps[0] == call]
-        typed = not self._scene.has_prototype
+        typed = not self._scope.has_prototype
         arguments = []
-        for name, ctype in self._scene.parameters:
+        for name, ctype in self._scope.parameters:
             own = [leaf for leaf in leaves if leaf.steps[1] == name]
             if ctype.kind is Kind.RECORD:
                 arguments.append(f"({ctype.qualified(const=False).declare()}){initialiser(own, 2, self._spell)}")
@@ -78,7 +78,7 @@ class Arrangement:
                 arguments.append(self._spell(own[0], typed=typed) if own else "NULL")
         for _, group in groupby((leaf for leaf in leaves if leaf.steps[1] == VARIADIC), lambda leaf: leaf.steps[2]):
             own = list(group)
-            ctype = self._scene.variadic_types[int(own[0].steps[3])]
+            ctype = self._scope.variadic_types[int(own[0].steps[3])]
             is_record = ctype.kind is Kind.RECORD
             arguments.append(
                 f"({ctype.declare()}){initialiser(own, 4, self._spell)}"
@@ -133,7 +133,7 @@ class Arrangement:
     def _releaser(self, index: int) -> Routine | None:
         """None if the target has done that."""
         release = self._made[index].release
-        return None if release and release.name == self._scene.function.name else release
+        return None if release and release.name == self._scope.function.name else release
 
     def _is_single(self, index: int) -> bool:
         each = self._objects[index]
@@ -143,8 +143,8 @@ class Arrangement:
 
     def _is_pointer(self, index: int) -> bool:
         region = self._objects[index].region
-        if region.maker:
-            return not region.maker.is_stored
+        if region.producer:
+            return not region.producer.is_stored
         return index in self._case.freed or region.look is Look.FLEXIBLE or region.home is Home.STREAM
 
     def _is_const(self, index: int) -> bool:
@@ -260,7 +260,7 @@ class Arrangement:
         if region.home is Home.STREAM:
             return f"FILE *{name} = stream_of({literals.string(bytes_of(each.leaves, 0))});"
         if region.look is Look.FLEXIBLE:
-            tail = self._scene.unit.records[region.type.key].fields[-1].name
+            tail = self._scope.unit.records[region.type.key].fields[-1].name
             size = f"sizeof *{name}" + f" + {each.extent} * sizeof {name}->{tail}[0]" * bool(each.extent)
             return f"{pointer_to(region.type.qualified(const=False)).declare(name)} = calloc(1, {size});"
         ctype, value = self._typed_value(index, each, element)

@@ -9,12 +9,12 @@ from ocelot_lsp.output import literals
 from ocelot_lsp.output.arrange import Arrangement
 from ocelot_lsp.output.initialisers import braces
 from ocelot_lsp.output.speller import Speller
-from ocelot_lsp.suite.cases import Check, Expect, Where
+from ocelot_lsp.suite.cases import Expect, Observation, Where
 
 _FLOAT_MACROS = {4: "float", 8: "double", 16: "ldouble"}
 
 
-def assertions(check: Check, actual: str, arrangement: Arrangement, speller: Speller) -> list[str]:
+def assertions(check: Observation, actual: str, arrangement: Arrangement, speller: Speller) -> list[str]:
     is_function = check.type.kind is Kind.POINTER and check.type.inner.kind is Kind.FUNCTION
     match check.expect, check.value:
         case Expect.NUMBER, _:
@@ -47,14 +47,14 @@ def bytes_literal(data: bytes) -> str:
     return f"((const unsigned char[{len(data)}]){listed})"
 
 
-def number_assertions(check: Check, actual: str, speller: Speller) -> list[str]:
+def number_assertions(check: Observation, actual: str, speller: Speller) -> list[str]:
     if isinstance(check.value, int):
         return [_integer(check, check.value, actual, speller)]
     assert isinstance(check.value, float | Fraction)
     return _real(check, check.value, actual)
 
 
-def _integer(check: Check, value: int, actual: str, speller: Speller) -> str:
+def _integer(check: Observation, value: int, actual: str, speller: Speller) -> str:
     ctype = check.type
     if ctype.kind is Kind.BOOL:
         return f"ck_assert({'' if value else '!'}{actual});"
@@ -65,7 +65,7 @@ def _integer(check: Check, value: int, actual: str, speller: Speller) -> str:
     return f"ck_assert_{'int' if is_signed else 'uint'}_eq({actual}, {expected});"
 
 
-def _real(check: Check, value: float | Fraction, actual: str) -> list[str]:
+def _real(check: Observation, value: float | Fraction, actual: str) -> list[str]:
     macro = f"ck_assert_{_FLOAT_MACROS[check.type.size]}"
     if isinstance(value, float) and math.isnan(value):
         return [f"{macro}_nan({actual});"]

@@ -12,7 +12,7 @@ _FOLD = re.compile(r"\s*\n\s*(?:\*\s+)?")  # where a formatter has broken the co
 
 
 @dataclass(frozen=True)
-class Provisions:
+class BlockOptions:
     stub: tuple[str, ...] = ()
     link: tuple[str, ...] = ()  # relative to the test file
     allow: tuple[str, ...] = ()
@@ -25,23 +25,23 @@ class Provisions:
         return f"/* ocelot:with {text} */\n" if given else ""
 
 
-def provisions_of(block: Block) -> Provisions:
+def block_options_of(block: Block) -> BlockOptions:
     found = _LINE.search(block.body)
     try:
         table = json.loads(_FOLD.sub(" ", found[1]).lstrip(" *")) if found else {}
         if all(
             isinstance(values, list) and all(isinstance(value, str) for value in values) for values in table.values()
         ):
-            return Provisions(**{key: tuple(values) for key, values in table.items()})
+            return BlockOptions(**{key: tuple(values) for key, values in table.items()})
     except (ValueError, TypeError, AttributeError):
         pass
     raise OcelotError(f"The ocelot:with line in the tests of {block.function} is damaged. Restore it, or remove it.")
 
 
-def with_provisions(block: Block, wanted: Provisions, newline: str) -> Block:
+def with_block_options(block: Block, wanted: BlockOptions, newline: str) -> Block:
     """Add `wanted` to what the block records."""
-    old = provisions_of(block)
-    both = Provisions(
+    old = block_options_of(block)
+    both = BlockOptions(
         **{key: tuple(dict.fromkeys([*values, *getattr(wanted, key)])) for key, values in asdict(old).items()}
     )
     if both == old:

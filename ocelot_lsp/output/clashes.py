@@ -36,7 +36,7 @@ _CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(\.|->)
 
 
 @dataclass(frozen=True)
-class Claims:
+class ReservedNames:
     macros: frozenset[str]
     names: frozenset[str]  # what is declared at file scope
     words: frozenset[str]  # every identifier, any of which a macro of the source would spoil
@@ -56,7 +56,7 @@ class Renaming:
         return _CODE.sub(renamed, code) if self.names or self.fields else code
 
 
-def claims_of(compiler: Compiler, check: Flags, scratch: Path) -> Claims:
+def reserved_names_of(compiler: Compiler, check: Flags, scratch: Path) -> ReservedNames:
     def make() -> bytes:
         file = scratch / "claims.c"
         file.write_text("".join(f"#include <{header}>\n" for header in ("check.h", *HEADERS)))
@@ -67,12 +67,14 @@ def claims_of(compiler: Compiler, check: Flags, scratch: Path) -> Claims:
         words = identifiers(re.sub(r'(?m)^# \d.*|"[^"\n]*"', "", text))
         return json.dumps([re.findall(r"(?m)^#define (\w+)", text), sorted(_declared(text)), sorted(words)]).encode()
 
-    return Claims(
+    return ReservedNames(
         *map(frozenset, json.loads(cached(["claims and tags", compiler.identity, *check.words(), *HEADERS], make)))
     )
 
 
-def renaming_for(unit: Unit, claims: Claims, redirected_by_name: frozenset[str], helper_words: set[str]) -> Renaming:
+def renaming_for(
+    unit: Unit, claims: ReservedNames, redirected_by_name: frozenset[str], helper_words: set[str]
+) -> Renaming:
     preprocessed = unit.preprocessed
 
     def among(claimed: Collection[str]) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import TestFile, parse_test_file
@@ -21,7 +21,7 @@ def holds_findings(text: str) -> bool:
     return f" * {_TITLE}" in text
 
 
-class FailingForm(Form):
+class FindingsForm(Form):
     expects_failure = True
 
     def __init__(self, project: Project, path: Path, data: bytes | None, *, fills: bool) -> None:
@@ -31,15 +31,15 @@ class FailingForm(Form):
             raise OcelotError(f"{path} holds the findings of another source.")
         self._flags = (*SANITIZERS, *[_FILL] * (fills or _FILL in self.existing.text))
 
-    def recipe(self, files: Sequence[Path]) -> Recipe:
-        return Recipe(self.project, tuple(files), Flags(tuple((flag,) for flag in self._flags)))
+    def build_commands(self, files: Sequence[Path]) -> BuildCommands:
+        return BuildCommands(self.project, tuple(files), Flags(tuple((flag,) for flag in self._flags)))
 
-    def heading(self, recipe: Recipe) -> list[str]:
+    def heading(self, build_commands: BuildCommands) -> list[str]:
         lines = [
             f"{_TITLE}{self.project.source.name}, written by Ocelot. Each test fails until its fault is mended.",
             "",
-            "Build from the project's root:" if recipe.needs_project else "Build:",
-            *(f"    {line}" for line in recipe.comment().split("\n")),
+            "Build from the project's root:" if build_commands.needs_project else "Build:",
+            *(f"    {line}" for line in build_commands.comment().split("\n")),
         ]
         return list(map(literals.comment, lines))
 

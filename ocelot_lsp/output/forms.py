@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ocelot_lsp.base.templates import Templates
-from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.markers import Block, TestFile
 from ocelot_lsp.output.merge import merge
@@ -17,7 +17,7 @@ PreludeFor = Callable[[str], Prelude]  # given the text that the prelude has to 
 
 
 class Form:
-    trial_flags = Flags()  # for the scratch build alone
+    validator_flags = Flags()  # for the scratch build alone
     expects_failure = False  # of each new test
 
     def __init__(self, project: Project, path: Path, existing: TestFile, include: str) -> None:
@@ -28,12 +28,14 @@ class Form:
         self.include = include
         self.suite_name = literals.string(os.fsencode(project.source.stem))
 
-    def recipe(self, files: Sequence[Path]) -> Recipe:
+    def build_commands(self, files: Sequence[Path]) -> BuildCommands:
         """`files` are the others of the project that the tests need."""
-        return Recipe(self.project, tuple(files))
+        return BuildCommands(self.project, tuple(files))
 
-    def heading(self, recipe: Recipe) -> list[str]:
-        return heading_for(f"Tests for {self.project.source.name}", recipe.comment(), recipe.needs_project)
+    def heading(self, build_commands: BuildCommands) -> list[str]:
+        return heading_for(
+            f"Tests for {self.project.source.name}", build_commands.comment(), build_commands.needs_project
+        )
 
     def merged(self, blocks: Sequence[Block], prelude_for: PreludeFor, templates: Templates) -> TestFile:
         """Return the whole file with these blocks of tests."""

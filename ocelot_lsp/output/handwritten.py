@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
-from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.frontend.c_text import indent_of, masked
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.forms import Form, PreludeFor
@@ -30,7 +30,7 @@ def is_handwritten(text: str) -> bool:
 
 class Handwritten(Form):
     # The scratch build has a main of its own, so the user's tests, and what only they need, are not linked.
-    trial_flags = Flags((("-Wl,--wrap=main",),))
+    validator_flags = Flags((("-Wl,--wrap=main",),))
 
     def __init__(self, project: Project, path: Path, text: str) -> None:
         existing = split_blocks(text, path)
@@ -47,8 +47,8 @@ class Handwritten(Form):
         beside = [("-iquote", str(folder))] * (folder != self.path.resolve().parent)
         return Flags(tuple(flag for flag in (*own, *beside) if flag not in self.project.flags.items))
 
-    def recipe(self, files: Sequence[Path]) -> Recipe:
-        return Recipe(self.project, (*[self.project.source] * (not self.include), *files), self.flags)
+    def build_commands(self, files: Sequence[Path]) -> BuildCommands:
+        return BuildCommands(self.project, (*[self.project.source] * (not self.include), *files), self.flags)
 
     def merged(self, blocks: Sequence[Block], prelude_for: PreludeFor, templates: Templates) -> TestFile:
         file = self.existing

@@ -12,7 +12,7 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.templates import Templates
-from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.frontend.c_text import closing_endif, indent_of, masked
 from ocelot_lsp.output.forms import Form, PreludeFor
 from ocelot_lsp.output.markers import HEAD, PRELUDE, Block, TestFile, begin_marker, require_frame, split_blocks
@@ -76,11 +76,11 @@ class Inline(Form):
         named = INLINE_GUARD + re.sub(r"\W", "_", source.stem, flags=re.ASCII).upper()
         self._guard = next((each.guard for each in (self._tests, self._head) if each), named)
 
-    def recipe(self, files: Sequence[Path]) -> Recipe:
-        return Recipe(self.project, tuple(files), Flags((("-D", self._guard),)))
+    def build_commands(self, files: Sequence[Path]) -> BuildCommands:
+        return BuildCommands(self.project, tuple(files), Flags((("-D", self._guard),)))
 
-    def heading(self, recipe: Recipe) -> list[str]:
-        return heading_for("Tests for this file", recipe.comment(self.path), recipe.needs_project)
+    def heading(self, build_commands: BuildCommands) -> list[str]:
+        return heading_for("Tests for this file", build_commands.comment(self.path), build_commands.needs_project)
 
     def merged(self, blocks: Sequence[Block], prelude_for: PreludeFor, templates: Templates) -> TestFile:
         above: list[Part] = []

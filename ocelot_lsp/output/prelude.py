@@ -11,7 +11,7 @@ from ocelot_lsp.frontend.tokens import squeezed, tokenize
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.stub_set import Surroundings
+from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
@@ -49,7 +49,7 @@ class Prelude:
 @dataclass(frozen=True)
 class PreludeWriter:
     unit: Unit
-    surroundings: Surroundings
+    stub_set: StubSet
     renaming: Renaming
     templates: Templates
     reach: Sequence[str]
@@ -61,23 +61,21 @@ class PreludeWriter:
         """`rest` is all the other text of the file. `warnings` are those that the user's flags would make errors."""
         used = set(tokenize(rest))
         hooked = {name for name in libc.ALLOCATORS if f"stub_{name}" in used}
-        redirected = set(self.surroundings.allocators) if hooked or FAILING_ALLOCATION in used else set()
-        redirected |= {name for name, stub in self.surroundings.stubs.items() if stub.way is Way.REDIRECTED}
-        allocators = sorted(hooked | redirected & self.surroundings.allocators)
+        redirected = set(self.stub_set.allocators) if hooked or FAILING_ALLOCATION in used else set()
+        redirected |= {name for name, stub in self.stub_set.stubs.items() if stub.way is Way.REDIRECTED}
+        allocators = sorted(hooked | redirected & self.stub_set.allocators)
 
-        undeclared = [each.prototype for each in self.surroundings.routines if each.prototype and each.name in used]
+        undeclared = [each.prototype for each in self.stub_set.routines if each.prototype and each.name in used]
         after = [Part(line, "\n" * (not at) + line + "\n") for at, line in enumerate(undeclared)]
         after += [self._part("allocation", "allocations_made")] * bool(allocators)
         after += (
             self._part("allocator", f"++allocations_made == failing_allocation ? NULL : {name}(", name=name)
             for name in allocators
         )
-        for stub in self.surroundings.stubs.values():
+        for stub in self.stub_set.stubs.values():
             part = self._part("stub", stub.state or stub.head, stub=stub)
             after.append(Part(part.key, self.renaming.apply(part.text)))
-        after += (
-            self._part("unexpected", f"unexpected_{symbol}", name=symbol) for symbol in self.surroundings.unexpected
-        )
+        after += (self._part("unexpected", f"unexpected_{symbol}", name=symbol) for symbol in self.stub_set.unexpected)
         after += (self._part("inline", f"__typeof__({name})", name=name) for name in self._inline_only())
         used |= {needed for helper, needed in _HELPER_NEEDS.items() if helper in used}
         after += [self._part("fileno", "(fileno)")] * bool(used & {"keep_open", *_HELPER_NEEDS})
@@ -103,7 +101,7 @@ class PreludeWriter:
         """Say whether NDEBUG would change what the tests see: an abort, a stub's calls, or the code itself."""
         if not self.include or "NDEBUG" in self.unit.preprocessed.live_macros:
             return False
-        is_observed = "SIGABRT" in used or bool(self.surroundings.stubs)
+        is_observed = "SIGABRT" in used or bool(self.stub_set.stubs)
         return self.mentions_ndebug or (is_observed and "__assert_fail" in self.unit.externals)
 
     @cached_property
@@ -146,7 +144,7 @@ class PreludeWriter:
             )
         for name in redirected:
             if externals[name].system:
-                stub = self.surroundings.stubs.get(name)
+                stub = self.stub_set.stubs.get(name)
                 before.append(f"{stub.head};" if stub else self._part("allocator_head", "", name=name).text.strip())
             before += [f"#undef {name}"] * (name in preprocessed.macros)
             before.append(
@@ -154,7 +152,7 @@ class PreludeWriter:
                 if name in self.renaming.fields
                 else f"#define {name}(...) stub_{name}(__VA_ARGS__)"
             )
-        borrowed = self.surroundings.borrowed
+        borrowed = self.stub_set.borrowed
         before += (stub.macro for stub in borrowed)
         undefined = [
             *redirected,

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 from ocelot_lsp.frontend.ctype import pointer_to
-from ocelot_lsp.inputs.producers import Maker, Passed, Routine, choice_field, prefix_of
+from ocelot_lsp.inputs.producers import Passed, Producer, Routine, choice_field, prefix_of
 from ocelot_lsp.inputs.values import Leaf
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.speller import Speller
 
 
-def making_lines(maker: Maker, name: str, owner: str, setup: Sequence[Leaf], speller: Speller) -> tuple[str, list[str]]:
+def making_lines(
+    producer: Producer, name: str, owner: str, setup: Sequence[Leaf], speller: Speller
+) -> tuple[str, list[str]]:
     """The object's declaration, and the calls that follow it. `owner` is the address of its owner."""
-    address = f"&{name}" if maker.is_stored else name
+    address = f"&{name}" if producer.is_stored else name
 
     def values(field: str) -> list[int | float]:
         return [leaf.value for leaf in setup if leaf.steps[1] == field and isinstance(leaf.value, int | float)]
@@ -27,10 +29,13 @@ def making_lines(maker: Maker, name: str, owner: str, setup: Sequence[Leaf], spe
                 words.append({Passed.OBJECT: address, Passed.OWNER: owner}.get(each.what, str(len(text))))
         return f"{routine.name}({', '.join(words)})"
 
-    chosen = ((step, int(values(choice_field(step))[0])) for step in maker.steps)
-    feeders = ((step, maker.feeders[arm - 1]) for step, arm in chosen if arm)
-    calls = [f"{call(feeder, prefix_of(step, feeder))};" for step, feeder in feeders]
-    if maker.constructor and maker.is_stored:
-        return f"{maker.type.declare(name)} = {{0}};", [f"{call(maker.constructor)};", *calls]
-    part = f"{owner[1:]}.{maker.part}" if owner.startswith("&") else f"{owner}->{maker.part}"
-    return f"{pointer_to(maker.type).declare(name)} = {call(maker.constructor) if maker.constructor else part};", calls
+    chosen = ((step, int(values(choice_field(step))[0])) for step in producer.steps)
+    modifiers = ((step, producer.modifiers[arm - 1]) for step, arm in chosen if arm)
+    calls = [f"{call(modifier, prefix_of(step, modifier))};" for step, modifier in modifiers]
+    if producer.constructor and producer.is_stored:
+        return f"{producer.type.declare(name)} = {{0}};", [f"{call(producer.constructor)};", *calls]
+    part = f"{owner[1:]}.{producer.part}" if owner.startswith("&") else f"{owner}->{producer.part}"
+    return (
+        f"{pointer_to(producer.type).declare(name)} = {call(producer.constructor) if producer.constructor else part};",
+        calls,
+    )

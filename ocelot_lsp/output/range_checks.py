@@ -28,14 +28,14 @@ def checking_ranges(
 
     The arguments are evaluated twice, which is harmless in a test as Ocelot wrote it.
     """
-    scene, tests, paths = plan.scene, tests_in(body), _Paths(plan)
+    scope, tests, paths = plan.scope, tests_in(body), _Paths(plan)
     name = f"ocelot_check_{tests[0].name}"
     limits = sorted(plan.used_ranges, key=lambda limit: limit.text)
     checks = templates.render(
         "range_checks.c.j2",
         name=name,
-        parameters=[ctype.decayed().declare(parameter) for parameter, ctype in scene.parameters],
-        is_variadic=scene.function.signature.type.variadic or scene.takes_va_list,
+        parameters=[ctype.decayed().declare(parameter) for parameter, ctype in scope.parameters],
+        is_variadic=scope.function.signature.type.variadic or scope.takes_va_list,
         preconditions=preconditions,
         indexes=[
             f"ocelot_at{depth}" for depth in range(1 + max((limit.path.count("[") for limit in limits), default=0))

@@ -10,7 +10,7 @@ from typing import Literal
 from ocelot_lsp.base.errors import OcelotError
 
 VERSION = 1
-_MOST_LINES = 6
+_MAX_LINES = 6
 _CRITERIA = {"mcdc": "MC/DC pairs", "boundary": "boundaries", "result": "wanted results", "path": "paths"}
 _NOT_BRANCHES = ("entry", "state", *_CRITERIA)
 
@@ -164,8 +164,8 @@ class FunctionReport:
         text += f", {self.mutation.killed} of {self.mutation.mutants} mutants killed" if self.mutation else ""
         text += f", {counted(len(self.findings), 'finding')}" * bool(self.findings)
         lines = [str(line) for line in sorted({goal.line for goal in self.goals if goal.status == "open"})]
-        if len(lines) > _MOST_LINES:
-            lines[_MOST_LINES - 1 :] = [f"{len(lines) - _MOST_LINES + 1} more"]
+        if len(lines) > _MAX_LINES:
+            lines[_MAX_LINES - 1 :] = [f"{len(lines) - _MAX_LINES + 1} more"]
         if len(lines) > 1:
             return f"{text}; lines {', '.join(lines[:-1])} and {lines[-1]} are open"
         return f"{text}; line {lines[0]} is open" if lines else text

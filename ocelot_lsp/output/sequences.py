@@ -6,21 +6,21 @@ from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, array_of, pointer_to
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.harness.sequence_code import Call, Part
 from ocelot_lsp.inputs.api_model import Argument, Role, Source
-from ocelot_lsp.inputs.scope import Scene
+from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.assertions import number_assertions
 from ocelot_lsp.output.invariant_assertions import claim_lines
 from ocelot_lsp.output.speller import Speller
-from ocelot_lsp.suite.cases import Case, Check, Expect, Where
+from ocelot_lsp.suite.cases import Case, Expect, Observation, Where
 
 _LONGEST_TEXT = 39  # that `struct oc_turn` keeps
 
 
-class ScriptWriter:
-    def __init__(self, case: Case, scene: Scene, speller: Speller) -> None:
-        assert scene.module
+class SequenceWriter:
+    def __init__(self, case: Case, scope: FunctionScope, speller: Speller) -> None:
+        assert scope.api_model
         self._case = case
-        self._module = scene.module
+        self._api_model = scope.api_model
         self._speller = speller
         self._used: set[str] = set()
         self._body = next((call for call in case.calls if call.part is Part.BODY), case.calls[-1])
@@ -29,8 +29,8 @@ class ScriptWriter:
         self.statements: list[str] = []
         self.lines: list[str] = []
         self.cleanup: list[str] = []
-        for name, value in self._module.target.ranges.settings.items():
-            self.declarations.append(f"{name} = {speller.number(value, scene.unit.variables[name].type)};")
+        for name, value in self._api_model.target.ranges.settings.items():
+            self.declarations.append(f"{name} = {speller.number(value, scope.unit.variables[name].type)};")
         for call in case.calls:
             self._write(call)
         if not (case.title or any("ck_assert" in line for line in self.lines)):
@@ -52,7 +52,7 @@ class ScriptWriter:
             for argument, value in zip(call.operation.arguments, call.values, strict=True):
                 if argument.source in (Source.OBJECT, Source.STORAGE) and value == serial:
                     return self._fresh(argument.name)
-        return self._fresh(re.sub(r"^struct |_t$", "", self._module.type.name).lower())
+        return self._fresh(re.sub(r"^struct |_t$", "", self._api_model.type.name).lower())
 
     def _write(self, call: Call) -> None:
         operation, is_checked = call.operation, call.part in (Part.BODY, Part.OBSERVING)
@@ -67,7 +67,7 @@ class ScriptWriter:
             before, after = claim_lines(claims, names, name, self._fresh)
             is_first = call.part is Part.PREAMBLE and not self.statements
             (self.declarations if is_first else lines).extend(
-                [*before, f"{pointer_to(self._module.type).declare(name)} = {text};"]
+                [*before, f"{pointer_to(self._api_model.type).declare(name)} = {text};"]
             )
             lines += [f"ck_assert_ptr_nonnull({name});"] * (is_checked and call.is_done) + after
         elif claims:
@@ -92,7 +92,7 @@ class ScriptWriter:
             case Source.OBJECT, int(serial):
                 return self._objects[serial]
             case Source.STORAGE, int(serial):
-                self.declarations.append(f"{self._module.type.declare(name := self._name_for(serial))} = {{0}};")
+                self.declarations.append(f"{self._api_model.type.declare(name := self._name_for(serial))} = {{0}};")
                 self._objects[serial] = f"&{name}"
                 return f"&{name}"
             case Source.TEXT, bytes(text):
@@ -115,7 +115,7 @@ class ScriptWriter:
             checks.append(f"ck_assert_mem_eq({name}, {literals.string(written)}, {len(written)});")
         return name
 
-    def _asserted(self, actual: str, value: object, ctype: CType, known: tuple[Check, ...] = ()) -> list[str]:
+    def _asserted(self, actual: str, value: object, ctype: CType, known: tuple[Observation, ...] = ()) -> list[str]:
         if isinstance(value, bytes):
             if len(value) < _LONGEST_TEXT:
                 return [f"ck_assert_str_eq({actual}, {literals.string(value)});"]
@@ -124,5 +124,5 @@ class ScriptWriter:
             return [f"ck_assert_ptr_{'nonnull' if value else 'null'}({actual});"]
         assert isinstance(value, int | float)
         constants: tuple[Node, ...] = known[0].constants if known else ()
-        check = Check(Where(1), Expect.NUMBER, value, ctype, constants, drift=0.0)
+        check = Observation(Where(1), Expect.NUMBER, value, ctype, constants, drift=0.0)
         return number_assertions(check, actual, self._speller)

@@ -9,12 +9,12 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs.values import Value
 from ocelot_lsp.output import literals
-from ocelot_lsp.output.clashes import Claims, Renaming
+from ocelot_lsp.output.clashes import Renaming, ReservedNames
 
 
 class Speller:
     def __init__(
-        self, unit: Unit, wording: Wording, renaming: Renaming, claims: Claims, hidden: frozenset[str]
+        self, unit: Unit, wording: Wording, renaming: Renaming, claims: ReservedNames, hidden: frozenset[str]
     ) -> None:
         """`hidden` are the names of the source that the tests cannot see."""
         self._hidden = hidden

@@ -23,7 +23,7 @@ from ocelot_lsp.project.project import Project, find_root
 
 _TEST = re.compile(r"\bSTART_TEST\s*\(\s*([\w$]+)")
 _AFFIX = re.compile(r"^(check|test)s?[_-]|[_-](check|test)s?$")
-_MOST_FOLDERS = 2000  # searched for a source, in case the root is a home folder
+_MAX_FOLDERS = 2000  # searched for a source, in case the root is a home folder
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,6 @@ def sources_tested_by(path: Path, text: str) -> list[Path]:
 
 
 def _sources_below(root: Path) -> Iterator[Path]:
-    for folder, folders, files in islice(os.walk(root), _MOST_FOLDERS):
+    for folder, folders, files in islice(os.walk(root), _MAX_FOLDERS):
         folders[:] = sorted(name for name in folders if name[0] != "." and name != "CMakeFiles")
         yield from (Path(folder, name) for name in files if name.endswith(".c"))

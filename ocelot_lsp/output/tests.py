@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.harness.outcome import Ending, GoalSet, members
-from ocelot_lsp.inputs.scope import RESULT, Scene
+from ocelot_lsp.harness.outcome import ExitKind, GoalSet, members
+from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.arrange import Arrangement
 from ocelot_lsp.output.assertions import assertions
 from ocelot_lsp.output.initialisers import WIDTH
 from ocelot_lsp.output.invariant_assertions import claim_lines
-from ocelot_lsp.output.sequences import ScriptWriter
+from ocelot_lsp.output.sequences import SequenceWriter
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.titles import comment_lines, titles
-from ocelot_lsp.suite.cases import Case, Check, Expect
+from ocelot_lsp.suite.cases import Case, Expect, Observation
 
-_MOST_UNSTABLE_NAMED = 4
+_MAX_UNSTABLE_NAMED = 4
 SKELETON_REMARK = "/* TODO: assert what the call should return and change. */"
 
 
@@ -46,19 +46,19 @@ class Test(MeasuredTest):
 
 
 def write_tests(
-    cases: Sequence[Case], scene: Scene, speller: Speller, *, callee: str, skeleton: bool, taken: set[str]
+    cases: Sequence[Case], scope: FunctionScope, speller: Speller, *, callee: str, skeleton: bool, taken: set[str]
 ) -> list[Test]:
     """In the order of the branches that they are there for, and then of the mutants."""
     cases = sorted(cases, key=_place)
     tests = []
-    for case, name in zip(cases, titles(cases, scene.function, speller, taken), strict=True):
+    for case, name in zip(cases, titles(cases, scope.function, speller, taken), strict=True):
         shown = replace(case, checks=(), unstable=()) if skeleton else case
         if case.calls:
-            script = ScriptWriter(case, scene, speller)
-            parts = script.declarations, script.statements, script.lines, script.cleanup
+            sequence = SequenceWriter(case, scope, speller)
+            parts = sequence.declarations, sequence.statements, sequence.lines, sequence.cleanup
         else:
-            arrangement = Arrangement(shown, scene, speller)
-            body = _Body(shown, scene, speller, arrangement, callee, skeleton=skeleton)
+            arrangement = Arrangement(shown, scope, speller)
+            body = _Body(shown, scope, speller, arrangement, callee, skeleton=skeleton)
             parts = arrangement.declarations, arrangement.statements, body.lines, body.cleanup
         declarations, statements, lines, cleanup = (
             [_wrapped(speller.renaming.apply(line)) for line in part] for part in parts
@@ -67,13 +67,13 @@ def write_tests(
         tests.append(
             Test(
                 name,
-                comment=comment_lines(case, scene.function, speller),
+                comment=comment_lines(case, scope.function, speller),
                 declarations=declarations,
                 statements=statements,
                 body=lines,
                 cleanup=cleanup,
-                exit_status=case.outcome.status if ending is Ending.EXITED else None,
-                signal="SIGABRT" if ending is Ending.ABORTED else None,
+                exit_status=case.outcome.status if ending is ExitKind.EXITED else None,
+                signal="SIGABRT" if ending is ExitKind.ABORTED else None,
                 hits=case.outcome.hits,
                 trail=case.outcome.trail,
                 kills=case.kills,
@@ -89,10 +89,17 @@ def _place(case: Case) -> tuple[int, int]:
 
 class _Body:
     def __init__(
-        self, case: Case, scene: Scene, speller: Speller, arrangement: Arrangement, callee: str, *, skeleton: bool
+        self,
+        case: Case,
+        scope: FunctionScope,
+        speller: Speller,
+        arrangement: Arrangement,
+        callee: str,
+        *,
+        skeleton: bool,
     ) -> None:
         self._case = case
-        self._scene = scene
+        self._scope = scope
         self._speller = speller
         self._arrangement = arrangement
         self._skeleton = skeleton
@@ -102,17 +109,17 @@ class _Body:
         if case.claims:
             self._claiming(calls)
             return
-        if case.outcome.ending is Ending.RETURNED:
+        if case.outcome.ending is ExitKind.RETURNED:
             self._returning(calls)
             return
         for call in calls:
             self._discard(call)
-        if case.outcome.ending is Ending.EXITED and case.outcome.status == 0:  # as a test that returns exits too
-            self.lines.append(f'ck_abort_msg("{scene.function.name} returned");')
+        if case.outcome.ending is ExitKind.EXITED and case.outcome.status == 0:  # as a test that returns exits too
+            self.lines.append(f'ck_abort_msg("{scope.function.name} returned");')
 
     def _claiming(self, calls: list[str]) -> None:
-        arrangement, names = self._arrangement, [name for name, _ in self._scene.parameters]
-        result = arrangement.fresh_name("result") if self._scene.function.signature.result.size else ""
+        arrangement, names = self._arrangement, [name for name, _ in self._scope.parameters]
+        result = arrangement.fresh_name("result") if self._scope.function.signature.result.size else ""
         for call in calls[:-1]:
             self._discard(call)
         passed = dict(zip(names, arrangement.arguments(len(calls) - 1), strict=False))
@@ -124,10 +131,10 @@ class _Body:
         printed = [check for check in case.checks if check.expect is Expect.PRINTED]
         error = next((check for check in case.checks if check.expect is Expect.ERRNO), None)
         self.lines += (f"start_capture({check.where.steps[0]});" for check in printed)
-        waiting: list[Check] = []
+        waiting: list[Observation] = []
         for number, call in enumerate(calls):
             is_last = number == len(calls) - 1
-            if (error and is_last) or self._scene.reads_errno:
+            if (error and is_last) or self._scope.reads_errno:
                 self.lines.append("errno = 0;")
             # An assertion may change errno, and must not fail while its message would be captured.
             waiting += self._call(number, call, inline=not printed and not (error and is_last), is_last=is_last)
@@ -149,14 +156,14 @@ class _Body:
         self._remarks()
         for where, ctype in case.owned:
             cast = "(void *)" if ctype.inner.const else ""
-            own = where.steps[1:] == (RESULT,) and not any(each.region.maker for each in case.objects.values())
-            release = (own and self._scene.releaser_of(ctype.inner)) or ("fclose" if ctype.inner.is_stream else "free")
+            own = where.steps[1:] == (RESULT,) and not any(each.region.producer for each in case.objects.values())
+            release = (own and self._scope.releaser_of(ctype.inner)) or ("fclose" if ctype.inner.is_stream else "free")
             self.cleanup.append(f"{release}({cast}{arrangement.expression(where)});")
         self.cleanup += arrangement.releases()
 
-    def _call(self, number: int, call: str, *, inline: bool, is_last: bool) -> list[Check]:
+    def _call(self, number: int, call: str, *, inline: bool, is_last: bool) -> list[Observation]:
         """Returns the checks of its result that are still to be written."""
-        result = self._scene.function.signature.result
+        result = self._scope.function.signature.result
         checks = [
             check
             for check in self._case.checks
@@ -181,21 +188,21 @@ class _Body:
         return checks
 
     def _declared(self, name: str) -> str:
-        result = self._scene.function.signature.result
+        result = self._scope.function.signature.result
         return result.qualified(const=False).declare(name) if result.nameable else f"__auto_type {name}"
 
     def _discard(self, call: str) -> None:
-        function = self._scene.function
-        if function.signature.result.size and self._scene.unit.definitions[function.name].needs_result_used:
+        function = self._scope.function
+        if function.signature.result.size and self._scope.unit.definitions[function.name].needs_result_used:
             name = self._arrangement.fresh_name("ignored")
             self.lines += f"{self._declared(f'volatile {name}')} = {call};", f"(void){name};"
         else:
             self.lines.append(f"{call};")
 
-    def _assert(self, check: Check, actual: str) -> None:
+    def _assert(self, check: Observation, actual: str) -> None:
         self.lines += self._assertions(check, actual)
 
-    def _assertions(self, check: Check, actual: str) -> list[str]:
+    def _assertions(self, check: Observation, actual: str) -> list[str]:
         return assertions(check, actual, self._arrangement, self._speller)
 
     def _remarks(self) -> None:
@@ -209,9 +216,9 @@ class _Body:
                 if not any(o != w and o == type(w)(w.region, w.steps[: len(o.steps)]) for o in case.unstable)
             ]
             names = list(dict.fromkeys(map(self._arrangement.expression, outermost)))
-            listed = ", ".join(names[:_MOST_UNSTABLE_NAMED]) + " and more" * (len(names) > _MOST_UNSTABLE_NAMED)
+            listed = ", ".join(names[:_MAX_UNSTABLE_NAMED]) + " and more" * (len(names) > _MAX_UNSTABLE_NAMED)
             self.lines.append(f"/* Not asserted, as it can differ between runs: {literals.comment(listed)}. */")
-        elif not case.checks and self._scene.function.signature.result.kind is Kind.OTHER:
+        elif not case.checks and self._scope.function.signature.result.kind is Kind.OTHER:
             self.lines.append("/* Not asserted: Ocelot cannot read a result of this type. */")
         elif not (case.checks or case.title):
             self.lines.append("/* Nothing that a test can see changes; this passes if the call returns. */")

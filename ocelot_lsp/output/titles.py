@@ -10,14 +10,14 @@ from ocelot_lsp.frontend.mutants import Change
 from ocelot_lsp.frontend.tokens import closing, tokenize
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
-from ocelot_lsp.harness.outcome import Ending, members
+from ocelot_lsp.harness.outcome import ExitKind, members
 from ocelot_lsp.inputs.scope import RESULT
 from ocelot_lsp.output import literals
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case, Expect
 
-_MOST_GOALS = 4  # in a comment
-_MOST_WORDS = 3  # for one operand in a name
+_MAX_GOALS = 4  # in a comment
+_MAX_WORDS = 3  # for one operand in a name
 _SHORT_CONDITION = 28  # characters; a longer one is used only if there is no other
 _RELATIONS = {
     "<": ("below", "not_below"),
@@ -56,7 +56,7 @@ def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]
         return [literals.comment(f"Fails if {speller.wording.mutant(case.catches[0])}")]
     goals = purpose_of(case, function)
     texts = [speller.wording.goal(goal) for goal in goals]
-    for at, goal in enumerate(goals[:_MOST_GOALS]):  # the same words may stand on several lines
+    for at, goal in enumerate(goals[:_MAX_GOALS]):  # the same words may stand on several lines
         alike = (other for other in function.goals if other.kind is goal.kind)
         lines = sorted({other.line for other in alike if speller.wording.goal(other) == texts[at]})
         if len(lines) > 1:  # a line's number would go out of date when the code moves
@@ -65,8 +65,8 @@ def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]
         if goal.kind is GoalKind.TRUE and goals[at + 1].id == goal.id + 1:
             texts[at : at + 2] = " is true and false in turn".join(texts[at].rsplit(" is true", 1)), ""
     texts = list(dict.fromkeys(filter(None, texts)))
-    if len(texts) > _MOST_GOALS:
-        texts[_MOST_GOALS - 1 :] = [f"and {len(texts) - _MOST_GOALS + 1} more branches"]
+    if len(texts) > _MAX_GOALS:
+        texts[_MAX_GOALS - 1 :] = [f"and {len(texts) - _MAX_GOALS + 1} more branches"]
     line = literals.comment(", ".join(texts))
     return [line] if len(line) <= 94 else [literals.comment(text) + "," * (text != texts[-1]) for text in texts]
 
@@ -104,8 +104,8 @@ def _way_to_mutant(case: Case, function: Function) -> list[Goal]:
 
 
 def _outcome(case: Case, speller: Speller) -> str:
-    if case.outcome.ending is not Ending.RETURNED:
-        return f"exits_with_{case.outcome.status}" if case.outcome.ending is Ending.EXITED else "aborts"
+    if case.outcome.ending is not ExitKind.RETURNED:
+        return f"exits_with_{case.outcome.status}" if case.outcome.ending is ExitKind.EXITED else "aborts"
     results = [check for check in case.checks if check.where.region == 0 and check.where.steps[1:] == (RESULT,)]
     match (results[-1].expect, results[-1].value) if results else None:
         case Expect.NULL, _:
@@ -187,5 +187,5 @@ def _words(text: str) -> str:
         ):
             words.append(re.sub(r"\.0*[fFlL]?$", "", token).replace("-", "_minus_") if token[0].isdigit() else token)
     cleaned = (re.sub(r"[^a-z0-9]+", "_", word.lower()).strip("_") for word in words)
-    kept = list(filter(None, cleaned))[:_MOST_WORDS]
-    return "_".join(kept[:-1] if len(kept) == _MOST_WORDS and kept[-1] in _OPERATORS.values() else kept)
+    kept = list(filter(None, cleaned))[:_MAX_WORDS]
+    return "_".join(kept[:-1] if len(kept) == _MAX_WORDS and kept[-1] in _OPERATORS.values() else kept)

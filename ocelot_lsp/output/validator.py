@@ -10,9 +10,9 @@ from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.base.templates import Templates
-from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.compilation.options import STRICT, options_for
-from ocelot_lsp.compilation.project_files import Others
+from ocelot_lsp.compilation.project_files import ProjectFiles
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.suite_runner import SuiteRun, Verdict, run_suite
@@ -51,14 +51,14 @@ def _errors_by_line(diagnostics: str) -> dict[int, str]:
     return errors
 
 
-class Trial:
+class Validator:
     def __init__(
         self,
         form: Form,
-        recipe: Recipe,
+        build_commands: BuildCommands,
         *,
         check: Flags,
-        others: Others,
+        others: ProjectFiles,
         source: Path,
         templates: Templates,
         confinement: Confinement,
@@ -67,7 +67,7 @@ class Trial:
         """`source` is what the tests are to be built with: the source itself, or a copy of its unsaved text."""
         self._form = form
         self._others = others
-        self._recipe = recipe
+        self._build_commands = build_commands
         self._templates = templates
         self._observer = observer
         self._folder = Path(tempfile.mkdtemp(dir=confinement.scratch))
@@ -78,14 +78,14 @@ class Trial:
         (self._folder / "source").symlink_to(source.parent)
         self._source = source
         self._near = Flags((("-iquote", str(form.path.parent)), ("-iquote", str(form.project.source.parent))))
-        self.flags = self._near + form.trial_flags + check
+        self.flags = self._near + form.validator_flags + check
 
     def copy(self, file: TestFile, *, as_one_unit: bool = False) -> Path:
         """`as_one_unit` includes a source that the tests would otherwise be linked with."""
         text, include = self._form.runnable(file, self._templates), f'#include "source/{self._source.name}"'
         if self._form.include:
             text = text.replace(self._form.include, include)
-        elif as_one_unit and self._form.project.source in self._recipe.files:
+        elif as_one_unit and self._form.project.source in self._build_commands.files:
             text += self._templates.render("trial_source.c.j2", include=include)
         path = self._folder / _NAME
         path.write_bytes(encode(text))
@@ -93,13 +93,20 @@ class Trial:
 
     def build(self, file: TestFile, *more: str) -> Failure | None:
         """`more` are further arguments of the command that compiles the file."""
-        objects = self._others.objects(self._recipe.others, self._recipe.extra.compiling.words(), as_user=True)
-        return self._compile(self._recipe, file, objects, (), more)
+        objects = self._others.objects(
+            self._build_commands.others, self._build_commands.extra.compiling.words(), as_user=True
+        )
+        return self._compile(self._build_commands, file, objects, (), more)
 
     def _compile(
-        self, recipe: Recipe, file: TestFile, objects: Sequence[Path], options: Sequence[str], more: Sequence[str]
+        self,
+        build_commands: BuildCommands,
+        file: TestFile,
+        objects: Sequence[Path],
+        options: Sequence[str],
+        more: Sequence[str],
     ) -> Failure | None:
-        *compiles, link = recipe.commands(self.copy(file).name, objects, self.flags)
+        *compiles, link = build_commands.commands(self.copy(file).name, objects, self.flags)
         link.append(str(self._confinement.support().object))
         saved = str(self._form.project.source)
         for words in (*([*each, *self._near.words()] for each in compiles), [*link, *more, "-pipe", "-o", "suite"]):
@@ -150,11 +157,11 @@ class Trial:
 
         The strict worker has an input on its heap, where a stray pointer may land in another object unnoticed.
         """
-        project, support = self._recipe.project, self._folder / "leaks.c"
+        project, support = self._build_commands.project, self._folder / "leaks.c"
         support.write_text(self._templates.render("trial_leaks.c.j2"))
         options = options_for(STRICT, project.compiler, linked=True)
-        ours = replace(self._recipe, project=replace(project, flags=project.flags.ours))
-        objects = self._others.objects(self._recipe.others, options)
+        ours = replace(self._build_commands, project=replace(project, flags=project.flags.ours))
+        objects = self._others.objects(self._build_commands.others, options)
         if self._compile(ours, file, objects, ["-w", *options], [str(support)]):
             return {}, set()
         failing, leaking = dict[str, str](), set[str]()

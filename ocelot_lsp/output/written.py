@@ -231,8 +231,8 @@ def _line_end(text: str, offset: int) -> int:
 
 def _start_of_comments(body: str, previous_end: int, first_token: int) -> int:
     """Return where the comments above a definition start. The block's own record of its options is none of them."""
-    provisions = re.compile(r"/\*\s*ocelot:with.*?\*/", re.DOTALL).search(body, previous_end, first_token)
-    after = provisions.end() if provisions else previous_end
+    block_options = re.compile(r"/\*\s*ocelot:with.*?\*/", re.DOTALL).search(body, previous_end, first_token)
+    after = block_options.end() if block_options else previous_end
     pattern = _DIRECTIVE_OR_BLANK_LINES if after else _BLANK_LINES
     return next(pattern.finditer(body, after, first_token)).end() if "\n" in body[after:first_token] else after
 

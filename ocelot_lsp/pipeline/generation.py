@@ -12,16 +12,16 @@ from ocelot_lsp.caching.report_cache import Generated
 from ocelot_lsp.exploration.strategies import is_built_in, strategy_named
 from ocelot_lsp.harness.shared import protocol
 from ocelot_lsp.harness.worker_build import Builder
-from ocelot_lsp.output.clashes import claims_of
+from ocelot_lsp.output.clashes import reserved_names_of
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.preparation.plans import plan_targets
 from ocelot_lsp.preparation.tools import Tools, tools_for
-from ocelot_lsp.preparation.unit_under_test import Subject, read_subject
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest, read_unit_under_test
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of, snapshot_of_source
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.destination import Destination, Drafted, Moved, as_seen_from, form_of
-from ocelot_lsp.validation.kept_options import check_allowances, staying, with_provisions_of
+from ocelot_lsp.validation.kept_options import check_allowances, staying, with_block_options_of
 
 _ATTEMPTS = 6  # it starts again when the file changed meanwhile, or its code moves
 
@@ -47,29 +47,31 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     project, started = request.project, time.time_ns()
     form = form_of(project, request.test_file, old := tools.workspace.read(request.test_file))
     destination, kept = Destination(form, old), staying(form.existing, request)
-    request = with_provisions_of(kept, request)
+    request = with_block_options_of(kept, request)
     if re.search(rb"#\s*undef\s+NDEBUG\s*/\* these tests", old or b""):  # whichever build the flags come from today
         request = replace(request, project=replace(project, flags=project.flags + Flags((("-U", "NDEBUG"),))))
     if isinstance(form, Handwritten):  # it may not see the functions that make objects
         request = replace(request, sequences=False, constructors=False)
 
     tools.observer.progress(f"Reading {project.source.name}", 0.0)
-    claims = tools.pool.submit(claims_of, project.compiler, tools.check, tools.scratch)
+    claims = tools.pool.submit(reserved_names_of, project.compiler, tools.check, tools.scratch)
     builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
     tools.pool.submit(protocol)
     tools.pool.submit(import_module, "ocelot_lsp.pipeline.production")
-    source = read_subject(request, tools, [block.function for block in form.existing.blocks if block.holds_tests])
-    subject = as_seen_from(form, source, tools)
-    check_allowances(kept, subject.unit, request)
+    source = read_unit_under_test(
+        request, tools, [block.function for block in form.existing.blocks if block.holds_tests]
+    )
+    under_test = as_seen_from(form, source, tools)
+    check_allowances(kept, under_test.unit, request)
     invariants = None
     if request.examples:
         from ocelot_lsp.validation.examples import invariants_from_examples
 
-        invariants = invariants_from_examples(request, subject, tools)
-    planned = plan_targets(request, subject, invariants)
+        invariants = invariants_from_examples(request, under_test, tools)
+    planned = plan_targets(request, under_test, invariants)
     from ocelot_lsp.pipeline.production import Production
 
-    production = Production(request, tools, destination, subject, source, claims.result())
+    production = Production(request, tools, destination, under_test, source, claims.result())
     if not (report := production.run(planned, builder)):
         return None
     is_repeatable = is_built_in(request.strategy) and production.is_repeatable and not isinstance(form, Handwritten)
@@ -78,11 +80,11 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     return Generated(report, read if is_fresh else None)
 
 
-def _all_that_was_read(request: Request, subject: Subject, tools: Tools) -> Snapshot:
+def _all_that_was_read(request: Request, under_test: UnitUnderTest, tools: Tools) -> Snapshot:
     project, others = request.project, tools.linker.others
     for file in (*request.examples, *request.existing):
         others.inputs_of(file, project.flags_for(file) + tools.check)
-    headers = {mark.file for mark in subject.unit.preprocessed.marks if mark.depth and not mark.file.startswith("<")}
+    headers = {mark.file for mark in under_test.unit.preprocessed.marks if mark.depth and not mark.file.startswith("<")}
     settings = filter(None, (request.template, project.database.path if project.database else None))
     source = snapshot_of_source(project.compiler, project.flags, project.source, headers)
     return source + Snapshot.of([*libraries_of(project.flags), *settings]) + others.consulted

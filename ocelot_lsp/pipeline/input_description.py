@@ -17,7 +17,7 @@ from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.range_fit import Fault, fit
 from ocelot_lsp.inputs.rows import Row, rows_of
 from ocelot_lsp.inputs.stub_set import choose_stubs
-from ocelot_lsp.preparation.plans import Scenes
+from ocelot_lsp.preparation.plans import FunctionScopes
 from ocelot_lsp.preparation.preconditions import assume
 from ocelot_lsp.project.project import Project
 
@@ -51,8 +51,8 @@ class Describer:
         # Which of these another file defines is known only after linking, and changes no parameter or global.
         missing = {each.symbol for each in unit.externals.values() if not (each.system or libc.defines(each.symbol))}
         roots = [*known, *self._assumed.checkers.values()]
-        surroundings = choose_stubs(unit, roots, missing, project.settings.stub, project.settings.allow)
-        self._scenes = Scenes(unit, list(known), surroundings)
+        stub_set = choose_stubs(unit, roots, missing, project.settings.stub, project.settings.allow)
+        self._scopes = FunctionScopes(unit, list(known), stub_set)
 
     def describe(self, function: str, ranges: Sequence[str]) -> Description:
         plan, faults = self.plan(function, ranges)
@@ -62,9 +62,9 @@ class Describer:
     def plan(self, function: str, ranges: Sequence[str]) -> tuple[Plan, dict[str, Fault]]:
         """Return the function's plan within those of the ranges that can be used, and the faults of the others."""
         if function not in self.unit.signatures:
-            cause = f" {self.unit.errors[0]}. Mend that first." if self.unit.errors else " Check its name."
+            cause = f" {self.unit.errors[0]}. Fix that first." if self.unit.errors else " Check its name."
             raise OcelotError(f"No function '{function}' was found in {self._source.name}.{cause}")
         try:
-            return fit(self._scenes.of(function, self._assumed.checkers.get(function, "")), ranges, self.constants)
+            return fit(self._scopes.of(function, self._assumed.checkers.get(function, "")), ranges, self.constants)
         except Untestable as error:
             raise OcelotError(f"The inputs of {function} cannot be listed: {error}") from None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.exploration.strategies import strategy_named
 from ocelot_lsp.inputs.summary import summary_of
-from ocelot_lsp.pipeline.search_build import rig_for
+from ocelot_lsp.pipeline.search_build import search_build_for
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.suite.choose import for_path
 from ocelot_lsp.symbolic.conditions import condition_of
@@ -25,12 +25,15 @@ class PathReport:
 def paths_of(request: Request, observer: Observer) -> tuple[list[PathReport], list[str]]:
     """Those of the request's one function, and notes on those that are left out."""
     (name,) = request.functions
-    with rig_for(request, observer) as rig, rig.search(name, seed=request.seed, evaluations=_EVALUATIONS) as context:
-        function, runner = context.plan.scene.function, context.runner
+    with (
+        search_build_for(request, observer) as search_build,
+        search_build.search(name, seed=request.seed, evaluations=_EVALUATIONS) as context,
+    ):
+        function, runner = context.plan.scope.function, context.runner
         strategy_named("climber")(context)
         paths, reports = list_paths(context), []
         for path in paths.found:
-            report = PathReport(condition_of(function, path.trail, rig.wording), path.status, "", path.reason)
+            report = PathReport(condition_of(function, path.trail, search_build.wording), path.status, "", path.reason)
             if path.input and path.outcome:
                 given = for_path(path.input, path.outcome, runner, function.goals).input
                 report = replace(report, input=summary_of(given, runner.initial(given.layout)))

@@ -7,16 +7,16 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.output.block_options import provisions_of
+from ocelot_lsp.output.block_options import block_options_of
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.suite_runner import Verdict
 from ocelot_lsp.output.test_index import FoundTest
 from ocelot_lsp.preparation.tools import tools_for
-from ocelot_lsp.preparation.unit_under_test import read_subject
+from ocelot_lsp.preparation.unit_under_test import read_unit_under_test
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.request.request import Request
-from ocelot_lsp.validation.destination import form_of, trial_for
-from ocelot_lsp.validation.kept_options import with_provisions_of
+from ocelot_lsp.validation.destination import form_of, validator_for
+from ocelot_lsp.validation.kept_options import with_block_options_of
 
 
 def run_tests(
@@ -31,22 +31,22 @@ def run_tests(
         functions=tuple(dict.fromkeys(test.block.partition("-")[0] for test in tests)),
         test_file=path,
         standing_stubs=settings.stub,
-        allow=tuple(name for block in blocks for name in provisions_of(block).allow),
+        allow=tuple(name for block in blocks for name in block_options_of(block).allow),
         link=tuple(file for name in settings.link if (file := (project.root / name).resolve()) != project.source),
         remembered=False,
         constructors=settings.search.constructors and not isinstance(form, Handwritten),
     )
     with tools_for(request, observer, workspace) as tools:
         observer.progress(f"Building {path.name}", 0.1)
-        subject = read_subject(with_provisions_of(blocks, request), tools, tested)
-        trial = trial_for(form, form.recipe(subject.linkage.files), subject, tools)
-        if failure := trial.build(form.existing):
-            raise OcelotError(f"The tests do not build: {failure.complaint}. Mend that, or generate them again.")
+        under_test = read_unit_under_test(with_block_options_of(blocks, request), tools, tested)
+        validator = validator_for(form, form.build_commands(under_test.linkage.files), under_test, tools)
+        if failure := validator.build(form.existing):
+            raise OcelotError(f"The tests do not build: {failure.complaint}. Fix that, or generate them again.")
         verdicts: dict[str, Verdict] = {}
         wanted = list(dict.fromkeys(test.block for test in tests))
         for done, block in enumerate(wanted):
             observer.progress(f"Running {block}", 0.5 + 0.5 * done / len(wanted))
-            for verdict in trial.run(block):  # a loop test has several, of which a bad one counts
+            for verdict in validator.run(block):  # a loop test has several, of which a bad one counts
                 if verdict.test not in verdicts or verdicts[verdict.test].status == "passed":
                     verdicts[verdict.test] = verdict
     missing = Verdict("", "error", None, "It did not run. Add it to the test case of its block.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ocelot_lsp.base.errors import UsageError, did_you_mean
-from ocelot_lsp.frontend.criteria import MOST_CONDITIONS, with_goals
+from ocelot_lsp.frontend.criteria import MAX_CONDITIONS, with_goals
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.goals import Decision, Wanted
 from ocelot_lsp.frontend.unit import Function, Unit
@@ -92,7 +92,7 @@ def _evaluation(decision: Decision, goal: int, tests: Sequence[MeasuredTest]) ->
 
 def _why_no_pair(decision: Decision, reasons: Mapping[int, str]) -> str:
     if not decision.vectors:
-        return f"its decision has more than {MOST_CONDITIONS} conditions"
+        return f"its decision has more than {MAX_CONDITIONS} conditions"
     if len(decision.conditions) == 1:
         return next((reasons[goal] for goal in decision.vectors if goal in reasons), "one of its outcomes is dead")
     return "no two inputs were found that change it alone, and the outcome with it"

@@ -5,8 +5,8 @@ from functools import cache
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.unit import Unit
 
-MOST_LEVELS = 2048  # of statements and expressions within each other; each `else if` is one
-MOST_GOALS = 16_384  # the workers have room for twice as many
+MAX_LEVELS = 2048  # of statements and expressions within each other; each `else if` is one
+MAX_GOALS = 16_384  # the workers have room for twice as many
 
 
 class Limits:
@@ -22,9 +22,9 @@ class Limits:
 
     def _excess_of(self, name: str) -> str:
         function, levels = self._unit.functions[name], 0
-        if len(function.goals) > MOST_GOALS:
-            return f"has {len(function.goals):,} goals, and the limit is {MOST_GOALS:,}"
+        if len(function.goals) > MAX_GOALS:
+            return f"has {len(function.goals):,} goals, and the limit is {MAX_GOALS:,}"
         nodes = [function.body]
         while nodes := [child for node in nodes for child in node.children]:
             levels += 1
-        return f"is nested {levels:,} levels deep, and the limit is {MOST_LEVELS:,}" * (levels > MOST_LEVELS)
+        return f"is nested {levels:,} levels deep, and the limit is {MAX_LEVELS:,}" * (levels > MAX_LEVELS)

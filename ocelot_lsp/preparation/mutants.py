@@ -11,7 +11,7 @@ from ocelot_lsp.inputs import libc
 from ocelot_lsp.output.report import Mutation, Survivor
 from ocelot_lsp.output.tests import MeasuredTest
 
-_MOST_MUTANTS, _MOST_WHEN_THOROUGH = 250, 2000  # of one function; each takes time to compile
+_MAX_MUTANTS, _MAX_WHEN_THOROUGH = 250, 2000  # of one function; each takes time to compile
 _PRINTING = frozenset().union(*libc.PRINTS.values())
 
 
@@ -24,7 +24,7 @@ def with_mutants(unit: Unit, targets: Collection[str], text: bytes, *, thorough:
         if not (
             function.error or is_variadic or _PRINTING.intersection(unit.externals_of(unit.reach([function.name])))
         ):
-            most = _MOST_WHEN_THOROUGH if thorough else _MOST_MUTANTS
+            most = _MAX_WHEN_THOROUGH if thorough else _MAX_MUTANTS
             changed[function.name] = replace(
                 function, mutants=mutants_of(function.body, unit.preprocessed, lines, most)
             )

@@ -11,12 +11,12 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.shared import check_room_for
 from ocelot_lsp.inputs.invariants import Invariant
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.inputs.scope import Scene
-from ocelot_lsp.inputs.stub_set import Surroundings
+from ocelot_lsp.inputs.scope import FunctionScope
+from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.usage import Scan, Usage
 from ocelot_lsp.inputs.variables import variables_of
 from ocelot_lsp.preparation.limits import Limits
-from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.preparation.user_ranges import UserRanges
 from ocelot_lsp.request.request import Request
 
@@ -24,23 +24,23 @@ _BEYOND_LIBCLANG = re.compile(r"function definition is not allowed here|fields m
 _LACKS = "Check its braces; and Ocelot cannot read nested functions, or a variable-length array in a struct."
 
 
-class Scenes:
+class FunctionScopes:
     """The scenes of a unit's targets, which share the analysis of each function that they reach."""
 
-    def __init__(self, unit: Unit, targets: Sequence[str], surroundings: Surroundings) -> None:
+    def __init__(self, unit: Unit, targets: Sequence[str], stub_set: StubSet) -> None:
         self._unit = unit
-        self._surroundings = surroundings
+        self._stub_set = stub_set
         self._scan = cache(partial(Scan, unit))
         taken = (node.type for name in unit.reach(targets) for node in self._scan(name).nodes.get(Is.VA_ARG, ()))
         self._variadic_types = tuple({ctype.identity: ctype for ctype in taken}.values())
 
-    def of(self, name: str, assumption: str) -> Scene:
+    def of(self, name: str, assumption: str) -> FunctionScope:
         unit = self._unit
         usage = Usage(map(self._scan, unit.reach([name, assumption])))
         named = {node.name for kind in (Is.FUNCTION, Is.GLOBAL) for node in usage.nodes(kind)}
         externals = tuple(sorted(named & unit.externals.keys()))
-        return Scene(
-            unit, unit.functions[name], usage, externals, self._surroundings, self._variadic_types, (), assumption
+        return FunctionScope(
+            unit, unit.functions[name], usage, externals, self._stub_set, self._variadic_types, (), assumption
         )
 
 
@@ -53,24 +53,26 @@ class Planned:
 
 
 def plan_targets(
-    request: Request, subject: Subject, invariants: Mapping[str, Sequence[Invariant]] | None = None
+    request: Request, under_test: UnitUnderTest, invariants: Mapping[str, Sequence[Invariant]] | None = None
 ) -> Planned:
-    unit = subject.unit
-    scenes, limits = Scenes(unit, subject.targets, subject.surroundings), Limits(unit)
-    ranges = UserRanges(request, subject, partial(scenes.of, assumption=""))
+    unit = under_test.unit
+    scopes, limits = FunctionScopes(unit, under_test.targets, under_test.stub_set), Limits(unit)
+    ranges = UserRanges(request, under_test, partial(scopes.of, assumption=""))
     plans, problems = {}, {}
-    for name in subject.targets:
+    for name in under_test.targets:
         try:
             if error := unit.functions[name].error:
-                raise Untestable(f"{error}. {_LACKS if _BEYOND_LIBCLANG.search(error) else 'Mend that first.'}")
-            if file := subject.overridden.get(name):
+                raise Untestable(f"{error}. {_LACKS if _BEYOND_LIBCLANG.search(error) else 'Fix that first.'}")
+            if file := under_test.overridden.get(name):
                 raise Untestable(f"it is a weak default, which {file.name} overrides. Test that file.")
             limits.check(name)
-            scene = replace(scenes.of(name, subject.assumptions.get(name, "")), module=subject.modules.get(name))
+            scope = replace(
+                scopes.of(name, under_test.assumptions.get(name, "")), api_model=under_test.api_models.get(name)
+            )
             if invariants and name in invariants:
-                variables = tuple(variables_of(scene.function, unit))
-                scene = replace(scene, invariants=tuple(invariants[name]), variables=variables)
-            plan = ranges.plan(scene)
+                variables = tuple(variables_of(scope.function, unit))
+                scope = replace(scope, invariants=tuple(invariants[name]), variables=variables)
+            plan = ranges.plan(scope)
             check_room_for(plan.layout)
             plans[name] = plan
         except Untestable as problem:

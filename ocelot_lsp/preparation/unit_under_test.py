@@ -11,13 +11,13 @@ from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess, stand_in
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.api_model import Module
-from ocelot_lsp.inputs.constructors import Makers
+from ocelot_lsp.inputs.api_model import ApiModel
+from ocelot_lsp.inputs.constructors import Producers
 from ocelot_lsp.inputs.missing_variables import section_of
 from ocelot_lsp.inputs.ranges_file import Entry, RangesFile
-from ocelot_lsp.inputs.stub_set import Surroundings, choose_stubs
-from ocelot_lsp.preparation.call_sequences import modules_for, with_state_goals
-from ocelot_lsp.preparation.constructors import makers_in_project
+from ocelot_lsp.inputs.stub_set import StubSet, choose_stubs
+from ocelot_lsp.preparation.call_sequences import api_models_for, with_state_goals
+from ocelot_lsp.preparation.constructors import producers_in_project
 from ocelot_lsp.preparation.criteria import with_criteria
 from ocelot_lsp.preparation.mutants import with_mutants
 from ocelot_lsp.preparation.preconditions import Assumed, Reparse, assume
@@ -27,7 +27,7 @@ from ocelot_lsp.request.request import Request
 
 
 @dataclass(frozen=True)
-class Subject:
+class UnitUnderTest:
     text: bytes
     file: Path  # the source, or a scratch copy of its unsaved text
     unit: Unit
@@ -36,14 +36,14 @@ class Subject:
     assumptions: dict[str, str]  # the function that checks each target's preconditions
     preconditions: Mapping[str, Sequence[str]]  # those that it checks, as C
     linkage: Linkage
-    surroundings: Surroundings
+    stub_set: StubSet
     ranges_file: RangesFile
     stale: tuple[Entry, ...]  # its preconditions that speak of something that their function does not have
-    modules: Mapping[str, Module]  # of the targets that get sequences of calls
+    api_models: Mapping[str, ApiModel]  # of the targets that get sequences of calls
     overridden: Mapping[str, Path]  # the targets that are weak defaults, each with the linked file that replaces it
 
 
-def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subject:
+def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) -> UnitUnderTest:
     project, linker = request.project, tools.linker
     text = tools.workspace.read(project.source) or b""
     saved = project.source.exists() and text == read(project.source)
@@ -76,17 +76,17 @@ def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subje
 
     asked_stubs = {*request.stub, *request.standing_stubs}
     wanted = [*roots, *assumptions.values()]
-    modules: dict[str, Module] = {}
+    api_models: dict[str, ApiModel] = {}
     if request.sequences:
-        unit, modules = modules_for(unit, targets, text, lambda more: parsed(parsed_file, [*wanted, *more]))
-        modules = {name: each for name, each in modules.items() if asked_stubs.isdisjoint(_externals(unit, each))}
-        wanted += dict.fromkeys(each.name for module in modules.values() for each in module.operations)
-    makers: Makers = {}
+        unit, api_models = api_models_for(unit, targets, text, lambda more: parsed(parsed_file, [*wanted, *more]))
+        api_models = {name: each for name, each in api_models.items() if asked_stubs.isdisjoint(_externals(unit, each))}
+        wanted += dict.fromkeys(each.name for api_model in api_models.values() for each in api_model.operations)
+    producers: Producers = {}
     if request.constructors and (project.database and project.database.commands):
-        makers = makers_in_project(
+        producers = producers_in_project(
             unit, [name for name in roots if name in unit.functions], text, request, linker.others
         )
-    routines = list(dict.fromkeys(each.symbol for own in makers.values() for m in own for each in m.routines))
+    routines = list(dict.fromkeys(each.symbol for own in producers.values() for m in own for each in m.routines))
     wanted += (name for name in routines if name in unit.definitions)
     if any(name not in unit.functions for name in routines if name in unit.definitions):
         unit = parsed(parsed_file, wanted)
@@ -105,12 +105,12 @@ def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subje
         if all(name in unit.functions or name in unit.variables for name in more):
             continue
         unit = parsed(parsed_file, wanted)
-    surroundings = replace(choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow), makers=makers)
-    _check_names(request, unit, surroundings)
-    unit = with_state_goals(with_criteria(unit, targets, request), modules)
+    stub_set = replace(choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow), producers=producers)
+    _check_names(request, unit, stub_set)
+    unit = with_state_goals(with_criteria(unit, targets, request), api_models)
     if request.checks_faults:
         unit = with_mutants(unit, targets, text, thorough=request.thorough)
-    return Subject(
+    return UnitUnderTest(
         text,
         file,
         unit,
@@ -119,10 +119,10 @@ def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subje
         assumptions,
         assumed.preconditions,
         linkage,
-        surroundings,
+        stub_set,
         ranges_file,
         tuple(stale),
-        modules,
+        api_models,
         {
             name: file
             for name in unit.weak.intersection(targets)
@@ -132,8 +132,8 @@ def read_subject(request: Request, tools: Tools, tested: Sequence[str]) -> Subje
     )
 
 
-def _externals(unit: Unit, module: Module) -> list[str]:
-    return unit.externals_of(unit.reach(each.name for each in module.calls))
+def _externals(unit: Unit, api_model: ApiModel) -> list[str]:
+    return unit.externals_of(unit.reach(each.name for each in api_model.calls))
 
 
 def _targets(request: Request, unit: Unit) -> list[str]:
@@ -145,13 +145,13 @@ def _targets(request: Request, unit: Unit) -> list[str]:
             header = unit.preprocessed.mark_at(unit.definitions[name].start).file
             raise UsageError(f"'{name}' is defined in {header}, not in {source}. Generate from that file.")
         if unit.errors:
-            raise OcelotError(f"{unit.errors[0]}, and no function '{name}' was found. Mend that first.")
+            raise OcelotError(f"{unit.errors[0]}, and no function '{name}' was found. Fix that first.")
         hint = did_you_mean(name, unit.signatures) or f" `ocelot list {source}` shows its functions."
         raise UsageError(f"{source} defines no function '{name}'.{hint}")
     targets = list(request.functions) or [name for name in unit.signatures if name != "main"]
     if not targets:
         if unit.errors:
-            raise OcelotError(f"{unit.errors[0]}. Mend that first.")
+            raise OcelotError(f"{unit.errors[0]}. Fix that first.")
         raise NothingToTest(f"{source} defines no function to test.")
     return list(dict.fromkeys(targets))
 
@@ -178,7 +178,7 @@ def _with_preconditions(
     return assumed, unusable
 
 
-def _check_names(request: Request, unit: Unit, surroundings: Surroundings) -> None:
+def _check_names(request: Request, unit: Unit, stub_set: StubSet) -> None:
     for name in sorted({*request.allow} - libc.HARMFUL):
         hint = did_you_mean(name, libc.HARMFUL) or " The manual lists those that are."
         raise UsageError(f"Cannot allow '{name}': it is not one of the calls that Ocelot stops.{hint}")
@@ -187,6 +187,6 @@ def _check_names(request: Request, unit: Unit, surroundings: Surroundings) -> No
             raise UsageError(
                 f"Cannot stub '{name}': it is defined in the same file. Move it to another, or let it run."
             )
-        if name not in surroundings.stubs and name not in surroundings.allocators:
+        if name not in stub_set.stubs and name not in stub_set.allocators:
             hint = did_you_mean(name, unit.externals) or " Leave it out."
             raise UsageError(f"Cannot stub '{name}': the code under test calls no such function.{hint}")

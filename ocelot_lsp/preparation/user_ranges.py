@@ -5,38 +5,38 @@ from dataclasses import replace
 
 from ocelot_lsp.base.errors import UsageError, did_you_mean
 from ocelot_lsp.inputs.allowed import CallRanges
-from ocelot_lsp.inputs.api_model import Module, Operation
+from ocelot_lsp.inputs.api_model import ApiModel, Operation
 from ocelot_lsp.inputs.call_ranges import ranges_of_call, types_to_fill_in
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.plan import Plan, plan
 from ocelot_lsp.inputs.range_fit import fit, names_nothing
 from ocelot_lsp.inputs.ranges import BadRange, constants_in, key_of
 from ocelot_lsp.inputs.ranges_file import Entry
-from ocelot_lsp.inputs.scope import Scene
-from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.inputs.scope import FunctionScope
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 
 
 class UserRanges:
-    def __init__(self, request: Request, subject: Subject, scene_of: Callable[[str], Scene]) -> None:
+    def __init__(self, request: Request, under_test: UnitUnderTest, scope_of: Callable[[str], FunctionScope]) -> None:
         self._request = request
-        self._subject = subject
-        self._scene_of = scene_of
-        self._file = subject.ranges_file
-        self._stale = list(subject.stale)
+        self._under_test = under_test
+        self._scope_of = scope_of
+        self._file = under_test.ranges_file
+        self._stale = list(under_test.stale)
         self._of_calls: dict[str, CallRanges | None] = {}
-        self._constants = Constants(subject.unit, request.project.flags)
+        self._constants = Constants(under_test.unit, request.project.flags)
         self._constants.prepare(
-            (expression, subject.unit.functions[name].signature.parameters)
-            for name in subject.targets
+            (expression, under_test.unit.functions[name].signature.parameters)
+            for name in under_test.targets
             for text in self._texts(name)
             for expression in constants_in(text)
         )
 
-    def plan(self, scene: Scene) -> Plan:
+    def plan(self, scope: FunctionScope) -> Plan:
         """Plan a target's inputs within its ranges. Raises UsageError for a range that is wrong."""
-        name = scene.function.name
-        made, faults = fit(scene, self._texts(name), self._constants)
+        name = scope.function.name
+        made, faults = fit(scope, self._texts(name), self._constants)
         entries = self._remembered(name)
         for text, fault in faults.items():
             if text in entries and fault.is_stale:
@@ -45,14 +45,14 @@ class UserRanges:
                 raise UsageError(f"{self._file.place(entries[text].line)}: Bad range '{text}': {fault.why}")
             elif not fault.is_stale:
                 raise BadRange(text, fault.why)
-        if scene.module:
-            module = self._within_ranges(scene.module, made)
-            scene = replace(made.scene, module=module)
-            made = replace(made, scene=scene) if module else plan(scene)
+        if scope.api_model:
+            api_model = self._within_ranges(scope.api_model, made)
+            scope = replace(made.scope, api_model=api_model)
+            made = replace(made, scope=scope) if api_model else plan(scope)
         if filled_in := types_to_fill_in(made):
-            surroundings = made.scene.surroundings
-            makers = {key: own for key, own in surroundings.makers.items() if key not in filled_in}
-            made = plan(replace(made.scene, surroundings=replace(surroundings, makers=makers)))
+            stub_set = made.scope.stub_set
+            producers = {key: own for key, own in stub_set.producers.items() if key not in filled_in}
+            made = plan(replace(made.scope, stub_set=replace(stub_set, producers=producers)))
         return made
 
     def check_given(self, plans: Sequence[Plan]) -> None:
@@ -72,7 +72,7 @@ class UserRanges:
 
     def warnings(self) -> tuple[str, ...]:
         """Name each entry that no longer limits anything, since the tests may now leave what it was meant to keep."""
-        file, functions = self._file, self._subject.unit.signatures
+        file, functions = self._file, self._under_test.unit.signatures
         found = [
             (
                 entry.line,
@@ -88,7 +88,7 @@ class UserRanges:
         return tuple(f"{file.place(line)}: {message}" for line, message in sorted(found))
 
     def _given(self, name: str) -> Sequence[str]:
-        return self._request.ranges if name in self._subject.targets else ()
+        return self._request.ranges if name in self._under_test.targets else ()
 
     def _remembered(self, name: str) -> dict[str, Entry]:
         """Return the function's entries in the ranges file that no given range overrides, by their text."""
@@ -99,22 +99,22 @@ class UserRanges:
     def _texts(self, name: str) -> list[str]:
         return [*self._given(name), *self._remembered(name)]
 
-    def _within_ranges(self, module: Module, target_plan: Plan) -> Module | None:
+    def _within_ranges(self, api_model: ApiModel, target_plan: Plan) -> ApiModel | None:
         """Give each call its function's ranges. Return None if no sequence can keep to those of the target."""
-        ranges = ranges_of_call(module.target, target_plan, is_target=True)
+        ranges = ranges_of_call(api_model.target, target_plan, is_target=True)
         if ranges is None:
             return None
-        target = replace(module.target, ranges=ranges)
+        target = replace(api_model.target, ranges=ranges)
 
         def limited(operations: Sequence[Operation]) -> Iterator[Operation]:
             for operation in operations:
-                if operation == module.target:
+                if operation == api_model.target:
                     yield target
                 elif (own := self._of_call(operation)) is not None:
                     yield replace(operation, ranges=own)
 
-        operations, watchers = tuple(limited(module.operations)), tuple(limited(module.watchers))
-        return replace(module, operations=operations, target=target, watchers=watchers)
+        operations, getters = tuple(limited(api_model.operations)), tuple(limited(api_model.getters))
+        return replace(api_model, operations=operations, target=target, getters=getters)
 
     def _of_call(self, operation: Operation) -> CallRanges | None:
         """Return the ranges of a function that sequences call besides their target, or None if they must not."""
@@ -122,6 +122,6 @@ class UserRanges:
         if not (texts := self._texts(name)):
             return CallRanges()
         if name not in self._of_calls:
-            own_plan, _ = fit(self._scene_of(name), texts, self._constants)
+            own_plan, _ = fit(self._scope_of(name), texts, self._constants)
             self._of_calls[name] = ranges_of_call(operation, own_plan, is_target=False)
         return self._of_calls[name]

@@ -114,7 +114,7 @@ def split_words(text: str, origin: Path) -> list[str]:
     try:
         return shlex.split(text)
     except ValueError as error:
-        raise OcelotError(f"{origin}: cannot split a command into words: {error}. Mend its quotes.") from None
+        raise OcelotError(f"{origin}: cannot split a command into words: {error}. Fix its quotes.") from None
 
 
 def _expand(words: Sequence[str], folder: Path, depth: int) -> Iterator[str]:

@@ -68,7 +68,7 @@ def load_settings(root: Path) -> Settings:
     try:
         table = tomllib.loads(readable(read(path)))
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}. Mend that line.") from None
+        raise UsageError(f"{path} is not valid TOML: {error}. Fix that line.") from None
     version = table.get("version", VERSION)
     if _fits(version, _WHOLE) and version != VERSION:
         raise UsageError(f"{path} has version {version}, and this Ocelot reads version {VERSION}. Upgrade Ocelot.")

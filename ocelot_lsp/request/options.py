@@ -21,7 +21,7 @@ from ocelot_lsp.request.request import DEFAULT_STRATEGY, Request
 
 StrPath = str | os.PathLike[str]
 
-MOST_SOURCE_BYTES = 32 << 20
+MAX_SOURCE_BYTES = 32 << 20
 _DEFAULT_SEED = 0
 
 
@@ -137,8 +137,8 @@ def existing_source(source: StrPath, workspace: Workspace) -> Path:
         read(Path(source))  # raises, with the reason
     if text and b"\0" in text[:4096]:
         raise OcelotError(f"{source} is binary, or UTF-16, which compilers do not read. Give a C file, saved as UTF-8.")
-    if text and len(text) > MOST_SOURCE_BYTES:
-        raise OcelotError(f"{source} has {len(text) >> 20} MB, and the limit is {MOST_SOURCE_BYTES >> 20}. Split it.")
+    if text and len(text) > MAX_SOURCE_BYTES:
+        raise OcelotError(f"{source} has {len(text) >> 20} MB, and the limit is {MAX_SOURCE_BYTES >> 20}. Split it.")
     return path
 
 

@@ -8,19 +8,19 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import encode, readable, remove_if_unchanged
 from ocelot_lsp.base.observer import stop_if_cancelled
 from ocelot_lsp.base.templates import Templates
-from ocelot_lsp.exploration.result import Explored
+from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.frontend.tokens import join, tokenize
 from ocelot_lsp.harness.outcome import Fault
-from ocelot_lsp.output.clashes import Claims
-from ocelot_lsp.output.findings_file import FailingForm
+from ocelot_lsp.output.clashes import ReservedNames
+from ocelot_lsp.output.findings_file import FindingsForm
 from ocelot_lsp.output.placement import default_test_file, findings_file_of
 from ocelot_lsp.output.report import FindingReport
 from ocelot_lsp.preparation.tools import Tools
-from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.suite.findings import Finding
-from ocelot_lsp.validation.destination import trial_for
-from ocelot_lsp.validation.new_tests import Delivery
+from ocelot_lsp.validation.destination import validator_for
+from ocelot_lsp.validation.new_tests import NewTests
 
 # Each fault's kind in the report, and what the code does.
 KINDS = {
@@ -55,11 +55,11 @@ class Findings:
 @dataclass(frozen=True)
 class FindingsWriter:
     request: Request
-    subject: Subject
+    under_test: UnitUnderTest
     tools: Tools
-    claims: Claims
+    claims: ReservedNames
 
-    def write(self, explored: Mapping[str, Explored], *, beside_tests: bool) -> Findings:
+    def write(self, explored: Mapping[str, SearchResult], *, beside_tests: bool) -> Findings:
         """Trouble with this file does not stop the tests: the findings then come without theirs."""
         request, workspace = self.request, self.tools.workspace
         found = self._distinct(explored)
@@ -74,12 +74,12 @@ class FindingsWriter:
             stop_if_cancelled(self.tools.observer)
             return Findings(reports, notes=(f"The findings have no tests: {error}",))
 
-    def without_tests(self, explored: Mapping[str, Explored]) -> dict[str, list[FindingReport]]:
+    def without_tests(self, explored: Mapping[str, SearchResult]) -> dict[str, list[FindingReport]]:
         return {name: [self._report(each) for each in own] for name, own in self._distinct(explored).items()}
 
-    def _distinct(self, explored: Mapping[str, Explored]) -> dict[str, list[Finding]]:
+    def _distinct(self, explored: Mapping[str, SearchResult]) -> dict[str, list[Finding]]:
         """A fault goes to the function that it is in, if that found it too."""
-        unit, file = self.subject.unit, self.subject.ranges_file
+        unit, file = self.under_test.unit, self.under_test.ranges_file
         dismissed = {"".join(mark.value.split()) for mark in file.marks("dismiss")}
 
         def rank(pair: tuple[str, Finding]) -> tuple[bool, bool]:
@@ -98,7 +98,7 @@ class FindingsWriter:
         return f"{KINDS[finding.fault][0]}: {self._code_at(finding)}".strip()
 
     def _code_at(self, finding: Finding) -> str:
-        lines = readable(self.subject.text).replace("\r\n", "\n").split("\n")
+        lines = readable(self.under_test.text).replace("\r\n", "\n").split("\n")
         return join(tokenize("".join(lines[finding.line - 1 : finding.line]) + "\n")).partition("#")[0]
 
     def _report(self, finding: Finding, test: str = "") -> FindingReport:
@@ -113,25 +113,28 @@ class FindingsWriter:
         )
 
     def _with_tests(
-        self, path: Path, old: bytes | None, explored: Mapping[str, Explored], found: Mapping[str, list[Finding]]
+        self, path: Path, old: bytes | None, explored: Mapping[str, SearchResult], found: Mapping[str, list[Finding]]
     ) -> Findings:
         tools = self.tools
         needs_fill = any(each.fault is Fault.UNINITIALISED for own in found.values() for each in own)
-        form = FailingForm(self.request.project, path, old, fills=needs_fill)
-        recipe, request = form.recipe(self.subject.linkage.files), replace(self.request, test_file=path, template=None)
+        form = FindingsForm(self.request.project, path, old, fills=needs_fill)
+        build_commands, request = (
+            form.build_commands(self.under_test.linkage.files),
+            replace(self.request, test_file=path, template=None),
+        )
         titled = {
             name: {f: replace(f.case, title=_title(f, own), remark=_remark(f, self._code_at(f))) for f in own if f.case}
             for name, own in found.items()
         }
         cases = {name: replace(explored[name], cases=tuple(own.values()), kept=0) for name, own in titled.items()}
-        trial = trial_for(form, recipe, self.subject, tools)
-        delivery = Delivery(request, self.subject, form, recipe, self.claims, Templates())
-        draft = delivery.draft(trial)
-        draft.remove([test.name for _, test in draft.tests({*cases, *delivery.gone})])
-        delivered = delivery.deliver(cases, draft)
+        validator = validator_for(form, build_commands, self.under_test, tools)
+        new_tests = NewTests(request, self.under_test, form, build_commands, self.claims, Templates())
+        draft = new_tests.draft(validator)
+        draft.remove([test.name for _, test in draft.tests({*cases, *new_tests.gone})])
+        added = new_tests.deliver(cases, draft)
         reports = {}
         for name, own in found.items():
-            names = {test.title: test.name for test in delivered.tests[name]}
+            names = {test.title: test.name for test in added.tests[name]}
             tests = {each: names.get(case.title) for each, case in titled[name].items()}
             reports[name] = [
                 self._report(each, tests.get(each) or "") for each in own if tests.get(each) or not each.case
@@ -141,7 +144,7 @@ class FindingsWriter:
             return Findings(reports)
         if not tools.workspace.write(path, old, encode(draft.file.text)):
             raise OcelotError(f"{path} changed during the run, and was left alone.")
-        return Findings(reports, path, recipe.line(path))
+        return Findings(reports, path, build_commands.line(path))
 
 
 def _title(finding: Finding, own: Iterable[Finding]) -> str:

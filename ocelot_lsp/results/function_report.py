@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from ocelot_lsp.exploration.result import Explored
+from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.frontend.goals import GoalKind
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.frontend.wording import Wording
@@ -16,7 +16,7 @@ from ocelot_lsp.preparation.mutants import mutation_report
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.results.findings import KINDS
 from ocelot_lsp.results.invariant_report import model_report
-from ocelot_lsp.validation.new_tests import Delivered
+from ocelot_lsp.validation.new_tests import AddedTests
 
 _WITHHELD = "no passing test reaches it, and none is added while a test of the function fails"
 
@@ -28,7 +28,7 @@ def untested_report(function: Function, problem: str, wording: Wording) -> Funct
 
 
 def function_report(
-    explored: Explored,
+    explored: SearchResult,
     file: TestFile,
     kept: Sequence[MeasuredTest],
     new: Sequence[Test],
@@ -37,11 +37,11 @@ def function_report(
     has_failures: bool,
 ) -> FunctionReport:
     """`kept` are the existing tests that pass. A function that `has_failures` was given no new ones."""
-    name = explored.plan.scene.function.name
+    name = explored.plan.scope.function.name
     tests, covered = [*kept, *new], explored.kept
     for test in tests:
         covered |= test.hits
-    reasons, invariants = explored.reasons(covered, wording), explored.plan.scene.invariants
+    reasons, invariants = explored.reasons(covered, wording), explored.plan.scope.invariants
     for case in explored.cases if has_failures else ():
         reasons |= dict.fromkeys(members(case.outcome.hits & ~covered), _WITHHELD)
     goals = tuple(
@@ -53,15 +53,15 @@ def function_report(
             reasons.get(goal.id, ""),
             nearest=explored.remarks[goal.id].nearest if goal.id in reasons and goal.id in explored.remarks else "",
         )
-        for goal in explored.plan.scene.function.goals
+        for goal in explored.plan.scope.function.goals
         if goal.kind is not GoalKind.VECTOR and (goal.kind is not GoalKind.STATE or goal.id not in reasons)
     )
-    goals += tuple(pair_reports(explored.plan.scene.function, covered, tests, reasons, wording))
+    goals += tuple(pair_reports(explored.plan.scope.function, covered, tests, reasons, wording))
     if explored.paths:
         from ocelot_lsp.results.path_report import path_goal
 
         trails = {test.trail for test in tests if test.trail is not None}
-        goals += tuple(path_goal(path, explored.plan.scene.function, trails, wording) for path in explored.paths)
+        goals += tuple(path_goal(path, explored.plan.scope.function, trails, wording) for path in explored.paths)
     blocks = [block for block in file.blocks if block.function == name]
     newest = next((block for block in blocks if not block.edited), blocks[0] if blocks else None)
     return FunctionReport(
@@ -80,13 +80,13 @@ def function_report(
     )
 
 
-def _why_none(explored: Explored, reason: str) -> str:
+def _why_none(explored: SearchResult, reason: str) -> str:
     if 0 in explored.proofs:
         return "no input satisfies the ranges and preconditions. Check that they can all hold."
-    if explored.plan.scene.assumption and 0 not in explored.spoiled and not explored.cases:
+    if explored.plan.scope.assumption and 0 not in explored.spoiled and not explored.cases:
         return f"none of {explored.evaluations:,} inputs satisfied the preconditions. Check that they can all hold."
     if finding := next((each for each in explored.faults.findings if not each.verdict.doubt), None):
-        return f"it {KINDS[finding.fault][1]} on line {finding.line}, as with {finding.input}. Mend that first."
+        return f"it {KINDS[finding.fault][1]} on line {finding.line}, as with {finding.input}. Fix that first."
     return f"{reason.replace('that reached it ', '')}. Ranges, preconditions or stubs may help."
 
 
@@ -94,24 +94,24 @@ def _ends_program(test: Test) -> bool:
     return test.signal is not None or test.exit_status is not None
 
 
-def left_out_notes(delivered: Delivered) -> list[str]:
-    return [f"{name} was left out: {why.removesuffix('.')}." for name, why in delivered.left_out.items()]
+def left_out_notes(added: AddedTests) -> list[str]:
+    return [f"{name} was left out: {why.removesuffix('.')}." for name, why in added.left_out.items()]
 
 
 def notes_for(
-    request: Request, explored: Mapping[str, Explored], delivered: Delivered, *, is_unsaved: bool
+    request: Request, explored: Mapping[str, SearchResult], added: AddedTests, *, is_unsaved: bool
 ) -> tuple[str, ...]:
     notes = list(request.project.notes)
     if is_unsaved:
         notes.append(f"Save {request.project.source.name} before you build the tests: they are for its unsaved text.")
     if request.allow:
         notes.append(f"These calls were allowed to really happen: {', '.join(sorted({*request.allow}))}.")
-    if fatal := [name for name, tests in delivered.tests.items() if tests and all(map(_ends_program, tests))]:
+    if fatal := [name for name, tests in added.tests.items() if tests and all(map(_ends_program, tests))]:
         notes.append(
             f"No input was found on which {', '.join(fatal)} {'return' if fatal[1:] else 'returns'}:"
             " each test expects an abort or an exit. Ranges, preconditions or stubs may help."
         )
-    notes += left_out_notes(delivered)
+    notes += left_out_notes(added)
     notes += (
         f"{name}: {each.cut_short.value}, so the same seed may give other tests."
         for name, each in explored.items()
@@ -120,7 +120,7 @@ def notes_for(
     for name, each in explored.items():
         notes += (f"{name}: {note[0].lower()}{note[1:]}" for note in each.notes)
         if each.refuted:
-            line = each.plan.scene.function.goals[each.refuted[0]].line
+            line = each.plan.scope.function.goals[each.refuted[0]].line
             notes.append(
                 f"{name}: internal error: a test reaches a branch on line {line} that was proved dead."
                 " The function's proofs were dropped. Please report this."

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.wording import Phrase
-from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome, members
+from ocelot_lsp.harness.outcome import ExitKind, GoalSet, Outcome, members
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs.slots import Input
 
-_MOST_SUSPECTS = 6
+_MAX_SUSPECTS = 6
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Archive:
         self.entries: list[Entry] = []
         self.covered: GoalSet = 0
         self.returned: GoalSet = 0  # covered by a call that returns, which can assert more than one that exits
-        self.refused: dict[int, Ending] = {}  # why a replay last turned down an input for a goal
-        self.suspects: list[tuple[Input, Ending]] = []  # the first few that it turned down
+        self.refused: dict[int, ExitKind] = {}  # why a replay last turned down an input for a goal
+        self.suspects: list[tuple[Input, ExitKind]] = []  # the first few that it turned down
         self.near_misses: list[Input] = []  # the climber's best for the goals that stayed open
         self.proofs: dict[int, Proof] = {}
         self.remarks: dict[int, Remark] = {}
@@ -66,7 +66,7 @@ class Archive:
 
     def news(self, outcome: Outcome) -> GoalSet:
         """What the archive would gain from such a run."""
-        known = self.returned if outcome.ending is Ending.RETURNED else self.covered
+        known = self.returned if outcome.ending is ExitKind.RETURNED else self.covered
         return outcome.hits & self.goals & ~known if outcome.ending.is_clean else 0
 
     def offer(self, given: Input, claimed: Outcome) -> GoalSet:
@@ -77,9 +77,9 @@ class Archive:
         if gained := self.news(outcome):
             self.entries.append(Entry(given, outcome, self.stage, self._runner.evaluations))
             self.covered |= outcome.hits
-            self.returned |= outcome.hits if outcome.ending is Ending.RETURNED else 0
-        if len(self.suspects) < _MOST_SUSPECTS and any(goal not in self.refused for goal in members(hoped & ~gained)):
-            self.suspects.append((given, Ending.UNSTABLE if outcome.ending.is_clean else outcome.ending))
+            self.returned |= outcome.hits if outcome.ending is ExitKind.RETURNED else 0
+        if len(self.suspects) < _MAX_SUSPECTS and any(goal not in self.refused for goal in members(hoped & ~gained)):
+            self.suspects.append((given, ExitKind.UNSTABLE if outcome.ending.is_clean else outcome.ending))
         for goal in members(hoped & ~gained):
-            self.refused[goal] = Ending.UNSTABLE if outcome.ending.is_clean else outcome.ending
+            self.refused[goal] = ExitKind.UNSTABLE if outcome.ending.is_clean else outcome.ending
         return hoped & ~gained

@@ -9,7 +9,7 @@ from ocelot_lsp.base.process import resident_bytes
 from ocelot_lsp.harness.runner import Runner
 
 DEFAULT_SECONDS = 30.0
-MOST_WORK = 1_000_000_000  # some ten seconds; it ends a search that keeps making small progress
+MAX_WORK = 1_000_000_000  # some ten seconds; it ends a search that keeps making small progress
 MAX_GROWTH_BYTES = 1 << 30  # of this process during one search; the limits on work keep it far below that
 _UNLIMITED = 1 << 60
 
@@ -37,7 +37,7 @@ class Budget:
         self._seconds = seconds or DEFAULT_SECONDS
         self._evaluations = evaluations or _UNLIMITED
         self._is_given = bool(seconds or evaluations)
-        self._work = _UNLIMITED if self._is_given else MOST_WORK
+        self._work = _UNLIMITED if self._is_given else MAX_WORK
         self._last_evaluation = Stop.EVALUATIONS
 
     def default_to(self, evaluations: int) -> None:

@@ -7,7 +7,7 @@ from typing import Protocol
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.inputs.slots import Layout, Oddness
+from ocelot_lsp.inputs.slots import Complexity, Layout
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.tuning import Tuning
 from ocelot_lsp.search.archive import Archive
@@ -35,19 +35,19 @@ Strategy = Callable[[Context], None]  # fills the archive, until it gives up or 
 
 
 @dataclass(frozen=True)
-class Turn:
+class TimeSlice:
     layout: Layout
     work: int  # to spend, roughly
     plain: bool  # keep to values that a person would write
-    oddness: Oddness  # the most that an input may have
+    complexity: Complexity  # the most that an input may have
     for_return: bool = False  # go on even with no goal open, until a call returns
 
 
 class Engine(Protocol):
     """A part of a strategy that takes turns with others: see schedule.py."""
 
-    def take(self, turn: Turn) -> None:
+    def take(self, turn: TimeSlice) -> None:
         """Search for the archive's open goals, from where the last turn stopped, and offer it what is found."""
 
 
-EngineMaker = Callable[[Context], Engine]
+EngineProducer = Callable[[Context], Engine]

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ocelot_lsp.harness.outcome import Ending, Outcome, members
+from ocelot_lsp.harness.outcome import ExitKind, Outcome, members
 from ocelot_lsp.search.approach import approach_levels, controllers
 from ocelot_lsp.search.engine import Context
 from ocelot_lsp.search.space import Space, Vectors
 
 EVALUATIONS_PER_BRANCH = 1000  # OCELOT's budget, for a run that is given none
 _ALMOST_THERE = np.finfo(np.longdouble).tiny  # nearer than any branch distance
-_LAST_CLEAN = int(Ending.ABORTED)
-_TRIAL_RUNS = 16
-_OF_LARGE_NUMBERS = (Ending.UNDEFINED, Ending.ENDLESS, Ending.MEMORY)
+_LAST_CLEAN = int(ExitKind.ABORTED)
+_VALIDATOR_RUNS = 16
+_OF_LARGE_NUMBERS = (ExitKind.UNDEFINED, ExitKind.ENDLESS, ExitKind.MEMORY)
 _NOWHERE = np.inf, np.longdouble(0)
 _UNREACHED = complex(np.inf, 0)
 
@@ -94,7 +94,7 @@ class Problem:
         self._overstrained = 0  # runs
         self._open: tuple[int, list[int]] = 0, []
         self._ancestry = cache(self._find_ancestry)
-        self.controllers = controllers(context.plan.scene.function.flow)
+        self.controllers = controllers(context.plan.scope.function.flow)
         self.tuning = context.tuning
         self.discoveries: list[Runs] = []  # each run that covered something new
         self.random = np.random.default_rng(context.seed)
@@ -139,13 +139,13 @@ class Problem:
             if ending > _LAST_CLEAN
             or (
                 hits & context.archive.open
-                and not self._offer(runs[[row]], words[row], Outcome(Ending(ending), 0, hits))
+                and not self._offer(runs[[row]], words[row], Outcome(ExitKind(ending), 0, hits))
             )
         ]
         self._overstrained += sum(outcomes[row][0] in _OF_LARGE_NUMBERS for row in bad)
         if bad:  # the papers know no crashes. Such a run is almost there, and the nearer the plainer its values are
-            oddness = 1 + np.abs(legal[bad] - space.plain).sum(axis=1, keepdims=True)
-            distances[bad] = np.where(distances[bad] == 0, _ALMOST_THERE * oddness, distances[bad])
+            complexity = 1 + np.abs(legal[bad] - space.plain).sum(axis=1, keepdims=True)
+            distances[bad] = np.where(distances[bad] == 0, _ALMOST_THERE * complexity, distances[bad])
         if len(legal) < len(asked) or not len(self.low):
             raise _Over
         return runs
@@ -154,8 +154,8 @@ class Problem:
         """Code that multiplies or counts up to its integers fails on nearly all of them, and would get no test."""
         while self.space.can_narrow:
             before = self._overstrained
-            self.evaluate(self.sample(_TRIAL_RUNS))
-            if self._overstrained - before <= _TRIAL_RUNS // 2:
+            self.evaluate(self.sample(_VALIDATOR_RUNS))
+            if self._overstrained - before <= _VALIDATOR_RUNS // 2:
                 return
             self.space.narrow()
 
@@ -182,7 +182,7 @@ class Problem:
 
 
 def solve(method: Callable[[Problem], object], context: Context) -> None:
-    branches = sum(goal.is_branch for goal in context.plan.scene.function.goals[1:])
+    branches = sum(goal.is_branch for goal in context.plan.scope.function.goals[1:])
     context.budget.default_to(EVALUATIONS_PER_BRANCH * max(branches, 1))
     with suppress(_Over):
         problem = Problem(context)

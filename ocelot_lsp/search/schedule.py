@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ocelot_lsp.harness.outcome import members
-from ocelot_lsp.inputs.slots import Input, Layout, Oddness
+from ocelot_lsp.inputs.slots import Complexity, Input, Layout
 from ocelot_lsp.search.climber import Climber
-from ocelot_lsp.search.engine import Context, EngineMaker, Strategy, Turn
+from ocelot_lsp.search.engine import Context, EngineProducer, Strategy, TimeSlice
 
 TURN_WORK = 1_000_000  # some milliseconds
 
@@ -14,30 +14,30 @@ TURN_WORK = 1_000_000  # some milliseconds
 @dataclass(frozen=True)
 class _Stage:
     patience: int  # turns without progress that end it, for an input of a few slots; up to three times that for more
-    oddness: Oddness
+    complexity: Complexity
     plain: bool = False
     grows: bool = False
-    optional: bool = False  # it is left out if the layout has nothing of this oddness
+    optional: bool = False  # it is left out if the layout has nothing of this complexity
 
 
 _STAGES = (
-    _Stage(2, Oddness.ORDINARY, plain=True),
-    _Stage(2, Oddness.SHARED, plain=True, optional=True),
-    _Stage(4, Oddness.SHARED),
-    _Stage(26, Oddness.TANGLED),
-    _Stage(12, Oddness.TANGLED, grows=True),
-    _Stage(2, Oddness.OVERSIZED, optional=True),
+    _Stage(2, Complexity.ORDINARY, plain=True),
+    _Stage(2, Complexity.SHARED, plain=True, optional=True),
+    _Stage(4, Complexity.SHARED),
+    _Stage(26, Complexity.TANGLED),
+    _Stage(12, Complexity.TANGLED, grows=True),
+    _Stage(2, Complexity.OVERSIZED, optional=True),
 )
 _SLOTS_PER_PATIENCE = 50
 _TURNS_FOR_A_RETURN = 8  # in each of the first stages, if all goals are covered by calls that exit or abort
 
 
-def in_stages(*engines: EngineMaker) -> Strategy:
+def in_stages(*engines: EngineProducer) -> Strategy:
     return lambda context: _Search(context, engines).run()
 
 
 class _Search:
-    def __init__(self, context: Context, engines: Sequence[EngineMaker]) -> None:
+    def __init__(self, context: Context, engines: Sequence[EngineProducer]) -> None:
         self._plan = context.plan
         self._runner = context.runner
         self._budget = context.budget
@@ -51,24 +51,26 @@ class _Search:
         archive, runner, layout = self._archive, self._runner, self._plan.layout
         self._seed([runner.start(layout)])
         for archive.stage, stage in enumerate(_STAGES):
-            if self._is_over or (stage.optional and stage.oddness not in layout.oddities):
+            if self._is_over or (stage.optional and stage.complexity not in layout.oddities):
                 continue
             if stage.grows:
                 if not (layout.can_grow or runner.timed_out):
                     continue
                 layout = self._grown(layout)
-            self._take_turns(Turn(layout, TURN_WORK, stage.plain, stage.oddness), stage)
-            archive.near_misses += runner.nearest(layout) if archive.open and stage.oddness < Oddness.TANGLED else ()
+            self._take_turns(TimeSlice(layout, TURN_WORK, stage.plain, stage.complexity), stage)
+            archive.near_misses += (
+                runner.nearest(layout) if archive.open and stage.complexity < Complexity.TANGLED else ()
+            )
         for archive.stage, stage in enumerate(_STAGES[:3]):
             for _ in range(_TURNS_FOR_A_RETURN * self._effort):
-                if archive.only_ends and not self._budget.is_capped and not self._plan.scene.never_returns:
-                    self._climber.take(Turn(layout, TURN_WORK, stage.plain, stage.oddness, for_return=True))
+                if archive.only_ends and not self._budget.is_capped and not self._plan.scope.never_returns:
+                    self._climber.take(TimeSlice(layout, TURN_WORK, stage.plain, stage.complexity, for_return=True))
 
     @property
     def _is_over(self) -> bool:
         return not self._archive.open or bool(self._budget.spent)
 
-    def _take_turns(self, turn: Turn, stage: _Stage) -> None:
+    def _take_turns(self, turn: TimeSlice, stage: _Stage) -> None:
         """A stage that has long been making progress also waits longer for more."""
         archive, runner = self._archive, self._runner
         patience = self._effort * stage.patience * TURN_WORK * min(1 + len(turn.layout.slots) / _SLOTS_PER_PATIENCE, 3)
@@ -82,7 +84,7 @@ class _Search:
 
     def _grown(self, layout: Layout) -> Layout:
         known = [*(entry.input for entry in self._archive.entries), *self._runner.nearest(layout)]
-        goals = self._plan.scene.function.goals
+        goals = self._plan.scope.function.goals
         start = self._runner.start(self._plan.grown(goals[goal] for goal in members(self._archive.open)))
         self._seed([start, *(given.carried_to(start) for given in known)])
         return start.layout

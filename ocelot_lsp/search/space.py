@@ -8,7 +8,7 @@ from array import array
 import numpy as np
 from numpy.typing import NDArray
 
-from ocelot_lsp.inputs.slots import Aim, Domain, Input, Layout, Number, Oddness, Role, Slot
+from ocelot_lsp.inputs.slots import Aim, Complexity, Domain, Input, Layout, Number, Role, Slot
 
 Vectors = NDArray[np.longdouble]
 
@@ -97,7 +97,7 @@ def _is_variable(slot: Slot) -> bool:
 def _listed(slot: Slot) -> list[Number]:
     """The values of a slot that has only a few. Its variable is a position in this list."""
     if slot.choices:
-        return [at for at, choice in enumerate(slot.choices) if choice.odd < Oddness.TANGLED or not at]
+        return [at for at, choice in enumerate(slot.choices) if choice.odd < Complexity.TANGLED or not at]
     is_listed = slot.closed or (slot.type.enumerators and not slot.is_flags)
     return sorted(filter(slot.allows, slot.options)) if is_listed else []
 

@@ -11,7 +11,7 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.server.arguments import BadArgument, Fields
 from ocelot_lsp.server.faults import annotate
 from ocelot_lsp.server.forms import Given
-from ocelot_lsp.server.generation import Wish, generate_tests
+from ocelot_lsp.server.generation import GenerateRequest, generate_tests
 from ocelot_lsp.server.ranges import describe_inputs, edit_ranges, pick_function
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.symbols import range_of
@@ -53,7 +53,7 @@ async def _describe_inputs(session: Session, fields: Fields, _token: _Token) -> 
 
 async def _generate(session: Session, fields: Fields, token: _Token) -> object:
     line, remember = fields.whole("line", least=0), fields.switch("remember")
-    wish = Wish(
+    request = GenerateRequest(
         fields.path("uri"),
         fields.text("function") if remember or line is not None else fields.optional_text("function"),
         _given(fields),
@@ -65,7 +65,7 @@ async def _generate(session: Session, fields: Fields, token: _Token) -> object:
         accept=fields.switch("accept"),
         replace=fields.switch("replace"),
     )
-    return await generate_tests(session, wish, token)
+    return await generate_tests(session, request, token)
 
 
 def _given(fields: Fields) -> Given:

@@ -22,11 +22,11 @@ from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import real, uri_beside
 from ocelot_lsp.server.workspace import EditorWorkspace
 
-_MOST_PROBLEMS = 3  # named in the message for a whole file
+_MAX_PROBLEMS = 3  # named in the message for a whole file
 
 
 @dataclass(frozen=True)
-class Wish:
+class GenerateRequest:
     """The fields of `ocelot.generate`."""
 
     source: Path
@@ -41,29 +41,31 @@ class Wish:
     replace: bool
 
 
-async def generate_tests(session: Session, wish: Wish, token: types.ProgressToken | None) -> dict[str, object]:
+async def generate_tests(
+    session: Session, request: GenerateRequest, token: types.ProgressToken | None
+) -> dict[str, object]:
     """Returns the answer to `ocelot.generate`."""
-    wish, options = await _placed(session, wish), await session.settings.settled()
-    source, function, given = wish.source, wish.function, wish.given
+    request, options = await _placed(session, request), await session.settings.settled()
+    source, function, given = request.source, request.function, request.given
     notes: list[str] = []
-    if wish.remember and function and given:
+    if request.remember and function and given:
         notes = await remember(session, source, function, given)
         given = Given(None, None)  # the ranges file has them now
     run, workspace = Run(Job.GENERATING, real(source), function, token), EditorWorkspace(session, source)
     asked = Options(
         functions=[function] if function else [],
-        output=wish.test_file,
+        output=request.test_file,
         ranges=given.texts,
         assume=given.preconditions or (),
-        remembered=wish.remember or not given,
+        remembered=request.remember or not given,
         strategy=options.strategy,
         seed=options.seed,
         time=options.time,
-        skeleton=wish.skeleton,
-        inline=wish.inline,
-        line=wish.line,
-        accept=wish.accept,
-        replace=wish.replace,
+        skeleton=request.skeleton,
+        inline=request.inline,
+        line=request.line,
+        accept=request.accept,
+        replace=request.replace,
     )
     async with showing_progress(session.editor, run):
         report = await session.runs.carry_out(run, partial(api.generate_in, workspace, source, asked, run))
@@ -82,7 +84,7 @@ async def generate_tests(session: Session, wish: Wish, token: types.ProgressToke
     if not session.documents.holding(source):
         session.editor.results_changed([source.as_uri()])
 
-    tests, summary = _summary(report, wish)
+    tests, summary = _summary(report, request)
     notes += [f"The findings' failing tests are in {report.findings_file.name}."] if report.findings_file else []
     notes += (*_failures(report), *_problems(report), *report.notes, *workspace.notes)
     session.editor.tell(" ".join([f"{run.subject}: {summary.removesuffix('.')}.", *place, *notes]))
@@ -122,25 +124,30 @@ def _failures(report: Report) -> list[str]:
     ]
 
 
-async def _placed(session: Session, wish: Wish) -> Wish:
+async def _placed(session: Session, request: GenerateRequest) -> GenerateRequest:
     """Inline in a Check file means into that file. A run that builds on a function's tests goes to their file."""
-    if wish.inline and is_test_file((document := session.documents.current(wish.source)).text):
+    if request.inline and is_test_file((document := session.documents.current(request.source)).text):
         for source in await session.results.sources_of(document):
-            if wish.function in (None, *(await session.listings.of(source)).by_name):
-                return replace(wish, source=source, inline=False, test_file=wish.source)
+            if request.function in (None, *(await session.listings.of(source)).by_name):
+                return replace(request, source=source, inline=False, test_file=request.source)
         raise UsageError(
-            f"No source that {wish.source.name} tests defines {wish.function or 'a function'}. Include its header."
+            f"No source that {request.source.name} tests defines {request.function or 'a function'}."
+            " Include its header."
         )
-    if (wish.line or wish.accept or wish.replace) and not (wish.inline or wish.test_file):
-        for found in await session.results.tests(wish.source):
-            if found.function == wish.function:
-                return replace(wish, inline=True) if found.file == wish.source else replace(wish, test_file=found.file)
-    return wish
+    if (request.line or request.accept or request.replace) and not (request.inline or request.test_file):
+        for found in await session.results.tests(request.source):
+            if found.function == request.function:
+                return (
+                    replace(request, inline=True)
+                    if found.file == request.source
+                    else replace(request, test_file=found.file)
+                )
+    return request
 
 
-def _summary(report: Report, wish: Wish) -> tuple[int, str]:
-    if own := next((each for each in report.functions if each.name == wish.function), None):
-        return own.new_tests, "1 test for that line was added" if wish.line and own.new_tests else own.summary
+def _summary(report: Report, request: GenerateRequest) -> tuple[int, str]:
+    if own := next((each for each in report.functions if each.name == request.function), None):
+        return own.new_tests, "1 test for that line was added" if request.line and own.new_tests else own.summary
     tally = Tally.of(each for each in report.functions if not each.problem)
     branches = f"{tally.covered} of {tally.covered + tally.dead + tally.open} branches"
     written = sum(each.new_tests for each in report.functions)
@@ -149,6 +156,6 @@ def _summary(report: Report, wish: Wish) -> tuple[int, str]:
 
 def _problems(report: Report) -> list[str]:
     failed = [each for each in report.functions if each.problem]
-    rest = ", ".join(each.name for each in failed[_MOST_PROBLEMS:])
-    named = [f"No tests for {each.name}: {each.problem}" for each in failed[:_MOST_PROBLEMS]]
+    rest = ", ".join(each.name for each in failed[_MAX_PROBLEMS:])
+    named = [f"No tests for {each.name}: {each.problem}" for each in failed[:_MAX_PROBLEMS]]
     return named + [f"Nor for {rest}."] * bool(rest)

@@ -17,7 +17,7 @@ from ocelot_lsp.server.uris import real
 from ocelot_lsp.server.workspace import EditorWorkspace
 
 _ATTEMPTS = 3  # at a file that changes meanwhile
-_MOST_BLANKS = 40  # lines that are filled in for one function; completion offers the rest
+_MAX_BLANKS = 40  # lines that are filled in for one function; completion offers the rest
 
 
 async def describe_inputs(session: Session, source: Path, name: str, given: Given) -> dict[str, object]:
@@ -107,7 +107,7 @@ async def pick_function(session: Session, source: Path) -> dict[str, object]:
 async def edit_ranges(session: Session, source: Path, name: str) -> dict[str, object]:
     function = await session.dialogs.function(source, name)
     rows = (await session.dialogs.describe(source, name, (), {name: []})).rows
-    shallowest = sorted(rows, key=lambda row: row.depth)[:_MOST_BLANKS]
+    shallowest = sorted(rows, key=lambda row: row.depth)[:_MAX_BLANKS]
     comments = {row.path: f"{row.type}: {row.limits}" for row in rows if row in shallowest}
     comments[""] = "a precondition in C, such as lo <= hi"
     file, notes = await _fill_in(

@@ -3,18 +3,18 @@
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.inputs.scope import Scene
+from ocelot_lsp.inputs.scope import FunctionScope
 
 
-def is_precondition(scene: Scene, line: int) -> bool:
+def is_precondition(scope: FunctionScope, line: int) -> bool:
     """Say whether the assertion on this line is another function's, or speaks only of inputs that have not changed."""
-    function, line_of = scene.function, scene.unit.preprocessed.line_of
+    function, line_of = scope.function, scope.unit.preprocessed.line_of
     nodes = list(function.body.walk())
     if not line_of(function.body.start) <= line <= line_of(function.body.end):
         return True
     given = {parameter.offset for parameter in function.signature.parameters}
     here = [node for goal in function.goals[1:] if goal.line == line for node in goal.subject.walk()]
-    if any(_compares_computed(node, scene.unit) for node in here):
+    if any(_compares_computed(node, scope.unit) for node in here):
         return False
     mentioned = {node.value for node in here if node.kind is Is.LOCAL}
     changed = (node.children[0] for node in nodes if changes_value(node) and line_of(node.start) < line)

@@ -48,7 +48,7 @@ class Expect(Enum):
 
 
 @dataclass(frozen=True)
-class Check:
+class Observation:
     where: Where
     expect: Expect
     value: Value | bytes | str | Where | tuple[int, int] | None = None
@@ -64,7 +64,7 @@ class Case:
     objects: dict[int, Object]
     outcome: Outcome
     purpose: GoalSet
-    checks: tuple[Check, ...]
+    checks: tuple[Observation, ...]
     unstable: tuple[Where, ...]  # left out, since it differs between runs
     freed: frozenset[int]  # the regions that the call frees or closes
     changed: frozenset[int]
@@ -73,6 +73,6 @@ class Case:
     catches: tuple[Mutant, ...] = ()  # those that it is there for, if it is there for no goal
     title: str = ""  # the end of its name and its comment, where neither goals nor mutants give them
     remark: str = ""
-    calls: tuple[Call, ...] = ()  # if it is a script, which has no objects
+    calls: tuple[Call, ...] = ()  # if it is a call sequence, which has no objects
     claims: tuple[Invariant, ...] = ()  # that it asserts
     is_intricate: bool = False  # it has objects that point to others, or more blocks than it releases

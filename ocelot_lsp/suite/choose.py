@@ -4,20 +4,20 @@ import time
 from collections.abc import Callable
 
 from ocelot_lsp.frontend.goals import Goal
-from ocelot_lsp.harness.outcome import Ending, GoalSet, Outcome
+from ocelot_lsp.harness.outcome import ExitKind, GoalSet, Outcome
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.harness.unions import tested_fields
 from ocelot_lsp.inputs.slots import Input, Role
 from ocelot_lsp.search.archive import Archive, Entry
 from ocelot_lsp.suite.cases import Chosen
 from ocelot_lsp.suite.revalue import drop_what_does_not_matter, revalue
-from ocelot_lsp.suite.sequences import simplify_script
+from ocelot_lsp.suite.sequences import simplify_sequence
 from ocelot_lsp.suite.shorten import choose_arms, shorten
 from ocelot_lsp.suite.shrinker import Shrinker
 
 _ROUNDS = 3
 _SECONDS, _SECONDS_FOR_EACH = 15, 0.2  # to simplify in; only code that is slow in a library comes near this
-_MOST_SHARED_ROOM = 64  # elements; a larger buffer is given only to the tests that need it
+_MAX_SHARED_ROOM = 64  # elements; a larger buffer is given only to the tests that need it
 
 
 def choose(
@@ -63,7 +63,7 @@ def _all_of(
 
 
 def _rank(entry: Entry) -> tuple[bool, int]:
-    return entry.outcome.ending is not Ending.RETURNED, entry.stage
+    return entry.outcome.ending is not ExitKind.RETURNED, entry.stage
 
 
 def for_path(given: Input, outcome: Outcome, runner: Runner, goals: tuple[Goal, ...]) -> Chosen:
@@ -87,8 +87,8 @@ def simplified(
     shrinker = Shrinker(runner, given, outcome, needed, deadline, keeps, mutants)
     if not shrinker.attempt([{}]):
         return given, outcome
-    if runner.plays_scripts:
-        simplify_script(shrinker)
+    if runner.plays_sequences:
+        simplify_sequence(shrinker)
     else:
         _simplify(shrinker, goals)
     replayed = runner.strict.replay(shrinker.best)
@@ -117,7 +117,7 @@ def _with_equal_room(inputs: list[Input]) -> list[Input]:
     most: dict[str, int] = {}
     for given, room in zip(inputs, rooms, strict=True):
         for path, slot in room.items():
-            if given[slot] <= _MOST_SHARED_ROOM:
+            if given[slot] <= _MAX_SHARED_ROOM:
                 most[path] = max(most.get(path, 0), int(given[slot]))
     return [
         given.changed({slot: max(given[slot], most.get(path, 0)) for path, slot in room.items()})
@@ -136,6 +136,6 @@ def _only_covered_by(at: int, picked: list[tuple[Input, Outcome]], goals: GoalSe
     own = picked[at][1]
     unique = own.hits & goals
     for index, (_, other) in enumerate(picked):
-        if index != at and (other.ending is Ending.RETURNED or own.ending is not Ending.RETURNED):
+        if index != at and (other.ending is ExitKind.RETURNED or own.ending is not ExitKind.RETURNED):
             unique &= ~other.hits
     return unique

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ocelot_lsp.frontend.tree import Is
-from ocelot_lsp.harness.outcome import Blame, Ending, Fault, Outcome
+from ocelot_lsp.harness.outcome import Blame, ExitKind, Fault, Outcome
 from ocelot_lsp.inputs.invariants import Invariant
 from ocelot_lsp.inputs.scope import VARIADIC
-from ocelot_lsp.inputs.slots import Input, Oddness, Role
+from ocelot_lsp.inputs.slots import Complexity, Input, Role
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Stub
 from ocelot_lsp.inputs.summary import summary_of
 from ocelot_lsp.inputs.values import objects_of
 from ocelot_lsp.search.engine import Context
 from ocelot_lsp.suite.cases import Case, Chosen
-from ocelot_lsp.suite.legality import Judge, Verdict, is_well_formed, roomy
+from ocelot_lsp.suite.legality import Legality, Verdict, is_well_formed, roomy
 from ocelot_lsp.suite.observe import observe, with_zeroed_memory
 from ocelot_lsp.suite.patterns import Class, Pattern
 from ocelot_lsp.suite.revalue import revalue
@@ -24,11 +24,11 @@ from ocelot_lsp.suite.shorten import shorten
 from ocelot_lsp.suite.shrinker import Shrinker
 
 _HUNTS = ((True, 1_500_000), (False, 2_500_000))  # whether the values stay plain, and the work
-_LONGER = 4  # times that, for scripts and for invariants
-_MOST_JUDGED = 16
-_MOST_STARVED = 12  # inputs on which each allocation is made to fail in turn
-_MOST_OF_A_KIND = 3  # that come to nothing or to a caution, after which that kind is left alone
-_MOST_NUMBERS = 12  # that are brought down one by one
+_LONGER = 4  # times that, for call sequences and for invariants
+_MAX_JUDGED = 16
+_MAX_STARVED = 12  # inputs on which each allocation is made to fail in turn
+_MAX_OF_A_KIND = 3  # that come to nothing or to a caution, after which that kind is left alone
+_MAX_NUMBERS = 12  # that are brought down one by one
 _SECONDS = 10
 _SEEN_BY_CHECKS = (Fault.DIVISION, Fault.INDEX, Fault.OVERFLOW, Fault.SHIFT, Fault.SIGN_SHIFT, Fault.CONVERSION)
 
@@ -62,18 +62,18 @@ class Faults:
         return Faults(self.findings + other.findings, patterns, self.classes + other.classes)
 
 
-class Inquiry:
+class CrashTriage:
     def __init__(self, context: Context, source: Path) -> None:
         self._context = context
-        self.runner, self.scene = context.runner, context.plan.scene
+        self.runner, self.scope = context.runner, context.plan.scope
         self._source = source
         self._start = context.runner.start(context.plan.layout)
         self._deadline = time.monotonic() + _SECONDS
-        self._file = Path(self.scene.unit.preprocessed.mark_at(self.scene.function.body.start).file).name
+        self._file = Path(self.scope.unit.preprocessed.mark_at(self.scope.function.body.start).file).name
 
     def run(self, unstable: Sequence[Input] = ()) -> Faults:
         """`unstable` are the inputs of tests whose results vary."""
-        if VARIADIC in self.scene.frame[1]:
+        if VARIADIC in self.scope.frame[1]:
             return Faults()
         with self.runner.hunting():
             caught = list(self._hunt(self._context.effort))
@@ -88,10 +88,10 @@ class Inquiry:
         found: dict[tuple[Fault, int], Finding] = {}
         settled: set[Blame | None] = set()
         fruitless: list[Fault] = []
-        for given, outcome in caught[: _MOST_JUDGED * effort]:
+        for given, outcome in caught[: _MAX_JUDGED * effort]:
             fault = outcome.blame.fault if outcome.blame else Fault.NONE
             is_misuse = fault not in _SEEN_BY_CHECKS and given.has_made_objects  # most likely, of their interface
-            if is_misuse or outcome.blame in settled or fruitless.count(fault) >= _MOST_OF_A_KIND * effort:
+            if is_misuse or outcome.blame in settled or fruitless.count(fault) >= _MAX_OF_A_KIND * effort:
                 continue
             finding = self.judged(*self._smallest(given))
             if finding and ((key := (finding.fault, finding.line)) not in found or found[key].verdict.doubt):
@@ -100,9 +100,9 @@ class Inquiry:
                 settled.add(outcome.blame)
             else:
                 fruitless.append(fault)
-        unseen = (self.judged(given, Outcome(ending)) for given, ending in suspects if ending is Ending.MEMORY)
-        wavering = [*unstable, *(given for given, ending in suspects if ending is Ending.UNSTABLE)]
-        uninitialised = map(self._uninitialised, () if self.runner.plays_scripts else wavering)
+        unseen = (self.judged(given, Outcome(ending)) for given, ending in suspects if ending is ExitKind.MEMORY)
+        wavering = [*unstable, *(given for given, ending in suspects if ending is ExitKind.UNSTABLE)]
+        uninitialised = map(self._uninitialised, () if self.runner.plays_sequences else wavering)
         for finding in filter(None, (*unseen, next(filter(None, uninitialised), None))):
             found.setdefault((finding.fault, finding.line), finding)
         return sorted(found.values(), key=lambda finding: (finding.line, finding.fault))
@@ -112,11 +112,11 @@ class Inquiry:
         faults, reported = Faults(), set[Invariant]()
         inputs = {outcome.blame.site: given for given, outcome in reversed(caught) if outcome.blame}
         for violations in sorted(inputs, key=lambda mask: (mask.bit_count(), mask)):
-            pattern = Pattern.of(violations, self.scene.checked)
+            pattern = Pattern.of(violations, self.scope.checked)
             if any(each.kind is pattern.kind and set(each.broken) < set(pattern.broken) for each in faults.patterns):
                 continue
             given = self._smallest(inputs[violations])[0]
-            if not self.is_legal(given) or self.runner.strict.inquest(given)[0].ending is not Ending.RETURNED:
+            if not self.is_legal(given) or self.runner.strict.inquest(given)[0].ending is not ExitKind.RETURNED:
                 continue
             faults.patterns.append(pattern := replace(pattern, input=self.summary(given)))
             if pattern.kind is Class.FAULT_REVEALING and reported.isdisjoint(pattern.broken):
@@ -136,7 +136,9 @@ class Inquiry:
 
     def failing_case(self, given: Input) -> Case:
         objects = objects_of(given, self.runner.initial(given.layout), lambda _: True)
-        return Case(objects, Outcome(Ending.RETURNED), 0, (), (), self.runner.strict.inquest(given)[2], frozenset(), ())
+        return Case(
+            objects, Outcome(ExitKind.RETURNED), 0, (), (), self.runner.strict.inquest(given)[2], frozenset(), ()
+        )
 
     def _hunt(self, effort: int) -> Iterator[tuple[Input, Outcome]]:
         """The search has often been near a fault already, or at it."""
@@ -150,12 +152,12 @@ class Inquiry:
         runner.restart(seeds)
         ran = zip(seeds, runner.run(seeds, careful=True), strict=True)
         yield from {o.blame: (g, o) for g, o in ran if o.blame and o.blame.fault is not Fault.OTHER}.values()
-        yield from self._with_failing_allocations(seeds[:_MOST_STARVED])
+        yield from self._with_failing_allocations(seeds[:_MAX_STARVED])
         for plain, work in _HUNTS:
-            end = runner.work + work * effort * (_LONGER if runner.plays_scripts or self.scene.checked else 1)
+            end = runner.work + work * effort * (_LONGER if runner.plays_sequences or self.scope.checked else 1)
             while runner.work < end and not budget.is_capped:
                 limits = end - runner.work, budget.evaluations_left, budget.seconds_left
-                if not (hit := runner.climb(start.layout, *limits, plain=plain, oddness=Oddness.ORDINARY)):
+                if not (hit := runner.climb(start.layout, *limits, plain=plain, complexity=Complexity.ORDINARY)):
                     break
                 yield hit
 
@@ -178,7 +180,7 @@ class Inquiry:
         rooms = {slot: shrinker.best[slot] for slot in shrinker.active(Role.ROOM)}
         shorten(shrinker)
         revalue(shrinker)
-        for slot in shrinker.settle({slot: self._start[slot] for slot in shrinker.active(Role.VALUE)})[:_MOST_NUMBERS]:
+        for slot in shrinker.settle({slot: self._start[slot] for slot in shrinker.active(Role.VALUE)})[:_MAX_NUMBERS]:
             if not shrinker.slots[slot].is_float:
                 shrinker.descend(slot)
         if shrinker.outcome.blame and shrinker.outcome.blame.fault is Fault.OVERRUN:
@@ -186,7 +188,7 @@ class Inquiry:
 
     def judged(self, given: Input, outcome: Outcome) -> Finding | None:
         """The strict worker has the last word on a finding. For a caution the fast one's will do."""
-        judge, blame = Judge(self.scene, self.runner, given, outcome.blame), outcome.blame
+        judge, blame = Legality(self.scope, self.runner, given, outcome.blame), outcome.blame
         summary, verdict = self.summary(given), None
         if blame and blame.fault is not Fault.MEMORY:
             if not (verdict := judge.verdict(blame.fault, blame.line, blame.region)):
@@ -194,7 +196,7 @@ class Inquiry:
             if verdict.doubt and blame.fault in _SEEN_BY_CHECKS and Path(blame.file).name == self._file:
                 return Finding(blame.fault, blame.line, summary, verdict, None)
         if blame and verdict and blame.fault is Fault.LEAK:
-            case = observe(Chosen(given, outcome, 0), self.scene, self.runner, self._source)
+            case = observe(Chosen(given, outcome, 0), self.scope, self.runner, self._source)
             line = self.line_among(self.runner.lines_in_fast([blame.site - 1]))
             return Finding(Fault.LEAK, line, summary, verdict, case) if case else None
         replayed, places, _ = self.runner.strict.inquest(given)
@@ -210,28 +212,28 @@ class Inquiry:
         return Finding(fault, line, summary, verdict, self.failing_case(given) if has_test else None)
 
     def line_among(self, places: Sequence[tuple[str, int]]) -> int:
-        return next((line for file, line in places if file == self._file), self.scene.function.goals[0].line)
+        return next((line for file, line in places if file == self._file), self.scope.function.goals[0].line)
 
     def _loop_around(self, line: int) -> int:
         """Where in a loop a run is stopped is chance."""
-        line_of = self.scene.unit.preprocessed.line_of
-        loops = (node for node in self.scene.function.body.walk() if node.kind in (Is.WHILE, Is.DO, Is.FOR))
+        line_of = self.scope.unit.preprocessed.line_of
+        loops = (node for node in self.scope.function.body.walk() if node.kind in (Is.WHILE, Is.DO, Is.FOR))
         return max((line_of(n.start) for n in loops if line_of(n.start) <= line <= line_of(n.end)), default=line)
 
     def _uninitialised(self, given: Input) -> Finding | None:
-        if not is_well_formed(given) or not (case := with_zeroed_memory(given, self.scene, self.runner, self._source)):
+        if not is_well_formed(given) or not (case := with_zeroed_memory(given, self.scope, self.runner, self._source)):
             return None
-        nodes = list(self.scene.function.body.walk())
+        nodes = list(self.scope.function.body.walk())
         unset = {node.value for node in nodes if node.kind is Is.DECLARE and not node.children}
         uses = [
             node
-            for node in (*(goal.subject for goal in self.scene.function.goals[1:]), *nodes)
+            for node in (*(goal.subject for goal in self.scope.function.goals[1:]), *nodes)
             if (node.kind is Is.RETURN or node.is_comparison)
             and any(part.kind is Is.LOCAL and part.value in unset for part in node.walk())
         ]
-        use = next((node for node in uses if node.kind is Is.RETURN), uses[0] if uses else self.scene.function.body)
-        line, summary = self.scene.unit.preprocessed.line_of(use.start), summary_of(given, self._start)
-        stubs = [self.scene.stubs[name] for name in self.scene.externals if name in self.scene.stubs]
+        use = next((node for node in uses if node.kind is Is.RETURN), uses[0] if uses else self.scope.function.body)
+        line, summary = self.scope.unit.preprocessed.line_of(use.start), summary_of(given, self._start)
+        stubs = [self.scope.stubs[name] for name in self.scope.externals if name in self.scope.stubs]
         stubs += self._context.plan.callbacks.stubs
         if lax := next((stub for stub in stubs if _may_fill_less(stub)), None):
             doubt = f"the stub of {lax.name} may fill less than the real one"

@@ -20,8 +20,8 @@ _LIKELY = 0.89
 _ONLY_SEEN = 0.95  # a few examples say little about which values can occur, however often they repeat them
 _COINCIDENCE = 0.1  # that two unrelated values are equal
 _NAMESAKES = 0.05  # times that, for a variable and its own old value, or two that are called alike
-_MOST_OPTIONS = 3
-_MOST_FOR_THREE = 14  # variables, among which sums and products are looked for
+_MAX_OPTIONS = 3
+_MAX_FOR_THREE = 14  # variables, among which sums and products are looked for
 _EXACT = 2.0**53
 
 
@@ -74,7 +74,7 @@ class _Point:
                 yield linear
             else:
                 yield from self._order(at, other)
-        for at, *others in permutations(varying[-_MOST_FOR_THREE:], 3):
+        for at, *others in permutations(varying[-_MAX_FOR_THREE:], 3):
             if is_subject(at) and at not in explained and at > max(others) and (found := self._of_three(at, *others)):
                 explained.add(at)
                 yield found
@@ -89,7 +89,7 @@ class _Point:
             return
         elif len(values) == 1:
             yield self._make(min(1 - 0.5**count, _ONLY_SEEN), variable, "==", constant=values[0])
-        elif 1 < len(values) <= _MOST_OPTIONS:
+        elif 1 < len(values) <= _MAX_OPTIONS:
             chance = (len(values) / (len(values) + 1)) ** count
             yield self._make(min(1 - chance, _ONLY_SEEN), variable, "==", options=tuple(values))
         elif values:

@@ -11,8 +11,8 @@ from ocelot_lsp.harness.outcome import Blame, Fault
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.ranges import spelled
-from ocelot_lsp.inputs.scope import Scene
-from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Number, Oddness, Role
+from ocelot_lsp.inputs.scope import FunctionScope
+from ocelot_lsp.inputs.slots import NONE, Aim, Complexity, Home, Input, Number, Role
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
 from ocelot_lsp.suite.assertions import changes_value, is_precondition
 from ocelot_lsp.suite.overruns import Guilt, Overrun
@@ -21,7 +21,7 @@ from ocelot_lsp.suite.shrinker import Change
 MODEST = 1000  # as OC_MODEST: the size of number that programs pass every day
 _ARITHMETIC = (Fault.OVERFLOW, Fault.SIGN_SHIFT, Fault.CONVERSION)
 _VAST = 2**30
-_MOST_VARIED = 48  # slots
+_MAX_VARIED = 48  # slots
 _LONG_RUN = 200  # times the limit on steps
 
 
@@ -46,8 +46,8 @@ def is_well_formed(given: Input) -> bool:
         slot, value = slots[index], given[index]
         if slot.choices:
             choice = given.choice(index)
-            targets[choice.region] += choice.aim is Aim.REGION and not given.layout.regions[choice.region].maker
-            if choice.odd > Oddness.ORDINARY or targets[choice.region] > 1:
+            targets[choice.region] += choice.aim is Aim.REGION and not given.layout.regions[choice.region].producer
+            if choice.odd > Complexity.ORDINARY or targets[choice.region] > 1:
                 return False
         is_beyond = slot.sizes != NONE and not 0 <= value <= given.layout.regions[slot.sizes].capacity
         is_nameless = slot.type.enumerators and not slot.is_flags and value not in dict(slot.type.enumerators).values()
@@ -56,12 +56,12 @@ def is_well_formed(given: Input) -> bool:
     return True
 
 
-class Judge:
+class Legality:
     """Of one input, as simple as it gets. It learns what the fault depends on by varying that."""
 
-    def __init__(self, scene: Scene, runner: Runner, given: Input, blame: Blame | None) -> None:
+    def __init__(self, scope: FunctionScope, runner: Runner, given: Input, blame: Blame | None) -> None:
         """`blame` is the fast worker's, if that sees the fault."""
-        self._scene = scene
+        self._scope = scope
         self._runner = runner
         self._given = given
         self._blame = blame
@@ -96,7 +96,7 @@ class Judge:
         if fault is Fault.OVERRUN:
             return self._of_overrun(region)
         if fault is Fault.ASSERTION:
-            return None if is_precondition(self._scene, line) else Verdict()
+            return None if is_precondition(self._scope, line) else Verdict()
         large = [index for index in self._numbers if not abs(self._given[index]) <= MODEST]
         if fault is Fault.HANG:
             is_odd = large or any(self._given[index] < 0 for index in self._numbers) or self._calls_out()
@@ -128,7 +128,7 @@ class Judge:
     def _state_that_matters(self) -> str:
         start = self._runner.start(self._given.layout).words
         unset_last = sorted(filter(self._is_state, self._active), key=lambda at: self._given.words[at] == start[at])
-        for index in unset_last[:_MOST_VARIED]:
+        for index in unset_last[:_MAX_VARIED]:
             slot, value = self._slots[index], self._given[index]
             others = range(min(len(slot.choices), 2)) if slot.choices else (0, 1, 3, value + 1)
             if not self._blame or self._matters(index, others):
@@ -175,7 +175,7 @@ class Judge:
         return bool(is_link) and not any(self._given[each] for each in failing)
 
     def _is_tested(self, name: str) -> bool:
-        function = self._scene.function
+        function = self._scope.function
         own = {parameter.offset for parameter in function.signature.parameters if parameter.name == name}
 
         def is_it(node: Node) -> bool:
@@ -192,29 +192,29 @@ class Judge:
     def _of_overrun(self, index: int) -> Verdict | None:
         if index == NONE or not self._blame:
             return None
-        guilt = Overrun(self._scene, self._runner, self._given, self._blame, index).guilt()
+        guilt = Overrun(self._scope, self._runner, self._given, self._blame, index).guilt()
         if guilt is Guilt.UNSURE:
             name = spelled(self._slots[self._regions[index].length].path, every=False)
             return Verdict(f"{name} may be another buffer's length")
         return Verdict() if guilt is Guilt.SURE else None
 
     def _missing_constant(self) -> str:
-        stubs = (self._scene.stubs[name] for name in self._scene.externals if name in self._scene.stubs)
+        stubs = (self._scope.stubs[name] for name in self._scope.externals if name in self._scope.stubs)
         return next((stub.name for stub in stubs if stub.way is Way.VARIABLE and stub.signature.type.const), "")
 
     def _externals(self) -> Iterator[str]:
-        externals = self._scene.unit.externals
-        return (name for name in self._scene.externals if externals[name].signature.type.kind is Kind.FUNCTION)
+        externals = self._scope.unit.externals
+        return (name for name in self._scope.externals if externals[name].signature.type.kind is Kind.FUNCTION)
 
     def _calls_out(self) -> bool:
         """To something that a loop may be waiting for."""
         return not all(map(libc.is_stateless, self._externals())) or any(
-            node.type.volatile for node in self._scene.function.body.walk()
+            node.type.volatile for node in self._scope.function.body.walk()
         )
 
     def _hands_memory_on(self) -> bool:
         """To a stub, a callback or a library, which may be its new owner."""
-        calls = self._scene.usage.nodes(Is.CALL)
+        calls = self._scope.usage.nodes(Is.CALL)
         foreign = {name for name in self._externals() if not libc.defines(name) or name in ("putenv", "setvbuf")}
         return any(
             (not call.callee or call.callee in foreign) and any(each.type.is_address for each in call.children[1:])
@@ -222,7 +222,7 @@ class Judge:
         )
 
     def _has_only_known_callers(self) -> bool:
-        unit, name = self._scene.unit, self._scene.function.name
+        unit, name = self._scope.unit, self._scope.function.name
         own = unit.definitions[name]
         bodies = (unit.preprocessed.text[d.body_start : d.end] for d in unit.definitions.values() if d is not own)
         return name not in unit.exported and any(name.encode() in body for body in bodies)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.harness.runner import MOST_CELLS, Cell, Runner
+from ocelot_lsp.harness.runner import MAX_CELLS, Cell, Runner
 from ocelot_lsp.inputs.slots import Input
-from ocelot_lsp.suite.cases import Check
+from ocelot_lsp.suite.cases import Observation
 
 # At least what output/literals.py allows, by the size of the type: as a share of the value, and of its drift.
 _TOLERANCES, _DRIFTS = {4: 1e-5, 8: 1e-10, 16: 1e-13}, 1000
@@ -25,15 +25,15 @@ class Score:
         return kills
 
 
-def score(given: Input, checks: Sequence[Check], runner: Runner, mutants: int) -> Score:
+def score(given: Input, checks: Sequence[Observation], runner: Runner, mutants: int) -> Score:
     """A check of errno or of the heap is credited with any difference there."""
-    watched = [at for at, check in enumerate(checks) if check.span][:MOST_CELLS]
+    watched = [at for at, check in enumerate(checks) if check.span][:MAX_CELLS]
     *direct, rest, always = runner.trips(given, [_cell(checks[at]) for at in watched], mutants)
     found = dict(zip(watched, direct, strict=True))
     return Score(always, [found.get(at, 0 if check.span else rest) for at, check in enumerate(checks)])
 
 
-def telling(checks: Sequence[Check], kills: Score) -> list[bool]:
+def telling(checks: Sequence[Observation], kills: Score) -> list[bool]:
     """A check that a value stayed as it was must kill a mutant that the checks before it, and the others, let live."""
     kept = [not check.unchanged for check in checks]
     for at in (at for at, check in enumerate(checks) if check.unchanged):
@@ -41,7 +41,7 @@ def telling(checks: Sequence[Check], kills: Score) -> list[bool]:
     return kept
 
 
-def _cell(check: Check) -> Cell:
+def _cell(check: Observation) -> Cell:
     assert check.span
     if check.type.kind is not Kind.FLOAT or (check.value == 0 and str(check.value) == "-0.0" and not check.drift):
         return Cell(check.where.region, *check.span)

@@ -7,22 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.harness.outcome import Ending, Outcome
+from ocelot_lsp.harness.outcome import ExitKind, Outcome
 from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.harness.snapshot import Sight
-from ocelot_lsp.inputs.scope import MOST_VARIADIC, VARIADIC, VARIADIC_TAKEN, Scene
+from ocelot_lsp.harness.snapshot import MemorySnapshot
+from ocelot_lsp.inputs.scope import MAX_VARIADIC, VARIADIC, VARIADIC_TAKEN, FunctionScope
 from ocelot_lsp.inputs.slots import NONE, Choice, Input, Slot
 from ocelot_lsp.inputs.values import Object, objects_of
-from ocelot_lsp.suite.cases import Case, Check, Chosen, Expect
+from ocelot_lsp.suite.cases import Case, Chosen, Expect, Observation
 from ocelot_lsp.suite.mutant_score import score, telling
 from ocelot_lsp.suite.results import Results
 
 _VARIANTS = 3
-_MOST_CHECKS = 32
-_MOST_UNCHANGED = 6  # more checks that nothing happened would bury those of what did
+_MAX_CHECKS = 32
+_MAX_UNCHANGED = 6  # more checks that nothing happened would bury those of what did
 
 
-def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants: int = 0) -> Case | None:
+def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, mutants: int = 0) -> Case | None:
     """None if the replays do not agree on how the call ends. The `mutants` are tried on its assertions."""
     outcomes: list[Outcome] = []
     readings: list[Results] = []
@@ -33,14 +33,14 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
     if chosen.input.has_made_objects and (unreleased := runner.strict.left_after_release(chosen.input)) is None:
         return None
     for strict, variant in runner.replayers(_VARIANTS):
-        with strict.watch(chosen.input, variant) as (outcome, sight):
+        with strict.watch(chosen.input, variant) as (outcome, snapshot):
             outcomes.append(outcome)
-            if not sight:
+            if not snapshot:
                 break
-            objects = objects or _objects(chosen.input, runner, sight)
-            freed |= {index for index in objects if sight.regions[index].freed}
-            readings.append(Results(scene, chosen.input, sight, list(objects), name, unreleased))
-            blocks = sum(not block.freed for block in sight.blocks)
+            objects = objects or _objects(chosen.input, runner, snapshot)
+            freed |= {index for index in objects if snapshot.regions[index].freed}
+            readings.append(Results(scope, chosen.input, snapshot, list(objects), name, unreleased))
+            blocks = sum(not block.freed for block in snapshot.blocks)
     outcome = runner.strict.agreed(outcomes)
     if not outcome.ending.is_clean:
         return None
@@ -49,16 +49,16 @@ def observe(chosen: Chosen, scene: Scene, runner: Runner, source: Path, mutants:
         chosen.input.has_made_objects or _has_links(objects) or blocks > len(readings[0].owned if readings else ())
     )
     case = Case(objects, outcome, chosen.purpose, (), (), frozenset(freed), changed, (), is_intricate=is_intricate)
-    if outcome.ending is not Ending.RETURNED:
+    if outcome.ending is not ExitKind.RETURNED:
         return replace(case, kills=score(chosen.input, (), runner, mutants).always) if mutants else case
 
     first, agreed = readings[0], set.intersection(*(set(reading.checks) for reading in readings))
     stable = [check for check in first.checks if check in agreed]
-    if scene.usage.rounds and any(check.type.kind is Kind.FLOAT for check in stable):
-        rounded: list[Check] = []
+    if scope.usage.rounds and any(check.type.kind is Kind.FLOAT for check in stable):
+        rounded: list[Observation] = []
         for rounding in 1, -1:
-            with runner.strict.watch(chosen.input, 0, rounding) as (_, sight):
-                rounded += Results(scene, chosen.input, sight, list(objects), name).checks if sight else ()
+            with runner.strict.watch(chosen.input, 0, rounding) as (_, snapshot):
+                rounded += Results(scope, chosen.input, snapshot, list(objects), name).checks if snapshot else ()
         stable = [_with_drift(check, rounded) if check.type.kind is Kind.FLOAT else check for check in stable]
     varying = [check.where for reading in readings for check in reading.checks if check not in agreed]
     owned = [pair for pair in first.owned if all(pair[0] in dict(reading.owned) for reading in readings)]
@@ -82,16 +82,16 @@ def _has_links(objects: dict[int, Object]) -> bool:
     return any(isinstance(leaf.value, Choice) and leaf.value.region != NONE for leaf in leaves)
 
 
-def with_zeroed_memory(given: Input, scene: Scene, runner: Runner, source: Path) -> Case | None:
+def with_zeroed_memory(given: Input, scope: FunctionScope, runner: Runner, source: Path) -> Case | None:
     """If a number that the call returns or stores depends on uninitialised memory, a test of what it is with zeros."""
     readings, objects = [], {}
     for fill in (*range(_VARIANTS), 0):  # what differs with the same fill has another cause, such as /dev/urandom
-        with runner.strict.watch(given, fill, only_fill=True) as (outcome, sight):
-            if not sight or outcome.ending is not Ending.RETURNED:
+        with runner.strict.watch(given, fill, only_fill=True) as (outcome, snapshot):
+            if not snapshot or outcome.ending is not ExitKind.RETURNED:
                 return None
-            objects = _objects(given, runner, sight)
-            freed = frozenset(index for index in objects if sight.regions[index].freed)
-            readings.append(Results(scene, given, sight, list(objects), os.fsencode(source.name)))
+            objects = _objects(given, runner, snapshot)
+            freed = frozenset(index for index in objects if snapshot.regions[index].freed)
+            readings.append(Results(scope, given, snapshot, list(objects), os.fsencode(source.name)))
     numbers = [
         {c.where: c for c in each.checks if c.expect is Expect.NUMBER and c.span and c.value == c.value}
         for each in readings
@@ -104,7 +104,7 @@ def with_zeroed_memory(given: Input, scene: Scene, runner: Runner, source: Path)
     )
 
 
-def _with_drift(check: Check, rounded: list[Check]) -> Check:
+def _with_drift(check: Observation, rounded: list[Observation]) -> Observation:
     """An optimiser that fuses or reorders operations moves a result about as far as other rounding does."""
     values = [other.value for other in rounded if other.where == check.where and other.value != check.value]
     if not isinstance(check.value, float) or not math.isfinite(check.value):
@@ -113,7 +113,7 @@ def _with_drift(check: Check, rounded: list[Check]) -> Check:
     return replace(check, drift=max(filter(math.isfinite, distances), default=0.0))
 
 
-def _objects(given: Input, runner: Runner, sight: Sight) -> dict[int, Object]:
+def _objects(given: Input, runner: Runner, snapshot: MemorySnapshot) -> dict[int, Object]:
     frame = given.layout.regions[0]
     offsets = {member.name: member.bit_offset // 8 for member in given.layout.records[frame.type.key].fields}
 
@@ -121,8 +121,8 @@ def _objects(given: Input, runner: Runner, sight: Sight) -> dict[int, Object]:
         """A variadic argument is passed only if the code read it, and as the type that it read."""
         match slot.steps:
             case (int(call), str(name), int(position), str(kind), *_) if name == VARIADIC and slot.region == 0:
-                taken = sight.read(
-                    sight.regions[0].address + call * frame.stride + offsets[VARIADIC_TAKEN], MOST_VARIADIC
+                taken = snapshot.read(
+                    snapshot.regions[0].address + call * frame.stride + offsets[VARIADIC_TAKEN], MAX_VARIADIC
                 )
                 return taken[position] == int(kind) + 1
         return True
@@ -130,19 +130,19 @@ def _objects(given: Input, runner: Runner, sight: Sight) -> dict[int, Object]:
     return objects_of(given, runner.initial(given.layout), is_passed)
 
 
-def _trimmed(checks: list[Check], changed: frozenset[int]) -> tuple[Check, ...]:
+def _trimmed(checks: list[Observation], changed: frozenset[int]) -> tuple[Observation, ...]:
     """A number that stayed beside ones that changed may well have been written again. Other such checks are noise."""
     if not all(check.unchanged for check in checks):
         per_region = Counter(check.where.region for check in checks)
         likely = {region for region, count in per_region.items() if count == 1 or region in changed}
         checks = [c for c in checks if not c.unchanged or (c.expect is Expect.NUMBER and c.where.region in likely)]
-    if sum(check.unchanged for check in checks) > _MOST_UNCHANGED:
-        checks = [check for check in checks if not check.unchanged] or checks[:_MOST_UNCHANGED]
+    if sum(check.unchanged for check in checks) > _MAX_UNCHANGED:
+        checks = [check for check in checks if not check.unchanged] or checks[:_MAX_UNCHANGED]
     return _tidied(checks)
 
 
-def _tidied(checks: list[Check]) -> tuple[Check, ...]:
+def _tidied(checks: list[Observation]) -> tuple[Observation, ...]:
     strings = {check.where for check in checks if check.expect is Expect.STRING}  # Check fails a NULL string itself
     checks = [check for check in checks if not (check.expect is Expect.NOT_NULL and check.where in strings)]
     last = (Expect.ERRNO, Expect.PRINTED)
-    return (*[c for c in checks if c.expect not in last][:_MOST_CHECKS], *(c for c in checks if c.expect in last))
+    return (*[c for c in checks if c.expect not in last][:_MAX_CHECKS], *(c for c in checks if c.expect in last))

@@ -12,7 +12,7 @@ from ocelot_lsp.harness.outcome import Blame
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.buffer_bounds import is_capacity
-from ocelot_lsp.inputs.scope import Scene
+from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import NONE, Input, Look, Number, Region, Role
 
 _FEW = 4  # elements; a mistake at a boundary goes no further beyond it
@@ -29,9 +29,9 @@ class Guilt(Enum):
 class Overrun:
     """One input that overruns the region `index`, as simple as it gets."""
 
-    def __init__(self, scene: Scene, runner: Runner, given: Input, blame: Blame, index: int) -> None:
-        self._function = scene.function
-        self._usage = scene.usage
+    def __init__(self, scope: FunctionScope, runner: Runner, given: Input, blame: Blame, index: int) -> None:
+        self._function = scope.function
+        self._usage = scope.usage
         self._runner = runner
         self._given = given
         self._blame = blame

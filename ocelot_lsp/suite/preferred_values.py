@@ -9,16 +9,16 @@ from ocelot_lsp.inputs.slots import Domain, Number, Role, Slot
 
 _FRACTIONS = (0.25, 0.5, 0.75, 0.125, 0.375, 0.625, 0.875, 1.5, 2.5, 0.1, 0.2, 0.9)
 _CHARACTERS = b"abc123xyzABC0 ._-/"
-_FIRST_WISH = 3  # 0, 1 and 2 hide faults: 1 * x is x, and 2 * 2 is 2 + 2
+_FIRST_PREFERRED = 3  # 0, 1 and 2 hide faults: 1 * x is x, and 2 * 2 is 2 + 2
 
 
-def wish(slot: Slot, ordinal: int, *, stands_out: bool) -> Number | None:
+def preferred(slot: Slot, ordinal: int, *, stands_out: bool) -> Number | None:
     """The value to try first, or None if its default should be. An argument or a list's element `stands_out`."""
     if slot.role is Role.TEXT:
         return ord("a") + (slot.element if slot.region else 0) % 26 if stands_out else None
     if slot.closed or slot.type.enumerators or slot.is_flags or not (stands_out or slot.is_float or slot.computed):
         return None
-    value: Number = _FIRST_WISH + ordinal % 48
+    value: Number = _FIRST_PREFERRED + ordinal % 48
     if slot.is_float and slot.bounded and slot.high <= 1:
         value = _FRACTIONS[ordinal % 7]
     return value if slot.allows(value) else None

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 
 from ocelot_lsp.frontend.ctype import INT, POINTER_SIZE, CType, Field, Kind, Record, array_of
-from ocelot_lsp.harness.snapshot import PAGE, Sight, Span
-from ocelot_lsp.inputs.scope import RESULT, Scene
+from ocelot_lsp.harness.snapshot import PAGE, MemorySnapshot, Span
+from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.slots import Home, Input, Look, Region
 from ocelot_lsp.inputs.usage import Place, field_place, result_place
-from ocelot_lsp.suite.cases import THROUGH, Check, Expect, Where
+from ocelot_lsp.suite.cases import THROUGH, Expect, Observation, Where
 from ocelot_lsp.suite.decode import number_from
 
-_MOST_ELEMENTS = 16  # of one array
+_MAX_ELEMENTS = 16  # of one array
 _FEW_BYTES = 4  # these are checked one by one
 _LONGEST_BYTES = 64
 _LONGEST_STRING = 1024
@@ -36,60 +36,60 @@ class _At:
 class Results:
     def __init__(
         self,
-        scene: Scene,
+        scope: FunctionScope,
         given: Input,
-        sight: Sight,
+        snapshot: MemorySnapshot,
         regions: list[int],
         source_name: bytes,
         unreleased: list[int] | None = None,
     ) -> None:
         """`unreleased` are the sizes of the blocks that the input's made objects, if it has any, do not take along."""
         self._unreleased = unreleased
-        self._scene = scene
+        self._scope = scope
         self._given = given
-        self._sight = sight
+        self._snapshot = snapshot
         self._source_name = source_name
         self._regions = regions
         self._records = given.layout.records
         self._visited: dict[int, Where] = {}
-        self._blocks = {block.address: block for block in sight.blocks}
-        self.checks: list[Check] = []
+        self._blocks = {block.address: block for block in snapshot.blocks}
+        self.checks: list[Observation] = []
         self.unstable: list[Where] = []
         self.owned: list[tuple[Where, CType]] = []
         self.changed: set[int] = set()
 
         self._returned()
         for index in regions[1:]:
-            self._region(index, given.layout.regions[index], sight.regions[index])
-        if scene.uses_errno and sight.error:
-            self.checks.append(Check(Where(0, ("errno",)), Expect.ERRNO, sight.error, INT))
-        for name, span in zip(("stdout", "stderr"), sight.printed, strict=True):
-            if name in scene.prints_to or (scene.prints_to and span.text_size):
-                self._text(Where(0, (name,)), Expect.PRINTED, sight.text_of(span), unchanged=not span.text_size)
+            self._region(index, given.layout.regions[index], snapshot.regions[index])
+        if scope.uses_errno and snapshot.error:
+            self.checks.append(Observation(Where(0, ("errno",)), Expect.ERRNO, snapshot.error, INT))
+        for name, span in zip(("stdout", "stderr"), snapshot.printed, strict=True):
+            if name in scope.prints_to or (scope.prints_to and span.text_size):
+                self._text(Where(0, (name,)), Expect.PRINTED, snapshot.text_of(span), unchanged=not span.text_size)
 
     def _returned(self) -> None:
         frame = self._given.layout.regions[0]
         result = next(member for member in self._records[frame.type.key].fields if member.name == RESULT)
         calls = self._given.count(frame)
         for call in range(calls):
-            address = self._sight.regions[0].address + call * frame.stride + result.bit_offset // 8
+            address = self._snapshot.regions[0].address + call * frame.stride + result.bit_offset // 8
             if result.type.is_number or call == calls - 1:  # a later call may have changed what a pointer leads to
                 self._value(
-                    result.type, _At(Where(0, (call, RESULT)), result_place(self._scene.function.name), address)
+                    result.type, _At(Where(0, (call, RESULT)), result_place(self._scope.function.name), address)
                 )
 
     def _region(self, index: int, region: Region, span: Span) -> None:
         if (span.freed and region.home is not Home.STREAM) or region.home is Home.STDIN or region.look is Look.OPAQUE:
             return
-        if region.maker and not 0 < span.size == region.stride:
+        if region.producer and not 0 < span.size == region.stride:
             return
         if region.home is Home.STREAM:
-            if (text := self._sight.text_of(span)) != bytes(
+            if (text := self._snapshot.text_of(span)) != bytes(
                 int(self._given[s]) for s in region.run[: self._given.count(region)]
             ):
                 self._text(Where(index), Expect.STREAM, text)
             return
-        if self._sight.read(span.address, span.size) != self._sight.read(span.before, span.size):
+        if self._snapshot.read(span.address, span.size) != self._snapshot.read(span.before, span.size):
             self.changed.add(index)
         watched = region.written and not region.type.const
         if region.home is Home.GLOBAL and region.type.kind is Kind.ARRAY and index in self.changed:
@@ -111,9 +111,9 @@ class Results:
         elif ctype.kind is Kind.RECORD and ctype.key in self._records:
             self._record(ctype.key, at)
         elif (ctype.is_number or ctype.kind is Kind.POINTER) and len(
-            data := self._sight.read(at.address, size)
+            data := self._snapshot.read(at.address, size)
         ) == size:
-            old = self._sight.read(at.before, size) if at.before else None
+            old = self._snapshot.read(at.before, size) if at.before else None
             unchanged = old == data or (
                 bool(width and old)
                 and number_from(old or b"", ctype, bit, width) == number_from(data, ctype, bit, width)
@@ -125,23 +125,23 @@ class Results:
             elif self._is_address(value := number_from(data, ctype, bit, width), ctype):
                 self.unstable.append(at.where)
             else:
-                constants = self._scene.usage.constants_into(at.place)
+                constants = self._scope.usage.constants_into(at.place)
                 self.checks.append(
-                    Check(at.where, Expect.NUMBER, value, ctype, constants, unchanged, span=self._span(at, size))
+                    Observation(at.where, Expect.NUMBER, value, ctype, constants, unchanged, span=self._span(at, size))
                 )
 
     def _is_address(self, value: object, ctype: CType) -> bool:
         """A global or a function is at the same address in every replay, but not in the test's program."""
         plausible = isinstance(value, int) and ctype.size == POINTER_SIZE and _LOWEST_ADDRESS < value < 1 << 26
-        return plausible and isinstance(value, int) and value % PAGE > 0 and bool(self._sight.read(value, 1))
+        return plausible and isinstance(value, int) and value % PAGE > 0 and bool(self._snapshot.read(value, 1))
 
     def _record(self, key: str, at: _At, tail: int = 0) -> None:
         record = self._records[key]
         members = [self._arm(key, record, at)] if record.is_union and record.fields else record.fields
-        for member in (member for member in members if not self._scene.usage.is_private(key, record, member.name)):
+        for member in (member for member in members if not self._scope.usage.is_private(key, record, member.name)):
             place = field_place(key, member.name)
             inner = at.moved(member.name, member.bit_offset // 8, place)
-            inner = replace(inner, watched=at.watched and not record.is_union and self._scene.usage.own(place).assigned)
+            inner = replace(inner, watched=at.watched and not record.is_union and self._scope.usage.own(place).assigned)
             ctype = (
                 array_of(member.type.inner, tail)
                 if member.type.kind is Kind.ARRAY and not member.type.count
@@ -151,17 +151,17 @@ class Results:
 
     def _arm(self, key: str, record: Record, at: _At) -> Field:
         """Nothing says which member is in use. Take one that the code stores to, and a pointer only if this is one."""
-        address = int.from_bytes(self._sight.read(at.address, POINTER_SIZE), "little")
+        address = int.from_bytes(self._snapshot.read(at.address, POINTER_SIZE), "little")
         is_pointer = address in self._blocks or self._region_at(address) is not None
 
         def doubt(member: Field) -> tuple[bool, bool, int]:
-            assigned = self._scene.usage.own(field_place(key, member.name)).assigned
+            assigned = self._scope.usage.own(field_place(key, member.name)).assigned
             return (member.type.kind is Kind.POINTER) != is_pointer, not assigned, -member.type.size
 
         return min(record.fields, key=doubt)
 
     def _region_at(self, address: int) -> int | None:
-        spans = self._sight.regions
+        spans = self._snapshot.regions
         return next(
             (index for index in self._regions[1:] if spans[index].address and spans[index].holds(address)), None
         )
@@ -169,21 +169,21 @@ class Results:
     def _elements(self, element: CType, count: int, at: _At, place: Place, *, text: bool) -> None:
         if not element.size:
             return
-        data = self._sight.read(at.address, min(count * element.size, 16 * PAGE))
-        old = self._sight.read(at.before, len(data)) if at.before else b""
-        if data == old and not (at.watched and count <= _MOST_ELEMENTS):
+        data = self._snapshot.read(at.address, min(count * element.size, 16 * PAGE))
+        old = self._snapshot.read(at.before, len(data)) if at.before else b""
+        if data == old and not (at.watched and count <= _MAX_ELEMENTS):
             return
         differing = sum(new != was for new, was in zip(data, old, strict=False))
-        is_sparse = count > _MOST_ELEMENTS and 0 < differing <= _FEW_BYTES
+        is_sparse = count > _MAX_ELEMENTS and 0 < differing <= _FEW_BYTES
         if element.is_byte and (text or (count > _FEW_BYTES and not is_sparse)):
             self._bytes(element, data, old, at, text=text)
             return
         first = len(self.checks)
         for index in range(len(data) // element.size):
             span = slice(index * element.size, (index + 1) * element.size)
-            if data[span] != old[span] or (at.watched and count <= _MOST_ELEMENTS):
+            if data[span] != old[span] or (at.watched and count <= _MAX_ELEMENTS):
                 self._value(element, at.moved(index, span.start, place))
-            if element.is_number and len(self.checks) - first >= _MOST_ELEMENTS:
+            if element.is_number and len(self.checks) - first >= _MAX_ELEMENTS:
                 return
 
     def _bytes(self, element: CType, data: bytes, old: bytes, at: _At, *, text: bool) -> None:
@@ -197,10 +197,10 @@ class Results:
             self._text(at.where, Expect.STRING, string, element, unchanged=data == old, span=span)
         elif data:
             first, span = data[:_LONGEST_BYTES], self._span(at, min(len(data), _LONGEST_BYTES))
-            self.checks.append(Check(at.where, Expect.BYTES, first, element, unchanged=data == old, span=span))
+            self.checks.append(Observation(at.where, Expect.BYTES, first, element, unchanged=data == old, span=span))
 
     def _span(self, at: _At, size: int) -> tuple[int, int] | None:
-        region = self._sight.regions[at.where.region]
+        region = self._snapshot.regions[at.where.region]
         return (at.address - region.address, size) if 0 <= at.address - region.address <= region.size - size else None
 
     def _text(
@@ -216,54 +216,54 @@ class Results:
         if self._source_name in text or b"\0" in text or len(text) > _LONGEST_STRING:
             self.unstable.append(where)  # __FILE__ depends on where the test is built
         else:
-            self.checks.append(Check(where, expect, text, ctype, unchanged=unchanged, span=span))
+            self.checks.append(Observation(where, expect, text, ctype, unchanged=unchanged, span=span))
 
     def _pointer(self, ctype: CType, at: _At, address: int, *, unchanged: bool) -> None:
         def expect(kind: Expect, value: str | Where | tuple[int, int] | None = None) -> None:
             self.checks.append(
-                Check(at.where, kind, value, ctype, unchanged=unchanged, span=self._span(at, POINTER_SIZE))
+                Observation(at.where, kind, value, ctype, unchanged=unchanged, span=self._span(at, POINTER_SIZE))
             )
 
-        spans = self._sight.regions
+        spans = self._snapshot.regions
         region = self._region_at(address)
         block = self._blocks.get(address)
         if not address:
             expect(Expect.NULL)
         elif region is not None:
-            is_inside_made = self._given.layout.regions[region].maker and address != spans[region].address
+            is_inside_made = self._given.layout.regions[region].producer and address != spans[region].address
             if not (spans[region].freed or is_inside_made):
                 expect(Expect.INTO, (region, address - spans[region].address))
         elif unchanged or (block and block.freed):
             pass
-        elif ctype.inner.kind is Kind.FUNCTION and address in self._sight.symbols:
-            expect(Expect.FUNCTION, self._sight.symbols[address])
+        elif ctype.inner.kind is Kind.FUNCTION and address in self._snapshot.symbols:
+            expect(Expect.FUNCTION, self._snapshot.symbols[address])
         elif address in self._visited:
             expect(Expect.SAME, self._visited[address])
         else:
             expect(Expect.NOT_NULL)
             if self._has_releaser(ctype, at, address):
                 self.owned.append((at.where, ctype))
-            elif at.where.region and self._given.layout.regions[at.where.region].maker:
+            elif at.where.region and self._given.layout.regions[at.where.region].producer:
                 pass  # how it keeps its parts is its own affair
-            elif address not in self._sight.stack and len(at.where.steps) < _DEEPEST:
+            elif address not in self._snapshot.stack and len(at.where.steps) < _DEEPEST:
                 self._follow(ctype, at, address, block)
 
     def _has_releaser(self, ctype: CType, at: _At, address: int) -> bool:
         """A new object of a type that the project has a destructor for."""
-        is_new = self._unreleased is None and any(block.holds(address) for block in self._sight.blocks)
-        return is_new and at.where.steps[1:] == (RESULT,) and bool(self._scene.releaser_of(ctype.inner))
+        is_new = self._unreleased is None and any(block.holds(address) for block in self._snapshot.blocks)
+        return is_new and at.where.steps[1:] == (RESULT,) and bool(self._scope.releaser_of(ctype.inner))
 
     def _follow(self, ctype: CType, at: _At, address: int, block: Span | None) -> None:
         """Into what the call made, or one step into memory that is nobody's, such as a string literal."""
         element, inside = ctype.inner, _At(at.where, at.place, address, foreign=not block)
-        if not block and address >> _HEAP_BITS == self._sight.regions[0].address >> _HEAP_BITS:
+        if not block and address >> _HEAP_BITS == self._snapshot.regions[0].address >> _HEAP_BITS:
             return  # it is on the heap, but at the start of no block: who knows what lies there
         if block:
             self._visited[address] = at.where
         record = self._records.get(element.key) if element.kind is Kind.RECORD else None
         is_open_ended = bool(record and record.fields and record.fields[-1].type.kind is Kind.ARRAY)
         if element.is_byte and (block or element.key == "char"):
-            data = self._sight.read(
+            data = self._snapshot.read(
                 address, min(block.size if block else _LONGEST_STRING, _LONGEST_STRING) + (not block)
             )
             if block or b"\0" in data:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import count, islice
 
 from ocelot_lsp.inputs.slots import Home, Number, Role
-from ocelot_lsp.suite.preferred_values import candidates, wish
+from ocelot_lsp.suite.preferred_values import candidates, preferred
 from ocelot_lsp.suite.shrinker import Change, Shrinker
 
 _LARGE = 100
-_MOST_LARGE = 8  # integers that are scaled down together
+_MAX_LARGE = 8  # integers that are scaled down together
 _SHORT_LIST = 16
 _NEIGHBOURS = 32  # values that a new one should differ from
 
@@ -76,7 +76,11 @@ def _wanted(shrinker: Shrinker) -> dict[int, Number]:
     for slot in sorted(shrinker.active(Role.VALUE, Role.TEXT), key=lambda slot: shrinker.slots[slot].call):
         region = shrinker.regions[shrinker.slots[slot].region]
         stands_out = _is_argument(shrinker, slot) or (region.home is not Home.GLOBAL and region.type.is_number)
-        value = None if region.preset or region.maker else wish(shrinker.slots[slot], ordinal, stands_out=stands_out)
+        value = (
+            None
+            if region.preset or region.producer
+            else preferred(shrinker.slots[slot], ordinal, stands_out=stands_out)
+        )
         wanted[slot] = shrinker.start[slot] if value is None else value
         if value is not None and shrinker.slots[slot].role is Role.VALUE:
             ordinal = next(ordinals)
@@ -90,7 +94,7 @@ def _scalings(shrinker: Shrinker, slots: list[int]) -> Iterator[Change]:
         for slot in slots
         if _is_integer(shrinker, slot) and abs(shrinker.best[slot]) > _LARGE
     }
-    if 1 < len(large) <= _MOST_LARGE:
+    if 1 < len(large) <= _MAX_LARGE:
         least = min(large.values(), key=abs)
         if all((value > 0) == (least > 0) for value in large.values()):
             yield {slot: value - least for slot, value in large.items()}

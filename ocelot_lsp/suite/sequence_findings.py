@@ -1,35 +1,35 @@
-"""Faults that a module's own calls lead to. Its states are real, so only its arguments can be illegal."""
+"""Faults that an API model's own calls lead to. Its states are real, so only its arguments can be illegal."""
 
 from itertools import product
 
 from ocelot_lsp.frontend.goals import GoalKind
 from ocelot_lsp.frontend.tree import Is
-from ocelot_lsp.harness.outcome import Ending, Fault, Outcome
+from ocelot_lsp.harness.outcome import ExitKind, Fault, Outcome
 from ocelot_lsp.harness.sequence_code import Call, Part
 from ocelot_lsp.inputs.api_model import Role, Source
 from ocelot_lsp.inputs.sequence_layout import PREAMBLE
 from ocelot_lsp.inputs.slots import Input
 from ocelot_lsp.suite.assertions import is_precondition
 from ocelot_lsp.suite.cases import Case
-from ocelot_lsp.suite.findings import Finding, Inquiry
+from ocelot_lsp.suite.findings import CrashTriage, Finding
 from ocelot_lsp.suite.legality import Verdict
-from ocelot_lsp.suite.sequences import simplify_script
+from ocelot_lsp.suite.sequences import simplify_sequence
 from ocelot_lsp.suite.shrinker import Shrinker
 
 _LEFT_TO_PLAIN_INPUTS = (Fault.OTHER, Fault.NULL, Fault.HANG, Fault.SIGN_SHIFT, Fault.CONVERSION)
 
 
-class ScriptInquiry(Inquiry):
+class SequenceTriage(CrashTriage):
     def shrink(self, shrinker: Shrinker) -> None:
-        simplify_script(shrinker)
+        simplify_sequence(shrinker)
 
     def more_seeds(self, start: Input) -> list[Input]:
         """The smallest objects, and each call once with numbers just below their sizes: its last place."""
-        assert self.scene.module
+        assert self.scope.api_model
         slots, preamble, seeds = start.layout.slots, start.layout.regions[PREAMBLE], []
         numbers = [at for at, slot in enumerate(slots) if slot.steps[1] == "numbers" and slot.element < 2]
         calls = [at for at in preamble.slots if slots[at].steps[:2] == (1, "call")]
-        for size, call in product((2, 1, 3), range(len(self.scene.module.having(Role.CHANGES)) * preamble.least)):
+        for size, call in product((2, 1, 3), range(len(self.scope.api_model.having(Role.CHANGES)) * preamble.least)):
             values = {at: size - (at not in preamble.slots[: preamble.per_element]) for at in numbers}
             seeds.append(start.changed(values | {preamble.length: 2, calls[0]: call}))
         return seeds
@@ -42,7 +42,7 @@ class ScriptInquiry(Inquiry):
 
     def failing_case(self, given: Input) -> Case:
         calls = self.runner.calls_of(given, None)[1]
-        return Case({}, Outcome(Ending.RETURNED), 0, (), (), frozenset(), frozenset(), (), calls=calls)
+        return Case({}, Outcome(ExitKind.RETURNED), 0, (), (), frozenset(), frozenset(), (), calls=calls)
 
     def is_legal(self, given: Input) -> bool:
         """A negative size or count builds no object that a program has."""
@@ -50,30 +50,30 @@ class ScriptInquiry(Inquiry):
         return not any(not isinstance(value, bytes) and value < 0 for call in made for value in call.values)
 
     def judged(self, given: Input, outcome: Outcome) -> Finding | None:
-        blame, case, module = outcome.blame, self.failing_case(given), self.scene.module
-        if not (blame and module and self.is_legal(given)) or blame.fault in _LEFT_TO_PLAIN_INPUTS:
+        blame, case, api_model = outcome.blame, self.failing_case(given), self.scope.api_model
+        if not (blame and api_model and self.is_legal(given)) or blame.fault in _LEFT_TO_PLAIN_INPUTS:
             return None
         if blame.fault is Fault.LEAK:
             fault, line = Fault.LEAK, self.line_among(self.runner.lines_in_fast([blame.site - 1]))
-            is_own = module.having(Role.RELEASES) and (self._holds(line) or module.target.role is Role.RELEASES)
+            is_own = api_model.having(Role.RELEASES) and (self._holds(line) or api_model.target.role is Role.RELEASES)
             return Finding(fault, line, self.summary(given), Verdict(), case) if is_own else None
         replayed, places, _ = self.runner.strict.inquest(given)
         fault, line = replayed.blame.fault if replayed.blame else Fault.OTHER, self.line_among(places)
-        if fault in _LEFT_TO_PLAIN_INPUTS or case.calls[-1].operation != module.target:
+        if fault in _LEFT_TO_PLAIN_INPUTS or case.calls[-1].operation != api_model.target:
             return None
-        if fault is Fault.ASSERTION and is_precondition(self.scene, line):
+        if fault is Fault.ASSERTION and is_precondition(self.scope, line):
             return None
         if fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE, Fault.ASSERTION) or self._checks_numbers():
             return Finding(fault, line, self.summary(given), Verdict(), case)
         return Finding(fault, line, self.summary(given), Verdict("it checks nothing, so its callers may have to"), None)
 
     def _holds(self, line: int) -> bool:
-        body, line_of = self.scene.function.body, self.scene.unit.preprocessed.line_of
+        body, line_of = self.scope.function.body, self.scope.unit.preprocessed.line_of
         return line_of(body.start) <= line <= line_of(body.end)
 
     def _checks_numbers(self) -> bool:
-        unit = self.scene.unit
-        functions = (unit.functions[name] for name in unit.reach([self.scene.function.name]) if name in unit.functions)
+        unit = self.scope.unit
+        functions = (unit.functions[name] for name in unit.reach([self.scope.function.name]) if name in unit.functions)
         subjects = (goal.subject for each in functions for goal in each.goals if goal.kind is GoalKind.TRUE)
         comparisons = (node for node in subjects if node.is_comparison and node.children[0].type.is_number)
         return any(node.name not in ("==", "!=") or node.children[1].kind is not Is.CONSTANT for node in comparisons)

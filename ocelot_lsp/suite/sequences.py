@@ -1,27 +1,27 @@
-"""Tests that are sequences of a module's calls: making them short and plain, and reading their results."""
+"""Tests that are sequences of an API model's calls: making them short and plain, and reading their results."""
 
 from collections.abc import Iterator
 from itertools import chain, product
 
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.harness.outcome import Ending
+from ocelot_lsp.harness.outcome import ExitKind
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.harness.sequence_code import Part
-from ocelot_lsp.inputs.scope import RESULT, Scene
+from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.sequence_layout import PREAMBLE, SEQUEL
 from ocelot_lsp.inputs.slots import Number, Role, Slot
 from ocelot_lsp.inputs.usage import result_place
-from ocelot_lsp.suite.cases import Case, Check, Chosen, Expect, Where
+from ocelot_lsp.suite.cases import Case, Chosen, Expect, Observation, Where
 from ocelot_lsp.suite.preferred_values import candidates
 from ocelot_lsp.suite.shorten import shorten
 from ocelot_lsp.suite.shrinker import Change, Shrinker
 
 _ROUNDS = 3
-_MOST_REPICKED = 8  # steps
+_MAX_REPICKED = 8  # steps
 _SMALL = (2, 3, 1, 4, 0, 5, 6, 7, 8, -1)
 
 
-def simplify_script(shrinker: Shrinker) -> None:
+def simplify_sequence(shrinker: Shrinker) -> None:
     slots = shrinker.slots
     for _ in range(_ROUNDS):
         before = shrinker.best.words
@@ -29,7 +29,7 @@ def simplify_script(shrinker: Shrinker) -> None:
         shrinker.attempt([{shrinker.regions[SEQUEL].length: 0}])
         while shrinker.attempt(chain(_smaller_objects(shrinker), _with_other_picks(shrinker))):
             pass
-        wanted = {slot: _wish(slots[slot], shrinker) for slot in shrinker.active(Role.VALUE, Role.TEXT)}
+        wanted = {slot: _preferred(slots[slot], shrinker) for slot in shrinker.active(Role.VALUE, Role.TEXT)}
         shrinker.attempt([{slot: wanted[slot] for slot in shrinker.active(Role.TEXT)}])  # equal texts change together
         for slot in shrinker.settle(wanted):
             shrinker.attempt({slot: value} for value in _alternatives(slots[slot], shrinker.best[slot], wanted[slot]))
@@ -37,7 +37,7 @@ def simplify_script(shrinker: Shrinker) -> None:
             break
 
 
-def _wish(slot: Slot, shrinker: Shrinker) -> Number:
+def _preferred(slot: Slot, shrinker: Shrinker) -> Number:
     """Values that differ from step to step show which of them a result came from."""
     field, index = slot.steps[1], int(slot.steps[2])
     if field == "texts":
@@ -45,8 +45,8 @@ def _wish(slot: Slot, shrinker: Shrinker) -> Number:
     if field in ("call", "picks"):
         return 0
     needed = shrinker.regions[PREAMBLE].least
-    is_maker = slot.element < needed if slot.region == PREAMBLE else not (slot.region or needed)
-    value = 2 + index if is_maker else slot.element + index if slot.region else 7 + index
+    is_producer = slot.element < needed if slot.region == PREAMBLE else not (slot.region or needed)
+    value = 2 + index if is_producer else slot.element + index if slot.region else 7 + index
     return float(value) + 0.5 if slot.is_float else value
 
 
@@ -74,26 +74,26 @@ def _with_other_picks(shrinker: Shrinker) -> Iterator[Change]:
     region, best = shrinker.regions[PREAMBLE], shrinker.best
     count, per = best.count(region), region.per_element
     picks = [slot for slot in shrinker.regions[0].slots if shrinker.slots[slot].steps[1] == "picks"]
-    for at in range(count if 1 < count <= _MOST_REPICKED else 0):
+    for at in range(count if 1 < count <= _MAX_REPICKED else 0):
         shifted = {to: best[to + per] for to in region.run[at * per : (count - 1) * per]} | {region.length: count - 1}
         for values in product(*([best[slot]] if best[slot] > 3 else range(3) for slot in picks)):
             yield shifted | dict(zip(picks, values, strict=True))
 
 
-def observe_script(chosen: Chosen, scene: Scene, runner: Runner, mutants: int) -> Case | None:
+def observe_sequence(chosen: Chosen, scope: FunctionScope, runner: Runner, mutants: int) -> Case | None:
     """None unless the replays agree on every result that the test would assert."""
     readings = [runner.calls_of(chosen.input, variant) for variant in range(3)]
     if runner.elsewhere:
         readings.append(runner.calls_of(chosen.input, 0, runner.elsewhere))
     outcome, calls = runner.strict.agreed([outcome for outcome, _ in readings]), readings[0][1]
     asserted = {repr([call for call in own if call.part in (Part.BODY, Part.OBSERVING)]) for _, own in readings}
-    if outcome.ending is not Ending.RETURNED or len(asserted) > 1:
+    if outcome.ending is not ExitKind.RETURNED or len(asserted) > 1:
         return None
-    body, result = next(call for call in calls if call.part is Part.BODY), scene.function.signature.result
-    constants, checks = scene.usage.constants_into(result_place(scene.function.name)), []
+    body, result = next(call for call in calls if call.part is Part.BODY), scope.function.signature.result
+    constants, checks = scope.usage.constants_into(result_place(scope.function.name)), []
     if result.is_number:
-        checks = [Check(Where(0, (0, RESULT)), Expect.NUMBER, body.result, result, constants)]
+        checks = [Observation(Where(0, (0, RESULT)), Expect.NUMBER, body.result, result, constants)]
     elif result.kind is Kind.POINTER and not (body.result or body.made):
-        checks = [Check(Where(0, (0, RESULT)), Expect.NULL)]
+        checks = [Observation(Where(0, (0, RESULT)), Expect.NULL)]
     kills = runner.run([chosen.input], mutants=mutants)[0].kills
     return Case({}, outcome, chosen.purpose, tuple(checks), (), frozenset(), frozenset(), (), kills, calls=calls)

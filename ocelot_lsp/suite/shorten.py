@@ -4,13 +4,13 @@ import struct
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from ocelot_lsp.inputs.slots import NONE, Aim, Home, Number, Oddness, Region, Role, Slot, Store
+from ocelot_lsp.inputs.slots import NONE, Aim, Complexity, Home, Number, Region, Role, Slot, Store
 from ocelot_lsp.suite.decode import number_from
 from ocelot_lsp.suite.shrinker import Change, Shrinker
 
 _LONGEST_TRIED = 16  # lengths up to this are tried one by one, and longer ones by bisection
 _GOOD_ARRAY_LENGTH = 3  # a loop over fewer numbers hides faults
-_MOST_OFFSETS = 4
+_MAX_OFFSETS = 4
 
 
 def shorten(shrinker: Shrinker) -> None:
@@ -36,7 +36,7 @@ def _relinkings(shrinker: Shrinker, slot: int) -> Iterator[Change]:
         return
     onward = {best.choice(link).region for link in active[chosen.region] if slots[link].kin == slots[slot].kin}
     onward -= {NONE, chosen.region, slots[slot].region}
-    yield from ({slot: at} for at, c in enumerate(choices) if c.region in onward and c.odd < Oddness.TANGLED)
+    yield from ({slot: at} for at, c in enumerate(choices) if c.region in onward and c.odd < Complexity.TANGLED)
     if sum(best.choice(link).region == chosen.region for link in shrinker.active(Role.POINTER)) > 1:
         unused = (at for at, c in enumerate(choices) if c.aim is Aim.REGION and not c.alias and c.region not in active)
         for at in islice(unused, 1):
@@ -87,7 +87,7 @@ def _deletions(shrinker: Shrinker, region: Region, size: int) -> Iterator[Change
             numbers = (
                 slot for slot in owner if shrinker.slots[slot].role is Role.VALUE and not shrinker.slots[slot].is_float
             )
-            for slot in islice((slot for slot in numbers if size <= best[slot] <= count), _MOST_OFFSETS):
+            for slot in islice((slot for slot in numbers if size <= best[slot] <= count), _MAX_OFFSETS):
                 yield change | {slot: best[slot] - size}
 
 

@@ -9,7 +9,7 @@ from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.inputs.slots import Input, Number, Role
 
 _BATCHES = (3, 12, 48)  # the first candidates are the likeliest, so later ones are made only if needed
-_MOST_WORK = 60_000_000  # for one input; what is reached by then stands
+_MAX_WORK = 60_000_000  # for one input; what is reached by then stands
 
 Change = Mapping[int, Number]
 
@@ -31,7 +31,7 @@ class Shrinker:
         self._runner = runner
         self._needed = needed
         self._deadline = deadline
-        self._last_work = runner.work + _MOST_WORK
+        self._last_work = runner.work + _MAX_WORK
         self.slots, self.regions = given.layout.slots, given.layout.regions
         self.start = runner.start(given.layout)
         self.best, self.outcome = given, outcome

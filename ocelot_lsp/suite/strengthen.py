@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from ocelot_lsp.harness.outcome import Ending
-from ocelot_lsp.inputs.slots import Aim, Input, Oddness
+from ocelot_lsp.harness.outcome import ExitKind
+from ocelot_lsp.inputs.slots import Aim, Complexity, Input
 from ocelot_lsp.search.engine import Context
 from ocelot_lsp.suite.cases import Chosen
 from ocelot_lsp.suite.choose import simplified
@@ -12,13 +12,13 @@ from ocelot_lsp.suite.legality import roomy
 
 _HUNTS = ((True, 3_000_000), (False, 9_000_000))  # whether the values stay plain, and the work
 _WEIGHTS = (8, 4, 2, 1)  # of a kill, by the mutant's kind of change
-_MOST_DEATHS = 2  # of the worker, which a mutant may damage
+_MAX_DEATHS = 2  # of the worker, which a mutant may damage
 _SECONDS = 15  # to simplify in
 
 
 def killers(context: Context, known: Sequence[Input], alive: int, effort: int) -> Iterator[Chosen]:
     """The most deadly first. `known` are the inputs of the tests so far."""
-    runner, function = context.runner, context.plan.scene.function
+    runner, function = context.runner, context.plan.scope.function
     found = _hunt(context, known, alive, effort)
     kills = [outcome.kills for outcome in runner.run([given for given, _ in found], mutants=alive)] if found else []
     masks = [
@@ -36,7 +36,7 @@ def killers(context: Context, known: Sequence[Input], alive: int, effort: int) -
         given, own = found[best][0], kills[best] & alive
         kills[best] = 0
         given, outcome = simplified(given, runner.run([given])[0], runner, function.goals, deadline, mutants=own)
-        if outcome.ending is Ending.RETURNED and _null_arguments(given) <= tolerated:
+        if outcome.ending is ExitKind.RETURNED and _null_arguments(given) <= tolerated:
             alive &= ~runner.run([given], mutants=alive)[0].kills
             yield Chosen(given, outcome, 0)
 
@@ -56,9 +56,11 @@ def _hunt(context: Context, known: Sequence[Input], alive: int, effort: int) -> 
     runner.restart([roomy(given.carried_to(start)) for given in inputs if len(given.words) <= len(start.words)])
     for plain, work in _HUNTS:
         end = runner.work + work * effort
-        while alive and runner.work < end and runner.deaths - deaths < _MOST_DEATHS and not budget.is_capped:
+        while alive and runner.work < end and runner.deaths - deaths < _MAX_DEATHS and not budget.is_capped:
             limits = end - runner.work, budget.evaluations_left, budget.seconds_left
-            if not (hit := runner.climb(start.layout, *limits, plain=plain, oddness=Oddness.ORDINARY, mutants=alive)):
+            if not (
+                hit := runner.climb(start.layout, *limits, plain=plain, complexity=Complexity.ORDINARY, mutants=alive)
+            ):
                 break
             found.append((hit[0], plain))
             alive &= ~hit[1].kills

@@ -6,25 +6,25 @@ from ocelot_lsp.inputs.slots import Aim, Home, Layout, Look, Slot, Store
 from ocelot_lsp.symbolic.logic.terms import MEMORY, WORD, Term
 from ocelot_lsp.symbolic.lowering.frame import passed_as
 from ocelot_lsp.symbolic.lowering.numbers import width_of
-from ocelot_lsp.symbolic.lowering.target import Whole
+from ocelot_lsp.symbolic.lowering.target import LoweredTarget
 from ocelot_lsp.symbolic.program import Program, Unsupported
 from ocelot_lsp.symbolic.slots import allowed
 
 
-def for_any_caller(whole: Whole, *, limited: bool = False) -> Program:
-    t, scene = whole.code.terms, whole.plan.scene
+def for_any_caller(whole: LoweredTarget, *, limited: bool = False) -> Program:
+    t, scope = whole.code.terms, whole.plan.scope
     memory, arguments = t.symbol(MEMORY), []
     whole.code.memories.old.add(memory)
-    for parameter in scene.function.signature.parameters:
+    for parameter in scope.function.signature.parameters:
         ctype = passed_as(parameter.type)
         symbol = t.symbol(1 if ctype.kind is Kind.BOOL else width_of(ctype), parameter)
         whole.code.memories.old.add(symbol)
         arguments.append(t.resize(symbol, 8) if ctype.kind is Kind.BOOL else symbol)
     if limited:
-        if any(node.name == scene.function.name for node in scene.usage.nodes(Is.FUNCTION)):
+        if any(node.name == scope.function.name for node in scope.usage.nodes(Is.FUNCTION)):
             raise Unsupported("calls itself, perhaps with other arguments")
         _Ranges(whole, memory).assume(
-            {name: value for (name, _), value in zip(scene.parameters, arguments, strict=False)}
+            {name: value for (name, _), value in zip(scope.parameters, arguments, strict=False)}
         )
     return whole.program(memory, arguments, assuming=limited)
 
@@ -32,7 +32,7 @@ def for_any_caller(whole: Whole, *, limited: bool = False) -> Program:
 class _Ranges:
     """The ranges on arguments, on single objects behind them and on globals. Leaving a range out is always safe."""
 
-    def __init__(self, whole: Whole, memory: Term) -> None:
+    def __init__(self, whole: LoweredTarget, memory: Term) -> None:
         self._whole = whole
         self._layout: Layout = whole.plan.layout
         self._memory = memory
@@ -42,7 +42,7 @@ class _Ranges:
             if len(slot.steps) == 2 and slot.steps[0] == 0 and slot.steps[1] in arguments:
                 self._limit(slot, arguments[str(slot.steps[1])])
         variables = self._whole.unit.variables
-        for index, region in enumerate(self._layout.regions) if not self._whole.plan.scene.keeps_state else ():
+        for index, region in enumerate(self._layout.regions) if not self._whole.plan.scope.keeps_state else ():
             if region.home is Home.GLOBAL and region.name in variables:
                 self._object(index, self._whole.statics.variable(region.name, region.type))
 
@@ -54,7 +54,7 @@ class _Ranges:
                 self._limit(slot, code.memories.load(self._memory, at, slot.type.size))
 
     def _limit(self, slot: Slot, value: Term) -> None:
-        code, ranges = self._whole.code, self._whole.plan.scene.ranges
+        code, ranges = self._whole.code, self._whole.plan.scope.ranges
         if slot.store is not Store.POINTER:
             if slot.bounded and value.width <= WORD and any(limit.names(slot.path) for limit in ranges):
                 code.check(allowed(code.terms, slot, value))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ocelot_lsp.symbolic.logic.terms import Term, TooLarge
 from ocelot_lsp.symbolic.program import Block, Check, Edge, End, Program
 
-_MOST_VISITS = 5000  # of one loop's head, for loops whose rounds decide nothing
+_MAX_VISITS = 5000  # of one loop's head, for loops whose rounds decide nothing
 
 
 class Decision(NamedTuple):
@@ -79,7 +79,7 @@ class Execution:
             rounds, before = state.rounds.get(to, (0, last)) if to <= block.index else (0, last)
             state.rounds = state.rounds | {to: (rounds + (last != before), last)}
             self._visits[to] += 1
-            if state.rounds[to][0] > self.bound_of(to) or self._visits[to] > _MOST_VISITS:
+            if state.rounds[to][0] > self.bound_of(to) or self._visits[to] > _MAX_VISITS:
                 self.cut.append((to, state))
                 return
         self.send(state, to)

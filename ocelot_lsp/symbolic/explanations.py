@@ -19,7 +19,7 @@ from ocelot_lsp.symbolic.values.bounds import Floats, Impossible, Ints
 
 _AFTER_FAULT = ", unless there was undefined behaviour on the way"
 _OPPOSITES = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
-_MOST_CAUSES = 3
+_MAX_CAUSES = 3
 
 _Span = tuple[Number, Number]
 
@@ -92,7 +92,7 @@ def _is(node: Node, side: str, span: _Span) -> Phrase:
 def by_conflict(goal: Goal, causes: Sequence[Goal | None], *, needs_fault: bool) -> Phrase:
     """`causes` are the earlier outcomes that rule it out. None stands for one that is not the target's own."""
     phrase, named = _never(goal), [cause for cause in causes if cause]
-    if not named or len(named) < len(causes) or len(named) > _MOST_CAUSES:
+    if not named or len(named) < len(causes) or len(named) > _MAX_CAUSES:
         phrase = (*phrase, " here")
     else:
         for number, cause in enumerate(named):

@@ -6,16 +6,16 @@ from typing import Literal
 
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.harness.outcome import Outcome, trail_of
-from ocelot_lsp.inputs.slots import Input, Oddness
+from ocelot_lsp.inputs.slots import Complexity, Input
 from ocelot_lsp.search.engine import Context
-from ocelot_lsp.symbolic.engines.analyses import Study
+from ocelot_lsp.symbolic.engines.analyses import Analyses
 from ocelot_lsp.symbolic.engines.queries import OUT_OF_WORK, Refuter, solve
 from ocelot_lsp.symbolic.execution import Execution, State
 from ocelot_lsp.symbolic.program import Block, Edge, Program
 from ocelot_lsp.symbolic.solver.child import Solver
 from ocelot_lsp.symbolic.solver.messages import SolverDied, Verdict
 
-MOST_PATHS = 200
+MAX_PATHS = 200
 _WORK = 250_000  # for one stretch or one question
 _OTHER_ROUNDS = 12  # of a loop that has none of the target's branches, such as a callee's
 
@@ -40,7 +40,7 @@ class Paths:
 def list_paths(context: Context) -> Paths:
     solver, paths = Solver(), Paths()
     try:
-        _Walk(Study(context, lambda: solver), paths).run()
+        _Walk(Analyses(context, lambda: solver), paths).run()
     except SolverDied:
         paths.notes.append("The solver died, perhaps for lack of memory, so some paths are left out.")
     finally:
@@ -84,41 +84,41 @@ class _Stretch(Execution):
 class _Walk:
     """Runs two programs in step: the one for any caller, to prove with, and the one over slots, to find inputs."""
 
-    def __init__(self, study: Study, paths: Paths) -> None:
-        self._study = study
+    def __init__(self, analyses: Analyses, paths: Paths) -> None:
+        self._analyses = analyses
         self._paths = paths
-        self._refuter = Refuter(study)
-        self._rounds = study.context.tuning.rounds
-        self._known = {entry.outcome.trail: entry.input for entry in study.context.archive.entries}
-        loops = (node for node in study.function.body.walk() if node.kind in (Is.WHILE, Is.DO, Is.FOR))
+        self._refuter = Refuter(analyses)
+        self._rounds = analyses.context.tuning.rounds
+        self._known = {entry.outcome.trail: entry.input for entry in analyses.context.archive.entries}
+        loops = (node for node in analyses.function.body.walk() if node.kind in (Is.WHILE, Is.DO, Is.FOR))
         self._steering = {part for loop in loops for part in loop.children[loop.kind is not Is.WHILE].walk()}
         self._notes: dict[str, None] = {}
 
     def run(self) -> None:
-        study, function = self._study, self._study.function
-        program = next((program for program, limited in study.programs() if not limited), None)
-        if any(node.name == function.name for node in study.context.plan.scene.usage.nodes(Is.FUNCTION)):
-            study.obstacle = "calls itself"
-        elif program and study.slots():
+        analyses, function = self._analyses, self._analyses.function
+        program = next((program for program, limited in analyses.programs() if not limited), None)
+        if any(node.name == function.name for node in analyses.context.plan.scope.usage.nodes(Is.FUNCTION)):
+            analyses.obstacle = "calls itself"
+        elif program and analyses.slots():
             for path in self._from((), program, None, None, is_whole=True):
-                if len(self._paths.found) == MOST_PATHS or not study.context.budget.seconds_left:
+                if len(self._paths.found) == MAX_PATHS or not analyses.context.budget.seconds_left:
                     self._notes[f"Only the first {len(self._paths.found)} paths are listed."] = None
                     break
                 self._paths.found.append(path)
             self._paths.notes += self._notes
             return
-        self._paths.notes.append(f"No path is listed, since the function {study.obstacle or 'is too large'}.")
+        self._paths.notes.append(f"No path is listed, since the function {analyses.obstacle or 'is too large'}.")
 
     def _stretch(self, program: Program, fork: _Fork | None) -> _Stretch:
         stretch = _Stretch(program, self._rounds)
-        self._study.attempt(_WORK, lambda: stretch.after(fork))
+        self._analyses.attempt(_WORK, lambda: stretch.after(fork))
         return stretch
 
     def _from(
         self, trail: tuple[int, ...], program: Program, fork: _Fork | None, over_slots: _Fork | None, *, is_whole: bool
     ) -> Iterator[Path]:
         """`is_whole` says that the states stand for every run that takes the trail."""
-        goals, slots = self._study.function.goals, self._study.slots()
+        goals, slots = self._analyses.function.goals, self._analyses.slots()
         assert slots
         proving, finding = self._stretch(program, fork), self._stretch(slots.program, over_slots)
         is_whole &= not proving.cut
@@ -140,11 +140,11 @@ class _Walk:
                 yield Path(onward, "open", f"no run takes it within {_OTHER_ROUNDS} rounds of a loop that it calls")
 
     def _complete(self, trail: tuple[int, ...], finding: _Stretch) -> Path:
-        study, slots, runner = self._study, self._study.slots(), self._study.context.runner
+        analyses, slots, runner = self._analyses, self._analyses.slots(), self._analyses.context.runner
         assert slots
         given, verdict = self._known.get(trail_of(trail)), Verdict.POSSIBLE
-        for study.oddness in () if given else (Oddness.ORDINARY, Oddness.TANGLED):
-            verdict, given = solve(study, slots, [finding.holds(finding.ends)], study.start, _WORK)
+        for analyses.complexity in () if given else (Complexity.ORDINARY, Complexity.TANGLED):
+            verdict, given = solve(analyses, slots, [finding.holds(finding.ends)], analyses.start, _WORK)
             if verdict is not Verdict.IMPOSSIBLE:
                 break
         if verdict is not Verdict.POSSIBLE or not given:
@@ -155,5 +155,5 @@ class _Walk:
             return Path(trail, "open", f"the run that was found for it {outcome.ending.words}")
         if outcome.trail != trail_of(trail):
             return Path(trail, "open", "it depends on something that the solver does not know")
-        study.context.archive.offer(given, outcome)
+        analyses.context.archive.offer(given, outcome)
         return Path(trail, "feasible", input=given, outcome=outcome)

@@ -10,8 +10,8 @@ from ocelot_lsp.symbolic.logic.terms import MEMORY, Term, Terms, below
 from ocelot_lsp.symbolic.values.bounds import Floats, Ints
 
 _TESTS = ("eq", "ult", "slt", "feq", "flt", "fle")
-_MOST_VARIABLES = 6
-_MOST_ATOMS = 10
+_MAX_VARIABLES = 6
+_MAX_ATOMS = 10
 
 
 def candidates(
@@ -24,12 +24,12 @@ def candidates(
     t = induction.terms
     numbers = [symbol for at, symbol in each.symbols.items() if symbol.width >= 8 and not at.data.is_float]
     tests = [decision.condition for back in each.backs for decision in back.path[each.depth :]]
-    atoms = _atoms(each, [*targets, *tests])[:_MOST_ATOMS]
+    atoms = _atoms(each, [*targets, *tests])[:_MAX_ATOMS]
     if refined:
         earlier = _atoms(each, induction.program.memories.substitute(atoms, each.following))
-        atoms = list(dict.fromkeys([*atoms, *earlier, *_atoms(each, list(each.following.values()))]))[:_MOST_ATOMS]
+        atoms = list(dict.fromkeys([*atoms, *earlier, *_atoms(each, list(each.following.values()))]))[:_MAX_ATOMS]
     literals = [literal for atom in atoms for literal in (atom, t.negation(atom))]
-    found = [*literals, *_relations(induction, each, numbers[:_MOST_VARIABLES])]
+    found = [*literals, *_relations(induction, each, numbers[:_MAX_VARIABLES])]
     for atom in (atom for atom in atoms if atom.op in ("ult", "slt")):  # `i < n` in a round leaves `i <= n` after it
         for bound in (t.negation(t.test(atom.op, *pair)) for pair in permutations(atom.args)):
             unmoved = (t.test("eq", symbol, each.first[symbol]) for symbol in below([atom]) if symbol in numbers)

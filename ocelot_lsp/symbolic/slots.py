@@ -13,11 +13,11 @@ from ocelot_lsp.inputs.slots import (
     OVERSIZED_COUNT,
     Aim,
     Choice,
+    Complexity,
     Home,
     Input,
     Layout,
     Number,
-    Oddness,
     Region,
     Role,
     Slot,
@@ -28,7 +28,7 @@ from ocelot_lsp.symbolic.logic.memory import Object
 from ocelot_lsp.symbolic.logic.terms import MEMORY, WORD, Term, Terms, below
 from ocelot_lsp.symbolic.lowering.frame import passed_as
 from ocelot_lsp.symbolic.lowering.numbers import width_of
-from ocelot_lsp.symbolic.lowering.target import Whole
+from ocelot_lsp.symbolic.lowering.target import LoweredTarget
 
 _SHAPE_BITS = 16  # of a slot that is not stored as a number: a length, a choice or a position
 
@@ -48,7 +48,7 @@ def allowed(t: Terms, slot: Slot, value: Term) -> Term:
 class Slots:
     """A slot's symbol has the slot's index as its data."""
 
-    def __init__(self, whole: Whole, layout: Layout) -> None:
+    def __init__(self, whole: LoweredTarget, layout: Layout) -> None:
         self.layout = layout
         self._terms = t = whole.code.terms
         self._memories = whole.code.memories
@@ -58,12 +58,12 @@ class Slots:
         self._fixed = {index: int(slot.high) for index, slot in enumerate(layout.slots) if slot.role is Role.ROOM}
         self._fixed |= {layout.regions[0].length: 1} if layout.regions[0].length != NONE else {}
         whole.statics.with_inputs = self._global
-        scene, frame = whole.plan.scene, self._contents(0, self._memories.zeros)
+        scope, frame = whole.plan.scope, self._contents(0, self._memories.zeros)
         offsets = [field.bit_offset // 8 for field in layout.records[layout.regions[0].type.key].fields]
         arguments = []
-        for number, parameter in enumerate(scene.function.signature.parameters):
+        for number, parameter in enumerate(scope.function.signature.parameters):
             ctype, at = passed_as(parameter.type), t.const(offsets[min(number, len(offsets) - 1)], WORD)
-            if number >= len(scene.declared):
+            if number >= len(scope.declared):
                 arguments.append(t.symbol(width_of(ctype)))
             elif ctype.kind is Kind.RECORD:
                 arguments.append(self._memories.copy(frame, t.null, t.const(ctype.size, WORD), frame, at))
@@ -71,16 +71,16 @@ class Slots:
                 arguments.append(self._memories.load(frame, at, ctype.size))
         self.program = whole.program(t.fresh("homes", MEMORY), arguments, assuming=True)
 
-    def limits(self, terms: Iterable[Term], oddness: Oddness) -> list[Term]:
+    def limits(self, terms: Iterable[Term], complexity: Complexity) -> list[Term]:
         """What the layout asks of the slots that the terms depend on."""
         t, limits = self._terms, []
         for symbol in (term for term in below(terms) if self.is_slot(term)):
             slot = self.layout.slots[symbol.data]
             limits.append(allowed(t, slot, symbol))
-            odd = (index for index, choice in enumerate(slot.choices) if choice.odd > oddness)
+            odd = (index for index, choice in enumerate(slot.choices) if choice.odd > complexity)
             limits += (t.negation(t.test("eq", symbol, index)) for index in odd)
             capacity = self.layout.regions[slot.sizes].capacity if slot.sizes != NONE else math.inf
-            if slot.low <= capacity < slot.high and oddness < Oddness.OVERSIZED:
+            if slot.low <= capacity < slot.high and complexity < Complexity.OVERSIZED:
                 limits.append(t.at_most(symbol, int(capacity), signed=slot.low < 0))
         return limits
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ocelot_lsp.exploration.goals import aims_for
-from ocelot_lsp.exploration.result import Explored
+from ocelot_lsp.exploration.goals import goals_for
+from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.output.tests import MeasuredTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.suite.cases import Case
 
 
-def cases_to_add(explored: Explored, kept: Sequence[MeasuredTest], request: Request) -> tuple[Case, ...]:
+def cases_to_add(explored: SearchResult, kept: Sequence[MeasuredTest], request: Request) -> tuple[Case, ...]:
     """Return the cases that reach a goal which the kept tests miss. A mutant or a boundary state is no such goal."""
     if request.line or not kept:
         return explored.cases
@@ -20,7 +20,7 @@ def cases_to_add(explored: Explored, kept: Sequence[MeasuredTest], request: Requ
         covered |= test.hits
     for case in explored.cases:
         found |= case.outcome.hits
-    aims = aims_for(request, explored.plan, covered)
+    aims = goals_for(request, explored.plan, covered)
     missing = 0 if aims.are_met(0) else aims.needing_tests(found)
     trails = {test.trail for test in kept}
     for_goals = [case for case in explored.cases if not case.catches]

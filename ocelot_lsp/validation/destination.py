@@ -7,7 +7,7 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.compilation.build_commands import Recipe
+from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.frontend.preprocess import preprocess, stand_in
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.inputs.plan import Plan
@@ -17,9 +17,9 @@ from ocelot_lsp.output.handwritten import Handwritten, is_handwritten
 from ocelot_lsp.output.inline import Inline
 from ocelot_lsp.output.markers import TestFile, parse_test_file
 from ocelot_lsp.output.placement import include_line
-from ocelot_lsp.output.validator import Trial
+from ocelot_lsp.output.validator import Validator
 from ocelot_lsp.preparation.tools import Tools
-from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.project.project import Project
 
 
@@ -29,13 +29,13 @@ class Destination:
     old: bytes | None  # what the file held
 
 
-def trial_for(form: Form, recipe: Recipe, subject: Subject, tools: Tools) -> Trial:
-    return Trial(
+def validator_for(form: Form, build_commands: BuildCommands, under_test: UnitUnderTest, tools: Tools) -> Validator:
+    return Validator(
         form,
-        recipe,
+        build_commands,
         check=tools.check,
         others=tools.linker.others,
-        source=subject.file,
+        source=under_test.file,
         templates=tools.templates,
         confinement=tools.confinement,
         observer=tools.observer,
@@ -55,11 +55,11 @@ def form_of(project: Project, path: Path, data: bytes | None) -> Form:
     return Form(project, path, existing, include)
 
 
-def as_seen_from(form: Form, subject: Subject, tools: Tools) -> Subject:
+def as_seen_from(form: Form, under_test: UnitUnderTest, tools: Tools) -> UnitUnderTest:
     """In a hand-written file no macro may change the source, and unless it includes the source it sees only headers."""
     if not isinstance(form, Handwritten):
-        return subject
-    unit, hidden = subject.unit, set()
+        return under_test
+    unit, hidden = under_test.unit, set()
     if not form.include:
         own = TestFile(tuple(piece for piece in form.existing.pieces if isinstance(piece, str)))
         (folder := tools.scratch / "handwritten").mkdir()
@@ -69,8 +69,8 @@ def as_seen_from(form: Form, subject: Subject, tools: Tools) -> Subject:
         hidden = {name for name, body in unit.preprocessed.macros.items() if theirs.get(name) != body}
         hidden |= unit.names - identifiers(decode(b"\n".join(_code_lines(seen.text))))
         hidden |= unit.variables.keys() - unit.exported
-    surroundings = replace(subject.surroundings, allocators=frozenset(), hidden=frozenset(hidden))
-    return replace(subject, surroundings=surroundings)
+    stub_set = replace(under_test.stub_set, allocators=frozenset(), hidden=frozenset(hidden))
+    return replace(under_test, stub_set=stub_set)
 
 
 def beyond_reach(form: Form, plans: Mapping[str, Plan]) -> dict[str, str]:
@@ -78,8 +78,8 @@ def beyond_reach(form: Form, plans: Mapping[str, Plan]) -> dict[str, str]:
     problems = {}
     source, file = form.project.source.name, form.path.name
     for name, plan in plans.items() if isinstance(form, Handwritten) else ():
-        unit, stubs = plan.scene.unit, plan.scene.stubs
-        stubbed = next((stubs[external] for external in plan.scene.externals if external in stubs), None)
+        unit, stubs = plan.scope.unit, plan.scope.stubs
+        stubbed = next((stubs[external] for external in plan.scope.externals if external in stubs), None)
         if not form.include and name not in unit.exported:
             problems[name] = f"it is static, and {file} does not include {source}. Include it, or use a test file."
         elif stubbed:

@@ -8,7 +8,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import Block, TestFile
-from ocelot_lsp.output.validator import Failure, Trial
+from ocelot_lsp.output.validator import Failure, Validator
 from ocelot_lsp.output.written import (
     Definition,
     case_names_in,
@@ -25,10 +25,10 @@ _UNDEFINED = re.compile(r"undefined (?:reference to `|symbol: )(\w+)")
 
 
 class Draft:
-    def __init__(self, form: Form, merge: Merge, trial: Trial, gone: Collection[str]) -> None:
+    def __init__(self, form: Form, merge: Merge, validator: Validator, gone: Collection[str]) -> None:
         """`gone` are the functions that have tests in the file, and that the source no longer defines."""
         self.form = form
-        self.trial = trial
+        self.validator = validator
         self.blocks = {block.name: block for block in form.existing.blocks if block.holds_tests}
         self.broken: dict[str, str] = {}  # the tests and helpers that do not compile, and why
         self._merge = merge
@@ -78,7 +78,7 @@ class Draft:
         return replace(file, pieces=tuple(map(piece, file.pieces)))
 
     def build(self, new: Collection[str] = ()) -> None:
-        """Build all that compiles, and note the rest in `broken`. An error outside the tests is not for us to mend.
+        """Build all that compiles, and note the rest in `broken`. An error outside the tests is not for us to fix.
 
         A warning that the user's flags make an error is turned off for the `new` tests and for the source.
         """
@@ -86,7 +86,7 @@ class Draft:
         self._note_hopeless_tests()
         stop_if_moved(self.form, self.file)
         while (file := self.scratch()).text != self._built:
-            self._built, failure = "", self.trial.build(file)
+            self._built, failure = "", self.validator.build(file)
             if not failure:
                 self._built = file.text
                 continue
@@ -98,24 +98,24 @@ class Draft:
                 self.broken |= blamed
             else:
                 raise OcelotError(
-                    f"The test file would not build: {failure.complaint}. No file was changed; mend that first."
+                    f"The test file would not build: {failure.complaint}. No file was changed; fix that first."
                 )
 
     def build_instead(self, bodies: Mapping[str, str]) -> Failure | None:
         """Build a copy that has other bodies for some of the blocks."""
         self._built = ""
-        return self.trial.build(self.scratch(bodies), "-w")
+        return self.validator.build(self.scratch(bodies), "-w")
 
     def recorded_values(self, bodies: Mapping[str, str]) -> dict[int, set[str]]:
         """Build and run a copy whose `bodies` record the values that their assertions do not expect."""
         self._built = ""
         cases = [case for body in bodies.values() for case in case_names_in(body)]
-        return self.trial.recorded_values(self.scratch(bodies), cases)
+        return self.validator.recorded_values(self.scratch(bodies), cases)
 
     def audit(self, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
         """Return the tests that fail under the sanitizers with the reason, and those that only leak."""
         self._built = ""
-        return self.trial.audit(self.scratch(), tests)
+        return self.validator.audit(self.scratch(), tests)
 
     def _forget_what_is_gone(self) -> None:
         defined = {each.name for block in self.blocks.values() for each in definitions_in(block.body)}

@@ -13,7 +13,7 @@ from ocelot_lsp.inputs.comparability import Kinds
 from ocelot_lsp.inputs.invariants import ENTRY, Invariant
 from ocelot_lsp.inputs.variables import Variable, variables_of
 from ocelot_lsp.preparation.tools import Tools
-from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.suite.inference import Sample, infer
 from ocelot_lsp.validation.user_program import UserProgram
@@ -21,16 +21,16 @@ from ocelot_lsp.validation.user_program import UserProgram
 _NAN = float("nan")  # one object, so that samples which lack the same values are equal
 
 
-def invariants_from_examples(request: Request, subject: Subject, tools: Tools) -> dict[str, list[Invariant]]:
+def invariants_from_examples(request: Request, under_test: UnitUnderTest, tools: Tools) -> dict[str, list[Invariant]]:
     """For each target that the examples call, without those that the user has rejected."""
-    unit = subject.unit
-    variables = {name: variables_of(unit.functions[name], unit) for name in subject.targets}
+    unit = under_test.unit
+    variables = {name: variables_of(unit.functions[name], unit) for name in under_test.targets}
     samples: dict[str, dict[int, list[Sample]]] = defaultdict(lambda: defaultdict(list))
     for example in request.examples:
         tools.observer.progress(f"Running {example.name}", 0.05)
         for name, exit_number, sample in _samples(UserProgram([example], request, unit, tools), variables):
             samples[name][exit_number].append(sample)
-    rejected = {(mark.function, "".join(mark.value.split())) for mark in subject.ranges_file.marks("reject")}
+    rejected = {(mark.function, "".join(mark.value.split())) for mark in under_test.ranges_file.marks("reject")}
     alike, found = Kinds(unit).are_alike, {}
     for name, by_exit in samples.items():
         function, own = unit.functions[name], variables[name]

@@ -13,18 +13,18 @@ from ocelot_lsp.harness.probed_program import (
     FIRST_TEST_ROW,
     PASSED_ROW,
     REACHED_ROW,
-    Follower,
     Marks,
+    ProbedProgram,
     beginning_of_test,
 )
 from ocelot_lsp.output.report import FailureReport
 from ocelot_lsp.output.written import Edit, case_names_in, edited
 from ocelot_lsp.preparation.tools import Tools
-from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.project.sources import has_main
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.draft import Draft
-from ocelot_lsp.validation.new_tests import Delivery
+from ocelot_lsp.validation.new_tests import NewTests
 from ocelot_lsp.validation.user_program import UserProgram
 
 
@@ -39,7 +39,7 @@ class Covered:
 
 
 def by_kept_tests(
-    draft: Draft, kept: Collection[str], request: Request, delivery: Delivery, tools: Tools
+    draft: Draft, kept: Collection[str], request: Request, new_tests: NewTests, tools: Tools
 ) -> dict[str, GoalSet]:
     """Run the `kept` tests with probes in their functions, and return the goals of each test."""
     tests = [(block, test) for block, test in draft.tests() if test.name in kept]
@@ -49,16 +49,16 @@ def by_kept_tests(
     for row, (block, test) in enumerate(tests, FIRST_TEST_ROW):
         edits.setdefault(block.name, []).append(Edit(test.tokens[0].end, test.tokens[0].end, beginning_of_test(row)))
     bodies = {name: edited(draft.blocks[name].body, own) for name, own in edits.items()}
-    names = {block.function: delivery.renaming.apply(block.function) for block, _ in tests}
-    recipe = delivery.recipe
-    follower = Follower(
-        draft.trial.copy(draft.scratch(bodies), as_one_unit=True),
+    names = {block.function: new_tests.renaming.apply(block.function) for block, _ in tests}
+    build_commands = new_tests.build_commands
+    follower = ProbedProgram(
+        draft.validator.copy(draft.scratch(bodies), as_one_unit=True),
         list(names.values()),
         confinement=tools.confinement,
-        flags=recipe.extra + draft.trial.flags,
+        flags=build_commands.extra + draft.validator.flags,
         criteria=request.criteria,
         linker=tools.linker,
-        others=recipe.others,
+        others=build_commands.others,
         templates=tools.templates,
         observer=tools.observer,
     )
@@ -70,15 +70,17 @@ def by_kept_tests(
 
 
 def by_existing_tests(
-    targets: Collection[str], request: Request, subject: Subject, delivery: Delivery, tools: Tools
+    targets: Collection[str], request: Request, under_test: UnitUnderTest, new_tests: NewTests, tools: Tools
 ) -> Covered:
     """Each file with a `main` is a program, and the other files are part of every one."""
-    covered, files = Covered(), [_without_own_tests(file, request, delivery, tools) for file in request.existing]
+    covered, files = Covered(), [_without_own_tests(file, request, new_tests, tools) for file in request.existing]
     programs = [file for file in files if has_main(read(file))]
     if files and not programs:
         raise OcelotError("None of the existing tests has a main. Also name the file that runs them.")
     for main in programs:
-        program = UserProgram([main, *(file for file in files if file not in programs)], request, subject.unit, tools)
+        program = UserProgram(
+            [main, *(file for file in files if file not in programs)], request, under_test.unit, tools
+        )
         if not program.uses_source():
             continue
         tools.observer.progress(f"Running {main.name}", 0.2)
@@ -99,10 +101,10 @@ def by_existing_tests(
     return covered
 
 
-def _without_own_tests(file: Path, request: Request, delivery: Delivery, tools: Tools) -> Path:
+def _without_own_tests(file: Path, request: Request, new_tests: NewTests, tools: Tools) -> Path:
     """The file that takes the new tests may be one of them, and Ocelot's tests in it are not the user's."""
     if file != request.test_file.resolve():
         return file
     (copy := tools.scratch / "existing" / file.name).parent.mkdir()
-    copy.write_bytes(encode(delivery.without_own_tests().text))
+    copy.write_bytes(encode(new_tests.without_own_tests().text))
     return copy

@@ -27,7 +27,7 @@ from ocelot_lsp.output.written import (
 )
 from ocelot_lsp.validation.draft import Draft
 
-_MOST_CHANGES = 4  # in the message of one test; the report has them all
+_MAX_CHANGES = 4  # in the message of one test; the report has them all
 _EARLY_EXIT = re.compile(r"Early exit with return value (-?\d+)")
 _ASSERTED = re.compile(r"Assertion '.*' failed", re.DOTALL)
 _LIMIT_OR_TYPE = re.compile(r"[A-Z_]+_(MIN|MAX|EPSILON)|NAN|INFINITY|NULL|true|false|const|(un)?signed|char|int|long")
@@ -187,10 +187,10 @@ def failure_reports(
 def _in_words(changes: Sequence[ChangeReport], call: str, verdict: Verdict, block: Block) -> str:
     parts = [
         f"{'' if change.expression == call else change.expression + ' '}was {change.old}, now {change.new}"
-        for change in changes[:_MOST_CHANGES]
+        for change in changes[:_MAX_CHANGES]
     ]
-    if len(changes) > _MOST_CHANGES:
-        parts.append(f"and {len(changes) - _MOST_CHANGES} more")
+    if len(changes) > _MAX_CHANGES:
+        parts.append(f"and {len(changes) - _MAX_CHANGES} more")
     if parts or _ASSERTED.match(verdict.message):
         return "; ".join(parts) or verdict.message
     how = next((each for each in registrations_in(block.body) if registered_name(each) == verdict.test), None)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.output.block_options import Provisions, provisions_of
+from ocelot_lsp.output.block_options import BlockOptions, block_options_of
 from ocelot_lsp.output.markers import Block, TestFile
-from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.sandbox.system_calls import system_calls_of
 
@@ -23,8 +23,8 @@ def staying(file: TestFile, request: Request) -> list[Block]:
     return [block for block in file.blocks if block.holds_tests and not is_replaced(block)]
 
 
-def with_provisions_of(blocks: Sequence[Block], request: Request) -> Request:
-    recorded = [provisions_of(block) for block in blocks]
+def with_block_options_of(blocks: Sequence[Block], request: Request) -> Request:
+    recorded = [block_options_of(block) for block in blocks]
     linked = ((request.test_file.resolve().parent / name).resolve() for each in recorded for name in each.link)
     return replace(
         request,
@@ -33,16 +33,18 @@ def with_provisions_of(blocks: Sequence[Block], request: Request) -> Request:
     )
 
 
-def provisions_for(function: str, subject: Subject, request: Request, *, has_other_files: bool) -> Provisions:
+def block_options_for(
+    function: str, under_test: UnitUnderTest, request: Request, *, has_other_files: bool
+) -> BlockOptions:
     """Another file may make any of the allowed calls, and `ocelot run` has to let those through."""
-    unit = subject.unit
+    unit = under_test.unit
     reach = unit.reach([function])
     used = set(unit.externals_of(reach))
-    linked = dict.fromkeys([*request.link, *subject.linkage.contributors]) if used or unit.weak & {*reach} else ()
+    linked = dict.fromkeys([*request.link, *under_test.linkage.contributors]) if used or unit.weak & {*reach} else ()
     calls_others = has_other_files and not all(unit.externals[name].system for name in used)
     allowed = (name for name in set(request.allow) if name in used or (calls_others and system_calls_of([name])))
     folder = request.test_file.resolve().parent
-    return Provisions(
+    return BlockOptions(
         stub=tuple(sorted(used & {*request.stub, *request.standing_stubs})),
         link=tuple(os.path.relpath(file, folder) for file in linked),
         allow=tuple(sorted(allowed)),
@@ -53,7 +55,7 @@ def check_allowances(blocks: Sequence[Block], unit: Unit, request: Request) -> N
     """One macro stubs a call for the whole file, and tests that were written against the stub must never lose it."""
     for block in blocks:
         used = set(unit.externals_of(unit.reach([block.function])))
-        then, now = set(provisions_of(block).allow), used.intersection(request.allow)
+        then, now = set(block_options_of(block).allow), used.intersection(request.allow)
         for name in sorted(now - then):
             raise UsageError(
                 f"Allowing '{name}' would let the existing tests of {block.function} in {request.test_file.name}"

@@ -9,18 +9,18 @@ from itertools import count
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.scratch import scratch_prefix
 from ocelot_lsp.base.templates import Templates
-from ocelot_lsp.compilation.build_commands import Recipe, root_pattern
-from ocelot_lsp.exploration.result import Explored
+from ocelot_lsp.compilation.build_commands import BuildCommands, root_pattern
+from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.frontend.c_text import indent_of
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tokens import identifiers, tokenize
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.scope import Scene
+from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.stub_set import named_not_called
-from ocelot_lsp.output.block_options import Provisions, with_provisions
-from ocelot_lsp.output.clashes import Claims, Renaming, renaming_for
+from ocelot_lsp.output.block_options import BlockOptions, with_block_options
+from ocelot_lsp.output.clashes import Renaming, ReservedNames, renaming_for
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.markers import Block, TestFile, tcase_of
@@ -28,71 +28,74 @@ from ocelot_lsp.output.merge import is_vacant
 from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.tests import Test, write_tests
-from ocelot_lsp.output.validator import Trial
+from ocelot_lsp.output.validator import Validator
 from ocelot_lsp.output.written import beside, can_take_tests, tests_in, with_empty_tests, with_tests_of
-from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.draft import Draft
-from ocelot_lsp.validation.kept_options import provisions_for
+from ocelot_lsp.validation.kept_options import block_options_for
 
 _NO_BUILTINS = frozenset({"-fno-builtin", "-ffreestanding"})
 
 
 @dataclass(frozen=True)
-class Delivered:
+class AddedTests:
     tests: Mapping[str, list[Test]]  # the new ones, by function
     left_out: Mapping[str, str]  # each test that did not build or pass, with its error
 
 
-class Delivery:
+class NewTests:
     def __init__(
         self,
         request: Request,
-        subject: Subject,
+        under_test: UnitUnderTest,
         form: Form,
-        recipe: Recipe,
-        claims: Claims,
+        build_commands: BuildCommands,
+        claims: ReservedNames,
         templates: Templates,
     ) -> None:
-        unit, source = subject.unit, request.project.source
+        unit, source = under_test.unit, request.project.source
         self._request = request
-        self._subject = subject
+        self._under_test = under_test
         self._form = form
         self._existing = existing = form.existing
-        self.recipe = recipe
+        self.build_commands = build_commands
         self._templates = templates
-        self._has_other_files = bool(recipe.others)
+        self._has_other_files = bool(build_commands.others)
         helpers = (
             "".join(templates.render("helpers.c.j2", kind=kind) for kind in HELPERS)
             if unit.preprocessed.own_macros
             else ""
         )
         self.renaming = renaming_for(
-            unit, claims, named_not_called(unit, subject.surroundings.redirected), set(tokenize(helpers))
+            unit, claims, named_not_called(unit, under_test.stub_set.redirected), set(tokenize(helpers))
         )
-        surroundings = subject.surroundings
+        stub_set = under_test.stub_set
         if isinstance(form, Handwritten):  # no macro may change what the user's own tests see
-            self.renaming, surroundings = Renaming({}, {}, frozenset()), replace(surroundings, stubs={}, unexpected=())
-        self.wording = Wording(unit.preprocessed, source, subject.text)
-        self.speller = Speller(unit, self.wording, self.renaming, claims, surroundings.hidden)
-        roots = [*subject.roots, *(each.name for module in subject.modules.values() for each in module.operations)]
-        roots += (each.symbol for each in surroundings.routines)
+            self.renaming, stub_set = Renaming({}, {}, frozenset()), replace(stub_set, stubs={}, unexpected=())
+        self.wording = Wording(unit.preprocessed, source, under_test.text)
+        self.speller = Speller(unit, self.wording, self.renaming, claims, stub_set.hidden)
+        roots = [
+            *under_test.roots,
+            *(each.name for api_model in under_test.api_models.values() for each in api_model.operations),
+        ]
+        roots += (each.symbol for each in stub_set.routines)
         self._prelude = PreludeWriter(
             unit,
-            surroundings,
+            stub_set,
             self.renaming,
             templates,
             unit.reach(roots),
             form.include,
-            form.heading(recipe),
-            b"NDEBUG" in subject.text,
+            form.heading(build_commands),
+            b"NDEBUG" in under_test.text,
         )
         self.gone = {
             block.function for block in existing.blocks if block.holds_tests and block.function not in unit.definitions
         }
 
-    def draft(self, trial: Trial) -> Draft:
-        return Draft(self._form, self._merged, trial, self.gone)
+    def draft(self, validator: Validator) -> Draft:
+        return Draft(self._form, self._merged, validator, self.gone)
 
     def without_own_tests(self) -> TestFile:
         """Return the file with none of the tests that Ocelot wrote and the user has left unedited."""
@@ -100,7 +103,7 @@ class Delivery:
         names = {test.name for block in blocks if not block.edited for test in tests_in(block.body)}
         return self._merged([block.with_body(with_empty_tests(block.body, names)) for block in blocks], [])
 
-    def as_written(self, explored: Explored) -> dict[str, Test]:
+    def as_written(self, explored: SearchResult) -> dict[str, Test]:
         """Return the search's tests by their code, so that an existing test can be recognised as one of them."""
         found: dict[str, Test] = {}
         for case in explored.cases:
@@ -110,7 +113,7 @@ class Delivery:
                 found |= {written.code: test for written in tests_in(text)}
         return found
 
-    def deliver(self, explored: Mapping[str, Explored], draft: Draft) -> Delivered:
+    def deliver(self, explored: Mapping[str, SearchResult], draft: Draft) -> AddedTests:
         """Add a test for each case of `explored` to the draft, if it builds and passes there."""
         before, taken = dict(draft.blocks), identifiers(draft.file.text)
         tests = {name: self._tests(each, taken) for name, each in explored.items()}
@@ -127,7 +130,7 @@ class Delivery:
             for block, name in blocks.items():
                 self._add(tests[name], explored[name], block, draft)
             if not blocks and (self._form.expects_failure or not before):
-                return Delivered(tests, left_out)
+                return AddedTests(tests, left_out)
             new = {test.name for listed in tests.values() for test in listed}
             draft.build(new)
             bad, leaking = {name: why for name, why in draft.broken.items() if name in new}, set[str]()
@@ -136,15 +139,15 @@ class Delivery:
                     f"The tests do not build: {min(bad.values())}. No file was changed. Please report this."
                 )
             if not bad:
-                bad = draft.trial.unexpected(_names(blocks, tests, tests))
+                bad = draft.validator.unexpected(_names(blocks, tests, tests))
                 if not self._form.expects_failure:
-                    bad = draft.trial.unsteady(_names(blocks, tests, unrepeated)) | bad
+                    bad = draft.validator.unsteady(_names(blocks, tests, unrepeated)) | bad
                     if doubtful := _names(blocks, tests, unaudited):
                         failing, leaking = draft.audit(doubtful)
                         bad = failing | bad
                     unrepeated, unaudited = set(), set()
             if not (bad or leaking):
-                return Delivered(tests, left_out)
+                return AddedTests(tests, left_out)
             left_out |= bad
             tests = {
                 name: [_excused(test) if test.name in leaking else test for test in listed if test.name not in bad]
@@ -170,28 +173,28 @@ class Delivery:
             return blocks[-1].name
         return next(name for number in count(2) if (name := f"{function}-{number}") not in draft.blocks)
 
-    def _add(self, tests: list[Test], explored: Explored, block: str, draft: Draft) -> None:
-        function, file = explored.plan.scene.function.name, self._existing
+    def _add(self, tests: list[Test], explored: SearchResult, block: str, draft: Draft) -> None:
+        function, file = explored.plan.scope.function.name, self._existing
         text = beside(self._body(block, explored, tests), [each.body for each in draft.blocks_of(function)])
         if (old := draft.blocks.get(block)) and not is_vacant(old):
             styled = replace(file, indent=indent_of(old.body)).in_own_style(text)
             draft.rewrite(old, with_tests_of(old.body, styled))
         else:
-            draft.blocks[block] = file.new_block(block, self._provisions_for(function).line + text)
+            draft.blocks[block] = file.new_block(block, self._block_options_for(function).line + text)
 
-    def record_provisions(self, functions: Container[str], draft: Draft) -> None:
+    def record_block_options(self, functions: Container[str], draft: Draft) -> None:
         """The tests that stay now rely on this run's stubs and linked files too."""
         for block in list(draft.blocks.values()):
             if block.function in functions and not is_vacant(block):
-                provisions = self._provisions_for(block.function)
-                draft.blocks[block.name] = with_provisions(block, provisions, self._existing.newline)
+                block_options = self._block_options_for(block.function)
+                draft.blocks[block.name] = with_block_options(block, block_options, self._existing.newline)
 
-    def _provisions_for(self, function: str) -> Provisions:
-        return provisions_for(function, self._subject, self._request, has_other_files=self._has_other_files)
+    def _block_options_for(self, function: str) -> BlockOptions:
+        return block_options_for(function, self._under_test, self._request, has_other_files=self._has_other_files)
 
     def _may_see_addresses(self, function: str) -> bool:
         """Whether it makes a number of an address, or calls into another file, which may."""
-        unit = self._subject.unit
+        unit = self._under_test.unit
         reach = unit.reach([function])
         if self._has_other_files and not all(unit.externals[name].system for name in unit.externals_of(reach)):
             return True
@@ -204,13 +207,13 @@ class Delivery:
     def _merged(self, blocks: Sequence[Block], warnings: Sequence[str]) -> TestFile:
         return self._form.merged(blocks, partial(self._prelude.prelude, warnings=warnings), self._templates)
 
-    def _go_between(self, scene: Scene) -> tuple[str, str]:
+    def _go_between(self, scope: FunctionScope) -> tuple[str, str]:
         """The name that tests call the target by, and the C that defines it if it is not the target's own."""
-        name, result, render = scene.function.name, scene.function.signature.result, self._templates.render
-        if scene.takes_va_list:
-            listed = ", ".join(ctype.decayed().declare(parameter) for parameter, ctype in scene.parameters)
+        name, result, render = scope.function.name, scope.function.signature.result, self._templates.render
+        if scope.takes_va_list:
+            listed = ", ".join(ctype.decayed().declare(parameter) for parameter, ctype in scope.parameters)
             head = result.declare(f"{name}_with({listed}, ...)")
-            names = [parameter for parameter, _ in scene.parameters]
+            names = [parameter for parameter, _ in scope.parameters]
             variable = result.qualified(const=False).declare("its_result") if result.size else ""
             return f"{name}_with", render(
                 "helpers.c.j2", kind="variadic", name=name, head=head, names=names, result=variable
@@ -220,13 +223,13 @@ class Delivery:
             return f"{name}_under_test", render("helpers.c.j2", kind="pointer", name=name)
         return name, ""
 
-    def _tests(self, explored: Explored, taken: set[str]) -> list[Test]:
-        scene, skeleton = explored.plan.scene, self._request.skeleton
-        callee, _ = self._go_between(scene)
-        return write_tests(explored.cases, scene, self.speller, callee=callee, skeleton=skeleton, taken=taken)
+    def _tests(self, explored: SearchResult, taken: set[str]) -> list[Test]:
+        scope, skeleton = explored.plan.scope, self._request.skeleton
+        callee, _ = self._go_between(scope)
+        return write_tests(explored.cases, scope, self.speller, callee=callee, skeleton=skeleton, taken=taken)
 
-    def _body(self, block: str, explored: Explored, tests: list[Test]) -> str:
-        function = explored.plan.scene.function.name
+    def _body(self, block: str, explored: SearchResult, tests: list[Test]) -> str:
+        function = explored.plan.scope.function.name
         used = {
             token
             for test in tests
@@ -235,11 +238,11 @@ class Delivery:
         }
         stubs = [stub for stub in explored.plan.callbacks.stubs if stub.function in used or stub.state in used]
         preamble = [self._templates.render("helpers.c.j2", kind="stub", stub=stub) for stub in stubs]
-        callee, definition = self._go_between(explored.plan.scene)
+        callee, definition = self._go_between(explored.plan.scope)
         preamble += [definition] if definition and callee in used else []
         preamble = [self.renaming.apply(text).strip("\n") for text in preamble]
-        if function in self._subject.surroundings.hidden:
-            preamble.insert(0, f"{explored.plan.scene.function.signature.type.declare(function)};")
+        if function in self._under_test.stub_set.hidden:
+            preamble.insert(0, f"{explored.plan.scope.function.signature.type.declare(function)};")
         text = self._templates.render_suite("tests", name=block, tcase=tcase_of(block), tests=tests, preamble=preamble)
         return f"{text}\n"
 

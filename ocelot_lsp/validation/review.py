@@ -11,17 +11,19 @@ from ocelot_lsp.output.suite_runner import Verdict
 from ocelot_lsp.output.tests import SKELETON_REMARK
 from ocelot_lsp.output.written import case_names_in, tests_in
 from ocelot_lsp.preparation.tools import Tools
-from ocelot_lsp.preparation.unit_under_test import Subject
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.draft import Draft
 from ocelot_lsp.validation.failures import Change, accept, calls_of, changes_in, failure_reports
 
 
 class Review:
-    def __init__(self, draft: Draft, request: Request, subject: Subject, speller: Speller, tools: Tools) -> None:
+    def __init__(
+        self, draft: Draft, request: Request, under_test: UnitUnderTest, speller: Speller, tools: Tools
+    ) -> None:
         self._draft = draft
         self._request = request
-        self._subject = subject
+        self._under_test = under_test
         self._speller = speller
         self._tools = tools
         self._failing: dict[str, Verdict] = {}
@@ -33,7 +35,7 @@ class Review:
         """Review the tests of `functions`. Only a function that is `renewable` can get others in their place."""
         self._remove_outdated(renewable)
         if self._request.accept:
-            gone = {block.function for block in self._draft.blocks.values()} - self._subject.unit.definitions.keys()
+            gone = {block.function for block in self._draft.blocks.values()} - self._under_test.unit.definitions.keys()
             functions = [*functions, *gone]
         if not any(self._draft.tests(functions)):
             return
@@ -75,7 +77,7 @@ class Review:
         self._changes = changes_in(self._draft, self._failing, self._speller) if self._failing else {}
 
     def _verdicts(self, bodies: Iterable[str]) -> list[Verdict]:
-        return [each for body in bodies for case in case_names_in(body) for each in self._draft.trial.run(case)]
+        return [each for body in bodies for case in case_names_in(body) for each in self._draft.validator.run(case)]
 
     def _accept(self, functions: Collection[str]) -> None:
         """Update the values. An unedited test that fails even so, or that is then unsound, makes way for new ones."""
@@ -98,7 +100,7 @@ class Review:
             reasons |= failing | dict.fromkeys(leaking, "it now leaves memory allocated")
         self._remove({test.name: reasons[test.name] for _, test in draft.tests(functions) if test.name in reasons})
         if any(block.edited and test.name in reasons for block, test in draft.tests(functions)):
-            self.notes.append("An edited test is never removed. Mend or delete those that no new value can put right.")
+            self.notes.append("An edited test is never removed. Fix or delete those that no new value can put right.")
 
     def _note_accepted(self) -> None:
         for name, changes in self._changes.items():
@@ -111,7 +113,7 @@ class Review:
     def _remove_ruled_out(self, plans: Mapping[str, Plan]) -> None:
         draft, bodies = self._draft, {}
         for block in draft.blocks.values():
-            plan, preconditions = plans.get(block.function), self._subject.preconditions.get(block.function, ())
+            plan, preconditions = plans.get(block.function), self._under_test.preconditions.get(block.function, ())
             if plan and (plan.used_ranges or preconditions) and tests_in(block.body) and not block.edited:
                 bodies[block.name] = checking_ranges(
                     block.body,

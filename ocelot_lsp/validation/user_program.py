@@ -68,7 +68,7 @@ class UserProgram:
         command = [*project.compiler.command, "-c", *SECTIONS, *project.flags.ours.preprocessed.words(), *own]
         result = run([*command, *AS_PREPROCESSED, "probed.c"], cwd=self.folder, observer=self._tools.observer)
         if result.status:
-            raise OcelotError(f"Cannot compile {self.name}: {result.complaint}. Mend that first.")
+            raise OcelotError(f"Cannot compile {self.name}: {result.complaint}. Fix that first.")
         program: list[str | Path] = [self.folder / "probed.o", *self._objects(), "-w", RUNTIME / runtime]
         if self._has_made_up_arguments:
             program.append(self._tools.confinement.support().object)

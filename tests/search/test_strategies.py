@@ -9,7 +9,7 @@ import pytest
 import ocelot_lsp
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.exploration.strategies import strategy_named
-from ocelot_lsp.pipeline.search_build import rig_for
+from ocelot_lsp.pipeline.search_build import search_build_for
 from ocelot_lsp.request.options import request_to_search
 from ocelot_lsp.search.problem import Problem
 
@@ -55,54 +55,56 @@ SEEDS = range(1, 6)
 
 
 @pytest.fixture(scope="module")
-def rig(tmp_path_factory):
+def search_build(tmp_path_factory):
     source = tmp_path_factory.mktemp("strategies") / "subject.c"
     source.write_text(SOURCE)
-    with rig_for(request_to_search(source, (), ranges=["a=-100000..100000", "b=-100000..100000"]), Observer()) as built:
+    with search_build_for(
+        request_to_search(source, (), ranges=["a=-100000..100000", "b=-100000..100000"]), Observer()
+    ) as built:
         yield built
 
 
-def open_after(rig, function, strategy, evaluations, seed=1):
-    with rig.search(function, seed=seed, evaluations=evaluations) as context:
+def open_after(search_build, function, strategy, evaluations, seed=1):
+    with search_build.search(function, seed=seed, evaluations=evaluations) as context:
         strategy_named(strategy)(context)
         assert context.runner.evaluations <= evaluations
         return context.archive.open.bit_count()
 
 
-def seeds_that_cover(rig, function, strategy):
-    return [seed for seed in SEEDS if open_after(rig, function, strategy, BUDGET, seed) == 0]
+def seeds_that_cover(search_build, function, strategy):
+    return [seed for seed in SEEDS if open_after(search_build, function, strategy, BUDGET, seed) == 0]
 
 
 @pytest.mark.parametrize("strategy", GUIDED)
-def test_guidance_finds_an_equality_that_chance_does_not(rig, strategy):
-    assert open_after(rig, "nested", strategy, BUDGET) == 1  # b is never negative there
+def test_guidance_finds_an_equality_that_chance_does_not(search_build, strategy):
+    assert open_after(search_build, "nested", strategy, BUDGET) == 1  # b is never negative there
     # One seed could be luck. A genetic algorithm now and then closes in on the wrong place, so one may fail.
-    assert len(seeds_that_cover(rig, "offset", strategy)) >= len(SEEDS) - 1
+    assert len(seeds_that_cover(search_build, "offset", strategy)) >= len(SEEDS) - 1
 
 
-def test_random_search_has_no_help(rig):
-    assert open_after(rig, "nested", "random", BUDGET) == 3
-    assert open_after(rig, "exact", "random", BUDGET) == 1
-    assert seeds_that_cover(rig, "offset", "random") == []
+def test_random_search_has_no_help(search_build):
+    assert open_after(search_build, "nested", "random", BUDGET) == 3
+    assert open_after(search_build, "exact", "random", BUDGET) == 1
+    assert seeds_that_cover(search_build, "offset", "random") == []
 
 
 @pytest.mark.parametrize("strategy", ["random", *GUIDED, "cascade", "random,climber"])
-def test_each_strategy_takes_each_kind_of_input(rig, strategy):
-    assert open_after(rig, "mixed", strategy, 3000) == 0
-    assert open_after(rig, "constant", strategy, 3000) == 0
+def test_each_strategy_takes_each_kind_of_input(search_build, strategy):
+    assert open_after(search_build, "mixed", strategy, 3000) == 0
+    assert open_after(search_build, "constant", strategy, 3000) == 0
 
 
-def test_no_bit_of_a_64_bit_integer_is_lost(rig):
-    assert open_after(rig, "exact", "avm", 5000) == 0
+def test_no_bit_of_a_64_bit_integer_is_lost(search_build):
+    assert open_after(search_build, "exact", "avm", 5000) == 0
 
 
-def test_only_avm_plus_refines_its_precision(rig):
-    assert (open_after(rig, "narrow", "avm", 2000), open_after(rig, "narrow", "avm+", 2000)) == (1, 0)
+def test_only_avm_plus_refines_its_precision(search_build):
+    assert (open_after(search_build, "narrow", "avm", 2000), open_after(search_build, "narrow", "avm+", 2000)) == (1, 0)
 
 
-def test_fitness_is_the_approach_level_plus_the_normalised_distance(rig):
-    with rig.search("nested", seed=1, evaluations=100) as context:
-        deepest = next(goal.id for goal in context.plan.scene.function.goals if goal.subject.name == "<")
+def test_fitness_is_the_approach_level_plus_the_normalised_distance(search_build):
+    with search_build.search("nested", seed=1, evaluations=100) as context:
+        deepest = next(goal.id for goal in context.plan.scope.function.goals if goal.subject.name == "<")
         runs = Problem(context).evaluate([[498, 0], [600, 520], [600, 523]])
 
     assert runs.fitness(deepest) == [(2, 3), (1, 3), (0, 524)]
@@ -110,8 +112,8 @@ def test_fitness_is_the_approach_level_plus_the_normalised_distance(rig):
     assert runs.ranks([deepest]).tolist() == [[2], [1], [0]]
 
 
-def test_samples_are_uniform(rig):
-    with rig.search("nested", seed=1, evaluations=100) as context:
+def test_samples_are_uniform(search_build):
+    with search_build.search("nested", seed=1, evaluations=100) as context:
         counts, _ = np.histogram(Problem(context).sample(20000)[:, 0].astype(float), 10, (-100000, 100000))
 
     assert counts.min() > 1850 and counts.max() < 2150

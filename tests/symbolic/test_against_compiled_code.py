@@ -17,9 +17,9 @@ from ocelot_lsp import Observer
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.harness.driver import RUNTIME, probes_header
 from ocelot_lsp.harness.instrument import instrument
-from ocelot_lsp.pipeline.search_build import rig_for
+from ocelot_lsp.pipeline.search_build import search_build_for
 from ocelot_lsp.request.options import request_to_search
-from ocelot_lsp.symbolic.engines.analyses import Study
+from ocelot_lsp.symbolic.engines.analyses import Analyses
 from ocelot_lsp.symbolic.engines.cooperation import Cooperative
 from ocelot_lsp.symbolic.logic.arithmetic import signed
 from ocelot_lsp.symbolic.program import End
@@ -46,10 +46,10 @@ def exhausted(unit, folder, flags):
     return probed.first_goal, set(map(int, reached)), [list(map(int, run)) for run in runs]
 
 
-def traced(study, values):
+def traced(analyses, values):
     """The model's result and path, which is empty after a fault. None if it had to guess."""
-    slots = study.slots()
-    given = study.start.changed({at: values[s.path] for at, s in enumerate(slots.layout.slots) if s.path in values})
+    slots = analyses.slots()
+    given = analyses.start.changed({at: values[s.path] for at, s in enumerate(slots.layout.slots) if s.path in values})
     trace = Trace(slots.program, partial(slots.bits, given))
     if trace.end is not End.CLEAN:
         return [] if trace.is_certain else None
@@ -63,16 +63,16 @@ def test_random_functions(seed, write, tmp_path):
     engines = [Cooperative(name) for name in ENGINES]
     flags = random_c.DIALECTS[seed % len(random_c.DIALECTS)]
     request = request_to_search(source, NAMES, flags=flags, search={"reasoning": 100})
-    with rig_for(request, Observer()) as rig, ExitStack() as kept:
+    with search_build_for(request, Observer()) as search_build, ExitStack() as kept:
         for engine in engines:
             kept.enter_context(engine.using_solver())
-        first_goal, reached, runs = exhausted(rig.plans["f0"].scene.unit, tmp_path, flags)
+        first_goal, reached, runs = exhausted(search_build.plans["f0"].scope.unit, tmp_path, flags)
         for number, name in enumerate(NAMES):
-            with rig.search(name, seed=seed, evaluations=1000) as context:
-                study, first = Study(context, None), first_goal[name]
+            with search_build.search(name, seed=seed, evaluations=1000) as context:
+                analyses, first = Analyses(context, None), first_goal[name]
                 for _, a, b, p, q, *outcome in (run for run in runs if run[0] == number):
-                    own = [goal - first for goal in outcome[1:] if goal - first < len(study.function.goals)]
-                    modelled = traced(study, {"a": a, "b": b, "p[0]": p, "q[0]": q})
+                    own = [goal - first for goal in outcome[1:] if goal - first < len(analyses.function.goals)]
+                    modelled = traced(analyses, {"a": a, "b": b, "p[0]": p, "q[0]": q})
                     assert modelled in (None, outcome[:1] + own), (name, a, b, p, q)
                     counts["runs"] += modelled is not None
 
@@ -89,7 +89,7 @@ def test_random_functions(seed, write, tmp_path):
 def test_a_constant_that_does_not_fit_its_cast_is_a_fault(constant, ends_cleanly, write):
     source = write("cast.c", f"int f(int a) {{ return a ? (int)({constant}) : 0; }}\n")
     with (
-        rig_for(request_to_search(source, ["f"]), Observer()) as rig,
-        rig.search("f", seed=0, evaluations=9) as context,
+        search_build_for(request_to_search(source, ["f"]), Observer()) as search_build,
+        search_build.search("f", seed=0, evaluations=9) as context,
     ):
-        assert bool(traced(Study(context, None), {"a": 1})) == ends_cleanly
+        assert bool(traced(Analyses(context, None), {"a": 1})) == ends_cleanly

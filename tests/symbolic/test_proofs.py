@@ -84,7 +84,7 @@ def test_an_open_goal_shows_its_nearest_input(write):
 
 
 def test_a_dead_solver_does_not_end_the_run(tmp_path, monkeypatch):
-    monkeypatch.setattr(child, "MOST_BYTES", 1 - (64 << 20))
+    monkeypatch.setattr(child, "MAX_BYTES", 1 - (64 << 20))
     report = generate(shutil.copy(DEAD, tmp_path), ["twin_counters"], search=QUICK)
 
     assert "the solver died" in report.notes[0]
@@ -96,13 +96,13 @@ def test_a_refuted_proof_is_an_internal_error(write, monkeypatch):
     source = write(
         "deep.c", "int deep(int x) { int y = x > 5 ? x : 0; return (unsigned)y * 7919 == 977600550 ? 1 : 0; }\n"
     )
-    start = analyses.Study.__init__
+    start = analyses.Analyses.__init__
 
     def with_false_proof(self, context, *rest):
         start(self, context, *rest)
         context.archive.prove(1, analyses.Proof(("it is made up",)))
 
-    monkeypatch.setattr(analyses.Study, "__init__", with_false_proof)
+    monkeypatch.setattr(analyses.Analyses, "__init__", with_false_proof)
     report = generate(source, strategy="symbolic", search={"sharing": "nothing"})
 
     assert {goal.status for goal in report.functions[0].goals} == {"covered"}

@@ -1,15 +1,15 @@
 /* The fast worker's memory. Each block ends at a guard page, and all of it is reset between runs without a fork. */
 #include <link.h>
 
-enum { CELL = 32768, CELL_STRIDE = CELL + OC_PAGE, CELLS = 1024, MOST_BLOCKS = 8192, ALIGNMENT = 16 };
+enum { CELL = 32768, CELL_STRIDE = CELL + OC_PAGE, CELLS = 1024, MAX_BLOCKS = 8192, ALIGNMENT = 16 };
 enum { FRESH_BYTE = 0xBE, FREED_BYTE = 0xDD };
 #define ARENA_ADDRESS ((void *)0x200000000000) /* fixed, so that the same seed gives the same search */
-#define MOST_BYTES ((size_t)256 << 20)         /* whether more can be had depends on the machine */
+#define MAX_BYTES ((size_t)256 << 20)         /* whether more can be had depends on the machine */
 
 struct block {
     char *start, *room; /* `room` is what lies between the guard pages */
     size_t size, room_size;
-    int freed, is_region, is_made; /* the last: by a maker */
+    int freed, is_region, is_made; /* the last: by a producer */
     uintptr_t site; /* of the call that allocated it */
 };
 
@@ -25,7 +25,7 @@ static int in_arena(const void *pointer) { return (size_t)((const char *)pointer
 
 static struct block *new_block(size_t size, size_t padding)
 {
-    if (size > MOST_BYTES || (allocated += size) > MOST_BYTES || block_count == MOST_BLOCKS)
+    if (size > MAX_BYTES || (allocated += size) > MAX_BYTES || block_count == MAX_BLOCKS)
         end_run(OC_MEMORY);
     struct block *block = &blocks[block_count];
     *block = (struct block){.size = size, .room_size = CELL, .is_made = making, .site = last_call};
@@ -226,7 +226,7 @@ static void open_arena(void)
     arena = mmap(ARENA_ADDRESS, (size_t)CELLS * CELL_STRIDE + OC_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (arena == MAP_FAILED)
         leave(71);
-    blocks = reserve(MOST_BLOCKS, sizeof *blocks);
+    blocks = reserve(MAX_BLOCKS, sizeof *blocks);
     int between = &__start_ocelot_kept[0] >= &__data_start[0]; /* where the runtime's section goes is up to the linker */
     remember(0, __data_start, between ? __start_ocelot_kept : __data_start);
     remember(1, between ? __stop_ocelot_kept : __data_start, _end);

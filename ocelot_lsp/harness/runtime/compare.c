@@ -1,6 +1,6 @@
 /* Watches strcmp and its kin, so that the climber can write what the code was looking for where it looked. */
 
-enum { MOST_TOKENS = 24 };
+enum { MAX_TOKENS = 24 };
 enum fit { WHOLE, PREFIX, ANYWHERE, ONE_OF };
 
 struct token {
@@ -9,7 +9,7 @@ struct token {
     struct oc_word word;
 };
 
-KEPT struct token tokens[MOST_TOKENS];
+KEPT struct token tokens[MAX_TOKENS];
 KEPT unsigned tokens_seen;
 
 static int region_holding(const void *pointer)
@@ -24,10 +24,10 @@ static void note_token(const void *place, const void *bytes, size_t length, enum
 {
     if (!running)
         return;
-    unsigned at = tokens_seen < MOST_TOKENS ? tokens_seen : mix(tokens_seen, run_number) % (tokens_seen + 1);
+    unsigned at = tokens_seen < MAX_TOKENS ? tokens_seen : mix(tokens_seen, run_number) % (tokens_seen + 1);
     tokens_seen++;
     extra_work += 6;
-    if (at < MOST_TOKENS) {
+    if (at < MAX_TOKENS) {
         struct token *token = &tokens[at];
         token->region = region_holding(place);
         token->offset = token->region < 0 ? 0 : (const char *)place - placed[token->region].address;

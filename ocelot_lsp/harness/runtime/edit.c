@@ -8,7 +8,7 @@ KEPT int change_count;
 KEPT struct {
     int *slots, slot_count, *regions, region_count;
     uint8_t *has_region;
-    struct token tokens[MOST_TOKENS];
+    struct token tokens[MAX_TOKENS];
     int token_count;
     struct trace aim; /* the comparison that the climber wants to flip */
 } parent;
@@ -68,7 +68,7 @@ static uint64_t within_bounds(const struct oc_slot *slot, uint64_t word)
         if (beyond <= 1 && slot->role != OC_LENGTH)
             word = slot->domain == OC_SIGNED ? (uint64_t)((int64_t)(word << unused) >> unused) : word << unused >> unused;
     }
-    if (slot->role == OC_LENGTH && shared->oddness < OC_OVERSIZED && is_less(slot, layout->regions[slot->sizes].capacity, word))
+    if (slot->role == OC_LENGTH && shared->complexity < OC_OVERSIZED && is_less(slot, layout->regions[slot->sizes].capacity, word))
         word = layout->regions[slot->sizes].capacity;
     return is_less(slot, word, slot->low) ? slot->low : is_less(slot, slot->high, word) ? slot->high : word;
 }
@@ -96,7 +96,7 @@ static void adopt(void)
         const struct oc_slot *slot = &layout->slots[active[i]];
         const struct oc_region *region = &layout->regions[slot->region];
         int unasked = region->tallied && (unsigned)slot->call >= *(unsigned *)placed[slot->region].address;
-        if (slot->low != slot->high && slot->role != OC_ROOM && !unasked && region->preset <= shared->oddness)
+        if (slot->low != slot->high && slot->role != OC_ROOM && !unasked && region->preset <= shared->complexity)
             parent.slots[parent.slot_count++] = active[i];
     }
     for (int i = 0; i < parent.region_count; i++)
@@ -104,7 +104,7 @@ static void adopt(void)
     for (int i = 0; i < present_count; i++)
         parent.has_region[parent.regions[i] = present[i]] = 1;
     parent.region_count = present_count;
-    parent.token_count = tokens_seen < MOST_TOKENS ? tokens_seen : MOST_TOKENS;
+    parent.token_count = tokens_seen < MAX_TOKENS ? tokens_seen : MAX_TOKENS;
     memcpy(parent.tokens, tokens, parent.token_count * sizeof *tokens);
     shared->work += active_count / 2;
 }

@@ -1,8 +1,8 @@
 /* Two more uses of the climber's moves: for faults, and for inputs that kill mutants. Each find goes to Python. */
 
-enum { MOST_FAULTS = 64 };
+enum { MAX_FAULTS = 64 };
 
-KEPT uint64_t known_faults[MOST_FAULTS];
+KEPT uint64_t known_faults[MAX_FAULTS];
 KEPT int known_fault_count;
 
 static void hand_over(void)
@@ -34,9 +34,9 @@ static void notice_fault(enum oc_ending ending)
         has_freed |= blocks[i].freed;
     if (has_freed && (novel || one_in(8)))
         ending = evaluate_placed(current, 1);
-    if (!fault.kind || fault.kind == OC_FAULT_OTHER || known_fault_count == MOST_FAULTS)
+    if (!fault.kind || fault.kind == OC_FAULT_OTHER || known_fault_count == MAX_FAULTS)
         return;
-    if (fault.kind == OC_FAULT_INVARIANT && !is_revealing(fault.site) && known_fault_count >= MOST_FAULTS / 4)
+    if (fault.kind == OC_FAULT_INVARIANT && !is_revealing(fault.site) && known_fault_count >= MAX_FAULTS / 4)
         return;
     uint64_t key = mix(mix(fault.kind, fault.site), is_modest());
     for (int i = 0; i < known_fault_count; i++)

@@ -1,6 +1,6 @@
 /* Finds a block that the call allocated, and that neither a result, an input nor a variable leads to. */
 
-KEPT uint8_t is_led_to[MOST_BLOCKS];
+KEPT uint8_t is_led_to[MAX_BLOCKS];
 
 static void follow_pointers(const char *start, size_t size)
 {

@@ -2,7 +2,7 @@
 
 enum { MAKING_STEPS = 1000000 };
 
-static void call_maker(int index, enum oc_deed deed)
+static void call_producer(int index, enum oc_deed deed)
 {
     const struct oc_region *region = &layout->regions[index];
     struct placed *place = &placed[index];
@@ -11,7 +11,7 @@ static void call_maker(int index, enum oc_deed deed)
     running = making = 1, steps = 0, step_limit = MAKING_STEPS;
     look_away();
     char *owner = region->owner < 0 ? NULL : placed[region->owner].address;
-    place->address = ocelot_make(region->maker, deed, place->address, owner, placed[region->setup].address);
+    place->address = ocelot_make(region->producer, deed, place->address, owner, placed[region->setup].address);
     look_back();
     extra_work += steps + (blocks_entered - old_blocks) / BLOCKS_PER_WORK;
     running = was_running, making = 0, steps = old_steps, step_limit = old_limit, blocks_entered = old_blocks;
@@ -27,8 +27,8 @@ static void make_object(int index)
     fill(region->setup);
     if (region->is_stored)
         place->address = memset(allocate_region(region->stride), 0, region->stride);
-    call_maker(index, OC_MAKE);
-    call_maker(index, OC_WATCH);
+    call_producer(index, OC_MAKE);
+    call_producer(index, OC_WATCH);
     place->size = bytes_held(place->address, region->stride);
     made[made_count++] = index;
 }
@@ -42,10 +42,10 @@ static void finish_objects(void)
 {
     for (int i = 0; i < made_count; i++)
         if (is_usable(made[i]))
-            call_maker(made[i], OC_WATCH);
+            call_producer(made[i], OC_WATCH);
     for (int i = made_count; releasing && i--;)
         if (is_usable(made[i]))
-            call_maker(made[i], OC_RELEASE_OBJECT);
+            call_producer(made[i], OC_RELEASE_OBJECT);
 }
 
 /* A linked file calls this at each basic block. */

@@ -1,7 +1,7 @@
 /* Runs the target's mutants, and says whether a test could tell each from the original.
  * They are all in one copy of the target, which asks `ocelot_is` at each place that can be mutated. */
 
-enum { MOST_REMEMBERED = 1 << 20, FEWEST_MUTANT_STEPS = 2000, MUTANT_SLOWDOWN = 20, MOST_MUTANT_WORK = 20000000 };
+enum { MAX_REMEMBERED = 1 << 20, FEWEST_MUTANT_STEPS = 2000, MUTANT_SLOWDOWN = 20, MAX_MUTANT_WORK = 20000000 };
 #define DOUBLE_TOLERANCE 3e-10 /* a little more than written tests allow */
 #define FLOAT_TOLERANCE 3e-5
 
@@ -43,10 +43,10 @@ static int remember_original(const uint64_t *words)
     if ((original.ending = run_mutant(words, -1)) > OC_ABORTED)
         return 0;
     original.status = exit_status, original.error = error_after, original.heap = hash_of_heap();
-    original.bytes = original.bytes ? original.bytes : reserve(MOST_REMEMBERED, 1);
+    original.bytes = original.bytes ? original.bytes : reserve(MAX_REMEMBERED, 1);
     for (int i = 0; i < present_count; i++) {
         const struct placed *place = &placed[present[i]];
-        int fits = place->size && used + place->size <= MOST_REMEMBERED && !is_freed(present[i]);
+        int fits = place->size && used + place->size <= MAX_REMEMBERED && !is_freed(present[i]);
         original.regions[present[i]] = fits ? memcpy(original.bytes + used, place->address, place->size) : NULL;
         used += fits ? place->size : 0;
     }
@@ -141,7 +141,7 @@ static int try_mutants(const uint64_t *words, struct oc_outcome *outcome)
     met = NULL;
     uint32_t first_run = run_number;
     step_limit = FEWEST_MUTANT_STEPS + MUTANT_SLOWDOWN * steps;
-    uint64_t last_work = shared->work + MOST_MUTANT_WORK;
+    uint64_t last_work = shared->work + MAX_MUTANT_WORK;
     for (int number = 0; is_clean && number < layout->mutant_count && shared->work < last_work; number++) {
         if (shared->mutants[number / 8] >> number % 8 & 1 && met_in[number] == first_run) {
             shared->trips[number] = differences(run_mutant(words, number));

@@ -33,5 +33,5 @@ void *ocelot_va_arg(int type, int offset);
 extern const int ocelot_goal_count, ocelot_symbol_count, ocelot_hides_calls;
 extern char ocelot_in_data, ocelot_in_bss;
 void ocelot_call(int target, char *frame);
-void *ocelot_make(int maker, int deed, void *object, void *owner, char *setup);
+void *ocelot_make(int producer, int deed, void *object, void *owner, char *setup);
 void *ocelot_address(int symbol);

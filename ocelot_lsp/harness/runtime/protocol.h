@@ -51,7 +51,7 @@ enum oc_store {
 enum oc_aim { OC_AIM_NULL, OC_AIM_KEEP, OC_AIM_REGION, OC_AIM_END, OC_AIM_SYMBOL, OC_AIM_INSIDE };
 enum oc_home { OC_HOME_FRESH, OC_HOME_FRAME, OC_HOME_GLOBAL, OC_HOME_MADE, OC_HOME_STREAM, OC_HOME_STDIN };
 enum oc_deed { OC_MAKE, OC_WATCH, OC_RELEASE_OBJECT };
-enum oc_oddness { OC_ORDINARY, OC_SHARED, OC_TANGLED, OC_OVERSIZED };
+enum oc_complexity { OC_ORDINARY, OC_SHARED, OC_TANGLED, OC_OVERSIZED };
 enum oc_ending {
     OC_RETURNED, OC_EXITED, OC_ABORTED,
     OC_REJECTED, OC_CRASHED, OC_UNDEFINED, OC_ENDLESS, OC_MEMORY, OC_HARMFUL, OC_UNSTABLE
@@ -77,7 +77,7 @@ struct oc_region {
     int32_t first, end;          /* its slots */
     int32_t run, per_element;    /* the first slot of element 0, and how many each element has, or 0 */
     int32_t header, stride, least, capacity, length, scale, spare, symbol;
-    int32_t maker, setup, owner, is_stored; /* of a made object */
+    int32_t producer, setup, owner, is_stored; /* of a made object */
     int32_t is_released_by_target;
     uint64_t doubles, floats; /* see `bytes_differ` in mutants.c; in the frame they are the result's */
     uint8_t home, terminated, tallied, preset;
@@ -99,7 +99,7 @@ struct oc_step {
     uint8_t call, picks[2];
 };
 
-struct oc_script {
+struct oc_sequence {
     struct oc_step body, *preamble;
     long preamble_count;
     struct oc_step *sequel;
@@ -109,7 +109,7 @@ struct oc_script {
 
 struct oc_operation {
     int32_t object_count, makes, consumes, buffer_length, element_size; /* the length is one of `numbers`, or -1 */
-    int32_t maker; /* the only one whose objects it is meant for, or -1 */
+    int32_t producer; /* the only one whose objects it is meant for, or -1 */
 };
 
 /* The sum of the constant and of each variable times its factor has one of the `signs`. */
@@ -119,9 +119,9 @@ struct oc_invariant {
 };
 
 struct oc_layout {
-    /* Of a layout of scripts. The operations that make come first, then those that change, then those that observe. */
-    int32_t operation_count, maker_count, changer_count, follower_count, body, destructor, object_size;
-    int32_t watcher_count, watchers[4];
+    /* Of a layout of call sequences. The operations that make come first, then those that change, then those that observe. */
+    int32_t operation_count, producer_count, modifier_count, follower_count, body, destructor, object_size;
+    int32_t getter_count, getters[4];
     struct oc_operation operations[OC_MAX_OPERATIONS];
     int32_t invariant_count;
     uint64_t entry_invariants;
@@ -163,7 +163,7 @@ struct oc_span {
 };
 
 /* What a paused child tells about its memory. */
-struct oc_sight {
+struct oc_snapshot {
     int32_t error, block_count, unstable_calls, unstable_in_making;
     uint64_t stack_low, stack_high;
     struct oc_span printed[2];
@@ -174,7 +174,7 @@ struct oc_sight {
 
 struct oc_shared {
     struct oc_tally tally; /* the launcher expects it first */
-    int32_t count, careful, learn, measure, plain, oddness, variant, timed_out;
+    int32_t count, careful, learn, measure, plain, complexity, variant, timed_out;
     int32_t hunting;    /* for faults: the climber reports each new one, and a careful run looks for leaks */
     int32_t only_fill;  /* a replay's variant changes nothing but uninitialised memory */
     int32_t mutating, cell_count; /* a batch tries `mutants`, by `cells`, or with -1 by all that a call leaves */
@@ -191,12 +191,12 @@ struct oc_shared {
     struct oc_cell cells[OC_MAX_CELLS];
     uint64_t frames[OC_MAX_FRAMES]; /* the return addresses at a replay's fault, up to a 0 */
     uint64_t classes[4]; /* calls that broke no invariant, one at entry, one at exit, and both */
-    int32_t turn_count;  /* of the last script */
+    int32_t turn_count;  /* of the last call sequence */
     struct oc_turn turns[OC_MAX_TURNS];
     uint8_t page[OC_PAGE];
     struct oc_outcome outcomes[OC_MAX_BATCH];
     uint64_t vectors[OC_VECTOR_WORDS];
     long double gaps[OC_MAX_GAPS]; /* with `measure`: each run's branch distance to each goal of the target */
     struct oc_layout layout;
-    struct oc_sight sight;
+    struct oc_snapshot snapshot;
 };

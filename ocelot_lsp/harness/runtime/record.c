@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_FUNCTIONS = 1 << 16, MOST_RECORDS = 5000 /* of one function, in one process */ };
+enum { MAX_FUNCTIONS = 1 << 16, MAX_RECORDS = 5000 /* of one function, in one process */ };
 
 void ocelot_values(int function, int exit, const long double *values, int count)
 {
-    static int file = -1, records[MOST_FUNCTIONS];
+    static int file = -1, records[MAX_FUNCTIONS];
     int error = errno;
     double record[3 + count];
     if (file < 0)
@@ -16,7 +16,7 @@ void ocelot_values(int function, int exit, const long double *values, int count)
     record[0] = function, record[1] = exit, record[2] = count;
     for (int i = 0; i < count; i++)
         record[3 + i] = values[i];
-    if (records[function % MOST_FUNCTIONS]++ < MOST_RECORDS && write(file, record, sizeof record) < 0)
+    if (records[function % MAX_FUNCTIONS]++ < MAX_RECORDS && write(file, record, sizeof record) < 0)
         abort();
     errno = error;
 }

@@ -104,7 +104,7 @@ static void start_watchdog(int ticks)
 static void call_target(void)
 {
     if (layout->operation_count)
-        return play_script();
+        return play_sequence();
     frame = placed[0].address;
     for (int call = 0; call < placed[0].count; call++, frame += layout->regions[0].stride) {
         errno = 0;
@@ -142,7 +142,7 @@ static enum oc_ending run(const uint64_t *words, void (*calls)(void))
     if (making) /* a test cannot expect that its set-up fails, or its cleaning up */
         ending = OC_REJECTED, fault.kind = OC_FAULT_NONE;
     if (layout->operation_count && (ending == OC_EXITED || ending == OC_ABORTED))
-        ending = OC_REJECTED; /* nobody knows which of a script's calls was misused */
+        ending = OC_REJECTED; /* nobody knows which of a call sequence's calls was misused */
     shared->timed_out |= ending == OC_ENDLESS;
     if ((called_out || ocelot_hides_calls) && fegetround() != FE_TONEAREST)
         fesetround(FE_TONEAREST);

@@ -79,8 +79,8 @@ KEPT int *touched, touched_count;
 KEPT struct placed *placed;
 KEPT int *present, present_count; /* the regions of this run */
 KEPT int *active, active_count;   /* and its slots */
-KEPT int *made, made_count;       /* its regions that makers made, in that order */
-KEPT int making, releasing;       /* a maker's call is in progress; this run ends by releasing those objects */
+KEPT int *made, made_count;       /* its regions that producers made, in that order */
+KEPT int making, releasing;       /* a producer's call is in progress; this run ends by releasing those objects */
 
 static _Noreturn void end_run(enum oc_ending ending);
 static void spend_on_bytes(size_t size) { extra_work += size / BYTES_PER_WORK; }
@@ -92,7 +92,7 @@ static void start_worker(void);
 static void obey(int command);
 static void blame_signal(const char *address, uintptr_t site);
 static void note_frames(void);
-static void play_script(void), look_back(void), make_object(int region), finish_objects(void);
+static void play_sequence(void), look_back(void), make_object(int region), finish_objects(void);
 
 static void blame(enum oc_fault kind, uintptr_t site, const char *file, int line)
 {

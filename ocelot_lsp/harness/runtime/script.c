@@ -1,9 +1,9 @@
 /* Plays a sequence of a module's own calls: a preamble, the target, calls that observe it, and the destructors.
  * The frame is a `struct oc_script`, and its result a hash of what the written test would assert. */
 
-enum { MOST_LIVE = 4, LONGEST_BUFFER = 16 };
+enum { MAX_LIVE = 4, LONGEST_BUFFER = 16 };
 
-KEPT struct { void *object; int serial, maker; } live[MOST_LIVE];
+KEPT struct { void *object; int serial, producer; } live[MAX_LIVE];
 KEPT int live_count, serials;
 
 static void forget_object(int serial)
@@ -25,7 +25,7 @@ static int pick_objects(struct oc_turn *turn, const struct oc_operation *operati
             return 0;
         if (!is_null) {
             int at = (i + step->picks[i]) % live_count;
-            if (!i && turn->part != OC_BODY && operation->maker >= 0 && operation->maker != live[at].maker)
+            if (!i && turn->part != OC_BODY && operation->producer >= 0 && operation->producer != live[at].producer)
                 return 0;
             turn->objects[i] = live[at].object, turn->serials[i] = live[at].serial;
         }
@@ -57,7 +57,7 @@ static struct oc_turn *perform(int call, int part, const struct oc_step *step)
     struct oc_turn *turn = memset(&shared->turns[shared->turn_count], 0, sizeof *turn);
     turn->call = call, turn->part = part;
     extra_work += 12;
-    if (!pick_objects(turn, operation, step) || (operation->makes && live_count == MOST_LIVE))
+    if (!pick_objects(turn, operation, step) || (operation->makes && live_count == MAX_LIVE))
         return NULL;
     for (int i = 0; i < 4; i++)
         turn->numbers[i] = step->numbers[i];
@@ -77,7 +77,7 @@ static struct oc_turn *perform(int call, int part, const struct oc_step *step)
     ocelot_call(calling, (char *)turn);
     turn->is_done = 1;
     if (operation->makes && turn->made)
-        live[live_count].object = turn->made, live[live_count].maker = call, live[live_count++].serial = turn->made_serial = ++serials;
+        live[live_count].object = turn->made, live[live_count].producer = call, live[live_count++].serial = turn->made_serial = ++serials;
     else if (operation->makes && part != OC_BODY)
         end_run(OC_REJECTED);
     if (operation->buffer_length >= 0 && !operation->makes) {
@@ -150,17 +150,17 @@ static void look_back(void)
         look_away();
 }
 
-static void play_script(void)
+static void play_sequence(void)
 {
-    struct oc_script *script = (struct oc_script *)placed[0].address;
-    int makers = layout->maker_count, needed = layout->operations[layout->body].object_count;
+    struct oc_sequence *sequence = (struct oc_sequence *)placed[0].address;
+    int producers = layout->producer_count, needed = layout->operations[layout->body].object_count;
     live_count = serials = shared->turn_count = 0;
-    for (const struct oc_step *step = script->preamble; step < script->preamble + script->preamble_count; step++) {
-        /* Counting on from the makers lets a step of zeros change the object, and not make another. */
-        int call = serials < needed ? step->call % makers : (makers + step->call) % (makers + layout->changer_count);
+    for (const struct oc_step *step = sequence->preamble; step < sequence->preamble + sequence->preamble_count; step++) {
+        /* Counting on from the producers lets a step of zeros change the object, and not make another. */
+        int call = serials < needed ? step->call % producers : (producers + step->call) % (producers + layout->modifier_count);
         int others = live_count;
         /* An object that is to become a part of another is mostly made on the spot. */
-        if (layout->operations[call].consumes && others && step->picks[1] < 3 && perform(step->picks[1] % makers, OC_PREAMBLE, step)) {
+        if (layout->operations[call].consumes && others && step->picks[1] < 3 && perform(step->picks[1] % producers, OC_PREAMBLE, step)) {
             struct oc_step joining = *step;
             joining.picks[0] %= others, joining.picks[1] = others - 1;
             perform(call, OC_PREAMBLE, &joining);
@@ -169,15 +169,15 @@ static void play_script(void)
         }
     }
     forget_own_goals();
-    const struct oc_turn *body = perform(layout->body, OC_BODY, &script->body);
+    const struct oc_turn *body = perform(layout->body, OC_BODY, &sequence->body);
     if (!body)
         end_run(OC_REJECTED);
     look_away();
-    for (int i = 0; i < layout->watcher_count; i++)
-        perform_on(layout->watchers[i], OC_OBSERVING, body->made_serial ? body->made_serial : body->serials[0]);
-    for (const struct oc_step *step = script->sequel; layout->follower_count && step < script->sequel + script->sequel_count; step++)
-        perform(makers + step->call % layout->follower_count, OC_OBSERVING, step);
-    script->result = hash_of_results();
+    for (int i = 0; i < layout->getter_count; i++)
+        perform_on(layout->getters[i], OC_OBSERVING, body->made_serial ? body->made_serial : body->serials[0]);
+    for (const struct oc_step *step = sequence->sequel; layout->follower_count && step < sequence->sequel + sequence->sequel_count; step++)
+        perform(producers + step->call % layout->follower_count, OC_OBSERVING, step);
+    sequence->result = hash_of_results();
     while (live_count && layout->destructor >= 0)
         perform_on(layout->destructor, OC_RELEASING, live[live_count - 1].serial);
 }

@@ -22,7 +22,7 @@
 #include <unwind.h>
 
 enum { HUNG_TICKS = 10, FILLED_STACK = 1 << 15, STACK_SIZE = 8 << 20, LONGEST_TEXT = 1 << 16, FILLED_HEAP = 1 << 20 };
-enum { ORDERED_REGIONS = 8, MOST_VARIANTS = 16, MOST_LEFT_BEHIND = 32 << 20, LOAD_IN_PARENT = 75 };
+enum { ORDERED_REGIONS = 8, MAX_VARIANTS = 16, MAX_LEFT_BEHIND = 32 << 20, LOAD_IN_PARENT = 75 };
 enum { NEAR = 256 }; /* bytes; an access so near to a region was meant for it */
 enum { SMALL_BLOCK = 1 << 15 }; /* calloc clears such a block after the hook has seen it */
 
@@ -69,8 +69,8 @@ static enum oc_fault fault_reported(void)
     for (int i = 0; i < present_count; i++)
         if (is_near(address, placed[present[i]].address, placed[present[i]].size))
             return fault.region = present[i], OC_FAULT_OVERRUN;
-    for (int i = 0; i < shared->sight.block_count; i++)
-        if (is_near(address, (char *)shared->sight.blocks[i].address, shared->sight.blocks[i].size))
+    for (int i = 0; i < shared->snapshot.block_count; i++)
+        if (is_near(address, (char *)shared->snapshot.blocks[i].address, shared->snapshot.blocks[i].size))
             return OC_FAULT_MEMORY;
     return OC_FAULT_OTHER; /* most likely a large index into an input, whose size Ocelot chose */
 }
@@ -130,16 +130,16 @@ static void on_allocation(const volatile void *pointer, size_t size)
     bytes_allocated += size + 1;
     if (running && size <= SMALL_BLOCK)
         fill_with_junk((void *)pointer, size);
-    if (running && shared->sight.block_count < OC_MAX_BLOCKS)
-        shared->sight.blocks[shared->sight.block_count++] = (struct oc_span){.address = (uintptr_t)pointer, .size = size};
+    if (running && shared->snapshot.block_count < OC_MAX_BLOCKS)
+        shared->snapshot.blocks[shared->snapshot.block_count++] = (struct oc_span){.address = (uintptr_t)pointer, .size = size};
 }
 
 static void on_release(const volatile void *pointer)
 {
     for (int i = 0; running && i < present_count; i++)
-        shared->sight.regions[present[i]].freed |= placed[present[i]].address == pointer;
-    for (int i = 0; running && i < shared->sight.block_count; i++)
-        shared->sight.blocks[i].freed |= shared->sight.blocks[i].address == (uintptr_t)pointer;
+        shared->snapshot.regions[present[i]].freed |= placed[present[i]].address == pointer;
+    for (int i = 0; running && i < shared->snapshot.block_count; i++)
+        shared->snapshot.blocks[i].freed |= shared->snapshot.blocks[i].address == (uintptr_t)pointer;
 }
 
 static __attribute__((noinline)) void fill_stack(void)
@@ -161,12 +161,12 @@ static __attribute__((noinline)) void call_lower(void)
 static void call_watched(void)
 {
     running = 0;
-    shared->sight.block_count = 0; /* what makers allocated is not the call's */
-    shared->sight.unstable_in_making = unstable_calls;
+    shared->snapshot.block_count = 0; /* what producers allocated is not the call's */
+    shared->snapshot.unstable_in_making = unstable_calls;
     for (int i = 0; i < present_count; i++) {
         const struct placed *place = &placed[present[i]];
         char *before = place->size ? memcpy(reserve(place->size, 1), place->address, place->size) : NULL;
-        shared->sight.regions[present[i]] = (struct oc_span){(uintptr_t)place->address, place->size, .before = (uintptr_t)before};
+        shared->snapshot.regions[present[i]] = (struct oc_span){(uintptr_t)place->address, place->size, .before = (uintptr_t)before};
     }
     running = 1;
     fesetround(!shared->rounding ? FE_TONEAREST : shared->rounding > 0 ? FE_UPWARD : FE_DOWNWARD);
@@ -186,36 +186,36 @@ static void read_file(int descriptor, struct oc_span *span)
 
 static void describe_memory(void)
 {
-    struct oc_sight *sight = &shared->sight;
+    struct oc_snapshot *snapshot = &shared->snapshot;
     fflush(NULL);
-    sight->error = error_after;
-    sight->stack_high = (uintptr_t)__builtin_frame_address(0) + OC_PAGE;
-    sight->stack_low = sight->stack_high - STACK_SIZE;
-    read_file(STDOUT_FILENO, &sight->printed[0]);
-    read_file(STDERR_FILENO, &sight->printed[1]);
+    snapshot->error = error_after;
+    snapshot->stack_high = (uintptr_t)__builtin_frame_address(0) + OC_PAGE;
+    snapshot->stack_low = snapshot->stack_high - STACK_SIZE;
+    read_file(STDOUT_FILENO, &snapshot->printed[0]);
+    read_file(STDERR_FILENO, &snapshot->printed[1]);
     for (int i = 0; i < made_count; i++)
-        sight->regions[made[i]].freed = !is_alive(made[i]);
+        snapshot->regions[made[i]].freed = !is_alive(made[i]);
     for (int i = 0; i < present_count; i++) {
         if (placed[present[i]].stream) {
-            sight->regions[present[i]].freed = placed[present[i]].closed;
-            read_file(placed[present[i]].descriptor, &sight->regions[present[i]]);
+            snapshot->regions[present[i]].freed = placed[present[i]].closed;
+            read_file(placed[present[i]].descriptor, &snapshot->regions[present[i]]);
         }
     }
     for (int i = 0; i < ocelot_symbol_count && i < OC_MAX_REGIONS; i++)
-        sight->symbols[i] = (uintptr_t)ocelot_address(i);
+        snapshot->symbols[i] = (uintptr_t)ocelot_address(i);
 }
 
-static void vary_surroundings(void)
+static void vary_stub_set(void)
 {
     static const char *const names[] = {"one", "second", "the-third"};
-    KEPT int taken[MOST_VARIANTS], taken_count;
+    KEPT int taken[MAX_VARIANTS], taken_count;
     junk = shared->variant;
     variant = shared->only_fill ? 0 : junk;
     program_invocation_name = program_invocation_short_name = (char *)names[variant % 3];
     junk_made = 0;
     while (taken_count > (int)variant) /* these move the descriptors that are opened next */
         close(taken[--taken_count]);
-    while (taken_count < (int)variant && taken_count < MOST_VARIANTS)
+    while (taken_count < (int)variant && taken_count < MAX_VARIANTS)
         taken[taken_count++] = dup(STDERR_FILENO);
     vary_scratch_folder();
     for (size_t size = 16; size <= 512 && variant; size += 16) /* and this the addresses of what is allocated next */
@@ -231,15 +231,15 @@ static void begin_report(void)
 
 static enum oc_ending replay(void)
 {
-    vary_surroundings();
+    vary_stub_set();
     start_watchdog(HUNG_TICKS);
-    shared->sight.block_count = 0;
+    shared->snapshot.block_count = 0;
     releasing = !shared->careful;
     enum oc_ending ending = run(shared->vectors, call_watched);
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     fesetround(FE_TONEAREST);
     report(&shared->outcomes[0], ending);
-    shared->sight.unstable_calls = unstable_calls;
+    shared->snapshot.unstable_calls = unstable_calls;
     if (ending <= OC_ABORTED && shared->careful) {
         describe_memory();
         answer(OC_PAUSED);
@@ -256,7 +256,7 @@ static _Noreturn void replay_in_child(void)
 {
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         dup2(memfd_create("printed", 0), descriptor);
-    while (replay() == OC_RETURNED && !called_out && bytes_allocated < MOST_LEFT_BEHIND && restore_variables()) {
+    while (replay() == OC_RETURNED && !called_out && bytes_allocated < MAX_LEFT_BEHIND && restore_variables()) {
         answer(OC_DONE);
         if (next_command() == OC_LOAD)
             leave(LOAD_IN_PARENT);

@@ -177,7 +177,7 @@ static const struct oc_choice *choice_of(const struct oc_slot *slot, uint64_t wo
 
 static int is_taken(const struct oc_choice *choice) { return choice->aim == OC_AIM_REGION && parent.has_region[choice->target]; }
 
-static int oddness_of(const struct oc_slot *pointer, const struct oc_choice *choice)
+static int complexity_of(const struct oc_slot *pointer, const struct oc_choice *choice)
 {
     return choice->aim == OC_AIM_REGION && choice->target == pointer->region ? OC_TANGLED : choice->odd;
 }
@@ -192,7 +192,7 @@ static void refresh(const struct oc_region *region, const struct oc_slot *pointe
         if (slot->role == OC_VALUE && alike && slot->kin == layout->slots[model->first + i - region->first].kin) {
             set(i, current[model->first + i - region->first]);
         } else if (slot->role == OC_POINTER) {
-            int link = slot->count == 2 && one_in(2) && oddness_of(slot, choice_of(slot, 1)) <= shared->oddness;
+            int link = slot->count == 2 && one_in(2) && complexity_of(slot, choice_of(slot, 1)) <= shared->complexity;
             for (int c = 0; splice && slot->kin == pointer->kin && c < slot->count; c++)
                 if (replaced->aim == OC_AIM_REGION && choice_of(slot, c)->aim == OC_AIM_REGION && choice_of(slot, c)->target == replaced->target)
                     link = c;
@@ -204,7 +204,7 @@ static void refresh(const struct oc_region *region, const struct oc_slot *pointe
 static void change_pointer(int index)
 {
     const struct oc_slot *slot = &layout->slots[index];
-    int alias = shared->oddness && one_in(3);
+    int alias = shared->complexity && one_in(3);
     if (slot->count > 2 && one_in(5)) {
         set(index, below(2) && !choice_of(slot, 1)->odd && !is_taken(choice_of(slot, 1)));
         return;
@@ -212,7 +212,7 @@ static void change_pointer(int index)
     for (int tries = 0; tries < 16; tries++) {
         uint64_t pick = below(slot->count);
         const struct oc_choice *choice = choice_of(slot, pick), *replaced = choice_of(slot, current[index]);
-        if (pick == current[index] || oddness_of(slot, choice) > shared->oddness)
+        if (pick == current[index] || complexity_of(slot, choice) > shared->complexity)
             continue;
         if (slot->count > 2 && (alias ? !is_taken(choice) : is_taken(choice) || choice->alias))
             continue;

@@ -1,4 +1,4 @@
-/* One call of a script, which the runtime asks the driver to make. cffi reads this file too. */
+/* One call of a call sequence, which the runtime asks the driver to make. cffi reads this file too. */
 enum { OC_BEFORE_BODY = -1, OC_AFTER_BODY = -2 }; /* in place of a call: probe the state of `objects[0]` */
 
 struct oc_turn {

@@ -1,7 +1,7 @@
 /* Gives the source's variables their first values again, in a process under AddressSanitizer.
  * The runtime is linked first, so they follow its two marks, and a sanitizer that is linked in statically precedes them. */
 
-enum { MOST_RESTORED = 1 << 20 };
+enum { MAX_RESTORED = 1 << 20 };
 
 static __attribute__((used)) volatile char data_mark = 1, bss_mark;
 KEPT struct { volatile char *start; char *copy; size_t size; } variables[2];
@@ -25,7 +25,7 @@ static int remember(int index, volatile char *start, const char *sample, const c
     extern char __start_ocelot_kept[];
     uintptr_t first = (uintptr_t)start, last = (uintptr_t)end, kept = (uintptr_t)__start_ocelot_kept;
     last = first < kept && kept < last ? kept : last;
-    if ((uintptr_t)sample < first || (uintptr_t)sample >= last || last - first > MOST_RESTORED)
+    if ((uintptr_t)sample < first || (uintptr_t)sample >= last || last - first > MAX_RESTORED)
         return 0;
     variables[index].start = start;
     variables[index].size = last - first;

@@ -7,7 +7,7 @@ from ocelot_lsp.search.problem import Problem, Runs
 # From some runs to start with, if there are any, to its population after each evaluation. It never ends by itself.
 Optimiser = Callable[[Problem, int, Runs | None], Iterator[Runs]]
 
-_MOST_FOR_ONE_GOAL = 100_000  # at a time; it matters when only the clock limits the search
+_MAX_FOR_ONE_GOAL = 100_000  # at a time; it matters when only the clock limits the search
 
 
 class Pursuit:
@@ -28,7 +28,7 @@ class Pursuit:
         problem = self._problem
         dynamic_share = problem.evaluations_left // max(len(self.untried()), 1)
         share = dynamic_share if problem.tuning.budget == "dynamic" else self._fixed_share
-        end = problem.evaluations_left - min(max(share, 1), _MOST_FOR_ONE_GOAL)
+        end = problem.evaluations_left - min(max(share, 1), _MAX_FOR_ONE_GOAL)
         self._tried.add(goal)
         populations = self._optimiser(problem, goal, seeds)
         return next(runs for runs in populations if problem.evaluations_left <= end or goal not in problem.open)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ocelot_lsp.frontend.wording import LineOf, Phrase
 from ocelot_lsp.harness.outcome import Outcome, members
-from ocelot_lsp.inputs.slots import Input, Layout, Oddness
+from ocelot_lsp.inputs.slots import Complexity, Input, Layout
 from ocelot_lsp.search.archive import Proof
 from ocelot_lsp.search.engine import Context
 from ocelot_lsp.symbolic.callers import for_any_caller
 from ocelot_lsp.symbolic.logic.terms import Terms, TooLarge
 from ocelot_lsp.symbolic.lowering.dialect import Dialect, dialect_of
-from ocelot_lsp.symbolic.lowering.target import Whole
+from ocelot_lsp.symbolic.lowering.target import LoweredTarget
 from ocelot_lsp.symbolic.program import Program, Unsupported
 from ocelot_lsp.symbolic.slots import Slots
 from ocelot_lsp.symbolic.values.analysis import Findings
@@ -28,13 +28,13 @@ _UNLIMITED = 1 << 60
 T = TypeVar("T")
 
 
-class Study:
+class Analyses:
     def __init__(self, context: Context, solver: Callable[[], "Solver"], work: int = _UNLIMITED) -> None:
         self.context = context
-        self.function = context.plan.scene.function
+        self.function = context.plan.scope.function
         self.terms = Terms()
         self.layout = context.plan.layout
-        self.oddness = Oddness.TANGLED
+        self.complexity = Complexity.TANGLED
         self.obstacle = ""  # why the function cannot be analysed; it completes "it …"
         self.doubts: dict[int, str] = {}  # why a goal has no proof
         # What one engine may take from another, if the settings say so:
@@ -67,7 +67,7 @@ class Study:
 
     @cached_property
     def dialect(self) -> Dialect:
-        return dialect_of(self.context.plan.scene.unit, self.context.project)
+        return dialect_of(self.context.plan.scope.unit, self.context.project)
 
     def attempt(self, work: int, action: Callable[[], T]) -> T | None:
         """None if it takes more work than that, or cannot be done."""
@@ -82,13 +82,13 @@ class Study:
             self._limit_steps()
         return None
 
-    def whole(self, *, proving: bool) -> Whole:
-        return Whole(self.context.plan, self.terms, self.dialect, proving=proving)
+    def whole(self, *, proving: bool) -> LoweredTarget:
+        return LoweredTarget(self.context.plan, self.terms, self.dialect, proving=proving)
 
     def programs(self) -> list[tuple[Program, bool]]:
         """Those for proofs, each with whether it is limited to the user's ranges and preconditions."""
         plan = self.context.plan
-        for limited in (False, True) if plan.used_ranges or plan.scene.assumption else (False,):
+        for limited in (False, True) if plan.used_ranges or plan.scope.assumption else (False,):
             if limited not in self._programs:
                 self._programs[limited] = self._lowered(limited)
         return [(program, limited) for limited, program in self._programs.items() if program]

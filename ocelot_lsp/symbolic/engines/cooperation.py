@@ -11,13 +11,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ocelot_lsp.harness.outcome import members
-from ocelot_lsp.inputs.slots import Oddness
+from ocelot_lsp.inputs.slots import Complexity
 from ocelot_lsp.search.climber import Climber
-from ocelot_lsp.search.engine import Context, Turn
+from ocelot_lsp.search.engine import Context, TimeSlice
 from ocelot_lsp.search.schedule import in_stages
 
 if TYPE_CHECKING:
-    from ocelot_lsp.symbolic.engines.analyses import Study
+    from ocelot_lsp.symbolic.engines.analyses import Analyses
     from ocelot_lsp.symbolic.solver.child import Solver
 
 # The work that takes about a millisecond, which is what the settings count in.
@@ -74,46 +74,48 @@ class _Team:
         self._owner = owner
         self._position = 0  # counts on through the cycles
         self._climber = Climber(context)
-        self._last: Turn | None = None
+        self._last: TimeSlice | None = None
         self._stalled = 0
-        self._analyses: dict[str, Iterator[bool]] = {}
+        self._in_progress: dict[str, Iterator[bool]] = {}
         self._taken: dict[str, int] = {
             name: 0 for name, _ in turns if name != "climber"
         }  # of those that have more to do
 
     @cached_property
-    def _study(self) -> "Study":
-        from ocelot_lsp.symbolic.engines.analyses import Study
+    def _analyses(self) -> "Analyses":
+        from ocelot_lsp.symbolic.engines.analyses import Analyses
 
-        return Study(self._context, self._owner.solver, self._work)
+        return Analyses(self._context, self._owner.solver, self._work)
 
     def run(self) -> None:
         context, archive = self._context, self._context.archive
         if any(name == "climber" for name, _ in self._turns):
             in_stages(lambda _: self)(context)
         else:
-            self._study.replay([self._study.start])
+            self._analyses.replay([self._analyses.start])
         self._finish()
         if not self._last and self._is_wanted() and context.plan.layout.can_grow:
-            self._study.layout = context.plan.grown(context.plan.scene.function.goals[g] for g in members(archive.open))
-            self._analyses, self._taken = {}, {name: 0 for name, _ in self._turns}
+            self._analyses.layout = context.plan.grown(
+                context.plan.scope.function.goals[g] for g in members(archive.open)
+            )
+            self._in_progress, self._taken = {}, {name: 0 for name, _ in self._turns}
             self._finish()
         if archive.open:
             from ocelot_lsp.symbolic.engines.remarks import remark_on_open_goals
 
             self._follow_climber()
-            remark_on_open_goals(self._study)
+            remark_on_open_goals(self._analyses)
 
-    def take(self, turn: Turn) -> None:
+    def take(self, turn: TimeSlice) -> None:
         """The schedule's turn: the climber's, and those of the analyses that are due before it."""
         runner, archive = self._context.runner, self._context.archive
-        if self._last and self._last.oddness < Oddness.TANGLED <= turn.oddness and self._due[0] != "climber":
+        if self._last and self._last.complexity < Complexity.TANGLED <= turn.complexity and self._due[0] != "climber":
             self._position -= 1  # aliases are new to the climber, and much cheaper for it than for a solver
         self._last = turn
         while (
             archive.open
             and (name := self._due[0]) != "climber"
-            and (name == "values" or turn.oddness >= Oddness.TANGLED)
+            and (name == "values" or turn.complexity >= Complexity.TANGLED)
         ):
             self._next_turn()
         covered, work = archive.covered, runner.work
@@ -129,7 +131,7 @@ class _Team:
     def _is_wanted(self) -> bool:
         archive = self._context.archive
         is_unsettled = archive.open or any(proof.limited for proof in archive.proofs.values())
-        return bool(is_unsettled and not self._context.budget.spent and self._study.work_left)
+        return bool(is_unsettled and not self._context.budget.spent and self._analyses.work_left)
 
     def _finish(self) -> None:
         """The climber has given up. It comes back only to go on from what another engine has covered."""
@@ -138,13 +140,13 @@ class _Team:
             name, size = self._due
             if name == "climber" and self._last and archive.covered != seen:
                 work = min(size * _SEARCH_WORK, max(runner.work, self._last.work))
-                self._climber.take(Turn(self._last.layout, work, self._last.plain, self._last.oddness))
+                self._climber.take(TimeSlice(self._last.layout, work, self._last.plain, self._last.complexity))
                 seen = archive.covered
             self._next_turn()
 
     def _follow_climber(self) -> None:
         if self._last:
-            self._study.layout, self._study.oddness = self._last.layout, self._last.oddness
+            self._analyses.layout, self._analyses.complexity = self._last.layout, self._last.complexity
 
     def _next_turn(self) -> None:
         name, size = self._due
@@ -155,13 +157,13 @@ class _Team:
         from ocelot_lsp.symbolic.solver.messages import SolverDied
 
         self._follow_climber()
-        terms, resumes = self._study.terms, self._context.tuning.sharing in ("both", "resume")
+        terms, resumes = self._analyses.terms, self._context.tuning.sharing in ("both", "resume")
         end = terms.work + (size * _REASONING_WORK << min(self._taken[name], 20))
-        if name not in self._analyses or not resumes:
-            self._analyses[name] = self._start(name)
+        if name not in self._in_progress or not resumes:
+            self._in_progress[name] = self._start(name)
         self._taken[name] += 1
         try:
-            while terms.work < end and self._is_wanted() and not (next(self._analyses[name]) and resumes):
+            while terms.work < end and self._is_wanted() and not (next(self._in_progress[name]) and resumes):
                 pass
         except (StopIteration, RecursionError, TooLarge):
             del self._taken[name]
@@ -176,9 +178,13 @@ class _Team:
         if name == "values":
             from ocelot_lsp.symbolic.engines.values import values
 
-            return values(self._study)
+            return values(self._analyses)
         from ocelot_lsp.symbolic.engines.predicates import predicates
         from ocelot_lsp.symbolic.engines.symbolic import symbolic
 
         after_symbolic = any(other == "symbolic" for other, _ in self._turns)
-        return symbolic(self._study) if name == "symbolic" else predicates(self._study, after_symbolic=after_symbolic)
+        return (
+            symbolic(self._analyses)
+            if name == "symbolic"
+            else predicates(self._analyses, after_symbolic=after_symbolic)
+        )

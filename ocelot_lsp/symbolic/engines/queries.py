@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ocelot_lsp.inputs.slots import Input
-from ocelot_lsp.symbolic.engines.analyses import Study
+from ocelot_lsp.symbolic.engines.analyses import Analyses
 from ocelot_lsp.symbolic.logic.terms import Term, below
 from ocelot_lsp.symbolic.slots import Slots
 from ocelot_lsp.symbolic.solver.messages import Verdict
@@ -13,45 +13,45 @@ from ocelot_lsp.symbolic.trace import library_value
 OUT_OF_WORK = "the solver ran out of work"
 
 
-def solve(study: Study, slots: Slots, facts: list[Term], base: Input, work: int) -> tuple[Verdict, Input]:
+def solve(analyses: Analyses, slots: Slots, facts: list[Term], base: Input, work: int) -> tuple[Verdict, Input]:
     """The solver knows nothing of `cos` and its kin. So it is asked again, with their values at its first answer."""
-    t = study.terms
-    facts = [*facts, *slots.limits(facts, study.oddness)]
+    t = analyses.terms
+    facts = [*facts, *slots.limits(facts, analyses.complexity)]
     calls = [term for term in below(facts) if term.op == "call"]
     wanted = [*filter(slots.is_slot, below(facts)), *(part for call in calls for part in (call, *call.args))]
-    answer = study.oracle.ask(facts, min(work, study.work_left), wanted=wanted)
+    answer = analyses.oracle.ask(facts, min(work, analyses.work_left), wanted=wanted)
     model = answer.model
     values = {call: library_value(call, [model[part] for part in call.args]) for call in calls if model}
     if any(value != model[call] for call, value in values.items()):
         facts += (t.test("eq", part, model[part]) for call in calls for part in call.args)
         facts += (t.test("eq", call, value) for call, value in values.items() if value is not None)
-        model = study.oracle.ask(facts, min(work, study.work_left), wanted=wanted).model or model
+        model = analyses.oracle.ask(facts, min(work, analyses.work_left), wanted=wanted).model or model
     return answer.verdict, slots.input(base, model)
 
 
-def find(study: Study, slots: Slots, facts: list[Term], base: Input, work: int) -> Verdict:
-    verdict, given = solve(study, slots, facts, base, work)
+def find(analyses: Analyses, slots: Slots, facts: list[Term], base: Input, work: int) -> Verdict:
+    verdict, given = solve(analyses, slots, facts, base, work)
     if verdict is Verdict.POSSIBLE:
-        study.replay([given])
+        analyses.replay([given])
     return verdict
 
 
 class Refuter:
     """Tries the relaxed arithmetic first, for as long as that may still settle a question."""
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, analyses: Analyses) -> None:
+        self._analyses = analyses
         self._too_loose: set[tuple[Term, ...]] = set()
         self.relaxed = False  # whether the last answer came from it
         self.work = 0  # that the last answer took
 
     def ask(self, facts: Sequence[Term], work: int) -> Verdict:
-        study = self._study
+        analyses = self._analyses
         ways = (True, False) if tuple(facts) not in self._too_loose and can_relax(facts) else (False,)
         for self.relaxed in ways:
-            before = study.terms.work
-            verdict = study.oracle.ask(facts, min(work, study.work_left), relaxed=self.relaxed).verdict
-            self.work = study.terms.work - before
+            before = analyses.terms.work
+            verdict = analyses.oracle.ask(facts, min(work, analyses.work_left), relaxed=self.relaxed).verdict
+            self.work = analyses.terms.work - before
             if verdict is not Verdict.POSSIBLE:
                 break
             self._too_loose.add(tuple(facts))

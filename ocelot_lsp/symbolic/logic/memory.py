@@ -14,7 +14,7 @@ from functools import cached_property
 
 from ocelot_lsp.symbolic.logic.terms import MEMORY, WORD, Term, Terms, below
 
-_MOST_PICKED = 1024  # cells of a table that a read at an unknown position chooses among
+_MAX_PICKED = 1024  # cells of a table that a read at an unknown position chooses among
 
 Target = tuple[Term, Term, Term]  # when, what the pointer then starts from, and how far from there it is
 
@@ -243,7 +243,7 @@ class Memories:
         else:
             index, offsets = distance, range(0, cells.size - size + 1, size)
             keys = offsets
-        if len(keys) > _MOST_PICKED:
+        if len(keys) > _MAX_PICKED:
             return self._unsettled(table, t.null, distance, size)
         t.spend(len(keys))
         return t.make("pick", 8 * size, (index, outside, *(self._cell(cells, at, size) for at in offsets)), keys)

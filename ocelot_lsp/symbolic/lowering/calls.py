@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.tree import Is, Node
@@ -14,26 +13,24 @@ from ocelot_lsp.symbolic.lowering import library
 from ocelot_lsp.symbolic.lowering.effects import Effect
 from ocelot_lsp.symbolic.lowering.expressions import Expressions
 from ocelot_lsp.symbolic.lowering.frame import Frame, passed_as
+from ocelot_lsp.symbolic.lowering.interfaces import Target
 from ocelot_lsp.symbolic.lowering.model import Call
 from ocelot_lsp.symbolic.lowering.numbers import width_of
 from ocelot_lsp.symbolic.lowering.replies import reply
 from ocelot_lsp.symbolic.program import Block, End, Unsupported
 
-if TYPE_CHECKING:
-    from ocelot_lsp.symbolic.lowering.target import Whole
-
-_MOST_BLOCKS = 1500  # of a program that still takes in callees
-_MOST_ADDED = 600  # blocks that one call may add
+_MAX_BLOCKS = 1500  # of a program that still takes in callees
+_MAX_ADDED = 600  # blocks that one call may add
 _DEEPEST = 8
 _RECURSIONS = 3  # when looking for inputs. A proof holds for every call, so it need not follow one into itself.
 _NO_RETURN = re.compile(rb"\b_Noreturn\b|__attribute__\s*\(\(\s*(__)?noreturn(__)?\s*\)\)")
 
 
 class Calls:
-    def __init__(self, whole: "Whole") -> None:
+    def __init__(self, whole: Target) -> None:
         self._whole = whole
         self._code = whole.code
-        self._scene = whole.plan.scene
+        self._scope = whole.plan.scope
         self._unit = whole.unit
         self._stack: list[str] = []
         self._effects: dict[str, Effect] = {}
@@ -48,7 +45,7 @@ class Calls:
                     inside = self._whole.effects(function).of(function.body)
                     self._effects[name] = inside & Effect.ANY_CALL | Effect.SEQUENCES
             elif known := self._model(name):
-                self._effects[name] = Effect.ANY_CALL if known.sets_errno and self._scene.uses_errno else known.effect
+                self._effects[name] = Effect.ANY_CALL if known.sets_errno and self._scope.uses_errno else known.effect
         return self._effects[name]
 
     def call(self, node: Node, expressions: Expressions) -> Term:
@@ -73,14 +70,14 @@ class Calls:
     def inline(self, function: Function, arguments: Sequence[Term]) -> Term:
         self._stack.append(function.name)
         try:
-            return Frame(self._whole, function, has_goals=function is self._scene.function).call(arguments)
+            return Frame(self._whole, function, has_goals=function is self._scope.function).call(arguments)
         finally:
             self._stack.pop()
 
     def _direct(self, call: Call) -> Term | None:
         if function := self._definition(call.name):
             return self._inlined(function, call)
-        if (stub := self._scene.stubs.get(call.name)) and not self._code.proving:
+        if (stub := self._scope.stubs.get(call.name)) and not self._code.proving:
             return reply(call, stub)
         known = self._model(call.name)
         if not known or not call.fits(known.signature):
@@ -101,12 +98,12 @@ class Calls:
     def _model(self, name: str) -> library.Model | None:
         external = self._unit.externals.get(name)
         is_standard = external.system if external else name.startswith("__") and name not in self._unit.definitions
-        return library.find(name) if is_standard and name not in self._scene.stubs else None
+        return library.find(name) if is_standard and name not in self._scope.stubs else None
 
     def _inlined(self, function: Function, call: Call) -> Term | None:
         code, name, parameters = self._code, function.name, function.signature.parameters
         is_repeated = self._stack.count(name) > (0 if code.proving else _RECURSIONS)
-        is_full = len(self._stack) > _DEEPEST or len(code.blocks) > _MOST_BLOCKS or name in self._too_large
+        is_full = len(self._stack) > _DEEPEST or len(code.blocks) > _MAX_BLOCKS or name in self._too_large
         types = [passed_as(parameter.type) for parameter in parameters]
         matches = len(types) == len(call.types) and function.signature.result.identity == call.result.identity
         if code.blind or is_repeated or is_full or not matches or not all(map(_is_passed_as, call.types, types)):
@@ -116,7 +113,7 @@ class Calls:
         with suppress(Unsupported):
             convert = self._whole.numbers.convert
             result = self.inline(function, list(map(convert, call.values, call.types, types)))
-            if len(code.blocks) - size <= _MOST_ADDED or not code.proving:
+            if len(code.blocks) - size <= _MAX_ADDED or not code.proving:
                 return result
         self._too_large.add(name)
         del code.blocks[size:]

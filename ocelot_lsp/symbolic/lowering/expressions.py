@@ -3,20 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ocelot_lsp.frontend.cfg import wrapped_condition
 from ocelot_lsp.frontend.ctype import INT, CType, Kind
 from ocelot_lsp.frontend.tree import Is, Node, depends_on_optimiser
 from ocelot_lsp.symbolic.logic.terms import WORD, Term
 from ocelot_lsp.symbolic.lowering.effects import Effect
+from ocelot_lsp.symbolic.lowering.interfaces import InlinedCall
 from ocelot_lsp.symbolic.lowering.members import find_field, parts_of
 from ocelot_lsp.symbolic.lowering.numbers import element_size, promoted, width_of
 from ocelot_lsp.symbolic.lowering.places import Place
 from ocelot_lsp.symbolic.program import Block, Edge, Unsupported
-
-if TYPE_CHECKING:
-    from ocelot_lsp.symbolic.lowering.frame import Frame
 
 _LVALUES = (Is.LOCAL, Is.GLOBAL, Is.MEMBER, Is.INDEX, Is.LITERAL, Is.STRING)
 _SELECTIONS = (b"_Generic", b"__builtin_choose_expr")
@@ -25,7 +23,7 @@ Operand = tuple[Node, Callable[[], Any]]
 
 
 class Expressions:
-    def __init__(self, frame: "Frame") -> None:
+    def __init__(self, frame: InlinedCall) -> None:
         self._frame = frame
         self._effects = frame.effects
         self._code, self._terms = frame.whole.code, frame.whole.code.terms

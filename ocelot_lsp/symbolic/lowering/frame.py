@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to
 from ocelot_lsp.frontend.goals import GoalKind
@@ -10,12 +9,10 @@ from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.symbolic.logic.terms import Term
 from ocelot_lsp.symbolic.lowering.expressions import Expressions
+from ocelot_lsp.symbolic.lowering.interfaces import Target
 from ocelot_lsp.symbolic.lowering.numbers import width_of
 from ocelot_lsp.symbolic.lowering.places import Place
 from ocelot_lsp.symbolic.program import Block, Edge, Unsupported
-
-if TYPE_CHECKING:
-    from ocelot_lsp.symbolic.lowering.target import Whole
 
 
 def passed_as(ctype: CType) -> CType:
@@ -23,7 +20,7 @@ def passed_as(ctype: CType) -> CType:
 
 
 class Frame:
-    def __init__(self, whole: "Whole", function: Function, *, has_goals: bool) -> None:
+    def __init__(self, whole: Target, function: Function, *, has_goals: bool) -> None:
         self.whole = whole
         self.effects = whole.effects(function)
         self.has_goals = has_goals

@@ -11,7 +11,7 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.symbolic.program import Unsupported
 
 _DESIGNATOR = re.compile(rb"\.\s*(\w+)\s*=|\[[^][.]*\]\s*=")
-_MOST_RUNS = 64
+_MAX_RUNS = 64
 
 
 class Part(NamedTuple):
@@ -42,7 +42,7 @@ def steady_runs(records: Mapping[str, Record], ctype: CType) -> list[range]:
         inner = steady_runs(records, ctype.inner)
         if inner == [range(ctype.inner.size)]:
             return [range(ctype.size)]
-        parts = [(index * ctype.inner.size, inner) for index in range(min(ctype.count or 0, _MOST_RUNS))]
+        parts = [(index * ctype.inner.size, inner) for index in range(min(ctype.count or 0, _MAX_RUNS))]
     elif ctype.kind is Kind.RECORD:
         fields = records[ctype.key].fields if ctype.key in records else ()
         parts = [(field.bit_offset // 8, steady_runs(records, field.type)) for field in fields if not field.width]
@@ -54,7 +54,7 @@ def steady_runs(records: Mapping[str, Record], ctype: CType) -> list[range]:
             runs[-1] = range(runs[-1].start, max(stop, runs[-1].stop))
         else:
             runs.append(range(start, stop))
-    return runs[:_MOST_RUNS]
+    return runs[:_MAX_RUNS]
 
 
 def zeroed_runs(records: Mapping[str, Record], ctype: CType) -> list[range]:

@@ -1,19 +1,16 @@
 """What a model of a function is given."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.symbolic.logic.terms import Term, Terms
 from ocelot_lsp.symbolic.lowering.code import Code
-
-if TYPE_CHECKING:
-    from ocelot_lsp.symbolic.lowering.target import Whole
+from ocelot_lsp.symbolic.lowering.interfaces import Target
 
 
 @dataclass(frozen=True)
 class Call:
-    whole: "Whole"
+    whole: Target
     name: str
     values: list[Term]
     types: list[CType]

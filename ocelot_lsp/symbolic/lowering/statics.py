@@ -13,7 +13,7 @@ from ocelot_lsp.symbolic.lowering.code import Code
 from ocelot_lsp.symbolic.lowering.members import parts_of
 from ocelot_lsp.symbolic.program import Unsupported, address_of
 
-_MOST_ITEMS = 5000  # of an initialiser whose values are worth knowing
+_MAX_ITEMS = 5000  # of an initialiser whose values are worth knowing
 
 
 class Statics:
@@ -93,7 +93,7 @@ class Statics:
     def _initial(self, ctype: CType, value: Node) -> Term:
         t = self._terms
         cells: dict[int, Term] = {}
-        if len(value.children) > _MOST_ITEMS:
+        if len(value.children) > _MAX_ITEMS:
             return t.symbol(MEMORY)
         try:
             for part in parts_of(self._unit, ctype, value):

@@ -15,12 +15,12 @@ from ocelot_lsp.symbolic.program import Block, Edge, End, Program, Unsupported
 _NODE_WORK = 8
 
 
-class Whole:
+class LoweredTarget:
     def __init__(self, plan: Plan, terms: Terms, dialect: Dialect, *, proving: bool) -> None:
         if proving and dialect.obstacle:
             raise Unsupported(dialect.obstacle)
         self.plan = plan
-        self.unit = plan.scene.unit
+        self.unit = plan.scope.unit
         self.code = Code(terms, dialect, proving=proving)
         self.numbers = Numbers(self.code)
         self.places = Places(self.code, self.unit)
@@ -37,11 +37,11 @@ class Whole:
 
     def program(self, memory: Term, arguments: list[Term], *, assuming: bool) -> Program:
         """A call of the target. With `assuming`, only runs that meet the preconditions get that far."""
-        code, scene, entered = self.code, self.plan.scene, Block()
-        if assuming and scene.assumption:
-            code.check(code.terms.nonzero(self.calls.inline(self.unit.functions[scene.assumption], arguments)))
+        code, scope, entered = self.code, self.plan.scope, Block()
+        if assuming and scope.assumption:
+            code.check(code.terms.nonzero(self.calls.inline(self.unit.functions[scope.assumption], arguments)))
         code.leave(Edge(code.terms.true, entered, goal=0))
         code.enter(entered)
-        result = self.calls.inline(scene.function, arguments)
+        result = self.calls.inline(scope.function, arguments)
         code.end(End.CLEAN)
         return Program(code.terms, code.memories, code.blocks, {code.memory: memory}, result)

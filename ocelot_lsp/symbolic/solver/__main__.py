@@ -16,7 +16,7 @@ from ocelot_lsp.symbolic.solver.messages import Question, Reply, Verdict
 from ocelot_lsp.symbolic.solver.relaxation import Relaxation
 
 _STACK_BYTES = 64 << 20  # encoding recurses as deeply as a term is nested
-_MOST_CLAUSES = 600_000  # about 200 MB
+_MAX_CLAUSES = 600_000  # about 200 MB
 _POLLS_BETWEEN_LOOKS = 256
 
 
@@ -42,7 +42,7 @@ class _Meter:
         self._searching += 12 + self._clauses // 6000
         if self._polls % _POLLS_BETWEEN_LOOKS == 0:
             self.look()
-        return self.work > self._limit or self._clauses > _MOST_CLAUSES
+        return self.work > self._limit or self._clauses > _MAX_CLAUSES
 
 
 def answer(question: Question) -> Reply:

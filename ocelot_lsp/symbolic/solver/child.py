@@ -10,7 +10,7 @@ from ocelot_lsp.base.observer import Observer, stop_if_cancelled
 from ocelot_lsp.base.process import POLL_SECONDS, Child, own_module
 from ocelot_lsp.symbolic.solver.messages import Question, Reply, SolverDied, Verdict
 
-MOST_BYTES = 256 << 20
+MAX_BYTES = 256 << 20
 
 
 class Solver:
@@ -47,7 +47,7 @@ class Solver:
 
     def _start(self) -> tuple[Child, socket.socket]:
         ours, theirs = socket.socketpair()
-        command, environment = own_module(__package__, str(theirs.fileno()), str(MOST_BYTES))
+        command, environment = own_module(__package__, str(theirs.fileno()), str(MAX_BYTES))
         with theirs:
             environment["MALLOC_ARENA_MAX"] = "1"
             return Child(command, env=environment, keep_fds=[theirs.fileno()], piped=False), ours

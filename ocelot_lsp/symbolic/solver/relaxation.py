@@ -12,14 +12,14 @@ from ocelot_lsp.symbolic.logic.arithmetic import from_float, mask
 from ocelot_lsp.symbolic.solver.encoding import Encoding
 from ocelot_lsp.symbolic.solver.messages import Node, is_relaxed
 
-_MOST_PAIRED = 8  # differences or conversions that are compared with each other
+_MAX_PAIRED = 8  # differences or conversions that are compared with each other
 
 
 class Relaxation(Encoding):
     def __init__(self, nodes: list[Node]) -> None:
         super().__init__(nodes)
         for op, order in ("fsub", self._order_differences), ("itof", self._order_conversions):
-            alike = [index for index, node in enumerate(nodes) if node.op == op][-_MOST_PAIRED:]
+            alike = [index for index, node in enumerate(nodes) if node.op == op][-_MAX_PAIRED:]
             for one, other in combinations(alike, 2):
                 if [nodes[part].width for part in (one, nodes[one].args[0])] == [
                     nodes[part].width for part in (other, nodes[other].args[0])

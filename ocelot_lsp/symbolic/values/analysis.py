@@ -11,7 +11,7 @@ from ocelot_lsp.symbolic.values.bounds import Floats, Impossible, Ints
 from ocelot_lsp.symbolic.values.knowledge import Knowledge, is_possible
 
 _PATIENT_ROUNDS = 2  # before a loop's bounds are widened; enough for a flag or a small state machine
-_MOST_ROUNDS = 8  # after which a bound that still moves is given up wholly
+_MAX_ROUNDS = 8  # after which a bound that still moves is given up wholly
 
 Bounds = Ints | Floats
 
@@ -118,7 +118,7 @@ class _Analysis:
             rounds += 1
             loosen = _join if rounds <= _PATIENT_ROUNDS else _widen
             guess = guess | {register: loosen(guess[register], needed[register]) for register in moved}
-            if rounds > _MOST_ROUNDS:
+            if rounds > _MAX_ROUNDS:
                 guess = {register: bounds for register, bounds in guess.items() if register not in moved}
         if any(needed[register] != guess[register] for register in guess):  # what one round gives holds too
             guess = {register: needed[register] for register in guess}

@@ -61,10 +61,12 @@ def generate(
     line: int | None = None,
     remembered: bool = True,
     reuse: bool = True,
+    framework: str | None = None,
+    framework_path: StrPath | None = None,
     template: StrPath | None = None,
     observer: Observer | None = None,
 ) -> Report:
-    """Write Check tests for `functions`, or for all of the source's. This compiles and runs the source.
+    """Write tests for `functions`, or for all of the source's. This compiles and runs the source.
 
     Each argument means what the command-line option of its name does. Raises `OcelotError`, having changed no file.
     Existing tests that fail raise nothing: they stay as they are, and are the report's `failures`.
@@ -95,6 +97,8 @@ def generate(
         line=line,
         remembered=remembered,
         reuse=reuse,
+        framework=framework,
+        framework_path=framework_path,
         template=template,
     )
     report = generate_in(Workspace(), source, options, observer or Observer())

@@ -4,6 +4,7 @@ import platform
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
@@ -13,12 +14,14 @@ from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.exploration.strategies import strategy_named
+from ocelot_lsp.frameworks.framework import Framework
+from ocelot_lsp.frameworks.registry import FRAMEWORKS, framework_for
 from ocelot_lsp.output.report import require_tests
 from ocelot_lsp.pipeline.generation import run_generation
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project, open_project
 from ocelot_lsp.project.settings import FILE_NAME
-from ocelot_lsp.project.toolchain import check_flags, host_compiler
+from ocelot_lsp.project.toolchain import host_compiler
 from ocelot_lsp.request.request import DEFAULT_STRATEGY, Request
 from ocelot_lsp.sandbox.support import build_support
 
@@ -34,10 +37,12 @@ class Result:
     text: str  # what was found; for a failure, the fix too
 
 
-def check_up(place: Path, sources: Sequence[Path], given: Flags) -> Iterator[Result]:
+def check_up(
+    place: Path, sources: Sequence[Path], given: Flags, framework: str | None = None, framework_path: Path | None = None
+) -> Iterator[Result]:
     """`place` is a source or a folder, and `sources` are the C files that it stands for."""
     with scratch_folder() as scratch:
-        yield from _Checkup(place, sources, given, scratch).results()
+        yield from _Checkup(place, sources, given, scratch).results(framework, framework_path)
 
 
 class _Checkup:
@@ -50,16 +55,16 @@ class _Checkup:
         self._project: Project
         self._passed: set[str] = set()
 
-    def results(self) -> Iterator[Result]:
+    def results(self, framework: str | None, framework_path: Path | None) -> Iterator[Result]:
         steps: Sequence[tuple[str, Callable[[], str], tuple[str, ...]]] = (
             ("system", self._system, ()),
-            ("project", self._settings, ("system",)),
+            ("project", partial(self._settings, framework, framework_path), ("system",)),
             ("compiler", self._compiler, ("project",)),
             ("sandbox", self._sandbox, ("compiler",)),
             ("sanitizers", self._sanitizers, ("compiler",)),
-            ("Check", self._check, ("compiler",)),
+            ("framework", self._framework, ("compiler",)),
             ("flags", self._flags, ("compiler",)),
-            ("generation", self._generation, ("sandbox", "sanitizers", "Check")),
+            ("generation", self._generation, ("sandbox", "sanitizers", "framework")),
         )
         for subject, step, needs in steps:
             if lacking := [need for need in needs if need not in self._passed]:
@@ -80,8 +85,9 @@ class _Checkup:
             raise OcelotError("nm was not found. Install binutils (on Debian: apt install binutils).")
         return f"Linux on {platform.machine()}; {compiler.name} lists functions"
 
-    def _settings(self) -> str:
-        project = self._project = open_project(self._source, self._given, trusted=True)
+    def _settings(self, framework: str | None, framework_path: Path | None) -> str:
+        project = open_project(self._source, self._given, trusted=True).with_framework(framework, framework_path)
+        self._project = project
         strategy_named(project.settings.strategy or DEFAULT_STRATEGY)
         database = f"flags from {project.database.path}" if project.database else "no compilation database"
         return " ".join([f"{project.root}, with {database}.", *project.notes]).removesuffix(".")
@@ -114,10 +120,17 @@ class _Checkup:
         )
         return "AddressSanitizer and UBSan build and run"
 
-    def _check(self) -> str:
-        advice = "Reinstall Check (on Debian: apt install --reinstall check), or fix PKG_CONFIG_PATH."
-        self._try("check", check_flags(), advice, "Add the folder of libcheck.so to LD_LIBRARY_PATH.")
-        return f"version {run(['pkg-config', '--modversion', 'check']).output.decode(errors='replace').strip()}"
+    def _framework(self) -> str:
+        """Try the one that new tests get. The others are needed only by those who choose them."""
+        chosen = framework_for(self._project)
+        headers = "".join(f"#include {header}\n" for header in chosen.syntax.headers)
+        text = self._templates.render("checkup.c.j2", kind="framework", headers=headers, symbol=chosen.symbol)
+        advice = f"Reinstall {chosen.title}"
+        if chosen.package:
+            advice += f" (on Debian: apt install --reinstall {chosen.debian_package}), or fix PKG_CONFIG_PATH"
+        self._try_text(text, chosen.flags, f"{advice}.", "Add the folder of its library to LD_LIBRARY_PATH.")
+        others = (_state_of(each(self._project)) for each in FRAMEWORKS.values() if each.name != chosen.name)
+        return " ".join([f"{chosen.title} {chosen.version}.", *others]).removesuffix(".")
 
     def _flags(self) -> str:
         database = self._project.database
@@ -144,8 +157,11 @@ class _Checkup:
         return f"a sample got {report.functions[0].summary}"
 
     def _try(self, kind: str, flags: Flags, to_build: str, to_run: str | None = "") -> None:
+        self._try_text(self._templates.render("checkup.c.j2", kind=kind), flags, to_build, to_run)
+
+    def _try_text(self, text: str, flags: Flags, to_build: str, to_run: str | None) -> None:
         """Build a small program, and run it unless `to_run` is None. Those two are the advice if a step fails."""
-        (self._scratch / "try.c").write_text(self._templates.render("checkup.c.j2", kind=kind))
+        (self._scratch / "try.c").write_text(text)
         compiler = self._project.compiler
         built = run(
             [*compiler.command, "try.c", *flags.words(), "-lm", "-o", "try"], cwd=self._scratch, seconds=_SECONDS
@@ -158,3 +174,11 @@ class _Checkup:
         if ran.status:
             advice = to_run or "Set TMPDIR to a folder where programs can run."
             raise OcelotError(f"A small program fails to run: {ran.complaint}. {advice}")
+
+
+def _state_of(framework: Framework) -> str:
+    try:
+        found = framework.flags and framework.version
+    except OcelotError as error:
+        return f"For --framework {framework.name}: {error}"
+    return f"{framework.title} {found} is here too."

@@ -17,6 +17,9 @@ from ocelot_lsp.base.scratch import note_group
 
 POLL_SECONDS = 0.05  # how soon a waiting call notices cancellation
 
+# These variables are meant for the user's own runs, and would pick other tests or report them in another way.
+_OF_TEST_RUNS = ("CK_", "CMOCKA_")
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -50,8 +53,9 @@ class Child:
     ) -> None:
         self._name = Path(command[0]).name
         temporary = {"TMPDIR": str(cwd)} if cwd else {}  # a compiler that is killed leaves its files behind
-        # Check's variables are meant for the user's own runs, and would pick other tests.
-        inherited = {name: value for name, value in os.environ.items() if inherits and not name.startswith("CK_")}
+        inherited = {
+            name: value for name, value in os.environ.items() if inherits and not name.startswith(_OF_TEST_RUNS)
+        }
         stream = subprocess.PIPE if piped else subprocess.DEVNULL
         try:
             self._process = subprocess.Popen(

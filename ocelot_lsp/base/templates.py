@@ -17,7 +17,7 @@ _CUSTOM = "custom"
 
 
 class Templates:
-    """The built-in templates, and the user's replacement for the Check suite if there is one."""
+    """The built-in templates, and the user's replacement for that of the suite if there is one."""
 
     def __init__(self, custom: Path | None = None) -> None:
         self._custom = custom
@@ -31,10 +31,10 @@ class Templates:
     def render(self, name: str, /, **values: object) -> str:
         return self._environment.get_template(name).render(values)
 
-    def render_suite(self, part: str, /, **values: object) -> str:
-        """One part of the test file, from the user's template if they gave one."""
+    def render_suite(self, built_in: str, part: str, /, **values: object) -> str:
+        """Render one part of the test file, from the user's template if they gave one."""
         if not self._custom:
-            return self.render("check.c.j2", part=part, **values)
+            return self.render(built_in, part=part, **values)
         try:
             return self.render(_CUSTOM, part=part, **values)
         except Exception as error:  # a template can raise whatever its expressions do

@@ -15,11 +15,13 @@ from ocelot_lsp.base.process import cores
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.batch.machine import Needs, portable
 from ocelot_lsp.caching.report_cache import files_of
+from ocelot_lsp.frameworks.framework import Framework
+from ocelot_lsp.frameworks.registry import framework_for
 from ocelot_lsp.output.markers import split_blocks
 from ocelot_lsp.project.dependencies import libraries_of, read_by_compiler
 from ocelot_lsp.project.flags import Flags, is_c_file
 from ocelot_lsp.project.project import is_of_the_machine
-from ocelot_lsp.project.toolchain import Compiler, check_flags
+from ocelot_lsp.project.toolchain import Compiler
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.kept_options import with_block_options_of
 
@@ -36,8 +38,8 @@ class Bundle:
 
 def bundle_for(requests: Sequence[Request], observer: Observer) -> Bundle:
     """Each C file that may be compiled, with the headers that it reads."""
-    check, roots = check_flags(), {request.project.root for request in requests}
-    compiled = {each for request in requests for each in _compiled(request, check)}
+    roots, frameworks = {request.project.root for request in requests}, list(map(_framework_of, requests))
+    compiled = {each for pair in zip(requests, frameworks, strict=True) for each in _compiled(*pair)}
     for project in {(each.project.database, each.project.compiler): each.project for each in requests}.values():
         files = (command.file for command in project.database.commands) if project.database else ()
         compiled |= {(project.compiler, project.flags_for(file), file) for file in files}
@@ -52,22 +54,29 @@ def bundle_for(requests: Sequence[Request], observer: Observer) -> Bundle:
     installed = {path for path in present if all(is_of_the_machine(path, root) for root in roots)}
     needs = Needs(
         tuple({portable(request.project.compiler) for request in requests}),
-        tuple({flag[1] for request in requests for flag in request.project.flags.items if flag[0] == "-l"}),
+        tuple({flag[1] for each in frameworks for flag in (each.project.flags + each.flags).items if flag[0] == "-l"}),
+        tuple({each.package: each.title for each in frameworks if each.package}.items()),
         tuple(sorted(map(str, installed))),
     )
     return Bundle(zlib.compress(pickle.dumps({path: read(path) for path in present if path not in installed})), needs)
 
 
-def _compiled(request: Request, check: Flags) -> Iterator[tuple[Compiler, Flags, Path]]:
+def _framework_of(request: Request) -> Framework:
+    return framework_for(request.project, decode(Workspace().read(request.test_file) or b""))
+
+
+def _compiled(request: Request, framework: Framework) -> Iterator[tuple[Compiler, Flags, Path]]:
     project, text = request.project, decode(Workspace().read(request.test_file) or b"")
     with suppress(OcelotError):  # the task will say what is wrong with the markers
         request = with_block_options_of(split_blocks(text, request.test_file).blocks, request)
     yield project.compiler, project.flags, project.source
     for file in (*request.link, *(Path(flag[0]) for flag in project.flags.items if is_c_file(flag))):
         yield project.compiler, project.flags_for(file), file
+    for flag in filter(is_c_file, framework.flags.items):
+        yield project.compiler, project.flags + framework.flags.compiling, Path(flag[0])
     near = Flags(tuple(("-iquote", str(folder)) for folder in (project.source.parent, request.test_file.parent)))
     for file in (*request.examples, *request.existing, *[request.test_file] * bool(text)):
-        yield project.compiler, project.flags_for(file) + project.flags + near + check, file
+        yield project.compiler, project.flags_for(file) + project.flags + near + framework.flags.compiling, file
 
 
 def _read_as_they_are(request: Request) -> Iterator[Path]:

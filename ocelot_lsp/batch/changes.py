@@ -15,6 +15,7 @@ from ocelot_lsp.base.process import cores
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.batch.history import OldTree, top_of
 from ocelot_lsp.batch.selection import Source
+from ocelot_lsp.frameworks.registry import is_test_program
 from ocelot_lsp.frontend.fingerprints import Fingerprints, fingerprints_of
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import Preprocessed, Unpreprocessable, preprocess, preprocess_leniently
@@ -24,7 +25,6 @@ from ocelot_lsp.project.environment import include_flags
 from ocelot_lsp.project.flags import Flags, is_c_file
 from ocelot_lsp.project.project import Project, open_project
 from ocelot_lsp.project.settings import FILE_NAME, load_settings
-from ocelot_lsp.project.sources import is_check_file
 
 _LINE_MARKER = re.compile(rb'^# \d+ ".*', re.MULTILINE)
 
@@ -68,7 +68,7 @@ def _linkable(project: Project, link: Sequence[str | Path]) -> list[Path]:
     paths += (Path(flag[0]) for flag in project.flags.items if is_c_file(flag))
     if project.database:
         paths += (command.file for command in project.database.commands)
-    return [path.resolve() for path in paths if path.is_file() and not is_check_file(read(path))]
+    return [path.resolve() for path in paths if path.is_file() and not is_test_program(read(path))]
 
 
 class _File:

@@ -11,7 +11,7 @@ from ocelot_lsp.base.cache import own_version
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.process import run
 from ocelot_lsp.project.dependencies import Snapshot
-from ocelot_lsp.project.toolchain import Compiler, check_flags
+from ocelot_lsp.project.toolchain import Compiler
 
 _ALWAYS = ("libc.so.6", "libm.so.6")
 _PACKAGES = ("libclang", "bitwuzla")
@@ -22,6 +22,7 @@ _ABSENT = "missing"
 class Needs:
     compilers: tuple[Compiler, ...]  # see `portable`
     libraries: tuple[str, ...]  # as -l names them
+    frameworks: tuple[tuple[str, str], ...]  # the name in pkg-config of each, and its title
     files: tuple[str, ...]  # headers and libraries of the machine
 
 
@@ -47,11 +48,11 @@ def facts_of(needs: Needs) -> dict[str, str]:
     }
     for compiler in needs.compilers:
         facts[f"compiler {compiler.name}"] = _first_line([*installed(compiler).command, "--version"])
-    facts["Check"] = _first_line(["pkg-config", "--modversion", "check"])
+    for package, title in needs.frameworks:
+        facts[title] = _first_line(["pkg-config", "--modversion", package])
     if _ABSENT in facts.values():
         return facts
-    names = {*needs.libraries, *(flag[1] for flag in check_flags().items if flag[0] == "-l")}
-    for file in (*_ALWAYS, *(f"lib{name}.{suffix}" for name in sorted(names) for suffix in ("so", "a"))):
+    for file in (*_ALWAYS, *(f"lib{name}.{suffix}" for name in sorted(needs.libraries) for suffix in ("so", "a"))):
         places = (_first_line([*installed(each).command, f"-print-file-name={file}"]) for each in needs.compilers)
         facts[file] = _content(place for place in places if place.startswith("/"))
     return facts | {file: _content([file]) for file in needs.files}

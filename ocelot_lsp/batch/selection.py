@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
 from ocelot_lsp.base.files import encode, read
+from ocelot_lsp.frameworks.registry import is_test_program
 from ocelot_lsp.output.report import counted
 from ocelot_lsp.project.database import find_database, load_database
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import find_root, open_project
 from ocelot_lsp.project.settings import load_settings
-from ocelot_lsp.project.sources import c_files_in, is_check_file
+from ocelot_lsp.project.sources import c_files_in
 
 if TYPE_CHECKING:
     from ocelot_lsp.pipeline.function_list import FunctionInfo
@@ -86,7 +87,7 @@ class Selector:
             return False
         if not include and _TEST_FOLDERS.intersection(Path(os.path.relpath(file, top)).parts):
             return False
-        return not (file.is_file() and os.access(file, os.R_OK) and is_check_file(read(file)))
+        return not (file.is_file() and os.access(file, os.R_OK) and is_test_program(read(file)))
 
     def _is_included(self, file: Path) -> bool:
         include = self._patterns(root := find_root(file))[0]

@@ -18,9 +18,8 @@ from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.ci.suite_builder import Parts, SuiteBuilder, Unit
 from ocelot_lsp.ci.suites import Suite
 from ocelot_lsp.compilation.build_commands import from_root, quoted, root_pattern
-from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.flags import Flags, is_c_file
 from ocelot_lsp.project.project import Project, is_of_the_machine
-from ocelot_lsp.project.toolchain import check_flags
 from ocelot_lsp.project.unused_macros import without_unused_macros
 
 _NAMES = {"cmake": "ocelot.cmake", "make": "ocelot.mk"}
@@ -44,7 +43,10 @@ def write_fragment(system: str, suites: Sequence[Suite], output: Path | None, ob
         stem = re.sub(r"\W", "_", unit.file.stem, flags=re.ASCII)
         options = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
         names[unit] = names.get(unit) or next(name for name in options if name not in names.values())
-    text = builder.templates.render(f"fragment.{system}.j2", suites=all_parts, names=names, spell=dialect)
+    packages = sorted({parts.framework.package for parts in all_parts} - {""})
+    text = builder.templates.render(
+        f"fragment.{system}.j2", suites=all_parts, names=names, packages=packages, spell=dialect
+    )
     if not workspace.write(path, old, encode(f"{text}# ocelot:end v1 {_checksum(text)}\n")):
         raise OcelotError(f"{path} changed during the run, and was left alone. Try again.")
     return path, dialect.usage
@@ -63,11 +65,19 @@ def _as_written(parts: Parts, project: Project) -> Parts:
     """Leave out the macros that a file does not use. Assertions stay on in a Release build, as the tests expect."""
     has_assertions = not any(flag[0] == "-D" and flag[1].partition("=")[0] == "NDEBUG" for flag in project.flags.items)
 
+    framework = parts.framework
+
     def written(unit: Unit) -> Unit:
-        flags = without_unused_macros(unit.flags, [unit.file], project.compiler, check_flags())
+        flags = without_unused_macros(unit.flags, [unit.file], project.compiler, framework.flags)
         return Unit(unit.file, flags + Flags((("-U", "NDEBUG"),)) if has_assertions else flags)
 
-    return Parts(written(parts.own), tuple(map(written, parts.others)), parts.linking)
+    own, others = written(parts.own), tuple(map(written, parts.others))
+    if not framework.package:  # so it is built with the tests
+        own = Unit(own.file, own.flags + framework.flags.compiling)
+        others += tuple(
+            Unit(Path(flag[0]), framework.flags.compiling) for flag in framework.flags.items if is_c_file(flag)
+        )
+    return Parts(own, others, parts.linking, framework)
 
 
 def _checksum(text: str) -> str:

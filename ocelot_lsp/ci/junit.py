@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from ocelot_lsp.base.text import printable
 from ocelot_lsp.ci.runner import Ran
-from ocelot_lsp.output.suite_runner import Verdict
+from ocelot_lsp.frameworks.results import Verdict
 
 _MAX_OUTPUT = 100_000  # characters
 

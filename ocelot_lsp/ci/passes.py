@@ -5,10 +5,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.ci.coverage import Coverage
 from ocelot_lsp.ci.runner import Ran, run_suites
 from ocelot_lsp.ci.suites import Suite
+from ocelot_lsp.output.test_index import tests_in
 
 
 def run_and_measure(
@@ -40,6 +42,6 @@ def _has_sanitizers(suite: Suite) -> bool:
 
 def _requiring_tests(ran: Ran) -> Ran:
     """Make it a problem if a suite has tests and ran none, as when a constructor calls `exit(0)`."""
-    if ran.verdicts or ran.problem or b"START_TEST" not in ran.suite.path.read_bytes():
+    if ran.verdicts or ran.problem or not tests_in(ran.suite.path, decode(read(ran.suite.path))):
         return ran
     return replace(ran, problem="it ended without running a test. Check its main() and the code's constructors.")

@@ -14,8 +14,8 @@ from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.ci.coverage import Coverage, gcov_for
 from ocelot_lsp.ci.suite_builder import SuiteBuilder, Unit
 from ocelot_lsp.ci.suites import Suite
+from ocelot_lsp.frameworks.results import Verdict
 from ocelot_lsp.output.findings_file import SANITIZERS
-from ocelot_lsp.output.suite_runner import Verdict, run_suite
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
@@ -48,7 +48,9 @@ def run_suites(
 ) -> Generator[Ran, None, None]:
     """In their order. At the end, `coverage` holds what they reached together."""
     gcov = gcov_for(suites[0].project.compiler) if coverage else []
-    options = [*SANITIZERS * sanitize, *("--coverage", "-O0", "-U_FORTIFY_SOURCE") * bool(coverage)]
+    options = list(SANITIZERS) if sanitize else []
+    if coverage:
+        options += "--coverage", "-O0", "-U_FORTIFY_SOURCE"
     with scratch_folder() as scratch, ThreadPoolExecutor(jobs) as pool:
         builder, support = SuiteBuilder(scratch, options, stoppable := Stoppable(observer)), []
         if coverage:
@@ -70,10 +72,11 @@ def _run(suite: Suite, builder: SuiteBuilder, support: Sequence[Path], observer:
         confinement = Confinement(suite.project, suite.allowed(), builder.scratch)
         more = [builder.compiled(Unit(file, Flags()), suite.project.compiler) for file in support]
         more.append(confinement.support().object)
-        program = builder.linked(builder.parts(suite), suite.project.compiler, more)
+        parts = builder.parts(suite)
+        program = builder.linked(parts, more)
         env = {name: f"{own}:{os.environ.get(name, '')}" for name, own in _SANITIZER_OPTIONS.items()}
         sandbox, started = Sandbox(confinement, builder.objects), time.monotonic()  # gcov's counts go beside them
-        ran = run_suite(program, str(suite.path), sandbox, env, observer)
+        ran = parts.framework.run(program, str(suite.path), sandbox, env, observer)
     except Cancelled:
         raise
     except OcelotError as error:

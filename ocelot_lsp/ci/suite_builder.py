@@ -16,9 +16,10 @@ from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.ci.suites import Suite
 from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.compilation.linker import Linker
+from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.output.block_options import block_options_of
 from ocelot_lsp.project.flags import SECTIONS, Flags, is_c_file
-from ocelot_lsp.project.toolchain import Compiler, check_flags
+from ocelot_lsp.project.toolchain import Compiler
 
 # These flags add branches of their own, rename the sources in gcov's notes, or move or filter its counts.
 _SPOILS_COVERAGE = re.compile(r"-f((no-)?sanitize|profile-|coverage-|(file|debug)-(prefix-map|compilation-dir))")
@@ -34,7 +35,8 @@ class Unit:
 class Parts:
     own: Unit
     others: tuple[Unit, ...]
-    linking: Flags  # without Check's
+    linking: Flags  # without the framework's
+    framework: Framework
 
 
 class SuiteBuilder:
@@ -46,35 +48,35 @@ class SuiteBuilder:
         self.templates = Templates()
         self._options = options  # for each compilation and each link
         self._observer = observer
-        self._check = check_flags()
         self._lock = threading.Lock()
         self._locks: dict[Path, threading.Lock] = defaultdict(threading.Lock)
 
     def parts(self, suite: Suite) -> Parts:
         project, form = suite.project, suite.form()
-        extra = form.build_commands(()).extra
+        framework, extra = form.framework, form.build_commands(()).extra
         flags = project.flags + extra
         own = Unit(suite.path, flags.compiling)
         recorded = (suite.path.parent / name for block in form.existing.blocks for name in block_options_of(block).link)
         asked = {file.resolve(): None for file in (*recorded, *(project.root / name for name in project.settings.link))}
-        linker = Linker(project, Path(tempfile.mkdtemp(dir=self.scratch)), self.templates, self._observer)
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        linker = Linker(project, folder, self.templates, self._observer)
         coverage = [word for word in self._options if word == "--coverage"]
-        program: list[str | Path] = [self.compiled(own, project.compiler), *coverage, *self._check.linking.words()]
+        program: list[str | Path] = [self._with_framework(own, framework), *coverage]
+        program += framework.library_flags(folder).linking.words()
         linkage = linker.completing(program, [file for file in asked if file.is_file() and file != project.source])
-        build_commands = BuildCommands(project, (*linker.flagged_files, *linkage.files))
+        build_commands = BuildCommands(project, framework, (*linker.flagged_files, *linkage.files))
         linking = flags.where(lambda flag: flag in flags.linking.items or flag[0].startswith(("-f", "--coverage")))
         others = tuple(
             Unit(file, build_commands.flags_of(file) + extra.where(lambda flag: flag[0] != "-D"))
             for file in build_commands.files
         )
-        return Parts(own, others, linking.where(lambda flag: not is_c_file(flag)))
+        return Parts(own, others, linking.where(lambda flag: not is_c_file(flag)), framework)
 
     def compiled(self, unit: Unit, compiler: Compiler) -> Path:
         flags = _for_coverage(unit.flags) if "--coverage" in self._options else unit.flags
         arguments = [
             "-c",
             *flags.words(),
-            *self._check.compiling.words(),
             *self._options,
             *SECTIONS,
             str(unit.file),
@@ -87,9 +89,21 @@ class SuiteBuilder:
                 self._cc(compiler, [*arguments, "-o", str(target)])
         return target
 
-    def linked(self, parts: Parts, compiler: Compiler, more: Sequence[Path]) -> Path:
-        objects = [self.compiled(unit, compiler) for unit in (parts.own, *parts.others)]
-        flags = [*parts.linking.words(), *self._options, "-Wl,--gc-sections", *self._check.words(), "-lm"]
+    def _with_framework(self, unit: Unit, framework: Framework) -> Path:
+        return self.compiled(Unit(unit.file, unit.flags + framework.flags.compiling), framework.project.compiler)
+
+    def linked(self, parts: Parts, more: Sequence[Path]) -> Path:
+        """Return a program that the framework's `run` can run."""
+        framework, folder = parts.framework, Path(tempfile.mkdtemp(dir=self.scratch))
+        compiler, libraries = (
+            framework.project.compiler,
+            framework.library_flags(folder) + framework.runner_flags(folder),
+        )
+        objects = [
+            self._with_framework(parts.own, framework),
+            *(self.compiled(unit, compiler) for unit in parts.others),
+        ]
+        flags = [*parts.linking.words(), *self._options, "-Wl,--gc-sections", *libraries.words(), "-lm"]
         self._cc(compiler, [*map(str, (*objects, *more)), *flags, "-o", str(target := objects[0].with_suffix(""))])
         return target
 

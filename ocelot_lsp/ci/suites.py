@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, read
+from ocelot_lsp.frameworks.registry import framework_for
 from ocelot_lsp.output.block_options import block_options_of
 from ocelot_lsp.output.findings_file import FindingsForm, holds_findings
 from ocelot_lsp.output.forms import Form
@@ -28,8 +29,8 @@ class Suite:
     def form(self) -> Form:
         if not self.project.source.is_file():
             raise OcelotError(f"its source {self.project.source} is gone. Remove the suite, or fix its #include.")
-        if holds_findings(decode(data := read(self.path))):
-            return FindingsForm(self.project, self.path, data, fills=False)
+        if holds_findings(text := decode(data := read(self.path))):
+            return FindingsForm(framework_for(self.project, text), self.path, data, fills=False)
         return form_of(self.project, self.path, data)
 
     def allowed(self) -> list[str]:
@@ -38,7 +39,7 @@ class Suite:
         return sorted({*recorded, *self.project.settings.allow})
 
 
-def find_suites(paths: Sequence[Path], flags: Sequence[str]) -> list[Suite]:
+def find_suites(paths: Sequence[Path], flags: Sequence[str], framework_path: Path | None = None) -> list[Suite]:
     """By default those of the project around the current folder. A file of findings counts only if it is named."""
     given, load = Flags.parse(flags, Path.cwd()), cache(load_database)
     suites: dict[Path, Suite] = {}
@@ -52,5 +53,7 @@ def find_suites(paths: Sequence[Path], flags: Sequence[str]) -> list[Suite]:
             source = file if guarded(text) else next(iter(sources_tested_by(file, text)), None)
             if not source:
                 raise OcelotError(f"{file} no longer includes its source. Restore that line.")
-            suites[file] = Suite(file, open_project(source, given, trusted=True, load=load))
+            suites[file] = Suite(
+                file, open_project(source, given, trusted=True, load=load).with_framework(None, framework_path)
+            )
     return list(suites.values())

@@ -29,7 +29,7 @@ from ocelot_lsp.request.options import Options
 @click.option("--include", multiple=True, metavar="PATTERN", help="Of a folder or database, only these files.")
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave these files out, as in 'vendor/'.")
 @click.option("--changed-since", "reference", metavar="REF", help="Only changed functions, and their callers.")
-@click.option("--existing", type=options.PATH, multiple=True, help="Your Check tests. Add only what they miss.")
+@click.option("--existing", type=options.PATH, multiple=True, help="Your own tests. Add only what they miss.")
 @options.ranges
 @click.option("--assume", multiple=True, metavar="EXPR", help="A precondition in C, as in 'lo <= hi'.")
 @click.option("--no-remembered", is_flag=True, help="Ignore the ranges file, SOURCE.ocelot.")
@@ -54,6 +54,8 @@ from ocelot_lsp.request.options import Options
 @click.option("--inline", is_flag=True, help="Put the tests into the source, under an #ifdef.")
 @click.option("--line", type=int, metavar="N", help="Add one test that reaches this line of the function.")
 @click.option("-o", "--output", type=options.PATH, metavar="TEST.c", help="Default: tests/test_STEM.c.")
+@options.framework
+@options.framework_path
 @click.option("--template", type=options.PATH, metavar="FILE.j2", help="Your own Jinja template for the tests.")
 @click.option("--report", type=options.PATH, metavar="FILE.json", help="Also write a report.")
 @click.option("--html", type=options.PATH, metavar="FILE.html", help="Also write a page with the results.")
@@ -62,7 +64,7 @@ from ocelot_lsp.request.options import Options
 @options.fail_under
 @options.flags
 def generate(flags: list[str], /, fail_on_findings: bool, fail_under: float | None, **given: Any) -> None:
-    """Write Check tests for C files, folders, or a compile_commands.json. This compiles and runs the code."""
+    """Write tests for C files, folders, or a compile_commands.json. This compiles and runs the code."""
     places = [given.pop(name) for name in ("report", "html", "sarif")]
     pool = Pool(given.pop("jobs"), given.pop("scheduler"), note)
     sources, asked = _asked(flags, **given)

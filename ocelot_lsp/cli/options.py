@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ocelot_lsp.cli.completion import function_names
+from ocelot_lsp.frameworks.registry import DEFAULT, FRAMEWORKS
 
 PATH = click.Path(readable=False, path_type=Path)  # what is wrong with a file is said when it is read
 COUNT = click.IntRange(min=1)
@@ -19,6 +20,12 @@ search = click.option("--set", "search", multiple=True, metavar="KEY=VALUE", hel
 link = click.option("--link", type=PATH, multiple=True, metavar="FILE.c", help="Build with another C file.")
 examples = click.option(
     "--examples", type=PATH, multiple=True, metavar="FILE.c", help="Your tests or program, to infer invariants from."
+)
+framework = click.option(
+    "--framework", metavar="NAME", help=f"One of {', '.join(FRAMEWORKS)}. Default: the test file's, or {DEFAULT.name}."
+)
+framework_path = click.option(
+    "--framework-path", type=PATH, metavar="FOLDER", help="Where the framework's sources are, if not in the project."
 )
 jobs = click.option("-j", "--jobs", type=COUNT, metavar="N", help="How many at once. Default: one for each core.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")

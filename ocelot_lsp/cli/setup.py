@@ -11,8 +11,9 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import check_writable, read, write_atomically
 from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import say
+from ocelot_lsp.frameworks.registry import is_test_program
 from ocelot_lsp.project.flags import Flags
-from ocelot_lsp.project.sources import c_files_in, is_check_file
+from ocelot_lsp.project.sources import c_files_in
 
 _MARKS = {True: "ok", False: "FAILED", None: "skipped"}
 _LANGUAGES = {"c": ["*.c", "*.h"], "ocelot-ranges": ["*.ocelot"]}
@@ -20,16 +21,18 @@ _LANGUAGES = {"c": ["*.c", "*.h"], "ocelot-ranges": ["*.ocelot"]}
 
 @click.command()
 @click.argument("path", type=options.PATH, default=".", metavar="[PATH] [-- FLAGS]")
+@options.framework
+@options.framework_path
 @options.flags
-def doctor(flags: list[str], path: Path) -> None:
-    """Check the compiler, the sanitizers, Check and the project's flags, and say how to fix what fails."""
+def doctor(flags: list[str], path: Path, framework: str | None, framework_path: Path | None) -> None:
+    """Check the compiler, the sanitizers, the test framework and the project's flags, and say how to fix what fails."""
     from ocelot_lsp.doctor import check_up
 
     if not path.is_dir():
         read(path)  # raises, with the reason
     failed = False
-    sources = [file for file in c_files_in(path) if not is_check_file(read(file))] if path.is_dir() else [path]
-    for result in check_up(path, sources, Flags.parse(flags, Path.cwd())):
+    sources = [file for file in c_files_in(path) if not is_test_program(read(file))] if path.is_dir() else [path]
+    for result in check_up(path, sources, Flags.parse(flags, Path.cwd()), framework, framework_path):
         say(f"{_MARKS[result.passed]:8}{result.subject}: {result.text}")
         failed |= result.passed is False
     sys.exit(int(failed))

@@ -31,6 +31,7 @@ _suites = click.argument("paths", type=options.PATH, nargs=-1, metavar="[PATH...
 @click.option("--lcov", type=options.PATH, metavar="FILE.info", help="Write gcov's coverage as LCOV.")
 @options.fail_under
 @options.jobs
+@options.framework_path
 @options.flags
 def run(
     flags: list[str],
@@ -40,6 +41,7 @@ def run(
     lcov: Path | None,
     fail_under: float | None,
     jobs: int | None,
+    framework_path: Path | None,
 ) -> None:
     """Build and run the suites that Ocelot wrote. Default: all of the project's."""
     from ocelot_lsp.ci.coverage import Coverage
@@ -48,7 +50,7 @@ def run(
     from ocelot_lsp.ci.suites import find_suites
 
     check_places(junit, lcov)
-    suites, results = find_suites(paths, flags), []
+    suites, results = find_suites(paths, flags, framework_path), []
     coverage = Coverage() if lcov or fail_under is not None else None
     with (
         progress_bar() as observer,
@@ -107,13 +109,16 @@ def _show(ran: "Ran") -> None:
 @click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help="Default: tests/ocelot.cmake or tests/ocelot.mk."
 )
+@options.framework_path
 @options.flags
-def fragment(flags: list[str], system: str, paths: Sequence[Path], output: Path | None) -> None:
+def fragment(
+    flags: list[str], system: str, paths: Sequence[Path], output: Path | None, framework_path: Path | None
+) -> None:
     """Write a file that adds the suites to a CMake or Make build."""
     from ocelot_lsp.ci.fragments import write_fragment
     from ocelot_lsp.ci.suites import find_suites
 
-    suites = find_suites(paths, flags)
+    suites = find_suites(paths, flags, framework_path)
     if len(roots := {suite.project.root for suite in suites}) > 1:
         raise OcelotError(f"These suites belong to {len(roots)} projects. Write a fragment for each.")
     with progress_bar() as observer:

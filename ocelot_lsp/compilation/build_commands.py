@@ -8,26 +8,27 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ocelot_lsp.base.files import read
+from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.project.flags import SECTIONS, Flags, is_c_file
 from ocelot_lsp.project.project import Project, is_of_the_machine
 from ocelot_lsp.project.sources import has_main
 from ocelot_lsp.project.unused_macros import without_unused_macros
 
 _COLLECT = (*SECTIONS, "-Wl,--gc-sections")
-_CHECK = "$(pkg-config --cflags --libs check) -lm"
 _LINE = 92
 
 
 @dataclass(frozen=True)
 class BuildCommands:
     project: Project
+    framework: Framework
     files: tuple[Path, ...]  # other files of the project that the tests need
     extra: Flags = field(default_factory=Flags)  # what the file of tests needs beyond the source's flags
 
     @property
     def needs_project(self) -> bool:
         """Whether the user's own FLAGS would not be enough."""
-        return bool(self.files) or self.project.flags != self.project.requested
+        return bool(self.files) or self.project.flags != self.project.requested or not self.framework.shown_flags
 
     @property
     def others(self) -> list[Path]:
@@ -36,14 +37,16 @@ class BuildCommands:
     def flags_of(self, file: Path) -> Flags:
         """That compile one of the `files`."""
         flags = self.project.flags if file == self.project.source else self.project.flags_for(file)
-        return flags.compiling + Flags((("-D", "main=other_main"), ("-w",)) * has_main(read(file)))
+        if has_main(read(file)):
+            return flags.compiling + Flags((("-D", "main=other_main"), ("-w",)))
+        return flags.compiling
 
-    def commands(self, test_file: str, objects: Sequence[Path], check: Flags) -> list[list[str]]:
-        """`objects` stand for `others`."""
+    def commands(self, test_file: str, objects: Sequence[Path], libraries: Flags) -> list[list[str]]:
+        """`objects` stand for `others`, and `libraries` for the framework."""
         source = tuple(file for file in self.files if file == self.project.source)
         *compiles, link = replace(self, files=source)._commands(test_file, str)
         link[1:1] = map(str, objects)
-        return [[*self.project.compiler.command, *words] for words in (*compiles, [*link, *check.words(), "-lm"])]
+        return [[*self.project.compiler.command, *words] for words in (*compiles, [*link, *libraries.words(), "-lm"])]
 
     def line(self, test_file: Path) -> str:
         """For a shell in the project's root."""
@@ -55,8 +58,8 @@ class BuildCommands:
             commands = self._shown(self._relative(str(source)) if source else "THIS_FILE.c")
         else:
             name = shlex.quote(f"./{source.name}" if source.name[0] in "-@" else source.name) if source else ""
-            flags = [*["FLAGS"] * bool(self.project.flags.items), *self.extra.words()]
-            commands = [["cc", name or "THIS_FILE.c", *flags, *_COLLECT, _CHECK]]
+            flags = ["FLAGS", *self.extra.words()] if self.project.flags.items else self.extra.words()
+            commands = [["cc", name or "THIS_FILE.c", *flags, *_COLLECT, *self._shown_libraries()]]
         return " && \\\n".join(map(_folded, commands))
 
     def _shown(self, test_file: str) -> list[list[str]]:
@@ -64,7 +67,12 @@ class BuildCommands:
             [self.project.compiler.name, *(quoted(word, self.project.root, '"$PWD"') for word in words)]
             for words in self._commands(test_file, self._relative, is_shown=True)
         )
-        return [*compiles, [*link, _CHECK]]
+        return [*compiles, [*link, *self._shown_libraries()]]
+
+    def _shown_libraries(self) -> list[str]:
+        if shown := self.framework.shown_flags:
+            return [f"{shown} -lm"]
+        return [*map(shlex.quote, self.framework.flags.words(self._relative)), "-lm"]
 
     def _commands(self, test_file: str, spell: Callable[[str], str], *, is_shown: bool = False) -> list[list[str]]:
         """A file is compiled apart only if its flags differ from the source's, or it has a `main`."""

@@ -14,6 +14,7 @@ from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import cores, run
 from ocelot_lsp.compilation.options import STRICT, options_for
+from ocelot_lsp.frameworks.registry import is_test_program
 from ocelot_lsp.frontend.outline import Outline, outline_of
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
@@ -21,7 +22,7 @@ from ocelot_lsp.project.dates import FIXED_DATE_FLAGS
 from ocelot_lsp.project.dependencies import Snapshot, read_by_compiler
 from ocelot_lsp.project.flags import SECTIONS, Flags, is_for_preprocessor
 from ocelot_lsp.project.project import Project
-from ocelot_lsp.project.sources import has_main, is_check_file
+from ocelot_lsp.project.sources import has_main
 
 
 class ProjectFiles:
@@ -39,7 +40,7 @@ class ProjectFiles:
         project = self._project
         files = [each.file for each in project.database.commands] if project.database else []
         texts = {file: file.read_bytes() for file in files if file != project.source and file.is_file()}
-        texts = {file: text for file, text in texts.items() if not is_check_file(text)}
+        texts = {file: text for file, text in texts.items() if not is_test_program(text)}
         self._read.append(Snapshot.of(texts))
         return texts
 
@@ -131,6 +132,11 @@ class ProjectFiles:
 
     def weak_in(self, file: Path) -> frozenset[str]:
         return frozenset(name for name, each in self._symbols_in(file).items() if each.kind in ("V", "W"))
+
+    def has_state(self, file: Path) -> bool:
+        """Say whether a file defines a variable that can change. The sanitizers' own start with two underscores."""
+        symbols = (each for name, each in self._symbols_in(file).items() if not name.startswith(("__", ".")))
+        return any(each.kind in "bBdDC" and ".rel.ro" not in each.section for each in symbols)
 
     def sections_in(self, file: Path) -> frozenset[str]:
         return frozenset(each.section for each in self._symbols_in(file).values())

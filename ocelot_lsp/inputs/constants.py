@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.frontend.float32 import FLT_MAX
 from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.tokens import identifiers, is_identifier, tokenize, unwrapped
@@ -20,7 +21,6 @@ from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs.slots import Number
 from ocelot_lsp.project.flags import Flags
 
-FLT_MAX = float.fromhex("0x1.fffffep127")
 _WIDTHS = {"SCHAR": 8, "SHRT": 16, "INT": 32, "LONG": 64, "LLONG": 64, "INT8": 8, "INT16": 16, "INT32": 32, "INT64": 64}
 # These are known even if the source does not include their headers.
 _LIMITS: dict[str, Number] = {

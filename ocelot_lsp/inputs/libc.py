@@ -38,6 +38,11 @@ _STATELESS = re.compile(
     r"|ato(i|ll?|f)|to(lower|upper)|is(alpha|alnum|x?digit|space|upper|lower|punct|print|graph|cntrl|blank|ascii)"
     r"|__ctype_\w+_loc|__errno_location|v?sn?printf|v?sscanf|(m|c|re)alloc|free"
 )
+# They act on a stream, which a test opens and closes, or they only report.
+_TRACELESS = re.compile(
+    r"v?f?printf|f?put[sc]|putchar|perror|fwrite|fflush|stdout|stderr|v?fscanf|fget[sc]|getc|ungetc|fread|feof|ferror"
+    r"|clearerr|fseek|ftell|rewind|fclose|getline|strerror|__assert_fail|abort|__builtin_\w+|__sync_\w+|__atomic_\w+"
+)
 ALLOCATORS = {
     "malloc": "void*(unsigned long)",
     "calloc": "void*(unsigned long,unsigned long)",
@@ -82,6 +87,11 @@ NAMED_LIKE_STRUCTS = _with_large_files("stat flock")
 
 def is_stateless(name: str) -> bool:
     return bool(_STATELESS.fullmatch(name))
+
+
+def leaves_no_trace(name: str) -> bool:
+    """Say whether a later test in the same process is sure not to notice that this function was called."""
+    return is_stateless(name) or bool(_TRACELESS.fullmatch(name))
 
 
 @cache

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.frontend.float32 import FLT_MAX, to_float32
 from ocelot_lsp.frontend.tokens import is_identifier, tokenize, unwrapped
 from ocelot_lsp.frontend.unit import Parameter
-from ocelot_lsp.inputs.constants import FLT_MAX, Constants
-from ocelot_lsp.inputs.slots import Domain, Number, Slot, to_float32
+from ocelot_lsp.inputs.constants import Constants
+from ocelot_lsp.inputs.slots import Domain, Number, Slot
 
 _PATH = re.compile(r"(\**)([^\W\d]\w*)((?:(?:->|\.)[^\W\d]\w*|\[\d*\])*)")
 _FORMS = "Write it as x=-5..100, x=1,2,4, x=7, p->field=0..1, buf[]=0..255, length(s)=1..8 or p=nonnull."

@@ -10,6 +10,7 @@ from enum import Enum, IntEnum, auto
 from functools import cached_property
 
 from ocelot_lsp.frontend.ctype import VOID, CType, Record
+from ocelot_lsp.frontend.float32 import to_float32
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.usage import NOWHERE, Place
@@ -19,7 +20,7 @@ Steps = tuple[str | int, ...]  # field names and indexes, from a region's elemen
 NONE = -1
 OVERSIZED_COUNT = 8  # the elements of a buffer whose length is beyond its capacity; as in runtime/input.c
 
-_WORD, _DOUBLE, _FLOAT = struct.Struct("<Q"), struct.Struct("<d"), struct.Struct("<f")
+_WORD, _DOUBLE = struct.Struct("<Q"), struct.Struct("<d")
 
 
 class Domain(IntEnum):
@@ -324,11 +325,3 @@ class Input:
 
 def _aim(layout: Layout, choice: Choice) -> tuple[Aim, str]:
     return choice.aim, choice.symbol or ("" if choice.region == NONE else layout.regions[choice.region].path)
-
-
-def to_float32(value: float) -> float:
-    try:
-        rounded: float = _FLOAT.unpack(_FLOAT.pack(value))[0]
-    except OverflowError:
-        return math.copysign(math.inf, value)
-    return rounded

@@ -3,8 +3,9 @@
 import json
 import re
 
+from ocelot_lsp.frontend.float32 import to_float32
 from ocelot_lsp.inputs.ranges import spelled
-from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Look, Number, Store, to_float32
+from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Look, Number, Store
 
 _MAX_SHOWN = 12
 _POOLED = re.compile(r'"(?:\\.|[^"\\])*"|(?:struct |union |record at )?(\w+)#\d+')  # a string is passed over

@@ -8,10 +8,10 @@ from decimal import Decimal
 
 from ocelot_lsp.base.files import encode, read
 from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.float32 import FLT_MAX
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER
-from ocelot_lsp.inputs.constants import FLT_MAX
 from ocelot_lsp.pipeline.input_description import Describer
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.properties import Config

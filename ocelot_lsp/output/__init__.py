@@ -1,1 +1,1 @@
-"""Check source, merging into an existing test file, and reports."""
+"""The text of tests, merging into an existing test file, and reports."""

@@ -9,15 +9,16 @@ from ocelot_lsp.inputs.producers import Routine
 from ocelot_lsp.inputs.scope import RESULT, VARIADIC, FunctionScope
 from ocelot_lsp.inputs.slots import NONE, Choice, Home, Look, Steps
 from ocelot_lsp.inputs.values import Leaf, Object
-from ocelot_lsp.output import literals
-from ocelot_lsp.output.clashes import OWN_NAMES
+from ocelot_lsp.output.clashes import HELPER_NAMES
 from ocelot_lsp.output.initialisers import braces, bytes_of, initialiser, is_zero
-from ocelot_lsp.output.producer_calls import making_lines
+from ocelot_lsp.output.producer_calls import producer_statements
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import THROUGH, Case, Expect, Where
+from ocelot_lsp.testcase import literals
+from ocelot_lsp.testcase.statements import Assign, Call, Declare, Release, Statement
 
+_ZEROS = {Kind.POINTER: "NULL", Kind.FLOAT: "0.0", Kind.RECORD: "{0}", Kind.ARRAY: "{0}"}
 _LONGEST_INLINE = 40  # characters of a string that is passed as a literal
-_HELPERS = OWN_NAMES - {"suite", "runner", "failed", "tcase"}
 
 
 class Arrangement:
@@ -42,24 +43,24 @@ class Arrangement:
             if check.expect is Expect.STREAM and check.where.region in case.freed
         }
         self._declared: list[int] = []
-        self.declarations: list[str] = []
-        self.statements: list[str] = []
+        self.declarations: list[Statement] = []
+        self.setup: list[Statement] = []
         self.results: dict[int, str] = {}  # the expression for the result of each call
 
         for index in self._pointers:
             self._declare(index, set())
         self.declarations += (
-            f"FILE *{name} = keep_open({self._names[index]});" for index, name in self._kept_open.items()
+            Declare(f"FILE *{name}", f"keep_open({self._names[index]})") for index, name in self._kept_open.items()
         )
         for index, each in case.objects.items():
             if each.region.home in (Home.GLOBAL, Home.MADE):
                 self._assign(index, each.leaves)
             elif each.region.home is Home.STDIN:
-                self.statements.append(f"feed_stdin({literals.string(bytes_of(each.leaves, 0))});")
+                self.setup.append(Call(f"feed_stdin({literals.string(bytes_of(each.leaves, 0))})"))
 
     def fresh_name(self, wanted: str) -> str:
         wanted = wanted.strip("_") if wanted.strip("_").isidentifier() else "value"
-        wanted = f"the_{wanted}" if wanted in self._speller.reserved or wanted in _HELPERS else wanted
+        wanted = f"the_{wanted}" if wanted in self._speller.reserved or wanted in HELPER_NAMES else wanted
         name = next(
             n for number in range(1, 9999) if (n := f"{wanted}{number if number > 1 else ''}") not in self._used
         )
@@ -115,20 +116,17 @@ class Arrangement:
             return f"(const char *){start} + {offset}"
         return f"{start} + {offset // stride}"
 
-    def releases(self) -> list[str]:
-        """For what the test itself opened or allocated."""
-        kept = [(index, self._objects[index].region) for index in self._pointers if index not in self._case.freed]
-        alive = (index for index in reversed(self._declared) if index in self._made and index not in self._case.freed)
-        made = [f"{release.name}({self.address(index)});" for index in alive if (release := self._releaser(index))]
-        return (
-            [f"fclose({name});" for name in self._kept_open.values()]
-            + made
-            + [
-                f"{'fclose' if region.home is Home.STREAM else 'free'}({self._names[index]});"
-                for index, region in kept
-                if region.home is Home.STREAM or region.look is Look.FLEXIBLE
-            ]
-        )
+    def releases(self) -> list[Release]:
+        """Return the calls that release what the test itself opened or allocated."""
+        releases = [Release("fclose", name) for name in self._kept_open.values()]
+        for index in reversed(self._declared):
+            if index in self._made and index not in self._case.freed and (routine := self._releaser(index)):
+                releases.append(Release(routine.name, self.address(index)))
+        for index in self._pointers:
+            region = self._objects[index].region
+            if index not in self._case.freed and (region.home is Home.STREAM or region.look is Look.FLEXIBLE):
+                releases.append(Release("fclose" if region.home is Home.STREAM else "free", self._names[index]))
+        return releases
 
     def _releaser(self, index: int) -> Routine | None:
         """None if the target has done that."""
@@ -245,39 +243,39 @@ class Arrangement:
             self._declare(region.owner, set())
             owner = self.address(region.owner)
         setup = self._objects[region.setup].leaves
-        declaration, calls = making_lines(self._made[index], self._names[index], owner, setup, self._speller)
+        declaration, calls = producer_statements(self._made[index], self._names[index], owner, setup, self._speller)
         self._declared.append(index)
         self.declarations.append(declaration)
         is_owner = any(each.region.owner == index for each in self._objects.values())
-        (self.declarations if is_owner else self.statements).extend(calls)
+        (self.declarations if is_owner else self.setup).extend(calls)
 
-    def _declaration(self, index: int, each: Object, *, const: bool) -> str:
+    def _declaration(self, index: int, each: Object, *, const: bool) -> Declare:
         name, region = self._names[index], each.region
         spellings = (
             other.region.type for other in self._objects.values() if other.region.type.identity == region.type.identity
         )
         element = (next(spellings) if region.type.kind is Kind.RECORD else region.type).qualified(const=const)
         if region.home is Home.STREAM:
-            return f"FILE *{name} = stream_of({literals.string(bytes_of(each.leaves, 0))});"
+            return Declare(f"FILE *{name}", f"stream_of({literals.string(bytes_of(each.leaves, 0))})")
         if region.look is Look.FLEXIBLE:
             tail = self._scope.unit.records[region.type.key].fields[-1].name
-            size = f"sizeof *{name}" + f" + {each.extent} * sizeof {name}->{tail}[0]" * bool(each.extent)
-            return f"{pointer_to(region.type.qualified(const=False)).declare(name)} = calloc(1, {size});"
+            size = f"sizeof *{name}"
+            if each.extent:
+                size += f" + {each.extent} * sizeof {name}->{tail}[0]"
+            return Declare(pointer_to(region.type.qualified(const=False)).declare(name), f"calloc(1, {size})")
         ctype, value = self._typed_value(index, each, element)
         if index not in self._case.freed:
-            note = " /* only its address matters */" if region.look is Look.OPAQUE else ""
-            return f"{ctype.declare(name)} = {value};{note}"
+            return Declare(ctype.declare(name), value, "only its address matters" if region.look is Look.OPAQUE else "")
         pointer = pointer_to(ctype if self._is_single(index) else ctype.inner).declare(name)
         if self._is_single(index):
-            return f"{pointer} = heap_copy(&({ctype.declare()}){_braced(value)}, sizeof *{name});"
+            return Declare(pointer, f"heap_copy(&({ctype.declare()}){_braced(value)}, sizeof *{name})")
         if ctype.count is None:
-            return f"{pointer} = heap_copy({value}, {each.extent});"
-        return f"{pointer} = heap_copy(({ctype.declare()}){_braced(value)}, {ctype.count} * sizeof *{name});"
+            return Declare(pointer, f"heap_copy({value}, {each.extent})")
+        return Declare(pointer, f"heap_copy(({ctype.declare()}){_braced(value)}, {ctype.count} * sizeof *{name})")
 
     def _typed_value(self, index: int, each: Object, element: CType) -> tuple[CType, str]:
         if self._is_single(index):
-            zero = "NULL" if element.kind is Kind.POINTER else "0.0" if element.kind is Kind.FLOAT else "0"
-            empty = "{0}" if element.kind in (Kind.RECORD, Kind.ARRAY) else zero
+            empty = _ZEROS.get(element.kind, "0")
             return element, initialiser(each.leaves, 1, self._spell) if each.leaves else empty
         count = max(each.extent, 1)
         if each.region.look is Look.MATRIX:
@@ -303,13 +301,11 @@ class Arrangement:
             run = list(group)
             if len(run) > 2 and [leaf.steps[-1] for leaf in run] == list(range(len(run))) and run[0].type.key == "char":
                 text = bytes_of(run, len(steps)).ljust(len(run), b"\0")
-                self.statements.append(
-                    f"memcpy({self.expression(Where(index, steps))}, {literals.string(text)}, {len(run)});"
+                self.setup.append(
+                    Call(f"memcpy({self.expression(Where(index, steps))}, {literals.string(text)}, {len(run)})")
                 )
             else:
-                self.statements += (
-                    f"{self.expression(Where(index, leaf.steps))} = {self._spell(leaf)};" for leaf in run
-                )
+                self.setup += (Assign(self.expression(Where(index, leaf.steps)), self._spell(leaf)) for leaf in run)
 
 
 def _braced(value: str) -> str:

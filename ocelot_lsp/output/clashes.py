@@ -1,4 +1,4 @@
-"""Names of the source that Check, or a header that a test file includes, claims as well."""
+"""Names of the source that the framework, or a header that a test file includes, claims as well."""
 
 import json
 import re
@@ -9,34 +9,37 @@ from pathlib import Path
 from ocelot_lsp.base.cache import cached
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.process import run
+from ocelot_lsp.frameworks.framework import Framework
+from ocelot_lsp.frameworks.syntax import Syntax
 from ocelot_lsp.frontend.tokens import identifiers, is_identifier, tokenize
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.project.flags import Flags
-from ocelot_lsp.project.toolchain import Compiler
 
 PREFIX = "src_"
 # A test file includes a header only if it uses one of these names.
 HEADERS = {
     "errno.h": re.compile(r"errno"),
+    "float.h": re.compile(r"(FLT|L?DBL)_(MIN|MAX|EPSILON)"),
     "limits.h": re.compile(r"U?(SHRT|INT|LONG|LLONG)_M(IN|AX)"),
+    "math.h": re.compile(r"isnan|fabsl|signbit|NAN|INFINITY"),
     "signal.h": re.compile(r"SIGABRT"),
     "stdarg.h": re.compile(r"va_start"),
     "stdint.h": re.compile(r"SIZE_MAX"),
     "stdio.h": re.compile(r"FILE|fputs|fclose|stdout|stderr"),
     "stdlib.h": re.compile(r"free|[mc]alloc|realloc|abort|EXIT_SUCCESS"),
+    "string.h": re.compile(r"memcpy|memset|strcpy"),
     "unistd.h": re.compile(r"dup2?"),
 }
-# What the templates call their own variables and functions.
-OWN_NAMES = frozenset(
-    "main suite runner failed tcase heap_copy stream_of contents_of feed_stdin start_capture end_capture"  # noqa: SIM905
+# What the helpers call their own variables and functions.
+HELPER_NAMES = frozenset(
+    "main heap_copy stream_of contents_of feed_stdin start_capture end_capture"  # noqa: SIM905
     " keep_open stream_captures failing_allocation allocations_made leaves_memory".split()
 )
-_LOCALS = frozenset({"suite", "runner", "failed", "tcase"})
 _CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(\.|->)?\b([^\W\d]\w*)""", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class ReservedNames:
+    syntax: Syntax
     macros: frozenset[str]
     names: frozenset[str]  # what is declared at file scope
     words: frozenset[str]  # every identifier, any of which a macro of the source would spoil
@@ -56,20 +59,22 @@ class Renaming:
         return _CODE.sub(renamed, code) if self.names or self.fields else code
 
 
-def reserved_names_of(compiler: Compiler, check: Flags, scratch: Path) -> ReservedNames:
+def reserved_names_of(framework: Framework, scratch: Path) -> ReservedNames:
+    compiler, syntax, flags = framework.project.compiler, framework.syntax, framework.flags.compiling
+    standard = (f"<{header}>" for header in (*HEADERS, *syntax.own_process_headers))
+    includes = "".join(f"#include {header}\n" for header in (*syntax.headers, *standard))
+
     def make() -> bytes:
-        file = scratch / "claims.c"
-        file.write_text("".join(f"#include <{header}>\n" for header in ("check.h", *HEADERS)))
-        result = run([*compiler.command, "-E", "-dD", "-D_GNU_SOURCE", *check.compiling.words(), file])
+        (file := scratch / f"{framework.name}-names.c").write_text(includes)
+        result = run([*compiler.command, "-E", "-dD", "-D_GNU_SOURCE", *flags.words(), file])
         if result.status:
-            raise OcelotError(f"Check's header cannot be used: {result.complaint}. Reinstall Check.")
+            raise OcelotError(f"{framework.title}'s header cannot be used: {result.complaint}. Reinstall it.")
         text = result.output.decode("latin-1")
         words = identifiers(re.sub(r'(?m)^# \d.*|"[^"\n]*"', "", text))
         return json.dumps([re.findall(r"(?m)^#define (\w+)", text), sorted(_declared(text)), sorted(words)]).encode()
 
-    return ReservedNames(
-        *map(frozenset, json.loads(cached(["claims and tags", compiler.identity, *check.words(), *HEADERS], make)))
-    )
+    found = json.loads(cached(["reserved names", compiler.identity, *flags.words(), includes], make))
+    return ReservedNames(syntax, *map(frozenset, found))
 
 
 def renaming_for(
@@ -88,8 +93,9 @@ def renaming_for(
         if not clashing.isdisjoint(identifiers(system)):
             declared = _declared(system)
             clashing = {name for name in clashing if name not in declared and f"{name} tag" not in declared}
-    clashing |= unit.names & OWN_NAMES - _LOCALS
-    spoiling = preprocessed.own_macros & (claims.words | OWN_NAMES | helper_words)
+    own_names = HELPER_NAMES | claims.syntax.own_names
+    clashing |= unit.names & own_names
+    spoiling = preprocessed.own_macros & (claims.words | own_names | claims.syntax.frame_words | helper_words)
     return Renaming(
         names={name: PREFIX + name for name in sorted(clashing - preprocessed.own_macros)},
         fields={name: f"stub_{name}" for name in redirected_by_name},

@@ -7,22 +7,23 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
 
+from ocelot_lsp.frameworks.syntax import Macro, Syntax
 from ocelot_lsp.frontend.ctype import CHAR, LONG, CType, Kind
+from ocelot_lsp.frontend.snippets import CallText, Edit, calls_in, in_place_of, shown, split_at
 from ocelot_lsp.frontend.tokens import Token, is_identifier
-from ocelot_lsp.output import literals
 from ocelot_lsp.output.assertions import bytes_literal
-from ocelot_lsp.output.written import Call, Definition, Edit, calls_in, in_place_of, shown, split_at
+from ocelot_lsp.output.written import Definition
+from ocelot_lsp.testcase import literals
+from ocelot_lsp.testcase.statements import Assert, AssertKind
 
-_ASSERTION = re.compile(r"ck_assert\w*")
-_VALUE_ASSERTION = re.compile(
-    r"ck_assert_(int|uint|float|double|ldouble|str|pstr|mem|ptr)_(eq|eq_tol|nan|null|nonnull)"
-)
-_ARGUMENT_COUNTS = {"eq": 2, "eq_tol": 3, "nan": 1, "null": 1, "nonnull": 1}
+_NAME = re.compile(r"\w+")
+_ACTUAL = "\0"  # stands for the expression, whose text is left as it is
+_IMPLIED = {AssertKind.NAN: "NAN", AssertKind.NULL: "NULL", AssertKind.NOT_NULL: "not NULL"}
 _UNSIGNED_LONG = replace(LONG, name="unsigned long", key="unsigned long", signed=False)
 _REALS = {
-    "float": CType(Kind.FLOAT, "float", 4, key="float"),
-    "double": CType(Kind.FLOAT, "double", 8, key="double"),
-    "ldouble": CType(Kind.FLOAT, "long double", 16, key="long double"),
+    4: CType(Kind.FLOAT, "float", 4, key="float"),
+    8: CType(Kind.FLOAT, "double", 8, key="double"),
+    16: CType(Kind.FLOAT, "long double", 16, key="long double"),
 }
 _IN_CONSTANTS = frozenset({"(", ")", "[", "]", "{", "}", ",", "-", "+", "~", "|", "<<", "*", "/"})
 _LOOSER_THAN_EQUALS = ("&&", "||", "?", "&", "|", "^", "!=", "=")
@@ -41,20 +42,23 @@ class Compared(Enum):
 
 
 _COMPARED = {
-    "int": Compared.SIGNED,
-    "uint": Compared.UNSIGNED,
-    "str": Compared.STRING,
-    "pstr": Compared.STRING,
-    "mem": Compared.BYTES,
-    "ptr": Compared.NULLNESS,
-} | dict.fromkeys(_REALS, Compared.REAL)
+    AssertKind.SIGNED: Compared.SIGNED,
+    AssertKind.UNSIGNED: Compared.UNSIGNED,
+    AssertKind.STRING: Compared.STRING,
+    AssertKind.BYTES: Compared.BYTES,
+    AssertKind.NULL: Compared.NULLNESS,
+    AssertKind.NOT_NULL: Compared.NULLNESS,
+    AssertKind.REAL: Compared.REAL,
+    AssertKind.NAN: Compared.REAL,
+}
 
 
 @dataclass(frozen=True)
 class Expectation:
     """An assertion that an expression has a constant value."""
 
-    call: Call
+    syntax: Syntax
+    call: CallText
     compared: Compared
     actual: Sequence[Token]
     expected: Sequence[Token]  # empty if the macro's name or a `!` gives the value
@@ -70,9 +74,8 @@ class Expectation:
         return shown(self.expected) or self.implied
 
     @property
-    def family(self) -> str:
-        """The type in the macro's name, as in "double"."""
-        return self.call.name.text.removeprefix("ck_assert_").partition("_")[0]
+    def macro(self) -> Macro:
+        return self.syntax.macros[self.call.name.text]
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,9 @@ def expectations_of(test: Definition, is_constant: Callable[[str], bool]) -> lis
     def is_value(tokens: Sequence[Token]) -> bool:
         return bool(tokens) and all(_is_part_of_constant(token.text, is_constant) for token in tokens)
 
-    found = (_expectation(call, is_value) for call in calls_in(test.tokens, _ASSERTION))
+    assert test.syntax
+    calls = (call for call in calls_in(test.tokens, _NAME) if call.name.text in test.syntax.macros)
+    found = (_expectation(test.syntax, call, is_value) for call in calls)
     return [each for each in found if each]
 
 
@@ -97,46 +102,43 @@ def _is_part_of_constant(word: str, is_constant: Callable[[str], bool]) -> bool:
     return word in _IN_CONSTANTS or word[-1] in "'\"" or word.lstrip(".")[:1].isdigit()
 
 
-def _expectation(call: Call, is_value: Callable[[Sequence[Token]], bool]) -> Expectation | None:
-    first, *rest = call.arguments
-    if not all(call.arguments):
+def _expectation(syntax: Syntax, call: CallText, is_value: Callable[[Sequence[Token]], bool]) -> Expectation | None:
+    macro, arguments = syntax.macros[call.name.text], call.arguments
+    if not all(arguments):
         return None
-    if call.name.text in ("ck_assert", "ck_assert_msg"):
-        return _of_condition(call, first, is_value)
-    macro = _VALUE_ASSERTION.fullmatch(call.name.text)
-    if not macro or len(call.arguments) != (3 if macro[1] == "mem" else _ARGUMENT_COUNTS[macro[2]]):
+    if macro.kind in (AssertKind.TRUE, AssertKind.FALSE):
+        return _of_condition(syntax, call, is_value)
+    positions = macro.values if macro.bound is None else (*macro.values, macro.bound)
+    if macro.kind not in _COMPARED or len(arguments) != len(positions):
         return None
-    compared = _COMPARED[macro[1]]
-    if not rest:
-        return Expectation(call, compared, first, (), {"nan": "NAN", "null": "NULL", "nonnull": "not NULL"}[macro[2]])
-    sides = _actual_and_expected(first, rest[0], is_value)
-    if not sides or compared is Compared.NULLNESS:
+    compared, values = _COMPARED[macro.kind], [arguments[at] for at in macro.values]
+    if macro.kind in _IMPLIED:
+        return Expectation(syntax, call, compared, values[0], (), _IMPLIED[macro.kind])
+    if not (sides := _actual_and_expected(values[0], values[1], is_value)):
         return None
-    return Expectation(call, compared, *sides, last=rest[1] if len(rest) > 1 else ())
+    return Expectation(syntax, call, compared, *sides, last=() if macro.bound is None else arguments[macro.bound])
 
 
-def _of_condition(
-    call: Call, condition: Sequence[Token], is_value: Callable[[Sequence[Token]], bool]
-) -> Expectation | None:
-    """Read `ck_assert(x == 4)`, `ck_assert(x)` and `ck_assert(!x)`. No other condition states one value."""
+def _of_condition(syntax: Syntax, call: CallText, is_value: Callable[[Sequence[Token]], bool]) -> Expectation | None:
+    """Read the conditions `x == 4`, `x` and `!x`. No other states one value."""
+    condition, holds = call.arguments[0], syntax.macros[call.name.text].kind is AssertKind.TRUE
     if any(len(split_at(condition, sign)) > 1 for sign in (*_LOOSER_THAN_EQUALS, "<", ">", "<=", ">=")):
         return None
     sides = split_at(condition, "==")
     if len(sides) == 1:
-        is_negated = condition[0].text == "!"
-        return Expectation(
-            call, Compared.TRUTH, condition[1:] if is_negated else condition, (), str(not is_negated).lower()
-        )
-    pair = _actual_and_expected(sides[0], sides[1], is_value) if len(sides) == 2 else None
+        if condition[0].text == "!":
+            condition, holds = condition[1:], not holds
+        return Expectation(syntax, call, Compared.TRUTH, condition, (), str(holds).lower())
+    pair = _actual_and_expected(sides[0], sides[1], is_value) if len(sides) == 2 and holds else None
     if pair and re.fullmatch(r"-?(\d+|0[xX][\da-fA-F]+)[uUlL]*|'.+'", shown(pair[1])):
-        return Expectation(call, Compared.SIGNED, *pair)
+        return Expectation(syntax, call, Compared.SIGNED, *pair)
     return None
 
 
 def _actual_and_expected(
     one: Sequence[Token], other: Sequence[Token], is_value: Callable[[Sequence[Token]], bool]
 ) -> tuple[Sequence[Token], Sequence[Token]] | None:
-    """Ocelot puts the expected value second, and some people put it first."""
+    """Some people give the two in the other order than their framework means."""
     if is_value(other):
         return one, other
     return (other, one) if is_value(one) else None
@@ -149,7 +151,7 @@ def reporting(body: str, expectation: Expectation, number: int) -> Edit:
     )
     match expectation.compared:
         case Compared.REAL:
-            cast = f"({_REALS[expectation.family].name})"
+            cast = f"({_REALS[expectation.macro.size].name})"
             wanted = expected if expectation.expected else '__builtin_nan("")'
             arguments = [cast + actual, cast + wanted, last if expectation.last else "0"]
         case Compared.BYTES:
@@ -170,19 +172,25 @@ def update_for(expectation: Expectation, recorded: str, name_of: Callable[[int],
         case Compared.REAL:
             return _with_real(expectation, recorded)
         case Compared.STRING | Compared.BYTES if recorded == "NULL":
-            return _with_macro(expectation, "ck_assert_ptr_null", "NULL", [])
+            return _with_assertion(expectation, Assert(AssertKind.NULL, _ACTUAL), "NULL")
         case Compared.STRING:
             return _with_value(expectation, _on_one_line(literals.string(bytes.fromhex(recorded))))
         case Compared.BYTES:
             return _with_value(expectation, _on_one_line(bytes_literal(bytes.fromhex(recorded))))
         case Compared.NULLNESS if recorded == "0":
-            return _with_macro(expectation, "ck_assert_ptr_null", "NULL", [])
+            return _with_assertion(expectation, Assert(AssertKind.NULL, _ACTUAL), "NULL")
         case Compared.NULLNESS:
-            return _with_macro(expectation, "ck_assert_ptr_nonnull", "not NULL", [])
-    start = expectation.call.arguments[0][0].start
-    if recorded == "0":
-        return Update("false", (Edit(start, start, "!"),))
-    return Update("true", (Edit(start, start + 1, ""),))
+            return _with_assertion(expectation, Assert(AssertKind.NOT_NULL, _ACTUAL), "not NULL")
+    return _with_truth(expectation, holds=recorded != "0")
+
+
+def _with_truth(expectation: Expectation, *, holds: bool) -> Update:
+    first, new = expectation.call.arguments[0][0], str(holds).lower()
+    if first.text == "!":
+        return Update(new, (Edit(first.start, first.end, ""),))
+    if len(expectation.call.arguments) > 1:  # the user's message stays
+        return Update(new, (Edit(first.start, first.start, "!"),))
+    return _with_assertion(expectation, Assert(AssertKind.TRUE if holds else AssertKind.FALSE, _ACTUAL), new)
 
 
 def _integer(expectation: Expectation, value: int) -> str:
@@ -195,23 +203,22 @@ def _integer(expectation: Expectation, value: int) -> str:
 
 def _with_real(expectation: Expectation, recorded: str) -> Update:
     """A value that rounding has touched gets a tolerance, as it would in a new test."""
-    macro, ctype = f"ck_assert_{expectation.family}", _REALS[expectation.family]
+    ctype = _REALS[expectation.macro.size]
     value = _real_value(recorded, ctype)
     if isinstance(value, float) and math.isnan(value):
-        return _with_macro(expectation, f"{macro}_nan", "NAN", [])
+        return _with_assertion(expectation, Assert(AssertKind.NAN, _ACTUAL, size=ctype.size), "NAN")
     is_finite = isinstance(value, Fraction) or math.isfinite(value)
     near = literals.approximately(value, ctype, 0.0) if is_finite else None
-    if expectation.last and is_finite:
-        text, tolerance = near or (literals.real(value, ctype), "0")
-        if _magnitude(tolerance) <= _magnitude(shown(expectation.last)):
-            return _with_value(expectation, text)
-        return _with_macro(expectation, f"{macro}_eq_tol", text, [text, tolerance])
-    if near and not literals.is_round(value, ctype):
-        return _with_macro(expectation, f"{macro}_eq_tol", near[0], list(near))
-    text = literals.real(value, ctype)
-    if expectation.call.name.text == f"{macro}_eq":
+    text, tolerance, old_tolerance = literals.real(value, ctype), "", _magnitude(shown(expectation.last) or "0")
+    if near and (old_tolerance or not literals.is_round(value, ctype)):
+        text, tolerance = near
+    if old_tolerance and is_finite and _magnitude(tolerance or "0") <= old_tolerance:
         return _with_value(expectation, text)
-    return _with_macro(expectation, f"{macro}_eq", text, [text])
+    new = Assert(AssertKind.REAL, _ACTUAL, text, tolerance, ctype.size)
+    is_same_macro = expectation.syntax.assertion(new).startswith(f"{expectation.call.name.text}(")
+    if is_same_macro and not (tolerance or old_tolerance):
+        return _with_value(expectation, text)
+    return _with_assertion(expectation, new, text)
 
 
 def _real_value(recorded: str, ctype: CType) -> float | Fraction:
@@ -235,11 +242,11 @@ def _with_value(expectation: Expectation, text: str) -> Update:
     return Update(text, (Edit(expectation.expected[0].start, expectation.expected[-1].end, text),))
 
 
-def _with_macro(expectation: Expectation, macro: str, new: str, others: Sequence[str]) -> Update:
+def _with_assertion(expectation: Expectation, assertion: Assert, new: str) -> Update:
     """Write another assertion around the same expression."""
     call, actual = expectation.call, expectation.actual
-    ending = "".join(f", {text}" for text in others) + ")"
-    return Update(new, (Edit(call.name.start, actual[0].start, f"{macro}("), Edit(actual[-1].end, call.end, ending)))
+    before, _, after = expectation.syntax.assertion(assertion).partition(_ACTUAL)
+    return Update(new, (Edit(call.name.start, actual[0].start, before), Edit(actual[-1].end, call.end, after)))
 
 
 def _on_one_line(literal: str) -> str:

@@ -1,16 +1,16 @@
-"""The file of findings: tests that fail until the code is mended, and that are built with the sanitizers."""
+"""The file of findings: tests that fail until the code is fixed, and that are built with the sanitizers."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.compilation.build_commands import BuildCommands
-from ocelot_lsp.output import literals
+from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import TestFile, parse_test_file
 from ocelot_lsp.output.placement import include_line
 from ocelot_lsp.project.flags import Flags
-from ocelot_lsp.project.project import Project
+from ocelot_lsp.testcase import literals
 
 _TITLE = "Findings in "
 SANITIZERS = ("-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
@@ -24,15 +24,15 @@ def holds_findings(text: str) -> bool:
 class FindingsForm(Form):
     expects_failure = True
 
-    def __init__(self, project: Project, path: Path, data: bytes | None, *, fills: bool) -> None:
+    def __init__(self, framework: Framework, path: Path, data: bytes | None, *, fills: bool) -> None:
         """With `fills`, a local that is not initialised holds a pattern."""
-        super().__init__(project, path, parse_test_file(data, path), include_line(project.source, path))
+        super().__init__(framework, path, parse_test_file(data, path), include_line(framework.project.source, path))
         if self.existing.pieces and self.include not in self.existing.text:
             raise OcelotError(f"{path} holds the findings of another source.")
-        self._flags = (*SANITIZERS, *[_FILL] * (fills or _FILL in self.existing.text))
+        self._flags = (*SANITIZERS, _FILL) if fills or _FILL in self.existing.text else SANITIZERS
 
     def build_commands(self, files: Sequence[Path]) -> BuildCommands:
-        return BuildCommands(self.project, tuple(files), Flags(tuple((flag,) for flag in self._flags)))
+        return BuildCommands(self.project, self.framework, tuple(files), Flags(tuple((flag,) for flag in self._flags)))
 
     def heading(self, build_commands: BuildCommands) -> list[str]:
         lines = [

@@ -6,9 +6,9 @@ from itertools import groupby
 
 from ocelot_lsp.inputs.slots import Aim, Choice
 from ocelot_lsp.inputs.values import Leaf
-from ocelot_lsp.output import literals
+from ocelot_lsp.testcase import literals
+from ocelot_lsp.testcase.lines import WIDTH
 
-WIDTH = 96  # of a line inside a test, without its indentation
 _LONGEST_GAP = 4  # zeros that are written out before an array turns to designators
 
 

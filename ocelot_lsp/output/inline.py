@@ -13,6 +13,7 @@ from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.build_commands import BuildCommands
+from ocelot_lsp.frameworks.registry import framework_for
 from ocelot_lsp.frontend.c_text import closing_endif, indent_of, masked
 from ocelot_lsp.output.forms import Form, PreludeFor
 from ocelot_lsp.output.markers import HEAD, PRELUDE, Block, TestFile, begin_marker, require_frame, split_blocks
@@ -47,6 +48,11 @@ def guarded(text: str, block: str = PRELUDE) -> Guarded | None:
     return None
 
 
+def inline_tests_in(text: str) -> str:
+    found = guarded(text)
+    return text[found.inside] if found else ""
+
+
 def without_inline_tests(text: str) -> str:
     """Their lines stay, empty."""
     for block in (HEAD, PRELUDE):
@@ -62,8 +68,9 @@ class Inline(Form):
             raise UsageError(f"{source.name} is a header, which cannot hold a main(). Write its tests to a test file.")
         self._text = text = decode(data)
         existing = split_blocks(text, source)
-        super().__init__(project, source, replace(existing, indent=indent_of(without_inline_tests(text))), "")
         self._tests, self._head = guarded(text), guarded(text, HEAD)
+        framework = framework_for(project, inline_tests_in(text))
+        super().__init__(framework, source, replace(existing, indent=indent_of(without_inline_tests(text))), "")
         for block in existing.blocks:
             around = self._head if block.name == HEAD else self._tests
             if not around or block.text not in text[around.inside]:
@@ -77,7 +84,7 @@ class Inline(Form):
         self._guard = next((each.guard for each in (self._tests, self._head) if each), named)
 
     def build_commands(self, files: Sequence[Path]) -> BuildCommands:
-        return BuildCommands(self.project, tuple(files), Flags((("-D", self._guard),)))
+        return BuildCommands(self.project, self.framework, tuple(files), Flags((("-D", self._guard),)))
 
     def heading(self, build_commands: BuildCommands) -> list[str]:
         return heading_for("Tests for this file", build_commands.comment(self.path), build_commands.needs_project)
@@ -87,12 +94,12 @@ class Inline(Form):
 
         def below(rest: str) -> Prelude:
             prelude = prelude_for(rest)
-            above.extend(part for part in prelude.parts if part.before_source)
+            above[:] = (part for part in prelude.parts if part.before_source)
             return replace(prelude, parts=[part for part in prelude.parts if not part.before_source])
 
         text, old, newline = self._text, self._tests, self.existing.newline
         pieces = split_blocks(text[old.inside], self.path).pieces if old else ()
-        tests = merge(replace(self.existing, pieces=pieces), blocks, below, self.suite_name, templates).text
+        tests = merge(replace(self.existing, pieces=pieces), blocks, below, self.frame, templates).text
         if not old:
             text = self._at_end(text, self._under_guard(tests))
         elif masked(text[old.end :]).strip():  # they have to see the code that was added below them

@@ -5,14 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ocelot_lsp.inputs.invariants import Invariant
 from ocelot_lsp.inputs.variables import RESULT, Measure, Variable
+from ocelot_lsp.testcase.statements import Assert, AssertKind, Declare, Loop, Statement
 
 
-def claim_lines(
+def invariant_statements(
     claims: Sequence[Invariant], arguments: Mapping[str, str], result: str, fresh: Callable[[str], str]
-) -> tuple[list[str], list[str]]:
-    """The lines before the call, which keep old values, and those after it."""
-    before: list[str] = []
-    after: list[str] = []
+) -> tuple[list[Statement], list[Statement]]:
+    """Return the statements before the call, which keep old values, and those after it."""
+    before: list[Statement] = []
+    after: list[Statement] = []
     known = {**arguments, RESULT: result}
 
     def spelled(variable: Variable) -> str:
@@ -21,17 +22,16 @@ def claim_lines(
         text = variable.spelled(root, count)
         if variable.measure is Measure.SORTED:
             name = fresh("sorted")
-            (after if variable.is_new else before).extend(
-                [f"int {name} = 1;", f"for (long i = 1; i < {count}; i++)\n    {name} &= {root}[i - 1] <= {root}[i];"]
-            )
+            loop = Loop(f"for (long i = 1; i < {count}; i++)", f"{name} &= {root}[i - 1] <= {root}[i]")
+            (after if variable.is_new else before).extend([Declare(f"int {name}", "1"), loop])
             return name
         if variable.is_new or not variable.can_change:
             return text
         name = fresh("old_" + "_".join(re.findall(r"\w+", variable.text)[-1:]))
-        before.append(f"{variable.type} {name} = {text};")
+        before.append(Declare(f"{variable.type} {name}", text))
         return name
 
     for claim in claims:
         condition = claim.spelled(spelled)
-        after.append(f"ck_assert({condition});")
+        after.append(Assert(AssertKind.TRUE, condition))
     return before, after

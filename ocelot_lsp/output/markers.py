@@ -13,7 +13,7 @@ from ocelot_lsp.frontend.tokens import squeezed
 
 VERSION = 2
 PRELUDE, MAIN = "(prelude)", "(main)"  # no function can have these names
-HEAD, SUPPORT = "(head)", "(support)"  # above a source that has inline tests, and in a hand-written Check file
+HEAD, SUPPORT = "(head)", "(support)"  # above a source that has inline tests, and in a hand-written file
 
 _GAP = r"(?:\s+(?:\*\s+)?)"  # a formatter may fold a long comment
 _MARKER = re.compile(
@@ -111,12 +111,6 @@ def is_own_suite(data: bytes) -> bool:
     return encode(begin_marker(PRELUDE)) in data
 
 
-def tcase_of(block_name: str) -> str:
-    """The function that registers a block's tests."""
-    function, _, number = block_name.partition("-")
-    return f"{function}_tcase{number}"
-
-
 def parse_test_file(data: bytes | None, path: Path) -> TestFile:
     text = decode(data or b"")
     if not text.strip():
@@ -124,7 +118,8 @@ def parse_test_file(data: bytes | None, path: Path) -> TestFile:
     file = split_blocks(text, path)
     if not file.blocks:
         raise OcelotError(
-            f"{path} exists and was not written by Ocelot or with Check, so it was left alone. Write to another file."
+            f"{path} exists and was not written by Ocelot or with a framework that it knows,"
+            " so it was left alone. Write to another file."
         )
     require_frame(file, path)
     return file

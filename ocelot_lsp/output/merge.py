@@ -1,18 +1,28 @@
 """Puts blocks of tests into a test file, and keeps its prelude and its `main` in step with them."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.frameworks.syntax import Registration, Syntax
 from ocelot_lsp.frontend.tokens import identifiers
-from ocelot_lsp.output.markers import MAIN, PRELUDE, Block, TestFile, tcase_of
+from ocelot_lsp.output.markers import MAIN, PRELUDE, Block, TestFile
 from ocelot_lsp.output.prelude import Prelude
-from ocelot_lsp.output.written import definitions_in
+from ocelot_lsp.output.written import definitions_in, tests_in
 
-_RUNNER_LINE = re.compile(r"^.*\bsrunner_create\s*\(\s*(\w+)\s*\)", re.MULTILINE)
-_ADDING_LINE = re.compile(r"^([ \t]*)suite_add_tcase\s*\(\s*(\w+)\s*,.*;.*\n", re.MULTILINE)
+
+@dataclass(frozen=True)
+class Frame:
+    """What is known of a suite's `main` apart from its tests."""
+
+    syntax: Syntax
+    suite_name: str  # as a C string
+    entry_point: str = "main"
+
+    def main(self, entries: Sequence[str], templates: Templates, *, resets_state: bool) -> str:
+        fields = {"suite": self.suite_name, "entry_point": self.entry_point, "resets_state": resets_state}
+        return templates.render_suite(self.syntax.template, "main", **fields, **self.syntax.main_fields(entries))
 
 
 def is_vacant(block: Block) -> bool:
@@ -20,22 +30,47 @@ def is_vacant(block: Block) -> bool:
     return not block.edited and not any(each.is_test or each.is_helper for each in definitions_in(block.body))
 
 
-def is_unregistered(tcase: str, file: TestFile) -> bool:
-    return len(re.findall(rf"\b{re.escape(tcase)}\b", file.text)) == 1
+def entries_in(block: Block, syntax: Syntax) -> list[str]:
+    return syntax.entries(block.name, block.body, [test.name for test in tests_in(block.body)])
 
 
-def tcases_of(file: TestFile) -> list[str]:
-    """The functions that register the blocks' tests."""
-    named = ((tcase_of(block.name), block) for block in file.blocks if block.holds_tests)
-    return [name for name, block in named if name in identifiers(block.body)]
+def entries_of(file: TestFile, syntax: Syntax) -> list[str]:
+    """Return the names by which a `main` runs the tests of all blocks."""
+    return [entry for block in file.blocks if block.holds_tests for entry in entries_in(block, syntax)]
+
+
+def unregistered_entries(file: TestFile, syntax: Syntax) -> list[str]:
+    """An entry that stands in a comment is one that the user has turned off."""
+    others = (piece for piece in file.pieces if isinstance(piece, str) or piece.edited or not piece.holds_tests)
+    words = [(piece, identifiers(piece if isinstance(piece, str) else piece.body)) for piece in others]
+    return [
+        entry
+        for block in file.blocks
+        if block.holds_tests
+        for entry in entries_in(block, syntax)
+        if not any(entry in own for piece, own in words if piece is not block)
+    ]
+
+
+def without_entry_lines(text: str, entries: Iterable[str], syntax: Syntax) -> str:
+    for entry in entries:
+        text = syntax.entry_line(entry).sub("", text)
+    return text
+
+
+def with_entry_lines(text: str, entries: Sequence[str], place: Registration, newline: str) -> str:
+    lines = "".join(place.pattern.replace("{}", entry) for entry in entries).replace("\n", newline)
+    return text[: place.at] + lines + text[place.at :]
+
+
+def without_registrations(file: TestFile, entries: Sequence[str], syntax: Syntax) -> TestFile:
+    """Remove the lines that register these entries from the user's own text."""
+    pieces = (without_entry_lines(each, entries, syntax) if isinstance(each, str) else each for each in file.pieces)
+    return replace(file, pieces=tuple(pieces))
 
 
 def merge(
-    file: TestFile,
-    blocks: Sequence[Block],
-    prelude_for: Callable[[str], Prelude],
-    suite_name: str,
-    templates: Templates,
+    file: TestFile, blocks: Sequence[Block], prelude_for: Callable[[str], Prelude], frame: Frame, templates: Templates
 ) -> TestFile:
     """Each of `blocks` takes the place of its namesake or is added. A vacant one goes, unless the user refers to it."""
     if not file.pieces:
@@ -43,25 +78,33 @@ def merge(
     users = identifiers(
         "".join(p if isinstance(p, str) else p.body for p in file.pieces if isinstance(p, str) or p.edited)
     )
+    syntax, before = frame.syntax, entries_of(file, frame.syntax)
     for block in blocks:
         file = with_block(file, block)
-        if is_vacant(block) and tcase_of(block.name) not in users:
+        if is_vacant(block) and users.isdisjoint(entries_in(block, syntax)):
             file = without_block(file, block)
 
-    tcases = tcases_of(file)
-    main = _required(file, MAIN)
-    if main.edited:
-        file = _swap(
-            file, main, _registering(main, [name for name in tcases if is_unregistered(name, file)], file.newline)
-        )
-    else:
-        file = _swap(file, main, file.new_block(MAIN, templates.render_suite("main", suite=suite_name, tcases=tcases)))
+    entries, main, old = entries_of(file, syntax), _required(file, MAIN), _required(file, PRELUDE)
 
-    old = _required(file, PRELUDE)
-    prelude = prelude_for(_swap(file, old, replace(old, body="")).text)
+    def prelude_of(file: TestFile) -> Prelude:
+        return prelude_for(_swap(file, old, replace(old, body="")).text)
+
+    if main.edited:
+        body = without_entry_lines(main.body, {*before} - {*entries}, syntax)
+        body = _registering(body, unregistered_entries(file, syntax), syntax, file.newline)
+        file = _swap(file, main, replace(main, body=body))
+    else:
+        resets_state = not syntax.isolates_tests and prelude_of(_swap(file, main, replace(main, body=""))).resets_state
+        if old.edited:  # it keeps what it has, and the tests that need more get a process of their own
+            resets_state = syntax.set_up_name in identifiers(old.body)
+        file = _swap(file, main, file.new_block(MAIN, frame.main(entries, templates, resets_state=resets_state)))
+
+    prelude = prelude_of(file)
     if old.edited:
         return _swap(file, old, _completed(old, prelude, file.newline))
-    return _swap(file, old, file.new_block(PRELUDE, templates.render_suite("prelude", prelude=prelude)))
+    return _swap(
+        file, old, file.new_block(PRELUDE, templates.render_suite(syntax.template, "prelude", prelude=prelude))
+    )
 
 
 def _required(file: TestFile, name: str) -> Block:
@@ -88,20 +131,16 @@ def with_block(file: TestFile, new: Block) -> TestFile:
     return replace(file, pieces=(*file.pieces[:at], new, file.newline, *file.pieces[at:]))
 
 
-def _registering(main: Block, tcases: list[str], newline: str) -> Block:
-    """Add a line for each of `tcases` to a `main` that the user has edited."""
-    if not tcases:
-        return main
-    if adding := list(_ADDING_LINE.finditer(main.body)):
-        at, indent, suite = adding[0].start(), adding[0][1], adding[0][2]
-    elif runner := _RUNNER_LINE.search(main.body):
-        at, indent, suite = runner.start(), "    ", runner[1]
-    else:
+def _registering(body: str, entries: Sequence[str], syntax: Syntax, newline: str) -> str:
+    """Add a line for each entry to a `main` that the user has edited."""
+    if not entries:
+        return body
+    try:
+        return with_entry_lines(body, entries, syntax.registration_in_main(body), newline)
+    except ValueError as lack:
         raise OcelotError(
-            f"The edited main() has no suite_add_tcase line beside which to register {tcases[0]}(). Add one."
-        )
-    lines = "".join(f"{indent}suite_add_tcase({suite}, {name}());{newline}" for name in tcases)
-    return replace(main, body=main.body[:at] + lines + main.body[at:])
+            f"The edited main() has no {lack} beside which to register {entries[0]}(). Add one."
+        ) from None
 
 
 def _completed(old: Block, prelude: Prelude, newline: str) -> Block:

@@ -8,21 +8,31 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.frameworks.registry import FRAMEWORKS, framework_for
 from ocelot_lsp.output.markers import PRELUDE, begin_marker
 from ocelot_lsp.project.project import Project
+from ocelot_lsp.project.settings import Settings
+
+
+def folders_of_tests(project: Project) -> list[Path]:
+    """Return the folders that may hold the project's tests. The first is the one for a new file."""
+    settings, chosen = project.settings, framework_for(project)
+    usual = project.root / settings.tests
+    others = (each(project).folder_of_tests for each in FRAMEWORKS.values())
+    first = usual if settings.tests != Settings().tests else chosen.folder_of_tests or usual
+    return list(dict.fromkeys([first, usual, *filter(None, others)]))
 
 
 def default_test_file(project: Project, workspace: Workspace) -> Path:
     """`tests/test_STEM.c`. If that belongs to another source or to the user, the source's folders join the name."""
-    source, folder = project.source, project.root / project.settings.tests
+    source, places = project.source, folders_of_tests(project)
     folders = [part for part in Path(os.path.relpath(source.parent, project.root)).parts if part != ".."]
     stem = source.stem if source.suffix == ".c" else source.name.replace(".", "_")
     stems = ["_".join([*folders[start:], stem]) for start in range(len(folders), -1, -1)]
-    named = [folder / f"test_{name}.c" for name in stems]
-    numbered = (folder / f"test_{stems[-1]}_{number}.c" for number in count(2))
-    existing = (
-        path for path in sorted(folder.glob("test_*.c")) if re.search(rf"_{re.escape(stem)}(_\d+)?$", path.stem)
-    )
+    named = [places[0] / f"test_{name}.c" for name in stems]
+    numbered = (places[0] / f"test_{stems[-1]}_{number}.c" for number in count(2))
+    files = (path for place in places for path in sorted(place.glob("test_*.c")))
+    existing = (path for path in files if re.search(rf"_{re.escape(stem)}(_\d+)?$", path.stem))
     own = next((path for path in (*named, *existing) if belongs_to(source, path, workspace)), None)
     return own or next(
         path for paths in (named, numbered) for path in paths if not (workspace.read(path) or b"").strip()

@@ -1,11 +1,13 @@
-"""The top of a test file: the source, Check, and only those stubs and helpers that the tests use."""
+"""The top of a test file: the source, the framework, and only those stubs and helpers that the tests use."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.frameworks.framework import Framework
+from ocelot_lsp.frameworks.syntax import Syntax
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tokens import squeezed, tokenize
 from ocelot_lsp.frontend.tree import Is
@@ -13,15 +15,17 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
-from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
+from ocelot_lsp.output.state import changeable_variables, is_constant
+from ocelot_lsp.testcase import literals
+from ocelot_lsp.testcase.statements import Assert, AssertKind
 
 KEEPS_MEMORY = "leaves_memory"
 HELPERS = ("heap_copy", "stream_of", "contents_of", "keep_open", "feed_stdin", "start_capture", KEEPS_MEMORY)
 KEEP_ASSERTIONS = "#undef NDEBUG /* these tests are for a build with assertions */"
 _UNFUSED = "#pragma STDC FP_CONTRACT OFF"
 _HELPER_NEEDS = {"feed_stdin": "stream_of", "start_capture": "contents_of"}
-_FROM_CHECK = ("stdint.h",)  # check.h includes these itself
+_IN_OWN_PROCESS = frozenset({"RUN_IN_OWN_PROCESS", "EXPECT_EXIT", "EXPECT_SIGNAL"})
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Prelude:
     heading: list[str]
     include: str
     parts: list[Part]
+    resets_state: bool = False  # it has a function that puts variables back before each test
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class PreludeWriter:
     include: str
     heading: list[str]
     mentions_ndebug: bool  # the source does
+    framework: Framework
+    has_set_up: bool  # the function that runs before each test is Ocelot's, and not the user's
 
     def prelude(self, rest: str, warnings: Sequence[str]) -> Prelude:
         """`rest` is all the other text of the file. `warnings` are those that the user's flags would make errors."""
@@ -67,7 +74,8 @@ class PreludeWriter:
 
         undeclared = [each.prototype for each in self.stub_set.routines if each.prototype and each.name in used]
         after = [Part(line, "\n" * (not at) + line + "\n") for at, line in enumerate(undeclared)]
-        after += [self._part("allocation", "allocations_made")] * bool(allocators)
+        if allocators:
+            after.append(self._part("allocation", "allocations_made"))
         after += (
             self._part("allocator", f"++allocations_made == failing_allocation ? NULL : {name}(", name=name)
             for name in allocators
@@ -78,24 +86,52 @@ class PreludeWriter:
         after += (self._part("unexpected", f"unexpected_{symbol}", name=symbol) for symbol in self.stub_set.unexpected)
         after += (self._part("inline", f"__typeof__({name})", name=name) for name in self._inline_only())
         used |= {needed for helper, needed in _HELPER_NEEDS.items() if helper in used}
-        after += [self._part("fileno", "(fileno)")] * bool(used & {"keep_open", *_HELPER_NEEDS})
+        if used & {"keep_open", *_HELPER_NEEDS}:
+            after.append(self._part("fileno", "(fileno)"))
         after += (
             self._part(name, f"{name};" if name == KEEPS_MEMORY else f"{name}(") for name in HELPERS if name in used
         )
 
+        syntax, variables = self.framework.syntax, []
+        if not syntax.isolates_tests:
+            variables = self._variables_to_reset(used, has_allocators=bool(allocators))
+            after += self._for_one_process(variables, used)
+
         used.update(token for part in after for token in tokenize(part.text))
-        headers = [
-            header for header, names in HEADERS.items() if header not in _FROM_CHECK and any(map(names.fullmatch, used))
-        ]
+        headers = {header for header, names in HEADERS.items() if any(map(names.fullmatch, used))}
+        if used & _IN_OWN_PROCESS:
+            headers.update(syntax.own_process_headers)
+        standard = [f"<{header}>" for header in sorted(headers.difference(syntax.included_headers))]
         around = self._around_source(sorted(redirected), warnings)
         if self.include and not self.unit.preprocessed.by_clang and self._may_be_fused:
             text = f"#ifdef __clang__ /* round each product, as gcc did for these tests */\n{_UNFUSED}\n#endif\n"
             around.insert(0, Part(_UNFUSED, text, before_source=True))
         if self._needs_assertions(used):
             around.insert(0, Part("#undef NDEBUG", KEEP_ASSERTIONS + "\n", before_source=True))
-        lines = (f"#include <{header}>" for header in ("check.h", *headers))
+        lines = (f"#include {header}" for header in (*syntax.headers, *standard))
         includes = [Part(line, line + "\n") for line in lines if all(line != part.key for part in around)]
-        return Prelude(self.heading, self.include, [*around, *includes, *after])
+        return Prelude(self.heading, self.include, [*around, *includes, *after], resets_state=bool(variables))
+
+    def _variables_to_reset(self, used: set[str], *, has_allocators: bool) -> list[str]:
+        mentioned = used | {old for old, new in self.renaming.names.items() if new in used}
+        variables = changeable_variables(self.unit, self.reach, mentioned)
+        for stub in self.stub_set.stubs.values():
+            if stub.state or (stub.way is Way.VARIABLE and not (stub.table or is_constant(stub.signature.type))):
+                variables.append(stub.state or stub.name)
+        if has_allocators:
+            variables += "allocations_made", FAILING_ALLOCATION
+        return [self.renaming.apply(name) for name in variables]
+
+    def _for_one_process(self, variables: Sequence[str], used: set[str]) -> Iterator[Part]:
+        """Yield what keeps tests apart in a framework that runs them all in one process."""
+        syntax, wanted = self.framework.syntax, {"helpers": "#define assert_"}
+        if used & _IN_OWN_PROCESS:
+            wanted["own_process"] = "#define RUN_IN_OWN_PROCESS"
+        if self.has_set_up:
+            wanted["reset"] = ""  # an edited prelude keeps the function that it has
+        for part, key in wanted.items():
+            if text := self.templates.render(syntax.template, part=part, variables=variables, used=used).strip("\n"):
+                yield Part(key, f"\n{text}\n")
 
     def _needs_assertions(self, used: set[str]) -> bool:
         """Say whether NDEBUG would change what the tests see: an abort, a stub's calls, or the code itself."""
@@ -124,7 +160,8 @@ class PreludeWriter:
         return [name for name in names if not re.search(rb"\b%b\s*\([^;{]*__asm__" % name.encode(), text)]
 
     def _part(self, kind: str, key: str, **values: object) -> Part:
-        return Part(key, "\n" + self.templates.render("helpers.c.j2", kind=kind, **values).strip("\n") + "\n")
+        text = helper_text(kind, self.framework.syntax, self.templates, **values).strip("\n")
+        return Part(key, f"\n{text}\n")
 
     def _around_source(self, redirected: list[str], warnings: Sequence[str]) -> list[Part]:
         """Stubs replace the source's calls by macro, after the headers that declare the real functions."""
@@ -133,7 +170,7 @@ class PreludeWriter:
             warnings = sorted({*warnings, "-Wreturn-type"})  # only the real main may end without a return
         before = [f'#pragma GCC diagnostic ignored "{warning}"' for warning in warnings]
         before += (
-            f"#pragma redefine_extname {name} {PREFIX}{name} /* Check keeps the library's */"
+            f"#pragma redefine_extname {name} {PREFIX}{name} /* {self.framework.title} keeps the library's */"
             for name in self._shadowing()
         )
         before += (f"#define {old} {new}" for old, new in self.renaming.names.items())
@@ -146,7 +183,8 @@ class PreludeWriter:
             if externals[name].system:
                 stub = self.stub_set.stubs.get(name)
                 before.append(f"{stub.head};" if stub else self._part("allocator_head", "", name=name).text.strip())
-            before += [f"#undef {name}"] * (name in preprocessed.macros)
+            if name in preprocessed.macros:
+                before.append(f"#undef {name}")
             before.append(
                 f"#define {name} stub_{name}"
                 if name in self.renaming.fields
@@ -163,6 +201,13 @@ class PreludeWriter:
         parts = [Part(line, line + "\n", before_source=True) for line in dict.fromkeys(before)]
         parts += (Part(f"#undef {name}\n", f"#undef {name}\n") for name in undefined)
         return [*parts, Part("", "\n")]
+
+
+def helper_text(kind: str, syntax: Syntax, templates: Templates, **values: object) -> str:
+    def assert_not_null(pointer: str) -> str:
+        return syntax.assertion(Assert(AssertKind.NOT_NULL, pointer))
+
+    return templates.render("helpers.c.j2", kind=kind, assert_not_null=assert_not_null, **values)
 
 
 def heading_for(title: str, build_line: str, from_root: bool) -> list[str]:

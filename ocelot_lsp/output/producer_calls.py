@@ -1,18 +1,19 @@
-"""The lines of a test that make an object with the project's own functions."""
+"""The statements of a test that make an object with the project's own functions."""
 
 from collections.abc import Sequence
 
 from ocelot_lsp.frontend.ctype import pointer_to
 from ocelot_lsp.inputs.producers import Passed, Producer, Routine, choice_field, prefix_of
 from ocelot_lsp.inputs.values import Leaf
-from ocelot_lsp.output import literals
 from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.testcase import literals
+from ocelot_lsp.testcase.statements import Call, Declare
 
 
-def making_lines(
+def producer_statements(
     producer: Producer, name: str, owner: str, setup: Sequence[Leaf], speller: Speller
-) -> tuple[str, list[str]]:
-    """The object's declaration, and the calls that follow it. `owner` is the address of its owner."""
+) -> tuple[Declare, list[Call]]:
+    """Return the object's declaration, and the calls that follow it. `owner` is the address of its owner."""
     address = f"&{name}" if producer.is_stored else name
 
     def values(field: str) -> list[int | float]:
@@ -31,11 +32,9 @@ def making_lines(
 
     chosen = ((step, int(values(choice_field(step))[0])) for step in producer.steps)
     modifiers = ((step, producer.modifiers[arm - 1]) for step, arm in chosen if arm)
-    calls = [f"{call(modifier, prefix_of(step, modifier))};" for step, modifier in modifiers]
+    calls = [Call(call(modifier, prefix_of(step, modifier))) for step, modifier in modifiers]
     if producer.constructor and producer.is_stored:
-        return f"{producer.type.declare(name)} = {{0}};", [f"{call(producer.constructor)};", *calls]
+        return Declare(producer.type.declare(name), "{0}"), [Call(call(producer.constructor)), *calls]
     part = f"{owner[1:]}.{producer.part}" if owner.startswith("&") else f"{owner}->{producer.part}"
-    return (
-        f"{pointer_to(producer.type).declare(name)} = {call(producer.constructor) if producer.constructor else part};",
-        calls,
-    )
+    value = call(producer.constructor) if producer.constructor else part
+    return Declare(pointer_to(producer.type).declare(name), value), calls

@@ -6,11 +6,14 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.frameworks.syntax import Syntax
+from ocelot_lsp.frontend.snippets import Edit, calls_in, edited, shown
 from ocelot_lsp.frontend.tokens import is_identifier
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.slots import NONE, Aim, Number, Region, Slot
-from ocelot_lsp.output.written import Definition, Edit, calls_in, edited, shown, tests_in
+from ocelot_lsp.output.written import Definition, tests_in
+from ocelot_lsp.testcase.statements import Fail
 
 RULED_OUT = "ocelot: outside the ranges"
 
@@ -22,6 +25,7 @@ def checking_ranges(
     *,
     callee: re.Pattern[str],
     rename: Callable[[str], str],
+    syntax: Syntax,
     templates: Templates,
 ) -> str:
     """Return a block's text with a check before each call that a test makes of its function.
@@ -42,7 +46,7 @@ def checking_ranges(
         ],
         before=[paths.check(limit) for limit in limits if not paths.is_reply(limit)],
         after=[paths.check(limit) for limit in limits if paths.is_reply(limit)],
-        message=RULED_OUT,
+        failure=syntax.assertion(Fail(RULED_OUT)),
     )
     edits = [Edit(0, 0, rename(checks))]
     for test in tests:

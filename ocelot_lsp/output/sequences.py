@@ -1,4 +1,4 @@
-"""The lines of a test that is a sequence of calls: a preamble, the target's call, calls that observe, and releases."""
+"""The statements of a sequence: calls that prepare, the target's call, calls that observe, and releases."""
 
 import re
 
@@ -7,11 +7,13 @@ from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.harness.sequence_code import Call, Part
 from ocelot_lsp.inputs.api_model import Argument, Role, Source
 from ocelot_lsp.inputs.scope import FunctionScope
-from ocelot_lsp.output import literals
 from ocelot_lsp.output.assertions import number_assertions
-from ocelot_lsp.output.invariant_assertions import claim_lines
+from ocelot_lsp.output.invariant_assertions import invariant_statements
+from ocelot_lsp.output.single_call import NOTHING_CHANGES
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case, Expect, Observation, Where
+from ocelot_lsp.testcase import literals, statements
+from ocelot_lsp.testcase.statements import Assert, AssertKind, Assign, Declare, Statement
 
 _LONGEST_TEXT = 39  # that `struct oc_turn` keeps
 
@@ -23,22 +25,26 @@ class SequenceWriter:
         self._api_model = scope.api_model
         self._speller = speller
         self._used: set[str] = set()
-        self._body = next((call for call in case.calls if call.part is Part.BODY), case.calls[-1])
+        self._target = next((call for call in case.calls if call.part is Part.BODY), case.calls[-1])
         self._objects: dict[int, str] = {0: "NULL"}
-        self.declarations: list[str] = []
-        self.statements: list[str] = []
-        self.lines: list[str] = []
-        self.cleanup: list[str] = []
+        self.declarations: list[Statement] = []
+        self.setup: list[Statement] = []
+        self.body: list[Statement] = []
+        self.cleanup: list[Statement] = []
         for name, value in self._api_model.target.ranges.settings.items():
-            self.declarations.append(f"{name} = {speller.number(value, scope.unit.variables[name].type)};")
+            self.declarations.append(Assign(name, speller.number(value, scope.unit.variables[name].type)))
         for call in case.calls:
             self._write(call)
-        if not (case.title or any("ck_assert" in line for line in self.lines)):
-            self.lines.append("/* Nothing that a test can see changes; this passes if the call returns. */")
+        if not (case.title or any(isinstance(each, Assert) for each in self.body)):
+            self.body.append(NOTHING_CHANGES)
 
     def _fresh(self, wanted: str) -> str:
         wanted = wanted.strip("_") or "value"
-        wanted = f"the_{wanted}" if wanted in self._speller.reserved or wanted in ("suite", "tcase") else wanted
+        wanted = (
+            f"the_{wanted}"
+            if wanted in self._speller.reserved or wanted in self._speller.syntax.local_names
+            else wanted
+        )
         name, number = wanted, 1
         while name in self._used or name in self._speller.reserved:
             number += 1
@@ -48,7 +54,7 @@ class SequenceWriter:
 
     def _name_for(self, serial: int) -> str:
         """An object is called as the parameter that it is passed for, the target's before any other."""
-        for call in (self._body, *self._case.calls):
+        for call in (self._target, *self._case.calls):
             for argument, value in zip(call.operation.arguments, call.values, strict=True):
                 if argument.source in (Source.OBJECT, Source.STORAGE) and value == serial:
                     return self._fresh(argument.name)
@@ -56,51 +62,48 @@ class SequenceWriter:
 
     def _write(self, call: Call) -> None:
         operation, is_checked = call.operation, call.part in (Part.BODY, Part.OBSERVING)
-        lines = {Part.PREAMBLE: self.statements, Part.RELEASING: self.cleanup}.get(call.part, self.lines)
-        checks: list[str] = []
+        lines = {Part.PREAMBLE: self.setup, Part.RELEASING: self.cleanup}.get(call.part, self.body)
+        checks: list[Statement] = []
         passed = [self._argument(call, at, checks) for at in range(len(call.values))]
         text, result = f"{operation.name}({', '.join(passed)})", operation.signature.result
-        claims = self._case.claims if call is self._body else ()
+        claims = self._case.claims if call is self._target else ()
         names = dict(zip((argument.name for argument in operation.arguments), passed, strict=True))
         if operation.role is Role.MAKES and result.kind is Kind.POINTER and (call.made or not call.is_done):
             name = self._objects[call.made or -1] = self._name_for(call.made or -1)
-            before, after = claim_lines(claims, names, name, self._fresh)
-            is_first = call.part is Part.PREAMBLE and not self.statements
-            (self.declarations if is_first else lines).extend(
-                [*before, f"{pointer_to(self._api_model.type).declare(name)} = {text};"]
-            )
-            lines += [f"ck_assert_ptr_nonnull({name});"] * (is_checked and call.is_done) + after
+            before, after = invariant_statements(claims, names, name, self._fresh)
+            is_first = call.part is Part.PREAMBLE and not self.setup
+            declaration = Declare(pointer_to(self._api_model.type).declare(name), text)
+            (self.declarations if is_first else lines).extend([*before, declaration])
+            if is_checked and call.is_done:
+                lines.append(Assert(AssertKind.NOT_NULL, name))
+            lines += after
         elif claims:
             name = self._fresh("result") if result.size else ""
-            before, after = claim_lines(claims, names, name, self._fresh)
-            lines += [
-                *before,
-                f"{result.qualified(const=False).declare(name)} = {text};" if name else f"{text};",
-                *after,
-            ]
-        elif is_checked and call.is_done and result.size and not self._case.title:
-            lines += [
-                *self._asserted(text, call.result, result, self._case.checks if call is self._body else ()),
-                *checks,
-            ]
+            before, after = invariant_statements(claims, names, name, self._fresh)
+            calling = Declare(result.qualified(const=False).declare(name), text) if name else statements.Call(text)
+            lines += *before, calling, *after
+        elif not (is_checked and call.is_done) or self._case.title:
+            lines.append(statements.Call(text))
+        elif result.size:
+            known = self._case.checks if call is self._target else ()
+            lines += *self._asserted(text, call.result, result, known), *checks
         else:
-            lines += [f"{text};", *(checks if is_checked and call.is_done and not self._case.title else ())]
+            lines += statements.Call(text), *checks
 
-    def _argument(self, call: Call, at: int, checks: list[str]) -> str:
+    def _argument(self, call: Call, at: int, checks: list[Statement]) -> str:
         argument, value = call.operation.arguments[at], call.values[at]
         match argument.source, value:
             case Source.OBJECT, int(serial):
                 return self._objects[serial]
             case Source.STORAGE, int(serial):
-                self.declarations.append(f"{self._api_model.type.declare(name := self._name_for(serial))} = {{0}};")
+                self.declarations.append(Declare(self._api_model.type.declare(name := self._name_for(serial)), "{0}"))
                 self._objects[serial] = f"&{name}"
                 return f"&{name}"
             case Source.TEXT, bytes(text):
-                return f"({argument.type.declare()})" * (
-                    argument.type.inner.key not in ("char", "void")
-                ) + literals.string(text)
+                cast = "" if argument.type.inner.key in ("char", "void") else f"({argument.type.declare()})"
+                return cast + literals.string(text)
             case Source.OUTPUT, _:
-                self.declarations.append(f"{argument.type.inner.declare(name := self._fresh(argument.name))} = 0;")
+                self.declarations.append(Declare(argument.type.inner.declare(name := self._fresh(argument.name)), "0"))
                 checks += self._asserted(name, value, argument.type.inner)
                 return f"&{name}"
             case Source.BUFFER, bytes(data):
@@ -108,20 +111,20 @@ class SequenceWriter:
         assert not isinstance(value, bytes)
         return self._speller.number(value, argument.type)
 
-    def _buffer(self, argument: Argument, count: int, data: bytes, checks: list[str]) -> str:
+    def _buffer(self, argument: Argument, count: int, data: bytes, checks: list[Statement]) -> str:
         element, name = argument.type.inner if argument.type.inner.size else BYTE, self._fresh(argument.name)
-        self.declarations.append(f"{array_of(element, max(count, 1)).declare(name)} = {{0}};")
+        self.declarations.append(Declare(array_of(element, max(count, 1)).declare(name), "{0}"))
         if written := data[: count * element.size].rstrip(b"\0"):
-            checks.append(f"ck_assert_mem_eq({name}, {literals.string(written)}, {len(written)});")
+            checks.append(Assert(AssertKind.BYTES, name, literals.string(written), str(len(written))))
         return name
 
-    def _asserted(self, actual: str, value: object, ctype: CType, known: tuple[Observation, ...] = ()) -> list[str]:
+    def _asserted(self, actual: str, value: object, ctype: CType, known: tuple[Observation, ...] = ()) -> list[Assert]:
         if isinstance(value, bytes):
             if len(value) < _LONGEST_TEXT:
-                return [f"ck_assert_str_eq({actual}, {literals.string(value)});"]
-            return [f"ck_assert_mem_eq({actual}, {literals.string(value)}, {len(value)});"]
+                return [Assert(AssertKind.STRING, actual, literals.string(value))]
+            return [Assert(AssertKind.BYTES, actual, literals.string(value), str(len(value)))]
         if not ctype.is_number:
-            return [f"ck_assert_ptr_{'nonnull' if value else 'null'}({actual});"]
+            return [Assert(AssertKind.NOT_NULL if value else AssertKind.NULL, actual)]
         assert isinstance(value, int | float)
         constants: tuple[Node, ...] = known[0].constants if known else ()
         check = Observation(Where(1), Expect.NUMBER, value, ctype, constants, drift=0.0)

@@ -8,8 +8,8 @@ from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs.values import Value
-from ocelot_lsp.output import literals
 from ocelot_lsp.output.clashes import Renaming, ReservedNames
+from ocelot_lsp.testcase import literals
 
 
 class Speller:
@@ -18,6 +18,7 @@ class Speller:
     ) -> None:
         """`hidden` are the names of the source that the tests cannot see."""
         self._hidden = hidden
+        self.syntax = claims.syntax
         self.unit = unit
         self.wording = wording
         self._macro_of = cache(wording.macro_of)
@@ -25,7 +26,7 @@ class Speller:
         self._macros = unit.preprocessed.live_macros - renaming.undefined - hidden
         # A test's own names must not be macros, nor hide what it needs.
         self.reserved = (unit.names - unit.tags) | unit.externals.keys() | self._macros | claims.macros | _NEEDED
-        self.reserved |= {*renaming.names}
+        self.reserved |= {*renaming.names, *claims.syntax.own_names}
 
     def number(
         self, value: Value, ctype: CType, constants: Sequence[Node] = (), *, typed: bool = False, flags: bool = False

@@ -1,4 +1,4 @@
-"""Finds the tests of a source, and the sources of a Check file, from the files alone. Nothing is run."""
+"""Finds the tests of a source, and the sources of a test file, from the files alone. Nothing is run."""
 
 import hashlib
 import os
@@ -13,15 +13,16 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.frameworks.registry import framework_of, is_unconditional
 from ocelot_lsp.frontend.c_text import masked
+from ocelot_lsp.output import written
 from ocelot_lsp.output.findings_file import holds_findings
 from ocelot_lsp.output.handwritten import INCLUDE, is_handwritten
 from ocelot_lsp.output.inline import guarded
 from ocelot_lsp.output.markers import PRELUDE, begin_marker, split_blocks
-from ocelot_lsp.output.placement import default_test_file
+from ocelot_lsp.output.placement import default_test_file, folders_of_tests
 from ocelot_lsp.project.project import Project, find_root
 
-_TEST = re.compile(r"\bSTART_TEST\s*\(\s*([\w$]+)")
 _AFFIX = re.compile(r"^(check|test)s?[_-]|[_-](check|test)s?$")
 _MAX_FOLDERS = 2000  # searched for a source, in case the root is a home folder
 
@@ -58,8 +59,8 @@ def tests_in(path: Path, text: str) -> tuple[FoundTests, ...]:
                 texts[piece.function] = texts.get(piece.function, "") + whole.replace("\r\n", "\n")
                 ends[piece.function] = line + whole.count("\n") - 1
                 tests.setdefault(piece.function, []).extend(
-                    FoundTest(test[1], piece.name, line + whole.count("\n", 0, test.start()))
-                    for test in _TEST.finditer(masked(whole))
+                    FoundTest(test.name, piece.name, line + (piece.begin + piece.body[: test.head]).count("\n"))
+                    for test in written.tests_in(piece.body)
                 )
             line += whole.count("\n")
     return tuple(
@@ -76,14 +77,15 @@ def is_test_file(text: str) -> bool:
     """A source whose tests stand under an `#ifdef` is none, whoever wrote them."""
     if begin_marker(PRELUDE) in text:
         return not guarded(text)
-    above = re.split(r"\b(?:START_TEST|suite_create)\b", masked(text))[0] if is_handwritten(text) else "#if"
-    return len(re.findall(r"(?m)^\s*#\s*if", above)) == len(re.findall(r"(?m)^\s*#\s*endif", above))
+    if not (is_handwritten(text) and (framework := framework_of(text))):
+        return False
+    return is_unconditional(framework.syntax.marks.split(masked(text), maxsplit=1)[0])
 
 
 def test_files_of(project: Project, workspace: Workspace) -> list[Path]:
     """Where its tests are by default, and the hand-written files of the tests' folder that hold some."""
     found = [default_test_file(project, workspace)]
-    for path in sorted((project.root / project.settings.tests).glob("*.c")):
+    for path in sorted(file for folder in folders_of_tests(project) for file in folder.glob("*.c")):
         text = decode(workspace.read(path) or b"") if path.is_file() else ""
         holds_tests = "ocelot:begin" in text and is_test_file(text) and not holds_findings(text)
         if holds_tests and project.source in sources_tested_by(path, text):

@@ -2,8 +2,9 @@
 
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ocelot_lsp.base.files import encode
@@ -13,9 +14,11 @@ from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.compilation.options import STRICT, options_for
 from ocelot_lsp.compilation.project_files import ProjectFiles
+from ocelot_lsp.frameworks.framework import Selection
+from ocelot_lsp.frameworks.results import SuiteRun, Verdict
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import TestFile
-from ocelot_lsp.output.suite_runner import SuiteRun, Verdict, run_suite
+from ocelot_lsp.output.written import tests_in
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
@@ -25,7 +28,8 @@ _SANITIZER_ERROR = re.compile(
     r"(?:runtime error|ERROR: AddressSanitizer): (.*?)(?: on (?:unknown )?address.*)?$", re.MULTILINE
 )
 _RUNS_TO_TRUST = 12  # a coin flip passes them all once in 4,000 times
-_FOR_FINDINGS = {"CK_DEFAULT_TIMEOUT": "1", "ASAN_OPTIONS": "symbolize=0"}
+_SECONDS_FOR_FINDINGS = 1  # for each test, some of which hang
+_FOR_FINDINGS = {"ASAN_OPTIONS": "symbolize=0"}
 _FOR_AUDITS = {
     "ASAN_OPTIONS": "exitcode=99:symbolize=0:malloc_context_size=2:allocator_may_return_null=1",
     "UBSAN_OPTIONS": "exitcode=99:symbolize=0",
@@ -57,7 +61,6 @@ class Validator:
         form: Form,
         build_commands: BuildCommands,
         *,
-        check: Flags,
         others: ProjectFiles,
         source: Path,
         templates: Templates,
@@ -78,7 +81,14 @@ class Validator:
         (self._folder / "source").symlink_to(source.parent)
         self._source = source
         self._near = Flags((("-iquote", str(form.path.parent)), ("-iquote", str(form.project.source.parent))))
-        self.flags = self._near + form.validator_flags + check
+        self._built = TestFile()
+
+    @cached_property
+    def flags(self) -> Flags:
+        """What the scratch copy needs beyond the flags of its build commands."""
+        framework = self._form.framework
+        libraries = framework.library_flags(self._folder) + framework.runner_flags(self._folder)
+        return self._near + self._form.validator_flags + libraries
 
     def copy(self, file: TestFile, *, as_one_unit: bool = False) -> Path:
         """`as_one_unit` includes a source that the tests would otherwise be linked with."""
@@ -106,6 +116,7 @@ class Validator:
         options: Sequence[str],
         more: Sequence[str],
     ) -> Failure | None:
+        self._built = file
         *compiles, link = build_commands.commands(self.copy(file).name, objects, self.flags)
         link.append(str(self._confinement.support().object))
         saved = str(self._form.project.source)
@@ -122,7 +133,7 @@ class Validator:
         """Run the tests, which are listed by block. Return why each does not end as the form expects."""
         found = {}
         for block, names in tests.items():
-            ran = self._run(block, _FOR_FINDINGS if self._form.expects_failure else {})
+            ran = self._run(block, names)
             verdicts = {each.test: each for each in ran.verdicts}
             for name in names:
                 if name not in verdicts:
@@ -136,7 +147,20 @@ class Validator:
         runs = (self.unexpected(tests) for _ in range(_RUNS_TO_TRUST - 1))
         return {name: f"it fails in some runs: {why}" for failing in runs for name, why in failing.items()}
 
-    def recorded_values(self, file: TestFile, cases: Sequence[str]) -> dict[int, set[str]]:
+    def disturbed(self, tests: Collection[str]) -> dict[str, str]:
+        """Return those of the tests that pass alone and fail beside the others, each with its message."""
+        names = list(tests)
+        while names:
+            verdicts = (each for order in self._form.framework.orders(names) for each in self._run_once(order).verdicts)
+            failing = {each.test: each.message for each in verdicts if each.status != "passed"}
+            alone = self._run("", list(failing)).verdicts if failing else ()
+            failing_alone = {each.test for each in alone if each.status != "passed"}
+            if not failing_alone:
+                return failing
+            names = [name for name in names if name not in failing_alone]  # they may have ended the run early
+        return {}
+
+    def recorded_values(self, file: TestFile, blocks: Collection[str]) -> dict[int, set[str]]:
         """Run a copy whose assertions record wrong values (see `expected.reporting`). Return those, by number."""
         records = self._sandbox.own / "recorded"
         records.write_bytes(b"")
@@ -144,8 +168,8 @@ class Validator:
             (self._folder / name).write_text(self._templates.render("reporting.c.j2", part=part))
         if self.build(file, "-w", "-include", "reporting.h", "reporting.c"):
             return {}
-        for case in cases:
-            self._run(case, {"OCELOT_RECORDS": str(records)})
+        for block in blocks:
+            self._run(block, (), {"OCELOT_RECORDS": str(records)})
         values: dict[int, set[str]] = {}
         for line in records.read_text().splitlines():
             number, _, value = line.partition(" ")
@@ -174,7 +198,7 @@ class Validator:
     def _not_passing(self, block: str, names: Sequence[str], *, detect_leaks: bool) -> dict[str, str]:
         """Where LeakSanitizer cannot work, as under a debugger, no test counts as leaking."""
         options = _FOR_AUDITS | {"ASAN_OPTIONS": f"{_FOR_AUDITS['ASAN_OPTIONS']}:detect_leaks={detect_leaks:d}"}
-        ran = self._run(block, options)
+        ran = self._run(block, names, options)
         verdicts, errors = ran.verdicts, ran.process.errors
         if detect_leaks and "LeakSanitizer has encountered a fatal error" in errors:
             return self._not_passing(block, names, detect_leaks=False)
@@ -187,7 +211,19 @@ class Validator:
 
     def run(self, block: str) -> Sequence[Verdict]:
         """Run one block's tests, once the file is built."""
-        return self._run(block, _FOR_FINDINGS if self._form.expects_failure else {}).verdicts
+        return self._run(block, ()).verdicts
 
-    def _run(self, block: str, env: Mapping[str, str]) -> SuiteRun:
-        return run_suite(self._folder / "suite", _NAME, self._sandbox, {"CK_RUN_CASE": block, **env}, self._observer)
+    def _run(self, name: str, tests: Sequence[str], env: Selection | None = None) -> SuiteRun:
+        """Run some tests of a block of the file that was built last, or else all of them."""
+        block = self._built.find(name)
+        body = block.body if block else ""
+        selections = self._form.framework.selections(name, body, tests or [test.name for test in tests_in(body)])
+        runs = [self._run_once({**selection, **(env or {})}) for selection in selections]
+        return SuiteRun([verdict for ran in runs for verdict in ran.verdicts], runs[-1].process)
+
+    def _run_once(self, env: Selection) -> SuiteRun:
+        program, run_suite = self._folder / "suite", self._form.framework.run
+        if self._form.expects_failure:
+            env = {**_FOR_FINDINGS, **env}
+            return run_suite(program, _NAME, self._sandbox, env, self._observer, seconds=_SECONDS_FOR_FINDINGS)
+        return run_suite(program, _NAME, self._sandbox, env, self._observer)

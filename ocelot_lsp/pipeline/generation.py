@@ -10,6 +10,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.caching.report_cache import Generated
 from ocelot_lsp.exploration.strategies import is_built_in, strategy_named
+from ocelot_lsp.frameworks.registry import framework_used_by
 from ocelot_lsp.harness.shared import protocol
 from ocelot_lsp.harness.worker_build import Builder
 from ocelot_lsp.output.clashes import reserved_names_of
@@ -53,8 +54,9 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     if isinstance(form, Handwritten):  # it may not see the functions that make objects
         request = replace(request, sequences=False, constructors=False)
 
+    framework_flags = form.framework.flags  # to say at once if it is missing
     tools.observer.progress(f"Reading {project.source.name}", 0.0)
-    claims = tools.pool.submit(reserved_names_of, project.compiler, tools.check, tools.scratch)
+    claims = tools.pool.submit(reserved_names_of, form.framework, tools.scratch)
     builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
     tools.pool.submit(protocol)
     tools.pool.submit(import_module, "ocelot_lsp.pipeline.production")
@@ -75,15 +77,16 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     if not (report := production.run(planned, builder)):
         return None
     is_repeatable = is_built_in(request.strategy) and production.is_repeatable and not isinstance(form, Handwritten)
-    read = _all_that_was_read(request, source, tools) if is_repeatable else None
+    read = _all_that_was_read(request, source, framework_flags, tools) if is_repeatable else None
     is_fresh = read and read.is_older_than(started) and tools.workspace.read(project.source) == source.text
     return Generated(report, read if is_fresh else None)
 
 
-def _all_that_was_read(request: Request, under_test: UnitUnderTest, tools: Tools) -> Snapshot:
+def _all_that_was_read(request: Request, under_test: UnitUnderTest, framework: Flags, tools: Tools) -> Snapshot:
     project, others = request.project, tools.linker.others
     for file in (*request.examples, *request.existing):
-        others.inputs_of(file, project.flags_for(file) + tools.check)
+        used = framework_used_by([file], project)
+        others.inputs_of(file, project.flags_for(file) + (used.flags if used else framework))
     headers = {mark.file for mark in under_test.unit.preprocessed.marks if mark.depth and not mark.file.startswith("<")}
     settings = filter(None, (request.template, project.database.path if project.database else None))
     source = snapshot_of_source(project.compiler, project.flags, project.source, headers)

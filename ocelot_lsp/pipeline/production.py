@@ -14,11 +14,10 @@ from ocelot_lsp.harness.worker_build import Builder
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.output.clashes import ReservedNames
 from ocelot_lsp.output.forms import Form
-from ocelot_lsp.output.handwritten import INCLUDE
+from ocelot_lsp.output.handwritten import INCLUDE, Handwritten
 from ocelot_lsp.output.inline import Inline, guarded
 from ocelot_lsp.output.markers import HEAD, split_blocks
 from ocelot_lsp.output.report import FindingReport, FunctionReport, Report
-from ocelot_lsp.output.tests import MeasuredTest
 from ocelot_lsp.preparation.plans import Planned
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
@@ -26,6 +25,7 @@ from ocelot_lsp.request.request import Request
 from ocelot_lsp.results.findings import Findings, FindingsWriter
 from ocelot_lsp.results.function_report import function_report, left_out_notes, notes_for, untested_report
 from ocelot_lsp.results.line_report import for_one_line
+from ocelot_lsp.testcase.model import MeasuredTest
 from ocelot_lsp.validation import existing_coverage
 from ocelot_lsp.validation.additions import cases_to_add
 from ocelot_lsp.validation.destination import Destination, beyond_reach, stop_if_moved, validator_for
@@ -49,9 +49,10 @@ class Production:
         self._destination = destination
         self._under_test = under_test
         self._source = source
-        self._claims = claims
         self._build_commands = destination.form.build_commands(under_test.linkage.files)
-        self._new_tests = NewTests(request, under_test, destination.form, self._build_commands, claims, tools.templates)
+        self._new_tests = NewTests(
+            request, under_test, destination.form, self._build_commands, claims, tools.templates, tools.linker.others
+        )
         self._draft = self._new_tests.draft(validator_for(destination.form, self._build_commands, under_test, tools))
         # Whether a second run would say and write the same.
         self.is_repeatable = not (request.line or request.accept or _includes_more(destination.form))
@@ -101,7 +102,7 @@ class Production:
         project, build = request.project, self._build_commands.line(request.test_file)
         report = Report(project.source, request.test_file, build, project.root, tuple(functions), failures=failures)
         if all(each.problem for each in functions) and not draft.changes_tests:
-            unwritten = FindingsWriter(request, self._source, tools, self._claims).without_tests(explored)
+            unwritten = FindingsWriter(request, self._source, tools, form.framework).without_tests(explored)
             functions = [_with_findings(each, unwritten.get(each.name, [])) for each in functions]
             return replace(report, functions=tuple(functions), notes=tuple(left_out_notes(added)))
         stop_if_cancelled(tools.observer)
@@ -111,8 +112,8 @@ class Production:
         self.is_repeatable &= not (failures or review.notes)
         found = Findings({})
         if request.checks_faults:
-            found = FindingsWriter(request, self._source, tools, self._claims).write(
-                explored, beside_tests=type(form) is Form
+            found = FindingsWriter(request, self._source, tools, form.framework).write(
+                explored, beside_tests=not isinstance(form, Inline | Handwritten)
             )
         is_unsaved = under_test.file != project.source and not isinstance(form, Inline)
         return replace(
@@ -120,6 +121,7 @@ class Production:
             functions=tuple(_with_findings(each, found.by_function.get(each.name, [])) for each in functions),
             notes=(
                 *planned.notes,
+                *request.notes,
                 *review.notes,
                 *theirs.notes,
                 *notes_for(request, explored, added, is_unsaved=is_unsaved),

@@ -7,9 +7,9 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.frameworks.results import Verdict
 from ocelot_lsp.output.block_options import block_options_of
 from ocelot_lsp.output.handwritten import Handwritten
-from ocelot_lsp.output.suite_runner import Verdict
 from ocelot_lsp.output.test_index import FoundTest
 from ocelot_lsp.preparation.tools import tools_for
 from ocelot_lsp.preparation.unit_under_test import read_unit_under_test
@@ -22,7 +22,7 @@ from ocelot_lsp.validation.kept_options import with_block_options_of
 def run_tests(
     project: Project, path: Path, tests: Sequence[FoundTest], observer: Observer, workspace: Workspace
 ) -> list[Verdict]:
-    """A verdict for each of `tests`, which stand in the file at `path`. Check runs the whole of a test's block."""
+    """A verdict for each of `tests`, which stand in the file at `path`. The whole of a test's block is run."""
     form = form_of(project, path, workspace.read(path))
     blocks = [block for block in form.existing.blocks if block.holds_tests]
     settings, tested = project.settings, [block.function for block in blocks]
@@ -49,5 +49,5 @@ def run_tests(
             for verdict in validator.run(block):  # a loop test has several, of which a bad one counts
                 if verdict.test not in verdicts or verdicts[verdict.test].status == "passed":
                     verdicts[verdict.test] = verdict
-    missing = Verdict("", "error", None, "It did not run. Add it to the test case of its block.")
+    missing = Verdict("", "error", None, "It did not run. Register it beside the other tests of its block.")
     return [verdicts.get(test.name) or replace(missing, test=test.name) for test in tests]

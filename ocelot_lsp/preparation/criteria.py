@@ -13,9 +13,9 @@ from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.output.report import Evaluation, GoalReport
-from ocelot_lsp.output.tests import MeasuredTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.suite.independence import independence_pairs
+from ocelot_lsp.testcase.model import MeasuredTest
 
 CRITERIA = ("branches", "mcdc", "boundaries", "paths")
 

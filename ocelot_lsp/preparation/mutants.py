@@ -9,7 +9,7 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.output.report import Mutation, Survivor
-from ocelot_lsp.output.tests import MeasuredTest
+from ocelot_lsp.testcase.model import MeasuredTest
 
 _MAX_MUTANTS, _MAX_WHEN_THOROUGH = 250, 2000  # of one function; each takes time to compile
 _PRINTING = frozenset().union(*libc.PRINTS.values())

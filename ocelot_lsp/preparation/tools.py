@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from ocelot_lsp.base.observer import Observer, Stoppable
@@ -12,8 +11,6 @@ from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.compilation.linker import Linker
-from ocelot_lsp.project.flags import Flags
-from ocelot_lsp.project.toolchain import check_flags
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.sandbox.sandbox import Confinement
 
@@ -29,10 +26,6 @@ class Tools:
     templates: Templates
     linker: Linker
     confinement: Confinement
-
-    @cached_property
-    def check(self) -> Flags:
-        return check_flags()
 
 
 @contextmanager

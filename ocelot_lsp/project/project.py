@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ocelot_lsp.project import toolchain
@@ -14,7 +14,7 @@ from ocelot_lsp.project.settings import FILE_NAME, Settings, load_settings
 from ocelot_lsp.project.sources import INLINE_GUARD
 from ocelot_lsp.project.toolchain import Compiler
 
-_ROOT_MARKS = (FILE_NAME, ".git", ".hg", COMMANDS_FILE, f"build/{COMMANDS_FILE}", FLAGS_FILE)
+_ROOT_MARKS = (FILE_NAME, ".git", ".hg", COMMANDS_FILE, f"build/{COMMANDS_FILE}", FLAGS_FILE, "project.yml")
 _BUILD_FILES = ("CMakeLists.txt", "meson.build", "configure.ac", "Makefile")
 
 
@@ -37,6 +37,12 @@ class Project:
         """The flags of another file of the project."""
         command = self.database.command_for(file) if self.database else None
         return _usable(command, self.compiler, self.foreign) + self.configured + self.requested + self.dialect
+
+    def with_framework(self, name: str | None, path: str | os.PathLike[str] | None) -> "Project":
+        """Return the project with a caller's choices over those of its settings."""
+        folder = str(Path(path).resolve()) if path else self.settings.framework_path
+        settings = replace(self.settings, framework=name or self.settings.framework, framework_path=folder)
+        return replace(self, settings=settings)
 
 
 def find_root(source: Path) -> Path:

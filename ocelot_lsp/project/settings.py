@@ -20,6 +20,8 @@ _KEYS = {
     "flags": _LIST,
     "compile_commands": _TEXT,
     "tests": _TEXT,
+    "framework": _TEXT,
+    "framework_path": _TEXT,
     "template": _TEXT,
     "seed": _WHOLE,
     "time": _SECONDS,
@@ -45,6 +47,8 @@ class Settings:
     flags: tuple[str, ...] = ()
     compile_commands: str | None = None
     tests: str = "tests"
+    framework: str | None = None
+    framework_path: str | None = None
     template: str | None = None
     seed: int | None = None
     time: float | None = None

@@ -1,4 +1,4 @@
-"""The compiler and Check on this machine, and which of a project's flags they accept."""
+"""The compiler on this machine, and which of a project's flags it accepts."""
 
 import os
 import platform
@@ -49,17 +49,6 @@ def host_compiler() -> Compiler:
     if compiler := next(filter(None, map(find_compiler, ("cc", "gcc", "clang"))), None):
         return compiler
     raise OcelotError("No C compiler was found. Install gcc or clang (on Debian: apt install gcc), or set CC.")
-
-
-def check_flags() -> Flags:
-    """What a program needs to compile and link with Check."""
-    advice = "On Debian: apt install check pkg-config."
-    if not shutil.which("pkg-config"):
-        raise OcelotError(f"pkg-config was not found, and Ocelot needs it to find Check. {advice}")
-    answer = run(["pkg-config", "--cflags", "--libs", "check"])
-    if answer.status:
-        raise OcelotError(f"The Check library was not found by pkg-config. Install it. {advice}")
-    return Flags.parse(shlex.split(os.fsdecode(answer.output)), Path.cwd())
 
 
 def builds_for_host(compiler: Compiler, flags: Flags) -> bool:

@@ -11,12 +11,14 @@ from typing import Any
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable, read
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.frameworks.registry import is_part_of_framework, is_test_program
 from ocelot_lsp.output.markers import is_own_suite
 from ocelot_lsp.output.placement import default_test_file
 from ocelot_lsp.project.database import Database, load_database
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project, open_project
-from ocelot_lsp.project.sources import c_files_in, is_check_file
+from ocelot_lsp.project.sources import c_files_in
+from ocelot_lsp.request.framework_choice import check_choice
 from ocelot_lsp.request.request import DEFAULT_STRATEGY, Request
 
 StrPath = str | os.PathLike[str]
@@ -54,6 +56,9 @@ class Options:
     line: int | None = None
     remembered: bool = True
     reuse: bool = True
+    framework: str | None = None
+    default_framework: str | None = None  # the editor's setting, which gives way to the framework of a test file
+    framework_path: StrPath | None = None
     template: StrPath | None = None
     database: Path | None = None  # in place of the project's own
     load: Callable[[Path], Database] = field(default=load_database)
@@ -68,6 +73,7 @@ def request_for(source: StrPath, options: Options, workspace: Workspace, *, writ
     project = open_project(
         existing_source(source, workspace), given, trusted=True, named=options.database, load=options.load
     )
+    project = project.with_framework(options.framework or options.default_framework, options.framework_path)
     settings, root, line = project.settings, project.root, options.line
     strategy = options.strategy or settings.strategy or DEFAULT_STRATEGY
     tuning = settings.search.changed(options.search or {}, "The search settings")
@@ -76,8 +82,13 @@ def request_for(source: StrPath, options: Options, workspace: Workspace, *, writ
     if line is not None and options.replace:
         raise UsageError("A test for a line joins the other tests, and cannot replace them. Ask for one of the two.")
     test_file = _test_file(project, options, workspace)
+    template = Path(options.template).absolute() if options.template else None
+    if settings.template and not template:
+        template = root / settings.template
+    notes: list[str] = []
     if writes:
         check_writable(test_file)
+        notes = check_choice(project, options.framework, test_file, template, workspace)
     linked = (
         existing_source(file, Workspace())
         for file in (*many(options.link), *(str(root / name) for name in settings.link))
@@ -86,7 +97,7 @@ def request_for(source: StrPath, options: Options, workspace: Workspace, *, writ
     checks_faults = is_default and tuning.faults and tuning.coverage == 1 and not (options.skeleton or line)
     if options.examples and not checks_faults:
         raise UsageError("Examples need the default strategy with its search for faults, and no skeleton or line.")
-    evaluations, template = options.max_evaluations or settings.max_evaluations, options.template
+    evaluations = options.max_evaluations or settings.max_evaluations
     return Request(
         project=project,
         functions=many(options.functions),
@@ -104,7 +115,8 @@ def request_for(source: StrPath, options: Options, workspace: Workspace, *, writ
         accept=options.accept,
         replace=options.replace,
         skeleton=options.skeleton,
-        template=Path(template).absolute() if template else root / settings.template if settings.template else None,
+        template=template,
+        notes=tuple(notes),
         criteria=(many(options.criteria) or settings.criteria) if writes else (),
         returns=many(options.returns),
         tuning=tuning,
@@ -164,9 +176,9 @@ def _examples(given: Sequence[StrPath], project: Project, workspace: Workspace) 
 
 
 def _existing_tests(paths: Sequence[StrPath]) -> tuple[Path, ...]:
-    """A folder stands for the Check files in it, and Ocelot's own suites do not count."""
+    """A folder stands for the test programs in it, and Ocelot's own suites do not count."""
     files: list[Path] = []
     for path in map(Path, paths):
-        found = [file for file in c_files_in(path) if is_check_file(read(file))] if path.is_dir() else [path]
-        files += (existing_source(file, Workspace()) for file in found)
+        found = [file for file in c_files_in(path) if is_test_program(read(file))] if path.is_dir() else [path]
+        files += (existing_source(file, Workspace()) for file in found if not is_part_of_framework(file))
     return tuple(file for file in dict.fromkeys(files) if not is_own_suite(read(file)))

@@ -39,6 +39,7 @@ class Request:
     constructors: bool = False  # and whether they may make objects with functions from all over the project
     examples: tuple[Path, ...] = ()
     existing: tuple[Path, ...] = ()  # the project's own tests: what they cover needs no other
+    notes: tuple[str, ...] = ()  # for the user, about the options
     # These two change no result, so they are no part of its key.
     reuse: bool = field(default=True, repr=False)
     threads: int | None = field(default=None, repr=False)  # searches at once; by default one for each core

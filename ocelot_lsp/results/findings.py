@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import encode, readable, remove_if_unchanged
+from ocelot_lsp.base.files import decode, encode, readable, remove_if_unchanged
 from ocelot_lsp.base.observer import stop_if_cancelled
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.exploration.result import SearchResult
+from ocelot_lsp.frameworks.framework import Framework
+from ocelot_lsp.frameworks.registry import framework_of
 from ocelot_lsp.frontend.tokens import join, tokenize
 from ocelot_lsp.harness.outcome import Fault
-from ocelot_lsp.output.clashes import ReservedNames
+from ocelot_lsp.output.clashes import reserved_names_of
 from ocelot_lsp.output.findings_file import FindingsForm
 from ocelot_lsp.output.placement import default_test_file, findings_file_of
 from ocelot_lsp.output.report import FindingReport
@@ -57,7 +59,7 @@ class FindingsWriter:
     request: Request
     under_test: UnitUnderTest
     tools: Tools
-    claims: ReservedNames
+    framework: Framework  # of the tests, and so of a new file of findings
 
     def write(self, explored: Mapping[str, SearchResult], *, beside_tests: bool) -> Findings:
         """Trouble with this file does not stop the tests: the findings then come without theirs."""
@@ -117,7 +119,10 @@ class FindingsWriter:
     ) -> Findings:
         tools = self.tools
         needs_fill = any(each.fault is Fault.UNINITIALISED for own in found.values() for each in own)
-        form = FindingsForm(self.request.project, path, old, fills=needs_fill)
+        framework = self.framework
+        if (other := framework_of(text := decode(old or b""))) and not isinstance(framework, other):
+            framework = other(framework.project, text)
+        form = FindingsForm(framework, path, old, fills=needs_fill)
         build_commands, request = (
             form.build_commands(self.under_test.linkage.files),
             replace(self.request, test_file=path, template=None),
@@ -128,13 +133,14 @@ class FindingsWriter:
         }
         cases = {name: replace(explored[name], cases=tuple(own.values()), kept=0) for name, own in titled.items()}
         validator = validator_for(form, build_commands, self.under_test, tools)
-        new_tests = NewTests(request, self.under_test, form, build_commands, self.claims, Templates())
+        claims = reserved_names_of(framework, tools.scratch)
+        new_tests = NewTests(request, self.under_test, form, build_commands, claims, Templates(), tools.linker.others)
         draft = new_tests.draft(validator)
         draft.remove([test.name for _, test in draft.tests({*cases, *new_tests.gone})])
         added = new_tests.deliver(cases, draft)
         reports = {}
         for name, own in found.items():
-            names = {test.title: test.name for test in added.tests[name]}
+            names = {test.description.title: test.name for test in added.tests[name]}
             tests = {each: names.get(case.title) for each, case in titled[name].items()}
             reports[name] = [
                 self._report(each, tests.get(each) or "") for each in own if tests.get(each) or not each.case

@@ -9,13 +9,13 @@ from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.outcome import members
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.report import FunctionReport, GoalReport
-from ocelot_lsp.output.tests import MeasuredTest, Test
 from ocelot_lsp.output.written import tests_in
 from ocelot_lsp.preparation.criteria import pair_reports
 from ocelot_lsp.preparation.mutants import mutation_report
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.results.findings import KINDS
 from ocelot_lsp.results.invariant_report import model_report
+from ocelot_lsp.testcase.model import MeasuredTest, Returns, TestCase
 from ocelot_lsp.validation.new_tests import AddedTests
 
 _WITHHELD = "no passing test reaches it, and none is added while a test of the function fails"
@@ -31,7 +31,7 @@ def function_report(
     explored: SearchResult,
     file: TestFile,
     kept: Sequence[MeasuredTest],
-    new: Sequence[Test],
+    new: Sequence[TestCase],
     wording: Wording,
     *,
     has_failures: bool,
@@ -90,8 +90,8 @@ def _why_none(explored: SearchResult, reason: str) -> str:
     return f"{reason.replace('that reached it ', '')}. Ranges, preconditions or stubs may help."
 
 
-def _ends_program(test: Test) -> bool:
-    return test.signal is not None or test.exit_status is not None
+def _ends_program(test: TestCase) -> bool:
+    return test.outcome != Returns()
 
 
 def left_out_notes(added: AddedTests) -> list[str]:

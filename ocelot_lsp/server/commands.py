@@ -64,6 +64,7 @@ async def _generate(session: Session, fields: Fields, token: _Token) -> object:
         test_file=fields.optional_path("testUri"),
         accept=fields.switch("accept"),
         replace=fields.switch("replace"),
+        framework=fields.optional_text("framework"),
     )
     return await generate_tests(session, request, token)
 
@@ -118,6 +119,7 @@ COMMANDS: Mapping[str, _Command] = {
             "remember",
             "skeleton",
             "inline",
+            "framework",
             "line",
             "testUri",
             "accept",

@@ -39,6 +39,7 @@ class GenerateRequest:
     test_file: Path | None
     accept: bool
     replace: bool
+    framework: str | None
 
 
 async def generate_tests(
@@ -66,6 +67,8 @@ async def generate_tests(
         line=request.line,
         accept=request.accept,
         replace=request.replace,
+        framework=request.framework,
+        default_framework=options.framework,
     )
     async with showing_progress(session.editor, run):
         report = await session.runs.carry_out(run, partial(api.generate_in, workspace, source, asked, run))
@@ -125,7 +128,7 @@ def _failures(report: Report) -> list[str]:
 
 
 async def _placed(session: Session, request: GenerateRequest) -> GenerateRequest:
-    """Inline in a Check file means into that file. A run that builds on a function's tests goes to their file."""
+    """Inline in a test file means into that file. A run that builds on a function's tests goes to their file."""
     if request.inline and is_test_file((document := session.documents.current(request.source)).text):
         for source in await session.results.sources_of(document):
             if request.function in (None, *(await session.listings.of(source)).by_name):

@@ -11,7 +11,7 @@ from ocelot_lsp.server.arguments import BadArgument, Fields
 from ocelot_lsp.server.editor import Editor
 
 _SECTION = "ocelot"
-_NAMES = ("documentSymbols", "codeLenses", "strategy", "time", "seed")
+_NAMES = ("documentSymbols", "codeLenses", "strategy", "time", "seed", "framework")
 _ANSWER_SECONDS = 3  # a run does not wait longer for the configuration
 
 
@@ -22,6 +22,7 @@ class Options:
     strategy: str | None = None
     time: float | None = None
     seed: int | None = None
+    framework: str | None = None
 
     def changed(self, owner: str, given: object) -> "Options":
         fields = Fields(owner, {} if given is None else given, _NAMES)
@@ -32,6 +33,7 @@ class Options:
             fields.optional_text("strategy", may_be_empty=True) or self.strategy,
             self.time if time is None else time,
             self.seed if seed is None else seed,
+            fields.optional_text("framework", may_be_empty=True) or self.framework,
         )
 
 

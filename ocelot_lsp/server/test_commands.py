@@ -8,7 +8,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
-from ocelot_lsp.output.suite_runner import Verdict
+from ocelot_lsp.frameworks.results import Verdict
 from ocelot_lsp.output.test_index import FoundTest, FoundTests, is_test_file
 from ocelot_lsp.pipeline.test_run import run_tests
 from ocelot_lsp.project.flags import Flags

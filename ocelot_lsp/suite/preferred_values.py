@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Iterator
 
-from ocelot_lsp.inputs.constants import FLT_MAX
+from ocelot_lsp.frontend.float32 import FLT_MAX
 from ocelot_lsp.inputs.slots import Domain, Number, Role, Slot
 
 _FRACTIONS = (0.25, 0.5, 0.75, 0.125, 0.375, 0.625, 0.875, 1.5, 2.5, 0.1, 0.2, 0.9)

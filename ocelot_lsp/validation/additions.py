@@ -6,9 +6,9 @@ from dataclasses import replace
 from ocelot_lsp.exploration.goals import goals_for
 from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.harness.outcome import GoalSet
-from ocelot_lsp.output.tests import MeasuredTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.suite.cases import Case
+from ocelot_lsp.testcase.model import MeasuredTest
 
 
 def cases_to_add(explored: SearchResult, kept: Sequence[MeasuredTest], request: Request) -> tuple[Case, ...]:

@@ -8,11 +8,12 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.compilation.build_commands import BuildCommands
+from ocelot_lsp.frameworks.registry import framework_for
 from ocelot_lsp.frontend.preprocess import preprocess, stand_in
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.stubs import Way
-from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.forms import Form, WithoutMain
 from ocelot_lsp.output.handwritten import Handwritten, is_handwritten
 from ocelot_lsp.output.inline import Inline
 from ocelot_lsp.output.markers import TestFile, parse_test_file
@@ -33,7 +34,6 @@ def validator_for(form: Form, build_commands: BuildCommands, under_test: UnitUnd
     return Validator(
         form,
         build_commands,
-        check=tools.check,
         others=tools.linker.others,
         source=under_test.file,
         templates=tools.templates,
@@ -47,12 +47,14 @@ def form_of(project: Project, path: Path, data: bytes | None) -> Form:
     source, text = project.source, decode(data or b"")
     if path.resolve() == source:
         return Inline(project, data or b"")
+    framework = framework_for(project, text)
     if is_handwritten(text):
-        return Handwritten(project, path, text)
+        return Handwritten(framework, path, text)
     existing, include = parse_test_file(data, path), include_line(source, path)
     if existing.pieces and include not in text:
         raise OcelotError(f"{path} holds the tests of another source than {source.name}. Write to another file.")
-    return Form(project, path, existing, include)
+    lacks_main = WithoutMain.entry_point in text if existing.pieces else framework.folder_of_tests
+    return (WithoutMain if lacks_main else Form)(framework, path, existing, include)
 
 
 def as_seen_from(form: Form, under_test: UnitUnderTest, tools: Tools) -> UnitUnderTest:
@@ -63,7 +65,10 @@ def as_seen_from(form: Form, under_test: UnitUnderTest, tools: Tools) -> UnitUnd
     if not form.include:
         own = TestFile(tuple(piece for piece in form.existing.pieces if isinstance(piece, str)))
         (folder := tools.scratch / "handwritten").mkdir()
-        copy, flags = stand_in(form.path, encode(own.text), folder), form.project.flags + form.flags + tools.check
+        copy, flags = (
+            stand_in(form.path, encode(own.text), folder),
+            form.project.flags + form.flags + form.framework.flags,
+        )
         seen = preprocess(form.project.compiler, flags, form.path, copy, tools.observer)
         theirs = {name: seen.macros[name] for name in seen.live_macros}
         hidden = {name for name, body in unit.preprocessed.macros.items() if theirs.get(name) != body}

@@ -11,7 +11,6 @@ from ocelot_lsp.output.markers import Block, TestFile
 from ocelot_lsp.output.validator import Failure, Validator
 from ocelot_lsp.output.written import (
     Definition,
-    case_names_in,
     definitions_in,
     tests_in,
     with_empty_tests,
@@ -109,8 +108,7 @@ class Draft:
     def recorded_values(self, bodies: Mapping[str, str]) -> dict[int, set[str]]:
         """Build and run a copy whose `bodies` record the values that their assertions do not expect."""
         self._built = ""
-        cases = [case for body in bodies.values() for case in case_names_in(body)]
-        return self.validator.recorded_values(self.scratch(bodies), cases)
+        return self.validator.recorded_values(self.scratch(bodies), bodies.keys())
 
     def audit(self, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
         """Return the tests that fail under the sanitizers with the reason, and those that only leak."""

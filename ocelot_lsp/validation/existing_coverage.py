@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import encode, read
+from ocelot_lsp.base.files import decode, encode, read
+from ocelot_lsp.frameworks.registry import framework_for, is_test_program
+from ocelot_lsp.frontend.snippets import Edit, edited
 from ocelot_lsp.harness.driver import probes_header
 from ocelot_lsp.harness.instrument import instrument
 from ocelot_lsp.harness.outcome import GoalSet
@@ -18,7 +20,7 @@ from ocelot_lsp.harness.probed_program import (
     beginning_of_test,
 )
 from ocelot_lsp.output.report import FailureReport
-from ocelot_lsp.output.written import Edit, case_names_in, edited
+from ocelot_lsp.output.written import tests_in
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.project.sources import has_main
@@ -62,8 +64,14 @@ def by_kept_tests(
         templates=tools.templates,
         observer=tools.observer,
     )
-    cases = (case for body in bodies.values() for case in case_names_in(body))
-    marks = follower.marks([{"CK_RUN_CASE": case} for case in cases], FIRST_TEST_ROW + len(tests))
+    selections = [
+        selection
+        for name, body in bodies.items()
+        for selection in draft.form.framework.selections(
+            name, body, [test.name for each, test in tests if each.name == name]
+        )
+    ]
+    marks = follower.marks(selections, FIRST_TEST_ROW + len(tests))
     return {
         test.name: marks.covered(names[block.function], row) for row, (block, test) in enumerate(tests, FIRST_TEST_ROW)
     }
@@ -74,13 +82,15 @@ def by_existing_tests(
 ) -> Covered:
     """Each file with a `main` is a program, and the other files are part of every one."""
     covered, files = Covered(), [_without_own_tests(file, request, new_tests, tools) for file in request.existing]
-    programs = [file for file in files if has_main(read(file))]
+    programs = [file for file in files if has_main(read(file)) or _main_for(file, request)]
     if files and not programs:
         raise OcelotError("None of the existing tests has a main. Also name the file that runs them.")
     for main in programs:
-        program = UserProgram(
-            [main, *(file for file in files if file not in programs)], request, under_test.unit, tools
-        )
+        parts = [main, *(file for file in files if file not in programs)]
+        if text := _main_for(main, request):
+            parts.append(tools.scratch / f"main_for_{programs.index(main)}.c")
+            parts[-1].write_text(text)
+        program = UserProgram(parts, request, under_test.unit, tools, follows_tests=True)
         if not program.uses_source():
             continue
         tools.observer.progress(f"Running {main.name}", 0.2)
@@ -99,6 +109,14 @@ def by_existing_tests(
     if count := sum(map(bool, covered.goals.values())):
         covered.notes.append(f"Your existing tests reach {count} of the functions, and only what they miss was added.")
     return covered
+
+
+def _main_for(file: Path, request: Request) -> str | None:
+    """Return a `main` for a file of tests that leaves it to a build tool."""
+    data = read(file)
+    text = decode(data)
+    names = [test.name for test in tests_in(text)] if is_test_program(data) and not has_main(data) else []
+    return framework_for(request.project, text).main_for(names) if names else None
 
 
 def _without_own_tests(file: Path, request: Request, new_tests: NewTests, tools: Tools) -> Path:

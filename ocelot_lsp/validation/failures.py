@@ -6,30 +6,21 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from ocelot_lsp.frontend.tokens import Token, identifiers
+from ocelot_lsp.frameworks.results import Verdict
+from ocelot_lsp.frameworks.syntax import ExpectedEnding
+from ocelot_lsp.frontend.snippets import CallText, Edit, calls_in, edited, shown
+from ocelot_lsp.frontend.tokens import Token, identifiers, located_tokens
 from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.output.descriptions import outcome_of_literal
 from ocelot_lsp.output.expected import Expectation, expectations_of, reporting, update_for
 from ocelot_lsp.output.markers import Block, TestFile
+from ocelot_lsp.output.merge import without_entry_lines
 from ocelot_lsp.output.report import ChangeReport, FailureReport
 from ocelot_lsp.output.speller import Speller
-from ocelot_lsp.output.suite_runner import Verdict
-from ocelot_lsp.output.titles import outcome_of_literal
-from ocelot_lsp.output.written import (
-    Call,
-    Definition,
-    Edit,
-    calls_in,
-    edited,
-    registered_name,
-    registrations_in,
-    renamed,
-    shown,
-)
+from ocelot_lsp.output.written import Definition, renamed
 from ocelot_lsp.validation.draft import Draft
 
 _MAX_CHANGES = 4  # in the message of one test; the report has them all
-_EARLY_EXIT = re.compile(r"Early exit with return value (-?\d+)")
-_ASSERTED = re.compile(r"Assertion '.*' failed", re.DOTALL)
 _LIMIT_OR_TYPE = re.compile(r"[A-Z_]+_(MIN|MAX|EPSILON)|NAN|INFINITY|NULL|true|false|const|(un)?signed|char|int|long")
 
 
@@ -68,7 +59,7 @@ def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -
             block, test, expectation = watched[number]
             changes[test.name].append(_change(block, test, expectation, values.pop(), speller))
     for block, test in tests:
-        changes[test.name] += _change_of_exit_status(block, failing[test.name])
+        changes[test.name] += _change_of_exit_status(block, test, failing[test.name])
     return changes
 
 
@@ -79,21 +70,22 @@ def _change(block: Block, test: Definition, expectation: Expectation, recorded: 
     return Change(ChangeReport(expectation.expression, expectation.old, update.new), update.edits, outcomes)
 
 
-def _change_of_exit_status(block: Block, verdict: Verdict) -> Iterator[Change]:
-    """A test that returns also exits, with 0, and one whose assertion fails with 1. Neither is a new status."""
-    status = _EARLY_EXIT.search(verdict.message)
-    for call in registrations_in(block.body):
-        if status and call.name.text == "tcase_add_exit_test" and registered_name(call) == verdict.test:
-            expected, new = call.arguments[-1], int(status[1]) % 256
-            if new:
-                edit = Edit(expected[0].start, expected[-1].end, f"(signed char){new}" if new > 127 else str(new))
-                old = expected[-1].text
-                yield Change(
-                    ChangeReport("the exit status", old, str(new)), (edit,), (f"exits_with_{old}", f"exits_with_{new}")
-                )
+def _expected_ending(block: Block, test: Definition) -> ExpectedEnding | None:
+    assert test.syntax
+    return test.syntax.expected_ending(test.name, located_tokens(block.body))
 
 
-def _last_call(test: Definition, function: str) -> Call | None:
+def _change_of_exit_status(block: Block, test: Definition, verdict: Verdict) -> Iterator[Change]:
+    """A test that returns may exit too, with 0, which is therefore no new status."""
+    ending, new = _expected_ending(block, test), verdict.exit_status
+    if new and ending and ending.is_exit and test.syntax:
+        old = ending.value[-1].text
+        edit = Edit(ending.value[0].start, ending.value[-1].end, test.syntax.exit_status(new))
+        outcomes = f"exits_with_{old}", f"exits_with_{new}"
+        yield Change(ChangeReport("the exit status", old, str(new)), (edit,), outcomes)
+
+
+def _last_call(test: Definition, function: str) -> CallText | None:
     return next(reversed(calls_in(test.tokens, calls_of(function))), None)
 
 
@@ -133,11 +125,13 @@ def _constants(value: Node) -> Iterator[Node]:
 
 def accept(draft: Draft, changes: Mapping[str, Sequence[Change]]) -> None:
     """Put the new values in place, and rename each test whose name states its old result."""
-    elsewhere = identifiers("".join(piece for piece in draft.form.existing.pieces if isinstance(piece, str)))
+    syntax, own = draft.form.syntax, "".join(piece for piece in draft.form.existing.pieces if isinstance(piece, str))
+    elsewhere = identifiers(without_entry_lines(own, changes, syntax))
     wanted = {
         test.name: name
         for block, test in draft.tests()
-        if test.name not in elsewhere and (name := _new_name(test.name, block.function, changes.get(test.name, ())))
+        if test.name not in elsewhere
+        and (name := _new_name(test.name, syntax.test_prefix + block.function.lstrip("_"), changes.get(test.name, ())))
     }
     taken, names = identifiers(draft.file.text) - wanted.keys(), {}
     for old, name in wanted.items():
@@ -145,12 +139,11 @@ def accept(draft: Draft, changes: Mapping[str, Sequence[Change]]) -> None:
         names[old] = name if name not in taken else next(each for each in numbered if each not in taken)
         taken.add(names[old])
     for block in list(draft.blocks.values()):
-        own = (change for each, test in draft.tests() if each is block for change in changes.get(test.name, ()))
-        draft.rewrite(block, renamed(edited(block.body, [edit for change in own for edit in change.edits]), names))
+        its = (change for each, test in draft.tests() if each is block for change in changes.get(test.name, ()))
+        draft.rewrite(block, renamed(edited(block.body, [edit for change in its for edit in change.edits]), names))
 
 
-def _new_name(name: str, function: str, changes: Sequence[Change]) -> str:
-    stem = function.lstrip("_")
+def _new_name(name: str, stem: str, changes: Sequence[Change]) -> str:
     for old, new in (change.outcomes for change in changes if change.outcomes):
         stated = re.fullmatch(rf"{re.escape(stem)}_{re.escape(old)}(_when_\w+)?(?:_\d+)?", name)
         if old and stated:
@@ -176,31 +169,23 @@ def failure_reports(
         if test.name in broken:
             message = f"it no longer compiles: {broken[test.name]}"
         else:
-            message = _in_words(own, called, failing[test.name], block)
+            message = _in_words(own, called, failing[test.name], _expected_ending(block, test))
         placed = file.find(block.name)
         assert placed
-        first = test.tokens[0].start if test.tokens else test.start
-        line = file.line_of(placed) + 1 + block.body.count("\n", 0, block.body.rfind("START_TEST", 0, first + 1))
+        line = file.line_of(placed) + 1 + block.body.count("\n", 0, test.head)
         yield FailureReport(block.function, test.name, line, called, own, message)
 
 
-def _in_words(changes: Sequence[ChangeReport], call: str, verdict: Verdict, block: Block) -> str:
+def _in_words(changes: Sequence[ChangeReport], call: str, verdict: Verdict, ending: ExpectedEnding | None) -> str:
     parts = [
         f"{'' if change.expression == call else change.expression + ' '}was {change.old}, now {change.new}"
         for change in changes[:_MAX_CHANGES]
     ]
     if len(changes) > _MAX_CHANGES:
         parts.append(f"and {len(changes) - _MAX_CHANGES} more")
-    if parts or _ASSERTED.match(verdict.message):
+    if parts or verdict.is_assertion:
         return "; ".join(parts) or verdict.message
-    how = next((each for each in registrations_in(block.body) if registered_name(each) == verdict.test), None)
-    if how and how.name.text in ("tcase_add_exit_test", "tcase_add_test_raise_signal"):
-        was = f"ended with {shown(how.arguments[-1])}"
-    else:
-        was = "passed"
-    now = (
-        "it returns"
-        if re.search(r"return value 0$| returned$", verdict.message) and was != "passed"
-        else verdict.message
-    )
-    return f"it {was} before, and now: {now}"
+    if not ending:
+        return f"it passed before, and now: {verdict.message}"
+    now = "it returns" if verdict.has_returned else verdict.message
+    return f"it ended with {shown(ending.value)} before, and now: {now}"

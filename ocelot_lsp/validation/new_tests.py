@@ -10,6 +10,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.scratch import scratch_prefix
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.build_commands import BuildCommands, root_pattern
+from ocelot_lsp.compilation.project_files import ProjectFiles
 from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.frontend.c_text import indent_of
 from ocelot_lsp.frontend.ctype import Kind
@@ -19,19 +20,23 @@ from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.stub_set import named_not_called
+from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
 from ocelot_lsp.output.block_options import BlockOptions, with_block_options
 from ocelot_lsp.output.clashes import Renaming, ReservedNames, renaming_for
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten
-from ocelot_lsp.output.markers import Block, TestFile, tcase_of
+from ocelot_lsp.output.markers import Block, TestFile
 from ocelot_lsp.output.merge import is_vacant
-from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter
+from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter, helper_text
 from ocelot_lsp.output.speller import Speller
-from ocelot_lsp.output.tests import Test, write_tests
+from ocelot_lsp.output.state import changeable_variables, has_lasting_effects
+from ocelot_lsp.output.test_cases import tests_for
 from ocelot_lsp.output.validator import Validator
 from ocelot_lsp.output.written import beside, can_take_tests, tests_in, with_empty_tests, with_tests_of
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
+from ocelot_lsp.testcase.model import TestCase
+from ocelot_lsp.testcase.statements import Assign, code_of
 from ocelot_lsp.validation.draft import Draft
 from ocelot_lsp.validation.kept_options import block_options_for
 
@@ -40,7 +45,7 @@ _NO_BUILTINS = frozenset({"-fno-builtin", "-ffreestanding"})
 
 @dataclass(frozen=True)
 class AddedTests:
-    tests: Mapping[str, list[Test]]  # the new ones, by function
+    tests: Mapping[str, list[TestCase]]  # the new ones, by function
     left_out: Mapping[str, str]  # each test that did not build or pass, with its error
 
 
@@ -53,6 +58,7 @@ class NewTests:
         build_commands: BuildCommands,
         claims: ReservedNames,
         templates: Templates,
+        others: ProjectFiles,
     ) -> None:
         unit, source = under_test.unit, request.project.source
         self._request = request
@@ -61,9 +67,10 @@ class NewTests:
         self._existing = existing = form.existing
         self.build_commands = build_commands
         self._templates = templates
+        self._others = others
         self._has_other_files = bool(build_commands.others)
         helpers = (
-            "".join(templates.render("helpers.c.j2", kind=kind) for kind in HELPERS)
+            "".join(helper_text(kind, form.syntax, templates) for kind in HELPERS)
             if unit.preprocessed.own_macros
             else ""
         )
@@ -89,6 +96,8 @@ class NewTests:
             form.include,
             form.heading(build_commands),
             b"NDEBUG" in under_test.text,
+            form.framework,
+            form.has_set_up,
         )
         self.gone = {
             block.function for block in existing.blocks if block.holds_tests and block.function not in unit.definitions
@@ -103,14 +112,13 @@ class NewTests:
         names = {test.name for block in blocks if not block.edited for test in tests_in(block.body)}
         return self._merged([block.with_body(with_empty_tests(block.body, names)) for block in blocks], [])
 
-    def as_written(self, explored: SearchResult) -> dict[str, Test]:
+    def as_written(self, explored: SearchResult) -> dict[str, TestCase]:
         """Return the search's tests by their code, so that an existing test can be recognised as one of them."""
-        found: dict[str, Test] = {}
+        found: dict[str, TestCase] = {}
         for case in explored.cases:
             (test,) = self._tests(replace(explored, cases=(case,)), set())
-            for each in test, _excused(test):
-                text = self._templates.render_suite("tests", name="", tcase="tcase", tests=[each], preamble=[])
-                found |= {written.code: test for written in tests_in(text)}
+            for each in test, _excused(test), _in_own_process(test):
+                found |= {written.code: test for written in tests_in(self._rendered("any", [each], []))}
         return found
 
     def deliver(self, explored: Mapping[str, SearchResult], draft: Draft) -> AddedTests:
@@ -146,6 +154,11 @@ class NewTests:
                         failing, leaking = draft.audit(doubtful)
                         bad = failing | bad
                     unrepeated, unaudited = set(), set()
+            if not (bad or leaking) and (disturbed := self._disturbed(draft)):
+                if not all(test.needs_own_process for listed in tests.values() for test in listed):
+                    tests = {name: list(map(_in_own_process, listed)) for name, listed in tests.items()}
+                    continue
+                bad = {name: f"it fails after other tests: {why}" for name, why in disturbed.items() if name in new}
             if not (bad or leaking):
                 return AddedTests(tests, left_out)
             left_out |= bad
@@ -154,14 +167,20 @@ class NewTests:
                 for name, listed in tests.items()
             }
 
-    def _with_own_paths(self, tests: Mapping[str, list[Test]]) -> dict[str, str]:
+    def _disturbed(self, draft: Draft) -> dict[str, str]:
+        """Return the tests that fail only if they share a process with the others."""
+        if self._form.syntax.isolates_tests or self._form.expects_failure:
+            return {}
+        return draft.validator.disturbed([test.name for _, test in draft.tests() if test.name not in draft.broken])
+
+    def _with_own_paths(self, tests: Mapping[str, list[TestCase]]) -> dict[str, str]:
         """Return the tests that hold the path of this checkout or of a scratch folder, each with the reason."""
         own = re.compile(rf"{root_pattern(self._request.project.root).pattern}|{re.escape(scratch_prefix())}")
         return {
             test.name: "it would hold a path of this machine"
             for listed in tests.values()
             for test in listed
-            if own.search("".join([*test.declarations, *test.statements, *test.body]))
+            if own.search("".join(map(code_of, test.statements)))
         }
 
     def _place_for(self, function: str, draft: Draft) -> str:
@@ -169,11 +188,11 @@ class NewTests:
         blocks = [block for block in draft.blocks_of(function) if not is_vacant(block)]
         if not blocks:
             return function
-        if not (self._request.line or blocks[-1].edited) and can_take_tests(blocks[-1].body):
+        if not (self._request.line or blocks[-1].edited) and can_take_tests(blocks[-1].body, self._form.syntax):
             return blocks[-1].name
         return next(name for number in count(2) if (name := f"{function}-{number}") not in draft.blocks)
 
-    def _add(self, tests: list[Test], explored: SearchResult, block: str, draft: Draft) -> None:
+    def _add(self, tests: list[TestCase], explored: SearchResult, block: str, draft: Draft) -> None:
         function, file = explored.plan.scope.function.name, self._existing
         text = beside(self._body(block, explored, tests), [each.body for each in draft.blocks_of(function)])
         if (old := draft.blocks.get(block)) and not is_vacant(old):
@@ -223,19 +242,39 @@ class NewTests:
             return f"{name}_under_test", render("helpers.c.j2", kind="pointer", name=name)
         return name, ""
 
-    def _tests(self, explored: SearchResult, taken: set[str]) -> list[Test]:
+    def _tests(self, explored: SearchResult, taken: set[str]) -> list[TestCase]:
         scope, skeleton = explored.plan.scope, self._request.skeleton
         callee, _ = self._go_between(scope)
-        return write_tests(explored.cases, scope, self.speller, callee=callee, skeleton=skeleton, taken=taken)
+        tests = tests_for(explored.cases, scope, self.speller, callee=callee, skeleton=skeleton, taken=taken)
+        if self._form.syntax.isolates_tests:
+            return tests
+        return [self._kept_apart(test, explored) for test in tests]
 
-    def _body(self, block: str, explored: SearchResult, tests: list[Test]) -> str:
+    def _kept_apart(self, test: TestCase, explored: SearchResult) -> TestCase:
+        """Say what a test needs so that it and the others in its process do not disturb each other."""
+        unit, stub_set, names = self._under_test.unit, self._under_test.stub_set, test.names
+        own = {old for old, new in self.renaming.names.items() if new in names}
+        reach = unit.reach([explored.plan.scope.function.name, *sorted(names | own)])
+        others_have_state = any(map(self._others.has_state, self.build_commands.others))
+        is_apart = (
+            self._form.expects_failure
+            or has_lasting_effects(unit, reach, stub_set, others_have_state=others_have_state)
+            or (others_have_state and any(each.name in names for each in stub_set.routines))
+        )
+        if not self._form.resets_state:
+            has_stubs = FAILING_ALLOCATION in names or any(name in stub_set.stubs for name in unit.externals_of(reach))
+            is_apart = is_apart or has_stubs or bool(changeable_variables(unit, reach, names))
+        callbacks = (stub.state for stub in explored.plan.callbacks.stubs if names & {stub.function, stub.state})
+        return replace(test, needs_own_process=is_apart, stubs=tuple(filter(None, callbacks)))
+
+    def _rendered(self, block: str, tests: Sequence[TestCase], preamble: Sequence[str]) -> str:
+        syntax = self._form.syntax
+        fields = {"name": block, "tests": list(map(syntax.rendered, tests)), "preamble": preamble}
+        return self._templates.render_suite(syntax.template, "tests", **fields, **syntax.block_fields(block))
+
+    def _body(self, block: str, explored: SearchResult, tests: list[TestCase]) -> str:
         function = explored.plan.scope.function.name
-        used = {
-            token
-            for test in tests
-            for line in (*test.declarations, *test.statements, *test.body)
-            for token in tokenize(line)
-        }
+        used = {name for test in tests for name in test.names}
         stubs = [stub for stub in explored.plan.callbacks.stubs if stub.function in used or stub.state in used]
         preamble = [self._templates.render("helpers.c.j2", kind="stub", stub=stub) for stub in stubs]
         callee, definition = self._go_between(explored.plan.scope)
@@ -243,14 +282,20 @@ class NewTests:
         preamble = [self.renaming.apply(text).strip("\n") for text in preamble]
         if function in self._under_test.stub_set.hidden:
             preamble.insert(0, f"{explored.plan.scope.function.signature.type.declare(function)};")
-        text = self._templates.render_suite("tests", name=block, tcase=tcase_of(block), tests=tests, preamble=preamble)
-        return f"{text}\n"
+        return self._rendered(block, tests, preamble) + "\n"
 
 
-def _names(blocks: Mapping[str, str], tests: Mapping[str, list[Test]], among: Container[str]) -> dict[str, list[str]]:
+def _names(
+    blocks: Mapping[str, str], tests: Mapping[str, list[TestCase]], among: Container[str]
+) -> dict[str, list[str]]:
     """The names of the tests of some functions, by block."""
     return {block: [test.name for test in tests[name]] for block, name in blocks.items() if name in among}
 
 
-def _excused(test: Test) -> Test:
-    return replace(test, statements=[*test.statements, f"{KEEPS_MEMORY} = 1;"])
+def _excused(test: TestCase) -> TestCase:
+    """Tell LeakSanitizer that the test leaves memory, which holds for the whole of its process."""
+    return replace(_in_own_process(test), setup=(*test.setup, Assign(KEEPS_MEMORY, "1")))
+
+
+def _in_own_process(test: TestCase) -> TestCase:
+    return replace(test, needs_own_process=True)

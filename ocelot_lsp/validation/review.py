@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
+from ocelot_lsp.frameworks.results import Verdict
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.range_checks import RULED_OUT, checking_ranges
 from ocelot_lsp.output.report import FailureReport
+from ocelot_lsp.output.single_call import SKELETON_REMARK
 from ocelot_lsp.output.speller import Speller
-from ocelot_lsp.output.suite_runner import Verdict
-from ocelot_lsp.output.tests import SKELETON_REMARK
-from ocelot_lsp.output.written import case_names_in, tests_in
+from ocelot_lsp.output.written import tests_in
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
@@ -70,14 +70,14 @@ class Review:
     def _run_tests(self, functions: Collection[str]) -> None:
         self._draft.build()
         names = {test.name for _, test in self._draft.tests(functions)} - self._draft.broken.keys()
-        bodies = (block.body for block in self._draft.blocks.values() if block.function in functions)
-        verdicts = [each for each in self._verdicts(bodies) if each.test in names]
+        blocks = (block.name for block in self._draft.blocks.values() if block.function in functions)
+        verdicts = [each for each in self._verdicts(blocks) if each.test in names]
         self._failing = {each.test: each for each in verdicts if each.status != "passed"}
         self.passing = {each.test for each in verdicts} - self._failing.keys()
         self._changes = changes_in(self._draft, self._failing, self._speller) if self._failing else {}
 
-    def _verdicts(self, bodies: Iterable[str]) -> list[Verdict]:
-        return [each for body in bodies for case in case_names_in(body) for each in self._draft.validator.run(case)]
+    def _verdicts(self, blocks: Iterable[str]) -> list[Verdict]:
+        return [each for block in blocks for each in self._draft.validator.run(block)]
 
     def _accept(self, functions: Collection[str]) -> None:
         """Update the values. An unedited test that fails even so, or that is then unsound, makes way for new ones."""
@@ -121,6 +121,7 @@ class Review:
                     preconditions,
                     callee=calls_of(block.function),
                     rename=self._speller.renaming.apply,
+                    syntax=draft.form.syntax,
                     templates=self._tools.templates,
                 )
         if not bodies:
@@ -128,7 +129,7 @@ class Review:
         if failure := draft.build_instead(bodies):
             self.notes.append(f"The existing tests could not be checked against the ranges: {failure.complaint}.")
             return
-        outside = (each.test for each in self._verdicts(bodies.values()) if RULED_OUT in each.message)
+        outside = (each.test for each in self._verdicts(bodies) if RULED_OUT in each.message)
         self._remove(dict.fromkeys(outside, "its inputs are outside the ranges or the preconditions"))
 
     def _remove(self, reasons: Mapping[str, str]) -> None:

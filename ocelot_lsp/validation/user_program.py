@@ -10,6 +10,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.base.process import Finished, run
 from ocelot_lsp.compilation.options import AS_PREPROCESSED
+from ocelot_lsp.frameworks.registry import framework_used_by
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
 from ocelot_lsp.frontend.unit import Unit
@@ -26,8 +27,10 @@ _SECONDS = 120
 class UserProgram:
     """One of its files includes the source, or else they are linked with it."""
 
-    def __init__(self, files: Sequence[Path], request: Request, source: Unit, tools: Tools) -> None:
-        """The first file has the `main`."""
+    def __init__(
+        self, files: Sequence[Path], request: Request, source: Unit, tools: Tools, *, follows_tests: bool = False
+    ) -> None:
+        """The first file has the tests or the `main`. With `follows_tests`, each test's goals count apart."""
         self._request = request
         self._project = project = request.project
         self._source = source
@@ -35,7 +38,13 @@ class UserProgram:
         self.name = files[0].name
         self.folder = Path(tempfile.mkdtemp(dir=tools.scratch))
         near = (project.source.parent, request.test_file.parent)
-        self._flags = Flags(tuple(("-iquote", str(folder)) for folder in near)) + tools.check
+        self._flags = Flags(tuple(("-iquote", str(folder)) for folder in near))
+        self._environment: Mapping[str, str] = {}
+        if framework := framework_used_by(files, project):
+            self._flags += framework.library_flags(self.folder)
+            if follows_tests:
+                self._flags += framework.runner_flags(self.folder)
+                self._environment = framework.in_one_process()
         including = re.compile(rf'(?m)^\s*#\s*include\s*"(.*/)?{re.escape(project.source.name)}"')
         self._includer = next((file for file in files if including.search(decode(read(file)))), None)
         self._plain = [file for file in files if file != self._includer]
@@ -80,6 +89,7 @@ class UserProgram:
     def run(self, environment: Mapping[str, str]) -> Finished:
         """The user's own code runs as they would run it. It is confined if it holds tests that Ocelot wrote."""
         program, observer = self.folder / "main", self._tools.observer
+        environment = {**self._environment, **environment}
         if self._has_made_up_arguments:
             return Sandbox(self._tools.confinement, self.folder).run(program, environment, observer, _SECONDS)
         env = {**library_path(self._project.flags), **environment}

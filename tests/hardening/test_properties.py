@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from ocelot_lsp import OcelotError, UsageError
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.frameworks.registry import DEFAULT
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.ranges import constants_in, parse_range
 from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.output import markers
-from ocelot_lsp.output.merge import merge
+from ocelot_lsp.output.merge import Frame, merge
 from ocelot_lsp.output.prelude import Prelude
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
@@ -108,7 +109,9 @@ def regenerated(data, function, stamp):
     name = next(each for each in (function, *(f"{function}-{n}" for n in range(2, 99))) if each not in edited)
     body = "START_TEST(t)\n{\n}\nEND_TEST\n"
     body += f"static TCase *{markers.tcase_of(name)}(void) {{ return made({stamp}); }}\n"
-    return encode(merge(file, [file.new_block(name, body)], lambda _: PRELUDE, "any", TEMPLATES).text)
+    return encode(
+        merge(file, [file.new_block(name, body)], lambda _: PRELUDE, Frame(DEFAULT.syntax, "any"), TEMPLATES).text
+    )
 
 
 PRELUDE = Prelude([], '#include "any.c"', [])

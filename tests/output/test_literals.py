@@ -7,7 +7,7 @@ import subprocess
 
 from ocelot_lsp.frontend.ctype import INT, LONG, UNSIGNED, CType, Kind
 from ocelot_lsp.inputs.slots import to_float32
-from ocelot_lsp.output import literals
+from ocelot_lsp.testcase import literals
 
 FLOAT, DOUBLE = CType(Kind.FLOAT, "float", 4, key="float"), CType(Kind.FLOAT, "double", 8, key="double")
 ULONG = CType(Kind.INTEGER, "unsigned long", 8, key="unsigned long")

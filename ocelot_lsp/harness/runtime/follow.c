@@ -1,10 +1,11 @@
 /* Probes for a program that has a main of its own, such as a suite of tests.
- * They mark goals in a file, which Check's child processes share. harness/probed_program.py names its rows. */
+ * They mark goals in a file, which the processes of its tests share. harness/probed_program.py names its rows. */
 #undef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,7 +15,7 @@ enum { REACHED_ROW, PASSED_ROW };
 
 static char *rows;
 static char *marks; /* of this process, or the row of the test that it runs */
-static long width;
+static long width, size;
 
 static void start_own_marks(void)
 {
@@ -31,7 +32,8 @@ static void publish_own_marks(int status, void *unused)
 __attribute__((constructor(101))) static void open_marks(void)
 {
     int file = open(getenv("OCELOT_MARKS"), O_RDWR);
-    rows = mmap(NULL, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    size = lseek(file, 0, SEEK_END);
+    rows = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
     width = atol(getenv("OCELOT_GOALS"));
     start_own_marks();
@@ -40,6 +42,15 @@ __attribute__((constructor(101))) static void open_marks(void)
 }
 
 void ocelot_begin_test(int row) { marks = rows + row * width; }
+
+/* For a framework that runs its tests one after another in this process. */
+void ocelot_end_test(int has_passed)
+{
+    if (marks >= rows && marks < rows + size)
+        return;
+    publish_own_marks(!has_passed, NULL);
+    memset(marks, 0, width);
+}
 
 void ocelot_enter(int goal) { marks[goal] = rows[REACHED_ROW * width + goal] = 1; }
 

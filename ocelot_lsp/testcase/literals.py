@@ -7,8 +7,7 @@ from decimal import Context, Decimal
 from fractions import Fraction
 
 from ocelot_lsp.frontend.ctype import CType
-from ocelot_lsp.inputs.constants import FLT_MAX
-from ocelot_lsp.inputs.slots import to_float32
+from ocelot_lsp.frontend.float32 import FLT_MAX, to_float32
 
 _ESCAPES = {7: r"\a", 8: r"\b", 9: r"\t", 10: r"\n", 11: r"\v", 12: r"\f", 13: r"\r", 92: "\\\\"}
 _LIMITS = {"int": "INT", "long": "LONG", "long long": "LLONG", "short": "SHRT"}

@@ -2,62 +2,28 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from ocelot_lsp.frameworks.functions import above, bare_code, bodies_in
+from ocelot_lsp.frameworks.syntax import Registration
 from ocelot_lsp.frontend.c_text import masked
 
-_DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\r?\n|[^\n])*", re.MULTILINE)
 _ADDING = re.compile(r"suite_add_tcase\s*\(\s*([^,]+?)\s*,")
 _CREATING = re.compile(r"(\w+)\s*=\s*suite_create\s*\(")
 _ENDING = re.compile(r"return\b|srunner_run")
-_GAP = re.compile(r"\s*END_TEST\b;?|")
-_BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
 
 
-@dataclass(frozen=True)
-class SuiteFunction:
-    """Its places are offsets into the file's text."""
-
-    start: int  # above the function and its comment
-    suite: str  # the expression
-    at: int  # where a statement can be added
-    indent: str | None  # None if statements share a line there
-
-    def statement(self, tcase: str, newline: str) -> str:
-        adding = f"suite_add_tcase({self.suite}, {tcase}());"
-        return f" {adding} " if self.indent is None else f"{self.indent}{adding}{newline}"
-
-
-def suite_function(text: str, stem: str) -> SuiteFunction | None:
-    """Of several, the one whose name has `stem` in it, or else the first."""
-    commentless = masked(text)
-    code = _DIRECTIVE.sub(lambda directive: "#" * len(directive[0]), commentless)
+def suite_function(text: str, stem: str) -> Registration | None:
+    """If there are several, take the one whose name has `stem` in it, or else the first."""
+    commentless, code = masked(text), bare_code(text)
     found = []
-    for after, opening, closing in _bodies(code):
+    for after, opening, closing in bodies_in(code):
         if place := _place(text, commentless, code, opening, closing):
-            found.append((stem.lower() not in code[after:opening].lower(), _above(text, code, after), *place))
-    return SuiteFunction(*min(found, key=lambda each: each[:2])[1:]) if found else None
-
-
-def _bodies(code: str) -> Iterator[tuple[int, int, int]]:
-    """For each outermost pair of braces: the end of whatever came before its declaration, and the two braces."""
-    depth, after, opening = 0, 0, 0
-    for token in re.finditer(r"[{};]|#+", code):
-        if token[0] == "{":
-            opening, depth = opening if depth else token.start(), depth + 1
-        elif token[0] == "}" and depth:
-            depth -= 1
-            if not depth:
-                yield after, opening, token.start()
-        if not depth:
-            after = token.end()
-
-
-def _above(text: str, code: str, after: int) -> int:
-    after = next(_GAP.finditer(code, after)).end()
-    rest, line_end, _ = code[after:].partition("\n")
-    start = after + len(rest + line_end) if after and not rest.strip() else after
-    return next(_BLANK_LINES.finditer(text, start)).end()
+            suite, at, indent = place
+            adding = f"suite_add_tcase({suite}, {{}}());"
+            pattern = f" {adding} " if indent is None else f"{indent}{adding}\n"
+            is_other = stem.lower() not in code[after:opening].lower()
+            found.append((is_other, Registration(above(text, code, after), at, pattern)))
+    return min(found, key=lambda each: (each[0], each[1].start))[1] if found else None
 
 
 def _place(text: str, commentless: str, code: str, opening: int, closing: int) -> tuple[str, int, str | None] | None:

@@ -1,9 +1,7 @@
-"""Names each test for what it shows, and says in a comment which branches it is there for."""
+"""Finds the words for a test's name, and says in a comment which branches it is there for."""
 
 import re
 import textwrap
-from collections import Counter
-from collections.abc import Sequence
 
 from ocelot_lsp.frontend.goals import Goal, GoalKind, State, Vector, Wanted
 from ocelot_lsp.frontend.mutants import Change
@@ -12,9 +10,10 @@ from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.outcome import ExitKind, members
 from ocelot_lsp.inputs.scope import RESULT
-from ocelot_lsp.output import literals
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case, Expect
+from ocelot_lsp.testcase import literals
+from ocelot_lsp.testcase.model import Description
 
 _MAX_GOALS = 4  # in a comment
 _MAX_WORDS = 3  # for one operand in a name
@@ -71,25 +70,16 @@ def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]
     return [line] if len(line) <= 94 else [literals.comment(text) + "," * (text != texts[-1]) for text in texts]
 
 
-def titles(cases: Sequence[Case], function: Function, speller: Speller, taken: set[str]) -> list[str]:
-    """The new names are added to `taken`."""
-    outcomes = [_outcome(case, speller) for case in cases]
-    counts, names = Counter(outcomes), []
-    for case, outcome in zip(cases, outcomes, strict=True):
-        stem = "_".join(filter(None, (function.name.lstrip("_"), outcome)))
-        conditions = [
-            _condition(goal, speller) for goal in reversed(purpose_of(case, function) or _way_to_mutant(case, function))
-        ]
-        conditions.sort(key=lambda condition: len(condition) > _SHORT_CONDITION)
-        choices = [f"{stem}_when_{condition}" for condition in conditions if condition]
-        if case.title:
-            choices = [f"{function.name.lstrip('_')}_{case.title}"]
-        elif (outcome and counts[outcome] == 1 and not case.calls) or not choices:
-            choices.insert(0, stem if outcome else f"{stem}_runs")
-        choices += (f"{choices[0]}_{number}" for number in range(2, len(taken) + 4))
-        names.append(next(name for name in choices if name not in taken and name not in speller.reserved))
-        taken.add(names[-1])
-    return names
+def description_of(case: Case, function: Function, speller: Speller) -> Description:
+    goals = purpose_of(case, function) or _way_to_mutant(case, function)
+    conditions = filter(None, (_condition(goal, speller) for goal in reversed(goals)))
+    return Description(
+        function.name,
+        _outcome(case, speller),
+        tuple(sorted(conditions, key=lambda condition: len(condition) > _SHORT_CONDITION)),
+        case.title,
+        is_sequence=bool(case.calls),
+    )
 
 
 def _way_to_mutant(case: Case, function: Function) -> list[Goal]:

@@ -1,0 +1,1 @@
+"""The test frameworks. Nothing outside this package knows what Check, Unity or cmocka look like."""

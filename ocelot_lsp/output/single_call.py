@@ -1,0 +1,148 @@
+"""The body of a test that calls its function on prepared inputs: the call, the assertions, and the releases."""
+
+from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.harness.outcome import ExitKind
+from ocelot_lsp.inputs.scope import RESULT, FunctionScope
+from ocelot_lsp.output.arrange import Arrangement
+from ocelot_lsp.output.assertions import assertions
+from ocelot_lsp.output.invariant_assertions import invariant_statements
+from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.suite.cases import Case, Expect, Observation, Where
+from ocelot_lsp.testcase import literals
+from ocelot_lsp.testcase.lines import WIDTH
+from ocelot_lsp.testcase.statements import Assert, Assign, Call, Declare, Release, Remark, Statement
+
+SKELETON_REMARK = "TODO: assert what the call should return and change."
+NOTHING_CHANGES = Remark("Nothing that a test can see changes; this passes if the call returns.")
+_MAX_UNSTABLE_NAMED = 4
+
+
+class SingleCallWriter:
+    def __init__(self, case: Case, scope: FunctionScope, speller: Speller, callee: str, *, skeleton: bool) -> None:
+        self._case = case
+        self._scope = scope
+        self._speller = speller
+        self._arrangement = arrangement = Arrangement(case, scope, speller)
+        self._skeleton = skeleton
+        self.declarations = arrangement.declarations
+        self.setup = arrangement.setup
+        self.body: list[Statement] = []
+        self.cleanup: list[Statement] = []
+        calls = [f"{callee}({', '.join(arrangement.arguments(call))})" for call in range(case.objects[0].count)]
+        if case.claims:
+            self._assert_invariants(calls)
+        elif case.outcome.ending is ExitKind.RETURNED:
+            self._assert_observations(calls)
+            self._add_remark()
+            self._release()
+        else:
+            for call in calls:
+                self._discard(call)
+
+    def _assert_invariants(self, calls: list[str]) -> None:
+        arrangement, names = self._arrangement, [name for name, _ in self._scope.parameters]
+        result = arrangement.fresh_name("result") if self._scope.function.signature.result.size else ""
+        for call in calls[:-1]:
+            self._discard(call)
+        passed = dict(zip(names, arrangement.arguments(len(calls) - 1), strict=False))
+        before, after = invariant_statements(self._case.claims, passed, result, arrangement.fresh_name)
+        self.body += *before, Declare(self._declarator(result), calls[-1]) if result else Call(calls[-1]), *after
+
+    def _assert_observations(self, calls: list[str]) -> None:
+        case, arrangement = self._case, self._arrangement
+        printed = [check for check in case.checks if check.expect is Expect.PRINTED]
+        error = next((check for check in case.checks if check.expect is Expect.ERRNO), None)
+        self.body += (Call(f"start_capture({check.where.steps[0]})") for check in printed)
+        waiting: list[Observation] = []
+        for number, call in enumerate(calls):
+            is_last = number == len(calls) - 1
+            if (error and is_last) or self._scope.reads_errno:
+                self.body.append(Assign("errno", "0"))
+            # An assertion may change errno, and must not fail while its message would be captured.
+            waiting += self._call(number, call, inline=not printed and not (error and is_last), is_last=is_last)
+        saved_error = "errno"
+        if error and printed:
+            saved_error = arrangement.fresh_name("error")
+            self.body.append(Declare(f"int {saved_error}", "errno"))
+        streams = [check.where.steps[0] for check in printed]
+        texts = [arrangement.fresh_name("output" if stream == "stdout" else "errors") for stream in streams]
+        for stream, text in zip(streams, texts, strict=True):
+            self.body.append(Declare(f"const char *{text}", f"end_capture({stream})"))
+        if error:
+            self.body += self._assertions(error, saved_error)
+        for check in (*waiting, *(check for check in case.checks if check.where.region)):
+            self.body += self._assertions(check, arrangement.expression(check.where))
+        for check, text in zip(printed, texts, strict=True):
+            self.body += self._assertions(check, text)
+
+    def _release(self) -> None:
+        has_producers = any(each.region.producer for each in self._case.objects.values())
+        for where, ctype in self._case.owned:
+            function = "fclose" if ctype.inner.is_stream else "free"
+            if where.steps[1:] == (RESULT,) and not has_producers:
+                function = self._scope.releaser_of(ctype.inner) or function
+            cast = "(void *)" if ctype.inner.const else ""
+            self.cleanup.append(Release(function, cast + self._arrangement.expression(where)))
+        self.cleanup += self._arrangement.releases()
+
+    def _call(self, number: int, call: str, *, inline: bool, is_last: bool) -> list[Observation]:
+        """Add one call, and return the observations of its result that are still to be asserted."""
+        result = self._scope.function.signature.result
+        checks = [
+            check
+            for check in self._case.checks
+            if check.where.region == 0 and check.where.steps[:2] == (number, RESULT)
+        ]
+        needed_later = any(where.region == 0 and where.steps[0] == number for where, _ in self._case.owned) or any(
+            check.expect is Expect.SAME for check in self._case.checks
+        )
+        self._arrangement.results[number] = "the result"
+        if inline and [len(check.where.steps) for check in checks] == [2] and not needed_later:
+            first, *others = self._assertions(checks[0], call)
+            # Otherwise the test would make the call twice, or be hard to read.
+            if not others and len(self._speller.syntax.assertion(first)) < WIDTH:
+                self.body.append(first)
+                return []
+        if not result.size or not (checks or needed_later or (self._skeleton and is_last)):
+            self._discard(call)
+            return []
+        name = self._arrangement.results[number] = self._arrangement.fresh_name("result")
+        self.body.append(Declare(self._declarator(name), call))
+        if self._skeleton and not needed_later:
+            self.body.append(Call(f"(void){name}"))
+        return checks
+
+    def _declarator(self, name: str) -> str:
+        result = self._scope.function.signature.result
+        return result.qualified(const=False).declare(name) if result.nameable else f"__auto_type {name}"
+
+    def _discard(self, call: str) -> None:
+        function = self._scope.function
+        if function.signature.result.size and self._scope.unit.definitions[function.name].needs_result_used:
+            name = self._arrangement.fresh_name("ignored")
+            self.body += Declare(self._declarator(f"volatile {name}"), call), Call(f"(void){name}")
+        else:
+            self.body.append(Call(call))
+
+    def _assertions(self, check: Observation, actual: str) -> list[Assert]:
+        return assertions(check, actual, self._arrangement, self._speller)
+
+    def _add_remark(self) -> None:
+        case = self._case
+        if self._skeleton:
+            self.body.append(Remark(SKELETON_REMARK))
+        elif case.unstable:
+            outermost = [each for each in case.unstable if not any(_holds(other, each) for other in case.unstable)]
+            names = list(dict.fromkeys(map(self._arrangement.expression, outermost)))
+            listed = ", ".join(names[:_MAX_UNSTABLE_NAMED])
+            if len(names) > _MAX_UNSTABLE_NAMED:
+                listed += " and more"
+            self.body.append(Remark(f"Not asserted, as it can differ between runs: {literals.comment(listed)}."))
+        elif not case.checks and self._scope.function.signature.result.kind is Kind.OTHER:
+            self.body.append(Remark("Not asserted: Ocelot cannot read a result of this type."))
+        elif not (case.checks or case.title):
+            self.body.append(NOTHING_CHANGES)
+
+
+def _holds(outer: Where, inner: Where) -> bool:
+    return outer != inner and outer == Where(inner.region, inner.steps[: len(outer.steps)])

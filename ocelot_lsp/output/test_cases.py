@@ -1,0 +1,58 @@
+"""Turns the cases that a search has chosen into `TestCase`s."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ocelot_lsp.harness.outcome import ExitKind, members
+from ocelot_lsp.inputs.scope import FunctionScope
+from ocelot_lsp.output.descriptions import comment_lines, description_of
+from ocelot_lsp.output.sequences import SequenceWriter
+from ocelot_lsp.output.single_call import SingleCallWriter
+from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.suite.cases import Case
+from ocelot_lsp.testcase.model import Exits, Outcome, Returns, Signals, TestCase
+from ocelot_lsp.testcase.naming import with_names
+from ocelot_lsp.testcase.statements import Statement, with_code
+
+
+def tests_for(
+    cases: Sequence[Case], scope: FunctionScope, speller: Speller, *, callee: str, skeleton: bool, taken: set[str]
+) -> list[TestCase]:
+    """Return the tests in the order of the branches that they are there for, and then of the mutants."""
+    tests = [_test_for(case, scope, speller, callee, skeleton=skeleton) for case in sorted(cases, key=_place)]
+    return with_names(tests, speller.syntax.test_prefix, taken, speller.reserved)
+
+
+def _place(case: Case) -> tuple[int, int]:
+    return case.catches[0].node.start if case.catches else 0, max(members(case.purpose), default=0)
+
+
+def _test_for(case: Case, scope: FunctionScope, speller: Speller, callee: str, *, skeleton: bool) -> TestCase:
+    def renamed(statements: Sequence[Statement]) -> tuple[Statement, ...]:
+        return tuple(with_code(each, speller.renaming.apply) for each in statements)
+
+    writer: SequenceWriter | SingleCallWriter
+    if case.calls:
+        writer = SequenceWriter(case, scope, speller)
+    else:
+        shown = replace(case, checks=(), unstable=()) if skeleton else case
+        writer = SingleCallWriter(shown, scope, speller, callee, skeleton=skeleton)
+    return TestCase(
+        name="",
+        hits=case.outcome.hits,
+        trail=case.outcome.trail,
+        kills=case.kills,
+        description=description_of(case, scope.function, speller),
+        comment=tuple(comment_lines(case, scope.function, speller)),
+        declarations=renamed(writer.declarations),
+        setup=renamed(writer.setup),
+        body=renamed(writer.body),
+        cleanup=renamed(writer.cleanup),
+        outcome=_outcome_of(case),
+    )
+
+
+def _outcome_of(case: Case) -> Outcome:
+    if case.outcome.ending is ExitKind.EXITED:
+        return Exits(case.outcome.status)
+    return Signals("SIGABRT") if case.outcome.ending is ExitKind.ABORTED else Returns()

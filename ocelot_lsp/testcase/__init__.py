@@ -1,0 +1,1 @@
+"""A test as statements and assertions, which belong to no framework."""

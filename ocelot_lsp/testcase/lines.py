@@ -1,0 +1,41 @@
+"""Lays statements out as lines of C. Only assertions are left to a framework."""
+
+import re
+from collections.abc import Callable
+
+from ocelot_lsp.testcase.statements import Assert, Assign, Call, Declare, Fail, Loop, Release, Remark, Statement
+
+WIDTH = 96  # of a line inside a test, without its indentation
+_UP_TO_COMMA = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^,])+,? ?""")
+
+
+def line_of(statement: Statement, spell_assertion: Callable[[Assert | Fail], str]) -> str:
+    """Return the statement's text, which holds newlines if it is long."""
+    match statement:
+        case Declare(declarator, value, remark):
+            return _wrapped(f"{declarator} = {value}; /* {remark} */" if remark else f"{declarator} = {value};")
+        case Assign(target, value):
+            return _wrapped(f"{target} = {value};")
+        case Call(expression):
+            return _wrapped(f"{expression};")
+        case Release(function, argument):
+            return _wrapped(f"{function}({argument});")
+        case Loop(head, expression):
+            return f"{head}\n    {expression};"
+        case Remark(text):
+            return f"/* {text} */"
+    return _wrapped(f"{spell_assertion(statement)};")
+
+
+def _wrapped(line: str) -> str:
+    """Break a long call between its arguments."""
+    if len(line) <= WIDTH or "\n" in line:
+        return line
+    indent = line.index("(") + 1 if "(" in line[: WIDTH // 2] else 8
+    rows, row = [], ""
+    for piece in _UP_TO_COMMA.findall(line):
+        if row and len(row) + len(piece) > WIDTH:
+            rows.append(row.rstrip())
+            row = " " * indent
+        row += piece
+    return "\n".join([*rows, row])

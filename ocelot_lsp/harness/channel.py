@@ -3,6 +3,7 @@
 import os
 from array import array
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +65,7 @@ class Channel:
             is_made_up = self._scope.api_model and not self.api_model  # it may break what its API model keeps true
             write_invariants(self.view.layout, () if is_made_up else self._scope.checked, self._scope.variables)
             self._layout, self._loaded = layout, set()
-        for each in {self.program.fast, self.program.strict, program} - self._workers.keys():
-            role = Role.WORKER if each == self.program.fast else Role.FORK_SERVER
-            self._workers[each] = Worker(each, role, self._memory.descriptor, self.program.confinement, self._observer)
+        self._start({self.program.fast, self.program.strict, program} - self._workers.keys())
         try:
             if program not in self._loaded:
                 self._workers[program].ask(self.names.OC_LOAD, lambda: int(self.view.work))
@@ -75,6 +74,18 @@ class Channel:
         except WorkerDied:
             self._bury(program)
             return None
+
+    def _start(self, programs: set[Path]) -> None:
+        """Start these workers side by side, and wait for them.
+
+        They share the sandbox's tally, so a call that is refused while one starts would count against another's run.
+        """
+        for each in programs:
+            role = Role.WORKER if each == self.program.fast else Role.FORK_SERVER
+            self._workers[each] = Worker(each, role, self._memory.descriptor, self.program.confinement, self._observer)
+        for each in programs:
+            with suppress(WorkerDied):  # the first request to it finds that out
+                self._workers[each].ask(self.names.OC_PING, lambda: 0)
 
     def _bury(self, program: Path) -> None:
         self._workers.pop(program).close()

@@ -37,6 +37,7 @@ enum oc_command {
     OC_REPLAY,   /* run one vector in a child; if `careful`, that pauses afterwards unless it died */
     OC_PEEK,     /* copy the paused child's page at `address` into `page` */
     OC_RELEASE,  /* end the pause */
+    OC_PING,     /* answer, which shows that the worker has started */
     OC_DONE,
     OC_PAUSED
 };

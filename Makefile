@@ -63,6 +63,8 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@scripts/system-packages.sh --for-lint
+	scripts/lint-c.sh
 
 lint-clients: $(VSCODE)/node_modules/.package-lock.json
 	cd $(VSCODE) && npm run --silent lint

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that are missing when run as root. Otherwise it prints the line that would.
-# --for-tests, --for-clients and --for-editors add what the test suite, the VS Code extension and real editors need.
+# --for-tests, --for-lint, --for-clients and --for-editors add what the test suite, the checks of the C, the VS Code
+# extension and real editors need.
 set -eu
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -22,6 +23,10 @@ if [ "${1:-}" = --for-tests ]; then
     has ruby || missing="$missing ruby"
     has avr-gcc || missing="$missing gcc-avr"
     has aarch64-linux-gnu-gcc || missing="$missing gcc-aarch64-linux-gnu"
+elif [ "${1:-}" = --for-lint ]; then
+    for tool in clang clang-format clang-tidy; do
+        has $tool || missing="$missing $tool"
+    done
 elif [ "${1:-}" = --for-clients ]; then
     has npm || missing="$missing nodejs npm"
 elif [ "${1:-}" = --for-editors ]; then

@@ -4,9 +4,9 @@ import re
 from difflib import ndiff
 
 import pytest
-from ocelot_lsp.output.registering import suite_function
 
 import ocelot_lsp
+from ocelot_lsp.frameworks.check_suite_function import suite_function
 
 from support import build_as_reported, ocelot, passing_tests
 

@@ -11,6 +11,6 @@ PREFIXES = {Domain: "", Role: "", Complexity: "", ExitKind: "", Store: "STORE_",
 
 @pytest.mark.parametrize("enum", PREFIXES)
 def test_enums_agree(enum):
-    in_c = protocol().ffi.typeof(f"enum oc_{enum.__name__.lower()}").relements
+    in_c = protocol().ffi.typeof("enum oc_ending" if enum is ExitKind else f"enum oc_{enum.__name__.lower()}").relements
 
     assert in_c == {f"OC_{PREFIXES[enum]}{member.name}": member.value for member in enum}

@@ -34,8 +34,8 @@ def test_doctor_gives_the_fix_for_each_failure(write, tmp_path):
     write("ocelot.toml", 'compiler = "./own-cc"\n')
     ran = ocelot("doctor", write("a.c", '#include "config.h"\n'), env={"PKG_CONFIG_LIBDIR": str(tmp_path)})
     failures = {subject: text for subject, (mark, text) in verdicts(ran).items() if mark == "FAILED"}
-    assert ran.returncode == 1 and list(failures) == ["sanitizers", "Check", "flags"]
-    assert "libasan" in failures["sanitizers"] and "apt install check" in failures["Check"]
+    assert ran.returncode == 1 and list(failures) == ["sanitizers", "framework", "flags"]
+    assert "libasan" in failures["sanitizers"] and "apt install check" in failures["framework"]
     assert "config.h" in failures["flags"] and "compile_commands.json" in failures["flags"]
 
 

@@ -6,7 +6,10 @@ from ocelot_lsp.project.toolchain import Compiler, accepted
 FAST, STRICT = "fast", "strict"
 AS_PREPROCESSED = ("-w", "-O0", "-undef", "-nostdinc", "-x", "c")  # the driver's part still uses macros
 
-_CHECKS = ("-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all")  # runtime/faults.c handles them
+_CHECKS = (
+    "-fsanitize=undefined,float-cast-overflow",
+    "-fno-sanitize-recover=all",
+)  # runtime/common/faults.c handles them
 _LINES = ("-gdwarf-4", "-g1")  # addr2line 2.40 names the wrong file with version 5
 # The fast worker watches the operands of these, so the compiler must leave the calls in.
 _WATCHED = "strcmp strncmp strcasecmp strncasecmp memcmp strstr strchr strspn strcspn strpbrk"

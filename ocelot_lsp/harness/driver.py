@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.templates import Templates
@@ -13,6 +12,7 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument, mutated_copy
 from ocelot_lsp.harness.producer_code import code_of
 from ocelot_lsp.harness.range_code import conditions_on_made_objects
+from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.harness.schemata import copy_name
 from ocelot_lsp.harness.sequence_code import Dispatch, dispatch_of, sequence_key, state_probes
 from ocelot_lsp.inputs import libc
@@ -21,8 +21,6 @@ from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.scope import RESULT
 from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.stubs import Stub
-
-RUNTIME = Path(__file__).parent / "runtime"
 
 
 @dataclass(frozen=True)
@@ -136,7 +134,7 @@ def probes_header(
         redirected=redirected,
         borrowed=borrowed,
     )
-    return (RUNTIME / "probes.h").read_bytes() + (RUNTIME / "turn.h").read_bytes() + encode(head)
+    return (RUNTIME / "probes.h").read_bytes() + (RUNTIME / "call.h").read_bytes() + encode(head)
 
 
 def _targets(plan: Plan, first_goals: Mapping[str, int]) -> Iterator[tuple[str, tuple[Plan, _Caller]]]:

@@ -79,7 +79,7 @@ class Outcome:
     ending: ExitKind
     status: int = 0  # of an exit
     hits: GoalSet = 0
-    state: int = 0  # two hashes of the results: see `summarise` in runtime/batch.c
+    state: int = 0  # two hashes of the results: see `summarise` in runtime/fast/batch.c
     changes: int = 0
     trail: int = 0  # a hash of the target's branches, in the order that they were taken
     blame: Blame | None = None
@@ -90,7 +90,7 @@ class Outcome:
 
 
 def trail_of(goals: Iterable[int]) -> int:
-    """The `trail` of a run that takes these branches, as `note_branch` in runtime/probes.c makes it."""
+    """The `trail` of a run that takes these branches, as `note_branch` in runtime/common/traces.h makes it."""
     trail = 0
     for goal in goals:
         trail = (trail ^ goal + 1) * 0x100000001B3 % (1 << 64)

@@ -17,9 +17,10 @@ from ocelot_lsp.frontend.criteria import with_goals
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import Unpreprocessable, preprocess
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.harness.driver import RUNTIME, probes_header
+from ocelot_lsp.harness.driver import probes_header
 from ocelot_lsp.harness.instrument import Instrumented, instrument
 from ocelot_lsp.harness.outcome import GoalSet
+from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.project.flags import SECTIONS, Flags
 from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
@@ -34,7 +35,7 @@ def beginning_of_test(row: int) -> str:
 
 
 class Marks:
-    """The file in which runs mark their goals (see runtime/follow.c). Making one clears it."""
+    """The file in which runs mark their goals (see runtime/programs/marks.c). Making one clears it."""
 
     def __init__(self, folder: Path, unit: Unit, probed: Instrumented, rows: int = FIRST_TEST_ROW) -> None:
         self._path = folder / "marks"
@@ -88,7 +89,9 @@ class ProbedProgram:
         result = run([*project.compiler.command, "-c", *options, "main.c"], cwd=self._folder, observer=observer)
         if not result.status:
             objects = [self._folder / "main.o", *linker.objects(others), confinement.support().object]
-            result = linker.link([*objects, "-w", RUNTIME / "follow.c", *flags.linking.words()], self._folder / "main")
+            result = linker.link(
+                [*objects, "-w", RUNTIME / "programs/marks.c", *flags.linking.words()], self._folder / "main"
+            )
         if result.status:
             raise _unbuildable(result.complaint)
 

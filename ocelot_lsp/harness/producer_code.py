@@ -1,4 +1,4 @@
-"""The driver's C for each producer (see runtime/made.c)."""
+"""The driver's C for each producer (see runtime/common/producers.c)."""
 
 from dataclasses import dataclass
 

@@ -151,13 +151,13 @@ class Runner:
         self.run(seeds, learn=True)
 
     @contextmanager
-    def hunting(self) -> Iterator[None]:
+    def seeking_faults(self) -> Iterator[None]:
         """Within this, `climb` hands over each new fault, a careful run looks for leaks, and a replay has `frames`."""
-        self._view.hunting = True
+        self._view.seeks_faults = True
         try:
             yield
         finally:
-            self._view.hunting = False
+            self._view.seeks_faults = False
 
     @contextmanager
     def with_larger(self, region: int, elements: int) -> Iterator[None]:
@@ -189,8 +189,10 @@ class Runner:
             self.run([sequence])
         else:
             (strict or self.strict).begin(sequence, variant, pause=False)
-        turns = self._view.turns[0 : min(max(self._view.turn_count, 0), len(self._view.turns))]
-        return self._channel.outcome(0), tuple(call_of(turn, self._channel.api_model, self._ffi) for turn in turns)
+        records = self._view.calls[0 : min(max(self._view.call_count, 0), len(self._view.calls))]
+        return self._channel.outcome(0), tuple(
+            call_of(record, self._channel.api_model, self._ffi) for record in records
+        )
 
     def lines_in_fast(self, addresses: Sequence[int]) -> list[tuple[str, int]]:
         return self._channel.lines_at(self._program.fast, addresses)
@@ -243,7 +245,7 @@ class Runner:
         view.work_limit, view.evaluation_limit, view.plain = view.work + work, view.evaluations + evaluations, plain
         self._try(mutants)
         answered = self._channel.ask(
-            self._program.fast, layout, self._names.OC_HUNT if mutants else self._names.OC_CLIMB
+            self._program.fast, layout, self._names.OC_KILL_MUTANTS if mutants else self._names.OC_CLIMB
         )
         found = (self._channel.take(layout, 0), self._channel.outcome(0)) if answered and view.count else None
         self._try(0)

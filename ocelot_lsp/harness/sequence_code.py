@@ -10,7 +10,7 @@ from ocelot_lsp.frontend.goals import Goal, State
 from ocelot_lsp.harness.range_code import condition_of, fitted, fitted_text, literal
 from ocelot_lsp.inputs.api_model import ApiModel, Argument, Operation, Role, Source
 
-_TURN = "ocelot_turn->"
+_RECORD = "ocelot_record->"
 
 
 class Part(IntEnum):
@@ -55,18 +55,18 @@ def dispatch_of(operation: Operation) -> Dispatch:
     declarations, afterwards, result = [], [], operation.signature.result
     for argument in operation.arguments:
         if argument.source is Source.NUMBER and argument.name not in operation.ranges.numbers:
-            number = f"{_TURN}numbers[{argument.index}]"
+            number = f"{_RECORD}numbers[{argument.index}]"
             declarations.append(f"{number} = {_fitted(number, argument.type)};")
         elif argument.source is Source.OUTPUT:
             field = "real_outputs" if argument.type.inner.kind is Kind.FLOAT else "outputs"
             declarations.append(f"{argument.type.inner.key} ocelot_out{argument.index} = 0;")
-            afterwards.append(f"{_TURN}{field}[{argument.index}] = ocelot_out{argument.index};")
-    keeps = f"{_TURN}{'real_result' if result.kind is Kind.FLOAT else 'result'} = " if result.is_number else ""
+            afterwards.append(f"{_RECORD}{field}[{argument.index}] = ocelot_out{argument.index};")
+    keeps = f"{_RECORD}{'real_result' if result.kind is Kind.FLOAT else 'result'} = " if result.is_number else ""
     if result.kind is Kind.POINTER and result.inner.key == "char":
         keeps = "const char *ocelot_text = "
-        afterwards.append(f"if (({_TURN}result = !!ocelot_text)) __builtin_strncpy({_TURN}bytes, ocelot_text, 39);")
+        afterwards.append(f"if (({_RECORD}result = !!ocelot_text)) __builtin_strncpy({_RECORD}bytes, ocelot_text, 39);")
     elif result.kind is Kind.POINTER:
-        keeps = f"{_TURN}made = (void *)" if operation.role is Role.MAKES else f"{_TURN}result = !!"
+        keeps = f"{_RECORD}made = (void *)" if operation.role is Role.MAKES else f"{_RECORD}result = !!"
     passed, ranges = {argument.name: _passed(argument) for argument in operation.arguments}, operation.ranges
     return Dispatch(
         operation.name,
@@ -84,9 +84,9 @@ def _fitting(operation: Operation) -> Iterator[str]:
     ranges = operation.ranges
     for argument in operation.arguments:
         if argument.source is Source.TEXT and argument.name in ranges.texts:
-            yield from fitted_text(f"{_TURN}texts[{argument.index}]", ranges.texts[argument.name])
+            yield from fitted_text(f"{_RECORD}texts[{argument.index}]", ranges.texts[argument.name])
         elif argument.name in ranges.numbers:
-            number = f"{_TURN}{'reals' if argument.source is Source.REAL else 'numbers'}[{argument.index}]"
+            number = f"{_RECORD}{'reals' if argument.source is Source.REAL else 'numbers'}[{argument.index}]"
             yield f"{number} = {fitted(number, ranges.numbers[argument.name])};"
 
 
@@ -104,22 +104,22 @@ def _fitted(number: str, ctype: CType) -> str:
 def _passed(argument: Argument) -> str:
     index = argument.index
     return {
-        Source.OBJECT: f"{_TURN}objects[{index}]",
-        Source.STORAGE: f"{_TURN}made",
-        Source.NUMBER: f"({argument.type.key}){_TURN}numbers[{index}]",
-        Source.REAL: f"{_TURN}reals[{index}]",
-        Source.TEXT: f"(void *){_TURN}texts[{index}]",
-        Source.TEXT_LENGTH: f"({argument.type.key})__builtin_strlen({_TURN}texts[{index}])",
+        Source.OBJECT: f"{_RECORD}objects[{index}]",
+        Source.STORAGE: f"{_RECORD}made",
+        Source.NUMBER: f"({argument.type.key}){_RECORD}numbers[{index}]",
+        Source.REAL: f"{_RECORD}reals[{index}]",
+        Source.TEXT: f"(void *){_RECORD}texts[{index}]",
+        Source.TEXT_LENGTH: f"({argument.type.key})__builtin_strlen({_RECORD}texts[{index}])",
         Source.OUTPUT: f"(void *)&ocelot_out{index}",
-        Source.BUFFER: f"{_TURN}buffer",
+        Source.BUFFER: f"{_RECORD}buffer",
     }[argument.source]
 
 
 def state_probes(api_model: ApiModel, goals: tuple[Goal, ...], first_goal: int) -> tuple[list[str], list[str]]:
     """Those before the target's call, and those after it. An object with room for one is too small to tell much."""
-    before, after, own = [], [], f"(({api_model.type.declare()} *){_TURN}objects[0])->"
+    before, after, own = [], [], f"(({api_model.type.declare()} *){_RECORD}objects[0])->"
     for goal, state in ((goal.id + first_goal, goal.detail) for goal in goals if isinstance(goal.detail, State)):
-        value, old = own + state.field, f"{_TURN}states[{state.number}]"
+        value, old = own + state.field, f"{_RECORD}states[{state.number}]"
         if state.limit is None:
             before.append(f"{old} = {value};")
             after.append(f"ocelot_aim({goal}, (long){value} < {old}, OCELOT_LESS, 1, {value}, {old});")
@@ -158,8 +158,8 @@ def _row(operation: Operation) -> dict[str, int]:
     }
 
 
-def call_of(turn: Any, api_model: ApiModel, ffi: Any) -> Call:
-    operation, data = api_model.calls[turn.call], ffi.buffer(turn.bytes)[:]
+def call_of(record: Any, api_model: ApiModel, ffi: Any) -> Call:
+    operation, data = api_model.calls[record.operation], ffi.buffer(record.bytes)[:]
 
     def typed(whole: int, real: float, ctype: CType) -> int | float:
         return real if ctype.kind is Kind.FLOAT else whole if ctype.signed else whole % (1 << 64)
@@ -168,20 +168,25 @@ def call_of(turn: Any, api_model: ApiModel, ffi: Any) -> Call:
         index, ctype = argument.index, argument.type
         match argument.source:
             case Source.OBJECT:
-                return int(turn.serials[index])
+                return int(record.serials[index])
             case Source.NUMBER | Source.REAL:
-                return typed(turn.numbers[index], turn.reals[index % 2], ctype)
+                return typed(record.numbers[index], record.reals[index % 2], ctype)
             case Source.TEXT | Source.TEXT_LENGTH:
-                text: bytes = ffi.string(turn.texts[index])
+                text: bytes = ffi.string(record.texts[index])
                 return text if argument.source is Source.TEXT else len(text)
             case Source.OUTPUT:
-                return typed(turn.outputs[index], turn.real_outputs[index], ctype.inner)
-        return bytes(data) if argument.source is Source.BUFFER else int(turn.made_serial)
+                return typed(record.outputs[index], record.real_outputs[index], ctype.inner)
+        return bytes(data) if argument.source is Source.BUFFER else int(record.made_serial)
 
     result = operation.signature.result
-    is_text = result.kind is Kind.POINTER and result.inner.key == "char" and turn.result
-    returned = data.partition(b"\0")[0] if is_text else typed(turn.result, turn.real_result, result)
+    is_text = result.kind is Kind.POINTER and result.inner.key == "char" and record.result
+    returned = data.partition(b"\0")[0] if is_text else typed(record.result, record.real_result, result)
     values = tuple(map(value, operation.arguments))
     return Call(
-        operation, Part(turn.part), values, turn.made_serial, returned if result.size else None, bool(turn.is_done)
+        operation,
+        Part(record.part),
+        values,
+        record.made_serial,
+        returned if result.size else None,
+        bool(record.is_done),
     )

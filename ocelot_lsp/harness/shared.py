@@ -12,7 +12,8 @@ from typing import Any
 from ocelot_lsp.base.cache import cached
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
-from ocelot_lsp.harness.driver import RUNTIME, Driver
+from ocelot_lsp.harness.driver import Driver
+from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.inputs.scope import MAX_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
 from ocelot_lsp.inputs.slots import NONE, Home, Layout, Region, Slot
 from ocelot_lsp.sandbox.support import LAUNCHER
@@ -29,7 +30,7 @@ def protocol() -> Protocol:
     """Reading the header takes cffi a tenth of a second, so the module that it makes of it is cached."""
     import _cffi_backend
 
-    header = "".join(path.read_text() for path in (LAUNCHER / "tally.h", RUNTIME / "turn.h", RUNTIME / "protocol.h"))
+    header = "".join(path.read_text() for path in (LAUNCHER / "tally.h", RUNTIME / "call.h", RUNTIME / "protocol.h"))
     module: dict[str, Any] = {}
     exec(cached(["protocol", _cffi_backend.__version__, header], lambda: _translated(header)), module)
     ffi = module["ffi"]

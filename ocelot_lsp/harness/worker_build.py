@@ -12,13 +12,11 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.compilation.linker import Linker
 from ocelot_lsp.compilation.options import AS_PREPROCESSED, FAST, STRICT, options_for
-from ocelot_lsp.harness.driver import RUNTIME, Driver
+from ocelot_lsp.harness.driver import Driver
 from ocelot_lsp.harness.elsewhere import options_elsewhere, text_elsewhere
+from ocelot_lsp.harness.runtime_build import compile_runtime
 from ocelot_lsp.project.flags import SECTIONS
 from ocelot_lsp.sandbox.sandbox import Confinement
-from ocelot_lsp.sandbox.support import LAUNCHER
-
-_RUNTIME_FLAGS = ("-c", "-O2", "-w", "-std=gnu11", "-U_FORTIFY_SOURCE", "-fno-stack-protector")
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,10 @@ class Builder:
         self._scratch = confinement.scratch
         self._pool = pool
         self._observer = observer
-        self._runtimes = {kind: pool.submit(self._runtime, kind) for kind in (FAST, STRICT)}
+        self._runtimes = {
+            kind: pool.submit(compile_runtime, kind, self._project.compiler, self._scratch, observer)
+            for kind in (FAST, STRICT)
+        }
         pool.submit(confinement.support)
         self._has_mutants = True
 
@@ -65,18 +66,6 @@ class Builder:
         result = run([*self._project.compiler.command, *arguments], cwd=self._scratch, observer=self._observer)
         if result.status:
             raise OcelotError(failure.format(result.complaint))
-
-    def _runtime(self, kind: str) -> Path:
-        target = self._scratch / f"runtime-{kind}.o"
-
-        def make() -> bytes:
-            failure = "The compiler cannot build Ocelot's runtime: {}. Ocelot needs gcc or clang on 64-bit Linux."
-            self._cc([*_RUNTIME_FLAGS, f"-I{LAUNCHER}", RUNTIME / f"{kind}.c", "-o", target], failure)
-            return target.read_bytes()
-
-        sources = [path.read_text() for path in (*sorted(RUNTIME.glob("*.[ch]")), LAUNCHER / "tally.h")]
-        target.write_bytes(cached([kind, *_RUNTIME_FLAGS, self._project.compiler.identity, *sources], make))
-        return target
 
     def _object(self, kind: str, text: bytes, options: Sequence[str]) -> Path:
         unit, source = self._scratch / f"unit-{kind}.o", self._scratch / f"unit-{kind}.c"

@@ -18,7 +18,7 @@ from ocelot_lsp.inputs.usage import NOWHERE, Place
 Number = int | float
 Steps = tuple[str | int, ...]  # field names and indexes, from a region's element number down to a leaf
 NONE = -1
-OVERSIZED_COUNT = 8  # the elements of a buffer whose length is beyond its capacity; as in runtime/input.c
+OVERSIZED_COUNT = 8  # the elements of a buffer whose length is beyond its capacity; as in runtime/common/input.c
 
 _WORD, _DOUBLE = struct.Struct("<Q"), struct.Struct("<d")
 

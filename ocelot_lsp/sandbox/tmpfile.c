@@ -4,5 +4,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-__attribute__((weak)) FILE *tmpfile(void) { return fdopen(syscall(SYS_memfd_create, "tmpfile", 0), "w+"); }
-__attribute__((weak)) FILE *tmpfile64(void) { return tmpfile(); }
+__attribute__((weak)) FILE *tmpfile(void)
+{
+    return fdopen(syscall(SYS_memfd_create, "tmpfile", 0), "w+");
+}
+__attribute__((weak)) FILE *tmpfile64(void)
+{
+    return tmpfile();
+}

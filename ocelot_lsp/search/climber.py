@@ -1,4 +1,4 @@
-"""The default engine: the worker's own hill climber (runtime/climb.c), steered from here."""
+"""The default engine: the worker's own hill climber (runtime/fast/climber.c), steered from here."""
 
 from collections import Counter
 

@@ -75,7 +75,7 @@ class CrashTriage:
         """`unstable` are the inputs of tests whose results vary."""
         if VARIADIC in self.scope.frame[1]:
             return Faults()
-        with self.runner.hunting():
+        with self.runner.seeking_faults():
             caught = list(self._hunt(self._context.effort))
             classes = Counter(dict(zip(Class, self.runner.classes, strict=True)))
             breaking = [pair for pair in caught if pair[1].blame and pair[1].blame.fault is Fault.INVARIANT]

@@ -1,4 +1,4 @@
-"""The program for finding inputs: the target as a test calls it, over a layout's slots (see runtime/input.c).
+"""The program for finding inputs: the target as a test calls it, over a layout's slots (see runtime/common/input.c).
 
 An object gets its terms only when the code first reads it, so a linked structure unfolds as far as it is followed.
 """

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.harness.driver import RUNTIME
 from ocelot_lsp.harness.edits import Edits
+from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.harness.variable_probes import exits_of, trace
 from ocelot_lsp.inputs.comparability import Kinds
 from ocelot_lsp.inputs.invariants import ENTRY, Invariant
@@ -53,7 +53,7 @@ def _samples(program: UserProgram, variables: Mapping[str, Sequence[Variable]]) 
     for number, name in enumerate(names):
         if name in unit.functions and not unit.functions[name].error:
             trace(unit.functions[name], variables[name], number, edits)
-    program.build((RUNTIME / "probes.h").read_bytes() + edits.apply(), "record.c")
+    program.build((RUNTIME / "probes.h").read_bytes() + edits.apply(), "programs/records.c")
     (records := program.folder / "records").touch()
     if (ran := program.run({"OCELOT_RECORDS": str(records)})).status:
         last = (ran.errors.strip() or os.fsdecode(ran.output).strip()).rpartition("\n")[2]

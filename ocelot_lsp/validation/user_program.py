@@ -14,7 +14,7 @@ from ocelot_lsp.frameworks.registry import framework_used_by
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.harness.driver import RUNTIME
+from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.project.environment import library_path
 from ocelot_lsp.project.flags import SECTIONS, Flags

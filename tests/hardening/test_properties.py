@@ -108,10 +108,14 @@ def regenerated(data, function, stamp):
     edited = {block.name for block in file.blocks if block.edited}
     name = next(each for each in (function, *(f"{function}-{n}" for n in range(2, 99))) if each not in edited)
     body = "START_TEST(t)\n{\n}\nEND_TEST\n"
-    body += f"static TCase *{markers.tcase_of(name)}(void) {{ return made({stamp}); }}\n"
+    body += f"static TCase *{tcase_of(name)}(void) {{ return made({stamp}); }}\n"
     return encode(
         merge(file, [file.new_block(name, body)], lambda _: PRELUDE, Frame(DEFAULT.syntax, "any"), TEMPLATES).text
     )
+
+
+def tcase_of(block):
+    return DEFAULT.syntax.block_fields(block)["tcase"]
 
 
 PRELUDE = Prelude([], '#include "any.c"', [])
@@ -138,7 +142,7 @@ def test_merging_keeps_each_line_that_the_user_typed_and_each_function_s_newest_
 
     assert all(b"made(%d)" % stamp in data for stamp in newest.values())
     for block in markers.parse_test_file(data, PATH).blocks:
-        assert not block.holds_tests or data.count(b"suite, %b()" % markers.tcase_of(block.name).encode()) == 1
+        assert not block.holds_tests or data.count(b"suite, %b()" % tcase_of(block.name).encode()) == 1
 
 
 @seeded

@@ -15,8 +15,9 @@ import pytest
 
 from ocelot_lsp import Observer
 from ocelot_lsp.base.templates import Templates
-from ocelot_lsp.harness.driver import RUNTIME, probes_header
+from ocelot_lsp.harness.driver import probes_header
 from ocelot_lsp.harness.instrument import instrument
+from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.pipeline.search_build import search_build_for
 from ocelot_lsp.request.options import request_to_search
 from ocelot_lsp.symbolic.engines.analyses import Analyses

@@ -19,7 +19,7 @@ enum {
     OC_TRIP_ENDING = 63,
     OC_MAX_FRAMES = 24,
     OC_MAX_OPERATIONS = 64,
-    OC_MAX_TURNS = 72,
+    OC_MAX_CALLS = 72,
     OC_MAX_INVARIANTS = 64,
     OC_NULL_PICK = 4,
     OC_MODEST = 1000,
@@ -29,15 +29,15 @@ enum {
 
 /* A request is one of these bytes on a pipe, and its answer is OC_DONE or OC_PAUSED on another. */
 enum oc_command {
-    OC_LOAD = 1, /* take the layout, and forget what was learnt with the last one */
-    OC_BATCH,    /* run `count` vectors */
-    OC_CLIMB,    /* search until a wanted goal is hit or a limit is reached; `count` is 1 after a hit */
-    OC_HUNT,     /* likewise, until an input kills one of `mutants` */
-    OC_NEAREST,  /* copy out the nearest input of each wanted goal */
-    OC_REPLAY,   /* run one vector in a child; if `careful`, that pauses afterwards unless it died */
-    OC_PEEK,     /* copy the paused child's page at `address` into `page` */
-    OC_RELEASE,  /* end the pause */
-    OC_PING,     /* answer, which shows that the worker has started */
+    OC_LOAD = 1,     /* take the layout, and forget what was learnt with the last one */
+    OC_BATCH,        /* run `count` vectors */
+    OC_CLIMB,        /* search until a wanted goal is hit or a limit is reached; `count` is 1 after a hit */
+    OC_KILL_MUTANTS, /* likewise, until an input kills one of `mutants` */
+    OC_NEAREST,      /* copy out the nearest input of each wanted goal */
+    OC_REPLAY,       /* run one vector in a child; if `careful`, that pauses afterwards unless it died */
+    OC_PEEK,         /* copy the paused child's page at `address` into `page` */
+    OC_RELEASE,      /* end the pause */
+    OC_PING,         /* answer, which shows that the worker has started */
     OC_DONE,
     OC_PAUSED
 };
@@ -46,41 +46,87 @@ enum oc_command {
 enum oc_domain { OC_SIGNED, OC_UNSIGNED, OC_FLOAT, OC_DOUBLE };
 enum oc_role { OC_VALUE, OC_TEXT, OC_LENGTH, OC_ROOM, OC_POINTER, OC_SHAPE };
 enum oc_store {
-    OC_STORE_NOTHING, OC_STORE_INTEGER, OC_STORE_FLOAT, OC_STORE_DOUBLE, OC_STORE_EXTENDED, OC_STORE_WIDE,
+    OC_STORE_NOTHING,
+    OC_STORE_INTEGER,
+    OC_STORE_FLOAT,
+    OC_STORE_DOUBLE,
+    OC_STORE_EXTENDED,
+    OC_STORE_WIDE,
     OC_STORE_POINTER
 };
 enum oc_aim { OC_AIM_NULL, OC_AIM_KEEP, OC_AIM_REGION, OC_AIM_END, OC_AIM_SYMBOL, OC_AIM_INSIDE };
 enum oc_home { OC_HOME_FRESH, OC_HOME_FRAME, OC_HOME_GLOBAL, OC_HOME_MADE, OC_HOME_STREAM, OC_HOME_STDIN };
-enum oc_deed { OC_MAKE, OC_WATCH, OC_RELEASE_OBJECT };
+enum oc_action { OC_MAKE_OBJECT, OC_OBSERVE_OBJECT, OC_RELEASE_OBJECT };
+enum oc_call_class {
+    OC_BROKE_NONE,
+    OC_BROKE_ENTRY,
+    OC_BROKE_EXIT,
+    OC_BROKE_BOTH
+}; /* by the invariants that it broke */
 enum oc_complexity { OC_ORDINARY, OC_SHARED, OC_TANGLED, OC_OVERSIZED };
 enum oc_ending {
-    OC_RETURNED, OC_EXITED, OC_ABORTED,
-    OC_REJECTED, OC_CRASHED, OC_UNDEFINED, OC_ENDLESS, OC_MEMORY, OC_HARMFUL, OC_UNSTABLE
+    OC_RETURNED,
+    OC_EXITED,
+    OC_ABORTED,
+    OC_REJECTED,
+    OC_CRASHED,
+    OC_UNDEFINED,
+    OC_ENDLESS,
+    OC_MEMORY,
+    OC_HARMFUL,
+    OC_UNSTABLE
 };
 enum oc_fault {
-    OC_FAULT_NONE, OC_FAULT_OTHER, OC_FAULT_DIVISION, OC_FAULT_INDEX, OC_FAULT_OVERFLOW, OC_FAULT_SHIFT,
-    OC_FAULT_SIGN_SHIFT, OC_FAULT_CONVERSION, OC_FAULT_NULL, OC_FAULT_MEMORY, OC_FAULT_OVERRUN, OC_FAULT_USE_AFTER_FREE,
-    OC_FAULT_DOUBLE_FREE, OC_FAULT_LEAK, OC_FAULT_ASSERTION, OC_FAULT_HANG, OC_FAULT_DANGLING,
+    OC_FAULT_NONE,
+    OC_FAULT_OTHER,
+    OC_FAULT_DIVISION,
+    OC_FAULT_INDEX,
+    OC_FAULT_OVERFLOW,
+    OC_FAULT_SHIFT,
+    OC_FAULT_SIGN_SHIFT,
+    OC_FAULT_CONVERSION,
+    OC_FAULT_NULL,
+    OC_FAULT_MEMORY,
+    OC_FAULT_OVERRUN,
+    OC_FAULT_USE_AFTER_FREE,
+    OC_FAULT_DOUBLE_FREE,
+    OC_FAULT_LEAK,
+    OC_FAULT_ASSERTION,
+    OC_FAULT_HANG,
+    OC_FAULT_DANGLING,
     OC_FAULT_INVARIANT /* its site has a bit for each invariant that was broken */
 };
 enum oc_part { OC_PREAMBLE, OC_BODY, OC_OBSERVING, OC_RELEASING };
 enum oc_sign { OC_BELOW = 1, OC_ZERO = 2, OC_ABOVE = 4 };
 enum oc_want { OC_WANT_NOTHING, OC_WANT_RETURN, OC_WANT_ANY };
 
+/* One word of an input. `Slot` in inputs/slots.py describes the fields. */
 struct oc_slot {
-    uint64_t low, high, start; /* the worker replaces `start` with a global's initial value */
-    int32_t region, offset, element, guard, arm, call, sizes, kin;
+    uint64_t low, high;
+    uint64_t start; /* the worker replaces it with a global's initial value */
+    int32_t region, offset, element;
+    int32_t guard, arm;   /* it exists only while the slot `guard` chooses this arm of a union */
+    int32_t call;         /* of a stub, whose reply it is */
+    int32_t sizes;        /* the region whose length it is */
+    int32_t kin;          /* the same for a field of all objects of a type, and for all elements of an array */
     int32_t first, count; /* in `choices` for a pointer, and in `options` for a number */
-    uint8_t domain, role, store, size, bit, width, weight, bounded, closed, is_enum;
+    uint8_t domain, role, store;
+    uint8_t size, bit, width; /* the last two are those of a bit-field */
+    uint8_t weight;           /* how often the climber picks it */
+    uint8_t bounded, closed, is_enum;
 };
 
+/* One object in memory. `Region` in inputs/slots.py describes the fields. */
 struct oc_region {
-    int32_t first, end;          /* its slots */
-    int32_t run, per_element;    /* the first slot of element 0, and how many each element has, or 0 */
-    int32_t header, stride, least, capacity, length, scale, spare, symbol;
-    int32_t producer, setup, owner, is_stored; /* of a made object */
+    int32_t first, end;                        /* its slots */
+    int32_t run, per_element;                  /* the first slot of element 0, and how many each element has, or 0 */
+    int32_t header, stride;                    /* the bytes before its elements, and those of each */
+    int32_t least, capacity;                   /* the limits of the number of elements */
+    int32_t length, scale, spare;              /* slots, or -1: it has length * scale + spare elements */
+    int32_t symbol;                            /* of a global */
+    int32_t producer, setup, owner, is_stored; /* of a produced object */
     int32_t is_released_by_target;
-    uint64_t doubles, floats; /* see `bytes_differ` in mutants.c; in the frame they are the result's */
+    uint64_t doubles, floats; /* see `bytes_differ` in fast/mutants.c; in the frame they are the result's */
     uint8_t home, terminated, tallied, preset;
 };
 
@@ -120,7 +166,8 @@ struct oc_invariant {
 };
 
 struct oc_layout {
-    /* Of a layout of call sequences. The operations that make come first, then those that change, then those that observe. */
+    /* These are for call sequences. The producers come first among the operations, then the modifiers, then the rest.
+     */
     int32_t operation_count, producer_count, modifier_count, follower_count, body, destructor, object_size;
     int32_t getter_count, getters[4];
     struct oc_operation operations[OC_MAX_OPERATIONS];
@@ -142,10 +189,10 @@ struct oc_layout {
 
 struct oc_outcome {
     int32_t ending, status;
-    uint64_t state;   /* a hash of the results and of all memory afterwards */
-    uint64_t changes; /* a hash of the results and of what changed */
-    uint64_t trail;   /* a hash of the target's branches, in the order that they were taken */
-    uint64_t site;    /* the same for each run with the same fault */
+    uint64_t state;              /* a hash of the results and of all memory afterwards */
+    uint64_t changes;            /* a hash of the results and of what changed */
+    uint64_t trail;              /* a hash of the target's branches, in the order that they were taken */
+    uint64_t site;               /* the same for each run with the same fault */
     int32_t fault, line, region; /* the line if a check gave it, and the region that was overrun */
     char file[256];              /* the end of that line's file's name */
     uint8_t hits[OC_MAX_GOALS / 8], kills[OC_MAX_MUTANTS / 8];
@@ -159,7 +206,7 @@ struct oc_cell {
 
 struct oc_span {
     uint64_t address, size, freed;
-    uint64_t before; /* of a region: where a copy of its bytes before the call is */
+    uint64_t before;          /* of a region: where a copy of its bytes before the call is */
     uint64_t text, text_size; /* of a stream: what its file holds afterwards */
 };
 
@@ -174,15 +221,19 @@ struct oc_snapshot {
 };
 
 struct oc_shared {
-    struct oc_tally tally; /* the launcher expects it first */
-    int32_t count, careful, learn, measure, plain, complexity, variant, timed_out;
-    int32_t hunting;    /* for faults: the climber reports each new one, and a careful run looks for leaks */
-    int32_t only_fill;  /* a replay's variant changes nothing but uninitialised memory */
-    int32_t mutating, cell_count; /* a batch tries `mutants`, by `cells`, or with -1 by all that a call leaves */
+    struct oc_tally tally;           /* the launcher expects it first */
+    int32_t count;                   /* of the vectors */
+    int32_t careful, learn, measure; /* a batch also checks each run twice, teaches the climber, or fills `gaps` */
+    int32_t plain, complexity;       /* limit the values that the climber tries */
+    int32_t variant;                 /* of a replay's surroundings */
+    int32_t timed_out;               /* some run has taken too many steps */
+    int32_t seeks_faults;            /* the climber reports each new one, and a careful run looks for leaks */
+    int32_t only_fill;               /* a replay's variant changes nothing but uninitialised memory */
+    int32_t mutating, cell_count;    /* a batch tries `mutants`, by `cells`, or with -1 by all that a call leaves */
     int32_t larger_region, more_elements; /* which are zero, and which the code is not told of */
-    uint64_t more_steps; /* beyond the layout's limit, for a batch */
-    int32_t rounding;   /* of a replay: up, to nearest or down, as 1, 0 or -1 */
-    int32_t ticks_left; /* of the watchdog's clock, until the search has to stop */
+    uint64_t more_steps;                  /* beyond the layout's limit, for a batch */
+    int32_t rounding;                     /* of a replay: up, to nearest or down, as 1, 0 or -1 */
+    int32_t ticks_left;                   /* of the watchdog's clock, until the search has to stop */
     uint64_t seed, work_limit, evaluation_limit, address;
     uint64_t work, evaluations, progress_at; /* running totals */
     uint8_t wanted[OC_MAX_GOALS];            /* an oc_want for each goal of the target */
@@ -191,9 +242,9 @@ struct oc_shared {
     uint64_t trips[OC_MAX_MUTANTS]; /* the cells in which each killed mutant last differed */
     struct oc_cell cells[OC_MAX_CELLS];
     uint64_t frames[OC_MAX_FRAMES]; /* the return addresses at a replay's fault, up to a 0 */
-    uint64_t classes[4]; /* calls that broke no invariant, one at entry, one at exit, and both */
-    int32_t turn_count;  /* of the last call sequence */
-    struct oc_turn turns[OC_MAX_TURNS];
+    uint64_t classes[4];            /* how many calls were of each oc_call_class */
+    int32_t call_count;             /* of the last call sequence */
+    struct oc_call calls[OC_MAX_CALLS];
     uint8_t page[OC_PAGE];
     struct oc_outcome outcomes[OC_MAX_BATCH];
     uint64_t vectors[OC_VECTOR_WORDS];

@@ -13,8 +13,8 @@
 
 #define ASK_SUPERVISOR 0x7fc00000U /* SECCOMP_RET_USER_NOTIF, which older headers lack */
 enum { SET_FILTER = 1, NEW_LISTENER = 8 };
-enum { LAUNCH_KEY = 0x0ce107 };    /* an unused argument marks the launcher's own execve */
-enum { FIRST_HARMFUL_ADVICE = 100 }; /* MADV_HWPOISON */
+enum { LAUNCH_KEY = 0x0ce107 };       /* an unused argument marks the launcher's own execve */
+enum { FIRST_HARMFUL_ADVICE = 100 };  /* MADV_HWPOISON */
 enum { GET_TERMINAL_2 = 0x802c542a }; /* TCGETS2, by which newer C libraries answer isatty */
 
 static struct sock_filter code[BPF_MAXINSNS];
@@ -25,7 +25,10 @@ static void emit(unsigned short operation, unsigned value, int if_so, int if_not
     code[length++] = (struct sock_filter){operation, if_so, if_not, value};
 }
 
-static void load(size_t offset) { emit(BPF_LD | BPF_W | BPF_ABS, offset, 0, 0); }
+static void load(size_t offset)
+{
+    emit(BPF_LD | BPF_W | BPF_ABS, offset, 0, 0);
+}
 
 static void answer(int call, unsigned action)
 {
@@ -37,7 +40,7 @@ static void answer(int call, unsigned action)
 static void permit_if(int call, int argument, unsigned short comparison, unsigned value, bool outcome)
 {
     emit(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 4);
-    load(offsetof(struct seccomp_data, args) + 8 * argument);
+    load(offsetof(struct seccomp_data, args) + sizeof(uint64_t) * argument);
     emit(BPF_JMP | comparison | BPF_K, value, !outcome, outcome);
     emit(BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0, 0);
     load(offsetof(struct seccomp_data, nr));
@@ -51,10 +54,10 @@ static void permit_harmless_uses(void)
     permit_if(SYS_execve, 3, BPF_JEQ, LAUNCH_KEY, true);
     permit_if(SYS_clone, 0, BPF_JSET, CLONE_THREAD, true);
     permit_if(SYS_madvise, 2, BPF_JGE, FIRST_HARMFUL_ADVICE, false);
-    permit_if(SYS_prlimit64, 0, BPF_JEQ, 0, true);                /* its own limits */
-    permit_if(SYS_sendto, 5, BPF_JEQ, 0, true);                   /* with no address, as on a socketpair */
-    permit_if(SYS_newfstatat, 3, BPF_JSET, AT_EMPTY_PATH, true);  /* fstat */
-    permit_if(SYS_tgkill, 0, BPF_JEQ, getpid(), true);            /* raise and abort */
+    permit_if(SYS_prlimit64, 0, BPF_JEQ, 0, true);               /* its own limits */
+    permit_if(SYS_sendto, 5, BPF_JEQ, 0, true);                  /* with no address, as on a socketpair */
+    permit_if(SYS_newfstatat, 3, BPF_JSET, AT_EMPTY_PATH, true); /* fstat */
+    permit_if(SYS_tgkill, 0, BPF_JEQ, getpid(), true);           /* raise and abort */
 }
 
 /* Landlock alone refuses a call without a word. So a worker writes nothing, and no test comes to expect a refusal. */
@@ -97,10 +100,13 @@ int install_filter(const struct policy *policy, bool is_supervised)
     if (!is_supervised)
         permit_without_supervisor(policy);
     emit(BPF_RET | BPF_K, is_supervised ? ASK_SUPERVISOR : SECCOMP_RET_TRAP, 0, 0);
-    return syscall(SYS_seccomp, SET_FILTER, is_supervised ? NEW_LISTENER : 0, &(struct sock_fprog){length, code});
+    return (int)syscall(SYS_seccomp, SET_FILTER, is_supervised ? NEW_LISTENER : 0, &(struct sock_fprog){length, code});
 }
 
-void execute_past_filter(char **command) { syscall(SYS_execve, command[0], command, environ, (long)LAUNCH_KEY); }
+void execute_past_filter(char **command)
+{
+    syscall(SYS_execve, command[0], command, environ, (long)LAUNCH_KEY);
+}
 
 /* A process can have one supervisor only, and some containers are that already. So a child tries it out. */
 bool can_supervise(void)

@@ -1,7 +1,10 @@
 /* Decides about one system call of the confined program. */
 #include "launcher.h"
 
-static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 static bool is_within(const char *path, const char *folder)
 {
@@ -26,14 +29,17 @@ static bool leads_to_any(const char *path, const struct folders *folders)
 }
 
 /* The launcher leads a session of its own, which the program cannot leave. */
-static bool is_confined(pid_t process) { return process > 0 && process != getpid() && getsid(process) == getsid(0); }
+static bool is_confined(pid_t process)
+{
+    return process > 0 && process != getpid() && getsid(process) == getsid(0);
+}
 
 static bool read_text(pid_t caller, uint64_t address, char text[PATH_MAX])
 {
     char name[64];
     snprintf(name, sizeof name, "/proc/%d/mem", caller);
     int memory = open(name, O_RDONLY);
-    ssize_t size = pread(memory, text, PATH_MAX, address);
+    ssize_t size = pread(memory, text, PATH_MAX, (off_t)address);
     close(memory);
     return size > 0 && memchr(text, '\0', size);
 }
@@ -94,14 +100,16 @@ static enum verdict judge_reading(const struct policy *policy, enum kind kind, c
         return PASS;
     if (is_about_itself(given) && !strstr(given, "/root/") && !strstr(given, ".."))
         return PASS_HOST;
-    if (is_within_any(real, &policy->readable) || is_within_any(real, &policy->scratch) || is_within_any(real, &policy->own))
+    if (is_within_any(real, &policy->readable) || is_within_any(real, &policy->scratch) ||
+        is_within_any(real, &policy->own))
         return PASS;
     if (kind == FOLLOW && (leads_to_any(real, &policy->readable) || leads_to_any(real, &policy->scratch)))
         return PASS;
     return kind != OPEN || is_shared_library(given) ? PASS_HOST : REFUSE;
 }
 
-static enum verdict judge_writing(const struct policy *policy, const struct rule *rule, const char *given, const char *real)
+static enum verdict judge_writing(const struct policy *policy, const struct rule *rule, const char *given,
+                                  const char *real)
 {
     bool is_stream = strcmp(given, "/dev/stdout") == 0 || strcmp(given, "/dev/stderr") == 0;
     if (is_within_any(real, &policy->own) || (rule->kind == OPEN && (is_stream || strcmp(real, "/dev/null") == 0)))
@@ -128,8 +136,10 @@ static enum verdict judge_path(const struct policy *policy, pid_t caller, const 
         bool is_symbolizer = policy->role == SUITE && starts_with(basename(real), "llvm-symbolizer");
         return is_symbolizer || (rule->is_allowed && is_within_any(real, &policy->readable)) ? PASS : STOP;
     }
-    bool writes = rule->kind == OPEN ? call->args[rule->paths[0] + 1] & WRITING : rule->kind == CHANGE || rule->kind == METADATA;
-    enum verdict verdict = writes ? judge_writing(policy, rule, given, real) : judge_reading(policy, rule->kind, given, real);
+    bool writes =
+        rule->kind == OPEN ? call->args[rule->paths[0] + 1] & WRITING : rule->kind == CHANGE || rule->kind == METADATA;
+    enum verdict verdict =
+        writes ? judge_writing(policy, rule, given, real) : judge_reading(policy, rule->kind, given, real);
     if (verdict > PASS_WRITE && rule->is_allowed && address && is_literal(caller, address))
         return PASS;
     return verdict;
@@ -155,7 +165,8 @@ static bool starts_programs(void)
 }
 
 /* `words` get the call's name and its path. */
-enum verdict judge(const struct policy *policy, pid_t program, pid_t caller, const struct seccomp_data *call, char *words, size_t size)
+enum verdict judge(const struct policy *policy, pid_t program, pid_t caller, const struct seccomp_data *call,
+                   char *words, size_t size)
 {
     const struct rule *rule = rules;
     while (rule->number != END_OF_LIST && rule->number != call->nr)
@@ -167,11 +178,12 @@ enum verdict judge(const struct policy *policy, pid_t program, pid_t caller, con
     snprintf(words, size, "%s", rule->name);
     switch (rule->kind) {
     case SIGNAL:
-        return judge_signal(policy, rule, call->args[0]);
+        return judge_signal(policy, rule, (pid_t)call->args[0]);
     case TRACE: /* LeakSanitizer holds the test's threads in this way */
-        return policy->role == SUITE && is_confined(call->args[1]) ? PASS : STOP;
+        return policy->role == SUITE && is_confined((pid_t)call->args[1]) ? PASS : STOP;
     case FORK:
-        return rule->is_allowed || policy->role == SUITE || (policy->role == FORK_SERVER && caller == program) ? PASS : STOP;
+        return rule->is_allowed || policy->role == SUITE || (policy->role == FORK_SERVER && caller == program) ? PASS
+                                                                                                               : STOP;
     case HOST:
         return starts_programs() ? PASS : PASS_HOST;
     case OTHER:

@@ -25,7 +25,10 @@ struct __attribute__((packed)) grant {
     int32_t descriptor;
 };
 
-int landlock_version(void) { return syscall(CREATE_RULESET, NULL, 0, ASK_VERSION); }
+int landlock_version(void)
+{
+    return (int)syscall(CREATE_RULESET, NULL, 0, ASK_VERSION);
+}
 
 static void grant(int ruleset, const char *path, uint64_t rights)
 {
@@ -62,7 +65,7 @@ bool restrict_files(const struct policy *policy, bool is_supervised)
     uint64_t reading = is_supervised ? 0 : READ_FILE | READ_FOLDER;
     uint64_t writing = WRITE_FILE | MAKE_AND_REMOVE | (version >= 2 ? MOVE : 0) | (version >= 3 ? TRUNCATE : 0);
     struct ruleset handled = {.files = reading | writing, .scopes = version >= 6 ? SCOPE_SIGNALS : 0};
-    int ruleset = syscall(CREATE_RULESET, &handled, sizeof handled, 0);
+    int ruleset = (int)syscall(CREATE_RULESET, &handled, sizeof handled, 0);
     if (ruleset < 0)
         return false;
     if (reading) {

@@ -90,7 +90,8 @@ int landlock_version(void);
 bool restrict_files(const struct policy *policy, bool is_supervised);
 
 /* judge.c */
-enum verdict judge(const struct policy *policy, pid_t program, pid_t caller, const struct seccomp_data *call, char *words, size_t size);
+enum verdict judge(const struct policy *policy, pid_t program, pid_t caller, const struct seccomp_data *call,
+                   char *words, size_t size);
 
 /* supervisor.c */
 void supervise(const struct policy *policy, int listener, pid_t program);

@@ -30,7 +30,8 @@ static void allow(const char *name)
 
 static void *shared_memory(size_t size, int descriptor)
 {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | (descriptor < 0 ? MAP_ANONYMOUS : 0), descriptor, 0);
+    void *memory =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | (descriptor < 0 ? MAP_ANONYMOUS : 0), descriptor, 0);
     if (memory == MAP_FAILED)
         fail(CANNOT_START, "mmap");
     return memory;
@@ -93,7 +94,7 @@ int main(int argc, char **argv)
     /* The two processes share their descriptors until the program starts, and this one waits until then. */
     int *listener = shared_memory(sizeof *listener, -1);
     *listener = -1;
-    pid_t program = syscall(SYS_clone, CLONE_VFORK | CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+    pid_t program = (pid_t)syscall(SYS_clone, CLONE_VFORK | CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
     if (program < 0)
         fail(CANNOT_START, "clone");
     if (program == 0) {

@@ -26,7 +26,7 @@ static void answer_one(const struct policy *policy, int listener, pid_t program)
     if (ioctl(listener, RECEIVE, &question))
         return; /* the caller was interrupted, or has ended */
     char words[sizeof policy->tally->stopped];
-    enum verdict verdict = judge(policy, program, question.caller, &question.call, words, sizeof words);
+    enum verdict verdict = judge(policy, program, (pid_t)question.caller, &question.call, words, sizeof words);
     if (verdict == PASS_WRITE)
         policy->tally->writes++;
     else if (verdict != PASS)
@@ -46,7 +46,7 @@ static void answer_one(const struct policy *policy, int listener, pid_t program)
 
 void supervise(const struct policy *policy, int listener, pid_t program)
 {
-    struct pollfd events[] = {{listener, POLLIN, 0}, {syscall(PIDFD_OPEN, program, 0), POLLIN, 0}};
+    struct pollfd events[] = {{listener, POLLIN, 0}, {(int)syscall(PIDFD_OPEN, program, 0), POLLIN, 0}};
     while (poll(events, 2, -1) >= 0 || errno == EINTR) {
         if (events[0].revents & POLLIN)
             answer_one(policy, listener, program);

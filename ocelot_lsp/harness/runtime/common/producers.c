@@ -1,0 +1,82 @@
+#include "producers.h"
+
+#include "channel.h"
+#include "input.h"
+#include "run.h"
+#include "traces.h"
+#include "worker.h"
+
+enum { MAX_PRODUCER_STEPS = 1000000 };
+
+INTERNAL_DATA struct produced produced;
+
+void reserve_produced(void)
+{
+    produced.regions = reserve(OC_MAX_REGIONS, sizeof *produced.regions);
+}
+
+/* The call has a limit on its steps of its own, and those steps count only as work. */
+static void call_producer(int index, enum oc_action action)
+{
+    const struct oc_region *region = &layout->regions[index];
+    struct placed *place = &input.placed[index];
+    char *owner = region->owner < 0 ? NULL : input.placed[region->owner].address;
+    char *setup = input.placed[region->setup].address;
+    const uint64_t steps = run.steps, step_limit = run.step_limit, blocks_entered = run.blocks_entered;
+    const bool was_running = run.is_running;
+
+    run.is_in_producer = true;
+    run.is_running = true;
+    run.steps = 0;
+    run.step_limit = MAX_PRODUCER_STEPS;
+    pause_tracing();
+    place->address = ocelot_make(region->producer, action, place->address, owner, setup);
+    resume_tracing();
+
+    run.extra_work += run.steps + (run.blocks_entered - blocks_entered) / BLOCKS_PER_WORK;
+    run.is_running = was_running;
+    run.is_in_producer = false;
+    run.steps = steps;
+    run.step_limit = step_limit;
+    run.blocks_entered = blocks_entered;
+}
+
+void produce_object(int index)
+{
+    const struct oc_region *region = &layout->regions[index];
+    struct placed *place = &input.placed[index];
+
+    if (region->owner >= 0)
+        place_region(region->owner);
+    place_region(region->setup);
+    fill_region(region->setup);
+    if (region->is_stored)
+        place->address = allocate_zeroed(region->stride);
+    call_producer(index, OC_MAKE_OBJECT);
+    call_producer(index, OC_OBSERVE_OBJECT);
+    place->size = usable_bytes(place->address, region->stride);
+    produced.regions[produced.count++] = index;
+}
+
+bool is_alive(int index)
+{
+    return usable_bytes(input.placed[index].address, 1) > 0;
+}
+
+static bool is_usable(int index)
+{
+    return is_alive(index) && !layout->regions[index].is_released_by_target;
+}
+
+/* Releasing takes as long as making, so only a run that may become a test does it. */
+void finish_objects(void)
+{
+    for (int i = 0; i < produced.count; i++)
+        if (is_usable(produced.regions[i]))
+            call_producer(produced.regions[i], OC_OBSERVE_OBJECT);
+    if (!run.releases_objects)
+        return;
+    for (int i = produced.count - 1; i >= 0; i--)
+        if (is_usable(produced.regions[i]))
+            call_producer(produced.regions[i], OC_RELEASE_OBJECT);
+}

@@ -24,8 +24,10 @@ demo: setup
 	$(CC) build/demo/test_frame.c -o build/demo/test_frame $$(pkg-config --cflags --libs check) -lm
 	build/demo/test_frame
 
+# Debian has no package of Unity, but cJSON's source package holds a copy.
 test: setup
 	@scripts/system-packages.sh --for-tests
+	$(BIN)/python benchmarks/corpus.py --only cjson
 	$(BIN)/pytest --numprocesses auto
 
 bench: setup

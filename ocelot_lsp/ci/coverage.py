@@ -12,7 +12,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode, read
 from ocelot_lsp.base.process import run
 from ocelot_lsp.ci.suites import Suite
-from ocelot_lsp.output.inline import guarded
+from ocelot_lsp.output.inline_guards import guarded
 from ocelot_lsp.output.report import percent_of
 from ocelot_lsp.project.toolchain import Compiler
 

@@ -11,7 +11,7 @@ from ocelot_lsp.frameworks.registry import framework_for
 from ocelot_lsp.output.block_options import block_options_of
 from ocelot_lsp.output.findings_file import FindingsForm, holds_findings
 from ocelot_lsp.output.forms import Form
-from ocelot_lsp.output.inline import guarded
+from ocelot_lsp.output.inline_guards import guarded
 from ocelot_lsp.output.markers import is_own_suite
 from ocelot_lsp.output.test_index import sources_tested_by
 from ocelot_lsp.project.database import load_database

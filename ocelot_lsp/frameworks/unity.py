@@ -134,7 +134,8 @@ class Unity(OneProcessFramework):
 
     @cached_property
     def flags(self) -> Flags:
-        return Flags((("-I", str(self._folder)), ("-D", "UNITY_INCLUDE_DOUBLE"), (str(self._folder / "unity.c"),)))
+        """The macro is empty, as it is in a `unity_config.h` that defines it too, so the two do not clash."""
+        return Flags((("-I", str(self._folder)), ("-D", "UNITY_INCLUDE_DOUBLE="), (str(self._folder / "unity.c"),)))
 
     @property
     def version(self) -> str:

@@ -6,7 +6,7 @@ stubs or rename `main`, stands in a head at the top, under the same `#ifdef`.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError, UsageError
@@ -14,51 +14,17 @@ from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.frameworks.registry import framework_for
-from ocelot_lsp.frontend.c_text import closing_endif, indent_of, masked
+from ocelot_lsp.frontend.c_text import indent_of, masked
 from ocelot_lsp.output.forms import Form, PreludeFor
-from ocelot_lsp.output.markers import HEAD, PRELUDE, Block, TestFile, begin_marker, require_frame, split_blocks
+from ocelot_lsp.output.inline_guards import guarded, inline_tests_in, without_inline_tests
+from ocelot_lsp.output.markers import HEAD, Block, TestFile, require_frame, split_blocks
 from ocelot_lsp.output.merge import merge
 from ocelot_lsp.output.prelude import Part, Prelude, heading_for
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.sources import INLINE_GUARD
 
-_OPENING = re.compile(rf"^(?:(?<=\ufeff)|\ufeff?)[ \t]*#[ \t]*ifdef[ \t]+({INLINE_GUARD}\w*).*\n", re.MULTILINE)
 _BANNER = re.compile(r"\ufeff?(?:\s*(?:/\*(?:(?!\*/).)*\*/[ \t]*\r?\n|(?://[^\n]*\n)+)[ \t]*\r?\n)?", re.DOTALL)
-
-
-@dataclass(frozen=True)
-class Guarded:
-    """An `#ifdef` of Ocelot's with its `#endif`, as offsets into the source."""
-
-    guard: str
-    start: int
-    inside: slice
-    end: int
-
-
-def guarded(text: str, block: str = PRELUDE) -> Guarded | None:
-    """The one around a block. A source has inline tests if there is one around a prelude."""
-    at = text.find(begin_marker(block))
-    code = masked(text) if at >= 0 else ""
-    for opening in reversed(list(_OPENING.finditer(code, 0, at))):
-        if (closing := closing_endif(code, opening.end())) and closing.start() > at:
-            start = opening.start() + opening[0].startswith("\ufeff")
-            return Guarded(opening[1], start, slice(opening.end(), closing.start()), closing.end())
-    return None
-
-
-def inline_tests_in(text: str) -> str:
-    found = guarded(text)
-    return text[found.inside] if found else ""
-
-
-def without_inline_tests(text: str) -> str:
-    """Their lines stay, empty."""
-    for block in (HEAD, PRELUDE):
-        if found := guarded(text, block):
-            text = text[: found.start] + "\n" * text.count("\n", found.start, found.end) + text[found.end :]
-    return text
 
 
 class Inline(Form):

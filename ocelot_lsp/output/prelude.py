@@ -95,7 +95,9 @@ class PreludeWriter:
         syntax, variables = self.framework.syntax, []
         if not syntax.isolates_tests:
             variables = self._variables_to_reset(used, has_allocators=bool(allocators))
-            after += self._for_one_process(variables, used)
+            separating = list(self._for_one_process(variables, used))
+            after += separating
+            used.update(word for part in separating for word in re.findall(r"\w+", part.text))  # in macros too
 
         used.update(token for part in after for token in tokenize(part.text))
         headers = {header for header, names in HEADERS.items() if any(map(names.fullmatch, used))}
@@ -124,14 +126,17 @@ class PreludeWriter:
 
     def _for_one_process(self, variables: Sequence[str], used: set[str]) -> Iterator[Part]:
         """Yield what keeps tests apart in a framework that runs them all in one process."""
-        syntax, wanted = self.framework.syntax, {"helpers": "#define assert_"}
+
+        def rendered(part: str) -> str:
+            fields = {"variables": variables, "used": used, "is_built_by_tool": bool(self.framework.folder_of_tests)}
+            return self.templates.render(self.framework.syntax.template, part=part, **fields).strip("\n")
+
+        if helpers := rendered("helpers"):
+            yield Part(re.findall(r"#define \w+", helpers)[0], f"\n{helpers}\n")
         if used & _IN_OWN_PROCESS:
-            wanted["own_process"] = "#define RUN_IN_OWN_PROCESS"
-        if self.has_set_up:
-            wanted["reset"] = ""  # an edited prelude keeps the function that it has
-        for part, key in wanted.items():
-            if text := self.templates.render(syntax.template, part=part, variables=variables, used=used).strip("\n"):
-                yield Part(key, f"\n{text}\n")
+            yield Part("#define RUN_IN_OWN_PROCESS", f"\n{rendered('own_process')}\n")
+        if self.has_set_up and (reset := rendered("reset")):
+            yield Part("", f"\n{reset}\n")  # with no key, an edited prelude keeps the function that it has
 
     def _needs_assertions(self, used: set[str]) -> bool:
         """Say whether NDEBUG would change what the tests see: an abort, a stub's calls, or the code itself."""

@@ -18,7 +18,7 @@ from ocelot_lsp.frontend.c_text import masked
 from ocelot_lsp.output import written
 from ocelot_lsp.output.findings_file import holds_findings
 from ocelot_lsp.output.handwritten import INCLUDE, is_handwritten
-from ocelot_lsp.output.inline import guarded
+from ocelot_lsp.output.inline_guards import guarded
 from ocelot_lsp.output.markers import PRELUDE, begin_marker, split_blocks
 from ocelot_lsp.output.placement import default_test_file, folders_of_tests
 from ocelot_lsp.project.project import Project, find_root

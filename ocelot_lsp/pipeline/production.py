@@ -15,7 +15,8 @@ from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.output.clashes import ReservedNames
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import INCLUDE, Handwritten
-from ocelot_lsp.output.inline import Inline, guarded
+from ocelot_lsp.output.inline import Inline
+from ocelot_lsp.output.inline_guards import guarded
 from ocelot_lsp.output.markers import HEAD, split_blocks
 from ocelot_lsp.output.report import FindingReport, FunctionReport, Report
 from ocelot_lsp.preparation.plans import Planned

@@ -9,7 +9,7 @@ from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.frameworks.registry import DEFAULT, FRAMEWORKS, framework_for, framework_of, is_part_of_framework
-from ocelot_lsp.output.inline import inline_tests_in
+from ocelot_lsp.output.inline_guards import inline_tests_in
 from ocelot_lsp.output.markers import is_own_suite
 from ocelot_lsp.output.placement import folders_of_tests
 from ocelot_lsp.project.project import Project

@@ -6,7 +6,7 @@
 
 __attribute__((weak)) FILE *tmpfile(void)
 {
-    return fdopen(syscall(SYS_memfd_create, "tmpfile", 0), "w+");
+    return fdopen((int)syscall(SYS_memfd_create, "tmpfile", 0), "w+");
 }
 __attribute__((weak)) FILE *tmpfile64(void)
 {

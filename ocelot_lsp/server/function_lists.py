@@ -16,7 +16,7 @@ from ocelot_lsp.base.observer import Observer, Stoppable, stop_if_cancelled
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.frontend.standby import start_parser_early
 from ocelot_lsp.frontend.tokens import identifiers
-from ocelot_lsp.output.inline import without_inline_tests
+from ocelot_lsp.output.inline_guards import without_inline_tests
 from ocelot_lsp.output.test_index import digest
 from ocelot_lsp.pipeline.function_list import FunctionInfo
 from ocelot_lsp.server.documents import Document, Documents

@@ -8,7 +8,7 @@ local PATIENCE = 60000 -- milliseconds; `ocelot doctor` compiles and runs a few 
 
 --- The server's command line, with `doctor` for its `serve`.
 local function check_tools(cmd)
-  vim.health.start('The compiler, Check and the project (ocelot doctor)')
+  vim.health.start('The compiler, the framework and the project (ocelot doctor)')
   if type(cmd) ~= 'table' or cmd[#cmd] ~= 'serve' then
     return vim.health.info('The server has a command of your own. Run `ocelot doctor` where it runs.')
   end

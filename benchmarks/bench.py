@@ -27,7 +27,7 @@ from measuring import family, megabytes
 from ocelot_lsp import Observer
 from ocelot_lsp.exploration.strategies import strategy_named
 from ocelot_lsp.pipeline.search_build import search_build_for
-from ocelot_lsp.request.options import request_to_search
+from ocelot_lsp.request.resolver import request_to_search
 
 PEER = str(Path(__file__).with_name("libfuzzer_peer.py").absolute())
 # A small function with a dead branch, so that neither tool is ever done.

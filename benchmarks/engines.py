@@ -18,7 +18,7 @@ from judge import find_subjects
 from ocelot_lsp import Observer
 from ocelot_lsp.exploration.strategies import strategy_named
 from ocelot_lsp.pipeline.search_build import search_build_for
-from ocelot_lsp.request.options import request_to_search
+from ocelot_lsp.request.resolver import request_to_search
 
 WORK = 1500
 IN_A_ROW = "climber:99999999,values:500,symbolic:500,predicates:500"
@@ -46,7 +46,9 @@ def main() -> None:
         request = request_to_search(subject.file, [subject.function], flags=subject.flags)
         with search_build_for(request, Observer()) as search_build:
             for title, (strategy, settings) in SCHEDULES.items():
-                tuned = replace(request, tuning=request.tuning.changed({"reasoning": WORK, **settings}, title))
+                tuned = request.with_search(
+                    tuning=request.search.tuning.changed({"reasoning": WORK, **settings}, title)
+                )
                 with replace(search_build, request=tuned).search(
                     subject.function, seed=options.seed, evaluations=10**9
                 ) as run:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         Survivor,
     )
     from ocelot_lsp.pipeline.function_list import FunctionInfo, ParameterInfo
-    from ocelot_lsp.search.problem import Fitness, Problem, Runs
+    from ocelot_lsp.search.classic.problem import Fitness, Problem, Runs
 
 __all__ = [
     "Cancelled",
@@ -54,7 +54,7 @@ _HOMES = (
     "output.report",
     "api",
     "pipeline.function_list",
-    "search.problem",
+    "search.classic.problem",
 )  # the first wins
 
 

@@ -1,8 +1,8 @@
 """`list_functions` and `generate`: the Python API. The server has private twins of them, for an editor's buffers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack, cast
 
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
@@ -10,7 +10,8 @@ from ocelot_lsp.caching.report_cache import recall, remember
 from ocelot_lsp.output.report import Report, require_tests
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
-from ocelot_lsp.request.options import Options, StrPath, existing_source, many, request_for
+from ocelot_lsp.request.options import Options, PublicOptions, StrPath, many
+from ocelot_lsp.request.resolver import existing_source, request_for
 
 if TYPE_CHECKING:
     from ocelot_lsp.pipeline.function_list import FunctionInfo
@@ -37,71 +38,19 @@ def generate(
     source: StrPath,
     functions: Sequence[str] = (),
     *,
-    output: StrPath | None = None,
-    flags: Sequence[str] = (),
-    ranges: Sequence[str] = (),
-    assume: Sequence[str] = (),
-    stub: Sequence[str] = (),
-    allow: Sequence[str] = (),
-    link: Sequence[StrPath] = (),
-    criteria: Sequence[str] = (),
-    returns: Sequence[str] = (),
-    examples: Sequence[StrPath] = (),
-    existing: Sequence[StrPath] = (),
-    strategy: str | None = None,
-    search: Mapping[str, bool | float | str] | None = None,
-    seed: int | None = None,
-    time: float | None = None,
-    max_evaluations: int | None = None,
-    thorough: bool = False,
-    accept: bool = False,
-    replace: bool = False,
-    skeleton: bool = False,
-    inline: bool = False,
-    line: int | None = None,
-    remembered: bool = True,
-    reuse: bool = True,
-    framework: str | None = None,
-    framework_path: StrPath | None = None,
-    template: StrPath | None = None,
     observer: Observer | None = None,
+    **options: Unpack[PublicOptions],
 ) -> Report:
     """Write tests for `functions`, or for all of the source's. This compiles and runs the source.
 
-    Each argument means what the command-line option of its name does. Raises `OcelotError`, having changed no file.
+    Each keyword means what the command-line option of its name does. Raises `OcelotError`, having changed no file.
     Existing tests that fail raise nothing: they stay as they are, and are the report's `failures`.
     """
-    options = Options(
-        functions=functions,
-        output=output,
-        flags=flags,
-        ranges=ranges,
-        assume=assume,
-        stub=stub,
-        allow=allow,
-        link=link,
-        criteria=criteria,
-        returns=returns,
-        examples=examples,
-        existing=existing,
-        strategy=strategy,
-        search=search,
-        seed=seed,
-        time=time,
-        max_evaluations=max_evaluations,
-        thorough=thorough,
-        accept=accept,
-        replace=replace,
-        skeleton=skeleton,
-        inline=inline,
-        line=line,
-        remembered=remembered,
-        reuse=reuse,
-        framework=framework,
-        framework_path=framework_path,
-        template=template,
+    for name in sorted(options.keys() - PublicOptions.__optional_keys__):
+        raise TypeError(f"generate() got an unexpected keyword argument '{name}'")
+    report = generate_in(
+        Workspace(), source, cast(Options, {"functions": functions, **options}), observer or Observer()
     )
-    report = generate_in(Workspace(), source, options, observer or Observer())
     require_tests(report)
     return report
 

@@ -22,7 +22,7 @@ from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project, open_project
 from ocelot_lsp.project.settings import FILE_NAME
 from ocelot_lsp.project.toolchain import host_compiler
-from ocelot_lsp.request.request import DEFAULT_STRATEGY, Request
+from ocelot_lsp.request.request import DEFAULT_STRATEGY, Output, Request, Search
 from ocelot_lsp.sandbox.support import build_support
 
 _MAX_SOURCES = 8  # of a folder, that are compiled with their flags
@@ -151,7 +151,9 @@ class _Checkup:
     def _generation(self) -> str:
         (source := self._scratch / "subject.c").write_text(self._templates.render("checkup.c.j2", kind="subject"))
         bare = replace(self._project, source=source, database=None, flags=Flags(), requested=Flags(), notes=())
-        request = Request(project=bare, functions=(), test_file=self._scratch / "test_subject.c", reuse=False)
+        request = Request(
+            project=bare, search=Search(reuse=False), output=Output(test_file=self._scratch / "test_subject.c")
+        )
         report = run_generation(request, Observer(), Workspace()).report
         require_tests(report)
         return f"a sample got {report.functions[0].summary}"

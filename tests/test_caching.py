@@ -12,7 +12,7 @@ from ocelot_lsp.caching.report_cache import recall
 from ocelot_lsp.project.dependencies import read_by_compiler
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.toolchain import host_compiler
-from ocelot_lsp.request.options import Options, request_for
+from ocelot_lsp.request.resolver import request_for
 
 from support import assert_sound, ocelot
 
@@ -56,7 +56,7 @@ def test_a_report_holds_only_while_the_same_headers_would_be_found(write, tmp_pa
     source = write("page.c", '#include "inc/own.h"\nint page(void) { return 1; }\n')
 
     def is_current():
-        return recall(request_for(source, Options(), Workspace()), Workspace()) is not None
+        return recall(request_for(source, {}, Workspace()), Workspace()) is not None
 
     monkeypatch.setenv(variable, f"{tmp_path}/first:{tmp_path}/old")
     assert ocelot("generate", source).returncode == 0 and is_current()

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 
@@ -153,3 +154,14 @@ def test_a_missing_tool_is_named(write, tmp_path, tools, env, message):
 
     assert ran.returncode == 1
     assert message in ran.stderr and ran.stderr.count("\n") == 1
+
+
+def test_verbose_shows_each_phase_and_each_dropped_test_from_any_process(write, tmp_path):
+    write("sign.c", "int sign(int x) { return x < 0 ? -1 : 1; }\n")
+    write("where.c", "#include <string.h>\nint where(const char *path) { return strcmp(path, WHERE) ? 0 : 1; }\n")
+
+    ran = ocelot("generate", ".", "-v", "--", f'-DWHERE="{tmp_path}"', cwd=tmp_path)
+
+    for name in ("sign.c: reading", "sign.c: building", "sign: searching", "sign.c: validating the new tests"):
+        assert re.search(rf"(?m)^{name} took \d+\.\d\d s$", ran.stderr), ran.stderr
+    assert re.search(r"where.c: dropped where\w+: it would hold a path of this machine", ran.stderr)

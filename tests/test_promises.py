@@ -13,6 +13,7 @@ import ocelot_lsp
 from ocelot_lsp.cli.app import app
 from ocelot_lsp.project.settings import Settings
 from ocelot_lsp.project.tuning import Tuning
+from ocelot_lsp.request.options import PublicOptions
 from ocelot_lsp.server.commands import COMMANDS
 
 from support import ROOT, ocelot, snapshot
@@ -28,7 +29,10 @@ def surface():
     for name in ocelot_lsp.__all__:
         yield f"ocelot_lsp {name}"
         if inspect.isfunction(value := getattr(ocelot_lsp, name)):
-            yield from (f"ocelot_lsp {name} {parameter}" for parameter in inspect.signature(value).parameters)
+            parameters = list(inspect.signature(value).parameters)
+            if parameters[-1] == "options":
+                parameters[-1:] = PublicOptions.__optional_keys__
+            yield from (f"ocelot_lsp {name} {parameter}" for parameter in parameters)
         elif dataclasses.is_dataclass(value):
             yield from (f"ocelot_lsp {name} {each.name}" for each in dataclasses.fields(value) if each.name[0] != "_")
     yield from (f"ocelot.toml {each.name}" for each in dataclasses.fields(Settings))

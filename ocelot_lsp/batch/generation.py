@@ -1,8 +1,9 @@
 """Generates tests for many sources. Those whose last report still holds cost no process."""
 
+import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -18,8 +19,9 @@ from ocelot_lsp.output.markers import PRELUDE, begin_marker
 from ocelot_lsp.output.placement import include_line
 from ocelot_lsp.output.report import Report
 from ocelot_lsp.project.database import load_database
-from ocelot_lsp.request.options import Options, request_for
+from ocelot_lsp.request.options import Options
 from ocelot_lsp.request.request import Request
+from ocelot_lsp.request.resolver import request_for
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,13 @@ def generate_all(
 
 
 def _requests(sources: Sequence[Source], options: Options) -> list[Request | OcelotError]:
-    claims, options, requests = _Claims(), replace(options, load=cache(load_database)), list[Request | OcelotError]()
+    claims, load = _Claims(), cache(load_database)
+    requests: list[Request | OcelotError] = []
     for source in sources:
         try:
-            own = replace(options, functions=source.functions, database=source.database)
-            claims.add(request := request_for(source.path, own, claims))
+            own: Options = {**options, "functions": source.functions, "database": source.database}
+            request = request_for(source.path, own, claims, load=load)
+            claims.add(request)
             requests.append(request)
         except UsageError:
             raise
@@ -74,9 +78,9 @@ class _Claims(Workspace):
         self._claimed: dict[Path, bytes] = {}
 
     def add(self, request: Request) -> None:
-        include = include_line(request.project.source, request.test_file)
-        if request.test_file != request.project.source:
-            self._claimed[request.test_file] = encode(begin_marker(PRELUDE) + include)
+        include = include_line(request.project.source, request.output.test_file)
+        if request.output.test_file != request.project.source:
+            self._claimed[request.output.test_file] = encode(begin_marker(PRELUDE) + include)
 
     def read(self, path: Path) -> bytes | None:
         return self._claimed.get(path) or super().read(path)
@@ -87,16 +91,16 @@ def _results(
 ) -> Generator[tuple[int, Generated | OcelotError], None, None]:
     if len(requests) == 1 and not pool.scheduler:
         try:
-            yield 0, _generate(replace(requests[0], threads=pool.size), observer)
+            yield 0, _generate(requests[0].with_search(threads=pool.size), observer)
         except OcelotError as error:
             yield 0, error
         return
     from ocelot_lsp.exploration.strategies import strategy_named
 
-    for name in {request.strategy for request in requests}:
+    for name in {request.search.strategy for request in requests}:
         strategy_named(name)
-    threads = 1 if pool.scheduler else min(-(-2 * pool.size // len(requests)), pool.size)
-    yield from pool.run([Task(_generate, replace(request, threads=threads)) for request in requests], observer)
+    threads = 1 if pool.scheduler else min(math.ceil(2 * pool.size / len(requests)), pool.size)
+    yield from pool.run([Task(_generate, request.with_search(threads=threads)) for request in requests], observer)
 
 
 def _generate(request: Request, observer: Observer) -> Generated:

@@ -1,6 +1,7 @@
 """A Python process that does one task at a time for this one. Closing its socket stops it, and so does our death."""
 
 import gc
+import logging
 import os
 import queue
 import socket
@@ -10,10 +11,12 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum, auto
 from multiprocessing.connection import Connection
 from typing import Any, Generic, TypeVar
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError, describe_bug
+from ocelot_lsp.base.log import log
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import POLL_SECONDS, Child, own_module
 from ocelot_lsp.request.request import Request
@@ -21,6 +24,14 @@ from ocelot_lsp.request.request import Request
 T = TypeVar("T")
 
 _SECONDS_TO_LEAVE = 3
+
+
+class _Message(Enum):
+    """What a helper sends to its parent."""
+
+    PROGRESS = auto()
+    LOG_LINE = auto()
+    RESULT = auto()
 
 
 @dataclass(frozen=True)
@@ -46,11 +57,14 @@ class Helper:
             self._connection.send(task)
             while not observer.cancelled():
                 if self._connection.poll(POLL_SECONDS):
-                    is_result, message = self._connection.recv()
-                    if is_result:
-                        result: T | OcelotError = message
+                    kind, content = self._connection.recv()
+                    if kind is _Message.RESULT:
+                        result: T | OcelotError = content
                         return result
-                    observer.progress(*message)
+                    if kind is _Message.PROGRESS:
+                        observer.progress(*content)
+                    else:
+                        log.info("%s", content)
             error: OcelotError = Cancelled()
         except (EOFError, OSError):
             name = task.request.project.source.name
@@ -107,20 +121,33 @@ class _Parent(Observer):
         threading.Event().wait(_SECONDS_TO_LEAVE)
         os._exit(1)
 
-    def send(self, message: object, *, is_result: bool) -> None:
+    def send(self, kind: _Message, content: object) -> None:
         with self._lock, suppress(OSError):
-            self._connection.send((is_result, message))
+            self._connection.send((kind, content))
 
     def progress(self, message: str, fraction: float) -> None:
-        self.send((message, fraction), is_result=False)
+        self.send(_Message.PROGRESS, (message, fraction))
 
     def cancelled(self) -> bool:
         return self._is_gone
 
 
+class _LogToParent(logging.Handler):
+    """The parent decides whether anybody sees the lines."""
+
+    def __init__(self, parent: _Parent) -> None:
+        super().__init__()
+        self._parent = parent
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._parent.send(_Message.LOG_LINE, record.getMessage())
+
+
 def serve(descriptor: int) -> None:
     gc.set_threshold(50_000)
     parent = _Parent(Connection(descriptor))
+    log.addHandler(_LogToParent(parent))
+    log.setLevel(logging.INFO)
     while task := parent.tasks.get():
         try:
             result = task.work(task.request, parent)
@@ -131,6 +158,6 @@ def serve(descriptor: int) -> None:
         except Exception as error:
             trace = traceback.format_exc() * sys.flags.dev_mode
             result = OcelotError(f"{task.request.project.source.name}: {describe_bug(error)}{trace}")
-        parent.send(result, is_result=True)
+        parent.send(_Message.RESULT, result)
         gc.collect()
     gc.freeze()

@@ -28,7 +28,7 @@ class Pool:
         if not (self.scheduler and tasks):
             results = self._here(tasks, shares)
         elif find_spec("distributed"):
-            from ocelot_lsp.batch.cluster import run_on_cluster
+            from ocelot_lsp.batch.cluster.scheduler import run_on_cluster
 
             results = run_on_cluster(self.scheduler, tasks, shares, self.warn)
         else:

@@ -23,7 +23,7 @@ class Generated:
 
 
 def recall(request: Request, workspace: Workspace) -> Report | None:
-    known: Generated | None = fetch_object(_key(request, workspace)) if request.reuse else None
+    known: Generated | None = fetch_object(_key(request, workspace)) if request.search.reuse else None
     if not (known and known.read and known.read.is_current()):
         return None
     return replace(
@@ -45,5 +45,5 @@ def _key(request: Request, workspace: Workspace) -> list[str | bytes]:
 def files_of(request: Request, workspace: Workspace) -> list[Path]:
     """The source, its ranges, and each file that the run may write."""
     project = request.project
-    findings = map(findings_file_of, (request.test_file, default_test_file(project, workspace)))
-    return list(dict.fromkeys((project.source, ranges_file_of(project.source), request.test_file, *findings)))
+    findings = map(findings_file_of, (request.output.test_file, default_test_file(project, workspace)))
+    return list(dict.fromkeys((project.source, ranges_file_of(project.source), request.output.test_file, *findings)))

@@ -41,10 +41,10 @@ class SearchCache:
 
     def load(self, plan: Plan, kept: GoalSet) -> SearchResult | None:
         """This comes before `store`."""
-        if not is_built_in(self._request.strategy):
+        if not is_built_in(self._request.search.strategy):
             return None
         key = self._keys[plan.scope.function.name] = self._key(plan, kept)
-        data = fetch(key) if self._request.reuse else None
+        data = fetch(key) if self._request.search.reuse else None
         if data is None:
             return None
         finders: dict[str, Callable[..., object]] = {
@@ -104,7 +104,7 @@ class SearchCache:
         )
         aims = (
             scope.ranges,
-            scope.invariants,
+            scope.examples,
             len(function.goals),
             len(function.mutants),
             hex(kept),
@@ -114,8 +114,21 @@ class SearchCache:
     @cached_property
     def _common(self) -> str:
         request, project = self._request, self._request.project
-        search = request.strategy, request.seed, request.seconds, request.evaluations, request.tuning, request.thorough
-        aims = request.criteria, request.returns, request.line, request.checks_faults, sorted(request.allow)
+        search = (
+            request.search.strategy,
+            request.search.seed,
+            request.search.seconds,
+            request.search.evaluations,
+            request.search.tuning,
+            request.search.thorough,
+        )
+        aims = (
+            request.selection.criteria,
+            request.selection.returns,
+            request.selection.line,
+            request.search.checks_faults,
+            sorted(request.environment.allow),
+        )
         libraries = Snapshot.of(libraries_of(project.flags))
         build = project.source, project.flags, project.compiler.identity, project.has_other_sizes, libraries
         unread = Snapshot.of(file for file in self._files if file not in self._outlines)

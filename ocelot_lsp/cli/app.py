@@ -16,8 +16,8 @@ from ocelot_lsp.cli.display import complain
 from ocelot_lsp.cli.experiment import experiment
 from ocelot_lsp.cli.generate import generate
 from ocelot_lsp.cli.invariants import invariants
-from ocelot_lsp.cli.legacy import convert
 from ocelot_lsp.cli.paths import paths as list_paths
+from ocelot_lsp.cli.properties import convert
 from ocelot_lsp.cli.status import FILE_FAILED, status_of
 from ocelot_lsp.cli.suites import fragment, run
 

@@ -1,11 +1,13 @@
 """What the command line shows: progress, lines and errors."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ocelot_lsp.base.log import log
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.text import printable
 
@@ -44,3 +46,10 @@ def say(line: str) -> None:
 
 def near(path: Path) -> str:
     return min(str(path), os.path.relpath(path), key=len)
+
+
+def show_log(_context: object, _option: object, is_verbose: bool) -> None:
+    """Send the log to standard error. Click calls this for `-v`."""
+    if is_verbose:
+        log.addHandler(logging.StreamHandler())
+        log.setLevel(logging.INFO)

@@ -11,9 +11,9 @@ from ocelot_lsp.batch.pools import Pool
 from ocelot_lsp.batch.selection import Selector, Source, with_functions
 from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import note, progress_bar, say
-from ocelot_lsp.cli.legacy import legacy_among
+from ocelot_lsp.cli.properties import properties_among
 from ocelot_lsp.project.tuning import parse_assignment
-from ocelot_lsp.request.options import request_to_search
+from ocelot_lsp.request.resolver import request_to_search
 
 _STRATEGIES = ("random", "avm", "lips", "mosa")
 _RUNS = 20
@@ -67,10 +67,10 @@ def experiment(
         "ranges": (),
         "search": dict(map(parse_assignment, search)),
     }
-    if legacy := legacy_among(paths, functions, flags, for_experiment=True):
-        sources = [Source(legacy.config.source, (legacy.config.function,))]
-        given = {key: value for key, value in legacy.under(given).items() if key in given}
-        strategy, runs = strategy or list(legacy.config.strategies), runs or legacy.config.runs
+    if properties := properties_among(paths, functions, flags, for_experiment=True):
+        sources = [Source(properties.config.source, (properties.config.function,))]
+        given = {key: value for key, value in properties.under(given).items() if key in given}
+        strategy, runs = strategy or list(properties.config.strategies), runs or properties.config.runs
     else:
         sources = with_functions(Selector().sources(paths), functions, flags)
     subjects = []

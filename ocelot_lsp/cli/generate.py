@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -15,7 +15,7 @@ from ocelot_lsp.batch.pools import Pool
 from ocelot_lsp.batch.selection import Selector, Source, with_functions
 from ocelot_lsp.cli import options, summary
 from ocelot_lsp.cli.display import complain, near, note, progress_bar, say
-from ocelot_lsp.cli.legacy import legacy_among
+from ocelot_lsp.cli.properties import properties_among
 from ocelot_lsp.cli.results import check_places, falls_short
 from ocelot_lsp.cli.status import BEHAVIOUR_CHANGED, FILE_FAILED, TRIPPED, status_of
 from ocelot_lsp.output.report import Report, Tally, require_tests, to_json
@@ -62,6 +62,7 @@ from ocelot_lsp.request.options import Options
 @click.option("--sarif", type=options.PATH, metavar="FILE.sarif", help="Also write the findings as SARIF.")
 @click.option("--fail-on-findings", is_flag=True, help="Exit with 3 if there are any.")
 @options.fail_under
+@options.verbose
 @options.flags
 def generate(flags: list[str], /, fail_on_findings: bool, fail_under: float | None, **given: Any) -> None:
     """Write tests for C files, folders, or a compile_commands.json. This compiles and runs the code."""
@@ -108,8 +109,8 @@ def _asked(
     is_for_one_source = any(given[name] for name in ("output", "ranges", "assume", "stub"))
     given |= {"flags": flags, "search": dict(map(parse_assignment, search))}
     selector = Selector(include, exclude)
-    if legacy := legacy_among(paths, functions, flags):
-        sources, given = [Source(legacy.config.source, (legacy.config.function,))], legacy.under(given)
+    if properties := properties_among(paths, functions, flags):
+        sources, given = [Source(properties.config.source, (properties.config.function,))], properties.under(given)
     else:
         sources = with_functions(selector.sources(paths), functions, flags)
     if len(sources) > 1 and is_for_one_source:
@@ -123,7 +124,7 @@ def _asked(
 
         if not (sources := changed_since(reference, sources, flags, given["link"])):
             say(f"No function has changed since {reference}")
-    return sources, Options(remembered=not no_remembered, reuse=not no_reuse, **given)
+    return sources, cast(Options, {"remembered": not no_remembered, "reuse": not no_reuse, **given})
 
 
 def _show_one(outcome: Outcome) -> int:

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ocelot_lsp.cli.completion import function_names
+from ocelot_lsp.cli.display import show_log
 from ocelot_lsp.frameworks.registry import DEFAULT, FRAMEWORKS
 
 PATH = click.Path(readable=False, path_type=Path)  # what is wrong with a file is said when it is read
@@ -31,6 +32,9 @@ jobs = click.option("-j", "--jobs", type=COUNT, metavar="N", help="How many at o
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 fail_under = click.option(
     "--fail-under", type=click.FloatRange(0, 100), metavar="PERCENT", help="Exit with 3 if fewer branches are covered."
+)
+verbose = click.option(
+    "-v", "--verbose", is_flag=True, expose_value=False, callback=show_log, help="Show times and dropped tests."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 flags = click.pass_obj  # the words after `--`, as the first argument

@@ -11,7 +11,7 @@ from ocelot_lsp.cli import options
 from ocelot_lsp.cli.completion import function_names
 from ocelot_lsp.cli.display import note, progress_bar, say
 from ocelot_lsp.project.tuning import parse_assignment
-from ocelot_lsp.request.options import request_to_search
+from ocelot_lsp.request.resolver import request_to_search
 
 
 @click.command()

@@ -60,10 +60,16 @@ def _trials(design: Design, folder: Path) -> dict[Trial, Request]:
     for request in design.subjects:
         project, ranges_file = request.project, ranges_file_of(request.project.source)
         texts = [read(file) for file in (project.source, ranges_file) if file.exists()]
-        settings = project.flags.words(), request.ranges, request.assumptions, request.tuning, design.per_branch
+        settings = (
+            project.flags.words(),
+            request.selection.ranges,
+            request.selection.assumptions,
+            request.search.tuning,
+            design.per_branch,
+        )
         setup = hashlib.sha256(encode(repr((texts, settings)))).hexdigest()[:8]
         source = os.path.join(".", os.path.relpath(project.source, folder.resolve()))  # noqa: PTH118 - never a formula
-        for function in request.functions:
+        for function in request.selection.functions:
             for strategy in design.strategies:
                 trials |= {Trial(source, function, strategy, seed, f"s{setup}"): request for seed in design.seeds}
     return trials

@@ -30,20 +30,22 @@ def searching(
 ) -> Iterator[Context]:
     """`report` is told what is covered, from time to time."""
     function = plan.scope.function
-    seed = int.from_bytes(hashlib.sha256(encode(f"{request.seed} {function.name}")).digest()[:8], "little")
+    seed = int.from_bytes(hashlib.sha256(encode(f"{request.search.seed} {function.name}")).digest()[:8], "little")
     with Runner(program, plan.scope, in_sequence=in_sequence, seed=seed, observer=tools.observer) as runner:
         archive = Archive(runner, aims.goals)
-        budget = Budget(runner, request.seconds, request.evaluations, lambda: aims.are_met(archive.covered))
+        budget = Budget(
+            runner, request.search.seconds, request.search.evaluations, lambda: aims.are_met(archive.covered)
+        )
         yield Context(
             plan,
             runner,
             archive,
             budget,
-            request.tuning,
+            request.search.tuning,
             seed,
             lambda: report(archive.covered),
             request.project,
             tools.observer,
-            request.seconds,
-            request.effort,
+            request.search.seconds,
+            request.search.effort,
         )

@@ -9,6 +9,7 @@ from functools import partial, reduce
 from operator import or_
 
 from ocelot_lsp.base.errors import OcelotError, Untestable, describe_bug
+from ocelot_lsp.base.log import phase
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.exploration.context import searching
 from ocelot_lsp.exploration.goals import goals_for
@@ -56,7 +57,7 @@ class Explorer:
 
         Also returns whether all went without a bug of Ocelot's.
         """
-        strategy, bugs = strategy_named(self.request.strategy), []
+        strategy, bugs = strategy_named(self.request.search.strategy), []
         shares, most_blocks = dict.fromkeys(plans, 0.0), 3 * sys.getallocatedblocks() // 2 + _SPARE_BLOCKS
 
         def report(name: str, covered: GoalSet) -> None:
@@ -82,7 +83,7 @@ class Explorer:
             finished(plans[name], result)
             return result
 
-        with ThreadPoolExecutor(self.request.threads or cores()) as pool:
+        with ThreadPoolExecutor(self.request.search.threads or cores()) as pool:
             try:
                 return dict(zip(plans, pool.map(search, plans), strict=True)), not bugs
             except BaseException:
@@ -92,32 +93,39 @@ class Explorer:
 
     def _one(self, strategy: Strategy, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> SearchResult:
         """What sequences of calls cover gets no test with a struct that is filled in by hand."""
-        request, api_model = self.request, plan.scope.api_model
-        in_sequence = self._by_calls(plan, kept, report) if api_model else _SequenceResult()
+        request, api_model, name = self.request, plan.scope.api_model, plan.scope.function.name
+        in_sequence = _SequenceResult()
+        if api_model:
+            with phase(name, "call sequences"):
+                in_sequence = self._by_calls(plan, kept, report)
         given = reduce(or_, (case.outcome.hits for case in in_sequence.cases), kept)
-        aims = goals_for(request, plan, given)
-        with searching(self.program, plan, aims, request, self.tools, lambda hits: report(hits | given)) as context:
+        goals = goals_for(request, plan, given)
+        with searching(self.program, plan, goals, request, self.tools, lambda hits: report(hits | given)) as context:
             runner, archive, budget = context.runner, context.archive, context.budget
-            strategy(context)
+            with phase(name, "searching"):
+                strategy(context)
             stop = (budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
             stop = Stop.SETTLED if stop is Stop.COVERED and archive.proofs else stop
             evaluations, seconds = runner.evaluations + in_sequence.evaluations, budget.elapsed + in_sequence.seconds
             endings = {goal: archive.refused.get(goal) or runner.spoiled(goal) for goal in members(archive.open)}
             spoiled = {goal: ending for goal, ending in endings.items() if not ending.is_clean}
             suite, paths, faults = TestSelection(context, request), None, in_sequence.faults
-            if "paths" in request.criteria:
+            if "paths" in request.selection.criteria:
                 from ocelot_lsp.symbolic.paths import list_paths
 
                 paths = list_paths(context)
-            suite.cover(aims.needing_tests(archive.covered))
+            with phase(name, "choosing tests"):
+                suite.cover(goals.needing_tests(archive.covered))
             if paths:
                 suite.follow(paths)
-            if request.checks_faults:
+            if request.search.checks_faults:
                 is_opaque = in_sequence.cases and api_model and api_model.is_opaque
                 if not (kept or is_opaque):  # what the user's tests kill is not known
-                    suite.strengthen(in_sequence.cases)
+                    with phase(name, "killing mutants"):
+                        suite.strengthen(in_sequence.cases)
                 unstable = [each for each, case in zip(suite.inputs, suite.cases, strict=True) if case.unstable]
-                faults += CrashTriage(context, request.project.source).run(unstable)
+                with phase(name, "searching for faults"):
+                    faults += CrashTriage(context, request.project.source).run(unstable)
             cut_short = stop if stop is Stop.MEMORY else _cut_short(context) or in_sequence.cut_short
         cases = (*in_sequence.cases, *(case for case in suite.cases if not faults.is_shown_by(case)))
         for case in filter(faults.is_shown_by, suite.cases):
@@ -145,15 +153,19 @@ class Explorer:
     def _by_calls(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> _SequenceResult:
         assert plan.scope.api_model
         request, plan = self.request, replace(plan, layout=sequence_layout(plan.scope.api_model, plan.layout))
-        aims = goals_for(request, plan, kept, in_sequence=True)
-        aims = replace(aims, goals=aims.goals & aims.branches) if kept else aims  # edited tests may have the states
-        with searching(self.program, plan, aims, request, self.tools, report, in_sequence=True) as context:
+        goals = goals_for(request, plan, kept, in_sequence=True)
+        goals = (
+            replace(goals, goals=goals.goals & goals.branches) if kept else goals
+        )  # edited tests may have the states
+        with searching(self.program, plan, goals, request, self.tools, report, in_sequence=True) as context:
             search_sequences(context)
             suite, spent = TestSelection(context, request), (context.runner.evaluations, context.budget.elapsed)
-            suite.cover(aims.needing_tests(context.archive.covered))
-            if not kept:
-                suite.strengthen()
-            faults = SequenceTriage(context, request.project.source).run()
+            suite.cover(goals.needing_tests(context.archive.covered))
+            faults = Faults()
+            if request.search.checks_faults:
+                if not kept:
+                    suite.strengthen()
+                faults = SequenceTriage(context, request.project.source).run()
             return _SequenceResult(suite.cases, faults, *spent, _cut_short(context))
 
 

@@ -57,12 +57,12 @@ class SearchGoals:
 def goals_for(request: Request, plan: Plan, kept: GoalSet, *, in_sequence: bool = False) -> SearchGoals:
     """A call sequence aims at branches and boundary states. Other inputs aim at branches and the criteria."""
     function = plan.scope.function
-    ways = _ways_to(request.line, function, plan.scope.unit) if request.line else 0
+    ways = _ways_to(request.selection.line, function, plan.scope.unit) if request.selection.line else 0
     branches = sum(1 << goal.id for goal in function.goals[1:] if goal.is_branch)
     own = (goal for goal in function.goals if goal.is_branch or (goal.kind is GoalKind.STATE) == in_sequence)
     goals = sum(1 << goal.id for goal in own) & ~kept | ways
     return SearchGoals(
-        goals, kept, branches, () if in_sequence else function.flow.decisions, request.tuning.coverage, ways
+        goals, kept, branches, () if in_sequence else function.flow.decisions, request.search.tuning.coverage, ways
     )
 
 

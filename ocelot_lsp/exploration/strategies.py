@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
-from typing import Any
 
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
 from ocelot_lsp.request.request import DEFAULT_STRATEGY
 from ocelot_lsp.search.cascade import cascade
+from ocelot_lsp.search.classic.registry import CLASSIC_NAMES, classic_strategy, strategy_for
 from ocelot_lsp.search.climber import Climber
 from ocelot_lsp.search.engine import Context, Strategy
 from ocelot_lsp.search.schedule import in_stages
@@ -19,19 +18,8 @@ _STAGED: dict[str, Callable[[], Strategy]] = {
     "climber": partial(in_stages, Climber),
     **{name: partial(Cooperative, name) for name in ("values", "symbolic", "predicates")},
 }
-# API models of search/methods/. They need NumPy, which is slow to import, so one is loaded only when it is named.
-_METHODS = {
-    "random": "uniform",
-    "avm": "avm",
-    "avm+": "avm_plus",
-    "ga": "ga",
-    "memetic": "memetic",
-    "lips": "lips",
-    "mosa": "mosa",
-    "dynamosa": "dynamosa",
-}
 _CASCADES = {"cascade": "random,mosa,avm+"}
-BUILT_IN = (*_STAGED, *_METHODS, *_CASCADES)
+BUILT_IN = (*_STAGED, *CLASSIC_NAMES, *_CASCADES)
 
 
 def strategy_named(name: str) -> Strategy:
@@ -40,20 +28,14 @@ def strategy_named(name: str) -> Strategy:
         return cascade(*(strategy_named(each.strip()) for each in names))
     if name in _STAGED:
         return _STAGED[name]()
-    if name in _METHODS:
-        return _solving(import_module(f"ocelot_lsp.search.methods.{_METHODS[name]}").search)
+    if name in CLASSIC_NAMES:
+        return classic_strategy(name)
     return _from_another_package(name)
 
 
 def is_built_in(name: str) -> bool:
     """Another package's strategy can change without Ocelot knowing, so its results are not reused."""
     return all(each.strip() in BUILT_IN for each in name.split(","))
-
-
-def _solving(method: Callable[[Any], object]) -> Strategy:
-    from ocelot_lsp.search.problem import solve
-
-    return lambda context: solve(method, context)
 
 
 def _from_another_package(name: str) -> Strategy:
@@ -66,7 +48,7 @@ def _from_another_package(name: str) -> Strategy:
 
     def search(context: Context) -> None:
         try:
-            _solving(offered[name].load())(context)
+            strategy_for(offered[name].load())(context)
         except OcelotError:
             raise
         except Exception as error:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from ocelot_lsp.base.log import log
 from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.harness.outcome import ExitKind, GoalSet, members
 from ocelot_lsp.inputs.slots import Input
@@ -36,7 +37,7 @@ class TestSelection:
 
     def cover(self, needed: GoalSet) -> None:
         context = self.context
-        goals, minimise = context.plan.scope.function.goals, self.request.tuning.minimise
+        goals, minimise = context.plan.scope.function.goals, self.request.search.tuning.minimise
         for chosen in choose(context.archive, needed, context.runner, goals, minimise=minimise):
             case = self._add(chosen)
             missed = chosen.purpose & ~(case.outcome.hits if case else 0)
@@ -54,10 +55,10 @@ class TestSelection:
         for each in (*others, *self.cases):
             alive &= ~each.kills
         branches = sum(goal.is_branch for goal in self.context.plan.scope.function.goals[1:])
-        room = max(branches - len(self.cases) - len(others), _ALWAYS_ALLOWED) * self.request.effort
+        room = max(branches - len(self.cases) - len(others), _ALWAYS_ALLOWED) * self.request.search.effort
         if not (alive and self.cases and room > 0):
             return
-        for chosen in islice(killers(self.context, self.inputs[:], alive, self.request.effort), room):
+        for chosen in islice(killers(self.context, self.inputs[:], alive, self.request.search.effort), room):
             if (case := self._observed(chosen)) and case.kills & alive:
                 caught = (self.mutants[number] for number in members(case.kills & alive))
                 self.cases.append(replace(case, catches=tuple(sorted(caught, key=lambda mutant: mutant.change))))
@@ -74,4 +75,6 @@ class TestSelection:
         if case := self._observed(chosen):
             self.cases.append(case)
             self.inputs.append(chosen.input)
+        else:
+            log.info("%s: dropped an input whose replays do not agree", self.context.plan.scope.function.name)
         return case

@@ -13,9 +13,9 @@ from ocelot_lsp.harness.lines import lines_at
 from ocelot_lsp.harness.outcome import Blame, ExitKind, Fault, GoalSet, Outcome
 from ocelot_lsp.harness.sequence_code import sequence_key, write_api_model
 from ocelot_lsp.harness.shared import SharedMemory
-from ocelot_lsp.harness.variable_probes import write_invariants
 from ocelot_lsp.harness.worker import Worker, WorkerDied
 from ocelot_lsp.harness.worker_build import Program
+from ocelot_lsp.inputs.invariants.model import NO_EXAMPLES
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import Input, Layout
 from ocelot_lsp.sandbox.sandbox import Role
@@ -63,7 +63,7 @@ class Channel:
             self._memory.write_layout(layout, self.program.driver, self.target, len(self._function.goals))
             write_api_model(self.view.layout, self.api_model)
             is_made_up = self._scope.api_model and not self.api_model  # it may break what its API model keeps true
-            write_invariants(self.view.layout, () if is_made_up else self._scope.checked, self._scope.variables)
+            (NO_EXAMPLES if is_made_up else self._scope.examples).write_to(self.view.layout)
             self._layout, self._loaded = layout, set()
         self._start({self.program.fast, self.program.strict, program} - self._workers.keys())
         try:

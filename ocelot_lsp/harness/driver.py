@@ -65,7 +65,7 @@ def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates
         redirected=stub_set.redirected,
         stubbed=stub_set.stubs,
         variadic_types=plans[0].scope.variadic_types,
-        hunted={plan.scope.function.name: plan.scope.variables if plan.scope.checked else () for plan in plans},
+        targets={plan.scope.function.name: plan.scope.examples for plan in plans},
     )
     symbols = list(dict.fromkeys(symbol for plan in plans for symbol in plan.layout.symbols))
     # The runtime must get the library's function even where the source defines one of the same name.

@@ -1,9 +1,9 @@
 """Probes on the operands that can cause a fault, so that the climber knows how near it is to one."""
 
 from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.edits import Edits
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
-from ocelot_lsp.harness.edits import Edits
 
 _COUNT_AT = {"memcpy": 3, "memmove": 3, "memset": 3, "strncpy": 3}
 

@@ -6,16 +6,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to, struct_of
+from ocelot_lsp.frontend.edits import FRAGILE, Edits, is_fragile
 from ocelot_lsp.frontend.goals import Decision, Goal, GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
-from ocelot_lsp.harness.edits import FRAGILE, Edits, is_fragile
 from ocelot_lsp.harness.fault_probes import probe_edge, probe_returned_addresses
 from ocelot_lsp.harness.schemata import renamed_copy, switch_mutants
 from ocelot_lsp.harness.statefulness import is_stateless, keeps_state_apart, reaches_out
-from ocelot_lsp.harness.variable_probes import trace
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.variables import Variable
+from ocelot_lsp.inputs.invariants.model import ExampleModel
 
 _TESTS = {"==": "EQUAL", "!=": "EQUAL", "<": "LESS", ">=": "LESS", "<=": "AT_MOST", ">": "AT_MOST"}
 _OPENMP_LOOP = re.compile(rb"#pragma omp [^\n]*(for|simd|loop|distribute)[^\n]*\n(\s*#[^\n]*\n)*\s*$")
@@ -59,19 +58,20 @@ def instrument(
     redirected: Collection[str] = (),
     stubbed: Collection[str] = (),
     variadic_types: Sequence[CType] = (),
-    hunted: Mapping[str, Sequence[Variable]] | None = None,
+    targets: Mapping[str, ExampleModel] | None = None,
 ) -> Instrumented:
     """Functions that are not `kept` lose their bodies, since compiling takes most of a run's time.
 
-    Faults are looked for in those that are `hunted`, each with the variables of its invariants.
+    The `targets` also get the probes for faults, and those for the invariants of their examples.
     """
     editor = _Editor(unit, variadic_types, stubbed)
     first_goal = {}
     for name in probed:
         if name in unit.functions and not unit.functions[name].error:
             first_goal[name] = editor.goal_count
-            trace(unit.functions[name], (hunted or {}).get(name, ()), first_goal[name], editor)
-            editor.probe(unit.functions[name], for_faults=name in (hunted or {}))
+            if targets and name in targets:
+                targets[name].add_probes(unit.functions[name], first_goal[name], editor)
+            editor.probe(unit.functions[name], for_faults=name in (targets or {}))
     hides_calls = any(name in unit.functions and name not in first_goal for name in probed)
     for node in (node for tree in unit.trees(probed) for node in tree.walk()):
         hides_calls |= node not in editor.announced and node.name not in stubbed and reaches_out(unit, node)

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.edits import Edits
 from ocelot_lsp.frontend.mutants import Change
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Definition, Function
-from ocelot_lsp.harness.edits import Edits
 
 # A test is built without these checks, and a mutant that only overflows may well pass it.
 _UNCHECKED = b'__attribute__((no_sanitize("signed-integer-overflow", "shift", "float-cast-overflow"))) '

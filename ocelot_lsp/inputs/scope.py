@@ -12,19 +12,17 @@ from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.api_model import ApiModel
 from ocelot_lsp.inputs.constructors import is_set_up_by
-from ocelot_lsp.inputs.invariants import CONVINCING, Invariant
+from ocelot_lsp.inputs.invariants.model import NO_EXAMPLES, ExampleModel
 from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.stubs import Stub
 from ocelot_lsp.inputs.usage import Usage, result_place
-from ocelot_lsp.inputs.variables import Variable
 
 RESULT = "return"  # fields of the frame that no parameter can be called
 VARIADIC = "..."
 VARIADIC_TAKEN = "...taken"  # for each variadic argument that was read, one more than the index of its type
 MAX_VARIADIC = 6
-_MAX_CHECKED = 64  # as OC_MAX_INVARIANTS
 
 
 @dataclass(frozen=True)
@@ -38,14 +36,7 @@ class FunctionScope:
     ranges: tuple[Range, ...] = ()
     assumption: str = ""  # a function with the same parameters that says whether they meet the preconditions
     api_model: ApiModel | None = None  # if the function can be tested through sequences of calls
-    invariants: tuple[Invariant, ...] | None = None  # None if no example calls it
-    variables: tuple[Variable, ...] = ()  # that those speak of
-
-    @cached_property
-    def checked(self) -> list[Invariant]:
-        """The invariants that inputs are classed by."""
-        convincing = (each for each in self.invariants or () if each.confidence >= CONVINCING)
-        return sorted(convincing, key=lambda each: -each.confidence)[:_MAX_CHECKED]
+    examples: ExampleModel = NO_EXAMPLES
 
     @property
     def roots(self) -> list[str]:

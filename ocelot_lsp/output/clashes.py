@@ -78,14 +78,14 @@ def reserved_names_of(framework: Framework, scratch: Path) -> ReservedNames:
 
 
 def renaming_for(
-    unit: Unit, claims: ReservedNames, redirected_by_name: frozenset[str], helper_words: set[str]
+    unit: Unit, reserved: ReservedNames, redirected_by_name: frozenset[str], helper_words: set[str]
 ) -> Renaming:
     preprocessed = unit.preprocessed
 
     def among(claimed: Collection[str]) -> set[str]:
         return {name for name in unit.names if (name in claimed and name not in unit.tags) or f"{name} tag" in claimed}
 
-    clashing = {name for name in among(claims.names) | unit.names & claims.macros if not name.startswith("__")}
+    clashing = {name for name in among(reserved.names) | unit.names & reserved.macros if not name.startswith("__")}
     if clashing:  # where a system header that the source includes declares the name, the two already agree
         system = b"".join(preprocessed.text[start:end] for start, end in preprocessed.spans(system=True)).decode(
             "latin-1"
@@ -93,9 +93,9 @@ def renaming_for(
         if not clashing.isdisjoint(identifiers(system)):
             declared = _declared(system)
             clashing = {name for name in clashing if name not in declared and f"{name} tag" not in declared}
-    own_names = HELPER_NAMES | claims.syntax.own_names
+    own_names = HELPER_NAMES | reserved.syntax.own_names
     clashing |= unit.names & own_names
-    spoiling = preprocessed.own_macros & (claims.words | own_names | claims.syntax.frame_words | helper_words)
+    spoiling = preprocessed.own_macros & (reserved.words | own_names | reserved.syntax.frame_words | helper_words)
     return Renaming(
         names={name: PREFIX + name for name in sorted(clashing - preprocessed.own_macros)},
         fields={name: f"stub_{name}" for name in redirected_by_name},

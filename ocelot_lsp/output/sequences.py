@@ -8,7 +8,6 @@ from ocelot_lsp.harness.sequence_code import Call, Part
 from ocelot_lsp.inputs.api_model import Argument, Role, Source
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.output.assertions import number_assertions
-from ocelot_lsp.output.invariant_assertions import invariant_statements
 from ocelot_lsp.output.single_call import NOTHING_CHANGES
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case, Expect, Observation, Where
@@ -66,20 +65,20 @@ class SequenceWriter:
         checks: list[Statement] = []
         passed = [self._argument(call, at, checks) for at in range(len(call.values))]
         text, result = f"{operation.name}({', '.join(passed)})", operation.signature.result
-        claims = self._case.claims if call is self._target else ()
+        pattern = self._case.pattern if call is self._target else None
         names = dict(zip((argument.name for argument in operation.arguments), passed, strict=True))
         if operation.role is Role.MAKES and result.kind is Kind.POINTER and (call.made or not call.is_done):
             name = self._objects[call.made or -1] = self._name_for(call.made or -1)
-            before, after = invariant_statements(claims, names, name, self._fresh)
+            before, after = pattern.statements(names, name, self._fresh) if pattern else ([], [])
             is_first = call.part is Part.PREAMBLE and not self.setup
             declaration = Declare(pointer_to(self._api_model.type).declare(name), text)
             (self.declarations if is_first else lines).extend([*before, declaration])
             if is_checked and call.is_done:
                 lines.append(Assert(AssertKind.NOT_NULL, name))
             lines += after
-        elif claims:
+        elif pattern:
             name = self._fresh("result") if result.size else ""
-            before, after = invariant_statements(claims, names, name, self._fresh)
+            before, after = pattern.statements(names, name, self._fresh)
             calling = Declare(result.qualified(const=False).declare(name), text) if name else statements.Call(text)
             lines += *before, calling, *after
         elif not (is_checked and call.is_done) or self._case.title:

@@ -2,10 +2,10 @@
 
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.harness.outcome import ExitKind
+from ocelot_lsp.inputs.invariants.model import Pattern
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.output.arrange import Arrangement
 from ocelot_lsp.output.assertions import assertions
-from ocelot_lsp.output.invariant_assertions import invariant_statements
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case, Expect, Observation, Where
 from ocelot_lsp.testcase import literals
@@ -29,8 +29,8 @@ class SingleCallWriter:
         self.body: list[Statement] = []
         self.cleanup: list[Statement] = []
         calls = [f"{callee}({', '.join(arrangement.arguments(call))})" for call in range(case.objects[0].count)]
-        if case.claims:
-            self._assert_invariants(calls)
+        if case.pattern:
+            self._assert_invariants(case.pattern, calls)
         elif case.outcome.ending is ExitKind.RETURNED:
             self._assert_observations(calls)
             self._add_remark()
@@ -39,13 +39,13 @@ class SingleCallWriter:
             for call in calls:
                 self._discard(call)
 
-    def _assert_invariants(self, calls: list[str]) -> None:
+    def _assert_invariants(self, pattern: Pattern, calls: list[str]) -> None:
         arrangement, names = self._arrangement, [name for name, _ in self._scope.parameters]
         result = arrangement.fresh_name("result") if self._scope.function.signature.result.size else ""
         for call in calls[:-1]:
             self._discard(call)
         passed = dict(zip(names, arrangement.arguments(len(calls) - 1), strict=False))
-        before, after = invariant_statements(self._case.claims, passed, result, arrangement.fresh_name)
+        before, after = pattern.statements(passed, result, arrangement.fresh_name)
         self.body += *before, Declare(self._declarator(result), calls[-1]) if result else Call(calls[-1]), *after
 
     def _assert_observations(self, calls: list[str]) -> None:

@@ -14,19 +14,19 @@ from ocelot_lsp.testcase import literals
 
 class Speller:
     def __init__(
-        self, unit: Unit, wording: Wording, renaming: Renaming, claims: ReservedNames, hidden: frozenset[str]
+        self, unit: Unit, wording: Wording, renaming: Renaming, reserved: ReservedNames, hidden: frozenset[str]
     ) -> None:
         """`hidden` are the names of the source that the tests cannot see."""
         self._hidden = hidden
-        self.syntax = claims.syntax
+        self.syntax = reserved.syntax
         self.unit = unit
         self.wording = wording
         self._macro_of = cache(wording.macro_of)
         self.renaming = renaming
         self._macros = unit.preprocessed.live_macros - renaming.undefined - hidden
         # A test's own names must not be macros, nor hide what it needs.
-        self.reserved = (unit.names - unit.tags) | unit.externals.keys() | self._macros | claims.macros | _NEEDED
-        self.reserved |= {*renaming.names, *claims.syntax.own_names}
+        self.reserved = (unit.names - unit.tags) | unit.externals.keys() | self._macros | reserved.macros | _NEEDED
+        self.reserved |= {*renaming.names, *reserved.syntax.own_names}
 
     def number(
         self, value: Value, ctype: CType, constants: Sequence[Node] = (), *, typed: bool = False, flags: bool = False

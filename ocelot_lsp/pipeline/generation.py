@@ -6,6 +6,7 @@ from dataclasses import replace
 from importlib import import_module
 
 from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.log import phase
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.caching.report_cache import Generated
@@ -29,54 +30,59 @@ _ATTEMPTS = 6  # it starts again when the file changed meanwhile, or its code mo
 
 def run_generation(request: Request, observer: Observer, workspace: Workspace) -> Generated:
     """If no function gets a test, nothing is written, and the report says why."""
-    strategy_named(request.strategy)
+    strategy_named(request.search.strategy)
     for _ in range(_ATTEMPTS):
         try:
             with tools_for(request, observer, workspace) as tools:
                 if generated := _attempt(request, tools):
                     return generated
         except Moved as moved:
-            workspace = Drafted(workspace, request.test_file, moved)
-            request = replace(request, line=request.line and request.line + moved.lines)
+            workspace = Drafted(workspace, request.output.test_file, moved)
+            if line := request.selection.line:
+                request = replace(request, selection=replace(request.selection, line=line + moved.lines))
         except OSError as error:
             raise OcelotError(f"{error}. Check the free space and the permissions of the temporary folder.") from error
-    raise OcelotError(f"{request.test_file} kept changing during the run, and was left alone. Try again.")
+    raise OcelotError(f"{request.output.test_file} kept changing during the run, and was left alone. Try again.")
 
 
 def _attempt(request: Request, tools: Tools) -> Generated | None:
     """None if the test file changed meanwhile."""
     project, started = request.project, time.time_ns()
-    form = form_of(project, request.test_file, old := tools.workspace.read(request.test_file))
+    form = form_of(project, request.output.test_file, old := tools.workspace.read(request.output.test_file))
     destination, kept = Destination(form, old), staying(form.existing, request)
     request = with_block_options_of(kept, request)
     if re.search(rb"#\s*undef\s+NDEBUG\s*/\* these tests", old or b""):  # whichever build the flags come from today
         request = replace(request, project=replace(project, flags=project.flags + Flags((("-U", "NDEBUG"),))))
     if isinstance(form, Handwritten):  # it may not see the functions that make objects
-        request = replace(request, sequences=False, constructors=False)
+        request = request.with_search(sequences=False, constructors=False)
 
     framework_flags = form.framework.flags  # to say at once if it is missing
     tools.observer.progress(f"Reading {project.source.name}", 0.0)
-    claims = tools.pool.submit(reserved_names_of, form.framework, tools.scratch)
+    reserved = tools.pool.submit(reserved_names_of, form.framework, tools.scratch)
     builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
     tools.pool.submit(protocol)
     tools.pool.submit(import_module, "ocelot_lsp.pipeline.production")
-    source = read_unit_under_test(
-        request, tools, [block.function for block in form.existing.blocks if block.holds_tests]
-    )
-    under_test = as_seen_from(form, source, tools)
+    with phase(project.source.name, "reading"):
+        tested = [block.function for block in form.existing.blocks if block.holds_tests]
+        source = read_unit_under_test(request, tools, tested)
+        under_test = as_seen_from(form, source, tools)
     check_allowances(kept, under_test.unit, request)
-    invariants = None
-    if request.examples:
-        from ocelot_lsp.validation.examples import invariants_from_examples
+    models = {}
+    if request.search.examples:
+        from ocelot_lsp.validation.examples import models_from_examples
 
-        invariants = invariants_from_examples(request, under_test, tools)
-    planned = plan_targets(request, under_test, invariants)
+        with phase(project.source.name, "running the examples"):
+            models = models_from_examples(request, under_test, tools)
+    with phase(project.source.name, "planning the inputs"):
+        planned = plan_targets(request, under_test, models)
     from ocelot_lsp.pipeline.production import Production
 
-    production = Production(request, tools, destination, under_test, source, claims.result())
+    production = Production(request, tools, destination, under_test, source, reserved.result())
     if not (report := production.run(planned, builder)):
         return None
-    is_repeatable = is_built_in(request.strategy) and production.is_repeatable and not isinstance(form, Handwritten)
+    is_repeatable = (
+        is_built_in(request.search.strategy) and production.is_repeatable and not isinstance(form, Handwritten)
+    )
     read = _all_that_was_read(request, source, framework_flags, tools) if is_repeatable else None
     is_fresh = read and read.is_older_than(started) and tools.workspace.read(project.source) == source.text
     return Generated(report, read if is_fresh else None)
@@ -84,10 +90,10 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
 
 def _all_that_was_read(request: Request, under_test: UnitUnderTest, framework: Flags, tools: Tools) -> Snapshot:
     project, others = request.project, tools.linker.others
-    for file in (*request.examples, *request.existing):
+    for file in (*request.search.examples, *request.selection.existing):
         used = framework_used_by([file], project)
         others.inputs_of(file, project.flags_for(file) + (used.flags if used else framework))
     headers = {mark.file for mark in under_test.unit.preprocessed.marks if mark.depth and not mark.file.startswith("<")}
-    settings = filter(None, (request.template, project.database.path if project.database else None))
+    settings = filter(None, (request.output.template, project.database.path if project.database else None))
     source = snapshot_of_source(project.compiler, project.flags, project.source, headers)
     return source + Snapshot.of([*libraries_of(project.flags), *settings]) + others.consulted

@@ -24,10 +24,10 @@ class PathReport:
 
 def paths_of(request: Request, observer: Observer) -> tuple[list[PathReport], list[str]]:
     """Those of the request's one function, and notes on those that are left out."""
-    (name,) = request.functions
+    (name,) = request.selection.functions
     with (
         search_build_for(request, observer) as search_build,
-        search_build.search(name, seed=request.seed, evaluations=_EVALUATIONS) as context,
+        search_build.search(name, seed=request.search.seed, evaluations=_EVALUATIONS) as context,
     ):
         function, runner = context.plan.scope.function, context.runner
         strategy_named("climber")(context)

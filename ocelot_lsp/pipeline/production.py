@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from ocelot_lsp.base.files import encode
+from ocelot_lsp.base.log import log, phase
 from ocelot_lsp.base.observer import stop_if_cancelled
 from ocelot_lsp.caching.search_cache import Result, SearchCache
 from ocelot_lsp.exploration.explorer import Explorer
@@ -42,7 +43,7 @@ class Production:
         destination: Destination,
         under_test: UnitUnderTest,
         source: UnitUnderTest,
-        claims: ReservedNames,
+        reserved: ReservedNames,
     ) -> None:
         """`under_test` is the `source` as the test file sees it."""
         self._request = request
@@ -52,11 +53,11 @@ class Production:
         self._source = source
         self._build_commands = destination.form.build_commands(under_test.linkage.files)
         self._new_tests = NewTests(
-            request, under_test, destination.form, self._build_commands, claims, tools.templates, tools.linker.others
+            request, under_test, destination.form, self._build_commands, reserved, tools.templates, tools.linker.others
         )
         self._draft = self._new_tests.draft(validator_for(destination.form, self._build_commands, under_test, tools))
         # Whether a second run would say and write the same.
-        self.is_repeatable = not (request.line or request.accept or _includes_more(destination.form))
+        self.is_repeatable = not (request.selection.line or request.output.accept or _includes_more(destination.form))
 
     def run(self, planned: Planned, builder: Builder) -> Report | None:
         """None if the test file changed meanwhile."""
@@ -73,7 +74,8 @@ class Production:
 
         review = Review(draft, request, under_test, new_tests.speller, tools)
         compiling = [name for name in under_test.targets if not under_test.unit.functions[name].error]
-        review.run(compiling, {name: plans[name] for name, each in explored.items() if each.cases})
+        with phase(request.project.source.name, "running the existing tests"):
+            review.run(compiling, {name: plans[name] for name, each in explored.items() if each.cases})
         failing = review.failing_functions | {failure.function for failure in theirs.failures}
         kept = self._kept_tests(explored, review.passing)
         additions = {
@@ -82,7 +84,10 @@ class Production:
             if name not in failing
         }
         tools.observer.progress("Running the tests", 0.9)
-        added = new_tests.deliver(additions, draft) if explored else AddedTests({}, {})
+        with phase(request.project.source.name, "validating the new tests"):
+            added = new_tests.deliver(additions, draft) if explored else AddedTests({}, {})
+        for test, reason in added.left_out.items():
+            log.info("%s: dropped %s: %s", request.project.source.name, test, reason)
         new_tests.record_block_options(additions, draft)
         # The prelude follows the source, but it does not change by itself under tests that fail.
         file = form.existing if review.failing_functions and not draft.changes_tests else draft.file
@@ -97,22 +102,24 @@ class Production:
                 )
             else:
                 function = untested_report(under_test.unit.functions[name], problems[name], new_tests.wording)
-            if request.line and name in additions:
+            if request.selection.line and name in additions:
                 function = for_one_line(function, request, plans[name], file)
             functions.append(replace(function, failing_tests=sum(each.function == name for each in failures)))
-        project, build = request.project, self._build_commands.line(request.test_file)
-        report = Report(project.source, request.test_file, build, project.root, tuple(functions), failures=failures)
+        project, build = request.project, self._build_commands.line(request.output.test_file)
+        report = Report(
+            project.source, request.output.test_file, build, project.root, tuple(functions), failures=failures
+        )
         if all(each.problem for each in functions) and not draft.changes_tests:
             unwritten = FindingsWriter(request, self._source, tools, form.framework).without_tests(explored)
             functions = [_with_findings(each, unwritten.get(each.name, [])) for each in functions]
             return replace(report, functions=tuple(functions), notes=tuple(left_out_notes(added)))
         stop_if_cancelled(tools.observer)
         is_needed = form.existing.blocks or any(added.tests.values())
-        if is_needed and not tools.workspace.write(request.test_file, self._destination.old, encode(file.text)):
+        if is_needed and not tools.workspace.write(request.output.test_file, self._destination.old, encode(file.text)):
             return None
         self.is_repeatable &= not (failures or review.notes)
         found = Findings({})
-        if request.checks_faults:
+        if request.search.checks_faults:
             found = FindingsWriter(request, self._source, tools, form.framework).write(
                 explored, beside_tests=not isinstance(form, Inline | Handwritten)
             )
@@ -122,7 +129,7 @@ class Production:
             functions=tuple(_with_findings(each, found.by_function.get(each.name, [])) for each in functions),
             notes=(
                 *planned.notes,
-                *request.notes,
+                *request.output.notes,
                 *review.notes,
                 *theirs.notes,
                 *notes_for(request, explored, added, is_unsaved=is_unsaved),
@@ -157,8 +164,9 @@ class Production:
         }
         if pending := {name: plan for name, plan in plans.items() if name not in known}:
             tools.observer.progress("Building", 0.1)
-            driver = write_driver(under_test.unit, list(plans.values()), under_test.stub_set, tools.templates)
-            explorer = Explorer(builder.build(driver, under_test.linkage.files), request, tools)
+            with phase(request.project.source.name, "building"):
+                driver = write_driver(under_test.unit, list(plans.values()), under_test.stub_set, tools.templates)
+                explorer = Explorer(builder.build(driver, under_test.linkage.files), request, tools)
             found, is_sound = explorer.explore(pending, kept, cache.store)
             known |= found
             self.is_repeatable &= is_sound and not any(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
@@ -32,10 +32,8 @@ class SearchBuild:
 
     @contextmanager
     def search(self, function: str, *, seed: int, evaluations: int) -> Iterator[Context]:
-        plan, request = (
-            self.plans[function],
-            replace(self.request, seed=seed, evaluations=evaluations, seconds=_NO_CLOCK),
-        )
+        plan = self.plans[function]
+        request = self.request.with_search(seed=seed, evaluations=evaluations, seconds=_NO_CLOCK)
         with searching(self.program, plan, goals_for(request, plan, 0), request, self.tools, lambda _: None) as context:
             yield context
 

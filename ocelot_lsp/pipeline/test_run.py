@@ -14,7 +14,7 @@ from ocelot_lsp.output.test_index import FoundTest
 from ocelot_lsp.preparation.tools import tools_for
 from ocelot_lsp.preparation.unit_under_test import read_unit_under_test
 from ocelot_lsp.project.project import Project
-from ocelot_lsp.request.request import Request
+from ocelot_lsp.request.request import Environment, Output, Request, Search, Selection
 from ocelot_lsp.validation.destination import form_of, validator_for
 from ocelot_lsp.validation.kept_options import with_block_options_of
 
@@ -28,13 +28,16 @@ def run_tests(
     settings, tested = project.settings, [block.function for block in blocks]
     request = Request(
         project=project,
-        functions=tuple(dict.fromkeys(test.block.partition("-")[0] for test in tests)),
-        test_file=path,
-        standing_stubs=settings.stub,
-        allow=tuple(name for block in blocks for name in block_options_of(block).allow),
-        link=tuple(file for name in settings.link if (file := (project.root / name).resolve()) != project.source),
-        remembered=False,
-        constructors=settings.search.constructors and not isinstance(form, Handwritten),
+        selection=Selection(
+            functions=tuple(dict.fromkeys(test.block.partition("-")[0] for test in tests)), remembered=False
+        ),
+        search=Search(constructors=settings.search.constructors and not isinstance(form, Handwritten)),
+        environment=Environment(
+            standing_stubs=settings.stub,
+            allow=tuple(name for block in blocks for name in block_options_of(block).allow),
+            link=tuple(file for name in settings.link if (file := (project.root / name).resolve()) != project.source),
+        ),
+        output=Output(test_file=path),
     )
     with tools_for(request, observer, workspace) as tools:
         observer.progress(f"Building {path.name}", 0.1)

@@ -40,4 +40,6 @@ def producers_in_project(
     def uses(name: str) -> int:
         return sum(each.count(encode(name)) for each in (text, *others.texts.values()))
 
-    return producers_for(unit, functions, Library(outlines, uses), {*request.stub, *request.standing_stubs})
+    return producers_for(
+        unit, functions, Library(outlines, uses), {*request.environment.stub, *request.environment.standing_stubs}
+    )

@@ -21,21 +21,21 @@ CRITERIA = ("branches", "mcdc", "boundaries", "paths")
 
 
 def with_criteria(unit: Unit, targets: Sequence[str], request: Request) -> Unit:
-    for name in request.criteria:
+    for name in request.selection.criteria:
         if name not in CRITERIA:
             hint = did_you_mean(name, CRITERIA) or f" There are: {', '.join(CRITERIA)}."
             raise UsageError(f"Unknown criterion '{name}'.{hint}")
-    if not request.returns and {"branches", "paths"}.issuperset(request.criteria):
+    if not request.selection.returns and {"branches", "paths"}.issuperset(request.selection.criteria):
         return unit
     functions = [unit.functions[name] for name in targets]
     constants = Constants(unit, request.project.flags)
-    wanted = [_parse(text, constants) for text in request.returns]
+    wanted = [_parse(text, constants) for text in request.selection.returns]
     for each in wanted:
         if all(misfits := [_misfit(each, function.signature.result) for function in functions]):
             raise UsageError(f"Bad wanted result '{each.text}': {functions[0].name} {misfits[0]}")
     changed = {
         f.name: with_goals(
-            f, unit.preprocessed, request.criteria, [w for w in wanted if not _misfit(w, f.signature.result)]
+            f, unit.preprocessed, request.selection.criteria, [w for w in wanted if not _misfit(w, f.signature.result)]
         )
         for f in functions
         if not f.error

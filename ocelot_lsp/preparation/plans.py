@@ -9,12 +9,11 @@ from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.shared import check_room_for
-from ocelot_lsp.inputs.invariants import Invariant
+from ocelot_lsp.inputs.invariants.model import ExampleModel
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.usage import Scan, Usage
-from ocelot_lsp.inputs.variables import variables_of
 from ocelot_lsp.preparation.limits import Limits
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.preparation.user_ranges import UserRanges
@@ -53,7 +52,7 @@ class Planned:
 
 
 def plan_targets(
-    request: Request, under_test: UnitUnderTest, invariants: Mapping[str, Sequence[Invariant]] | None = None
+    request: Request, under_test: UnitUnderTest, models: Mapping[str, ExampleModel] | None = None
 ) -> Planned:
     unit = under_test.unit
     scopes, limits = FunctionScopes(unit, under_test.targets, under_test.stub_set), Limits(unit)
@@ -69,9 +68,8 @@ def plan_targets(
             scope = replace(
                 scopes.of(name, under_test.assumptions.get(name, "")), api_model=under_test.api_models.get(name)
             )
-            if invariants and name in invariants:
-                variables = tuple(variables_of(scope.function, unit))
-                scope = replace(scope, invariants=tuple(invariants[name]), variables=variables)
+            if models and name in models:
+                scope = replace(scope, examples=models[name])
             plan = ranges.plan(scope)
             check_room_for(plan.layout)
             plans[name] = plan

@@ -32,9 +32,9 @@ class Tools:
 def tools_for(request: Request, observer: Observer, workspace: Workspace) -> Iterator[Tools]:
     """Leaving the block ends what still runs beside it."""
     with scratch_folder() as scratch, ThreadPoolExecutor(_THREADS) as pool:
-        stoppable, templates = Stoppable(observer), Templates(request.template)
+        stoppable, templates = Stoppable(observer), Templates(request.output.template)
         linker = Linker(request.project, scratch, templates, stoppable)
-        confinement = Confinement(request.project, request.allow, scratch)
+        confinement = Confinement(request.project, request.environment.allow, scratch)
         try:
             yield Tools(scratch, pool, stoppable, workspace, templates, linker, confinement)
         finally:

@@ -57,7 +57,7 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
             tools.observer,
         )
 
-    unit = parsed(file, [*request.functions, *tested] if request.functions else None)
+    unit = parsed(file, [*request.selection.functions, *tested] if request.selection.functions else None)
     targets = _targets(request, unit)
     roots = list(dict.fromkeys([*targets, *(name for name in tested if name in unit.functions)]))
     parsed_file = file
@@ -74,15 +74,15 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
     unit, assumptions = assumed.unit, assumed.checkers
     parsed_file = parsed_file if assumptions else file
 
-    asked_stubs = {*request.stub, *request.standing_stubs}
+    asked_stubs = {*request.environment.stub, *request.environment.standing_stubs}
     wanted = [*roots, *assumptions.values()]
     api_models: dict[str, ApiModel] = {}
-    if request.sequences:
+    if request.search.sequences:
         unit, api_models = api_models_for(unit, targets, text, lambda more: parsed(parsed_file, [*wanted, *more]))
         api_models = {name: each for name, each in api_models.items() if asked_stubs.isdisjoint(_externals(unit, each))}
         wanted += dict.fromkeys(each.name for api_model in api_models.values() for each in api_model.operations)
     producers: Producers = {}
-    if request.constructors and (project.database and project.database.commands):
+    if request.search.constructors and (project.database and project.database.commands):
         producers = producers_in_project(
             unit, [name for name in roots if name in unit.functions], text, request, linker.others
         )
@@ -96,7 +96,9 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
         symbols = [unit.externals[name].symbol for name in externals]
         symbols += (name for name in routines if name not in unit.definitions and name not in symbols)
         contributors = linker.contributors(unit.weak.intersection(reach), {*map(section_of, symbols)} - {""})
-        linkage = linker.resolve(symbols, [*request.link, *contributors], stubbed=asked_stubs, own=unit.exported)
+        linkage = linker.resolve(
+            symbols, [*request.environment.link, *contributors], stubbed=asked_stubs, own=unit.exported
+        )
         linkage = replace(linkage, contributors=tuple(contributors))
         more = sorted(linkage.missing - {*symbols, *wanted, *reach})
         if not more:
@@ -105,11 +107,13 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
         if all(name in unit.functions or name in unit.variables for name in more):
             continue
         unit = parsed(parsed_file, wanted)
-    stub_set = replace(choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.allow), producers=producers)
+    stub_set = replace(
+        choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.environment.allow), producers=producers
+    )
     _check_names(request, unit, stub_set)
     unit = with_state_goals(with_criteria(unit, targets, request), api_models)
-    if request.checks_faults:
-        unit = with_mutants(unit, targets, text, thorough=request.thorough)
+    if request.search.checks_faults:
+        unit = with_mutants(unit, targets, text, thorough=request.search.thorough)
     return UnitUnderTest(
         text,
         file,
@@ -138,7 +142,7 @@ def _externals(unit: Unit, api_model: ApiModel) -> list[str]:
 
 def _targets(request: Request, unit: Unit) -> list[str]:
     source = request.project.source.name
-    for name in request.functions:
+    for name in request.selection.functions:
         if name in unit.signatures:
             continue
         if name in unit.definitions:
@@ -148,7 +152,7 @@ def _targets(request: Request, unit: Unit) -> list[str]:
             raise OcelotError(f"{unit.errors[0]}, and no function '{name}' was found. Fix that first.")
         hint = did_you_mean(name, unit.signatures) or f" `ocelot list {source}` shows its functions."
         raise UsageError(f"{source} defines no function '{name}'.{hint}")
-    targets = list(request.functions) or [name for name in unit.signatures if name != "main"]
+    targets = list(request.selection.functions) or [name for name in unit.signatures if name != "main"]
     if not targets:
         if unit.errors:
             raise OcelotError(f"{unit.errors[0]}. Fix that first.")
@@ -160,15 +164,15 @@ def _with_preconditions(
     request: Request, unit: Unit, targets: Sequence[str], file: RangesFile, reparse: Reparse
 ) -> tuple[Assumed, list[Entry]]:
     """A given one holds for each target that it makes sense for. Also returns the remembered ones that are stale."""
-    wanted = {name: list(request.assumptions) for name in targets}
+    wanted = {name: list(request.selection.assumptions) for name in targets}
     entries = []
-    for name in targets if request.remembered else ():
+    for name in targets if request.selection.remembered else ():
         file.check(name)
         entries += file.preconditions(name)
         wanted[name] += (entry.value for entry in file.preconditions(name))
     assumed = assume(unit, wanted, reparse)
     faults = assumed.faults
-    for text in request.assumptions:
+    for text in request.selection.assumptions:
         if all((name, text) in faults for name in targets):
             raise UsageError(f"Bad precondition '{text}': {faults[targets[0], text].why}")
     unusable = [entry for entry in entries if (entry.function, entry.value) in faults]
@@ -179,10 +183,10 @@ def _with_preconditions(
 
 
 def _check_names(request: Request, unit: Unit, stub_set: StubSet) -> None:
-    for name in sorted({*request.allow} - libc.HARMFUL):
+    for name in sorted({*request.environment.allow} - libc.HARMFUL):
         hint = did_you_mean(name, libc.HARMFUL) or " The manual lists those that are."
         raise UsageError(f"Cannot allow '{name}': it is not one of the calls that Ocelot stops.{hint}")
-    for name in request.stub:
+    for name in request.environment.stub:
         if name in unit.definitions:
             raise UsageError(
                 f"Cannot stub '{name}': it is defined in the same file. Move it to another, or let it run."

@@ -58,13 +58,13 @@ class UserRanges:
     def check_given(self, plans: Sequence[Plan]) -> None:
         """Raise an error for a range of the request that none of the functions has used."""
         used = {limit.text for each in plans for limit in each.used_ranges}
-        for text in self._request.ranges:
+        for text in self._request.selection.ranges:
             if plans and text not in used:
                 raise BadRange(text, names_nothing(text, plans))
 
     def notes(self, planned: Sequence[str]) -> list[str]:
         limited = []
-        for name in planned if self._request.remembered else ():
+        for name in planned if self._request.selection.remembered else ():
             entries = [*self._remembered(name).values(), *self._file.preconditions(name)]
             if any(entry not in self._stale for entry in entries):
                 limited.append(name)
@@ -80,7 +80,7 @@ class UserRanges:
             )
             for entry in self._stale
         ]
-        for name, line in file.headings if self._request.remembered else ():
+        for name, line in file.headings if self._request.selection.remembered else ():
             if name not in functions and (file.ranges(name) or file.preconditions(name)):
                 hint = did_you_mean(name, functions) or " Rename this heading, or remove it with its lines."
                 source = self._request.project.source.name
@@ -88,12 +88,12 @@ class UserRanges:
         return tuple(f"{file.place(line)}: {message}" for line, message in sorted(found))
 
     def _given(self, name: str) -> Sequence[str]:
-        return self._request.ranges if name in self._under_test.targets else ()
+        return self._request.selection.ranges if name in self._under_test.targets else ()
 
     def _remembered(self, name: str) -> dict[str, Entry]:
         """Return the function's entries in the ranges file that no given range overrides, by their text."""
         overridden = {key_of(text.partition("=")[0].strip()) for text in self._given(name)}
-        entries = self._file.ranges(name) if self._request.remembered else []
+        entries = self._file.ranges(name) if self._request.selection.remembered else []
         return {entry.text: entry for entry in entries if key_of(entry.path) not in overridden}
 
     def _texts(self, name: str) -> list[str]:

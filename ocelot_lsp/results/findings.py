@@ -65,7 +65,9 @@ class FindingsWriter:
         """Trouble with this file does not stop the tests: the findings then come without theirs."""
         request, workspace = self.request, self.tools.workspace
         found = self._distinct(explored)
-        path = findings_file_of(request.test_file if beside_tests else default_test_file(request.project, workspace))
+        path = findings_file_of(
+            request.output.test_file if beside_tests else default_test_file(request.project, workspace)
+        )
         reports = self.without_tests(explored)
         old = workspace.read(path)
         if old is None and not any(each.case for own in found.values() for each in own):
@@ -108,7 +110,7 @@ class FindingsWriter:
         message = f"it {finding.detail or deed}" + f", but {verdict.doubt}" * bool(verdict.doubt)
         dismissal, broken = (
             self._dismissal(finding),
-            tuple(each.text for each in finding.case.claims) if finding.case else (),
+            tuple(each.text for each in finding.case.pattern.broken) if finding.case and finding.case.pattern else (),
         )
         return FindingReport(
             kind, finding.line, message, finding.input, test, dismissal, verdict.ranges, broken, bool(verdict.doubt)
@@ -125,7 +127,7 @@ class FindingsWriter:
         form = FindingsForm(framework, path, old, fills=needs_fill)
         build_commands, request = (
             form.build_commands(self.under_test.linkage.files),
-            replace(self.request, test_file=path, template=None),
+            replace(self.request, output=replace(self.request.output, test_file=path, template=None)),
         )
         titled = {
             name: {f: replace(f.case, title=_title(f, own), remark=_remark(f, self._code_at(f))) for f in own if f.case}
@@ -133,8 +135,8 @@ class FindingsWriter:
         }
         cases = {name: replace(explored[name], cases=tuple(own.values()), kept=0) for name, own in titled.items()}
         validator = validator_for(form, build_commands, self.under_test, tools)
-        claims = reserved_names_of(framework, tools.scratch)
-        new_tests = NewTests(request, self.under_test, form, build_commands, claims, Templates(), tools.linker.others)
+        reserved = reserved_names_of(framework, tools.scratch)
+        new_tests = NewTests(request, self.under_test, form, build_commands, reserved, Templates(), tools.linker.others)
         draft = new_tests.draft(validator)
         draft.remove([test.name for _, test in draft.tests({*cases, *new_tests.gone})])
         added = new_tests.deliver(cases, draft)

@@ -7,6 +7,7 @@ from ocelot_lsp.frontend.goals import GoalKind
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.outcome import members
+from ocelot_lsp.inputs.invariants.model import NO_EXAMPLES
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.report import FunctionReport, GoalReport
 from ocelot_lsp.output.written import tests_in
@@ -41,7 +42,7 @@ def function_report(
     tests, covered = [*kept, *new], explored.kept
     for test in tests:
         covered |= test.hits
-    reasons, invariants = explored.reasons(covered, wording), explored.plan.scope.invariants
+    reasons, examples = explored.reasons(covered, wording), explored.plan.scope.examples
     for case in explored.cases if has_failures else ():
         reasons |= dict.fromkeys(members(case.outcome.hits & ~covered), _WITHHELD)
     goals = tuple(
@@ -74,7 +75,7 @@ def function_report(
         problem="" if covered or has_failures else _why_none(explored, reasons[0]),
         test_line=file.line_of(newest) if newest else None,
         mutation=None if has_failures else mutation_report(explored.mutants, tests, wording),
-        model=None if invariants is None else model_report(invariants, explored.faults),
+        model=None if examples is NO_EXAMPLES else model_report(examples.invariants, explored.faults),
         reused=explored.reused,
         new_tests=len(new),
     )
@@ -104,8 +105,8 @@ def notes_for(
     notes = list(request.project.notes)
     if is_unsaved:
         notes.append(f"Save {request.project.source.name} before you build the tests: they are for its unsaved text.")
-    if request.allow:
-        notes.append(f"These calls were allowed to really happen: {', '.join(sorted({*request.allow}))}.")
+    if request.environment.allow:
+        notes.append(f"These calls were allowed to really happen: {', '.join(sorted({*request.environment.allow}))}.")
     if fatal := [name for name, tests in added.tests.items() if tests and all(map(_ends_program, tests))]:
         notes.append(
             f"No input was found on which {', '.join(fatal)} {'return' if fatal[1:] else 'returns'}:"

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.inputs.invariants import ENTRY, Invariant
+from ocelot_lsp.inputs.invariants.invariant import ENTRY, Invariant
+from ocelot_lsp.inputs.invariants.patterns import InputClass
 from ocelot_lsp.inputs.ranges_file import ASSUME, RangesFile
 from ocelot_lsp.output.report import InvariantReport, Model, PatternReport
 from ocelot_lsp.project.sources import ranges_file_of
 from ocelot_lsp.suite.findings import Faults
-from ocelot_lsp.suite.patterns import Class
 
-_RANKS = (Class.FAULT_REVEALING, Class.ILLEGAL, Class.NEW)
+_RANKS = (InputClass.FAULT_REVEALING, InputClass.ILLEGAL, InputClass.NEW)
 
 
 def model_report(invariants: Sequence[Invariant], faults: Faults) -> Model:
@@ -26,7 +26,7 @@ def model_report(invariants: Sequence[Invariant], faults: Faults) -> Model:
     patterns = tuple(
         PatternReport(each.kind.value, _floor(each.confidence), each.input, f"it {each.sentence}") for each in ranked
     )
-    return Model(listed, {kind.value: faults.classes[kind] for kind in Class}, patterns)
+    return Model(listed, {kind.value: faults.classes[kind] for kind in InputClass}, patterns)
 
 
 def _floor(confidence: float) -> float:

@@ -18,7 +18,7 @@ def for_one_line(report: FunctionReport, request: Request, plan: Plan, file: Tes
     if not report.new_tests:
         ways = (report.goals[goal] for goal in members(goals_for(request, plan, 0).ways_to_line))
         why = next((f"{goal.text}: {goal.reason}" for goal in ways if goal.reason), "no input was found")
-        raise OcelotError(f"No test reaches line {request.line}: {why}. No file was changed.")
+        raise OcelotError(f"No test reaches line {request.selection.line}: {why}. No file was changed.")
     goals = (replace(goal, reason=NOT_SOUGHT) if goal.status == "open" else goal for goal in report.goals)
     written = [block for block in file.blocks if block.function == report.name][-1]
     return replace(report, goals=tuple(goals), test_line=file.line_of(written))

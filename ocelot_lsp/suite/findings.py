@@ -1,4 +1,4 @@
-"""Hunts for faults, shrinks an input for each, and keeps those that a legal input causes."""
+"""Searches for faults, shrinks an input for each, and keeps those that a legal input causes."""
 
 import time
 from collections import Counter
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.harness.outcome import Blame, ExitKind, Fault, Outcome
-from ocelot_lsp.inputs.invariants import Invariant
+from ocelot_lsp.inputs.invariants.model import InputClass, Pattern
 from ocelot_lsp.inputs.scope import VARIADIC
 from ocelot_lsp.inputs.slots import Complexity, Input, Role
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Stub
@@ -18,12 +18,11 @@ from ocelot_lsp.search.engine import Context
 from ocelot_lsp.suite.cases import Case, Chosen
 from ocelot_lsp.suite.legality import Legality, Verdict, is_well_formed, roomy
 from ocelot_lsp.suite.observe import observe, with_zeroed_memory
-from ocelot_lsp.suite.patterns import Class, Pattern
 from ocelot_lsp.suite.revalue import revalue
 from ocelot_lsp.suite.shorten import shorten
 from ocelot_lsp.suite.shrinker import Shrinker
 
-_HUNTS = ((True, 1_500_000), (False, 2_500_000))  # whether the values stay plain, and the work
+_SEARCHES = ((True, 1_500_000), (False, 2_500_000))  # whether the values stay plain, and the work
 _LONGER = 4  # times that, for call sequences and for invariants
 _MAX_JUDGED = 16
 _MAX_STARVED = 12  # inputs on which each allocation is made to fail in turn
@@ -47,7 +46,7 @@ class Finding:
 class Faults:
     findings: list[Finding] = field(default_factory=list)
     patterns: list[Pattern] = field(default_factory=list)  # one input for each set of broken invariants
-    classes: Counter[Class] = field(default_factory=Counter)  # of all calls that were checked
+    classes: Counter[InputClass] = field(default_factory=Counter)  # of all calls that were checked
 
     def is_shown_by(self, case: Case) -> bool:
         """Say whether the case fails an assertion that is a finding. No passing test may expect that."""
@@ -76,8 +75,8 @@ class CrashTriage:
         if VARIADIC in self.scope.frame[1]:
             return Faults()
         with self.runner.seeking_faults():
-            caught = list(self._hunt(self._context.effort))
-            classes = Counter(dict(zip(Class, self.runner.classes, strict=True)))
+            caught = list(self._search(self._context.effort))
+            classes = Counter(dict(zip(InputClass, self.runner.classes, strict=True)))
             breaking = [pair for pair in caught if pair[1].blame and pair[1].blame.fault is Fault.INVARIANT]
             findings = self._findings([pair for pair in caught if pair not in breaking], unstable)
             return Faults(findings, [], classes) + self._patterns(breaking)
@@ -109,19 +108,19 @@ class CrashTriage:
 
     def _patterns(self, caught: list[tuple[Input, Outcome]]) -> Faults:
         """A pattern that only adds to a smaller one of its class is left out."""
-        faults, reported = Faults(), set[Invariant]()
+        faults, reported = Faults(), set[object]()
         inputs = {outcome.blame.site: given for given, outcome in reversed(caught) if outcome.blame}
         for violations in sorted(inputs, key=lambda mask: (mask.bit_count(), mask)):
-            pattern = Pattern.of(violations, self.scope.checked)
+            pattern = self.scope.examples.pattern_of(violations)
             if any(each.kind is pattern.kind and set(each.broken) < set(pattern.broken) for each in faults.patterns):
                 continue
             given = self._smallest(inputs[violations])[0]
             if not self.is_legal(given) or self.runner.strict.inquest(given)[0].ending is not ExitKind.RETURNED:
                 continue
             faults.patterns.append(pattern := replace(pattern, input=self.summary(given)))
-            if pattern.kind is Class.FAULT_REVEALING and reported.isdisjoint(pattern.broken):
+            if pattern.kind is InputClass.FAULT_REVEALING and reported.isdisjoint(pattern.broken):
                 reported.update(pattern.broken)
-                case, line = replace(self.failing_case(given), claims=pattern.broken), pattern.broken[0].line
+                case, line = replace(self.failing_case(given), pattern=pattern), pattern.broken[0].line
                 faults.findings.append(Finding(Fault.INVARIANT, line, pattern.input, Verdict(), case, pattern.sentence))
         return faults
 
@@ -140,7 +139,7 @@ class CrashTriage:
             objects, Outcome(ExitKind.RETURNED), 0, (), (), self.runner.strict.inquest(given)[2], frozenset(), ()
         )
 
-    def _hunt(self, effort: int) -> Iterator[tuple[Input, Outcome]]:
+    def _search(self, effort: int) -> Iterator[tuple[Input, Outcome]]:
         """The search has often been near a fault already, or at it."""
         runner, archive, budget, start = self.runner, self._context.archive, self._context.budget, self._start
         known = (*(entry.input for entry in archive.entries), *archive.near_misses)
@@ -153,8 +152,10 @@ class CrashTriage:
         ran = zip(seeds, runner.run(seeds, careful=True), strict=True)
         yield from {o.blame: (g, o) for g, o in ran if o.blame and o.blame.fault is not Fault.OTHER}.values()
         yield from self._with_failing_allocations(seeds[:_MAX_STARVED])
-        for plain, work in _HUNTS:
-            end = runner.work + work * effort * (_LONGER if runner.plays_sequences or self.scope.checked else 1)
+        for plain, work in _SEARCHES:
+            end = runner.work + work * effort * (
+                _LONGER if runner.plays_sequences or self.scope.examples.checked else 1
+            )
             while runner.work < end and not budget.is_capped:
                 limits = end - runner.work, budget.evaluations_left, budget.seconds_left
                 if not (hit := runner.climb(start.layout, *limits, plain=plain, complexity=Complexity.ORDINARY)):

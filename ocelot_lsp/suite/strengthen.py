@@ -19,7 +19,7 @@ _SECONDS = 15  # to simplify in
 def killers(context: Context, known: Sequence[Input], alive: int, effort: int) -> Iterator[Chosen]:
     """The most deadly first. `known` are the inputs of the tests so far."""
     runner, function = context.runner, context.plan.scope.function
-    found = _hunt(context, known, alive, effort)
+    found = _search_for_kills(context, known, alive, effort)
     kills = [outcome.kills for outcome in runner.run([given for given, _ in found], mutants=alive)] if found else []
     masks = [
         sum(1 << number for number, mutant in enumerate(function.mutants) if mutant.change == change)
@@ -47,7 +47,7 @@ def _null_arguments(given: Input) -> set[str]:
     return {slots[index].path for index in pointers if given.choice(index).aim is Aim.NULL}
 
 
-def _hunt(context: Context, known: Sequence[Input], alive: int, effort: int) -> list[tuple[Input, bool]]:
+def _search_for_kills(context: Context, known: Sequence[Input], alive: int, effort: int) -> list[tuple[Input, bool]]:
     """Each with whether its values are plain."""
     runner, budget, found = context.runner, context.budget, []
     start = runner.start(max((given.layout for given in known), key=lambda layout: len(layout.slots)))

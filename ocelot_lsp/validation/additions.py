@@ -13,7 +13,7 @@ from ocelot_lsp.testcase.model import MeasuredTest
 
 def cases_to_add(explored: SearchResult, kept: Sequence[MeasuredTest], request: Request) -> tuple[Case, ...]:
     """Return the cases that reach a goal which the kept tests miss. A mutant or a boundary state is no such goal."""
-    if request.line or not kept:
+    if request.selection.line or not kept:
         return explored.cases
     covered, found = explored.kept, 0
     for test in kept:

@@ -6,27 +6,28 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.harness.edits import Edits
+from ocelot_lsp.frontend.edits import Edits
 from ocelot_lsp.harness.runtime_build import RUNTIME
-from ocelot_lsp.harness.variable_probes import exits_of, trace
-from ocelot_lsp.inputs.comparability import Kinds
-from ocelot_lsp.inputs.invariants import ENTRY, Invariant
-from ocelot_lsp.inputs.variables import Variable, variables_of
+from ocelot_lsp.inputs.invariants.comparability import Kinds
+from ocelot_lsp.inputs.invariants.inference import Sample, infer
+from ocelot_lsp.inputs.invariants.invariant import ENTRY
+from ocelot_lsp.inputs.invariants.model import ExampleModel
+from ocelot_lsp.inputs.invariants.probes import exits_of, trace
+from ocelot_lsp.inputs.invariants.variables import Variable, variables_of
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
-from ocelot_lsp.suite.inference import Sample, infer
 from ocelot_lsp.validation.user_program import UserProgram
 
 _NAN = float("nan")  # one object, so that samples which lack the same values are equal
 
 
-def invariants_from_examples(request: Request, under_test: UnitUnderTest, tools: Tools) -> dict[str, list[Invariant]]:
-    """For each target that the examples call, without those that the user has rejected."""
+def models_from_examples(request: Request, under_test: UnitUnderTest, tools: Tools) -> dict[str, ExampleModel]:
+    """Return a model for each target that the examples call, without the invariants that the user has rejected."""
     unit = under_test.unit
     variables = {name: variables_of(unit.functions[name], unit) for name in under_test.targets}
     samples: dict[str, dict[int, list[Sample]]] = defaultdict(lambda: defaultdict(list))
-    for example in request.examples:
+    for example in request.search.examples:
         tools.observer.progress(f"Running {example.name}", 0.05)
         for name, exit_number, sample in _samples(UserProgram([example], request, unit, tools), variables):
             samples[name][exit_number].append(sample)
@@ -43,7 +44,8 @@ def invariants_from_examples(request: Request, under_test: UnitUnderTest, tools:
         for number, node in enumerate(exits_of(function)):
             line = unit.preprocessed.line_of(node.end if node is function.body else node.start)
             invariants += infer(own, by_exit[number], number, line, alike) if number in by_exit else ()
-        found[name] = [each for each in invariants if (name, "".join(each.text.split())) not in rejected]
+        kept = (each for each in invariants if (name, "".join(each.text.split())) not in rejected)
+        found[name] = ExampleModel(tuple(kept), tuple(own))
     return found
 
 

@@ -58,7 +58,7 @@ def by_kept_tests(
         list(names.values()),
         confinement=tools.confinement,
         flags=build_commands.extra + draft.validator.flags,
-        criteria=request.criteria,
+        criteria=request.selection.criteria,
         linker=tools.linker,
         others=build_commands.others,
         templates=tools.templates,
@@ -81,7 +81,10 @@ def by_existing_tests(
     targets: Collection[str], request: Request, under_test: UnitUnderTest, new_tests: NewTests, tools: Tools
 ) -> Covered:
     """Each file with a `main` is a program, and the other files are part of every one."""
-    covered, files = Covered(), [_without_own_tests(file, request, new_tests, tools) for file in request.existing]
+    covered, files = (
+        Covered(),
+        [_without_own_tests(file, request, new_tests, tools) for file in request.selection.existing],
+    )
     programs = [file for file in files if has_main(read(file)) or _main_for(file, request)]
     if files and not programs:
         raise OcelotError("None of the existing tests has a main. Also name the file that runs them.")
@@ -121,7 +124,7 @@ def _main_for(file: Path, request: Request) -> str | None:
 
 def _without_own_tests(file: Path, request: Request, new_tests: NewTests, tools: Tools) -> Path:
     """The file that takes the new tests may be one of them, and Ocelot's tests in it are not the user's."""
-    if file != request.test_file.resolve():
+    if file != request.output.test_file.resolve():
         return file
     (copy := tools.scratch / "existing" / file.name).parent.mkdir()
     copy.write_bytes(encode(new_tests.without_own_tests().text))

@@ -17,20 +17,21 @@ def staying(file: TestFile, request: Request) -> list[Block]:
     """Return the blocks of tests that the run is not asked to replace."""
 
     def is_replaced(block: Block) -> bool:
-        is_asked = not request.functions or block.function in request.functions
-        return request.replace and is_asked and not (block.edited or request.skeleton)
+        is_asked = not request.selection.functions or block.function in request.selection.functions
+        return request.output.replace and is_asked and not (block.edited or request.output.skeleton)
 
     return [block for block in file.blocks if block.holds_tests and not is_replaced(block)]
 
 
 def with_block_options_of(blocks: Sequence[Block], request: Request) -> Request:
     recorded = [block_options_of(block) for block in blocks]
-    linked = ((request.test_file.resolve().parent / name).resolve() for each in recorded for name in each.link)
-    return replace(
-        request,
-        standing_stubs=(*request.standing_stubs, *(name for each in recorded for name in each.stub)),
-        link=tuple(dict.fromkeys([*request.link, *(file for file in linked if file.is_file())])),
+    linked = ((request.output.test_file.resolve().parent / name).resolve() for each in recorded for name in each.link)
+    environment = replace(
+        request.environment,
+        standing_stubs=(*request.environment.standing_stubs, *(name for each in recorded for name in each.stub)),
+        link=tuple(dict.fromkeys([*request.environment.link, *(file for file in linked if file.is_file())])),
     )
+    return replace(request, environment=environment)
 
 
 def block_options_for(
@@ -40,12 +41,18 @@ def block_options_for(
     unit = under_test.unit
     reach = unit.reach([function])
     used = set(unit.externals_of(reach))
-    linked = dict.fromkeys([*request.link, *under_test.linkage.contributors]) if used or unit.weak & {*reach} else ()
+    linked = (
+        dict.fromkeys([*request.environment.link, *under_test.linkage.contributors])
+        if used or unit.weak & {*reach}
+        else ()
+    )
     calls_others = has_other_files and not all(unit.externals[name].system for name in used)
-    allowed = (name for name in set(request.allow) if name in used or (calls_others and system_calls_of([name])))
-    folder = request.test_file.resolve().parent
+    allowed = (
+        name for name in set(request.environment.allow) if name in used or (calls_others and system_calls_of([name]))
+    )
+    folder = request.output.test_file.resolve().parent
     return BlockOptions(
-        stub=tuple(sorted(used & {*request.stub, *request.standing_stubs})),
+        stub=tuple(sorted(used & {*request.environment.stub, *request.environment.standing_stubs})),
         link=tuple(os.path.relpath(file, folder) for file in linked),
         allow=tuple(sorted(allowed)),
     )
@@ -55,14 +62,14 @@ def check_allowances(blocks: Sequence[Block], unit: Unit, request: Request) -> N
     """One macro stubs a call for the whole file, and tests that were written against the stub must never lose it."""
     for block in blocks:
         used = set(unit.externals_of(unit.reach([block.function])))
-        then, now = set(block_options_of(block).allow), used.intersection(request.allow)
+        then, now = set(block_options_of(block).allow), used.intersection(request.environment.allow)
         for name in sorted(now - then):
             raise UsageError(
-                f"Allowing '{name}' would let the existing tests of {block.function} in {request.test_file.name}"
+                f"Allowing '{name}' would let the existing tests of {block.function} in {request.output.test_file.name}"
                 " call it. Write them afresh with --replace, or write to another file."
             )
-        for name in sorted(then - {*request.allow}):
+        for name in sorted(then - {*request.environment.allow}):
             raise UsageError(
-                f"The tests of {block.function} in {request.test_file.name} need the real '{name}'."
+                f"The tests of {block.function} in {request.output.test_file.name} need the real '{name}'."
                 " Allow it again, write them afresh with --replace, or write to another file."
             )

@@ -56,7 +56,7 @@ class NewTests:
         under_test: UnitUnderTest,
         form: Form,
         build_commands: BuildCommands,
-        claims: ReservedNames,
+        reserved: ReservedNames,
         templates: Templates,
         others: ProjectFiles,
     ) -> None:
@@ -75,13 +75,13 @@ class NewTests:
             else ""
         )
         self.renaming = renaming_for(
-            unit, claims, named_not_called(unit, under_test.stub_set.redirected), set(tokenize(helpers))
+            unit, reserved, named_not_called(unit, under_test.stub_set.redirected), set(tokenize(helpers))
         )
         stub_set = under_test.stub_set
         if isinstance(form, Handwritten):  # no macro may change what the user's own tests see
             self.renaming, stub_set = Renaming({}, {}, frozenset()), replace(stub_set, stubs={}, unexpected=())
         self.wording = Wording(unit.preprocessed, source, under_test.text)
-        self.speller = Speller(unit, self.wording, self.renaming, claims, stub_set.hidden)
+        self.speller = Speller(unit, self.wording, self.renaming, reserved, stub_set.hidden)
         roots = [
             *under_test.roots,
             *(each.name for api_model in under_test.api_models.values() for each in api_model.operations),
@@ -188,7 +188,9 @@ class NewTests:
         blocks = [block for block in draft.blocks_of(function) if not is_vacant(block)]
         if not blocks:
             return function
-        if not (self._request.line or blocks[-1].edited) and can_take_tests(blocks[-1].body, self._form.syntax):
+        if not (self._request.selection.line or blocks[-1].edited) and can_take_tests(
+            blocks[-1].body, self._form.syntax
+        ):
             return blocks[-1].name
         return next(name for number in count(2) if (name := f"{function}-{number}") not in draft.blocks)
 
@@ -243,7 +245,7 @@ class NewTests:
         return name, ""
 
     def _tests(self, explored: SearchResult, taken: set[str]) -> list[TestCase]:
-        scope, skeleton = explored.plan.scope, self._request.skeleton
+        scope, skeleton = explored.plan.scope, self._request.output.skeleton
         callee, _ = self._go_between(scope)
         tests = tests_for(explored.cases, scope, self.speller, callee=callee, skeleton=skeleton, taken=taken)
         if self._form.syntax.isolates_tests:

@@ -34,14 +34,14 @@ class Review:
     def run(self, functions: Collection[str], renewable: Mapping[str, Plan]) -> None:
         """Review the tests of `functions`. Only a function that is `renewable` can get others in their place."""
         self._remove_outdated(renewable)
-        if self._request.accept:
+        if self._request.output.accept:
             gone = {block.function for block in self._draft.blocks.values()} - self._under_test.unit.definitions.keys()
             functions = [*functions, *gone]
         if not any(self._draft.tests(functions)):
             return
         self._tools.observer.progress("Running the existing tests", 0.9)
         self._run_tests(functions)
-        if self._request.accept:
+        if self._request.output.accept:
             self._accept(functions)
         failing = self.failing_functions
         self._remove_ruled_out({name: plan for name, plan in renewable.items() if name not in failing})
@@ -59,10 +59,10 @@ class Review:
         request, names = self._request, []
         for block, test in self._draft.tests(functions):
             is_skeleton = SKELETON_REMARK in block.body[test.start : test.end]
-            if request.skeleton:
-                is_outdated = is_skeleton and request.replace
+            if request.output.skeleton:
+                is_outdated = is_skeleton and request.output.replace
             else:
-                is_outdated = request.replace or (is_skeleton and not request.line)
+                is_outdated = request.output.replace or (is_skeleton and not request.selection.line)
             if is_outdated:
                 names.append(test.name)
         self._draft.remove(names)

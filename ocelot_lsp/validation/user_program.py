@@ -37,7 +37,7 @@ class UserProgram:
         self._tools = tools
         self.name = files[0].name
         self.folder = Path(tempfile.mkdtemp(dir=tools.scratch))
-        near = (project.source.parent, request.test_file.parent)
+        near = (project.source.parent, request.output.test_file.parent)
         self._flags = Flags(tuple(("-iquote", str(folder)) for folder in near))
         self._environment: Mapping[str, str] = {}
         if framework := framework_used_by(files, project):
@@ -57,7 +57,7 @@ class UserProgram:
         if self._includer:
             return True
         program: list[str | Path] = [*self._objects(), *self._flags.linking.words()]
-        missing = self._tools.linker.completing(program, self._request.link, self._source.exported).missing
+        missing = self._tools.linker.completing(program, self._request.environment.link, self._source.exported).missing
         return not missing.isdisjoint(self._source.exported)
 
     def unit(self, functions: Sequence[str]) -> Unit:
@@ -82,7 +82,7 @@ class UserProgram:
         if self._has_made_up_arguments:
             program.append(self._tools.confinement.support().object)
         libraries = self._flags.linking.words()
-        others = linker.completing([*program, *libraries], self._request.link).files
+        others = linker.completing([*program, *libraries], self._request.environment.link).files
         if (result := linker.link([*program, *linker.objects(others), *libraries], self.folder / "main")).status:
             raise OcelotError(f"Cannot link {self.name}: {result.complaint}. It needs a main, and perhaps --link.")
 

@@ -10,8 +10,8 @@ import ocelot_lsp
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.exploration.strategies import strategy_named
 from ocelot_lsp.pipeline.search_build import search_build_for
-from ocelot_lsp.request.options import request_to_search
-from ocelot_lsp.search.problem import Problem
+from ocelot_lsp.request.resolver import request_to_search
+from ocelot_lsp.search.classic.problem import Problem
 
 from support import ROOT, assert_sound, ocelot, passing_tests
 

@@ -19,7 +19,7 @@ from ocelot_lsp.harness.driver import probes_header
 from ocelot_lsp.harness.instrument import instrument
 from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.pipeline.search_build import search_build_for
-from ocelot_lsp.request.options import request_to_search
+from ocelot_lsp.request.resolver import request_to_search
 from ocelot_lsp.symbolic.engines.analyses import Analyses
 from ocelot_lsp.symbolic.engines.cooperation import Cooperative
 from ocelot_lsp.symbolic.logic.arithmetic import signed

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ocelot_lsp.search.problem import Problem
-from ocelot_lsp.search.space import Vectors
+from ocelot_lsp.search.classic.problem import Problem
+from ocelot_lsp.search.classic.space import Vectors
 
 _SPREAD = 1 / 21  # of both distributions: 1 / (1 + their usual index of 20)
 _FEW_VALUES = 16  # a variable with no more than these is drawn afresh, since a small move would be rounded away

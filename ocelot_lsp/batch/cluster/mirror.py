@@ -13,9 +13,9 @@ from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.batch.bundle import Bundle
+from ocelot_lsp.batch.cluster.bundle import Bundle
+from ocelot_lsp.batch.cluster.machine import installed, portable
 from ocelot_lsp.batch.helper import Helpers, T, Task
-from ocelot_lsp.batch.machine import installed, portable
 from ocelot_lsp.caching.report_cache import files_of
 from ocelot_lsp.project.database import Command
 from ocelot_lsp.project.flags import Flags

@@ -4,9 +4,9 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from ocelot_lsp.search.methods.pursuit import goal_by_goal
-from ocelot_lsp.search.problem import Problem, Runs
-from ocelot_lsp.search.space import Vectors
+from ocelot_lsp.search.classic.problem import Problem, Runs
+from ocelot_lsp.search.classic.pursuit import goal_by_goal
+from ocelot_lsp.search.classic.space import Vectors
 
 Descent = Generator[Runs, None, Runs]  # yields its best run after each evaluation, and returns the last
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.inputs.invariants.variables import Variable
 from ocelot_lsp.inputs.usage import Place, local_place, places_of, result_place
-from ocelot_lsp.inputs.variables import Variable
 
 
 class Kinds:

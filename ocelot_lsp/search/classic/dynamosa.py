@@ -4,8 +4,8 @@ optimisation problem with dynamic selection of the targets", IEEE TSE 44(2), 201
 It is MOSA, but a goal becomes an objective only once a goal that controls it is covered.
 """
 
-from ocelot_lsp.search.methods.mosa import evolve
-from ocelot_lsp.search.problem import Problem
+from ocelot_lsp.search.classic.mosa import evolve
+from ocelot_lsp.search.classic.problem import Problem
 
 
 def search(problem: Problem) -> None:

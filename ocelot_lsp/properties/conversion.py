@@ -8,12 +8,12 @@ from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.base.files import check_writable, encode, read
 from ocelot_lsp.inputs.ranges import key_of
 from ocelot_lsp.inputs.ranges_file import RangesFile
-from ocelot_lsp.legacy.positional import Named
 from ocelot_lsp.project import settings
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import find_root
-from ocelot_lsp.project.properties import Config
 from ocelot_lsp.project.sources import ranges_file_of
+from ocelot_lsp.properties.config import Config
+from ocelot_lsp.properties.positional import Named
 
 
 def converted(config: Config, named: Named, flags: Sequence[str]) -> dict[Path, bytes]:

@@ -13,7 +13,7 @@ from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.batch.machine import Needs, portable
+from ocelot_lsp.batch.cluster.machine import Needs, portable
 from ocelot_lsp.caching.report_cache import files_of
 from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.frameworks.registry import framework_for
@@ -62,26 +62,28 @@ def bundle_for(requests: Sequence[Request], observer: Observer) -> Bundle:
 
 
 def _framework_of(request: Request) -> Framework:
-    return framework_for(request.project, decode(Workspace().read(request.test_file) or b""))
+    return framework_for(request.project, decode(Workspace().read(request.output.test_file) or b""))
 
 
 def _compiled(request: Request, framework: Framework) -> Iterator[tuple[Compiler, Flags, Path]]:
-    project, text = request.project, decode(Workspace().read(request.test_file) or b"")
+    project, text = request.project, decode(Workspace().read(request.output.test_file) or b"")
     with suppress(OcelotError):  # the task will say what is wrong with the markers
-        request = with_block_options_of(split_blocks(text, request.test_file).blocks, request)
+        request = with_block_options_of(split_blocks(text, request.output.test_file).blocks, request)
     yield project.compiler, project.flags, project.source
-    for file in (*request.link, *(Path(flag[0]) for flag in project.flags.items if is_c_file(flag))):
+    for file in (*request.environment.link, *(Path(flag[0]) for flag in project.flags.items if is_c_file(flag))):
         yield project.compiler, project.flags_for(file), file
     for flag in filter(is_c_file, framework.flags.items):
         yield project.compiler, project.flags + framework.flags.compiling, Path(flag[0])
-    near = Flags(tuple(("-iquote", str(folder)) for folder in (project.source.parent, request.test_file.parent)))
-    for file in (*request.examples, *request.existing, *[request.test_file] * bool(text)):
+    near = Flags(tuple(("-iquote", str(folder)) for folder in (project.source.parent, request.output.test_file.parent)))
+    for file in (*request.search.examples, *request.selection.existing, *[request.output.test_file] * bool(text)):
         yield project.compiler, project.flags_for(file) + project.flags + near + framework.flags.compiling, file
 
 
 def _read_as_they_are(request: Request) -> Iterator[Path]:
     project = request.project
     yield from files_of(request, Workspace())
-    yield from (project.root / project.settings.tests).glob("test_*.c") if request.test_file == project.source else ()
+    yield from (
+        (project.root / project.settings.tests).glob("test_*.c") if request.output.test_file == project.source else ()
+    )
     yield from libraries_of(project.flags)
-    yield from filter(None, (request.template, project.database.path if project.database else None))
+    yield from filter(None, (request.output.template, project.database.path if project.database else None))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ocelot_lsp.inputs.variables import Measure, Variable
+from ocelot_lsp.inputs.invariants.variables import Measure, Variable
 
 ENTRY = -1
 CONVINCING = 0.9899  # 99%, less rounding: the confidence from which inputs are classed by an invariant

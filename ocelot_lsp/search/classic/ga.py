@@ -3,10 +3,10 @@ generation tool for C", ASE 2018."""
 
 from collections.abc import Iterator
 
-from ocelot_lsp.search.methods.avm import fittest
-from ocelot_lsp.search.methods.genetics import offspring
-from ocelot_lsp.search.methods.pursuit import goal_by_goal
-from ocelot_lsp.search.problem import Problem, Runs
+from ocelot_lsp.search.classic.avm import fittest
+from ocelot_lsp.search.classic.genetics import offspring
+from ocelot_lsp.search.classic.problem import Problem, Runs
+from ocelot_lsp.search.classic.pursuit import goal_by_goal
 
 
 def search(problem: Problem) -> None:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from ocelot_lsp.inputs.invariants import Invariant
-from ocelot_lsp.inputs.variables import RESULT, Measure, Variable
+from ocelot_lsp.inputs.invariants.invariant import Invariant
+from ocelot_lsp.inputs.invariants.variables import RESULT, Measure, Variable
 from ocelot_lsp.testcase.statements import Assert, AssertKind, Declare, Loop, Statement
 
 

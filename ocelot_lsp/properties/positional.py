@@ -14,7 +14,7 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER
 from ocelot_lsp.pipeline.input_description import Describer
 from ocelot_lsp.project.project import Project
-from ocelot_lsp.project.properties import Config
+from ocelot_lsp.properties.config import Config
 
 
 @dataclass(frozen=True)

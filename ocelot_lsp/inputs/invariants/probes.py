@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.edits import Edits, is_fragile
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
-from ocelot_lsp.harness.edits import Edits, is_fragile
-from ocelot_lsp.inputs.invariants import ENTRY, Invariant
-from ocelot_lsp.inputs.variables import RESULT, Measure, Variable
+from ocelot_lsp.inputs.invariants.invariant import ENTRY, Invariant
+from ocelot_lsp.inputs.invariants.variables import RESULT, Measure, Variable
 
 _SIGNS = {"<": 1, "==": 2, ">": 4, "<=": 3, ">=": 6, "!=": 5}  # as OC_BELOW, OC_ZERO and OC_ABOVE
 _MISSING = '__builtin_nanl("")'

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from ocelot_lsp.search.problem import Problem, Runs
+from ocelot_lsp.search.classic.problem import Problem, Runs
 
 # From some runs to start with, if there are any, to its population after each evaluation. It never ends by itself.
 Optimiser = Callable[[Problem, int, Runs | None], Iterator[Runs]]

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ocelot_lsp.harness.outcome import ExitKind, Outcome, members
-from ocelot_lsp.search.approach import approach_levels, controllers
+from ocelot_lsp.search.classic.approach import approach_levels, controllers
+from ocelot_lsp.search.classic.space import Space, Vectors
 from ocelot_lsp.search.engine import Context
-from ocelot_lsp.search.space import Space, Vectors
 
 EVALUATIONS_PER_BRANCH = 1000  # OCELOT's budget, for a run that is given none
 _ALMOST_THERE = np.finfo(np.longdouble).tiny  # nearer than any branch distance

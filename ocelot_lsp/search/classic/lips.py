@@ -1,10 +1,10 @@
 """LIPS: S. Scalabrino et al., "Search-based testing of procedural programs: iterative single-target or multi-target
 approach?", SSBSE 2016. Each path that is found offers its untaken branches as the next goals."""
 
-from ocelot_lsp.search.approach import approach_levels
-from ocelot_lsp.search.methods import avm, ga, memetic
-from ocelot_lsp.search.methods.pursuit import Pursuit
-from ocelot_lsp.search.problem import Problem, Runs
+from ocelot_lsp.search.classic import avm, ga, memetic
+from ocelot_lsp.search.classic.approach import approach_levels
+from ocelot_lsp.search.classic.problem import Problem, Runs
+from ocelot_lsp.search.classic.pursuit import Pursuit
 
 _OPTIMISERS = {"ga": ga.optimise, "avm": avm.optimise, "memetic": memetic.optimise}
 

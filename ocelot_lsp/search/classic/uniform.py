@@ -1,6 +1,6 @@
 """Random search: every vector is drawn afresh and uniformly, whatever the earlier ones did."""
 
-from ocelot_lsp.search.problem import Problem
+from ocelot_lsp.search.classic.problem import Problem
 
 _BATCH = 64
 

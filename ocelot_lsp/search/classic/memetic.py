@@ -3,10 +3,10 @@ global, and hybrid search", IEEE TSE 36(2), 2010. After each generation, AVM imp
 
 from collections.abc import Iterator
 
-from ocelot_lsp.search.methods.avm import descend, fittest
-from ocelot_lsp.search.methods.ga import first_generation, next_generation
-from ocelot_lsp.search.methods.pursuit import goal_by_goal
-from ocelot_lsp.search.problem import Problem, Runs
+from ocelot_lsp.search.classic.avm import descend, fittest
+from ocelot_lsp.search.classic.ga import first_generation, next_generation
+from ocelot_lsp.search.classic.problem import Problem, Runs
+from ocelot_lsp.search.classic.pursuit import goal_by_goal
 
 
 def search(problem: Problem) -> None:

@@ -14,14 +14,14 @@ from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import note, say
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
-from ocelot_lsp.project.properties import SUFFIX, Config, read_config
+from ocelot_lsp.properties.config import SUFFIX, Config, read_config
 
 if TYPE_CHECKING:
-    from ocelot_lsp.legacy.positional import Named
+    from ocelot_lsp.properties.positional import Named
 
 
 @dataclass(frozen=True)
-class Legacy:
+class PropertiesFile:
     config: Config
     named: "Named"
 
@@ -42,15 +42,15 @@ class Legacy:
         }
 
 
-def legacy_among(
+def properties_among(
     paths: Sequence[Path], functions: Sequence[str], flags: Sequence[str], *, for_experiment: bool = False
-) -> Legacy | None:
+) -> PropertiesFile | None:
     """None if the paths are C files and folders. This prints what the user should know about the file."""
     if not any(path.suffix == SUFFIX for path in paths):
         return None
     if len(paths) > 1 or functions:
         raise UsageError(f"A {SUFFIX} file names its own source and function. Give it alone, and without -f.")
-    from ocelot_lsp.legacy.positional import named_ranges
+    from ocelot_lsp.properties.positional import named_ranges
 
     config = read_config(paths[0], for_experiment=for_experiment)
     if not config.source.is_file():
@@ -61,7 +61,7 @@ def legacy_among(
     named = named_ranges(config, project)
     for text in (*config.notes, *named.notes):
         note(text)
-    return Legacy(config, named)
+    return PropertiesFile(config, named)
 
 
 @click.command()
@@ -69,11 +69,11 @@ def legacy_among(
 @options.flags
 def convert(flags: list[str], file: Path) -> None:
     """Turn OCELOT's config.properties into ocelot.toml and a ranges file."""
-    if not (legacy := legacy_among([file], (), flags)):
+    if not (found := properties_among([file], (), flags)):
         raise UsageError(f"{file} is not a {SUFFIX} file. Name OCELOT's config.properties.")
-    from ocelot_lsp.legacy.conversion import converted
+    from ocelot_lsp.properties.conversion import converted
 
-    for path, text in converted(legacy.config, legacy.named, flags).items():
+    for path, text in converted(found.config, found.named, flags).items():
         write_atomically(path, text)
         say(f"Wrote {os.path.relpath(path)}")
-    say(f"Now run: ocelot generate {os.path.relpath(legacy.config.source.resolve())} -f {legacy.config.function}")
+    say(f"Now run: ocelot generate {os.path.relpath(found.config.source.resolve())} -f {found.config.function}")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ocelot_lsp.search.methods.avm import Descent, descend, fittest
-from ocelot_lsp.search.methods.pursuit import goal_by_goal
-from ocelot_lsp.search.problem import Problem, Runs
+from ocelot_lsp.search.classic.avm import Descent, descend, fittest
+from ocelot_lsp.search.classic.problem import Problem, Runs
+from ocelot_lsp.search.classic.pursuit import goal_by_goal
 
 _MORE_PLACES = 12  # by then a double's digits have run out
 

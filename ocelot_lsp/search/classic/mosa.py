@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ocelot_lsp.search.methods.genetics import offspring
-from ocelot_lsp.search.problem import Problem
+from ocelot_lsp.search.classic.genetics import offspring
+from ocelot_lsp.search.classic.problem import Problem
 
 
 def search(problem: Problem) -> None:

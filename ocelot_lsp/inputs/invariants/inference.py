@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, permutations
 
-from ocelot_lsp.inputs.invariants import ENTRY, Invariant
-from ocelot_lsp.inputs.variables import Measure, Variable
+from ocelot_lsp.inputs.invariants.invariant import ENTRY, Invariant
+from ocelot_lsp.inputs.invariants.variables import Measure, Variable
 
 Sample = tuple[float, ...]  # a value for each variable; NaN if it is missing
 Comparable = Callable[[Variable, Variable], bool]

@@ -15,10 +15,10 @@ from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import remove_if_unchanged
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.batch.bundle import Bundle, bundle_for
+from ocelot_lsp.batch.cluster.bundle import Bundle, bundle_for
+from ocelot_lsp.batch.cluster.machine import difference, facts_of
+from ocelot_lsp.batch.cluster.mirror import Done, Mirror, for_travel, written_by
 from ocelot_lsp.batch.helper import T, Task
-from ocelot_lsp.batch.machine import difference, facts_of
-from ocelot_lsp.batch.mirror import Done, Mirror, for_travel, written_by
 
 _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER, _POLL_SECONDS = 10, 60, 0.25
 _MAX_LOSSES = 3  # of workers under one task, which may be what kills them

@@ -156,7 +156,7 @@ def serve(descriptor: int) -> None:
         except OcelotError as error:
             result = error
         except Exception as error:
-            trace = traceback.format_exc() * sys.flags.dev_mode
+            trace = traceback.format_exc() if sys.flags.dev_mode else ""
             result = OcelotError(f"{task.request.project.source.name}: {describe_bug(error)}{trace}")
         parent.send(_Message.RESULT, result)
         gc.collect()

@@ -38,7 +38,7 @@ def gcov_for(compiler: Compiler) -> list[str]:
     major = run([*compiler.command, "-dumpversion"]).output.decode().partition(".")[0].strip()
     name, package = ("llvm-cov", "llvm") if is_clang else ("gcov", "gcc")
     if found := shutil.which(f"{name}-{major}") or shutil.which(name):
-        return [found, *["gcov"] * is_clang]
+        return [found, "gcov"] if is_clang else [found]
     raise OcelotError(f"Coverage with {compiler.name} needs {name}. Install it (on Debian: apt install {package}).")
 
 

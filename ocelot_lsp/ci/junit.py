@@ -16,7 +16,9 @@ def to_junit(results: Sequence[Ran]) -> bytes:
     root, everything = ElementTree.Element("testsuites"), []
     for ran in results:
         file = printable(os.path.relpath(ran.suite.path, ran.suite.project.root))
-        verdicts = [*ran.verdicts, *[Verdict("build and run", "error", None, ran.problem)] * bool(ran.problem)]
+        verdicts = list(ran.verdicts)
+        if ran.problem:
+            verdicts.append(Verdict("build and run", "error", None, ran.problem))
         everything += verdicts
         suite = ElementTree.SubElement(root, "testsuite", _counts(verdicts), name=file, time=f"{ran.seconds:.3f}")
         for verdict in verdicts:

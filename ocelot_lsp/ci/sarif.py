@@ -29,7 +29,8 @@ def to_sarif(reports: Sequence[Report]) -> str:
         path = quote(os.fsencode(os.path.relpath(report.source, root)))
         seen[mark := digest(path, function, finding.dismissal)] += 1
         text = f"In {function}, with {finding.input}, {finding.message}."
-        text += f" The test {finding.test} shows it." * bool(finding.test)
+        if finding.test:
+            text += f" The test {finding.test} shows it."
         place = {"artifactLocation": {"uri": path, "uriBaseId": _ROOT}, "region": {"startLine": max(finding.line, 1)}}
         return {
             "ruleId": finding.kind,

@@ -98,7 +98,8 @@ def _show(ran: "Ran") -> None:
     if ran.allowed:
         say(f"  These calls were allowed to really happen: {', '.join(ran.allowed)}.")
     for verdict in ran.failures:
-        say(f"  {file}{f':{verdict.line}' * bool(verdict.line)}: {verdict.test}: {verdict.message}")
+        place = f"{file}:{verdict.line}" if verdict.line else file
+        say(f"  {place}: {verdict.test}: {verdict.message}")
     for line in ran.diagnoses:
         say(f"  {line}")
 

@@ -39,7 +39,8 @@ def show_functions(report: Report, *, is_current: bool) -> None:
 
 
 def show_file(report: Report, *, is_current: bool) -> None:
-    say(f"{near(report.source)}: {Tally.of(report.functions)}{' (up to date)' * is_current}")
+    remark = " (up to date)" if is_current else ""
+    say(f"{near(report.source)}: {Tally.of(report.functions)}{remark}")
     for function in report.functions:
         for finding in function.findings:
             _show_finding(report, finding)
@@ -63,7 +64,7 @@ def show_totals(reports: Sequence[Report]) -> None:
 
 def _searched(reports: Sequence[Report]) -> str:
     searched = [each.reused for report in reports for each in report.functions if each.stop]
-    return f"; {searched.count(False)} searched, {searched.count(True)} unchanged" * any(searched)
+    return f"; {searched.count(False)} searched, {searched.count(True)} unchanged" if any(searched) else ""
 
 
 def _show_failures(report: Report) -> None:

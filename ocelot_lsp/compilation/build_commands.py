@@ -57,7 +57,9 @@ class BuildCommands:
         if self.needs_project:
             commands = self._shown(self._relative(str(source)) if source else "THIS_FILE.c")
         else:
-            name = shlex.quote(f"./{source.name}" if source.name[0] in "-@" else source.name) if source else ""
+            name = ""
+            if source:
+                name = shlex.quote(f"./{source.name}" if source.name[0] in "-@" else source.name)
             flags = ["FLAGS", *self.extra.words()] if self.project.flags.items else self.extra.words()
             commands = [["cc", name or "THIS_FILE.c", *flags, *_COLLECT, *self._shown_libraries()]]
         return " && \\\n".join(map(_folded, commands))

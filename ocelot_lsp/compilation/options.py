@@ -24,5 +24,9 @@ _COUNT_BLOCKS = "-fsanitize-coverage=trace-pc"  # a linked file has no probes, b
 
 def options_for(kind: str, compiler: Compiler, *, linked: bool = False) -> tuple[str, ...]:
     """For the source in a worker, or for a file that is `linked` with it."""
-    optional = [_ANY_CALLEE, *([_FILL_LOCALS, *[_COUNT_BLOCKS] * linked] if kind == FAST else [])]
+    optional = [_ANY_CALLEE]
+    if kind == FAST:
+        optional.append(_FILL_LOCALS)
+        if linked:
+            optional.append(_COUNT_BLOCKS)
     return *_CHECKS, *_LINES, *_OWN[kind], *accepted(compiler, Flags(tuple((flag,) for flag in optional))).words()

@@ -59,7 +59,7 @@ class ProjectFiles:
     def _object(self, file: Path, options: Sequence[str], *, as_user: bool = False, keep_main: bool = False) -> Path:
         compiler, flags = self._project.compiler, self._project.flags_for(file)
         flags = (flags if as_user else flags.ours).compiling
-        renamed = ["-Dmain=other_main"] * (not keep_main and has_main(file.read_bytes()))
+        renamed = ["-Dmain=other_main"] if not keep_main and has_main(file.read_bytes()) else []
         date = () if as_user else FIXED_DATE_FLAGS
         arguments = ["-c", *SECTIONS, *flags.words(), *renamed, *date, *options, "-w", "-x", "c", str(file)]
         target = self._scratch / f"{digest(*arguments)}.o"

@@ -48,15 +48,15 @@ class SearchResult:
         for case in self.cases:
             found |= case.outcome.hits
         blockers = flow.frontier({*members(covered | found), *self.spoiled})
-        limits = " and ".join(
-            ["the ranges"] * bool(self.plan.used_ranges) + ["the preconditions"] * bool(scope.assumption)
-        )
+        given = {"the ranges": self.plan.used_ranges, "the preconditions": scope.assumption}
+        limits = " and ".join(words for words, limit in given.items() if limit)
         reasons = {}
         for goal in (goal.id for goal in flow.goals if not covered >> goal.id & 1):
             if found >> goal & 1:
                 reasons[goal] = "its test did not build or pass outside Ocelot, and was left out"
             elif proof := self.proofs.get(goal):
-                reasons[goal] = f"no input within {limits} reaches it: " * proof.limited + wording.say(proof.reason)
+                opening = f"no input within {limits} reaches it: " if proof.limited else ""
+                reasons[goal] = opening + wording.say(proof.reason)
             elif goal in self.spoiled:
                 reasons[goal] = f"every run that reached it {self.spoiled[goal].words}"
             elif (blocker := blockers.get(goal, goal)) != goal and blocker not in self.proofs:

@@ -49,8 +49,11 @@ def _unconditional(commentless: str, code: str, opening: int, closing: int) -> I
     for token in re.compile(r"[{}();]|#+").finditer(code, start, closing):
         if token[0][0] == "#":
             directive = commentless[token.start() : token.end()].lstrip("# \t")
-            conditionals += directive.startswith("if") - directive.startswith("endif")
-        depth += (token[0] in "{(") - (token[0] in "})")
+            if directive.startswith("if"):
+                conditionals += 1
+            elif directive.startswith("endif"):
+                conditionals -= 1
+        depth += {"{": 1, "(": 1, "}": -1, ")": -1}.get(token[0], 0)
         if not depth and token[0] in ";}":
             first = token.end() - len(code[start : token.end()].lstrip("# \t\r\n"))
             if token[0] == ";" and not conditionals:

@@ -52,12 +52,10 @@ class _Builder:
             pending += reached
         kept = {edge.goal for block in live for edge in self.edges[block] if edge.goal is not None}
         ids = {old: new for new, old in enumerate(sorted(kept, key=lambda old: (self.goals[old].line, old)))}
-        blocks = (
-            Block(tuple(steps), tuple(Edge(edge.to, None if edge.goal is None else ids[edge.goal]) for edge in edges))
-            if index in live
-            else Block((), ())
-            for index, (steps, edges) in enumerate(zip(self.steps, self.edges, strict=True))
-        )
+        blocks = [Block((), ())] * len(self.steps)
+        for index in live:
+            edges = (Edge(edge.to, None if edge.goal is None else ids[edge.goal]) for edge in self.edges[index])
+            blocks[index] = Block(tuple(self.steps[index]), tuple(edges))
         return Flow(tuple(blocks), tuple(replace(self.goals[old], id=new) for old, new in ids.items()))
 
     def block(self) -> int:

@@ -130,7 +130,8 @@ def _ways(node: Node, outcome: bool) -> Iterator[_Way]:
     node, negated = _inside(node)
     value = outcome != negated
     if node.kind in (Is.CONSTANT, Is.STRING):
-        yield from [({}, outcome)] * (value == (node.value != 0))
+        if value == (node.value != 0):
+            yield {}, outcome
     elif not _joins(node):
         yield {node: value}, outcome
     else:

@@ -1,5 +1,6 @@
 """C types as plain data, and how to spell them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
@@ -108,9 +109,20 @@ class CType:
             return pointer_to(self.inner)
         return pointer_to(self) if self.kind is Kind.FUNCTION else self
 
+    def parameter_list(self, declarations: Iterable[str]) -> str:
+        """Return what stands between the parentheses of a function of this type, given its parameters."""
+        listed = list(declarations)
+        if self.variadic:
+            listed.append("...")
+        return "void" if self.prototyped and not listed else ", ".join(listed)
+
     def declare(self, name: str = "", *, exactly: bool = False) -> str:
         """A declaration of `name`, or with no name the type as a cast spells it. `exactly` keeps `volatile` too."""
-        const = ("const " * self.const + "volatile " * (self.volatile and exactly)) * (self.kind is not Kind.ARRAY)
+        const = ""
+        if self.const and self.kind is not Kind.ARRAY:
+            const += "const "
+        if self.volatile and exactly and self.kind is not Kind.ARRAY:
+            const += "volatile "
         if self.name or not self.target:
             return f"{const}{self.name or self.key} {name}".rstrip()
         if self.kind is Kind.POINTER:
@@ -119,8 +131,8 @@ class CType:
             return self.target.declare(f"({starred})" if binds_tighter else starred, exactly=exactly)
         if self.kind is Kind.ARRAY:
             return self.target.declare(f"{name}[{'' if self.count is None else self.count}]", exactly=exactly)
-        listed = [parameter.declare(exactly=exactly) for parameter in self.parameters] + ["..."] * self.variadic
-        return self.target.declare(f"{name}({', '.join(listed) or 'void' * self.prototyped})", exactly=exactly)
+        listed = self.parameter_list(parameter.declare(exactly=exactly) for parameter in self.parameters)
+        return self.target.declare(f"{name}({listed})", exactly=exactly)
 
 
 @dataclass(frozen=True)

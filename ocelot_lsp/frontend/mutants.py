@@ -63,7 +63,10 @@ def _mutants(body: Node) -> Iterator[Mutant]:
             node.callee.startswith("__builtin_") and node.callee != "__builtin_expect"
         )
         parts = [] if is_fixed else list(enumerate(node.children))
-        parts = parts[-1:] if node.kind is Is.CASE else parts[:2] if node.callee == "__builtin_expect" else parts
+        if node.kind is Is.CASE:
+            parts = parts[-1:]
+        elif node.callee == "__builtin_expect":
+            parts = parts[:2]
         pending += ((child, node, at, outer) for at, child in reversed(parts))
 
 

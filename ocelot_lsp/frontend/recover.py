@@ -24,7 +24,10 @@ def closing_open_bodies(preprocessed: Preprocessed) -> Preprocessed | None:
         if preprocessed.mark_at(start).depth or token[:1] in b"#\"'":
             continue
         if len(token) > 1 or (token == b"}" and text[start - 1] == ord("\n")):
-            keep = 1 if token == b"}" else 0 if ord("{") in opened else len(opened)
+            if token == b"}":
+                keep = 1
+            else:
+                keep = 0 if ord("{") in opened else len(opened)
             if opened[keep:]:
                 insertions.append((start, b"".join(_CLOSER[bracket] for bracket in reversed(opened[keep:]))))
                 del opened[keep:]

@@ -82,6 +82,11 @@ class Node:
         return self.without(Is.PARENS, Is.CAST)
 
     @property
+    def loop_condition(self) -> "Node":
+        """The condition of a `while`, `do` or `for` statement."""
+        return self.children[0 if self.kind is Is.WHILE else 1]
+
+    @property
     def is_comparison(self) -> bool:
         return self.kind is Is.BINARY and self.name in COMPARISONS
 

@@ -51,7 +51,9 @@ class Wording:
     def _said(self, part: str | Node | Goal | LineOf) -> str:
         if isinstance(part, LineOf):
             return str(part.goal.line)
-        return part if isinstance(part, str) else self.quote(part) if isinstance(part, Node) else self.goal(part)
+        if isinstance(part, str):
+            return part
+        return self.quote(part) if isinstance(part, Node) else self.goal(part)
 
     def line_of(self, node: Node) -> int:
         return self._preprocessed.line_of(node.start)
@@ -80,7 +82,9 @@ class Wording:
             return f"{subject} takes the default"
         if goal.kind is GoalKind.CASE:
             labels = [" ... ".join(dict.fromkeys(map(self.quote, label))) for label in goal.labels[:_LABELS_SHOWN]]
-            return f"{subject} is {' or '.join(labels + ['the like'] * (len(goal.labels) > _LABELS_SHOWN))}"
+            if len(goal.labels) > _LABELS_SHOWN:
+                labels.append("the like")
+            return f"{subject} is {' or '.join(labels)}"
         return f"{subject} is {goal.kind.value}"
 
     def mutant(self, mutant: Mutant) -> str:

@@ -129,7 +129,7 @@ class _Editor(Edits):
         self.replace(name.start, name.end, f"(*({pointer_to(name.type).declare()})ocelot_stub_{name.name})")
 
     def count_rounds(self, loop: Node) -> None:
-        condition = loop.children[loop.kind is not Is.WHILE]
+        condition = loop.loop_condition
         if condition.kind is Is.NOTHING:
             self.replace(condition.start, condition.start, "ocelot_step(), 1")
         else:
@@ -177,7 +177,7 @@ class _Editor(Edits):
     def bookkeeping(self, node: Node, entry: int) -> None:
         """Steps, so that every loop can be ended; the work of library calls; variadic arguments."""
         if node.kind in (Is.WHILE, Is.DO, Is.FOR):
-            condition = node.children[node.kind is not Is.WHILE]
+            condition = node.loop_condition
             if condition.kind is Is.NOTHING or _may_skip_probes(condition):
                 self.count_rounds(node)
         elif node.kind is Is.GOTO:
@@ -214,10 +214,7 @@ class _Editor(Edits):
     def _decision(self, decision: Decision, base: int, true_goal: Mapping[Node, int]) -> None:
         """Each condition sets a bit as it is evaluated, and the bits then say which vector it was."""
         seen, table = f"ocelot_seen_{min(decision.vectors)}", f"ocelot_vectors_{base + min(decision.vectors)}"
-        vectors = tuple(
-            (sum(2 - value << 2 * at for at, value in enumerate(vector.values) if value is not None), base + goal)
-            for goal, vector in decision.vectors.items()
-        )
+        vectors = tuple((_seen_in(vector.values), base + goal) for goal, vector in decision.vectors.items())
         goals = (true_goal[node] + side if node in true_goal else -1 for node in decision.conditions for side in (0, 1))
         self.decisions.append(DecisionTable(table, vectors, tuple(goals)))
         self.wrap(
@@ -260,7 +257,8 @@ class _Editor(Edits):
         probe = "unsigned" if left.type.is_address else _measure(left.type)
         call = f"ocelot_{probe}({goal}, {a} {node.name} {b}, OCELOT_{_TESTS[node.name]}, ({common}){a}, ({common}){b})"
         for boundary, offset in self._boundaries.get(node, ()):
-            words = f"({common}){a}", f"({common}){b}" + f" + (unsigned long){offset}" * bool(offset)
+            added = f" + (unsigned long){offset}" if offset else ""
+            words = f"({common}){a}", f"({common}){b}{added}"
             hit = f"{words[0]} == {words[1]} && {a} {('==', '>', '<')[offset]} {b}"  # and not by wrapping round
             call = f"{aim_probe(boundary, hit, '==', left.type, *words)}; {call}"
         self.wrap(node, f"__extension__({{ __auto_type {a} = {promote}(", f"); {call}; }})")
@@ -296,7 +294,9 @@ def _measure(ctype: CType) -> str:
     """Which probe takes the distance between two values of this type, if any can."""
     if ctype.kind is Kind.FLOAT:
         return "real"
-    return ("signed" if ctype.signed else "unsigned") if ctype.is_integer else ""
+    if not ctype.is_integer:
+        return ""
+    return "signed" if ctype.signed else "unsigned"
 
 
 def _may_skip_probes(condition: Node) -> bool:
@@ -305,5 +305,10 @@ def _may_skip_probes(condition: Node) -> bool:
     while node.kind in (Is.BINARY, Is.UNARY, Is.CALL) and (
         node.name in ("||", "!") or node.callee == "__builtin_expect"
     ):
-        node = node.children[node.kind is Is.CALL].bare
+        node = node.children[1 if node.kind is Is.CALL else 0].bare
     return node.kind in (Is.CONSTANT, Is.STRING) and not (node is condition and node.value == 0)
+
+
+def _seen_in(values: Sequence[bool | None]) -> int:
+    """Return the `seen` of a `struct ocelot_vector` for these outcomes of a decision's conditions."""
+    return sum((1 if value else 2) << 2 * at for at, value in enumerate(values) if value is not None)

@@ -43,7 +43,7 @@ def _operators(node: Node, changes: list[tuple[int, str]], edits: Edits) -> None
         edits.wrap(node, f"__extension__({{ int {a} = !!(", "); })")
         edits.replace_operator(node, f"); {a} == (ocelot_is({number}) {'==' if new == '||' else '!='} 1) ? {a} : !!(")
     else:
-        promote = "+" * left.type.is_number
+        promote = "+" if left.type.is_number else ""
         choices = "".join(f"ocelot_is({each}) ? {a} {operator} {b} : " for each, operator in changes)
         edits.wrap(node, f"__extension__({{ __auto_type {a} = {promote}(", f"); {choices}{a} {node.name} {b}; }})")
         edits.replace_operator(node, f"); __auto_type {b} = {promote}(")

@@ -61,7 +61,9 @@ def dispatch_of(operation: Operation) -> Dispatch:
             field = "real_outputs" if argument.type.inner.kind is Kind.FLOAT else "outputs"
             declarations.append(f"{argument.type.inner.key} ocelot_out{argument.index} = 0;")
             afterwards.append(f"{_RECORD}{field}[{argument.index}] = ocelot_out{argument.index};")
-    keeps = f"{_RECORD}{'real_result' if result.kind is Kind.FLOAT else 'result'} = " if result.is_number else ""
+    keeps = ""
+    if result.is_number:
+        keeps = f"{_RECORD}{'real_result' if result.kind is Kind.FLOAT else 'result'} = "
     if result.kind is Kind.POINTER and result.inner.key == "char":
         keeps = "const char *ocelot_text = "
         afterwards.append(f"if (({_RECORD}result = !!ocelot_text)) __builtin_strncpy({_RECORD}bytes, ocelot_text, 39);")
@@ -125,7 +127,8 @@ def state_probes(api_model: ApiModel, goals: tuple[Goal, ...], first_goal: int) 
             after.append(f"ocelot_aim({goal}, (long){value} < {old}, OCELOT_LESS, 1, {value}, {old});")
         else:
             limit = own + state.limit if isinstance(state.limit, str) else str(state.limit)
-            end, is_roomy = f"{limit} - {state.below}", f" && {limit} > 1" * bool(state.limit)
+            end = f"{limit} - {state.below}"
+            is_roomy = f" && {limit} > 1" if state.limit else ""
             before.append(f"ocelot_aim({goal}, {value} == {end}{is_roomy}, OCELOT_EQUAL, 1, {value}, {end});")
     return before, after
 
@@ -139,7 +142,7 @@ def write_api_model(table: Any, api_model: ApiModel | None) -> None:
     table.operations = [_row(operation) | {"producer": api_model.producer_for(operation)} for operation in calls]
     table.producer_count, table.modifier_count = len(producers), len(modifiers)
     is_changing = api_model.target.role in (Role.MAKES, Role.CHANGES)
-    table.follower_count = (len(modifiers) + len(api_model.having(Role.OBSERVES))) * is_changing
+    table.follower_count = len(modifiers) + len(api_model.having(Role.OBSERVES)) if is_changing else 0
     table.getters, table.getter_count = list(map(calls.index, api_model.getters)), len(api_model.getters)
     table.body = calls.index(api_model.target)
     table.destructor = next((at for at, each in enumerate(calls) if each.role is Role.RELEASES), -1)
@@ -162,7 +165,9 @@ def call_of(record: Any, api_model: ApiModel, ffi: Any) -> Call:
     operation, data = api_model.calls[record.operation], ffi.buffer(record.bytes)[:]
 
     def typed(whole: int, real: float, ctype: CType) -> int | float:
-        return real if ctype.kind is Kind.FLOAT else whole if ctype.signed else whole % (1 << 64)
+        if ctype.kind is Kind.FLOAT:
+            return real
+        return whole if ctype.signed else whole % (1 << 64)
 
     def value(argument: Argument) -> int | float | bytes:
         index, ctype = argument.index, argument.type

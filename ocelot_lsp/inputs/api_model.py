@@ -207,7 +207,9 @@ def _arguments(signature: Signature, record: CType) -> tuple[Argument, ...] | No
 
 def _source(ctype: CType, record: CType, *, has_length: bool) -> Source | None:
     if ctype.is_number:
-        return None if ctype.size > 8 else Source.NUMBER if ctype.is_integer else Source.REAL
+        if ctype.size > 8:
+            return None
+        return Source.NUMBER if ctype.is_integer else Source.REAL
     if ctype.kind is not Kind.POINTER or _points_to(ctype, record):
         return Source.OBJECT if ctype.kind is Kind.POINTER else None
     inner = ctype.inner

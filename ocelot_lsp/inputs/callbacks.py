@@ -55,7 +55,8 @@ class Callbacks:
         if key not in self._stubs and not self.frozen and can_stub(function):
             number = sum(name == access.name for name, _ in self._stubs) + 1
             name = f"{self._scope.function.name}_{access.name}{number if number > 1 else ''}"
-            name += "_callback" * (name in self._scope.unit.names or name in self._scope.unit.externals)
+            if name in self._scope.unit.names or name in self._scope.unit.externals:
+                name += "_callback"
             parameters = tuple(map(Parameter, function.parameter_names or repeat(""), function.parameters))
             self._stubs[key] = replace(
                 make_stub(Signature(name, function, parameters), Way.CALLBACK), pointer=access.name

@@ -95,7 +95,8 @@ class _Roots(Planner):
         ties = find_buffer_bounds(siblings, fields=False) | self._variable_lengths()
         first = len(self.table.slots)
         for call in range(region.capacity):
-            prefix, base = f"{call + 1}:" * bool(call), 8 * call * region.stride
+            prefix = f"{call + 1}:" if call else ""
+            base = 8 * call * region.stride
             for (name, ctype), parameter in zip(scope.parameters, declared, strict=True):
                 access = AccessPath(
                     index, prefix + name, name, local_place(parameter.offset), (call, name), base + offsets[name]

@@ -80,13 +80,10 @@ class Planner:
     def _array(self, ctype: CType, access: AccessPath) -> None:
         element, count = ctype.inner, ctype.count or 0
         if not self.table.below(access.path):
-            most = (
-                self.sizes.text
-                if element.is_byte
-                else self.sizes.numbers
-                if element.is_number
-                else 2 * self.sizes.objects
-            )
+            if element.is_byte:
+                most = self.sizes.text
+            else:
+                most = self.sizes.numbers if element.is_number else 2 * self.sizes.objects
             count = min(count, max(most, self.scope.usage[access.place].reach))
         for index in range(min(count, LARGEST_BUFFER)):
             if self._full and not self.table.below(access.path):
@@ -347,4 +344,6 @@ def _is_flexible(ctype: CType) -> bool:
 def _name_behind(pointer: AccessPath, shape: Shape) -> str:
     if shape.element.kind is Kind.RECORD and "(" not in shape.element.name:
         return shape.element.name.rpartition(" ")[2].lower().removesuffix("_t") or pointer.name
-    return "text" if shape.look is Look.TEXT and not shape.blank else "value" if shape.look is Look.OBJECT else "buffer"
+    if shape.look is Look.TEXT and not shape.blank:
+        return "text"
+    return "value" if shape.look is Look.OBJECT else "buffer"

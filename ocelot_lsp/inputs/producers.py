@@ -65,7 +65,7 @@ class Producer:
 
     @property
     def steps(self) -> range:
-        return range(1, 1 + MAX_STEPS * bool(self.modifiers))
+        return range(1, 1 + MAX_STEPS) if self.modifiers else range(0)
 
     @cached_property
     def setup(self) -> tuple[CType, Record]:

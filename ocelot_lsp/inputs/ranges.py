@@ -51,7 +51,7 @@ class Range:
         """Whether it limits something inside what `path` holds or points to."""
         ours, theirs = _parts(self.path), _parts(path)
         same = all(a == b or (a == "[]" and b[0] == "[") for a, b in zip(ours, theirs, strict=False))
-        return same and len(ours) + self.of_length > len(theirs)
+        return same and (len(ours) >= len(theirs) if self.of_length else len(ours) > len(theirs))
 
     def index_below(self, path: str) -> int:
         """The element of `path` that it names, or 0."""

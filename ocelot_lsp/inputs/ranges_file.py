@@ -131,7 +131,9 @@ class RangesFile:
             lines = [f"# Ranges and preconditions for Ocelot's tests of {name}.\n", f"version = {VERSION}\n"]
         for name, signature in signatures.items():
             if name not in known:
-                lines += ["\n"] * bool(lines[-1].strip()) + [f"[{name}]{f'  # {signature}' * bool(signature)}\n"]
+                if lines[-1].strip():
+                    lines.append("\n")
+                lines.append(f"[{name}]  # {signature}\n" if signature else f"[{name}]\n")
         return self._with_lines(lines)
 
     def with_blanks(self, function: str, comments: Mapping[str, str]) -> "RangesFile":
@@ -230,7 +232,7 @@ def _with_value(line: str, entry: Entry, value: str) -> str:
     rest = line[len(code) :]
     if value == entry.value:
         return line
+    new = line[: entry.start] + (value if entry.value else f" {value}")
     if not rest.strip():
-        return (line[: entry.start] + " " * (not entry.value) + value + rest) if value else ""
-    new = line[: entry.start] + " " * (not entry.value) + value
+        return new + rest if value else ""
     return f"{new}  ".ljust(len(code)) + rest

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from ocelot_lsp.base.text import shortened_list
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tokens import is_identifier
 from ocelot_lsp.frontend.wording import Wording
@@ -40,8 +41,9 @@ def rows_of(plan: Plan, wording: Wording) -> list[Row]:
     """In the order of a tree. A path that one of the plan's ranges names has a row too."""
     slots = dict(_shown(plan))
     for limit in plan.scope.ranges:
-        path = limit.path + _LENGTH * limit.of_length
-        named = (slot for slot in plan.layout.slots if limit.names(slot.path.removesuffix(_LENGTH * limit.of_length)))
+        suffix = _LENGTH if limit.of_length else ""
+        path = limit.path + suffix
+        named = (slot for slot in plan.layout.slots if limit.names(slot.path.removesuffix(suffix)))
         if path not in slots and (slot := next((s for s in named if ("#" in s.path) == limit.of_length), None)):
             slots[path] = slot
         elif path not in slots and limit.of_length:  # another input holds this length
@@ -118,7 +120,7 @@ def _values(slot: Slot, wording: Wording) -> tuple[str, tuple[str, ...]]:
     low, high = ctype.limits(slot.width or min(8 * ctype.size, 64))
     names = [name for name, value in ctype.enumerators or constants if low <= value <= high]
     if ctype.enumerators and names:
-        listed = ", ".join(names[:_MAX_NAMED]) + ", …" * (len(names) > _MAX_NAMED)
+        listed = shortened_list(names, _MAX_NAMED)
         return listed, tuple(dict.fromkeys([*names, ", ".join(names)]))
     whole = f"{low}..{high}"
     named = whole if slot.width else _WHOLE_TYPES.get((min(ctype.size, 8), ctype.signed), whole)

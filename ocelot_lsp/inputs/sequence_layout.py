@@ -43,9 +43,9 @@ def sequence_layout(api_model: ApiModel, plain: Layout) -> Layout:
     slots = list(_step(api_model, [api_model.target], 0, 0))
     regions = [Region("", "", _SEQUENCE, Home.FRAME, stride=_SEQUENCE.size)]
     for index, name in (PREAMBLE, "preamble"), (SEQUEL, "sequel"):
-        least, most = (
-            (min(needed, 1), _MAX_STEPS[index] * bool(needed)) if index == PREAMBLE else (0, _MAX_STEPS[index])
-        )
+        least, most = 0, _MAX_STEPS[index]
+        if index == PREAMBLE:
+            least, most = (1, most) if needed else (0, 0)
         at = Slot(name, 0, Domain.UNSIGNED, 0, 0, element=0, type=LONG, steps=(0, name), bit_offset=_AT[name])
         slots.append(replace(at, role=Role.POINTER, store=Store.POINTER, choices=(Choice(Aim.REGION, index),)))
         count = replace(at, path=f"{name}_count", low=least, high=most, role=Role.LENGTH, store=Store.INTEGER)
@@ -68,7 +68,9 @@ def _step(api_model: ApiModel, operations: list[Operation], region: int, element
     """Only the fields that one of the operations reads."""
 
     def slot(field: str, index: int, ctype: CType, low: float, high: float, role: Role = Role.VALUE) -> Slot:
-        domain = Domain.DOUBLE if ctype is _DOUBLE else Domain.SIGNED if low < 0 else Domain.UNSIGNED
+        domain = Domain.SIGNED if low < 0 else Domain.UNSIGNED
+        if ctype is _DOUBLE:
+            domain = Domain.DOUBLE
         return Slot(
             f"{region}.{element}.{field}.{index}",
             region,
@@ -91,7 +93,8 @@ def _step(api_model: ApiModel, operations: list[Operation], region: int, element
 
     if region:
         yield slot("call", 0, BYTE, 0, len(api_model.operations) - 1)
-    yield from (slot("picks", index, BYTE, 0, _NULL_PICK - bool(region)) for index in most(Source.OBJECT))
+    last_pick = _NULL_PICK - 1 if region else _NULL_PICK  # only the body may be given NULL
+    yield from (slot("picks", index, BYTE, 0, last_pick) for index in most(Source.OBJECT))
     yield from (slot("numbers", index, INT, -_LARGEST, _LARGEST) for index in most(Source.NUMBER))
     for index in most(Source.REAL):
         low, high = (-_LARGEST, _LARGEST) if region else _real_bounds(api_model.target, index)

@@ -193,6 +193,10 @@ class Region:
     owner: int = NONE  # and the made object that it needs
 
     @property
+    def terminator_length(self) -> int:
+        return 1 if self.terminated else 0
+
+    @property
     def needs(self) -> list[int]:
         return [region for region in (self.owner, self.setup) if region != NONE]
 
@@ -295,7 +299,8 @@ class Input:
 
     def extent(self, region: Region) -> int:
         """How many elements its memory holds."""
-        return self.count(region) + (0 if region.spare == NONE else int(self[region.spare])) + region.terminated
+        spare = 0 if region.spare == NONE else int(self[region.spare])
+        return self.count(region) + spare + region.terminator_length
 
     @property
     def has_made_objects(self) -> bool:

@@ -32,7 +32,8 @@ def _states(api_model: ApiModel, unit: Unit) -> Iterator[State]:
     integers = [field.name for field in record.fields if field.type.kind is Kind.INTEGER and field.name]
     limits = [name for name in integers if not changes.get(name) and _LIMIT.fullmatch(name)]
     sizes = [field.type.count for field in record.fields if field.type.kind is Kind.ARRAY and field.type.count]
-    limit = limits[0] if limits else sizes[0] if sizes else None
+    candidates: list[str | int] = [*limits, *sizes]
+    limit = next(iter(candidates), None)
     used, written = (fields_of(api_model, unit, [api_model.target.name], written=each) for each in (False, True))
     moving = [name for name in integers if name in used and any(map(_steps, changes.get(name, ())))]
     for number, name in enumerate(moving[:_MAX_VARIABLES]):

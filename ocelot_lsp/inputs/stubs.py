@@ -71,7 +71,7 @@ class Stub:
         listed = [
             parameter.type.decayed().declare(parameter.name, exactly=True) for parameter in self.signature.parameters
         ]
-        inside = ", ".join(listed + ["..."] * ctype.variadic) or "void" * ctype.prototyped
+        inside = ctype.parameter_list(listed)
         return ctype.inner.declare(f"{self.function}({inside})", exactly=True)
 
     @property
@@ -122,15 +122,18 @@ class Stub:
         """The fields of one reply."""
         result = self.signature.result
         members = [] if result.kind is Kind.VOID else [("result", result.qualified(const=False))]
-        members += [("error", INT)] * self.sets_errno
+        if self.sets_errno:
+            members.append(("error", INT))
         for output in self.outputs:
-            members += [(output.name, output.type)] + [(f"{output.name}_count", UNSIGNED)] * bool(output.length)
+            members.append((output.name, output.type))
+            if output.length:
+                members.append((f"{output.name}_count", UNSIGNED))
         return members
 
     def state_records(self) -> tuple[CType, dict[str, Record]]:
         """The type of its state, as the template declares it, and the records that this type needs."""
         reply, reply_record = struct_of(f"{self.state} reply", self.reply)
-        replies = [("reply", array_of(reply, REPLIES))] * bool(self.reply)
+        replies = [("reply", array_of(reply, REPLIES))] if self.reply else []
         remembered = [(f"last_{name}", ctype) for name, ctype in self.remembered]
         state, record = struct_of(self.state, [("calls", UNSIGNED), *replies, *remembered])
         return state, {reply.key: reply_record, state.key: record}
@@ -166,7 +169,9 @@ def _parameter_name(parameter: Parameter) -> str:
         return f"the_{name}" if name in _RESERVED else name
     if ctype.kind is not Kind.POINTER:
         return "size" if "size_t" in ctype.typedefs else "value"
-    return "object" if ctype.inner.kind is Kind.RECORD else "text" if ctype.inner.key == "char" else "data"
+    if ctype.inner.kind is Kind.RECORD:
+        return "object"
+    return "text" if ctype.inner.key == "char" else "data"
 
 
 def _outputs(signature: Signature) -> list[Output]:

@@ -3,6 +3,7 @@
 import json
 import re
 
+from ocelot_lsp.base.text import shortened_list
 from ocelot_lsp.frontend.float32 import to_float32
 from ocelot_lsp.inputs.ranges import spelled
 from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Look, Number, Store
@@ -29,7 +30,7 @@ def summary_of(given: Input, initial: Input, most: int = _MAX_SHOWN) -> str:
             if value := _value(given, number):
                 path = layout.slots[number].path
                 parts.append(f"{path if region.capacity > 1 else spelled(path, every=False)} = {value}")
-    return _with_plain_names(", ".join(parts[:most] + ["…"] * (len(parts) > most))) or "the simplest input"
+    return _with_plain_names(shortened_list(parts, most)) or "the simplest input"
 
 
 def _with_plain_names(text: str) -> str:
@@ -51,7 +52,7 @@ def _value(given: Input, number: int) -> str:
         return number_text(given[number], slot.type.size)
     choice = given.choice(number)
     if choice.region == NONE:
-        return choice.symbol or "NULL" * (choice.aim is Aim.NULL)
+        return choice.symbol or ("NULL" if choice.aim is Aim.NULL else "")
     path, producer = (region := given.layout.regions[choice.region]).path, region.producer
     if producer:
         return f"a new one from {producer.name}"

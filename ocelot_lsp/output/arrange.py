@@ -317,7 +317,9 @@ def _follow(text: str, steps: Steps) -> str:
     for step in steps:
         if pending and not (isinstance(step, str) and step != THROUGH):
             text = f"(*{text})"
-        if step != THROUGH:
-            text += f"[{step}]" if isinstance(step, int) else f"{'->' if pending else '.'}{step}"
+        if isinstance(step, int):
+            text += f"[{step}]"
+        elif step != THROUGH:
+            text += f"->{step}" if pending else f".{step}"
         pending = step == THROUGH
     return f"*{text}" if pending else text

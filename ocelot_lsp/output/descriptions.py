@@ -67,7 +67,9 @@ def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]
     if len(texts) > _MAX_GOALS:
         texts[_MAX_GOALS - 1 :] = [f"and {len(texts) - _MAX_GOALS + 1} more branches"]
     line = literals.comment(", ".join(texts))
-    return [line] if len(line) <= 94 else [literals.comment(text) + "," * (text != texts[-1]) for text in texts]
+    if len(line) <= 94:
+        return [line]
+    return [literals.comment(text) + ("" if text == texts[-1] else ",") for text in texts]
 
 
 def description_of(case: Case, function: Function, speller: Speller) -> Description:
@@ -90,7 +92,9 @@ def _way_to_mutant(case: Case, function: Function) -> list[Goal]:
     goals = (function.goals[goal] for goal in members(case.outcome.hits) if goal)
     taken = [goal for goal in goals if goal.is_branch]
     way = [goal for goal in taken if goal.subject.start <= mutant.node.start][-2:] or taken[:1]
-    return way + [Goal(0, GoalKind.BOUNDARY, 0, mutant.node)] * (mutant.change is Change.BOUNDARY)
+    if mutant.change is Change.BOUNDARY:
+        return [*way, Goal(0, GoalKind.BOUNDARY, 0, mutant.node)]
+    return way
 
 
 def _outcome(case: Case, speller: Speller) -> str:
@@ -142,7 +146,8 @@ def _condition(goal: Goal, speller: Speller) -> str:
         return f"{subject}_is_{'other' if goal.kind is GoalKind.DEFAULT else _words(quote(goal.labels[0][0]))}"
     holds = goal.kind is GoalKind.TRUE
     if node.is_comparison and node.name in quote(node):
-        return _related(node, _RELATIONS[node.name][not holds], speller)
+        if_true, if_false = _RELATIONS[node.name]
+        return _related(node, if_true if holds else if_false, speller)
     if node.kind is Is.BINARY and node.name == "&" and "&" in quote(node):
         return _related(node, "has" if holds else "lacks", speller)
     if node.type.is_address:

@@ -70,5 +70,5 @@ def braces(items: Sequence[str]) -> str:
     for item in items:
         if rows[-1] and not (packed and len(rows[-1]) + len(item) < WIDTH - 16):
             rows.append("")
-        rows[-1] += f"{' ' * bool(rows[-1])}{item},"
+        rows[-1] += f" {item}," if rows[-1] else f"{item},"
     return "{\n" + "".join(f"    {row.replace(chr(10), chr(10) + '    ')}\n" for row in rows) + "}"

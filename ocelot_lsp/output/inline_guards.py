@@ -26,7 +26,7 @@ def guarded(text: str, block: str = PRELUDE) -> Guarded | None:
     code = masked(text) if at >= 0 else ""
     for opening in reversed(list(_OPENING.finditer(code, 0, at))):
         if (closing := closing_endif(code, opening.end())) and closing.start() > at:
-            start = opening.start() + opening[0].startswith("\ufeff")
+            start = opening.end() - len(opening[0].removeprefix("\ufeff"))
             return Guarded(opening[1], start, slice(opening.end(), closing.start()), closing.end())
     return None
 

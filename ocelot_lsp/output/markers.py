@@ -141,7 +141,7 @@ def split_blocks(text: str, path: Path) -> TestFile:
         if kind == "begin" and not opened and all(isinstance(piece, str) or piece.name != name for piece in pieces):
             opened = marker
         elif kind == "end" and opened and opened[2] == name:
-            start = opened.start() + opened[0].startswith("\ufeff")
+            start = opened.end() - len(opened[0].removeprefix("\ufeff"))
             begin, body = text[start : opened.end()], text[opened.end() : marker.start()]
             pieces += text[done:start], Block(name, begin, body, marker[0], checksum or "", int(version or VERSION))
             opened, done = None, marker.end()

@@ -118,7 +118,8 @@ def _swap(file: TestFile, old: Block, new: Block) -> TestFile:
 def without_block(file: TestFile, block: Block) -> TestFile:
     at = file.pieces.index(block)
     blank_line_follows = file.pieces[at + 1 : at + 2] == (file.newline,)
-    return replace(file, pieces=file.pieces[:at] + file.pieces[at + 1 + blank_line_follows :])
+    end = at + 2 if blank_line_follows else at + 1
+    return replace(file, pieces=file.pieces[:at] + file.pieces[end:])
 
 
 def with_block(file: TestFile, new: Block) -> TestFile:

@@ -73,7 +73,7 @@ class PreludeWriter:
         allocators = sorted(hooked | redirected & self.stub_set.allocators)
 
         undeclared = [each.prototype for each in self.stub_set.routines if each.prototype and each.name in used]
-        after = [Part(line, "\n" * (not at) + line + "\n") for at, line in enumerate(undeclared)]
+        after = [Part(line, f"{line}\n" if at else f"\n{line}\n") for at, line in enumerate(undeclared)]
         if allocators:
             after.append(self._part("allocation", "allocations_made"))
         after += (

@@ -162,7 +162,8 @@ class FunctionReport:
             if statuses := [g.status for g in self.goals if g.kind == kind and g.status != "unreachable"]:
                 text += f", {statuses.count('covered')} of {len(statuses)} {words}"
         text += f", {self.mutation.killed} of {self.mutation.mutants} mutants killed" if self.mutation else ""
-        text += f", {counted(len(self.findings), 'finding')}" * bool(self.findings)
+        if self.findings:
+            text += f", {counted(len(self.findings), 'finding')}"
         lines = [str(line) for line in sorted({goal.line for goal in self.goals if goal.status == "open"})]
         if len(lines) > _MAX_LINES:
             lines[_MAX_LINES - 1 :] = [f"{len(lines) - _MAX_LINES + 1} more"]
@@ -249,13 +250,13 @@ def percent_of(part: int, whole: int) -> float | None:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def require_tests(report: Report) -> None:
     if all(each.problem for each in report.functions) and not report.failures:
         first, *rest = report.functions
-        others = f" The other {len(rest)} have no tests either." * bool(rest)
+        others = f" The other {len(rest)} have no tests either." if rest else ""
         notes = "".join(f" {note}" for note in report.notes)
         raise OcelotError(f"No tests for {first.name}: {first.problem}{others}{notes}")
 

@@ -27,4 +27,4 @@ class Limits:
         nodes = [function.body]
         while nodes := [child for node in nodes for child in node.children]:
             levels += 1
-        return f"is nested {levels:,} levels deep, and the limit is {MAX_LEVELS:,}" * (levels > MAX_LEVELS)
+        return f"is nested {levels:,} levels deep, and the limit is {MAX_LEVELS:,}" if levels > MAX_LEVELS else ""

@@ -121,7 +121,8 @@ class _Keys:
                 return kind(text) if text else None
         except ValueError:
             pass
-        raise UsageError(f"{self.path}: {key} is '{text}'. Make it a {'whole ' * (kind is int)}number.")
+        wanted = "whole number" if kind is int else "number"
+        raise UsageError(f"{self.path}: {key} is '{text}'. Make it a {wanted}.")
 
     def choice(self, key: str, known: Mapping[str, T], text: str | None = None) -> T | None:
         if not (text := text or self.text(key)) or text.lower() in known:
@@ -132,7 +133,8 @@ class _Keys:
     def notes(self) -> tuple[str, ...]:
         unused = [key for key in self._values if key not in self._used]
         listed = f"These keys of {self.path.name} have no meaning here, and were not used: {', '.join(unused)}."
-        return (*dict.fromkeys(self.remarks), *[listed] * bool(unused))
+        remarks = tuple(dict.fromkeys(self.remarks))
+        return (*remarks, listed) if unused else remarks
 
 
 def _strategy(generator: str, optimiser: str, keys: _Keys) -> str:

@@ -46,7 +46,8 @@ def _settings_text(config: Config, root: Path, more: Sequence[str]) -> bytes:
         "time": config.time,
     }
     lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items() if value]
-    lines += ["", "[search]"] * bool(config.search)
+    if config.search:
+        lines += ["", "[search]"]
     lines += (f"{key} = {json.dumps(value)}" for key, value in config.search.items())
     return encode("\n".join(lines) + "\n")
 

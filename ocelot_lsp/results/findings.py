@@ -107,7 +107,9 @@ class FindingsWriter:
 
     def _report(self, finding: Finding, test: str = "") -> FindingReport:
         (kind, deed), verdict = KINDS[finding.fault], finding.verdict
-        message = f"it {finding.detail or deed}" + f", but {verdict.doubt}" * bool(verdict.doubt)
+        message = f"it {finding.detail or deed}"
+        if verdict.doubt:
+            message += f", but {verdict.doubt}"
         dismissal, broken = (
             self._dismissal(finding),
             tuple(each.text for each in finding.case.pattern.broken) if finding.case and finding.case.pattern else (),

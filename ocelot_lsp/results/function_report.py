@@ -1,6 +1,7 @@
 """The report of one generation: each function's goals, and what else the user should know."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.frontend.goals import GoalKind
@@ -50,7 +51,7 @@ def function_report(
             goal.line,
             goal.kind.value,
             wording.goal(goal),
-            "covered" if goal.id not in reasons else "unreachable" if explored.is_dead(goal.id) else "open",
+            _status_of(goal.id, explored) if goal.id in reasons else "covered",
             reasons.get(goal.id, ""),
             nearest=explored.remarks[goal.id].nearest if goal.id in reasons and goal.id in explored.remarks else "",
         )
@@ -127,3 +128,7 @@ def notes_for(
                 " The function's proofs were dropped. Please report this."
             )
     return tuple(notes)
+
+
+def _status_of(missed_goal: int, explored: SearchResult) -> Literal["unreachable", "open"]:
+    return "unreachable" if explored.is_dead(missed_goal) else "open"

@@ -53,7 +53,7 @@ class Fields:
         value = self._fields.get(name)
         if value is None or (type(value) is int and (least is None or value >= least)):
             return value
-        raise self._wrong(name, "a whole number" + f" from {least} up" * (least is not None))
+        raise self._wrong(name, "a whole number" if least is None else f"a whole number from {least} up")
 
     def seconds(self, name: str) -> float | None:
         value = self._fields.get(name)

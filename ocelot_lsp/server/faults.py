@@ -56,7 +56,7 @@ async def annotate(
     file, notes = await change_ranges_file(session, source, changed)
     session.results.answered(source, name, texts.get("dismiss"), texts.get("reject"), bool(ranges))
     session.changed.set()
-    applies = " Generate again to apply it." * bool(ranges or texts.get(ASSUME.rstrip(":")))
+    applies = " Generate again to apply it." if ranges or texts.get(ASSUME.rstrip(":")) else ""
     session.editor.tell(" ".join([f"Noted in {file.path.name}.{applies}", *notes]))
 
 

@@ -161,4 +161,4 @@ def _problems(report: Report) -> list[str]:
     failed = [each for each in report.functions if each.problem]
     rest = ", ".join(each.name for each in failed[_MAX_PROBLEMS:])
     named = [f"No tests for {each.name}: {each.problem}" for each in failed[:_MAX_PROBLEMS]]
-    return named + [f"Nor for {rest}."] * bool(rest)
+    return [*named, f"Nor for {rest}."] if rest else named

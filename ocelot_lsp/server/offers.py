@@ -10,6 +10,7 @@ from lsprotocol import types
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges_file import RangesFile, source_of
 from ocelot_lsp.output.handwritten import is_handwritten
+from ocelot_lsp.output.report import counted
 from ocelot_lsp.output.test_index import FoundTests, is_test_file
 from ocelot_lsp.server.commands import ANNOTATE, CANCEL, EDIT_RANGES, GENERATE, PICK_FUNCTION, RUN_TESTS
 from ocelot_lsp.server.documents import Document
@@ -179,7 +180,7 @@ class _Source:
 
     def _run(self, name: str, span: tuple[int, float]) -> _Offer:
         count = sum(len(found.tests) for found in self.tests if found.function == name)
-        tests, covered = f"{count} test{'s' * (count != 1)}", _covered(self.coverage.get(name))
+        tests, covered = counted(count, "test"), _covered(self.coverage.get(name))
         title = f"Run {tests} of {name}{covered}"
         return _Offer(span, title, RUN_TESTS, self._naming(name), f"Run {tests}{covered}")
 
@@ -189,9 +190,13 @@ class _Source:
 
 def _covered(coverage: Coverage | None) -> str:
     statuses = [goal.status for goal in coverage.goals if goal.kind in BRANCHES] if coverage else []
-    parts = [f"{statuses.count('covered')} of {len(statuses)} branches"] * bool(statuses)
-    parts += [f"{statuses.count('unreachable')} unreachable"] * ("unreachable" in statuses)
-    parts += ["stale"] * bool(coverage and coverage.stale)
+    parts = []
+    if statuses:
+        parts.append(f"{statuses.count('covered')} of {len(statuses)} branches")
+    if "unreachable" in statuses:
+        parts.append(f"{statuses.count('unreachable')} unreachable")
+    if coverage and coverage.stale:
+        parts.append("stale")
     return f" ({', '.join(parts)})" if parts else ""
 
 

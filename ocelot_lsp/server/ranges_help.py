@@ -89,7 +89,7 @@ async def complete(session: Session, params: types.CompletionParams) -> list[typ
     except OcelotError:  # the diagnostics say why
         return []
     edited = lines.span(line, start, len(typed))
-    space = " " * typed[:start].endswith(("=", ",", ":"))
+    space = " " if typed[:start].endswith(("=", ",", ":")) else ""
     return [
         types.CompletionItem(
             text.strip(),
@@ -146,7 +146,8 @@ async def hover(session: Session, params: types.HoverParams) -> types.Hover | No
 
 
 def _about(row: Row) -> str:
-    return f"{row.type}{' (global)' * (row.origin == 'global')}: {row.limits}"
+    kind = f"{row.type} (global)" if row.origin == "global" else row.type
+    return f"{kind}: {row.limits}"
 
 
 def _plain(text: str) -> types.Hover:

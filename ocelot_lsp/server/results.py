@@ -65,19 +65,23 @@ class _Record:
     findings: tuple[FindingReport, ...]
     invariants: tuple[InvariantReport, ...]
 
+    def _moved(self, line: int, first_line: int) -> int:
+        """Return where a line is once the function starts at `first_line`. One outside the function stays."""
+        first, last = self.span
+        return line + first_line - first if first < line <= last + 1 else line
+
     def coverage_at(self, first_line: int, *, stale: bool) -> Coverage:
-        """A finding in another function does not move with this one."""
-        (first, last), by = self.span, first_line - self.span[0]
-        findings = (replace(each, line=each.line + by * (first < each.line <= last + 1)) for each in self.findings)
+        by = first_line - self.span[0]
+        findings = (replace(each, line=self._moved(each.line, first_line)) for each in self.findings)
         invariants = (replace(each, line=each.line + by) for each in self.invariants)
         return Coverage(stale, self.goals_at(first_line), tuple(findings), tuple(invariants))
 
     def goals_at(self, first_line: int) -> tuple[Goal, ...]:
         """As they are once the function starts on another line. A reason may name a line of it too."""
-        (first, last), by = self.span, first_line - self.span[0]
+        by = first_line - self.span[0]
 
         def moved(found: re.Match[str]) -> str:
-            return str(int(found[0]) + by * (first < int(found[0]) <= last + 1))
+            return str(self._moved(int(found[0]), first_line))
 
         return tuple(
             replace(goal, line=max(goal.line + by, 1), reason=re.sub(r"(?<=\bline )\d+", moved, goal.reason))

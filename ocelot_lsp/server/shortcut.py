@@ -29,7 +29,7 @@ def moved_functions(functions: Sequence[FunctionInfo], old: str, new: str) -> tu
         return None
 
     def moved(line: int) -> int:
-        return line + growth * (line > last)
+        return line + growth if line > last else line
 
     return tuple(
         replace(f, line=moved(f.line), first_line=moved(f.first_line), last_line=moved(f.last_line)) for f in functions

@@ -9,6 +9,7 @@ from lsprotocol import types
 
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
 from ocelot_lsp.frameworks.results import Verdict
+from ocelot_lsp.output.report import counted
 from ocelot_lsp.output.test_index import FoundTest, FoundTests, is_test_file
 from ocelot_lsp.pipeline.test_run import run_tests
 from ocelot_lsp.project.flags import Flags
@@ -68,14 +69,15 @@ async def run_chosen_tests(
         line = test.line if passed or not verdict.line else verdict.line
         failure = None if passed else Failure(found.digest, test.name, line - test.line, verdict.message)
         session.results.ran(source, found, test.name, failure)
-        failed += [f"{found.file.name}:{line}: {verdict.message.removesuffix('.')}."] * (not passed)
+        if not passed:
+            failed.append(f"{found.file.name}:{line}: {verdict.message.removesuffix('.')}.")
         place = {"testUri": session.documents.uri_of(found.file, source), "line": line - 1}
         outcome = {"status": verdict.status, "message": "" if passed else verdict.message}
         results.append({"function": found.function, "name": test.name, **outcome, **place})
     with suppress(OcelotError):  # the tests have run, whatever has become of the source
         await _record_failures(session, source, workspace, chosen, verdicts)
     session.changed.set()
-    tests = f"{len(results)} test{'s' * (len(results) != 1)}"
+    tests = counted(len(results), "test")
     summary = f"{len(failed)} of {tests} failed" if failed else f"{tests} passed"
     session.editor.tell(" ".join([f"{run.subject}: {summary}.", *failed[:1]]))
     return {"summary": summary, "results": results}

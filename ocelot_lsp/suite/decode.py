@@ -28,7 +28,9 @@ def _long_double(bits: int) -> float | Fraction:
     sign = -1 if bits >> stored + 15 & 1 else 1
     if exponent == 0x7FFF:
         return math.nan if significand & (1 << point) - 1 else sign * math.inf
-    exact = sign * (significand | bool(exponent) << point) * Fraction(2) ** (max(exponent, 1) - 16383 - point)
+    if exponent:
+        significand |= 1 << point
+    exact = sign * significand * Fraction(2) ** (max(exponent, 1) - 16383 - point)
     if abs(exact) < 2**1023 and float(exact) == exact:
         return math.copysign(float(exact), sign)
     return exact

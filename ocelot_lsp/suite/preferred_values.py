@@ -15,7 +15,9 @@ _FIRST_PREFERRED = 3  # 0, 1 and 2 hide faults: 1 * x is x, and 2 * 2 is 2 + 2
 def preferred(slot: Slot, ordinal: int, *, stands_out: bool) -> Number | None:
     """The value to try first, or None if its default should be. An argument or a list's element `stands_out`."""
     if slot.role is Role.TEXT:
-        return ord("a") + (slot.element if slot.region else 0) % 26 if stands_out else None
+        if not stands_out:
+            return None
+        return ord("a") + (slot.element if slot.region else 0) % 26
     if slot.closed or slot.type.enumerators or slot.is_flags or not (stands_out or slot.is_float or slot.computed):
         return None
     value: Number = _FIRST_PREFERRED + ordinal % 48

@@ -263,9 +263,8 @@ class Results:
         record = self._records.get(element.key) if element.kind is Kind.RECORD else None
         is_open_ended = bool(record and record.fields and record.fields[-1].type.kind is Kind.ARRAY)
         if element.is_byte and (block or element.key == "char"):
-            data = self._snapshot.read(
-                address, min(block.size if block else _LONGEST_STRING, _LONGEST_STRING) + (not block)
-            )
+            size = min(block.size, _LONGEST_STRING) if block else _LONGEST_STRING + 1
+            data = self._snapshot.read(address, size)
             if block or b"\0" in data:
                 self._bytes(element, data, b"", inside, text=element.key == "char")
         elif block and element.size and block.size >= 2 * element.size and not is_open_ended:

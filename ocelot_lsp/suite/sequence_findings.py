@@ -30,7 +30,8 @@ class SequenceTriage(CrashTriage):
         numbers = [at for at, slot in enumerate(slots) if slot.steps[1] == "numbers" and slot.element < 2]
         calls = [at for at in preamble.slots if slots[at].steps[:2] == (1, "call")]
         for size, call in product((2, 1, 3), range(len(self.scope.api_model.having(Role.CHANGES)) * preamble.least)):
-            values = {at: size - (at not in preamble.slots[: preamble.per_element]) for at in numbers}
+            first_step = preamble.slots[: preamble.per_element]
+            values = {at: size if at in first_step else size - 1 for at in numbers}
             seeds.append(start.changed(values | {preamble.length: 2, calls[0]: call}))
         return seeds
 
@@ -90,4 +91,5 @@ def _spelled(call: Call) -> str:
         else:
             parts.append(f'"{repr(value)[2:-1]}"' if isinstance(value, bytes) else repr(value))
     is_result = call.made and not call.operation.taking(Source.STORAGE)
-    return f"object{call.made} = " * bool(is_result) + f"{call.operation.name}({', '.join(parts)})"
+    text = f"{call.operation.name}({', '.join(parts)})"
+    return f"object{call.made} = {text}" if is_result else text

@@ -46,7 +46,10 @@ def _preferred(slot: Slot, shrinker: Shrinker) -> Number:
         return 0
     needed = shrinker.regions[PREAMBLE].least
     is_producer = slot.element < needed if slot.region == PREAMBLE else not (slot.region or needed)
-    value = 2 + index if is_producer else slot.element + index if slot.region else 7 + index
+    if is_producer:
+        value = 2 + index
+    else:
+        value = slot.element + index if slot.region else 7 + index
     return float(value) + 0.5 if slot.is_float else value
 
 

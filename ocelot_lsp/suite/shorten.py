@@ -73,7 +73,9 @@ def _good_length(shrinker: Shrinker, region: Region) -> int:
         return 0
     if region.home is Home.FRAME or shrinker.slots[region.length].role is Role.ROOM or not region.type.is_number:
         return 1
-    return _GOOD_ARRAY_LENGTH if not region.type.is_byte else 1 if region.run else _LONGEST_TRIED
+    if not region.type.is_byte:
+        return _GOOD_ARRAY_LENGTH
+    return 1 if region.run else _LONGEST_TRIED
 
 
 def _deletions(shrinker: Shrinker, region: Region, size: int) -> Iterator[Change]:

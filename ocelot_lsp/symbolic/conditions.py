@@ -45,7 +45,8 @@ def condition_of(function: Function, trail: Sequence[int], wording: Wording) -> 
         parts.append(reader.decide(function.goals[goal]))
         at = next((edge.to for edge in blocks[at].edges if edge.goal == goal), at)
     distinct = list(dict.fromkeys(parts))
-    return " && ".join(part.at(_PRECEDENCE["&&"] * (len(distinct) > 1)) for part in distinct) or "1"
+    precedence = _PRECEDENCE["&&"] if len(distinct) > 1 else 0
+    return " && ".join(part.at(precedence) for part in distinct) or "1"
 
 
 def _number(value: int) -> _Text:
@@ -122,9 +123,10 @@ class _Reader:
             first, last = self.value(low), self.value(high)
             within = _joined(_joined(value, ">=", first), "&&", _joined(value, "<=", last))
             outside = _Text(f"!{within.at(_PREFIX)}", _PREFIX)
-            tests.append(
-                _joined(value, "==" if is_case else "!=", first) if low is high else within if is_case else outside
-            )
+            if low is high:
+                tests.append(_joined(value, "==" if is_case else "!=", first))
+            else:
+                tests.append(within if is_case else outside)
         sign = "||" if is_case else "&&"
         level = _PRECEDENCE[sign] if tests[1:] else tests[0].level
         return _Text(f" {sign} ".join(test.at(level) for test in tests), level)
@@ -162,7 +164,8 @@ class _Reader:
                 return _Text(f"{self.value(parts[0]).at(_PRIMARY)}({arguments})")
             case Is.UNARY:
                 inner = self._composed(parts[0].without(Is.PARENS)) if node.name == "&" else self.value(parts[0])
-                return _Text(node.name + inner.at(_PREFIX + (inner.text[0] == node.name)), _PREFIX)
+                would_merge = inner.text[0] == node.name  # as `- -x` would into `--x`
+                return _Text(node.name + inner.at(_PREFIX + 1 if would_merge else _PREFIX), _PREFIX)
             case Is.CAST:
                 return _cast(self.value(parts[0]), parts[0].type, node.type, written=node.start < parts[0].start)
             case Is.BINARY if node.name == ",":
@@ -172,10 +175,12 @@ class _Reader:
             case Is.BINARY:
                 return _joined(self.value(parts[0]), node.name, self.value(parts[1]), node.type)
             case Is.CHOICE if (truth := self._truth(parts[0])) is not None:
-                return self.value(parts[2 - truth])
+                return self.value(parts[1] if truth else parts[2])
         text = self._wording.quote(node)
         is_plain = node.kind is Is.STRING or not set(" -~") & set(text.strip("'"))
-        return _Text(text, _PRIMARY if is_plain else _PREFIX if " " not in text else 0, _whole(node, text))
+        if is_plain:
+            return _Text(text, _PRIMARY, _whole(node, text))
+        return _Text(text, 0 if " " in text else _PREFIX, _whole(node, text))
 
     def _truth(self, node: Node) -> bool | None:
         """As the path has decided it."""

@@ -77,7 +77,7 @@ class Execution:
         if to in self.program.extents:
             last = state.path[-1] if state.path else None
             rounds, before = state.rounds.get(to, (0, last)) if to <= block.index else (0, last)
-            state.rounds = state.rounds | {to: (rounds + (last != before), last)}
+            state.rounds = state.rounds | {to: (rounds if last == before else rounds + 1, last)}
             self._visits[to] += 1
             if state.rounds[to][0] > self.bound_of(to) or self._visits[to] > _MAX_VISITS:
                 self.cut.append((to, state))

@@ -42,7 +42,7 @@ def by_bounds(goal: Goal, findings: Findings, *, needs_fault: bool) -> Phrase:
     phrase: Phrase = (*_never(goal), " here") if goal.id in findings.refused else ("no run gets this far",)
     with suppress(Impossible):
         phrase = _by_spans(goal, findings) or phrase
-    return (*phrase, _AFTER_FAULT * needs_fault)
+    return (*phrase, _AFTER_FAULT if needs_fault else "")
 
 
 def _by_spans(goal: Goal, findings: Findings) -> Phrase:
@@ -97,7 +97,7 @@ def by_conflict(goal: Goal, causes: Sequence[Goal | None], *, needs_fault: bool)
     else:
         for number, cause in enumerate(named):
             phrase = (*phrase, " and " if number else " once ", cause, " (line ", LineOf(cause), ")")
-    return (*phrase, _AFTER_FAULT * needs_fault)
+    return (*phrase, _AFTER_FAULT if needs_fault else "")
 
 
 def by_induction(goal: Goal) -> Phrase:
@@ -116,7 +116,9 @@ def by_values(goal: Goal, values: Sequence[int]) -> Phrase:
 
 def _number(bits: int, ctype: CType) -> Number:
     width = 8 * ctype.size
-    return to_float(bits, width) if ctype.kind is Kind.FLOAT else signed(bits, width) if ctype.signed else bits
+    if ctype.kind is Kind.FLOAT:
+        return to_float(bits, width)
+    return signed(bits, width) if ctype.signed else bits
 
 
 def mystery_in(arrivals: Sequence[State]) -> str:

@@ -91,7 +91,7 @@ class _Walk:
         self._rounds = analyses.context.tuning.rounds
         self._known = {entry.outcome.trail: entry.input for entry in analyses.context.archive.entries}
         loops = (node for node in analyses.function.body.walk() if node.kind in (Is.WHILE, Is.DO, Is.FOR))
-        self._steering = {part for loop in loops for part in loop.children[loop.kind is not Is.WHILE].walk()}
+        self._steering = {part for loop in loops for part in loop.loop_condition.walk()}
         self._notes: dict[str, None] = {}
 
     def run(self) -> None:

@@ -135,7 +135,7 @@ class Slots:
     def _address(self, index: int) -> Term:
         if index not in self._addresses:
             t, region = self._terms, self.layout.regions[index]
-            extra = self._fixed.get(region.spare, 0) + region.terminated
+            extra = self._fixed.get(region.spare, 0) + region.terminator_length
             size = t.binary(
                 "add", t.binary("mul", self._count(region), region.stride), region.header + extra * region.stride
             )
@@ -163,7 +163,8 @@ class Slots:
                 cells[at.data] = t.ite(exists, value, t.const(0, value.width))
             else:
                 others.append((slot, t.every(exists, self._is_chosen(slot)), at, value))
-        size = region.header + (region.capacity + region.terminated + self._fixed.get(region.spare, 0)) * region.stride
+        elements = region.capacity + region.terminator_length + self._fixed.get(region.spare, 0)
+        size = region.header + elements * region.stride
         memory = memories.table(cells, size) if initial is memories.zeros else initial
         for slot, exists, at, value in others:
             bit = slot.bit_offset % 8

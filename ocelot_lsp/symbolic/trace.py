@@ -91,8 +91,11 @@ class Trace:
         return values[root]
 
     def _own_value(self, term: Term, operands: list[int]) -> int | None:
-        if term.op in ("const", "address", "symbol"):
-            return self._given(term) if term.op == "symbol" else term.data if term.op == "const" else term.data.place
+        if term.op == "symbol":
+            return self._given(term)
+        if term.op in ("const", "address"):
+            value: int | None = term.data if term.op == "const" else term.data.place
+            return value
         if term.op == "call":
             return library_value(term, operands)
         return compute(term.op, term.width, term.data, operands, term.args[-1].width) if operands else None

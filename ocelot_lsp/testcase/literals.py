@@ -32,9 +32,9 @@ def integer(value: int, ctype: CType, *, typed: bool = False, in_hex: bool = Fal
         return "LLONG_MIN"
     is_pattern = value > 0xFFFFF and (value.bit_count() <= 2 or (value + 1).bit_count() == 1) and value % 1000
     digits = f"0x{value:X}" if value > 9 and (in_hex or is_pattern) else str(value)
-    suffix = (
-        _SUFFIXES.get(ctype.key, "LL" if ctype.signed else "ULL") if ctype.size > 4 or ctype.key in _SUFFIXES else ""
-    )
+    suffix = _SUFFIXES.get(ctype.key, "")
+    if ctype.key not in _SUFFIXES and ctype.size > 4:
+        suffix = "LL" if ctype.signed else "ULL"
     return digits + (suffix if typed or abs(value) >= 1 << 31 else "")
 
 
@@ -52,8 +52,8 @@ def real(value: float | Fraction, ctype: CType) -> str:
         value = next(short for digits in range(9) if to_float32(short := float(f"{value:.{digits}e}")) == value)
     text = _tidy(f"{value:g}" if abs(value) >= 1e7 and float(f"{value:g}") == value else repr(value))
     if ctype.size > 8:
-        return text + "L" * (Fraction(text) == value)
-    return text + "f" * single
+        return f"{text}L" if Fraction(text) == value else text
+    return f"{text}f" if single else text
 
 
 def is_negative_zero(value: float | Fraction) -> bool:
@@ -89,15 +89,22 @@ def _tidy(text: str) -> str:
 def _extended(value: Fraction) -> str:
     size = abs(value)
     exponent = size.numerator.bit_length() - size.denominator.bit_length()
-    exponent -= size < Fraction(2) ** exponent
+    if size < Fraction(2) ** exponent:
+        exponent -= 1
     fraction = int((size / Fraction(2) ** exponent - 1) * 2**112)
-    return f"{'-' * (value < 0)}0x1.{f'{fraction:028x}'.rstrip('0') or '0'}p{exponent}L"
+    sign, digits = "-" if value < 0 else "", f"{fraction:028x}".rstrip("0") or "0"
+    return f"{sign}0x1.{digits}p{exponent}L"
 
 
 def character(value: int) -> str:
     byte = value & 0xFF
-    text = _ESCAPES.get(byte) or ("\\'" if byte == ord("'") else chr(byte) if 32 <= byte < 127 else None)
-    return f"'{text}'" if text else f"'\\x{byte:02X}'" if byte else r"'\0'"
+    if byte in _ESCAPES:
+        return f"'{_ESCAPES[byte]}'"
+    if byte == ord("'"):
+        return r"'\''"
+    if 32 <= byte < 127:
+        return f"'{chr(byte)}'"
+    return f"'\\x{byte:02X}'" if byte else r"'\0'"
 
 
 def is_text(data: bytes) -> bool:

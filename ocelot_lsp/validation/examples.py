@@ -59,9 +59,9 @@ def _samples(program: UserProgram, variables: Mapping[str, Sequence[Variable]]) 
     (records := program.folder / "records").touch()
     if (ran := program.run({"OCELOT_RECORDS": str(records)})).status:
         last = (ran.errors.strip() or os.fsdecode(ran.output).strip()).rpartition("\n")[2]
+        said = f" ({last})" if last else ""
         raise OcelotError(
-            f"{program.name} ended with status {ran.status}{f' ({last})' * bool(last)}."
-            " Examples show what is right, so they have to pass."
+            f"{program.name} ended with status {ran.status}{said}. Examples show what is right, so they have to pass."
         )
     numbers, at, found = array("d", records.read_bytes()), 0, []
     while at < len(numbers):

@@ -75,7 +75,10 @@ def _compiled(request: Request, framework: Framework) -> Iterator[tuple[Compiler
     for flag in filter(is_c_file, framework.flags.items):
         yield project.compiler, project.flags + framework.flags.compiling, Path(flag[0])
     near = Flags(tuple(("-iquote", str(folder)) for folder in (project.source.parent, request.output.test_file.parent)))
-    for file in (*request.search.examples, *request.selection.existing, *[request.output.test_file] * bool(text)):
+    programs = [*request.search.examples, *request.selection.existing]
+    if text:
+        programs.append(request.output.test_file)
+    for file in programs:
         yield project.compiler, project.flags_for(file) + project.flags + near + framework.flags.compiling, file
 
 

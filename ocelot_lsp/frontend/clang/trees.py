@@ -77,7 +77,7 @@ class TreeReader:
         """libclang leaves out the absent parts, so the semicolons must tell which are there."""
         semicolons, depth = [], 0
         for token in _FOR_HEAD.finditer(self._text, start, present[-1].start):
-            depth += (token[0] in b"({") - (token[0] in b")}")
+            depth += {b"(": 1, b"{": 1, b")": -1, b"}": -1}.get(token[0], 0)
             if token[0] == b";" and depth == 1:
                 semicolons.append(token.start())
         if len(semicolons) != 2:

@@ -108,9 +108,9 @@ class TypeReader:
         name = _QUALIFIERS.sub("", text_of(lib.getTypeSpelling(canonical)))
         if kind in _UNSIGNED or kind in _SIGNED:
             return CType(Kind.INTEGER, name, size, signed=kind in _SIGNED, key=name)
-        return CType(
-            Kind.BOOL if kind == _BOOL else Kind.FLOAT if kind in _FLOATS else Kind.OTHER, name, size, key=name
-        )
+        if kind == _BOOL:
+            return CType(Kind.BOOL, name, size, key=name)
+        return CType(Kind.FLOAT if kind in _FLOATS else Kind.OTHER, name, size, key=name)
 
     def _typedef(self, declaration: Cursor) -> CType:
         underlying, name = self.read(lib.getTypedefDeclUnderlyingType(declaration)), name_of(declaration)

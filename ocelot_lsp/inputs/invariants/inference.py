@@ -62,7 +62,8 @@ class _Point:
             equalities = (self._equality(at, other) for other in numbers if other < at and at in numbers)
             best = max(filter(None, equalities), key=lambda each: each.confidence, default=None)
             if best and best.confidence >= _LIKELY:
-                yield from [best] * is_subject(at)
+                if is_subject(at):
+                    yield best
             else:
                 leaders.append(at)
                 yield from self._alone(at) if is_subject(at) else ()
@@ -124,7 +125,8 @@ class _Point:
         factor = (y1 - y0) / (x1 - x0) if x1 != x0 else 0
         if not factor or any(y != factor * x + y0 - factor * x0 for y, x in rows):
             return None
-        chance = self._prior(at, other) * _COINCIDENCE ** (len(rows) - 2 + (factor == 1))
+        fitted = 1 if factor == 1 else 2  # how many of the samples any such line could meet
+        chance = self._prior(at, other) * _COINCIDENCE ** (len(rows) - fitted)
         right = (self._variables[other],)
         return self._make(1 - chance, self._variables[at], "==", right, y0 - factor * x0, factor)
 
@@ -134,7 +136,11 @@ class _Point:
         if not rows or not self._comparable(self._variables[at], self._variables[other]):
             return
         least, most = min(a - b for a, b in rows), max(a - b for a, b in rows)
-        sign = "<" if most < 0 else "<=" if most == 0 else ">" if least > 0 else ">=" if least == 0 else ""
+        sign = ""
+        if most <= 0:
+            sign = "<" if most < 0 else "<="
+        elif least >= 0:
+            sign = ">" if least > 0 else ">="
         is_tight = 0 in (least, most) or 1 in (least, -most)  # if they never come near, a gap is only what was seen
         if sign:
             sign = sign if is_tight else f"{sign[0]}="

@@ -54,8 +54,13 @@ class Invariant:
         if self.left.measure is Measure.SORTED:
             return left
         right = f" {self.operator} ".join(map(name, self.right))
-        right = right if self.factor == 1 else f"-{right}" if self.factor == -1 else f"{_number(self.factor)} * {right}"
-        offset = f" {'-' if self.constant < 0 else '+'} {_number(abs(self.constant))}" * bool(self.constant)
+        if self.factor == -1:
+            right = f"-{right}"
+        elif self.factor != 1:
+            right = f"{_number(self.factor)} * {right}"
+        offset = ""
+        if self.constant:
+            offset = f" {'-' if self.constant < 0 else '+'} {_number(abs(self.constant))}"
         return f"{left} {self.sign} {right + offset if self.right else _number(self.constant)}"
 
 

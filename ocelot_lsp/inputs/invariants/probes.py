@@ -40,7 +40,7 @@ def trace(function: Function, variables: Sequence[Variable], number: int, edits:
         return f"{''.join(texts)}ocelot_values({number}, {exit_number}, ocelot_seen, {len(variables)}); "
 
     *returns, body = exits_of(function)
-    ending = leaving(len(returns), has_result=False) * (result.kind is Kind.VOID)
+    ending = leaving(len(returns), has_result=False) if result.kind is Kind.VOID else ""
     edits.wrap(body, f"{{ long double ocelot_seen[{len(variables)}]; {declared}{entry}", f" {ending}}}")
     for at, node in enumerate(returns):
         if not node.children:

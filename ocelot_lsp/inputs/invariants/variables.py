@@ -66,8 +66,10 @@ def variables_of(function: Function, unit: Unit) -> list[Variable]:
         length = ties[parameter.name].length if parameter.name in ties else ""
         place, facts = local_place(parameter.offset), sibling.facts
         for variable in _behind(parameter.name, parameter.type.decayed(), place, facts, length, usage, unit):
-            old += [variable] * (variable.measure is Measure.VALUE or not variable.can_change or facts.read)
-            new += [replace(variable, is_new=True)] * (variable.can_change and "free" not in facts.escapes)
+            if variable.measure is Measure.VALUE or not variable.can_change or facts.read:
+                old.append(variable)
+            if variable.can_change and "free" not in facts.escapes:
+                new.append(replace(variable, is_new=True))
     for name in dict.fromkeys(node.name for node in usage.nodes(Is.GLOBAL) if node.name in unit.variables):
         definition, ctype = unit.definitions[function.name], unit.variables[name].type
         is_visible = name.encode() in unit.preprocessed.text[: definition.start] and all(
@@ -76,7 +78,8 @@ def variables_of(function: Function, unit: Unit) -> list[Variable]:
         if _is_measurable(ctype) and not ctype.const and is_visible:
             variable = _number(name, Measure.VALUE, ctype, global_place(name))
             old.append(replace(variable, can_change=usage.own(global_place(name)).assigned))
-            new += [replace(old[-1], is_new=True)] * old[-1].can_change
+            if old[-1].can_change:
+                new.append(replace(old[-1], is_new=True))
     result, place = function.signature.result, result_place(function.name)
     is_made = result.kind is Kind.POINTER and result.inner.kind is Kind.RECORD
     results = _behind(RESULT, result, place, Facts(read=is_made), "", usage, unit)

@@ -21,7 +21,8 @@ def remark_on_open_goals(analyses: Analyses) -> None:
         blocker = _blocker(analyses, goal, nearest) if nearest and number < _MAX_TRACED else ()
         doubt = f"Ocelot cannot reason about the function, since it {analyses.obstacle}" if analyses.obstacle else ""
         doubt = analyses.doubts.get(goal, doubt) or doubt
-        obstacle = (*blocker, *["; "] * bool(blocker and doubt), doubt) if blocker or doubt else ()
+        separator = ["; "] if blocker and doubt else []
+        obstacle = (*blocker, *separator, doubt) if blocker or doubt else ()
         summary = summary_of(nearest, analyses.context.runner.initial(nearest.layout)) if nearest else ""
         analyses.context.archive.remarks[goal] = Remark(obstacle, summary)
 

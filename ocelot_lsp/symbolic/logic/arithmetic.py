@@ -6,12 +6,21 @@ import struct
 from collections.abc import Callable, Sequence
 
 FLOAT_RESULTS = frozenset({"fadd", "fsub", "fmul", "fdiv", "fsqrt", "fround", "fcast", "itof", "utof"})
+
+
+def _round_half_away(value: float) -> int:
+    whole = math.trunc(value)
+    if abs(value) % 1 < 0.5:
+        return whole
+    return whole + 1 if value > 0 else whole - 1
+
+
 ROUNDINGS: dict[str, Callable[[float], int]] = {
     "down": math.floor,
     "up": math.ceil,
     "zero": math.trunc,
     "even": round,
-    "away": lambda value: math.trunc(value) + (abs(value) % 1 >= 0.5) * (1 if value > 0 else -1),
+    "away": _round_half_away,
 }
 _FLOATS = {32: struct.Struct("<f"), 64: struct.Struct("<d")}
 _PRECISION = {32: 24, 64: 53}
@@ -63,7 +72,9 @@ def quotient(a: int, b: int) -> int:
 
 def _signed_division(a: int, b: int, width: int) -> int:
     a, b = signed(a, width), signed(b, width)
-    return quotient(a, b) if b else 1 if a < 0 else -1
+    if b == 0:
+        return 1 if a < 0 else -1
+    return quotient(a, b)
 
 
 def _overflows(exact: Callable[[int, int], int]) -> Callable[[int, int, int], int]:

@@ -197,7 +197,9 @@ def _sub(t: Terms, _op: str, width: int, args: Args, _data: object) -> Term | No
 
 def _scale(_t: Terms, op: str, _width: int, args: Args, _data: object) -> Term | None:
     a, b = args
-    return a if _is(b, 1) else b if op == "mul" and _is(b, 0) else None
+    if _is(b, 1):
+        return a
+    return b if op == "mul" and _is(b, 0) else None
 
 
 def _shift(_t: Terms, _op: str, _width: int, args: Args, _data: object) -> Term | None:
@@ -214,7 +216,11 @@ def _lattice(t: Terms, op: str, width: int, args: Args, _data: object) -> Term |
 
 def _xor(t: Terms, _op: str, width: int, args: Args, _data: object) -> Term | None:
     a, b = args
-    return t.const(0, width) if a is b else a if _is(b, 0) else t.negation(a) if _is(b, -1) else None
+    if a is b:
+        return t.const(0, width)
+    if _is(b, 0):
+        return a
+    return t.negation(a) if _is(b, -1) else None
 
 
 def _involution(_t: Terms, op: str, _width: int, args: Args, _data: object) -> Term | None:
@@ -267,13 +273,16 @@ def _less(t: Terms, op: str, _width: int, args: Args, _data: object) -> Term | N
 def _overflow(t: Terms, op: str, _width: int, args: Args, _data: object) -> Term | None:
     """Most arithmetic on small types has room to spare."""
     a, b = map(_signed_bits, args)
-    return t.false if (a + b if op == "mulo" else max(a, b) + 1) <= args[0].width else None
+    bits_needed = a + b if op == "mulo" else max(a, b) + 1
+    return t.false if bits_needed <= args[0].width else None
 
 
 def _signed_bits(term: Term) -> int:
     if term.op == "const":
         return int(min(term.data, term.data ^ mask(term.width)).bit_length()) + 1
-    return term.args[0].width + (term.op == "zext") if term.op in ("zext", "sext") else term.width
+    if term.op == "zext":
+        return term.args[0].width + 1
+    return term.args[0].width if term.op == "sext" else term.width
 
 
 def _ite(t: Terms, _op: str, width: int, args: Args, _data: object) -> Term | None:

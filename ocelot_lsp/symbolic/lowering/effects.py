@@ -76,7 +76,9 @@ class Effects:
         """The local that the lvalue is part of, if any."""
         while outer := self.container(node):
             node = outer
-        return node.value if node.kind is Is.LOCAL else node if node.kind is Is.LITERAL else None
+        if node.kind is Is.LOCAL:
+            return node.value
+        return node if node.kind is Is.LITERAL else None
 
     def is_private(self, lvalue: Node) -> bool:
         root = self.root(lvalue)
@@ -122,4 +124,6 @@ class Effects:
             return found | Effect.ANY_CALL
         if kind in (Is.WHILE, Is.DO, Is.FOR):  # which may never end
             return found | Effect.JUMPS
-        return found | (Effect.JUMPS if kind in _JUMPS else Effect.SEQUENCES if kind is Is.STATEMENTS else Effect.NONE)
+        if kind in _JUMPS:
+            return found | Effect.JUMPS
+        return found | Effect.SEQUENCES if kind is Is.STATEMENTS else found

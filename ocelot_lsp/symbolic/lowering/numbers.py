@@ -74,9 +74,9 @@ class Numbers:
         if self.is_vague(source) or self.is_vague(target):
             return self._code.unknown(width)
         if target.kind is Kind.FLOAT:
-            return t.make(
-                "fcast" if source.kind is Kind.FLOAT else "itof" if source.signed else "utof", width, (value,)
-            )
+            if source.kind is Kind.FLOAT:
+                return t.make("fcast", width, (value,))
+            return t.make("itof" if source.signed else "utof", width, (value,))
         if source.kind is Kind.FLOAT:
             return self._truncated(self._code.hold(value), target)
         if not source.is_integer and width > WORD:  # compilers differ on how a pointer is widened
@@ -86,7 +86,7 @@ class Numbers:
     def _truncated(self, value: Term, target: CType) -> Term:
         t, (low, high), width = self._terms, target.limits(), value.width
         is_exact = rounded(float(low - 1), width) == low - 1
-        least = t.const(from_float(float(low - is_exact), width), width)
+        least = t.const(from_float(float(low - 1 if is_exact else low), width), width)
         above = t.test("flt" if is_exact else "fle", least, value)
         self._code.check(t.every(above, t.test("flt", value, from_float(float(high + 1), width))))
         return t.make("ftoi" if target.signed else "ftou", 8 * target.size, (value,))
@@ -104,9 +104,9 @@ class Numbers:
             return equal if operator == "==" else t.negation(equal)
         if ctype.kind is Kind.FLOAT:
             return t.test("fle" if "=" in operator else "flt", a, b)
-        return (
-            t.at_most(a, b, signed=ctype.signed) if "=" in operator else t.test("slt" if ctype.signed else "ult", a, b)
-        )
+        if "=" in operator:
+            return t.at_most(a, b, signed=ctype.signed)
+        return t.test("slt" if ctype.signed else "ult", a, b)
 
     def negated(self, value: Term, ctype: CType) -> Term:
         if ctype.kind is not Kind.FLOAT:
@@ -151,7 +151,8 @@ class Numbers:
         if operator == "<<" and ctype.signed and not code.dialect.wraps and not code.proving:
             # gcc defines this, so no proof rests on it. The sanitizer still objects.
             code.check(t.at_most(a, t.binary("lshr", t.const(mask(a.width - 1), a.width), count)))
-        return t.binary("shl" if operator == "<<" else "ashr" if ctype.signed else "lshr", a, count)
+        right_shift = "ashr" if ctype.signed else "lshr"
+        return t.binary("shl" if operator == "<<" else right_shift, a, count)
 
     def _on_pointers(self, operator: str, a: Term, b: Term, left: CType, right: CType) -> Term:
         t = self._terms

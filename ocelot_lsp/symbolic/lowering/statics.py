@@ -124,10 +124,6 @@ class Statics:
             return self.variable(node.name, node.type)
         if node.kind is Is.CONSTANT and node.value == 0:
             return self._terms.null
-        return (
-            self.string(node)
-            if node.kind is Is.STRING
-            else self.function(node.name)
-            if node.kind is Is.FUNCTION
-            else None
-        )
+        if node.kind is Is.STRING:
+            return self.string(node)
+        return self.function(node.name) if node.kind is Is.FUNCTION else None

@@ -22,7 +22,7 @@ class Solver:
         """Each answer depends on its question alone. So if a child dies that had earlier ones, a new one is asked."""
         deadline = time.monotonic() + seconds
         with self._turn:
-            for _ in range(1 + bool(self._running)):
+            for _ in range(2 if self._running else 1):
                 stop_if_cancelled(observer)
                 try:
                     return self._exchange(question, deadline, observer)

@@ -54,8 +54,8 @@ class Ints(NamedTuple):
 
     def without(self, value: int) -> "Ints":
         number = signed(value, self.width)
-        unsigned = self.low + (self.low == value), self.high - (self.high == value)
-        as_signed = self.least + (self.least == number), self.most - (self.most == number)
+        unsigned = _trimmed(self.low, self.high, value)
+        as_signed = _trimmed(self.least, self.most, number)
         return ints(self.width, unsigned, as_signed, self.zeros, self.ones)
 
     def allows(self, value: int) -> bool:
@@ -134,8 +134,11 @@ class Floats(NamedTuple):
         return Floats(min(self.low, other.low), max(self.high, other.high), self.nan or other.nan)
 
     def widened(self, later: "Floats") -> "Floats":
-        low = self.low if later.low >= self.low else 0.0 if later.low >= 0 else -math.inf
-        high = self.high if later.high <= self.high else 0.0 if later.high <= 0 else math.inf
+        low, high = self.low, self.high
+        if not later.low >= low:
+            low = 0.0 if later.low >= 0 else -math.inf
+        if not later.high <= high:
+            high = 0.0 if later.high <= 0 else math.inf
         return Floats(low, high, self.nan or later.nan)
 
 
@@ -169,3 +172,8 @@ def beside(value: float, width: int, direction: int) -> float:
     if not value:
         return direction * to_float(1, width)
     return to_float(from_float(value, width) + (1 if value * direction > 0 else -1), width)
+
+
+def _trimmed(low: int, high: int, excluded: int) -> tuple[int, int]:
+    """Return an interval without a value, if that is at one of its ends."""
+    return low + 1 if low == excluded else low, high - 1 if high == excluded else high

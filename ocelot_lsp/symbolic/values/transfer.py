@@ -20,7 +20,9 @@ NO, YES, EITHER = exactly(0, 1), exactly(1, 1), ints(1)
 
 
 def _truth(*, always: bool, never: bool) -> Ints:
-    return YES if always else NO if never else EITHER
+    if always:
+        return YES
+    return NO if never else EITHER
 
 
 def exact_span(op: str, a: Span, b: Span) -> Span:
@@ -53,7 +55,9 @@ def _division(op: str, a: Ints, b: Ints) -> Ints:
     if op == "udiv" and b.low:
         return ints(a.width, (a.low // b.high, a.high // b.low))
     if op == "urem":
-        return a if a.high < b.low else ints(a.width, (0, min(a.high, b.high - 1) if b.low else a.high))
+        if a.high < b.low:
+            return a
+        return ints(a.width, (0, min(a.high, b.high - 1) if b.low else a.high))
     if op == "sdiv" and (b.least > 0 or b.most < 0):
         corners = [quotient(x, y) for x in (a.least, a.most) for y in (b.least, b.most)]
         return wrapped(a.width, (min(corners), max(corners)))

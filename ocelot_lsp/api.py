@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def list_functions(
     source: StrPath, *, flags: Sequence[str] = (), observer: Observer | None = None
 ) -> list["FunctionInfo"]:
-    """The functions that `source` defines, as far as it can be parsed. No code of the project runs."""
+    """Return the functions that `source` defines, as far as it can be parsed. No code of the project runs."""
     return list_functions_in(Workspace(), source, flags, observer)
 
 

@@ -36,7 +36,7 @@ def digest(*parts: str | bytes) -> str:
 
 @cache
 def own_version() -> str:
-    """A digest of Ocelot's code and templates, which is the same wherever and however they are installed."""
+    """Return a digest of Ocelot's code and templates, which is the same wherever and however they are installed."""
     folders = (_PACKAGE, *(() if (_PACKAGE / "templates").is_dir() else (_PACKAGE.parent / "templates",)))
     contents = []
     for root, _, names in (each for folder in folders for each in os.walk(folder)):
@@ -47,7 +47,7 @@ def own_version() -> str:
 
 
 def cached(key: Key, make: Callable[[], bytes], *, still_holds: Callable[[], bool] = lambda: True) -> bytes:
-    """The bytes stored under `key`, made first if they are missing. `still_holds` sees a change meanwhile."""
+    """Return the bytes stored under `key`, made first if they are missing. `still_holds` sees a change meanwhile."""
     if (data := fetch(key)) is not None:
         return data
     with _alone(key):
@@ -84,7 +84,10 @@ def store(key: Key, data: bytes) -> None:
 
 
 def fetch_object(key: Key) -> Any:
-    """None if there is none. Objects are kept apart for each version of Ocelot, whose classes they are of."""
+    """Return the object stored under `key`, or None.
+
+    Objects are kept apart for each version of Ocelot, whose classes they are of.
+    """
     data = fetch([own_version(), *key])
     return None if data is None else pickle.loads(zlib.decompress(data))
 
@@ -118,7 +121,10 @@ def _limit() -> int:
 
 @contextmanager
 def _alone(key: Key) -> Iterator[None]:
-    """The files of a project need the same objects at the same time, and only one of them should compile each."""
+    """Hold a lock for the key.
+
+    The files of a project need the same objects at the same time, and only one of them should compile each.
+    """
     path, lock = cache_folder() / f"{digest(*key)}.lock", None
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -40,6 +40,6 @@ def describe_bug(error: Exception) -> str:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest of `known`, with a leading space, or nothing."""
+    """Return a sentence that offers the nearest of `known`, with a leading space, or nothing."""
     nearest = get_close_matches(word, list(known), n=1, cutoff=0.5)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""

@@ -7,7 +7,7 @@ class Observer:
     """Subclass this to follow or stop a run. Both methods may be called from any thread."""
 
     def progress(self, message: str, fraction: float) -> None:
-        """The run is doing `message` and is about `fraction` (0 to 1) done."""
+        """Hear that the run is doing `message`, and is about `fraction` (0 to 1) done."""
 
     def cancelled(self) -> bool:
         """Return True to end the run with `Cancelled`."""

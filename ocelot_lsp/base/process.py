@@ -121,7 +121,7 @@ def resident_bytes() -> int:
 
 
 def own_module(name: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
-    """The command and the environment that run a module of Ocelot's."""
+    """Return the command and the environment that run a module of Ocelot's."""
     # -P keeps the user's working folder, which may hold Python files of any name, off the import path.
     path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2]))))
     return [sys.executable, "-P", "-m", name, *arguments], {"PYTHONPATH": path}

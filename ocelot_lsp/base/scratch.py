@@ -45,7 +45,10 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def removed_if_killed(path: Path) -> Iterator[None]:
-    """The process groups that are started meanwhile are ended first."""
+    """Have the path removed even if this process is killed.
+
+    The process groups that are started meanwhile are ended first.
+    """
     theirs, ours = os.pipe()
     try:
         janitor = subprocess.Popen(

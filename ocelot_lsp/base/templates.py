@@ -24,7 +24,7 @@ class Templates:
         self._environment = _environment({_CUSTOM: readable(read(custom))} if custom else {})
 
     def compile_all(self) -> None:
-        """Into the cache, from which any later run loads them."""
+        """Compile every template into the cache, from which any later run loads them."""
         for name in self._environment.list_templates(["j2"]):
             self._environment.get_template(name)
 

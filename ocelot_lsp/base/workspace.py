@@ -10,7 +10,7 @@ from ocelot_lsp.base.files import read, write_atomically
 
 class Workspace:
     def read(self, path: Path) -> bytes | None:
-        """None if there is no such file."""
+        """Return the file's bytes, or None if there is no such file."""
         return read(path) if path.exists() else None
 
     def write(self, path: Path, old: bytes | None, new: bytes) -> bool:

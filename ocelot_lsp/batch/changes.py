@@ -138,7 +138,10 @@ class _File:
         return self._preprocessed(old_source, flags)
 
     def _old_flags(self) -> Flags:
-        """A generated database has no history, so take each macro that an edited line of a build file names as new."""
+        """Return the flags that the source had before.
+
+        A generated database has no history, so take each macro that an edited line of a build file names as new.
+        """
         removed, added = self.tree.edited_build_words
         defined = {flag: re.split("[=(]", flag[1])[0] for flag in self._flags.items if flag[0] == "-D"}
         restored = tuple(("-D", name) for name in sorted(removed - added - {*defined.values()}) if name.isupper())
@@ -156,7 +159,10 @@ class _File:
             return True
 
     def _as_own(self, flag: tuple[str, ...]) -> tuple[str, ...]:
-        """The parser skips system headers, but those in the repository can change as any other."""
+        """Turn a flag that names system headers into one that names ordinary ones.
+
+        The parser skips system headers, but those in the repository can change as any other.
+        """
         if flag[0] in ("-isystem", "-idirafter") and Path(flag[1]).resolve().is_relative_to(self.tree.top):
             return "-I", flag[1]
         return flag

@@ -34,7 +34,7 @@ class Outcome:
 def generate_all(
     sources: Sequence[Source], options: Options, pool: Pool, observer: Observer
 ) -> Generator[Outcome, None, None]:
-    """Each source's outcome, as soon as it is known. Bad usage is raised before any file is written."""
+    """Yield each source's outcome, as soon as it is known. Bad usage is raised before any file is written."""
     workspace, pending = Workspace(), []
     for source, request in zip(sources, _requests(sources, options), strict=True):
         if isinstance(request, OcelotError):

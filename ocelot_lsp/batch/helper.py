@@ -80,7 +80,7 @@ class Helper:
 
 
 class Helpers:
-    """As many as are busy at once. Any thread may use them."""
+    """A pool that has as many helpers as are busy at once. Any thread may use them."""
 
     def __init__(self) -> None:
         self._idle: queue.SimpleQueue[Helper] = queue.SimpleQueue()

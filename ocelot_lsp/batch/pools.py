@@ -23,7 +23,7 @@ class Pool:
         return self.jobs or cores()
 
     def run(self, tasks: Sequence[Task[T]], observer: Observer) -> Generator[tuple[int, T | OcelotError], None, None]:
-        """Each task's index and result, as they finish. Close it to stop the rest."""
+        """Yield each task's index and result, as they finish. Close it to stop the rest."""
         shares = _Shares(observer, len(tasks))
         if not (self.scheduler and tasks):
             results = self._here(tasks, shares)

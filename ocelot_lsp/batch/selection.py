@@ -65,7 +65,10 @@ class Selector:
         return [Source(file, database=database.path) for file in files if self._is_wanted(file, find_root(file))]
 
     def _in_folder(self, folder: Path) -> list[Path]:
-        """If the project's build compiles some of its files, the others are for other systems, or not in use."""
+        """Return the sources of a folder.
+
+        If the project's build compiles some of its files, the others are for other systems, or not in use.
+        """
         files = [file for file in c_files_in(folder) if self._is_wanted(file.resolve(), folder.resolve())]
         root = find_root(inside := folder.resolve() / "any.c")
         named = load_settings(root).compile_commands
@@ -112,7 +115,7 @@ def _matcher(patterns: Sequence[str]) -> Callable[[str], bool] | None:
 
 
 def with_functions(sources: Sequence[Source], names: Sequence[str], flags: Sequence[str]) -> list[Source]:
-    """Those that define any of the functions."""
+    """Return the sources that define any of the functions."""
     if len(sources) == 1 or not names:
         return [replace(source, functions=tuple(names)) for source in sources]
 

@@ -32,7 +32,7 @@ def recall(request: Request, workspace: Workspace) -> Report | None:
 
 
 def remember(request: Request, generated: Generated, workspace: Workspace) -> None:
-    """Once the files are written."""
+    """Store the report. Call this after the files are written, since their contents are part of the key."""
     if generated.read:
         store_object(_key(request, workspace), generated)
 
@@ -43,7 +43,7 @@ def _key(request: Request, workspace: Workspace) -> list[str | bytes]:
 
 
 def files_of(request: Request, workspace: Workspace) -> list[Path]:
-    """The source, its ranges, and each file that the run may write."""
+    """Return the source, its ranges, and each file that the run may write."""
     project = request.project
     findings = map(findings_file_of, (request.output.test_file, default_test_file(project, workspace)))
     return list(dict.fromkeys((project.source, ranges_file_of(project.source), request.output.test_file, *findings)))

@@ -62,7 +62,10 @@ class SearchCache:
         return replace(result, reused=True)
 
     def store(self, plan: Plan, result: Result) -> None:
-        """A search that failed or was cut short is not kept, since the machine may have been the cause."""
+        """Store a function's result.
+
+        A search that failed or was cut short is not kept, since the machine may have been the cause.
+        """
         if isinstance(result, str) or result.cut_short or not (key := self._keys.get(plan.scope.function.name)):
             return
         reach = self._unit.reach(plan.scope.roots)

@@ -33,7 +33,7 @@ class _Counts:
 
 
 def gcov_for(compiler: Compiler) -> list[str]:
-    """Each compiler's counts need its own reader."""
+    """Return the command that reads this compiler's counts. Each compiler's counts need its own reader."""
     is_clang = b"clang" in run([*compiler.command, "--version"]).output
     major = run([*compiler.command, "-dumpversion"]).output.decode().partition(".")[0].strip()
     name, package = ("llvm-cov", "llvm") if is_clang else ("gcov", "gcc")
@@ -49,7 +49,7 @@ class Coverage:
         self._tested: set[Path] = set()
 
     def collect(self, gcov: Sequence[str], folder: Path, suites: Sequence[Suite]) -> None:
-        """From the objects in `folder`. The tests' own lines do not count."""
+        """Add the counts of the objects in `folder`. The tests' own lines do not count."""
         roots, ends = {suite.project.root for suite in suites}, {suite.path: _end_of_code(suite) for suite in suites}
         self._tested = {suite.project.source for suite in suites}
 
@@ -94,7 +94,7 @@ class Coverage:
         return percent_of(sum(map(bool, taken)), len(taken))
 
     def to_lcov(self) -> bytes:
-        """Its paths start from the project's root."""
+        """Return the counts in LCOV's format, with paths that start from the project's root."""
         rows = []
         for file, counts in sorted(self._files.items()):
             if "\n" in (name := os.path.relpath(file, self._roots[file])):
@@ -115,6 +115,6 @@ class Coverage:
 
 
 def _end_of_code(suite: Suite) -> int:
-    """The last line of its file that is not of the tests."""
+    """Return the last line of its file that is not of the tests."""
     tests = guarded(text := decode(read(suite.path)))
     return text.count("\n", 0, tests.start) if tests else 0

@@ -28,7 +28,7 @@ _MAX_NEEDED = ("-w", "-O0", "-fsanitize=address")  # such an object refers to al
 
 
 def write_fragment(system: str, suites: Sequence[Suite], output: Path | None, observer: Observer) -> tuple[Path, str]:
-    """Returns its path, and how to use it."""
+    """Write the fragment, and return its path and how to use it."""
     project, workspace = suites[0].project, Workspace()
     path = output.resolve() if output else project.root / project.settings.tests / _NAMES[system]
     check_writable(path)
@@ -108,7 +108,7 @@ class _Make:
         return "".join(f" {self._word(word)}" for word in flags.words(self._near))
 
     def mark(self, unit: Unit) -> str:
-        """In an object's name, so that new flags make a new one."""
+        """Return a checksum of the flags for an object's name, so that new flags make a new object."""
         return digest(self.path(unit.file), self.flags(unit.flags))[:6]
 
     def _word(self, word: str) -> str:
@@ -173,5 +173,5 @@ def _for_shell(word: str) -> str:
 
 
 def _is_ordered(option: str) -> bool:
-    """Whether it has to keep its place among the libraries."""
+    """Say whether it has to keep its place among the libraries."""
     return option == "-l" or option.startswith("-Wl,")

@@ -12,7 +12,7 @@ _MAX_OUTPUT = 100_000  # characters
 
 
 def to_junit(results: Sequence[Ran]) -> bytes:
-    """A suite that did not run has one test, which is an error."""
+    """Return the results as JUnit XML. A suite that did not run has one test, which is an error."""
     root, everything = ElementTree.Element("testsuites"), []
     for ran in results:
         file = printable(os.path.relpath(ran.suite.path, ran.suite.project.root))

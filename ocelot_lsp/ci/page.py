@@ -92,7 +92,7 @@ def _file(report: Report, root: Path) -> _File:
 
 
 def _head_above(lines: Sequence[_Line], number: int) -> int:
-    """The line on which the definition starts whose body starts on this one."""
+    """Return the line on which the definition starts whose body starts on this one."""
     while 1 < number <= len(lines) and not _ENDS_SOMETHING.fullmatch(lines[number - 2].text.strip()):
         number -= 1
     return number
@@ -103,7 +103,7 @@ def _lines_of(path: Path) -> list[str]:
 
 
 def _tests_in(path: Path | None) -> dict[str, list[str]]:
-    """The text of each function's tests, with the comments above them."""
+    """Return the text of each function's tests, with the comments above them."""
     texts: dict[str, list[str]] = defaultdict(list)
     lines = _lines_of(path) if path else []
     for found in tests_in(path, "\n".join(lines) + "\n") if path else ():

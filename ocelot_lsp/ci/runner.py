@@ -46,7 +46,7 @@ class Ran:
 def run_suites(
     suites: Sequence[Suite], jobs: int, observer: Observer, coverage: Coverage | None, *, sanitize: bool
 ) -> Generator[Ran, None, None]:
-    """In their order. At the end, `coverage` holds what they reached together."""
+    """Run the suites, and yield their results in order. At the end, `coverage` holds what they reached together."""
     gcov = gcov_for(suites[0].project.compiler) if coverage else []
     options = list(SANITIZERS) if sanitize else []
     if coverage:

@@ -51,5 +51,8 @@ def to_sarif(reports: Sequence[Report]) -> str:
 
 
 def _plain(text: str) -> str:
-    """In a message, braces mark a placeholder, and brackets before a parenthesis make a link."""
+    """Escape a text for SARIF.
+
+    In a message, braces mark a placeholder, and brackets before a parenthesis make a link.
+    """
     return printable(text).replace("{", "{{").replace("}", "}}").replace("](", "] (")

@@ -40,7 +40,10 @@ class Suite:
 
 
 def find_suites(paths: Sequence[Path], flags: Sequence[str], framework_path: Path | None = None) -> list[Suite]:
-    """By default those of the project around the current folder. A file of findings counts only if it is named."""
+    """Return the suites at these paths, or by default those of the project around the current folder.
+
+    A file of findings counts only if it is named.
+    """
     given, load = Flags.parse(flags, Path.cwd()), cache(load_database)
     suites: dict[Path, Suite] = {}
     for path in paths or [find_root(Path.cwd() / "any.c")]:

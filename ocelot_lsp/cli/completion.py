@@ -24,7 +24,7 @@ def completion(context: click.Context, shell: str) -> None:
 
 
 def function_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    """Of the C files on the line so far."""
+    """Complete the name of a function from the C files on the line so far."""
     given = (*(context.params.get("paths") or ()), context.params.get("file") or "", *context.args)
     names: list[str] = []
     for file in [path for path in map(Path, given) if path.suffix in (".c", ".h")][:_MAX_FILES]:

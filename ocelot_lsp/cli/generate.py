@@ -136,7 +136,7 @@ def _show_one(outcome: Outcome) -> int:
 
 
 def _show_among_many(outcome: Outcome) -> int:
-    """Returns its exit status."""
+    """Print one file's outcome, and return its exit status."""
     if isinstance(result := outcome.result, NothingToTest):
         return 0
     if isinstance(result, OcelotError):

@@ -26,7 +26,7 @@ class PropertiesFile:
     named: "Named"
 
     def under(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The options of a generation: the command line's, and the file's where that is silent."""
+        """Return the options of a generation: the command line's, and the file's where that is silent."""
         from ocelot_lsp.inputs.ranges import key_of
 
         config, overridden = self.config, {key_of(text.partition("=")[0]) for text in given["ranges"]}
@@ -45,7 +45,10 @@ class PropertiesFile:
 def properties_among(
     paths: Sequence[Path], functions: Sequence[str], flags: Sequence[str], *, for_experiment: bool = False
 ) -> PropertiesFile | None:
-    """None if the paths are C files and folders. This prints what the user should know about the file."""
+    """Read the properties file among the paths, or return None if they are C files and folders.
+
+    This prints what the user should know about the file.
+    """
     if not any(path.suffix == SUFFIX for path in paths):
         return None
     if len(paths) > 1 or functions:

@@ -12,7 +12,7 @@ from ocelot_lsp.project.sources import RANGES_SUFFIX
 
 
 def check_places(*paths: Path | None) -> None:
-    """Before the work is done."""
+    """Raise an error if a result cannot be written to its place, before any work is done."""
     given = [path for path in paths if path]
     for path in given:
         if path.suffix in (".c", ".h", RANGES_SUFFIX) or path.name in (COMMANDS_FILE, FILE_NAME):

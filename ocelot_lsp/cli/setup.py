@@ -58,7 +58,10 @@ def clion(folder: Path) -> None:
 
 
 def _own_command() -> list[str]:
-    """An IDE's PATH is not the shell's. -P keeps the project's own Python files off the import path."""
+    """Return the command that starts this installation of Ocelot.
+
+    An IDE's PATH is not the shell's. -P keeps the project's own Python files off the import path.
+    """
     script = Path(sys.argv[0]).absolute()
     is_script = script.name == "ocelot" and os.access(script, os.X_OK)
     return [str(script)] if is_script else [sys.executable, "-P", "-m", "ocelot_lsp"]

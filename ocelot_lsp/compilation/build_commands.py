@@ -35,7 +35,7 @@ class BuildCommands:
         return [file for file in self.files if file != self.project.source]
 
     def flags_of(self, file: Path) -> Flags:
-        """That compile one of the `files`."""
+        """Return the flags that compile one of the `files`."""
         flags = self.project.flags if file == self.project.source else self.project.flags_for(file)
         if has_main(read(file)):
             return flags.compiling + Flags((("-D", "main=other_main"), ("-w",)))
@@ -49,11 +49,14 @@ class BuildCommands:
         return [[*self.project.compiler.command, *words] for words in (*compiles, [*link, *libraries.words(), "-lm"])]
 
     def line(self, test_file: Path) -> str:
-        """For a shell in the project's root."""
+        """Return the line that builds a test file, for a shell in the project's root."""
         return " && ".join(map(" ".join, self._shown(self._relative(str(test_file)))))
 
     def comment(self, source: Path | None = None) -> str:
-        """For the tests themselves. A test file does not hold its own path, but a `source` with inline tests does."""
+        """Return the build line for the comment above the tests.
+
+        A test file does not hold its own path, but a `source` with inline tests does.
+        """
         if self.needs_project:
             commands = self._shown(self._relative(str(source)) if source else "THIS_FILE.c")
         else:
@@ -77,7 +80,10 @@ class BuildCommands:
         return [*map(shlex.quote, self.framework.flags.words(self._relative)), "-lm"]
 
     def _commands(self, test_file: str, spell: Callable[[str], str], *, is_shown: bool = False) -> list[list[str]]:
-        """A file is compiled apart only if its flags differ from the source's, or it has a `main`."""
+        """Return the commands that build a test file.
+
+        A file is compiled apart only if its flags differ from the source's, or it has a `main`.
+        """
         project, compiles, inputs, together = self.project, [], [], [self.project.source]
 
         def needed(flags: Flags, files: Sequence[Path]) -> Flags:
@@ -103,7 +109,7 @@ class BuildCommands:
 
 
 def from_root(path: str, root: Path) -> str:
-    """As a command that runs in the project's root takes it."""
+    """Spell a path as a command that runs in the project's root takes it."""
     if not Path(path).is_absolute() or is_of_the_machine(path, root):
         return path
     relative = os.path.relpath(path, root)

@@ -39,7 +39,7 @@ class Linker:
         self.flagged_files = tuple(file for file in flagged if file.resolve() != project.source)
 
     def objects(self, files: Sequence[Path], options: Sequence[str] = ()) -> list[Path]:
-        """Of these files, and of those among the flags."""
+        """Return objects for these files, and for the C files among the flags."""
         return self.others.objects((*self.flagged_files, *files), options)
 
     def link(self, inputs: Sequence[str | Path], target: Path) -> Finished:
@@ -74,7 +74,7 @@ class Linker:
         return sorted({*found})
 
     def completing(self, program: Sequence[str | Path], asked: Sequence[Path], left: Collection[str] = ()) -> Linkage:
-        """The files that a program needs, beyond the `asked`. The symbols in `left` are not looked for."""
+        """Return the files that a program needs, beyond the `asked`. The symbols in `left` are not looked for."""
         files, others = list(dict.fromkeys(asked)), self.others
         while True:
             missing = self._missing(program, files)
@@ -87,7 +87,10 @@ class Linker:
             files += found
 
     def _missing(self, program: Sequence[str | Path], files: Sequence[Path]) -> frozenset[str]:
-        """Under AddressSanitizer a file needs the most, since that keeps each of its tables of functions."""
+        """Return the symbols that the program lacks.
+
+        Under AddressSanitizer a file needs the most, since that keeps each of its tables of functions.
+        """
         options = options_for(STRICT, self._project.compiler, linked=True) if files or self.flagged_files else ()
         inputs = [*program, *self.objects(files, options)]
         objects = (each for each in inputs if isinstance(each, Path) and each.suffix == ".o")

@@ -23,7 +23,7 @@ _COUNT_BLOCKS = "-fsanitize-coverage=trace-pc"  # a linked file has no probes, b
 
 
 def options_for(kind: str, compiler: Compiler, *, linked: bool = False) -> tuple[str, ...]:
-    """For the source in a worker, or for a file that is `linked` with it."""
+    """Return the options for the source in a worker, or for a file that is `linked` with it."""
     optional = [_ANY_CALLEE]
     if kind == FAST:
         optional.append(_FILL_LOCALS)

@@ -36,7 +36,7 @@ class ProjectFiles:
 
     @cached_property
     def texts(self) -> dict[Path, bytes]:
-        """Of the other sources in the compilation database, apart from tests."""
+        """Return the texts of the other sources in the compilation database, apart from tests."""
         project = self._project
         files = [each.file for each in project.database.commands] if project.database else []
         texts = {file: file.read_bytes() for file in files if file != project.source and file.is_file()}
@@ -82,7 +82,7 @@ class ProjectFiles:
         return read
 
     def outlines(self, files: Iterable[Path]) -> dict[Path, Outline]:
-        """Without those that cannot be read."""
+        """Return the outline of each of the files that can be read."""
         files = list(files)
         with ThreadPoolExecutor(cores()) as pool:
             new = [file for file in files if file not in self._outlines]

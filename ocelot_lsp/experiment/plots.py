@@ -15,7 +15,7 @@ _DASHES = ("-", "--", "-.", ":")  # so that lines which coincide, or lack their 
 
 
 def draw(results: Results) -> Iterator[tuple[str, bytes]]:
-    """Each file's name, and its PNG."""
+    """Yield each file's name, and its PNG."""
     everything: dict[str, list[Record]] = {}
     for function, by_strategy in results.items():
         yield f"{function}.png", _plot(function, by_strategy, per_branch=False)

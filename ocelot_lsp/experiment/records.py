@@ -68,7 +68,7 @@ class Records:
 
 
 def _parsed(row: list[str]) -> Record | None:
-    """None for a row that was cut off or damaged. Its run is made again."""
+    """Return the row's record, or None if it was cut off or damaged. Its run is made again."""
     try:
         source, function, strategy, seed, setup, branches, covered, budget, evaluations, seconds, curve, _ = row
         points = tuple((int(at), int(count)) for at, count in (point.split("/") for point in curve.split()))

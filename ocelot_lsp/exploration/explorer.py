@@ -53,9 +53,9 @@ class Explorer:
         kept: Mapping[str, GoalSet],
         finished: Callable[[Plan, SearchResult | str], None],
     ) -> tuple[dict[str, SearchResult | str], bool]:
-        """Side by side, since each search mostly waits for its worker. A function that fails gets the reason.
+        """Search all the functions side by side, since each search mostly waits for its worker.
 
-        Also returns whether all went without a bug of Ocelot's.
+        Return each one's result or the reason why it failed, and whether all went without a bug of Ocelot's.
         """
         strategy, bugs = strategy_named(self.request.search.strategy), []
         shares, most_blocks = dict.fromkeys(plans, 0.0), 3 * sys.getallocatedblocks() // 2 + _SPARE_BLOCKS
@@ -92,7 +92,7 @@ class Explorer:
                 raise
 
     def _one(self, strategy: Strategy, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> SearchResult:
-        """What sequences of calls cover gets no test with a struct that is filled in by hand."""
+        """Search one function. What sequences of calls cover gets no test with a struct that is filled in by hand."""
         request, api_model, name = self.request, plan.scope.api_model, plan.scope.function.name
         in_sequence = _SequenceResult()
         if api_model:

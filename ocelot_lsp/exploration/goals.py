@@ -55,7 +55,10 @@ class SearchGoals:
 
 
 def goals_for(request: Request, plan: Plan, kept: GoalSet, *, in_sequence: bool = False) -> SearchGoals:
-    """A call sequence aims at branches and boundary states. Other inputs aim at branches and the criteria."""
+    """Return the goals of a search.
+
+    A call sequence aims at branches and boundary states. Other inputs aim at branches and the criteria.
+    """
     function = plan.scope.function
     ways = _ways_to(request.selection.line, function, plan.scope.unit) if request.selection.line else 0
     branches = sum(1 << goal.id for goal in function.goals[1:] if goal.is_branch)
@@ -67,7 +70,7 @@ def goals_for(request: Request, plan: Plan, kept: GoalSet, *, in_sequence: bool 
 
 
 def _ways_to(line: int, function: Function, unit: Unit) -> GoalSet:
-    """The goals after which the first code on or below `line` runs without a further decision."""
+    """Return the goals after which the first code on or below `line` runs without a further decision."""
     blocks, line_of = function.flow.blocks, unit.preprocessed.line_of
     starts = [(step.start, step.end, index) for index, block in enumerate(blocks) for step in block.steps]
     starts += [

@@ -41,7 +41,7 @@ class SearchResult:
         return goal in self.proofs and not self.proofs[goal].limited
 
     def reasons(self, covered: GoalSet, wording: Wording) -> dict[int, str]:
-        """Why each goal outside `covered` is open or unreachable."""
+        """Return why each goal outside `covered` is open or unreachable."""
         scope = self.plan.scope
         flow: Flow = scope.function.flow
         found = 0

@@ -134,7 +134,7 @@ class Check(Framework):
     syntax = CheckSyntax()
 
     def selections(self, block: str, body: str, tests: Sequence[str]) -> list[Selection]:
-        """The user may have renamed the block's test case, or added another."""
+        """Select each test case of the block. The user may have renamed the block's test case, or added another."""
         return [{"CK_RUN_CASE": name} for name in _CASE_NAME.findall(body) or [block]]
 
     def run(

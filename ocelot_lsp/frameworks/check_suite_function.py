@@ -13,7 +13,10 @@ _ENDING = re.compile(r"return\b|srunner_run")
 
 
 def suite_function(text: str, stem: str) -> Registration | None:
-    """If there are several, take the one whose name has `stem` in it, or else the first."""
+    """Find the function that builds the suite.
+
+    Of several, take the one whose name has `stem` in it, or else the first.
+    """
     commentless, code = masked(text), bare_code(text)
     found = []
     for after, opening, closing in bodies_in(code):
@@ -27,7 +30,9 @@ def suite_function(text: str, stem: str) -> Registration | None:
 
 
 def _place(text: str, commentless: str, code: str, opening: int, closing: int) -> tuple[str, int, str | None] | None:
-    """After the last statement that adds a test case, or else before the one that runs or returns the suite."""
+    """Find the place for a new line: after the last statement that adds a test case, or else before the one that runs
+    or returns the suite.
+    """
     statements = list(_unconditional(commentless, code, opening, closing))
     added = [(found[1], start, end) for start, end in statements if (found := _ADDING.match(code, start, end))]
     if added:
@@ -44,7 +49,7 @@ def _place(text: str, commentless: str, code: str, opening: int, closing: int) -
 
 
 def _unconditional(commentless: str, code: str, opening: int, closing: int) -> Iterator[tuple[int, int]]:
-    """The statements of a body that are inside no block and no `#if`."""
+    """Yield the statements of a body that are inside no block and no `#if`."""
     depth, conditionals, start = 0, 0, opening + 1
     for token in re.compile(r"[{}();]|#+").finditer(code, start, closing):
         if token[0][0] == "#":

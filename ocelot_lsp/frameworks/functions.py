@@ -22,7 +22,7 @@ def start_of_definition_at(text: str, offset: int) -> int:
 
 
 def bodies_in(code: str) -> Iterator[tuple[int, int, int]]:
-    """For each outermost pair of braces: the end of whatever came before its declaration, and the two braces."""
+    """Yield, for each outermost pair of braces: the end of whatever came before its declaration, and the two braces."""
     depth, after, opening = 0, 0, 0
     for token in re.finditer(r"[{};]|#+", code):
         if token[0] == "{":

@@ -129,7 +129,7 @@ class Syntax(ABC):
         """Find where a hand-written file for the source `stem` takes entries. Raises ValueError with what it lacks."""
 
     def registration_in_main(self, body: str) -> Registration:
-        """The same for Ocelot's own `main`, once the user has edited it."""
+        """Find where Ocelot's own `main` takes entries, once the user has edited it."""
         return self.registration(body, "")
 
     @abstractmethod

@@ -16,7 +16,7 @@ def masked(text: str) -> str:
 
 
 def closing_endif(code: str, start: int) -> re.Match[str] | None:
-    """In masked text, the `#endif` line that closes the conditional which is open at `start`."""
+    """Find the `#endif` line that closes the conditional which is open at `start`. The text has to be masked."""
     depth = 1
     for directive in _CONDITIONAL.finditer(code, start):
         depth += 1 if directive[1] == "if" else -1
@@ -26,7 +26,7 @@ def closing_endif(code: str, start: int) -> re.Match[str] | None:
 
 
 def indent_of(text: str) -> str:
-    """One level, judged by the lines that follow an opening brace."""
+    """Return one level of the text's indentation, judged by the lines that follow an opening brace."""
     steps: Counter[str] = Counter()
     lines = [line for line in masked(text).split("\n") if line.strip() and line.lstrip()[0] != "#"]
     for above, line in pairwise(lines):

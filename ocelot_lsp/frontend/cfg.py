@@ -221,7 +221,7 @@ def _within(subject: Node, low: Node, high: Node) -> bool:
 
 
 def wrapped_condition(node: Node) -> Node | None:
-    """The condition inside `__builtin_expect(c, 1)`, `(c) != 0`, `(c) == 0` or a cast that keeps its truth."""
+    """Return the condition inside `__builtin_expect(c, 1)`, `(c) != 0`, `(c) == 0` or a cast that keeps its truth."""
     if node.kind is Is.CALL and node.callee in _HINTS:
         return node.children[1]
     if node.kind is Is.CAST:

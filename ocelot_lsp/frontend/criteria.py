@@ -47,7 +47,7 @@ def with_goals(
 
 
 def _live_nodes(flow: Flow) -> list[Node]:
-    """The expressions that can run, in source order. The graph keeps no node for a `&&` that only steers."""
+    """Return the expressions that can run, in source order. The graph keeps no node for a `&&` that only steers."""
     roots = [*(step for block in flow.blocks for step in block.steps), *(goal.subject for goal in flow.goals[1:])]
     live = {node for root in roots for node in root.walk()}
     return [
@@ -58,7 +58,7 @@ def _live_nodes(flow: Flow) -> list[Node]:
 
 
 def _boundaries(node: Node) -> Iterable[int]:
-    """What to add to the right operand to get each value of the left that lies next to the other outcome."""
+    """Return what to add to the right operand to get each value of the left that lies next to the other outcome."""
     if not node.is_comparison or node.name not in _OFFSETS or not all(side.type.is_number for side in node.children):
         return ()
     left, right = node.children
@@ -81,7 +81,7 @@ def _joins(node: Node) -> bool:
 
 
 def _inside(node: Node) -> tuple[Node, bool]:
-    """The condition that `node` stands for, and whether it negates it."""
+    """Return the condition that `node` stands for, and whether it negates it."""
     negated = False
     while True:
         node = node.without(Is.PARENS)
@@ -105,7 +105,7 @@ def _conditions(root: Node) -> tuple[Node, ...]:
 
 
 def _decisions(function: Function, nodes: Sequence[Node]) -> Iterator[tuple[Node, tuple[Node, ...]]]:
-    """Each whole expression of `&&` and `||`, with those of its conditions that can be evaluated."""
+    """Yield each whole expression of `&&` and `||`, with those of its conditions that can be evaluated."""
     subjects, inner = {part for goal in function.goals[1:] for part in goal.subject.walk()}, set[Node]()
     for node in nodes:
         if _joins(node) and node not in inner:
@@ -142,7 +142,7 @@ def _ways(node: Node, outcome: bool) -> Iterator[_Way]:
 
 
 def _deciding(node: Node, condition: Node, value: bool) -> _Way:
-    """The first way in which no other condition hides this one's value."""
+    """Return the first way in which no other condition hides this one's value."""
     node, negated = _inside(node)
     if node is condition:
         return {node: value}, value != negated

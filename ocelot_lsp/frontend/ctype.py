@@ -92,7 +92,7 @@ class CType:
         return self.key
 
     def limits(self, width: int = 0) -> tuple[int, int]:
-        """The least and greatest value of an integer, or of a bit-field of `width` bits."""
+        """Return the least and greatest value of an integer, or of a bit-field of `width` bits."""
         bits = 1 if self.kind is Kind.BOOL else width or 8 * self.size
         return (-(1 << bits - 1), (1 << bits - 1) - 1) if self.signed else (0, (1 << bits) - 1)
 
@@ -104,7 +104,7 @@ class CType:
         return replace(self, const=const, restrict=False)
 
     def decayed(self) -> "CType":
-        """The type that a parameter of this type really has."""
+        """Return the type that a parameter of this type really has."""
         if self.kind is Kind.ARRAY and not self.is_va_list:
             return pointer_to(self.inner)
         return pointer_to(self) if self.kind is Kind.FUNCTION else self
@@ -117,7 +117,10 @@ class CType:
         return "void" if self.prototyped and not listed else ", ".join(listed)
 
     def declare(self, name: str = "", *, exactly: bool = False) -> str:
-        """A declaration of `name`, or with no name the type as a cast spells it. `exactly` keeps `volatile` too."""
+        """Return a declaration of `name`, or with no name the type as a cast spells it.
+
+        `exactly` keeps `volatile` too.
+        """
         const = ""
         if self.const and self.kind is not Kind.ARRAY:
             const += "const "
@@ -168,7 +171,7 @@ def array_of(element: CType, count: int | None) -> CType:
 
 
 def struct_of(key: str, members: list[tuple[str, CType]]) -> tuple[CType, Record]:
-    """A struct of Ocelot's own, laid out as the compiler would."""
+    """Return a struct of Ocelot's own, laid out as the compiler would."""
     fields, offset = [], 0
     for name, ctype in members:
         offset += -offset % ctype.alignment

@@ -20,7 +20,7 @@ class Edits:
         self._edits: list[tuple[tuple[int, ...], int, int, str | bytes]] = []
 
     def wrap(self, node: Node, before: str, after: str) -> None:
-        """Of two wraps of the same span, the earlier is the outer."""
+        """Put text before and after a node. Of two wraps of the same span, the earlier is the outer."""
         size, order = node.end - node.start, len(self._edits)
         self._edits.append(((node.start, 2, -size, order), node.start, node.start, before))
         self._edits.append(((node.end, 0, size, -order), node.end, node.end, after))
@@ -29,7 +29,7 @@ class Edits:
         self._edits.append(((start, 1 if start == end else 3, len(self._edits)), start, end, text))
 
     def blank(self, start: int, end: int, text: str) -> None:
-        """What follows keeps its line numbers."""
+        """Replace a span with the text. What follows keeps its line numbers."""
         self.replace(start, end, encode(text) + b"".join(_LINE_STRUCTURE.findall(self.text, start, end)))
 
     def replace_operator(self, node: Node, text: str) -> None:
@@ -38,7 +38,7 @@ class Edits:
         self.replace(*next(match for match in found if match[1]).span(), text)
 
     def apply(self, start: int = 0, end: int | None = None) -> bytes:
-        """The span must hold all the edits."""
+        """Return a span of the text with the edits made. The span must hold all the edits."""
         pieces, done = [], start
         for _, first, last, text in sorted(self._edits):
             pieces += [self.text[done:first], encode(text) if isinstance(text, str) else text]

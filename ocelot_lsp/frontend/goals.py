@@ -92,7 +92,7 @@ class Flow:
     decisions: tuple[Decision, ...] = ()  # only if MC/DC is asked for
 
     def cut_off(self, dead: Collection[int]) -> dict[int, int]:
-        """The goals to which every way leads through a dead one, each with one of those."""
+        """Return the goals to which every way leads through a dead one, each with one of those."""
         causes: dict[int, int | None] = {0: None}
         for free in True, False:
             pending = list(causes)
@@ -105,7 +105,7 @@ class Flow:
         return {goal: cause for goal, cause in edges if goal is not None and cause is not None}
 
     def frontier(self, taken: set[int]) -> dict[int, int]:
-        """For each goal not taken, the first such goal on a shortest way to it: itself, if nothing blocks it."""
+        """Return, for each goal not taken, the first such goal on a shortest way to it: itself, if nothing blocks it."""
         first: dict[int, int] = {}
         seen, free = {0}, [0]
         blocked: list[tuple[int, int]] = []

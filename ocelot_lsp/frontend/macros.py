@@ -33,7 +33,7 @@ class Macros:
         return names
 
     def use_end(self, tokens: Sequence[str], start: int) -> int:
-        """Where the token at `start` ends, together with its arguments if it is a macro that takes some."""
+        """Return where the token at `start` ends, together with its arguments if it is a macro that takes some."""
         if tokens[start] in self and self.takes_arguments(tokens[start]) and "(" in tokens[start + 1 : start + 2]:
             return (closing(tokens, start + 1) or start) + 1
         return start + 1

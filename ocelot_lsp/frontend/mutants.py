@@ -37,7 +37,10 @@ class Mutant:
 
 
 def mutants_of(body: Node, preprocessed: Preprocessed, lines: list[str], most: int) -> tuple[Mutant, ...]:
-    """In the order of the source, whose `lines` show which operators a macro brought. Those are left alone."""
+    """Return a function's mutants in the order of the source, whose `lines` show which operators a macro brought.
+
+    Those are left alone.
+    """
 
     def is_written(mutant: Mutant) -> bool:
         node = mutant.node

@@ -35,7 +35,7 @@ class Outline:
 
 
 def outline_of(unit: Unit, names: Iterable[str] | None = None) -> Outline:
-    """With `names`, only those get a part."""
+    """Return the outline of a unit. With `names`, only those definitions get a part."""
     text, context, done = unit.preprocessed.text, [], 0
     for start, end in sorted(unit.extents.values()):
         context.append(text[done:start])

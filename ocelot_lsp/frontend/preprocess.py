@@ -39,7 +39,7 @@ class Unpreprocessable(OcelotError):
 
 
 class Mark(NamedTuple):
-    """From `offset` on, the text comes from this line of this file."""
+    """A line marker: from `offset` on, the text comes from this line of this file."""
 
     offset: int
     line: int
@@ -89,7 +89,7 @@ class Preprocessed:
 
 
 def stand_in(source: Path, text: bytes, scratch: Path) -> Path:
-    """A scratch file that holds an unsaved buffer and takes the source's name in messages."""
+    """Return a scratch file that holds an unsaved buffer and takes the source's name in messages."""
     path = scratch / "buffer" / source.name
     path.parent.mkdir(exist_ok=True)
     name = os.fsencode(source).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")

@@ -12,9 +12,10 @@ _CLOSER = {ord("("): b")", ord("["): b"]", ord("{"): b";}"}
 
 
 def closing_open_bodies(preprocessed: Preprocessed) -> Preprocessed | None:
-    """A bracket that is left open would swallow the functions after it.
+    """Return the text with its open brackets closed, or None if it has none.
 
-    So whatever is open is closed at a `}` in the first column, or where a line starts as a definition does.
+    A bracket that is left open would swallow the functions after it. So whatever is open is closed at a `}` in the
+    first column, or where a line starts as a definition does.
     """
     text = preprocessed.text
     insertions: list[tuple[int, bytes]] = []

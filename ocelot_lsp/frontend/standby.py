@@ -16,7 +16,7 @@ def start_parser_early() -> None:
 
 
 def take_parser() -> Child:
-    """The caller closes it."""
+    """Return a parser process that is ready. The caller closes it."""
     with _lock:
         child = _waiting.pop() if _waiting else None
     if child and not child.is_running:

@@ -18,7 +18,7 @@ _TYPE_WORDS = frozenset(
 
 
 def tokenize(text: str) -> list[str]:
-    """Without comments and directives."""
+    """Split C into tokens, without its comments and directives."""
     found = _TOKEN.findall(_DIRECTIVE.sub("", text) if "\n" in text else text)
     return [token for token in found if not token.startswith(("/*", "//", "\\"))]
 
@@ -63,12 +63,12 @@ def identifiers(text: str) -> set[str]:
 
 
 def words_in(name: str) -> list[str]:
-    """In lower case, from `snake_case` or `camelCase`."""
+    """Return the words of a name in `snake_case` or `camelCase`, in lower case."""
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def closing(tokens: Sequence[str], start: int) -> int | None:
-    """The index of the parenthesis that closes the one at `start`."""
+    """Return the index of the parenthesis that closes the one at `start`."""
     depth = 0
     for index in range(start, len(tokens)):
         depth += {"(": 1, ")": -1}.get(tokens[index], 0)
@@ -78,7 +78,7 @@ def closing(tokens: Sequence[str], start: int) -> int | None:
 
 
 def split_arguments(tokens: Sequence[str], most: int | None = None) -> list[list[str]]:
-    """The last of `most` takes the rest."""
+    """Split tokens at their outermost commas. The last of `most` takes the rest."""
     arguments: list[list[str]] = [[]]
     depth = 0
     for token in tokens:
@@ -91,14 +91,14 @@ def split_arguments(tokens: Sequence[str], most: int | None = None) -> list[list
 
 
 def unwrapped(tokens: Sequence[str]) -> Sequence[str]:
-    """Without parentheses around the whole."""
+    """Return the tokens without any parentheses around the whole."""
     while tokens and tokens[0] == "(" and closing(tokens, 0) == len(tokens) - 1:
         tokens = tokens[1:-1]
     return tokens
 
 
 def join(tokens: Sequence[str], *, declaration: bool = False) -> str:
-    """One line of C. In a declaration, `*` is a pointer."""
+    """Join tokens into one line of C. In a declaration, `*` is a pointer."""
     text, previous, glued, after_type = "", "", True, False
     for token in tokens:
         after_operand = bool(_ENDS_OPERAND.search(previous)) and not after_type

@@ -71,7 +71,7 @@ class Node:
             pending.extend(reversed(node.children))
 
     def without(self, *kinds: Is) -> "Node":
-        """What is inside any wrappers of these kinds."""
+        """Return what is inside any wrappers of these kinds."""
         node = self
         while node.kind in kinds:
             node = node.children[0]

@@ -113,7 +113,7 @@ class Unit(Parse):
     preprocessed: Preprocessed
 
     def reach(self, names: Iterable[str]) -> list[str]:
-        """The functions and variables of this unit that `names` lead to, starting with themselves."""
+        """Return the functions and variables of this unit that `names` lead to, starting with themselves."""
         found = [name for name in dict.fromkeys(names) if name in self.functions or name in self.variables]
         seen = set(found)
         for name in found:

@@ -62,7 +62,7 @@ class Wording:
         return self._quote(start, end, True)
 
     def goal(self, goal: Goal) -> str:
-        """What holds when the goal is covered: "len < 4 is false"."""
+        """Return what holds when the goal is covered: "len < 4 is false"."""
         if goal.kind is GoalKind.ENTRY:
             return "the function is called"
         if isinstance(goal.detail, State):
@@ -88,7 +88,7 @@ class Wording:
         return f"{subject} is {goal.kind.value}"
 
     def mutant(self, mutant: Mutant) -> str:
-        """As in "a + b becomes a - b"."""
+        """Describe a mutant, as in "a + b becomes a - b"."""
         node, text = mutant.node, self.quote(mutant.node)
         if mutant.change is Change.CONSTANT:
             place = f" in {_shortened(self.quote(mutant.within))}" if mutant.within else ""
@@ -130,7 +130,7 @@ class Wording:
         return token in self.macros and self.macros.takes_arguments(token)
 
     def _matches(self, written: tuple[str, ...], expanded: list[str]) -> Iterator[Sequence[str]]:
-        """The runs of written tokens that expand to `expanded`."""
+        """Yield the runs of written tokens that expand to `expanded`."""
         for start in range(len(written)):
             at, done = start, 0
             while at < len(written):
@@ -146,7 +146,7 @@ class Wording:
                     break
 
     def _tidy(self, tokens: list[str], written: Sequence[str]) -> list[str]:
-        """For text from inside a macro: put back the names of constants, and drop the guarding parentheses."""
+        """Tidy text from inside a macro: put back the names of constants, and drop the guarding parentheses."""
         names = list(dict.fromkeys(token for token in written if token in self.macros))
         for name in names:
             names += [
@@ -172,12 +172,12 @@ def _shortened(text: str) -> str:
 
 
 def _lines_of(text: bytes) -> list[str]:
-    """As a compiler counts them: a form feed ends none."""
+    """Split a text into lines as a compiler does, for which a form feed ends none."""
     return re.split(r"\r\n?|\n", readable(text))
 
 
 def _drop_parentheses(tokens: list[str], following: list[str]) -> None:
-    """If `tokens` ends in `(a)` or `(a->b)` that is neither a call's argument nor a cast, unwrap it."""
+    """Unwrap `(a)` or `(a->b)` at the end of `tokens`, unless it is a call's argument or a cast."""
     if tokens[-1] != ")" or any(token == "(" or token[0].isalnum() or token[0] == "_" for token in following):
         return
     start = len(tokens) - 2

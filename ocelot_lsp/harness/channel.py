@@ -50,14 +50,14 @@ class Channel:
         return self.deaths > _MAX_DEATHS
 
     def reload(self, program: Path) -> None:
-        """That worker starts afresh with the next request."""
+        """Have a worker start afresh with the next request."""
         self._loaded.discard(program)
 
     def lines_at(self, program: Path, addresses: Sequence[int]) -> list[tuple[str, int]]:
         return lines_at(program, addresses, self._observer)
 
     def ask(self, program: Path, layout: Layout, command: int) -> int | None:
-        """The answer, or None if the worker died. Another is then started when one is needed."""
+        """Return the answer, or None if the worker died. Another is then started when one is needed."""
         stop_if_cancelled(self._observer)
         if layout is not self._layout:
             self._memory.write_layout(layout, self.program.driver, self.target, len(self._function.goals))

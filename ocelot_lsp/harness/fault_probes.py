@@ -9,7 +9,7 @@ _COUNT_AT = {"memcpy": 3, "memmove": 3, "memset": 3, "strncpy": 3}
 
 
 def probe_edge(node: Node, goal: int, edits: Edits) -> bool:
-    """Whether the node has such an operand, which then takes the goal."""
+    """Say whether the node has such an operand, which then takes the goal."""
     parts, sign = node.children, node.name.removesuffix("=") if node.kind in (Is.BINARY, Is.ASSIGN) else ""
 
     def within(operand: Node, low: int, high: int) -> bool:
@@ -60,6 +60,6 @@ def _array_of(pointer: Node) -> Node:
 
 
 def _room_of(pointer: Node) -> int:
-    """The size of the variable that it is, if that is an array."""
+    """Return the size of the variable that the pointer is, if that is an array."""
     array = _array_of(pointer)
     return array.type.size if array.type.kind is Kind.ARRAY and array.kind in (Is.LOCAL, Is.GLOBAL) else 0

@@ -169,7 +169,7 @@ class _Editor(Edits):
             self.goal_count += for_faults and probe_edge(node, self.goal_count, self)
 
     def _fixed_parts(self, node: Node) -> Sequence[Node]:
-        """The parts that the language does not let us change."""
+        """Return the parts that the language does not let us change."""
         if node.kind is Is.FOR and _OPENMP_LOOP.search(self.text[max(node.start - 300, 0) : node.start]):
             return node.children[:3]
         return node.children if node.kind is Is.STATIC else ()
@@ -212,7 +212,7 @@ class _Editor(Edits):
             self.wrap(node, "((", f") ? ocelot_truth({goal}, 1) : ocelot_truth({goal}, 0))")
 
     def _decision(self, decision: Decision, base: int, true_goal: Mapping[Node, int]) -> None:
-        """Each condition sets a bit as it is evaluated, and the bits then say which vector it was."""
+        """Probe a decision. Each condition sets a bit as it is evaluated, and the bits then say which vector it was."""
         seen, table = f"ocelot_seen_{min(decision.vectors)}", f"ocelot_vectors_{base + min(decision.vectors)}"
         vectors = tuple((_seen_in(vector.values), base + goal) for goal, vector in decision.vectors.items())
         goals = (true_goal[node] + side if node in true_goal else -1 for node in decision.conditions for side in (0, 1))
@@ -224,7 +224,7 @@ class _Editor(Edits):
             self.wrap(node, "((", f") ? ({seen} |= 1UL << {2 * at}, 1) : ({seen} |= 2UL << {2 * at}, 0))")
 
     def _value(self, node: Node, goal: int) -> None:
-        """The left side of `a ?: b` is a condition and a value."""
+        """Probe the left side of `a ?: b`, which is a condition and a value at once."""
         if is_fragile(node):
             return
         value, promote = f"ocelot_{goal}", "+" if node.type.is_integer else ""
@@ -235,7 +235,7 @@ class _Editor(Edits):
         )
 
     def _can_split(self, comparison: Node) -> bool:
-        """Whether both operands can go through temporaries."""
+        """Say whether both operands can go through temporaries."""
         left, right = comparison.children
         if left.type.is_address or right.type.is_address:  # a null pointer constant in a temporary would be an int
             if comparison.name in ("==", "!=") or not (left.type.is_address and right.type.is_address):
@@ -278,7 +278,7 @@ class _Editor(Edits):
 
 
 def aim_probe(goal: int, hit: str, operator: str, ctype: CType, left: str, right: str) -> str:
-    """The call that notes a goal of a criterion."""
+    """Return the call that notes a goal of a criterion."""
     if ctype.kind is Kind.FLOAT:
         return f"ocelot_aim_real({goal}, {hit}, OCELOT_{_TESTS[operator]}, {left}, {right})"
     operands = f"(unsigned long)({left}), (unsigned long)({right})"
@@ -291,7 +291,7 @@ def _work_of(call: Node) -> int:
 
 
 def _measure(ctype: CType) -> str:
-    """Which probe takes the distance between two values of this type, if any can."""
+    """Return which probe takes the distance between two values of this type, if any can."""
     if ctype.kind is Kind.FLOAT:
         return "real"
     if not ctype.is_integer:
@@ -300,7 +300,7 @@ def _measure(ctype: CType) -> str:
 
 
 def _may_skip_probes(condition: Node) -> bool:
-    """Whether a loop with this condition could go round without passing a probe."""
+    """Say whether a loop with this condition could go round without passing a probe."""
     node = condition.bare
     while node.kind in (Is.BINARY, Is.UNARY, Is.CALL) and (
         node.name in ("||", "!") or node.callee == "__builtin_expect"

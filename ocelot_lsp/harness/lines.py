@@ -13,7 +13,7 @@ _PROGRAM_END = 1 << 32  # libraries lie far above
 
 
 def lines_at(program: Path, addresses: Sequence[int], observer: Observer) -> list[tuple[str, int]]:
-    """The name of the file, without its folder, and the line, for those addresses that have one."""
+    """Return the name of the file, without its folder, and the line, for those addresses that have one."""
     own = [hex(address) for address in addresses if address < _PROGRAM_END]
     if not own or not shutil.which("addr2line"):
         return []

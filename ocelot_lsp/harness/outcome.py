@@ -90,7 +90,7 @@ class Outcome:
 
 
 def trail_of(goals: Iterable[int]) -> int:
-    """The `trail` of a run that takes these branches, as `note_branch` in runtime/common/traces.h makes it."""
+    """Return the `trail` of a run that takes these branches, as `note_branch` in runtime/common/traces.h makes it."""
     trail = 0
     for goal in goals:
         trail = (trail ^ goal + 1) * 0x100000001B3 % (1 << 64)

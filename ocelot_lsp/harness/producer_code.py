@@ -59,7 +59,7 @@ def code_of(producer: Producer, unit: Unit) -> ProducerCode:
 
 
 def _declaration(routine: Routine) -> str:
-    """Under a name of its own, since the source may or may not declare it."""
+    """Declare a routine under a name of its own, since the source may or may not declare it."""
     listed = ", ".join(_plain(each.type) for each in routine.arguments) or "void"
     return f'extern {_plain(routine.result)} ocelot_own_{routine.symbol}({listed}) __asm__("{routine.symbol}");'
 

@@ -27,7 +27,7 @@ class Replays:
         self._view, self._names, self._ffi = channel.view, channel.names, channel.ffi
 
     def replay(self, given: Input) -> Outcome:
-        """Under the sanitizers, in varied surroundings. The hits are those that every variant made."""
+        """Run an input under the sanitizers, in varied surroundings. The hits are those that every variant made."""
         outcomes: list[Outcome] = []
         for variant in self.variants(2, wary_of_producers=False):
             self.begin(given, variant, pause=False)
@@ -45,7 +45,10 @@ class Replays:
         return outcome
 
     def inquest(self, given: Input) -> tuple[Outcome, list[tuple[str, int]], frozenset[int]]:
-        """One replay: also the files and lines that led to its fault, and the regions that it freed."""
+        """Replay an input once.
+
+        Return its outcome, the files and lines that led to its fault, and the regions that it freed.
+        """
         self._view.frames[0] = 0
         self.begin(given, 0, pause=False)
         regions = (index for index in given.active() if not given.layout.regions[index].producer)
@@ -54,7 +57,7 @@ class Replays:
         return self._channel.outcome(0), self._channel.lines_at(self._worker, frames), freed
 
     def left_after_release(self, given: Input) -> list[int] | None:
-        """The sizes of the call's blocks that outlive its made objects. None if releasing those goes wrong."""
+        """Return the sizes of the call's blocks that outlive its made objects. None if releasing those goes wrong."""
         self.begin(given, 0, pause=False)
         blocks = self._view.snapshot.blocks[0 : self._view.snapshot.block_count]
         return [block.size for block in blocks if not block.freed] if self._channel.outcome(0).ending.is_clean else None

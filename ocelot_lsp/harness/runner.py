@@ -36,7 +36,7 @@ class Runner:
         observer: Observer,
         in_sequence: bool = False,
     ) -> None:
-        """If `in_sequence`, its inputs are call sequences of the scope's API model."""
+        """Start the workers. With `in_sequence`, the inputs are call sequences of the scope's API model."""
         self._channel = channel = Channel(program, scope, observer, in_sequence=in_sequence)
         self._program = program
         self._function = scope.function
@@ -95,11 +95,11 @@ class Runner:
         return bool(self._view.timed_out)
 
     def spoiled(self, goal: int) -> ExitKind:
-        """How the last bad run that reached the goal ended, or RETURNED if there was none."""
+        """Return how the last bad run that reached the goal ended, or RETURNED if there was none."""
         return ExitKind(self._view.spoiled[goal])
 
     def initial(self, layout: Layout) -> Input:
-        """The blank input, with the values that the globals start with, whatever their ranges."""
+        """Return the blank input, with the values that the globals start with, whatever their ranges."""
         if layout not in self._initial:
             while self._channel.ask(self._program.fast, layout, self._names.OC_NEAREST) is None:
                 pass
@@ -110,7 +110,7 @@ class Runner:
         return self._initial[layout]
 
     def start(self, layout: Layout) -> Input:
-        """The simplest input within the ranges."""
+        """Return the simplest input within the ranges."""
         initial = self.initial(layout)
         return initial.changed({i: slot.simplest for i, slot in enumerate(layout.slots) if not slot.allows(initial[i])})
 
@@ -136,7 +136,9 @@ class Runner:
         return outcomes
 
     def trips(self, given: Input, cells: Sequence[Cell], mutants: int) -> list[int]:
-        """The mutants that differ from the original in each cell; then in errno or the heap; then in how they end."""
+        """Return the mutants that differ from the original in each cell; then in errno or the heap; then in how they
+        end.
+        """
         self._view.cells, self._view.cell_count = list(cells), len(cells)
         kills = self.run([given], mutants=mutants)[0].kills
         self._view.cell_count = -1
@@ -145,14 +147,17 @@ class Runner:
         return [sum(1 << mutant for mutant, mask in tripped.items() if mask >> bit & 1) for bit in bits]
 
     def restart(self, seeds: Sequence[Input]) -> None:
-        """The climber forgets all but these inputs, and looks for no goal."""
+        """Have the climber forget all but these inputs, and look for no goal."""
         self._channel.reload(self._program.fast)
         self.want(0, 0)
         self.run(seeds, learn=True)
 
     @contextmanager
     def seeking_faults(self) -> Iterator[None]:
-        """Within this, `climb` hands over each new fault, a careful run looks for leaks, and a replay has `frames`."""
+        """Search for faults.
+
+        Within this, `climb` hands over each new fault, a careful run looks for leaks, and a replay has `frames`.
+        """
         self._view.seeks_faults = True
         try:
             yield
@@ -161,7 +166,7 @@ class Runner:
 
     @contextmanager
     def with_larger(self, region: int, elements: int) -> Iterator[None]:
-        """Within this, the region has more elements than its length says."""
+        """Give the region more elements than its length says, for as long as the block lasts."""
         self._view.larger_region, self._view.more_elements = region, elements
         try:
             yield
@@ -183,7 +188,7 @@ class Runner:
     def calls_of(
         self, sequence: Input, variant: int | None, strict: Replays | None = None
     ) -> tuple[Outcome, tuple[Call, ...]]:
-        """As far as it gets: in a replay, or with no variant in the fast worker."""
+        """Play a sequence as far as it gets, and return its calls. With no variant, the fast worker plays it."""
         assert self._channel.api_model
         if variant is None:
             self.run([sequence])
@@ -203,7 +208,7 @@ class Runner:
             self._ffi.memmove(self._view.mutants, mutants.to_bytes(size := len(self._view.mutants), "little"), size)
 
     def measure(self, layout: Layout, vectors: bytes, count: int) -> tuple[list[tuple[int, GoalSet]], bytearray]:
-        """For each of `count` vectors, its ending and its hits; and their branch distances, as long doubles."""
+        """Return, for each of `count` vectors, its ending and its hits; and their branch distances, as long doubles."""
         view, ffi, goals, row = self._view, self._ffi, len(self._function.goals), 8 * len(layout.slots)
         most = min(self._names.OC_MAX_BATCH, self._names.OC_MAX_GAPS // goals, 8 * len(view.vectors) // max(row, 1))
         endings, distances = [], bytearray()
@@ -252,6 +257,6 @@ class Runner:
         return found
 
     def nearest(self, layout: Layout) -> list[Input]:
-        """The climber's best inputs for the open goals."""
+        """Return the climber's best inputs for the open goals."""
         answered = self._channel.ask(self._program.fast, layout, self._names.OC_NEAREST)
         return [self._channel.take(layout, index) for index in range(self._view.count if answered else 0)]

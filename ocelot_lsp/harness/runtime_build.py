@@ -20,7 +20,10 @@ def folders_of(kind: str) -> list[Path]:
 
 
 def include_flags(kind: str) -> list[str]:
-    """Only quoted includes look in these folders, so no header of ours hides one of the system's."""
+    """Return the flags that find the runtime's headers.
+
+    Only quoted includes look in these folders, so no header of ours hides one of the system's.
+    """
     return [f"-iquote{folder}" for folder in (*folders_of(kind), RUNTIME, LAUNCHER)]
 
 

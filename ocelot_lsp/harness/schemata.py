@@ -50,7 +50,7 @@ def _operators(node: Node, changes: list[tuple[int, str]], edits: Edits) -> None
 
 
 def renamed_copy(function: Function, definition: Definition, edits: Edits) -> bytes:
-    """The definition with the edits made. It calls itself, and not the original."""
+    """Return the definition with the edits made. It calls itself, and not the original."""
     name = function.name
     edits.replace(definition.name_offset, definition.name_offset + len(name.encode()), copy_name(name))
     for node in function.body.walk():

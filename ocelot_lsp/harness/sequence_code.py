@@ -47,7 +47,7 @@ class Dispatch:
 
 
 def sequence_key(function: str) -> str:
-    """The driver's name for the target that plays a function's call sequences."""
+    """Return the driver's name for the target that plays a function's call sequences."""
     return f"{function} by calls"
 
 
@@ -118,7 +118,10 @@ def _passed(argument: Argument) -> str:
 
 
 def state_probes(api_model: ApiModel, goals: tuple[Goal, ...], first_goal: int) -> tuple[list[str], list[str]]:
-    """Those before the target's call, and those after it. An object with room for one is too small to tell much."""
+    """Return the probes before the target's call, and those after it.
+
+    An object with room for one is too small to tell much.
+    """
     before, after, own = [], [], f"(({api_model.type.declare()} *){_RECORD}objects[0])->"
     for goal, state in ((goal.id + first_goal, goal.detail) for goal in goals if isinstance(goal.detail, State)):
         value, old = own + state.field, f"{_RECORD}states[{state.number}]"
@@ -134,7 +137,7 @@ def state_probes(api_model: ApiModel, goals: tuple[Goal, ...], first_goal: int) 
 
 
 def write_api_model(table: Any, api_model: ApiModel | None) -> None:
-    """Into a `struct oc_layout`."""
+    """Write the operations into a `struct oc_layout`."""
     table.operation_count = len(api_model.calls) if api_model else 0
     if not api_model:
         return

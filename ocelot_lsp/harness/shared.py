@@ -168,7 +168,7 @@ def _slot_row(slot: Slot, start: int, first: int, count: int) -> dict[str, int]:
 
 
 def _reals_in(element: CType, records: Mapping[str, Record]) -> dict[str, int]:
-    """Where its first 256 bytes hold floats and doubles."""
+    """Return where its first 256 bytes hold floats and doubles."""
     masks, pending = {"floats": 0, "doubles": 0}, [(element, 0)]
     for ctype, at in ((ctype, at) for ctype, at in pending if at < 256):
         if ctype.kind is Kind.FLOAT and ctype.size <= 8:

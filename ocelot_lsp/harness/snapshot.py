@@ -16,7 +16,7 @@ class Span:
     text_size: int = 0
 
     def holds(self, address: int) -> bool:
-        """Or ends just there."""
+        """Say whether the address is inside the span, or just at its end."""
         return self.address <= address <= self.address + self.size
 
 

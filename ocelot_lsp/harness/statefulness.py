@@ -17,7 +17,7 @@ _PLAIN_WORDS = frozenset({"const", "volatile", "return", "if", "else", "sizeof"}
 
 
 def is_stateless(unit: Unit, name: str) -> bool:
-    """Of an external function."""
+    """Say whether an external function keeps no state between calls."""
     return unit.externals[name].system and libc.is_stateless(name)
 
 
@@ -32,13 +32,13 @@ def reaches_out(unit: Unit, node: Node) -> bool:
 
 
 def keeps_state_apart(unit: Unit) -> bool:
-    """Whether a variable may lie outside .data and .bss."""
+    """Say whether a variable may lie outside .data and .bss."""
     return any(pattern.search(unit.preprocessed.text) for pattern in _APART)
 
 
 @lru_cache(maxsize=8)
 def _is_closed(text: bytes, name: str) -> bool:
-    """A function with no tree, whose text names nothing but its own parameters and locals."""
+    """Say whether the text of a function with no tree names nothing but its own parameters and locals."""
     found = re.search(rb"%b(?<![\w$]%b)\s*(\([^;{}()]*\)\s*\{[^{}]*\})" % ((re.escape(name.encode()),) * 2), text)
     tokens = tokenize(found[1].decode("latin-1")) if found else []
     own = {token for before, token in pairwise(tokens) if _TYPE.fullmatch(before)}

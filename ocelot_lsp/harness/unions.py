@@ -9,13 +9,13 @@ from ocelot_lsp.inputs.slots import NONE, Aim, Input
 
 
 def tested_fields(goals: Sequence[Goal], hits: GoalSet) -> set[str]:
-    """The fields that the run's conditions name."""
+    """Return the fields that the run's conditions name."""
     conditions = (goals[goal].subject for goal in members(hits & ~1))
     return {node.name for condition in conditions for node in condition.walk() if node.kind is Is.MEMBER}
 
 
 def without_suspect_pointers(given: Input, goals: Sequence[Goal], hits: GoalSet) -> Iterator[Input]:
-    """For each pointer in a union of which the conditions tested only other members, the input with NULL there.
+    """Yield, for each pointer in a union of which the conditions tested only other members, the input with NULL there.
 
     If that runs cleanly and takes another path, the code was reading the bits of an address as a number.
     """

@@ -82,7 +82,10 @@ class Builder:
         return unit
 
     def _unit(self, kind: str, driver: Driver, options: Sequence[str]) -> Path:
-        """Only the fast worker has the mutants. If the compiler refuses them, it does without."""
+        """Compile the instrumented source.
+
+        Only the fast worker has the mutants. If the compiler refuses them, it does without.
+        """
         if kind == FAST and driver.mutants:
             try:
                 return self._object(kind, driver.text_with_mutants, options)

@@ -25,7 +25,7 @@ class Sizes:
     slack: int = 0  # elements that a buffer may have beyond its length, in case the tie was a wrong guess
 
     def grown(self, wanted: int) -> "Sizes":
-        """For a second search. `wanted` is the greatest length that the code seems to ask for."""
+        """Return larger sizes, for a second search. `wanted` is the greatest length that the code seems to ask for."""
         text = min(max(wanted + 2, 160), LARGEST_BUFFER)
         return Sizes(text, text, min(max(wanted + 2, 12), 48), 32, LARGEST_BUFFER, 12, 40, 16_000, 2_000_000, slack=16)
 
@@ -53,7 +53,7 @@ class AccessPath:
     siblings: str = ""  # what the paths of its siblings start with
 
     def step(self, step: str | int, bit_offset: int) -> "AccessPath":
-        """A field or an element of this one. An anonymous member adds nothing to the path."""
+        """Return a field or an element of this one. An anonymous member adds nothing to the path."""
         if step == "":
             return replace(self, bit_offset=self.bit_offset + bit_offset)
         path = f"{self.path}[{step}]" if isinstance(step, int) else f"{self.path}.{step}"

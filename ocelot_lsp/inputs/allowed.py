@@ -33,7 +33,7 @@ class Allowed:
 
 @dataclass(frozen=True)
 class Hop:
-    """From a pointer to a field of the object behind it."""
+    """A step from a pointer to a field of the object behind it."""
 
     type: str  # of that object, as C spells it
     steps: Steps  # field names and indexes

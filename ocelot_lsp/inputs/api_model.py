@@ -71,7 +71,7 @@ class Operation:
 
 @dataclass(frozen=True)
 class ApiModel:
-    """For one target. Its operations are in the order of their roles."""
+    """The calls that can build and observe the object of one target. Its operations are in the order of their roles."""
 
     type: CType
     operations: tuple[Operation, ...]
@@ -95,7 +95,10 @@ class ApiModel:
 
 
 def module_of(target: str, unit: Unit) -> ApiModel | None:
-    """From signatures and names alone. `confirmed` has the last word, once the bodies have been read."""
+    """Guess the target's API model from signatures and names alone.
+
+    `confirmed` has the last word, once the bodies have been read.
+    """
     signature = unit.signatures.get(target)
     types = (signature.result, *(parameter.type for parameter in signature.parameters)) if signature else ()
     for ctype in (each.inner for each in types if each.kind is Kind.POINTER and each.inner.kind is Kind.RECORD):
@@ -114,7 +117,10 @@ def module_of(target: str, unit: Unit) -> ApiModel | None:
 
 
 def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
-    """Without the calls that would need stubs or print. None if the target is one, or if nothing shows its effect."""
+    """Remove the operations that need stubs or that print.
+
+    Return None if the target is among them, or if no call can observe its effect.
+    """
 
     def is_usable(operation: Operation) -> bool:
         reach = unit.reach([operation.name])
@@ -140,7 +146,7 @@ def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
 
 
 def members_in(api_model: ApiModel, unit: Unit, names: Sequence[str]) -> Iterator[tuple[Node, Node | None]]:
-    """Each use of a field in all that the functions reach, and the node that changes it there, if one does."""
+    """Yield each use of a field in all that the functions reach, and the node that changes it there, if one does."""
     for tree in unit.trees(unit.reach(names)):
         nodes = list(tree.walk())
         changing = (node for node in nodes if node.kind is Is.ASSIGN or node.name[-2:] in ("++", "--"))

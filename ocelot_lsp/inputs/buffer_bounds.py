@@ -97,7 +97,7 @@ def _positions(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Buffer
 
 
 def _end_rank(name: str) -> int:
-    """How surely the name says "the end": 0 is surest, and len(_END) is not at all."""
+    """Return how surely the name says "the end": 0 is surest, and len(_END) is not at all."""
     words = [*words_in(name), name[-3:]]
     return next((rank for rank, word in enumerate(_END) if word in words), len(_END))
 
@@ -121,7 +121,9 @@ def _is_length(name: str, *, counts: bool = True) -> bool:
 
 
 def _named_after(number: str, pointer: str) -> bool:
-    """As `buf_len`, `lenres`, `nitems` and `item_count` are after `buf`, `res` and `items`."""
+    """Say whether a number is named after a pointer, as `buf_len`, `lenres` and `nitems` are after `buf`, `res` and
+    `items`.
+    """
     number, pointer = number.lower().replace("_", ""), pointer.lower().replace("_", "")
     stems = {pointer, pointer.removesuffix("s")} - {""}
     rests = {
@@ -131,5 +133,5 @@ def _named_after(number: str, pointer: str) -> bool:
 
 
 def _roomiest(lengths: Sequence[Sibling]) -> Sibling:
-    """Of a length and a capacity, the capacity says how much memory there is."""
+    """Return the sibling that says how much memory there is, which is a capacity rather than a length."""
     return next((length for length in lengths if _CAPACITY.intersection(words_in(length.name))), lengths[0])

@@ -35,7 +35,7 @@ class Callbacks:
         return {name for name in libc.ALLOCATORS if f"stub_{name}" in self.offered}
 
     def allocates(self, function: CType, access: AccessPath) -> str:
-        """The library function that a hook of this type and name stands for, if any."""
+        """Return the library function that a hook of this type and name stands for, if any."""
         if function.identity == libc.FREE and _RELEASES.search(access.name):
             return "free"
         names = (name for name in ("malloc", "calloc", "realloc") if libc.ALLOCATORS[name] == function.identity)
@@ -64,7 +64,7 @@ class Callbacks:
         return [self._stubs[key].function] if key in self._stubs else []
 
     def _compared_with(self, function: CType) -> list[str]:
-        """The unit's own functions of this type that the code takes the address of."""
+        """Return the unit's own functions of this type that the code takes the address of."""
         return [name for name, identity in self._pointed_to if identity == function.identity][:_MAX_KNOWN]
 
     @cached_property

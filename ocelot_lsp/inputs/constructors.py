@@ -39,7 +39,7 @@ class Library:
 
 
 def is_set_up_by(producer: Producer, signature: Signature) -> bool:
-    """Whether the function does what the producer's own call does, and so must get an object that is still blank."""
+    """Say whether the function does what the producer's own call does, and so must get an object that is still blank."""
     return bool(producer.is_stored and producer.release) and _initialises(signature, producer.type.key)
 
 
@@ -73,7 +73,7 @@ class _Finder:
                 pending += ((field.type, depth) for field in unit.records[ctype.key].fields)
 
     def _pointers(self, ctype: CType) -> int:
-        """Those of the structs inside it count too."""
+        """Count the pointers in a struct, and in the structs inside it."""
         record = self._unit.records.get(ctype.key) if ctype.kind is Kind.RECORD else None
         fields = record.fields if record and not (record.is_union or record.system) else ()
         return sum(field.type.kind is Kind.POINTER or self._pointers(field.type) for field in fields)
@@ -92,7 +92,9 @@ class _Finder:
         return self._found[key]
 
     def _signatures_with(self, key: str) -> list[tuple[Routine, Outline, Producer | None]]:
-        """Each function or macro that a test could call on such an object, its file, and the owner that it needs."""
+        """Return each function or macro that a test could call on such an object, its file, and the owner that it
+        needs.
+        """
         found = []
         for outline in self._library.outlines(self._names[key]):
             for signature in outline.signatures.values():
@@ -187,7 +189,7 @@ class _Finder:
                 )
 
     def _parts(self, key: str) -> Iterator[Producer]:
-        """The object that a constructor leaves in a field of another, if the constructor's file knows the type."""
+        """Yield the object that a constructor leaves in a field of another, if the constructor's file knows the type."""
         for other in (other for other in self.types if other != key and other in self._unit.records):
             for field in (field for field in self._unit.records[other].fields if _points_to(field.type, key)):
                 knowing = {routine.name for routine, outline, _ in self._offered(other) if key in outline.records}
@@ -203,7 +205,10 @@ class _Finder:
         ]
 
     def _release(self, key: str, constructor: Routine) -> Routine | None:
-        """Where there are several constructors, the names say which goes with which."""
+        """Return the function that releases what a constructor makes.
+
+        Where there are several constructors, the names say which goes with which.
+        """
         single = (routine for routine, _ in self._on_object(key) if len(routine.arguments) == 1)
         releasing = [each for each in single if _has_verb(each.name, _RELEASING, whole=True)]
         stem = re.split("(?i)" + "|".join(MAKING), constructor.name)[0]
@@ -238,7 +243,10 @@ def _points_to(ctype: CType, key: str) -> bool:
 
 
 def _has_verb(name: str, verbs: Sequence[str], *, whole: bool = False) -> bool:
-    """Unless it has to be a `whole` word, it may be run together with another, as in `newstate` or `bufinit`."""
+    """Say whether a name has one of the verbs.
+
+    Unless it has to be a `whole` word, it may be run together with another, as in `newstate` or `bufinit`.
+    """
     words = words_in(name)
     if whole:
         return not set(words).isdisjoint(verbs)

@@ -103,5 +103,5 @@ def _libraries() -> tuple[ctypes.CDLL, ...]:
 
 
 def defines(symbol: str) -> bool:
-    """Whether libc or libm is known to have the symbol."""
+    """Say whether libc or libm is known to have the symbol."""
     return symbol.isascii() and any(hasattr(library, symbol) for library in _libraries())

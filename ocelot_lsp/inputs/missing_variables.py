@@ -36,7 +36,10 @@ def variable_stubs(unit: Unit, names: Collection[str]) -> dict[str, Stub]:
 
 
 def defined_by_linker(unit: Unit, symbols: Collection[str]) -> set[str]:
-    """The linker itself defines `__start_NAME` and `__stop_NAME` for a section that the source puts entries in."""
+    """Return the symbols that need no definition.
+
+    The linker itself defines `__start_NAME` and `__stop_NAME` for a section that the source puts entries in.
+    """
     sections = {symbol: section_of(symbol) for symbol in symbols}
     return {symbol for symbol, name in sections.items() if name and has_section(unit.preprocessed.text, name)}
 
@@ -47,7 +50,10 @@ def section_of(symbol: str) -> str:
 
 
 def has_section(text: bytes, name: str) -> bool:
-    """The name may be put together from several string literals."""
+    """Say whether the text puts something into the named section.
+
+    The name may be put together from several string literals.
+    """
     arguments = re.findall(rb'section_*\s*\(((?:\s*"[^"]*")+)', text)
     return any(re.sub(rb'[\s"]', b"", each) == name.encode() for each in arguments)
 

@@ -37,7 +37,7 @@ class Plan:
     used_ranges: frozenset[Range]
 
     def grown(self, open_goals: Iterable[Goal]) -> Layout:
-        """A layout with longer buffers, more nodes and more calls, for the same driver."""
+        """Return a layout with longer buffers, more nodes and more calls, for the same driver."""
         numbers = (node.value for goal in open_goals for node in goal.subject.walk() if node.kind is Is.CONSTANT)
         wanted = max((number for number in numbers if isinstance(number, int) and number < LARGEST_BUFFER), default=0)
         return _Roots(self.scope, Sizes().grown(wanted), self.callbacks).layout()
@@ -122,7 +122,7 @@ class _Roots(Planner):
             self.update(index, run=range(first, len(self.table.slots)))
 
     def _variable_lengths(self) -> dict[str, BufferBound]:
-        """The ties that `int a[n]` and `int a[rows][columns]` state."""
+        """Return the ties that `int a[n]` and `int a[rows][columns]` state."""
         text, parameters = self.scope.unit.preprocessed.text, self.scope.function.signature.parameters
         names = {parameter.name for parameter in parameters if parameter.type.is_integer}
         ties = {}
@@ -137,7 +137,10 @@ class _Roots(Planner):
         return ties
 
     def _variadic(self, access: AccessPath) -> None:
-        """Each argument has a value of every type, and the code's `va_arg` picks the one that it wants."""
+        """Add the slots for variadic arguments.
+
+        Each argument has a value of every type, and the code's `va_arg` picks the one that it wants.
+        """
         cell = self.records[VARIADIC]
         size = next(m.type.inner.size for m in self.records[self.scope.frame[0].key].fields if m.name == VARIADIC)
         for number in range(MAX_VARIADIC):
@@ -173,7 +176,7 @@ class _Roots(Planner):
         self.region(region, lambda _: self.value(ctype, access) if read else None)
 
     def _table_of_linker(self, start: str, end: str, ctype: CType) -> None:
-        """Two pointers that always stand at the ends of one array."""
+        """Add two pointers that always stand at the ends of one array."""
 
         def fill(name: str, tie: BufferBound, index: int) -> None:
             access = AccessPath(index, name, "table", global_place(name), (0,), element=0, is_global=True, tie=tie)
@@ -240,7 +243,7 @@ class _Roots(Planner):
         )
 
     def _words(self) -> tuple[bytes, ...]:
-        """Without `__FILE__`, or the search would depend on where the project lies."""
+        """Return the source's strings. `__FILE__` is left out, or the search would depend on where the project lies."""
         files = {os.fsencode(mark.file) for mark in self.scope.unit.preprocessed.marks}
         values = (node.value for node in self.scope.usage.nodes(Is.STRING) if node.value not in files)
         return tuple(

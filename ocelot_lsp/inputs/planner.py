@@ -162,7 +162,7 @@ class Planner:
             self.table.add(scalars.slot_at(access, 0, self.sizes.text, Role.SHAPE, "#position"))
 
     def _made_first(self, ctype: CType, access: AccessPath, slot: int, *, named: bool) -> list[Choice]:
-        """What the project's constructors make goes before what is filled in by hand."""
+        """Return a pointer's choices. What the project's constructors make goes before what is filled in by hand."""
         producers = () if access.is_global else self.scope.producers_of(ctype.inner)
         made = [Choice(Aim.REGION, self._making.region_for(producer, access)) for producer in producers]
         if not made:
@@ -176,7 +176,7 @@ class Planner:
         return [_NULL, *made, *(each for each in others if each != _NULL)] if is_optional else made + others
 
     def _choices(self, ctype: CType, access: AccessPath, slot: int, *, named: bool) -> list[Choice]:
-        """The simplest comes first."""
+        """Return what a pointer can point to, the simplest first."""
         usage, table = self.scope.usage, self.table
         if ctype.inner.kind is Kind.FUNCTION:
             functions = [Choice(Aim.SYMBOL, symbol=name) for name in self.callbacks.candidates(ctype.inner, access)]
@@ -222,7 +222,10 @@ class Planner:
         )
 
     def _pool(self, shape: Shape, access: AccessPath) -> list[int]:
-        """Any pointer to this type may choose any of these objects, which makes lists, trees and graphs."""
+        """Return the regions of a recursive type.
+
+        Any pointer to this type may choose any of these objects, which makes lists, trees and graphs.
+        """
         key = shape.element.key
         if key not in self._pools:
             recursive = any(m.type.kind is Kind.POINTER and m.type.inner.key == key for m in self.records[key].fields)
@@ -235,7 +238,7 @@ class Planner:
         return self._pools[key]
 
     def shaped(self, shape: Shape, access: AccessPath, *, written: bool) -> int:
-        """A region for the pointer at `access`."""
+        """Return a region for the pointer at `access`."""
         table, tie = self.table, access.tie
         if limits := table.below(access.path):
             shape = self._stretched(shape, access)

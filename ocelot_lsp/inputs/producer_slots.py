@@ -107,7 +107,10 @@ class ProducerSlots:
                 arguments(modifier, prefix_of(step, modifier), replace(base, guard=choice, arm=arm))
 
     def _fields(self, producer: Producer, index: int) -> None:
-        """Like a global's, each stays as the constructor left it unless its slot says otherwise."""
+        """Add slots for the fields of a made object.
+
+        Like a global's, each stays as the constructor left it unless its slot says otherwise.
+        """
         planner, key = self._planner, producer.type.key
         region, fields = planner.table.regions[index], planner.records[key].fields
         base = AccessPath(index, region.path, region.name, region.place, (0,), element=0, depth=1, is_global=True)

@@ -57,7 +57,7 @@ def fit(scope: FunctionScope, texts: Sequence[str], constants: Constants) -> tup
 
 
 def names_nothing(text: str, plans: Sequence[Plan]) -> str:
-    """Why a range that none of the plans used is of no use."""
+    """Return why a range that none of the plans used is of no use."""
     slots = (
         slot for each in plans for slot in each.layout.slots if slot.store is not Store.NOTHING and "#" not in slot.path
     )

@@ -48,13 +48,13 @@ class Range:
         return bool(self._pattern.fullmatch(path))
 
     def is_below(self, path: str) -> bool:
-        """Whether it limits something inside what `path` holds or points to."""
+        """Say whether it limits something inside what `path` holds or points to."""
         ours, theirs = _parts(self.path), _parts(path)
         same = all(a == b or (a == "[]" and b[0] == "[") for a, b in zip(ours, theirs, strict=False))
         return same and (len(ours) >= len(theirs) if self.of_length else len(ours) > len(theirs))
 
     def index_below(self, path: str) -> int:
-        """The element of `path` that it names, or 0."""
+        """Return the element of `path` that it names, or 0."""
         step = _parts(self.path)[len(_parts(path)) :][:1] if self.is_below(path) else []
         return int(step[0][1:-1] or 0) if step and step[0][0] == "[" else 0
 
@@ -62,7 +62,7 @@ class Range:
         return BadRange(self.text, why)
 
     def applied(self, slot: Slot) -> Slot:
-        """The slot, kept within this range."""
+        """Return the slot, kept within this range."""
         if self.null is not None:
             raise self.error("only a pointer can be NULL or nonnull. Give it numbers.")
         values = self._floats(slot) if slot.is_float else self._integers(slot)
@@ -194,7 +194,7 @@ def key_of(left: str) -> str:
 
 
 def root_of(left: str) -> str:
-    """The parameter or global that a range's left side starts from."""
+    """Return the parameter or global that a range's left side starts from."""
     return root_in(_parse_path(left)[0])
 
 
@@ -204,7 +204,7 @@ def root_in(path: str) -> str:
 
 
 def spelled(path: str, *, every: bool) -> str:
-    """A slot's path as a range would name it: for all elements, or through the pointers."""
+    """Return a slot's path as a range would name it: for all elements, or through the pointers."""
     if every:
         return re.sub(r"\[\d+\]", "[]", path)
     path = path.replace("[0].", "->")
@@ -212,7 +212,7 @@ def spelled(path: str, *, every: bool) -> str:
 
 
 def _parse_path(left: str) -> tuple[str, bool]:
-    """The path, which is empty if there is none, and whether its length is meant."""
+    """Return the path, which is empty if there is none, and whether its length is meant."""
     measured = re.fullmatch(r"\s*length\s*\((.*)\)\s*", left)
     path = _PATH.fullmatch(re.sub(r"\s*(->|[.*\[\]])\s*", r"\1", (measured[1] if measured else left).strip()))
     return path[2] + path[3].replace("->", "[0].") + "[0]" * len(path[1]) if path else "", bool(measured)
@@ -244,7 +244,7 @@ def _parts(path: str) -> list[str]:
 
 
 def _above(value: float) -> float:
-    """The next float."""
+    """Return the next float."""
     bits: int = struct.unpack("<I", struct.pack("<f", value or 0.0))[0]
     following: float = struct.unpack("<f", struct.pack("<I", bits + (1 if value >= 0 else -1)))[0]
     return following

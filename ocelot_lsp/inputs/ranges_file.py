@@ -25,7 +25,7 @@ _COMMENT_COLUMN = 28
 
 
 def source_of(path: Path) -> Path | None:
-    """None if `path` is no ranges file."""
+    """Return the source that a ranges file belongs to, or None if `path` is no ranges file."""
     return path.with_suffix("") if path.suffix == RANGES_SUFFIX else None
 
 
@@ -41,7 +41,7 @@ class Entry:
 
     @property
     def text(self) -> str:
-        """As `--range` or `--assume` takes it."""
+        """The entry as `--range` or `--assume` takes it."""
         return f"{self.path}={self.value}" if self.path else self.value
 
 
@@ -78,7 +78,7 @@ class RangesFile:
 
     @cached_property
     def lines(self) -> list[str]:
-        """With their ends."""
+        """The lines of the file, with their ends."""
         return _LINE.findall(self.text)
 
     @property
@@ -94,7 +94,7 @@ class RangesFile:
         return next((name for name, start in reversed(self.headings) if start <= line), None)
 
     def entries(self, function: str) -> list[Entry]:
-        """Those with no value too."""
+        """Return a function's entries, including those with no value."""
         return [entry for entry in self._content.entries if entry.function == function]
 
     def ranges(self, function: str) -> list[Entry]:
@@ -104,7 +104,7 @@ class RangesFile:
         return [entry for entry in self.entries(function) if not entry.path and entry.value]
 
     def marks(self, word: str) -> list[Entry]:
-        """The findings that the user has dismissed, or the invariants that they have rejected."""
+        """Return the findings that the user has dismissed, or the invariants that they have rejected."""
         return [mark for mark in self._content.marks if mark.path == word and mark.value]
 
     def with_line(self, function: str, line: str) -> "RangesFile":
@@ -117,7 +117,10 @@ class RangesFile:
         return f"{self.path.name}:{line + 1}"
 
     def check(self, function: str) -> None:
-        """A line that cannot be read may have been meant to limit the function."""
+        """Raise an error if the function's part has a bad line.
+
+        A line that cannot be read may have been meant to limit the function.
+        """
         for problem in self.problems:
             if problem.function in ("", function):
                 raise UsageError(f"{self.place(problem.line)}: {problem.message}")
@@ -214,7 +217,7 @@ class RangesFile:
 
 
 def code_of(line: str) -> str:
-    """A line without its comment and its end."""
+    """Return a line without its comment and its end."""
     return next(_CODE.finditer(line))[0]
 
 
@@ -227,7 +230,10 @@ def _about_version(code: str) -> str:
 
 
 def _with_value(line: str, entry: Entry, value: str) -> str:
-    """A comment keeps its column if it can. A line that is left with nothing to say is dropped."""
+    """Return a line with another value.
+
+    A comment keeps its column if it can. A line that is left with nothing to say is dropped.
+    """
     code = code_of(line)
     rest = line[len(code) :]
     if value == entry.value:

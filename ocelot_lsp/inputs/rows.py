@@ -38,7 +38,7 @@ class Row:
 
 
 def rows_of(plan: Plan, wording: Wording) -> list[Row]:
-    """In the order of a tree. A path that one of the plan's ranges names has a row too."""
+    """Return a row for each input, in the order of a tree. A path that one of the plan's ranges names has a row too."""
     slots = dict(_shown(plan))
     for limit in plan.scope.ranges:
         suffix = _LENGTH if limit.of_length else ""
@@ -69,7 +69,7 @@ def rows_of(plan: Plan, wording: Wording) -> list[Row]:
 
 
 def _shown(plan: Plan) -> Iterator[tuple[str, Slot | None]]:
-    """The first slot for each path, with `[]` for the elements of an array. Stubs' replies are no part of it."""
+    """Yield the first slot for each path, with `[]` for the elements of an array. Stubs' replies are no part of it."""
     layout = plan.layout
     roots = {name for name, _ in plan.scope.parameters}
     roots |= {region.path for region in layout.regions if not region.tallied and is_identifier(region.path)}
@@ -96,7 +96,7 @@ def _general(path: str) -> str:
 
 
 def _spelled(path: str, slots: dict[str, Slot | None]) -> str:
-    """The first element of an array is `a[0]`, and not `*a`."""
+    """Spell a path for the user. The first element of an array is `a[0]`, and not `*a`."""
     is_element = path.endswith("[0]") and f"{path.removesuffix('[0]')}[]" in slots
     return path.replace("[0].", "->") if is_element else spelled(path, every=False)
 
@@ -106,7 +106,7 @@ def _type(slot: Slot) -> str:
 
 
 def _values(slot: Slot, wording: Wording) -> tuple[str, tuple[str, ...]]:
-    """What its type can hold, and ranges to offer."""
+    """Return what its type can hold, and ranges to offer."""
     ctype = slot.type
     if slot.store is Store.POINTER:
         if slot.choices and all(choice.aim in (Aim.NULL, Aim.KEEP) for choice in slot.choices):

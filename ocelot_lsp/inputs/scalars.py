@@ -14,14 +14,14 @@ _MAX_OPTIONS = 128
 
 
 def slot_at(access: AccessPath, low: int, high: int, role: Role, suffix: str = "") -> Slot:
-    """A whole number that is not stored, and that exists when `access` does."""
+    """Return a whole number that is not stored, and that exists when `access` does."""
     domain = Domain.SIGNED if low < 0 else Domain.UNSIGNED
     where = {"element": access.element, "guard": access.guard, "arm": access.arm, "call": access.call}
     return replace(Slot(access.path + suffix, access.region, domain, low, high, role), **where)  # type: ignore[arg-type]
 
 
 def number_slots(ctype: CType, access: AccessPath, facts: Facts, kin: int) -> list[Slot]:
-    """One slot, and for a number wider than 64 bits the ones that extend it."""
+    """Return one slot, and for a number wider than 64 bits the ones that extend it."""
     low: Number
     high: Number
     extra: list[Slot] = []
@@ -66,7 +66,7 @@ def number_slots(ctype: CType, access: AccessPath, facts: Facts, kin: int) -> li
 
 
 def as_character(slot: Slot, bounds: tuple[int, int] | None) -> Slot:
-    """A character. With `bounds` it belongs to a string, and so is never NUL."""
+    """Return the slot as a character. With `bounds` it belongs to a string, and so is never NUL."""
     if not bounds:
         return replace(slot, role=Role.TEXT)
     low, high = bounds

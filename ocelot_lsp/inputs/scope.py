@@ -44,7 +44,10 @@ class FunctionScope:
         return [self.function.name, *filter(None, [self.assumption]), *operations]
 
     def producers_of(self, ctype: CType) -> tuple[Producer, ...]:
-        """None for the type of its own API model, whose sequences of calls say more."""
+        """Return the producers of a type.
+
+        The type of the function's own API model has none, since sequences say more.
+        """
         is_in_sequence = self.api_model and self.api_model.type.key == ctype.key
         producers = (
             () if ctype.kind is not Kind.RECORD or is_in_sequence else self.stub_set.producers.get(ctype.key, ())
@@ -52,7 +55,7 @@ class FunctionScope:
         return tuple(producer for producer in producers if not is_set_up_by(producer, self.function.signature))
 
     def releaser_of(self, ctype: CType) -> str:
-        """The function that frees what a constructor of the type returns."""
+        """Return the function that frees what a constructor of the type returns."""
         return next((each.release.name for each in self.producers_of(ctype) if each.release and not each.is_stored), "")
 
     @property

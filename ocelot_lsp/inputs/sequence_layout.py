@@ -65,7 +65,7 @@ def sequence_layout(api_model: ApiModel, plain: Layout) -> Layout:
 
 
 def _step(api_model: ApiModel, operations: list[Operation], region: int, element: int) -> Iterator[Slot]:
-    """Only the fields that one of the operations reads."""
+    """Yield the slots of one step, for only the fields that one of the operations reads."""
 
     def slot(field: str, index: int, ctype: CType, low: float, high: float, role: Role = Role.VALUE) -> Slot:
         domain = Domain.SIGNED if low < 0 else Domain.UNSIGNED
@@ -104,7 +104,10 @@ def _step(api_model: ApiModel, operations: list[Operation], region: int, element
 
 
 def _real_bounds(target: Operation, index: int) -> tuple[float, float]:
-    """The driver clamps a real to its range, so the search would learn nothing from values outside it."""
+    """Return the bounds of a real argument.
+
+    The driver clamps a real to its range, so the search would learn nothing from values outside it.
+    """
     allowed = target.ranges.numbers.get(target.taking(Source.REAL)[index].name)
     if not allowed or allowed.members:
         return -_LARGEST, _LARGEST

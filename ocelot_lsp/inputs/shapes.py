@@ -91,7 +91,10 @@ def pointee_shape(
 
 
 def _element(pointer: CType, facts: Facts, access: AccessPath) -> CType:
-    """A `void *` points to what the code casts it to, and so does a pointer to the first part of a larger struct."""
+    """Return the type that a pointer points to.
+
+    A `void *` points to what the code casts it to, and so does a pointer to the first part of a larger struct.
+    """
     element = pointer.inner
     known = [cast for cast in facts.casts if cast.size and cast.nameable and cast.kind is not Kind.OTHER]
     if element.kind is not Kind.VOID:

@@ -244,7 +244,7 @@ class Layout:
 
     @cached_property
     def setups(self) -> dict[int, int]:
-        """For each region of a producer's arguments, that of its object."""
+        """The object's region for each region that holds a producer's arguments."""
         return {region.setup: index for index, region in enumerate(self.regions) if region.producer}
 
     @cached_property
@@ -270,7 +270,7 @@ class Input:
         return Input(self.layout, words)
 
     def carried_to(self, start: "Input") -> "Input":
-        """The same values in the layout of `start`, which supplies those of any new slots."""
+        """Return the same values in the layout of `start`, which supplies those of any new slots."""
         if start.layout is self.layout:
             return self
         old = {slot.path: index for index, slot in enumerate(self.layout.slots)}
@@ -289,7 +289,7 @@ class Input:
         return self.layout.slots[slot].choices[self.words[slot]]
 
     def count(self, region: Region) -> int:
-        """How many elements the region has, without spare room and terminator."""
+        """Return how many elements the region has, without spare room and terminator."""
         if region.length == NONE:
             return region.capacity
         if self[region.length] > region.capacity:
@@ -298,7 +298,7 @@ class Input:
         return min(max(count, region.least), region.capacity)
 
     def extent(self, region: Region) -> int:
-        """How many elements its memory holds."""
+        """Return how many elements its memory holds."""
         spare = 0 if region.spare == NONE else int(self[region.spare])
         return self.count(region) + spare + region.terminator_length
 
@@ -307,7 +307,7 @@ class Input:
         return bool(self.layout.producers) and any(self.layout.regions[index].producer for index in self.active())
 
     def active(self) -> dict[int, list[int]]:
-        """The regions that exist for this input, each with its slots that do."""
+        """Return the regions that exist for this input, each with its slots that do."""
         layout = self.layout
         order = [index for index, region in enumerate(layout.regions) if region.home.is_root]
         found: dict[int, list[int]] = {index: [] for index in order}

@@ -12,7 +12,10 @@ _DELIVERING = {"read", "recv", "receive", "rx", "fetch", "load", "peek", "random
 
 
 def with_cleared_outputs(stub: Stub, unit: Unit) -> Stub:
-    """The real function would fill these, so zeros take the place of the garbage that correct code would read."""
+    """Return the stub with zeros for the outputs that it cannot fill.
+
+    The real function would fill these, so zeros take the place of the garbage that correct code would read.
+    """
     if stub.transfer_limit:
         return stub  # its result says how much it has filled
     names = [parameter.name for parameter in stub.signature.parameters]

@@ -76,7 +76,7 @@ def choose_stubs(
 
 
 def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:
-    """Those that a function-like macro would miss or spoil: they are used as pointers, or a member is called so."""
+    """Return the names that a function-like macro would miss or spoil: they are used as pointers, or a member has them."""
     found: set[str] = set()
     nodes = [node for tree in unit.trees([*unit.functions, *unit.variables]) for node in tree.walk()] if names else []
     called = {node.children[0] for node in nodes if node.kind is Is.CALL}
@@ -87,7 +87,9 @@ def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:
 
 
 def _beyond_macros(unit: Unit, names: Collection[str]) -> frozenset[str]:
-    """The harmless ones that no macro can turn away, since it would also rename a struct, as that of `stat`."""
+    """Return the harmless functions that no macro can turn away, since it would also rename a struct, as that of
+    `stat`.
+    """
     harmless = (name for name in names if name in libc.NAMED_LIKE_STRUCTS)
     tags = (name for name in harmless if re.search(rb"struct %b\b" % name.encode(), unit.preprocessed.text))
     return named_not_called(unit, frozenset(tags))

@@ -64,7 +64,7 @@ class Stub:
 
     @property
     def head(self) -> str:
-        """Its declarator."""
+        """The stub's declarator."""
         ctype = self.signature.type
         if self.way is Way.VARIABLE:
             return ctype.declare(self.name, exactly=True)
@@ -91,13 +91,13 @@ class Stub:
 
     @property
     def transfer_limit(self) -> str:
-        """For `read`, `write` and their kin: the parameter that the result may not exceed."""
+        """The parameter that the result may not exceed, for `read`, `write` and their kin."""
         is_transfer = self.way is Way.REDIRECTED and self.name in libc.TRANSFER
         return self.signature.parameters[2].name if is_transfer else ""
 
     @property
     def vectors(self) -> tuple[str, str] | None:
-        """For `readv` and `recvmsg`: the C for the buffers that they fill, and for their number."""
+        """The C for the buffers that `readv` or `recvmsg` fills, and for their number."""
         names = [parameter.name for parameter in self.signature.parameters]
         if self.way is Way.REDIRECTED and self.name == "readv":
             return names[1], names[2]
@@ -131,7 +131,7 @@ class Stub:
         return members
 
     def state_records(self) -> tuple[CType, dict[str, Record]]:
-        """The type of its state, as the template declares it, and the records that this type needs."""
+        """Return the type of its state, as the template declares it, and the records that this type needs."""
         reply, reply_record = struct_of(f"{self.state} reply", self.reply)
         replies = [("reply", array_of(reply, REPLIES))] if self.reply else []
         remembered = [(f"last_{name}", ctype) for name, ctype in self.remembered]
@@ -140,7 +140,7 @@ class Stub:
 
 
 def can_stub(ctype: CType) -> bool:
-    """Whether a test can write a definition of this type."""
+    """Say whether a test can write a definition of this type."""
     if ctype.kind is not Kind.FUNCTION:
         return ctype.nameable and (ctype.size > 0 or ctype.kind is Kind.ARRAY)
     parts = (ctype.inner, *ctype.parameters)
@@ -163,7 +163,7 @@ def make_stub(
 
 
 def _parameter_name(parameter: Parameter) -> str:
-    """Its own without the library's underscores, or one that fits its type."""
+    """Return its own without the library's underscores, or one that fits its type."""
     name, ctype = parameter.name.lstrip("_"), parameter.type.decayed()
     if name.isidentifier():
         return f"the_{name}" if name in _RESERVED else name

@@ -13,7 +13,10 @@ _POOLED = re.compile(r'"(?:\\.|[^"\\])*"|(?:struct |union |record at )?(\w+)#\d+
 
 
 def summary_of(given: Input, initial: Input, most: int = _MAX_SHOWN) -> str:
-    """As in `len = 3, text = "ab", p->next = NULL`. Beyond the arguments, what is as in `initial` is left out."""
+    """Describe an input, as in `len = 3, text = "ab", p->next = NULL`.
+
+    Beyond the arguments, what is as in `initial` is left out.
+    """
     layout, parts = given.layout, []
     for index, numbers in given.active().items():
         region = layout.regions[index]
@@ -60,7 +63,7 @@ def _value(given: Input, number: int) -> str:
 
 
 def number_text(value: Number, size: int) -> str:
-    """A float gets the fewest digits that tell it from its neighbours."""
+    """Spell a number. A float gets the fewest digits that tell it from its neighbours."""
     if isinstance(value, float) and size == 4:
         value = next(
             (short for digits in range(1, 10) if to_float32(short := float(f"{value:.{digits}g}")) == value), value

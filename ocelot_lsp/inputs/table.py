@@ -108,5 +108,8 @@ class Table:
 
 
 def without_call(path: str) -> str:
-    """The later calls of a test have paths such as `2:x`. A range holds for all of them."""
+    """Remove the number of the call from a path.
+
+    The later calls of a test have paths such as `2:x`. A range holds for all of them.
+    """
     return re.sub(r"^\d+:", "", path)

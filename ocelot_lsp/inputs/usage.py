@@ -74,7 +74,7 @@ class Facts:
 
     @cached_property
     def distinct_constants(self) -> tuple[Node, ...]:
-        """Only for facts that are complete."""
+        """The different constants. Ask for them only once the facts are complete."""
         return tuple({(node.value, node.name, node.end - node.start): node for node in self.constants}.values())
 
     def absorb(self, other: "Facts") -> None:
@@ -250,19 +250,19 @@ class Usage:
         return self._facts.get(place) or Facts()
 
     def add_flow(self, source: Place, target: Place) -> None:
-        """For a value that gets there in code that was not analysed."""
+        """Note that a value gets from one place to another in code that was not analysed."""
         if (source.depth, target) not in self._flows[source.base]:
             self._flows[source.base].append((source.depth, target))
             self._facts[source].loaded = True
             self._followed.clear()
 
     def is_private(self, key: str, record: Record, field_name: str) -> bool:
-        """A field that only the C library is meant to touch, as those of a mutex or a jmp_buf are."""
+        """Say whether only the C library is meant to touch a field, as with those of a mutex or a jmp_buf."""
         facts = self.own(field_place(key, field_name))
         return record.system and field_name.startswith("__") and not (facts.loaded or facts.assigned)
 
     def constants_into(self, place: Place) -> tuple[Node, ...]:
-        """The constants that the code may leave in a place."""
+        """Return the constants that the code may leave in a place."""
         found = [place]
         for current in found:
             found += [source for source in dict.fromkeys(self._sources.get(current, ())) if source not in found][
@@ -271,7 +271,7 @@ class Usage:
         return (*self[place].names, *(node for each in found[1:] for node in self.own(each).stored))
 
     def __getitem__(self, place: Place) -> Facts:
-        """The facts of a place and of everywhere that its value goes."""
+        """Return the facts of a place and of everywhere that its value goes."""
         if place not in self._followed:
             total, found, seen = Facts(), [place], {place}
             for current in found:
@@ -302,7 +302,7 @@ def _arms(node: Node) -> Iterator[Node]:
 
 
 def places_of(value: Node) -> list[Place]:
-    """Where the value of an expression may come from."""
+    """Return where the value of an expression may come from."""
     places: list[Place] = []
     pending = [(value, 0)]
     while pending:

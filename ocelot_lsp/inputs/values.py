@@ -34,7 +34,7 @@ class Object:
 
 
 def objects_of(given: Input, initial: Input, matters: Callable[[Slot], bool]) -> dict[int, Object]:
-    """By region. `initial` holds the values that the globals start with."""
+    """Return the objects of an input, by region. `initial` holds the values that the globals start with."""
     layout, active = given.layout, given.active()
     order = [index for index in active if layout.regions[index].home.is_root]
     objects = {}
@@ -55,7 +55,7 @@ def objects_of(given: Input, initial: Input, matters: Callable[[Slot], bool]) ->
 
 
 def _is_kept(given: Input, initial: Input, number: int) -> bool:
-    """Whether the slot leaves a global, or a made object, as it starts."""
+    """Say whether the slot leaves a global, or a made object, as it starts."""
     slot = given.layout.slots[number]
     if slot.choices or given.layout.regions[slot.region].home not in (Home.GLOBAL, Home.MADE):
         return bool(slot.choices) and given.choice(number).aim is Aim.KEEP

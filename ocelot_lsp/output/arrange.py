@@ -102,7 +102,7 @@ class Arrangement:
         return _follow(name, (THROUGH, *steps[1:]) if self._is_pointer(where.region) else steps[1:])
 
     def address(self, index: int, offset: int = 0) -> str:
-        """Of a byte of a region."""
+        """Return the C for the address of a byte of a region."""
         if index in self._inline:
             return literals.string(bytes_of(self._objects[index].leaves, 0))
         each, name = self._objects[index], self._names[index]
@@ -129,7 +129,7 @@ class Arrangement:
         return releases
 
     def _releaser(self, index: int) -> Routine | None:
-        """None if the target has done that."""
+        """Return the routine that releases an object, or None if the target has done that."""
         release = self._made[index].release
         return None if release and release.name == self._scope.function.name else release
 
@@ -215,7 +215,10 @@ class Arrangement:
         return address if fits or each.region.home is Home.STREAM else cast + address
 
     def _declare(self, index: int, pending: set[int]) -> None:
-        """What an object points to comes first. A pointer that closes a cycle is assigned afterwards."""
+        """Declare an object.
+
+        What an object points to comes first. A pointer that closes a cycle is assigned afterwards.
+        """
         if index in self._declared or index in self._inline:
             return
         if index in self._made:
@@ -237,7 +240,10 @@ class Arrangement:
         self._assign(index, tuple(later))
 
     def _make(self, index: int) -> None:
-        """Its calls follow all declarations, unless another object is made from it."""
+        """Write the calls that make an object.
+
+        Its calls follow all declarations, unless another object is made from it.
+        """
         region, owner = self._objects[index].region, ""
         if region.owner != NONE:
             self._declare(region.owner, set())

@@ -104,7 +104,7 @@ def renaming_for(
 
 
 def _declared(text: str) -> set[str]:
-    """The identifiers outside parentheses and braces, and the enumerators. A tag is given as "NAME tag"."""
+    """Return the identifiers outside parentheses and braces, and the enumerators. A tag is given as "NAME tag"."""
     names, depth, in_enum, previous = set(), 0, False, ["", ""]
     for token in tokenize(text):
         if token in ("(", "{"):

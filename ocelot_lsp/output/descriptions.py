@@ -85,7 +85,9 @@ def description_of(case: Case, function: Function, speller: Speller) -> Descript
 
 
 def _way_to_mutant(case: Case, function: Function) -> list[Goal]:
-    """The last branches that the test takes up to the mutant that it is there for, and the boundary that it is on."""
+    """Return the last branches that the test takes up to the mutant that it is there for, and the boundary that it is
+    on.
+    """
     if not case.catches:
         return []
     mutant = case.catches[0]
@@ -122,7 +124,7 @@ def _outcome_of_string(text: str) -> str:
 
 
 def outcome_of_literal(literal: str) -> str:
-    """As `outcome_of_number`, for an expected value of any type as a written test has it."""
+    """Return the words for a result in a test's name, given an expected value as a written test has it."""
     return _outcome_of_string(literal[1:-1]) if literal.startswith('"') else outcome_of_number(literal)
 
 
@@ -156,7 +158,7 @@ def _condition(goal: Goal, speller: Speller) -> str:
 
 
 def _related(node: Node, relation: str, speller: Speller) -> str:
-    """Nothing if a side is a formula, of which a few words would only mislead."""
+    """Put a comparison into words. Return nothing if a side is a formula, of which a few words would only mislead."""
     sides = [speller.wording.quote(side) for side in node.children]
     if any(len(_OPERATOR.findall(side)) > 1 for side in sides):
         return ""

@@ -202,7 +202,10 @@ def _integer(expectation: Expectation, value: int) -> str:
 
 
 def _with_real(expectation: Expectation, recorded: str) -> Update:
-    """A value that rounding has touched gets a tolerance, as it would in a new test."""
+    """Return the update of an expected real.
+
+    A value that rounding has touched gets a tolerance, as it would in a new test.
+    """
     ctype = _REALS[expectation.macro.size]
     value = _real_value(recorded, ctype)
     if isinstance(value, float) and math.isnan(value):
@@ -231,7 +234,7 @@ def _real_value(recorded: str, ctype: CType) -> float | Fraction:
 
 
 def _magnitude(tolerance: str) -> float:
-    """A tolerance that is no plain number is the user's own, and is kept."""
+    """Return the size of a tolerance. A tolerance that is no plain number is the user's own, and is kept."""
     try:
         return float(tolerance.rstrip("fFlL"))
     except ValueError:

@@ -25,7 +25,7 @@ class FindingsForm(Form):
     expects_failure = True
 
     def __init__(self, framework: Framework, path: Path, data: bytes | None, *, fills: bool) -> None:
-        """With `fills`, a local that is not initialised holds a pattern."""
+        """Open a file of findings. With `fills`, a local that is not initialised holds a pattern."""
         super().__init__(framework, path, parse_test_file(data, path), include_line(framework.project.source, path))
         if self.existing.pieces and self.include not in self.existing.text:
             raise OcelotError(f"{path} holds the findings of another source.")

@@ -101,7 +101,7 @@ class Handwritten(Form):
         return self._with_text(file, text[:at] + gap + block.text + newline + text[at:])
 
     def _supported(self, file: TestFile, prelude_for: PreludeFor) -> TestFile:
-        """With the headers and helpers that the blocks use and the file lacks."""
+        """Return the file with the headers and helpers that the blocks use and that it lacks."""
         old, tests = file.find(SUPPORT), [block for block in file.blocks if block.holds_tests]
         if not tests:
             return file

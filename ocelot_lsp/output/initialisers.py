@@ -19,14 +19,14 @@ def is_zero(leaf: Leaf) -> bool:
 
 
 def bytes_of(leaves: Sequence[Leaf], depth: int) -> bytes:
-    """The content of an array of bytes whose index is step `depth`, without the zeros at its end."""
+    """Return the content of an array of bytes whose index is step `depth`, without the zeros at its end."""
     values = {leaf.steps[depth]: leaf.value & 0xFF for leaf in leaves if isinstance(leaf.value, int)}
     size = max((index for index in values if isinstance(index, int)), default=-1) + 1
     return bytes(values.get(index, 0) for index in range(size)).rstrip(b"\0")
 
 
 def initialiser(leaves: Sequence[Leaf], depth: int, spell: Callable[[Leaf], str]) -> str:
-    """For the object that the first `depth` steps of all the leaves lead to."""
+    """Return the initialiser of the object that the first `depth` steps of all the leaves lead to."""
     if len(leaves) == 1 and len(leaves[0].steps) == depth:
         return spell(leaves[0])
     are_characters = all(leaf.type.key == "char" and leaf.steps[depth:] == leaf.steps[-1:] for leaf in leaves)
@@ -54,7 +54,7 @@ def initialiser(leaves: Sequence[Leaf], depth: int, spell: Callable[[Leaf], str]
 
 
 def _is_worth_showing(leaf: Leaf) -> bool:
-    """A zero is, if it has a name or says which member of a union is meant."""
+    """Say whether a value needs writing. A zero does if it has a name, or says which member of a union is meant."""
     names_a_field = isinstance(leaf.steps[-1], str)
     return not is_zero(leaf) or (names_a_field and (leaf.in_union or (bool(leaf.type.enumerators))))
 

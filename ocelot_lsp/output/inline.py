@@ -76,7 +76,7 @@ class Inline(Form):
         return replace(self.existing, pieces=split_blocks(self._with_head(text, above), self.path).pieces)
 
     def moved_by(self, file: TestFile) -> tuple[str, int]:
-        """The old text with the head of `file`, and by how many lines that moves the source's own code."""
+        """Return the old text with the head of `file`, and by how many lines that moves the source's own code."""
         text, new = self._without_head(self._text), guarded(file.text, HEAD)
         if self._head and new:
             text = self._text[: self._head.start] + file.text[new.start : new.end] + self._text[self._head.end :]
@@ -96,7 +96,7 @@ class Inline(Form):
         return bare if not parts and bare != text else text.replace(old.text, new)
 
     def _without_head(self, text: str) -> str:
-        """Only if it stands as it was written."""
+        """Remove the head block, if it stands as it was written."""
         old = self.existing.find(HEAD)
         return text.replace(self._under_guard(old.text) + self.existing.newline, "") if old else text
 
@@ -105,11 +105,11 @@ class Inline(Form):
         return f"#ifdef {self._guard}{newline}{text}#endif /* {self._guard} */{newline}"
 
     def _at_top(self, text: str, added: str) -> str:
-        """Below a first comment that stands by itself, as a licence does."""
+        """Add text at the top, below a first comment that stands by itself, as a licence does."""
         at = next(_BANNER.finditer(text)).end()
         return text[:at] + added + self.existing.newline + text[at:]
 
     def _at_end(self, text: str, added: str) -> str:
-        """After one empty line."""
+        """Add text at the end, after one empty line."""
         ending = text[len(text.rstrip("\r\n")) :].count("\n")
         return text + self.existing.newline * max(2 - ending, 0) + added

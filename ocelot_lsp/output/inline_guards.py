@@ -21,7 +21,7 @@ class Guarded:
 
 
 def guarded(text: str, block: str = PRELUDE) -> Guarded | None:
-    """The one around a block. A source has inline tests if there is one around a prelude."""
+    """Return the one around a block. A source has inline tests if there is one around a prelude."""
     at = text.find(begin_marker(block))
     code = masked(text) if at >= 0 else ""
     for opening in reversed(list(_OPENING.finditer(code, 0, at))):
@@ -37,7 +37,7 @@ def inline_tests_in(text: str) -> str:
 
 
 def without_inline_tests(text: str) -> str:
-    """Their lines stay, empty."""
+    """Return the source with empty lines in place of its inline tests."""
     for block in (HEAD, PRELUDE):
         if found := guarded(text, block):
             text = text[: found.start] + "\n" * text.count("\n", found.start, found.end) + text[found.end :]

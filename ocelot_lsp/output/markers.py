@@ -74,7 +74,7 @@ class TestFile:
         return next((block for block in self.blocks if block.name == name), None)
 
     def block_at(self, line: int) -> Block | None:
-        """The block that holds a line, counting from 1."""
+        """Return the block that holds a line, counting from 1."""
         for piece in self.pieces:
             line -= (piece if isinstance(piece, str) else piece.text).count("\n")
             if line <= 0:
@@ -89,7 +89,7 @@ class TestFile:
         return reindented(text, self.indent).replace("\n", self.newline)
 
     def new_block(self, name: str, body: str) -> Block:
-        """If the file has that block already and only its layout differs, return it as it stands."""
+        """Return a block with this body. If the file has it already and only its layout differs, return that one."""
         old = self.find(name)
         if old and not old.edited and squeezed(old.body) == squeezed(body):
             return old
@@ -107,7 +107,7 @@ def begin_marker(block_name: str) -> str:
 
 
 def is_own_suite(data: bytes) -> bool:
-    """A file that Ocelot started, or a source with inline tests."""
+    """Say whether this is a file that Ocelot started, or a source with inline tests."""
     return encode(begin_marker(PRELUDE)) in data
 
 
@@ -158,6 +158,9 @@ def _damaged(path: Path, text: str, marker: re.Match[str]) -> OcelotError:
 
 
 def _checksum(body: str, version: int) -> str:
-    """In version 1 only line ends do not count. From version 2 on, nothing that a formatter changes does."""
+    """Return the checksum of a block.
+
+    In version 1 only line ends do not count. From version 2 on, nothing that a formatter changes does.
+    """
     text = body.replace("\r\n", "\n") if version == 1 else squeezed(body)
     return hashlib.sha256(encode(text)).hexdigest()[:8]

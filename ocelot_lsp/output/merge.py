@@ -40,7 +40,10 @@ def entries_of(file: TestFile, syntax: Syntax) -> list[str]:
 
 
 def unregistered_entries(file: TestFile, syntax: Syntax) -> list[str]:
-    """An entry that stands in a comment is one that the user has turned off."""
+    """Return the entries that `main` does not name.
+
+    An entry that stands in a comment is one that the user has turned off.
+    """
     others = (piece for piece in file.pieces if isinstance(piece, str) or piece.edited or not piece.holds_tests)
     words = [(piece, identifiers(piece if isinstance(piece, str) else piece.body)) for piece in others]
     return [
@@ -72,7 +75,10 @@ def without_registrations(file: TestFile, entries: Sequence[str], syntax: Syntax
 def merge(
     file: TestFile, blocks: Sequence[Block], prelude_for: Callable[[str], Prelude], frame: Frame, templates: Templates
 ) -> TestFile:
-    """Each of `blocks` takes the place of its namesake or is added. A vacant one goes, unless the user refers to it."""
+    """Return the file with new blocks.
+
+    Each of `blocks` takes the place of its namesake or is added. A vacant one goes, unless the user refers to it.
+    """
     if not file.pieces:
         file = replace(file, pieces=(file.new_block(PRELUDE, ""), file.newline, file.new_block(MAIN, "")))
     users = identifiers(

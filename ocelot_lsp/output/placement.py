@@ -47,7 +47,7 @@ def include_line(source: Path, test_file: Path) -> str:
 
 
 def findings_file_of(test_file: Path) -> Path:
-    """A build that takes every test_*.c leaves it out."""
+    """Return the path for the findings' tests. A build that takes every test_*.c leaves it out."""
     return test_file.with_name(f"findings_{test_file.stem.removeprefix('test_')}.c")
 
 

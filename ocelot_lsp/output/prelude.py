@@ -159,7 +159,7 @@ class PreludeWriter:
         ]
 
     def _shadowing(self) -> list[str]:
-        """The source's own versions of library functions. A header may have given one another symbol already."""
+        """Return the source's own versions of library functions. A header may have given one another symbol already."""
         names = (name for name in sorted(self.unit.exported) if libc.defines(name) and name not in self.renaming.names)
         text = self.unit.preprocessed.text
         return [name for name in names if not re.search(rb"\b%b\s*\([^;{]*__asm__" % name.encode(), text)]

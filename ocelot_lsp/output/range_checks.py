@@ -81,7 +81,10 @@ class _Paths:
         self._stubs = {region.name for region in plan.layout.regions if region.tallied}
 
     def is_reply(self, limit: Range) -> bool:
-        """Only the replies that a stub has given are inputs, so those are checked after the call."""
+        """Say whether a range is for a stub's reply.
+
+        Only the replies that a stub has given are inputs, so those are checked after the call.
+        """
         return limit.path.partition(".")[0] in self._stubs
 
     def check(self, limit: Range) -> str:

@@ -148,7 +148,7 @@ class FunctionReport:
 
     @property
     def summary(self) -> str:
-        """As in "7 tests, 13 of 14 branches; line 88 is open", or "…: 13 covered, 1 proved unreachable"."""
+        """One line, as in "7 tests, 13 of 14 branches; line 88 is open", or "…: 13 covered, 1 proved unreachable"."""
         if self.problem:
             return f"no tests: {self.problem}"
         branches = self.branches

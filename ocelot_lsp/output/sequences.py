@@ -52,7 +52,7 @@ class SequenceWriter:
         return name
 
     def _name_for(self, serial: int) -> str:
-        """An object is called as the parameter that it is passed for, the target's before any other."""
+        """Name an object. An object is called as the parameter that it is passed for, the target's before any other."""
         for call in (self._target, *self._case.calls):
             for argument, value in zip(call.operation.arguments, call.values, strict=True):
                 if argument.source in (Source.OBJECT, Source.STORAGE) and value == serial:

@@ -78,7 +78,7 @@ _NEEDED = frozenset({"_i", "free", "calloc", "memcpy", "fclose", "signbit", "err
 
 
 def _is_bit_set(names: dict[int, str]) -> bool:
-    """Whether an enum looks like flags, and not like a count from 0."""
+    """Say whether an enum looks like flags, and not like a count from 0."""
     single = sum(value > 0 and value.bit_count() == 1 for value in names)
     return single >= 2 and 2 * single > len(names) and sorted(names) != list(range(len(names)))
 

@@ -36,7 +36,7 @@ class FoundTest:
 
 @dataclass(frozen=True)
 class FoundTests:
-    """Those of one function in one file."""
+    """The tests of one function in one file."""
 
     function: str
     file: Path
@@ -47,7 +47,7 @@ class FoundTests:
 
 @lru_cache(maxsize=64)
 def tests_in(path: Path, text: str) -> tuple[FoundTests, ...]:
-    """Those in Ocelot's blocks. A file with damaged markers has none."""
+    """Return the tests in Ocelot's blocks. A file with damaged markers has none."""
     tests: dict[str, list[FoundTest]] = {}
     texts: dict[str, str] = {}
     ends: dict[str, int] = {}
@@ -74,7 +74,7 @@ def digest(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def is_test_file(text: str) -> bool:
-    """A source whose tests stand under an `#ifdef` is none, whoever wrote them."""
+    """Say whether a file holds only tests. A source whose tests stand under an `#ifdef` is none, whoever wrote them."""
     if begin_marker(PRELUDE) in text:
         return not guarded(text)
     if not (is_handwritten(text) and (framework := framework_of(text))):
@@ -83,7 +83,7 @@ def is_test_file(text: str) -> bool:
 
 
 def test_files_of(project: Project, workspace: Workspace) -> list[Path]:
-    """Where its tests are by default, and the hand-written files of the tests' folder that hold some."""
+    """Return the source's default test file, and the hand-written files of the tests' folder that hold tests of it."""
     found = [default_test_file(project, workspace)]
     for path in sorted(file for folder in folders_of_tests(project) for file in folder.glob("*.c")):
         text = decode(workspace.read(path) or b"") if path.is_file() else ""
@@ -94,7 +94,7 @@ def test_files_of(project: Project, workspace: Workspace) -> list[Path]:
 
 
 def sources_tested_by(path: Path, text: str) -> list[Path]:
-    """The sources that a test file includes; else those that go with its headers, or with its own name."""
+    """Return the sources that a test file includes; else those that go with its headers, or with its own name."""
     path = path.resolve()
     named = [Path(found[2]) for found in INCLUDE.finditer(text) if found[1].endswith('"')]
     if not is_handwritten(text):

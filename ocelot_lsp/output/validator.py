@@ -45,7 +45,10 @@ class Failure:
 
 
 def _errors_by_line(diagnostics: str) -> dict[int, str]:
-    """An error inside a macro or a header belongs to the line of the test file that uses it."""
+    """Return a compiler's errors by line.
+
+    An error inside a macro or a header belongs to the line of the test file that uses it.
+    """
     errors: dict[int, str] = {}
     for each in re.split(r"(?m)^(?=\S.*\b(?:error|warning): )", diagnostics):
         _, is_error, message = each.partition("\n")[0].partition("error: ")
@@ -177,9 +180,10 @@ class Validator:
         return values
 
     def audit(self, file: TestFile, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
-        """Under the sanitizers: the tests that fail, and those that only leave memory allocated.
+        """Run tests under the sanitizers.
 
-        The strict worker has an input on its heap, where a stray pointer may land in another object unnoticed.
+        Return those that fail, and those that only leave memory allocated. The strict worker has an input on its heap,
+        where a stray pointer may land in another object unnoticed.
         """
         project, support = self._build_commands.project, self._folder / "leaks.c"
         support.write_text(self._templates.render("trial_leaks.c.j2"))
@@ -196,7 +200,10 @@ class Validator:
         return failing, leaking
 
     def _not_passing(self, block: str, names: Sequence[str], *, detect_leaks: bool) -> dict[str, str]:
-        """Where LeakSanitizer cannot work, as under a debugger, no test counts as leaking."""
+        """Return why each test does not pass under the sanitizers.
+
+        Where LeakSanitizer cannot work, as under a debugger, no test counts as leaking.
+        """
         options = _FOR_AUDITS | {"ASAN_OPTIONS": f"{_FOR_AUDITS['ASAN_OPTIONS']}:detect_leaks={detect_leaks:d}"}
         ran = self._run(block, names, options)
         verdicts, errors = ran.verdicts, ran.process.errors

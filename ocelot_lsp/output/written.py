@@ -44,7 +44,7 @@ class Definition:
 
     @property
     def code(self) -> str:
-        """Its text without comments and layout, and without the name of a test."""
+        """The text without comments and layout, and without the name of a test."""
         words = (token.text for token in self.tokens if not (self.is_test and token.text == self.name))
         return squeezed(" ".join(words))
 
@@ -139,7 +139,7 @@ def can_take_tests(body: str, syntax: Syntax) -> bool:
 
 
 def renamed(body: str, names: Mapping[str, str]) -> str:
-    """A member that has one of the names keeps it."""
+    """Rename identifiers in a block. A member that has one of the names keeps it."""
     pairs = pairwise(located_tokens(body))
     tokens = (token for before, token in pairs if token.text in names and before.text not in (".", "->"))
     return edited(body, (Edit(token.start, token.end, names[token.text]) for token in tokens))

@@ -29,7 +29,10 @@ _ATTEMPTS = 6  # it starts again when the file changed meanwhile, or its code mo
 
 
 def run_generation(request: Request, observer: Observer, workspace: Workspace) -> Generated:
-    """If no function gets a test, nothing is written, and the report says why."""
+    """Generate the tests that the request asks for.
+
+    If no function gets a test, nothing is written, and the report says why.
+    """
     strategy_named(request.search.strategy)
     for _ in range(_ATTEMPTS):
         try:
@@ -46,7 +49,7 @@ def run_generation(request: Request, observer: Observer, workspace: Workspace) -
 
 
 def _attempt(request: Request, tools: Tools) -> Generated | None:
-    """None if the test file changed meanwhile."""
+    """Generate once. Return None if the test file changed meanwhile."""
     project, started = request.project, time.time_ns()
     form = form_of(project, request.output.test_file, old := tools.workspace.read(request.output.test_file))
     destination, kept = Destination(form, old), staying(form.existing, request)

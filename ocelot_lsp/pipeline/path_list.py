@@ -23,7 +23,7 @@ class PathReport:
 
 
 def paths_of(request: Request, observer: Observer) -> tuple[list[PathReport], list[str]]:
-    """Those of the request's one function, and notes on those that are left out."""
+    """Return the paths of the request's one function, and notes on those that are left out."""
     (name,) = request.selection.functions
     with (
         search_build_for(request, observer) as search_build,

@@ -60,7 +60,7 @@ class Production:
         self.is_repeatable = not (request.selection.line or request.output.accept or _includes_more(destination.form))
 
     def run(self, planned: Planned, builder: Builder) -> Report | None:
-        """None if the test file changed meanwhile."""
+        """Search, validate and write the tests. Return None if the test file changed meanwhile."""
         request, tools, new_tests, form = self._request, self._tools, self._new_tests, self._destination.form
         under_test, draft = self._under_test, self._draft
         problems = planned.problems | beyond_reach(form, planned.plans)
@@ -156,7 +156,10 @@ class Production:
         return kept
 
     def _explore(self, plans: Mapping[str, Plan], kept: Mapping[str, GoalSet], builder: Builder) -> dict[str, Result]:
-        """The workers have all functions even if few are searched, so a search is the same whatever is remembered."""
+        """Search the functions that the cache has no result for.
+
+        The workers have all functions even if few are searched, so a search is the same whatever is remembered.
+        """
         request, under_test, tools = self._request, self._under_test, self._tools
         cache = SearchCache(request, under_test, tools.linker)
         known: dict[str, Result] = {

@@ -22,7 +22,7 @@ from ocelot_lsp.validation.kept_options import with_block_options_of
 def run_tests(
     project: Project, path: Path, tests: Sequence[FoundTest], observer: Observer, workspace: Workspace
 ) -> list[Verdict]:
-    """A verdict for each of `tests`, which stand in the file at `path`. The whole of a test's block is run."""
+    """Return a verdict for each of `tests`, which stand in the file at `path`. The whole of a test's block is run."""
     form = form_of(project, path, workspace.read(path))
     blocks = [block for block in form.existing.blocks if block.holds_tests]
     settings, tested = project.settings, [block.function for block in blocks]

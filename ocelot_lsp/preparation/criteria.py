@@ -55,7 +55,7 @@ def _parse(text: str, constants: Constants) -> Wanted:
 
 
 def _misfit(wanted: Wanted, result: CType) -> str:
-    """Why a function with this type of result cannot have it."""
+    """Return why a function with this type of result cannot have it."""
     if result.kind is Kind.POINTER:
         fits = not wanted.value and wanted.operator in ("==", "!=")
         return "" if fits else "returns a pointer. Ask for '== NULL' or '!= NULL'."
@@ -72,7 +72,7 @@ def _misfit(wanted: Wanted, result: CType) -> str:
 def pair_reports(
     function: Function, covered: GoalSet, tests: Sequence[MeasuredTest], reasons: Mapping[int, str], wording: Wording
 ) -> Iterator[GoalReport]:
-    """One for each condition of each decision."""
+    """Yield a report for each condition of each decision."""
     for decision in function.flow.decisions:
         for condition, pair in zip(decision.conditions, independence_pairs(decision, covered), strict=True):
             line, text = wording.line_of(condition), f"{wording.quote(condition)} alone decides"

@@ -15,7 +15,7 @@ class Limits:
         self._excess = cache(self._excess_of)
 
     def check(self, target: str) -> None:
-        """What it calls gets probes too."""
+        """Raise an error if the target is too large. What it calls counts too, since that gets probes as well."""
         for name in self._unit.reach([target]):
             if name in self._unit.functions and (excess := self._excess(name)):
                 raise Untestable(f"{'it' if name == target else name} {excess}. Split that function.")

@@ -16,7 +16,10 @@ _PRINTING = frozenset().union(*libc.PRINTS.values())
 
 
 def with_mutants(unit: Unit, targets: Collection[str], text: bytes, *, thorough: bool) -> Unit:
-    """The fast worker does not see what is printed, and passes variadic arguments to the original alone."""
+    """Return the unit with mutants for the targets that can have them.
+
+    The fast worker does not see what is printed, and passes variadic arguments to the original alone.
+    """
     lines, changed = readable(text).replace("\r\n", "\n").split("\n"), {}
     for function in (unit.functions[name] for name in targets):
         signature = function.signature

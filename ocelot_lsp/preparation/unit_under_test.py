@@ -163,7 +163,7 @@ def _targets(request: Request, unit: Unit) -> list[str]:
 def _with_preconditions(
     request: Request, unit: Unit, targets: Sequence[str], file: RangesFile, reparse: Reparse
 ) -> tuple[Assumed, list[Entry]]:
-    """A given one holds for each target that it makes sense for. Also returns the remembered ones that are stale."""
+    """Add the preconditions to each target that they make sense for. Also return the remembered ones that are stale."""
     wanted = {name: list(request.selection.assumptions) for name in targets}
     entries = []
     for name in targets if request.selection.remembered else ():

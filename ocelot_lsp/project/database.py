@@ -56,7 +56,7 @@ class Database:
         return {command.file: command for command in self.commands}
 
     def command_for(self, source: Path) -> Command | None:
-        """The file's own command, or that of a file that includes it, or that of its nearest neighbour."""
+        """Return the file's own command, or that of a file that includes it, or that of its nearest neighbour."""
         if own := self.for_all or self._by_file.get(source):
             return own
         nearest = sorted(self.commands, key=lambda command: _remoteness(command.file, source))
@@ -111,7 +111,7 @@ def _remoteness(file: Path, source: Path) -> tuple[bool, int]:
 
 
 def _includes(command: Command, header: Path) -> bool:
-    """Whether the command's file includes `header`, however indirectly. No compiler runs."""
+    """Say whether the command's file includes `header`, however indirectly. No compiler runs."""
     folders = [Path(flag[1]) for flag in command.flags.items if flag[0] in ("-I", "-iquote", "-isystem")]
     pending, seen = [command.file], {command.file}
     while pending:

@@ -63,7 +63,7 @@ class Snapshot:
 def read_by_compiler(
     compiler: Compiler, flags: Flags, file: Path, *, observer: Observer | None = None
 ) -> Snapshot | None:
-    """None if a header is missing."""
+    """Return a snapshot of all that the compiler reads for a file, or None if a header is missing."""
     command = [*compiler.command, "-E", "-w", *flags.compiling.where(_may_define).words(), "-x", "c", str(file)]
     key = ["headers", compiler.identity, *command, build_environment()]
     known: Snapshot | None = fetch_object(key)
@@ -122,7 +122,7 @@ def libraries_of(flags: Flags) -> list[Path]:
 
 @lru_cache(maxsize=4096)
 def unquoted(name: bytes) -> str:
-    """A file's name, from a line marker."""
+    """Return a file's name, from a line marker."""
     if b"\\" in name:
         name = name.decode("unicode_escape").encode("latin-1")
     return os.fsdecode(name)

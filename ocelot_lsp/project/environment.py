@@ -57,6 +57,9 @@ def resource_limits() -> str:
 
 
 def _folders_in(variable: str) -> list[Path]:
-    """An empty entry stands for the current folder, as it does for the compiler."""
+    """Return the folders in a variable such as CPATH.
+
+    An empty entry stands for the current folder, as it does for the compiler.
+    """
     value = os.environ.get(variable)
     return [Path(entry).absolute() for entry in value.split(":")] if value else []

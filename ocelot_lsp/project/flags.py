@@ -80,7 +80,7 @@ class Flags:
 
     @property
     def ours(self) -> "Flags":
-        """Without optimisation, warnings and instrumentation, which Ocelot chooses for its own builds."""
+        """The flags without optimisation, warnings and instrumentation, which Ocelot chooses for its own builds."""
         return self.where(lambda flag: not _NOT_OURS.match(flag[0]))
 
     @property

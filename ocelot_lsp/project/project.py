@@ -34,7 +34,7 @@ class Project:
     has_other_sizes: bool = False  # a basic type may have another size on the target than here
 
     def flags_for(self, file: Path) -> Flags:
-        """The flags of another file of the project."""
+        """Return the flags of another file of the project."""
         command = self.database.command_for(file) if self.database else None
         return _usable(command, self.compiler, self.foreign) + self.configured + self.requested + self.dialect
 
@@ -46,7 +46,7 @@ class Project:
 
 
 def find_root(source: Path) -> Path:
-    """The nearest folder that marks a project, else the top of a run of build files, else the source's own."""
+    """Return the nearest folder that marks a project, else the top of a run of build files, else the source's own."""
     folders = [folder for folder in source.parents if folder != Path.home()]
     for marks in ((FILE_NAME,), _ROOT_MARKS):
         for folder in folders:
@@ -64,7 +64,7 @@ def find_root(source: Path) -> Path:
 
 
 def is_of_the_machine(path: str | Path, root: Path) -> bool:
-    """Whether an absolute path names an installed header or library, and nothing of the project's."""
+    """Say whether an absolute path names an installed header or library, and nothing of the project's."""
     return str(path).startswith(("/usr/", "/opt/", "/lib")) and not Path(path).is_relative_to(root)
 
 
@@ -76,9 +76,10 @@ def open_project(
     named: Path | None = None,
     load: Callable[[Path], Database] = load_database,
 ) -> Project:
-    """Unless `trusted`, nothing that the repository names is run, and only its harmless flags are used.
+    """Find out how a source is compiled.
 
-    A compilation database that is `named` goes before the project's own.
+    Unless `trusted`, nothing that the repository names is run, and only its harmless flags are used. A compilation
+    database that is `named` goes before the project's own.
     """
     root = find_root(source)
     settings = load_settings(root)
@@ -124,7 +125,7 @@ def _sizes_differ(cross: Compiler, cross_flags: Flags, host: Compiler, host_flag
 
 
 def _own(command: Command | None) -> Flags:
-    """The database's entry may be the one that builds the file's inline tests."""
+    """Return a command's flags without the macro of inline tests, since the entry may be the one that builds those."""
     flags = command.flags if command else Flags()
     return flags.where(lambda flag: not (flag[0] == "-D" and flag[1].startswith(INLINE_GUARD)))
 
@@ -135,7 +136,7 @@ def _usable(command: Command | None, compiler: Compiler, foreign: bool) -> Flags
 
 
 def _choose_compiler(root: Path, settings: Settings, command: Command | None) -> tuple[Compiler, bool, list[str]]:
-    """The compiler, whether it stands in for one of another machine, and what to tell the user."""
+    """Return the compiler, whether it stands in for one of another machine, and what to tell the user."""
     chosen = None
     if name := settings.compiler:
         chosen = toolchain.require_compiler(str(root / name) if "/" in name else name, FILE_NAME)

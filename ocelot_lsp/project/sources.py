@@ -11,7 +11,7 @@ _MAIN = re.compile(rb"main(?<!\wmain)\s*\([^;{]*\)(\s*\w[^;{}()]*;){0,3}[^;{]*\{
 
 
 def c_files_in(folder: Path) -> list[Path]:
-    """Apart from those in hidden folders, and CMake's own."""
+    """Return the C files in and below a folder, apart from those in hidden folders and CMake's own."""
     found: list[Path] = []
     for root, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if name[0] != "." and name != "CMakeFiles"]

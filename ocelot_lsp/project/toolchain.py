@@ -67,7 +67,7 @@ def without_target_flags(flags: Flags) -> Flags:
 
 
 def accepted(compiler: Compiler, flags: Flags) -> Flags:
-    """The flags that `compiler` knows. A database may have been written for another one."""
+    """Return the flags that `compiler` knows. A database may have been written for another one."""
 
     def accepts(items: tuple[Flag, ...]) -> bool:
         command = [*compiler.command, *Flags(items).words(), "-w", "-fsyntax-only", "-x", "c", os.devnull]
@@ -88,7 +88,7 @@ def accepted(compiler: Compiler, flags: Flags) -> Flags:
 
 
 def differing_types(cross: Compiler, flags: Flags, host: Compiler) -> list[str]:
-    """A phrase for each basic type that has another size on the target than here."""
+    """Return a phrase for each basic type that has another size on the target than here."""
     there, here = _type_facts(cross, flags.preprocessed), _type_facts(host, Flags())
     return [
         f"{name} is {fact} there and {here[name]} here" for name, fact in there.items() if here.get(name, fact) != fact

@@ -54,7 +54,7 @@ class Config:
 
 
 def read_config(path: Path, *, for_experiment: bool = False) -> Config:
-    """Its paths start from its own folder."""
+    """Read a properties file. Its paths start from its own folder."""
     keys = _Keys(path)
     base = path.absolute().parent / keys.text("test.basedir")
     name, function = keys.text("test.filename"), keys.text("test.function")

@@ -17,7 +17,7 @@ from ocelot_lsp.properties.positional import Named
 
 
 def converted(config: Config, named: Named, flags: Sequence[str]) -> dict[Path, bytes]:
-    """The files to write. None of them would replace anything of the user's."""
+    """Return the files to write. None of them would replace anything of the user's."""
     source = config.source.resolve()
     folder = config.path.resolve().parent
     root = folder if source.is_relative_to(folder) else find_root(source)

@@ -43,7 +43,9 @@ def named_ranges(config: Config, project: Project) -> Named:
 
 
 def _leaves(unit: Unit, function: str, *, is_array: bool) -> Iterator[tuple[str, CType, int]]:
-    """Each number that takes a range, with its width if it is a bit-field: the parameters' first, then the globals'."""
+    """Yield each number that takes a range, with its width if it is a bit-field: the parameters' first, then the
+    globals'.
+    """
     roots = [(parameter.name, parameter.type) for parameter in unit.signatures[function].parameters]
     for name, ctype in (*roots, *_globals(unit, function)):
         pending = [(name, ctype, 0, frozenset[str]())]
@@ -61,7 +63,7 @@ def _leaves(unit: Unit, function: str, *, is_array: bool) -> Iterator[tuple[str,
 
 
 def _globals(unit: Unit, function: str) -> Sequence[tuple[str, CType]]:
-    """Those that the function names and could change, in the order of their declarations."""
+    """Return the globals that the function names and could change, in the order of their declarations."""
     types = {name: external.signature.type for name, external in unit.externals.items() if not external.system}
     types |= {name: variable.type for name, variable in unit.variables.items()}
     named = {node.name for node in unit.functions[function].body.walk() if node.kind is Is.GLOBAL} & types.keys()

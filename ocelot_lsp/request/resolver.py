@@ -32,7 +32,10 @@ def request_for(
     writes: bool = True,
     load: Callable[[Path], Database] = load_database,
 ) -> Request:
-    """Unless it `writes`, the request is only for searching. `load` reads a compilation database."""
+    """Return the request for one source.
+
+    Unless it `writes`, the request is only for searching. `load` reads a compilation database.
+    """
     _check_options(options)
     flags = Flags.parse(many(options.get("flags")), Path.cwd())
     project = open_project(
@@ -159,7 +162,7 @@ def _test_file(project: Project, options: Options, workspace: Workspace) -> Path
 
 
 def _examples(given: Sequence[StrPath], project: Project, workspace: Workspace) -> tuple[Path, ...]:
-    """Of the project's, those that call something that the source seems to define."""
+    """Return the given examples, or else those of the project's that call something that the source seems to define."""
     standing = [existing_source(project.root / name, Workspace()) for name in project.settings.examples]
     if standing and not given:
         defined = set(re.findall(rb"(\w+)\s*\([^;{}]*\)\s*\{", workspace.read(project.source) or b""))
@@ -169,7 +172,10 @@ def _examples(given: Sequence[StrPath], project: Project, workspace: Workspace) 
 
 
 def _existing_tests(paths: Sequence[StrPath]) -> tuple[Path, ...]:
-    """A folder stands for the test programs in it, and Ocelot's own suites do not count."""
+    """Return the files of the user's tests.
+
+    A folder stands for the test programs in it, and Ocelot's own suites do not count.
+    """
     files: list[Path] = []
     for path in map(Path, paths):
         found = [file for file in c_files_in(path) if is_test_program(read(file))] if path.is_dir() else [path]

@@ -82,7 +82,10 @@ class FindingsWriter:
         return {name: [self._report(each) for each in own] for name, own in self._distinct(explored).items()}
 
     def _distinct(self, explored: Mapping[str, SearchResult]) -> dict[str, list[Finding]]:
-        """A fault goes to the function that it is in, if that found it too."""
+        """Return each function's findings, with none twice.
+
+        A fault goes to the function that it is in, if that found it too.
+        """
         unit, file = self.under_test.unit, self.under_test.ranges_file
         dismissed = {"".join(mark.value.split()) for mark in file.marks("dismiss")}
 

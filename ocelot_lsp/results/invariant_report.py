@@ -30,7 +30,7 @@ def model_report(invariants: Sequence[Invariant], faults: Faults) -> Model:
 
 
 def _floor(confidence: float) -> float:
-    """Nothing that examples show is certain."""
+    """Round a confidence, but never up to 1, since nothing that examples show is certain."""
     return min(round(confidence, 3), 0.999)
 
 

@@ -14,7 +14,10 @@ NOT_SOUGHT = "the last run looked only for a test that reaches one line"
 
 
 def for_one_line(report: FunctionReport, request: Request, plan: Plan, file: TestFile) -> FunctionReport:
-    """Such a run that wrote no test has failed, and the goals that it did not aim at are open for that reason alone."""
+    """Adjust the report of a run for one line.
+
+    Such a run that wrote no test has failed, and the goals that it did not aim at are open for that reason alone.
+    """
     if not report.new_tests:
         ways = (report.goals[goal] for goal in members(goals_for(request, plan, 0).ways_to_line))
         why = next((f"{goal.text}: {goal.reason}" for goal in ways if goal.reason), "no input was found")

@@ -22,7 +22,7 @@ _RUN_PATH = re.compile(r"-rpath[,=]([^,]+)")
 
 
 class Role(IntEnum):
-    """As `enum role` in launcher/launcher.h."""
+    """What a confined program is, as in `enum role` of launcher/launcher.h."""
 
     WORKER = 0
     FORK_SERVER = 1
@@ -87,7 +87,10 @@ class Sandbox:
     def start(
         self, command: Sequence[str | Path], role: Role, env: Mapping[str, str], descriptors: Sequence[int] = ()
     ) -> Child:
-        """A worker is given `descriptors`. The first is that of its shared memory, which begins with the tally."""
+        """Start a confined program.
+
+        A worker is given `descriptors`. The first is that of its shared memory, which begins with the tally.
+        """
         options = [*self._confinement.options, *self._options, f"-r{command[0]}", f"-k{role:d}"]
         if descriptors:
             options.append(f"-t{descriptors[0]}")

@@ -24,7 +24,7 @@ class Support:
 
 
 def build_support(compiler: Compiler, scratch: Path) -> Support:
-    """Raises an error if this kernel has no way to confine a program."""
+    """Build the launcher and the object. Raise an error if this kernel has no way to confine a program."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
 
     def compiled(arguments: Sequence[str | Path]) -> bytes:

@@ -65,7 +65,7 @@ class Archive:
         self._proved |= 1 << goal
 
     def news(self, outcome: Outcome) -> GoalSet:
-        """What the archive would gain from such a run."""
+        """Return what the archive would gain from such a run."""
         known = self.returned if outcome.ending is ExitKind.RETURNED else self.covered
         return outcome.hits & self.goals & ~known if outcome.ending.is_clean else 0
 

@@ -46,7 +46,7 @@ class Budget:
             self._evaluations, self._last_evaluation = self._runner.evaluations + evaluations, Stop.WORK
 
     def part(self, parts: int) -> "Budget":
-        """One of so many equal parts of what is left. What it spends, this one has spent too."""
+        """Return one of so many equal parts of what is left. What it spends, this one has spent too."""
         part = copy.copy(self)
         part._seconds = self.elapsed + self.seconds_left / parts
         part._evaluations = self._runner.evaluations + self.evaluations_left // parts

@@ -71,7 +71,10 @@ class _Search:
         return not self._archive.open or bool(self._budget.spent)
 
     def _take_turns(self, turn: TimeSlice, stage: _Stage) -> None:
-        """A stage that has long been making progress also waits longer for more."""
+        """Give the engine time slices until the stage stalls.
+
+        A stage that has long been making progress also waits longer for more.
+        """
         archive, runner = self._archive, self._runner
         patience = self._effort * stage.patience * TURN_WORK * min(1 + len(turn.layout.slots) / _SLOTS_PER_PATIENCE, 3)
         began = progress_at = runner.work

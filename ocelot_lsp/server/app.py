@@ -45,7 +45,7 @@ def serve_stdio() -> None:
 
 
 async def _serve() -> bool:
-    """False after an `exit` with no `shutdown` before it, which the protocol counts as a failure."""
+    """Serve the editor. Return False after an `exit` with no `shutdown` before it, which counts as a failure."""
     server = LanguageServer("ocelot", version("ocelot-lsp"), types.TextDocumentSyncKind.Full)
     session, exited = Session(server), asyncio.Event()
     _register(server, session)
@@ -76,7 +76,7 @@ def _register(server: LanguageServer, session: Session) -> None:
 
 
 def _initialize(session: Session, params: types.InitializeParams) -> None:
-    """A feature that is switched off is not registered, so the editor never asks for it."""
+    """Take the editor's settings. A feature that is switched off is not registered, so the editor never asks for it."""
     editor, feature = session.editor, session.editor.server.feature
     editor.name = params.client_info.name if params.client_info else ""
     session.settings.start(params.initialization_options)
@@ -93,7 +93,7 @@ def _initialize(session: Session, params: types.InitializeParams) -> None:
 
 
 async def _shutdown(session: Session, _params: None) -> None:
-    """An editor may kill the server once this is answered, so the runs clean up first."""
+    """Stop the runs. An editor may kill the server once this is answered, so the runs clean up first."""
     await session.runs.stop()
     session.listings.close()
     remove_unused_files(session)

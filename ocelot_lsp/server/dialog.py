@@ -46,7 +46,7 @@ class Dialogs:
         return functions[name]
 
     def ranges_file(self, source: Path) -> RangesFile:
-        """From its buffer, if it is open."""
+        """Return a source's ranges file, from its buffer if it is open."""
         path = ranges_file_of(real(source))
         is_there = self._documents.holding(path) or path.exists()
         return RangesFile(path, self._documents.current(path).text if is_there else "")

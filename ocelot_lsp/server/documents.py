@@ -46,26 +46,26 @@ class Documents:
         self._publish(self._without(path))
 
     def at(self, path: Path | None) -> Document | None:
-        """The buffer that the editor knows by this very path."""
+        """Return the buffer that the editor knows by this very path."""
         return self._open.get(path) if path else None
 
     def holding(self, path: Path) -> Document | None:
-        """The buffer of a file, under whatever name it was opened."""
+        """Return the buffer of a file, under whatever name it was opened."""
         file = real(path)
         return next((document for document in reversed(self._open.values()) if document.file == file), None)
 
     def current(self, path: Path) -> Document:
-        """A file's buffer, or else what it holds on disk, as version 0."""
+        """Return a file's buffer, or else what it holds on disk, as version 0."""
         return self.at(path) or self.holding(path) or Document(path.as_uri(), path, real(path), 0, readable(read(path)))
 
     def uri_of(self, path: Path, neighbour: Path) -> str:
-        """As the editor knows the file, or would reach it from `neighbour`."""
+        """Return the URI by which the editor knows the file, or would reach it from `neighbour`."""
         document = self.at(path) or self.holding(path)
         return document.uri if document else uri_beside(path.parent.resolve() / path.name, neighbour)
 
     @contextmanager
     def history(self, document: Document) -> Iterator[list[Document]]:
-        """A list that gets each later version of the buffer."""
+        """Yield a list that gets each later version of the buffer."""
         self._histories.append(entry := (document.path, [document]))
         try:
             yield entry[1]
@@ -73,7 +73,7 @@ class Documents:
             self._histories = [other for other in self._histories if other is not entry]
 
     async def after(self, document: Document, seconds: float) -> Document | None:
-        """The buffer once its text has changed, or as it is when the time is up. None if it was closed."""
+        """Return the buffer once its text has changed, or as it is when the time is up. None if it was closed."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while (current := self.at(document.path)) and current.text == document.text:

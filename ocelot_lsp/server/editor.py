@@ -33,12 +33,12 @@ class Editor:
         self.server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
 
     def tell_failure(self, message: str) -> None:
-        """Most editors show a command's error themselves."""
+        """Show a command's error, unless the editor does that itself, as most do."""
         if self.name in _HIDE_ERRORS:
             self.server.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
 
     def warn_once(self, message: str) -> None:
-        """For trouble that the user did not ask for, and that would come back with every keystroke."""
+        """Warn of trouble that the user did not ask for, and that would come back with every keystroke."""
         if message not in self._warned:
             self._warned.add(message)
             self.server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))

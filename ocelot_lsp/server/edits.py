@@ -26,9 +26,10 @@ class Outcome(Enum):
 
 
 async def rewrite(editor: Editor, documents: Documents, document: Document, text: str) -> Outcome:
-    """Only didChange shows what happened.
+    """Have the editor change a buffer to the text, and return what came of it.
 
-    Neovim drops an edit for an older version, and answers that it applied it. LSP4IJ applies it to the newer text.
+    Only didChange shows that: Neovim drops an edit for an older version and answers that it applied it, and LSP4IJ
+    applies it to the newer text.
     """
     if documents.at(document.path) != document:
         return Outcome.OVERTAKEN
@@ -60,7 +61,7 @@ async def rewrite(editor: Editor, documents: Documents, document: Document, text
 def _text_under(
     editor: Editor, edits: Sequence[types.TextEdit], versions: Sequence[Document]
 ) -> tuple[str, str] | None:
-    """What the user had typed when the edit landed on it, and what came of that."""
+    """Return what the user had typed when the edit landed on it, and what came of that."""
     steps = ((before.text, after.text) for before, after in pairwise(versions[1:]))
     return next((step for step in steps if reads_the_same(editor.lines(step[0]).edited(edits), step[1])), None)
 
@@ -75,7 +76,10 @@ async def _take_back(editor: Editor, documents: Documents, current: Document, ty
 
 
 def _edits(lines: Lines, old: str, new: str) -> list[types.TextEdit]:
-    """Only the lines that differ are touched, so the user's marks, folds and line ends stay."""
+    """Return the edits from one text to another.
+
+    Only the lines that differ are touched, so the user's marks, folds and line ends stay.
+    """
     newline = newline_of(old)
     before, after = _ended(old.removeprefix("\ufeff"), newline), _ended(new, newline)
     if not old.strip() or re.search(r"\r(?!\n)", old):  # editors disagree on whether a lone CR ends a line

@@ -15,7 +15,7 @@ class Encoded:
     codec: str
 
     def text_of(self, data: bytes) -> str:
-        """Other bytes for the same file, as the editor would show them."""
+        """Return other bytes for the same file, as the editor would show them."""
         return data.decode(self.codec, "replace")
 
 
@@ -34,7 +34,7 @@ def encode_buffer(text: str, saved: bytes | None) -> Encoded:
 
 
 def _codecs_of(saved: bytes) -> tuple[str, ...]:
-    """What an editor may have read the file as, the likeliest first."""
+    """Return what an editor may have read the file as, the likeliest first."""
     if saved.startswith(codecs.BOM_UTF8):
         return ("utf-8-sig",)
     if saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

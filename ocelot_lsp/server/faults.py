@@ -61,7 +61,7 @@ async def annotate(
 
 
 async def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
-    """On a function's first lines, its invariants as the last generation inferred them."""
+    """Show a function's invariants on its first lines, as the last generation inferred them."""
     path, line = path_of(params.text_document.uri), params.position.line
     if not path or source_of(path):
         return await hover_in_ranges_file(session, params)

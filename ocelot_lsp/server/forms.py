@@ -19,7 +19,7 @@ class Given:
 
     @staticmethod
     def of(ranges: Mapping[str, str] | None, preconditions: Sequence[str] | None) -> "Given":
-        """Each on one line, as the ranges file holds it."""
+        """Take ranges and preconditions, each on one line as the ranges file holds it."""
         return Given(
             None if ranges is None else {_one_line(path): _one_line(value) for path, value in ranges.items()},
             None if preconditions is None else [line for line in map(_one_line, preconditions) if line],
@@ -53,7 +53,10 @@ class Forms:
         self._shown[real(source), function] = stored
 
     def checked(self, source: Path, function: str, draft: Given, stored: Given) -> None:
-        """A form that is older than this server has seen no more than the entries that it still holds."""
+        """Note that a form has been checked.
+
+        A form that is older than this server has seen no more than the entries that it still holds.
+        """
         ranges = {path: value for path, value in (stored.ranges or {}).items() if draft.value_of(path) == value}
         preconditions = [text for text in stored.preconditions or () if text in (draft.preconditions or ())]
         self._shown.setdefault((real(source), function), Given(ranges, preconditions))

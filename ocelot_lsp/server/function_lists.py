@@ -33,7 +33,7 @@ _Result = TypeVar("_Result")
 
 
 def span_of(function: FunctionInfo) -> tuple[int, int]:
-    """The first and the last line, counting from 0. A `#line` can put the engine's three in any order."""
+    """Return the first and the last line, counting from 0. A `#line` can put the engine's three in any order."""
     lines = [max(line - 1, 0) for line in (function.first_line, function.line, function.last_line)]
     return min(lines), max(lines)
 
@@ -92,7 +92,10 @@ class Listings:
         self._latest: dict[Path, _Job] = {}
 
     async def of(self, path: Path) -> Listing:
-        """A file has one parse at a time, so the versions that are typed over meanwhile are never parsed."""
+        """List a file's functions.
+
+        A file has one parse at a time, so the versions that are typed over meanwhile are never parsed.
+        """
         self._drop_old()
         while True:
             document, job = self._documents.current(path), self._latest.get(path)
@@ -110,7 +113,7 @@ class Listings:
                 self._latest[path] = _Job(document, result, observer, time.monotonic())
 
     async def of_version(self, document: Document) -> Listing:
-        """For a text that the file may no longer have."""
+        """List the functions in a text that the file may no longer have."""
         if self._documents.current(document.path).text == document.text:
             listing = await self.of(document.path)
             if listing.text == document.text:

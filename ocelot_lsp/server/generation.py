@@ -45,7 +45,7 @@ class GenerateRequest:
 async def generate_tests(
     session: Session, request: GenerateRequest, token: types.ProgressToken | None
 ) -> dict[str, object]:
-    """Returns the answer to `ocelot.generate`."""
+    """Generate tests, and return the answer to `ocelot.generate`."""
     request, options = await _placed(session, request), await session.settings.settled()
     source, function, given = request.source, request.function, request.given
     notes: list[str] = []

@@ -39,7 +39,10 @@ class _Offer:
         return types.Command(title=title, command=self.command, arguments=[self.argument])
 
     def as_action(self, shown: Sequence[types.Diagnostic]) -> types.CodeAction:
-        """A quick fix names the diagnostics that it answers, since LSP4IJ hides one that names none."""
+        """Return the offer as a code action.
+
+        A quick fix names the diagnostics that it answers, since LSP4IJ hides one that names none.
+        """
         on_its_line = [each for each in shown if each.source == "ocelot" and each.range.start.line == self.span[0]]
         answered = on_its_line if self.kind is _FIX and on_its_line else None
         return types.CodeAction(self.title, self.kind, answered, command=self.as_command(self.title))
@@ -62,7 +65,10 @@ async def code_actions(session: Session, params: types.CodeActionParams) -> list
 
 
 async def _offers(session: Session, uri: str, line: int | None) -> list[_Offer]:
-    """For the cursor's line, or else for the whole file. Editors ask unprompted, so a failure is no error."""
+    """Return the offers for the cursor's line, or else for the whole file.
+
+    Editors ask unprompted, so a failure is no error.
+    """
     if not (path := path_of(uri)):
         return []
     try:
@@ -123,7 +129,10 @@ async def _in_ranges_file(session: Session, document: Document, path: Path) -> l
 
 
 async def _in_test_file(session: Session, document: Document, uri: str) -> list[_Offer]:
-    """A file that a person wrote can be given tests of each function of its sources, from any of its lines."""
+    """Return the offers in a file of tests.
+
+    A file that a person wrote can be given tests of each function of its sources, from any of its lines.
+    """
     offers: list[_Offer] = []
     for path in await session.results.sources_of(document):
         if path.is_file():
@@ -144,7 +153,10 @@ class _Source:
 
     @staticmethod
     async def of(session: Session, path: Path, uri: str, line: int | None = None) -> "_Source":
-        """With a line, the coverage is known only of the function that holds it, and of those with findings."""
+        """Gather what is known of a source.
+
+        With a line, the coverage is known only of the function that holds it, and of those with findings.
+        """
         tests, listing = await session.results.tests(path), await session.listings.of(path)
         near = {f.name for f in listing.functions if line is None or span_of(f)[0] <= line <= span_of(f)[1]}
         near |= session.results.with_findings(path)
@@ -173,7 +185,7 @@ class _Source:
         )
 
     def runs_in(self, file: Path, line: int | None) -> Iterator[_Offer]:
-        """On the tests themselves."""
+        """Yield the offers to run tests, which stand on the tests themselves."""
         for found in self.tests:
             if real(found.file) == real(file) and (line is None or found.tests[0].line - 1 <= line < found.last_line):
                 yield self._run(found.function, (found.tests[0].line - 1, found.last_line - 1))

@@ -64,7 +64,7 @@ class Settings:
             self._take(next(iter(await self._editor.server.workspace_configuration_async(asked) or ()), None))
 
     def _take(self, section: object) -> None:
-        """A client keeps settings of its own in the same section."""
+        """Take the settings from the editor's section. A client keeps settings of its own in the same section."""
         ours = {name: section[name] for name in _NAMES if name in section} if isinstance(section, dict) else {}
         before, self.options = self.options, self._changed(f"The '{_SECTION}' settings", ours)
         if before.code_lenses != self.options.code_lenses:

@@ -15,7 +15,7 @@ _REPORT_SECONDS = 0.1  # the engine reports every few milliseconds, which no edi
 
 @asynccontextmanager
 async def showing_progress(editor: Editor, run: Run) -> AsyncIterator[None]:
-    """The run does not wait for the editor to set up its progress bar."""
+    """Show a run's progress. The run does not wait for the editor to set up its progress bar."""
     follower = asyncio.create_task(_follow(editor, run))
     try:
         yield

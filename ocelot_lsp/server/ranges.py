@@ -21,7 +21,7 @@ _MAX_BLANKS = 40  # lines that are filled in for one function; completion offers
 
 
 async def describe_inputs(session: Session, source: Path, name: str, given: Given) -> dict[str, object]:
-    """Returns the answer to `ocelot.describeInputs`."""
+    """Describe a function's inputs, as the answer to `ocelot.describeInputs`."""
     function, file = await session.dialogs.function(source, name), session.dialogs.ranges_file(source)
     remembered = {entry.path: entry.value for entry in file.ranges(name)}
     if given:
@@ -94,7 +94,10 @@ async def remember(session: Session, source: Path, name: str, given: Given) -> l
 
 
 async def pick_function(session: Session, source: Path) -> dict[str, object]:
-    """The ranges file is the list to pick from: it has a heading for each function, and an action on each heading."""
+    """Let the user pick a function.
+
+    The ranges file is the list to pick from: it has a heading for each function, and an action on each heading.
+    """
     functions = (await session.listings.of(source)).functions
     if not functions:
         raise OcelotError(f"{source.name} defines no function to test.")
@@ -118,7 +121,7 @@ async def edit_ranges(session: Session, source: Path, name: str) -> dict[str, ob
 
 
 def remove_unused_files(session: Session) -> None:
-    """A ranges file that the server made only to be looked at is not left behind, unless the user has saved to it."""
+    """Remove each ranges file that the server made only to be looked at, unless the user has saved to it."""
     for path, data in session.blank_files.items():
         if path.is_file() and path.read_bytes() == data:
             path.unlink()

@@ -66,7 +66,7 @@ def _on_line(file: RangesFile, lines: Lines, line: int, message: str, severity: 
 
 
 async def _described(session: Session, source: Path, file: RangesFile, name: str) -> Description:
-    """All the functions that the file has entries for share one parse."""
+    """Describe a function's inputs. All the functions that the file has entries for share one parse."""
     names = {name, *(other for other, _ in file.headings if file.entries(other))}
     preconditions = {each: [entry.value for entry in file.preconditions(each)] for each in sorted(names)}
     return await session.dialogs.describe(source, name, [entry.text for entry in file.ranges(name)], preconditions)
@@ -103,7 +103,7 @@ async def complete(session: Session, params: types.CompletionParams) -> list[typ
 
 
 async def _offers(session: Session, source: Path, file: RangesFile, line: int, typed: str) -> tuple[int, list[_Offer]]:
-    """The column from which the typed text is replaced, and with what."""
+    """Return the column from which the typed text is replaced, and with what."""
     indent, name = len(typed) - len(typed.lstrip()), file.function_at(line)
     if typed[indent:].startswith("["):
         closing = "" if "]" in code_of(file.lines[line]) else "]"

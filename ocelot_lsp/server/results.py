@@ -77,7 +77,7 @@ class _Record:
         return Coverage(stale, self.goals_at(first_line), tuple(findings), tuple(invariants))
 
     def goals_at(self, first_line: int) -> tuple[Goal, ...]:
-        """As they are once the function starts on another line. A reason may name a line of it too."""
+        """Return the goals as they are once the function starts on another line. A reason may name a line of it too."""
         by = first_line - self.span[0]
 
         def moved(found: re.Match[str]) -> str:
@@ -114,7 +114,7 @@ class Results:
         ]
 
     async def sources_of(self, document: Document) -> list[Path]:
-        """What a test file tests. They are looked for again when its includes change."""
+        """Return what a test file tests. They are looked for again when its includes change."""
         includes = re.findall(r"(?m)^\s*#\s*include.*", document.text)
         if self._tested.get(document.file, (None,))[0] != includes:
             job = self._listings.beside(lambda _: sources_tested_by(document.file, document.text))
@@ -162,7 +162,7 @@ class Results:
         _save(report.source, records)
 
     def answered(self, source: Path, name: str, dismissed: str | None, rejected: str | None, limited: bool) -> None:
-        """What the user has answered is no longer shown."""
+        """Stop showing what the user has answered."""
         records = self._records_of(real(source))
         for other, record in list(records.items()):  # a caller may have found the same fault
             findings = tuple(each for each in record.findings if each.dismissal != dismissed)
@@ -175,7 +175,7 @@ class Results:
         _save(real(source), records)
 
     def forget(self, path: Path) -> None:
-        """A file was closed, so what was looked up for it will be looked up again."""
+        """Forget what was looked up for a file that has been closed."""
         self._usual_files.pop(real(path), None)
         self._tested.pop(real(path), None)
 
@@ -186,7 +186,7 @@ class Results:
             failures[real(found.file), name] = failure
 
     def failures(self) -> Iterator[tuple[Path, int, Failure]]:
-        """Each with its file, and the line that it has there now, counting from 1."""
+        """Yield each failure with its file, and the line that it has there now, counting from 1."""
         for (file, name), failure in (each for own in self._failures.values() for each in own.items()):
             tests = (test for found in self._tests_in(file) if found.digest == failure.tests for test in found.tests)
             yield from ((file, test.line + failure.below, failure) for test in tests if test.name == name)
@@ -215,7 +215,7 @@ def _usual_files(source: Path) -> list[Path]:
 
 
 def _with_older_reasons(new: _Record, old: _Record | None) -> _Record:
-    """A run for one line knows nothing new about the goals that it left open."""
+    """Join a new record with the old one. A run for one line knows nothing new about the goals that it left open."""
     if not old or old.fingerprint != new.fingerprint:
         return new
     known = {(g.line, g.kind, g.text): g for g in old.goals_at(new.span[0]) if g.status != "covered"}

@@ -74,11 +74,11 @@ class Runs:
         return job.result()
 
     async def aside(self, work: Callable[[], _Result]) -> _Result:
-        """For work that may wait for the editor, and that is too short to be cancelled."""
+        """Do work on a thread. It may wait for the editor, and has to be too short to need cancelling."""
         return await asyncio.wrap_future(self._pool.submit(work))
 
     async def stop(self) -> None:
-        """Returns when every run has ended its processes and removed its scratch folder."""
+        """Stop every run, and wait until each has ended its processes and removed its scratch folder."""
         self.stopping = True
         for run in self._running:
             run.cancel()

@@ -34,6 +34,6 @@ class Session:
         self.blank_files: dict[Path, bytes] = {}  # ranges files that the server made, with nothing of the user's
 
     def complain(self, error: OcelotError) -> None:
-        """Of a failure in something that the user did not ask for."""
+        """Tell of a failure in something that the user did not ask for."""
         if not isinstance(error, Cancelled):
             self.editor.warn_once(str(error))

@@ -12,7 +12,7 @@ _HARMLESS = re.compile(r"([ \t](?:(?!/\*|\*/)[^{}#])*(?<!\\))?")
 
 
 def moved_functions(functions: Sequence[FunctionInfo], old: str, new: str) -> tuple[FunctionInfo, ...] | None:
-    """The functions of `new`, given those of `old`. None if it takes a parse to tell."""
+    """Return the functions of `new`, given those of `old`. None if it takes a parse to tell."""
     before, after = split_lines(old), split_lines(new)
     above = common_start(before, after)
     below = common_start(before[above:][::-1], after[above:][::-1])

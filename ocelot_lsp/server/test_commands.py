@@ -49,7 +49,7 @@ async def list_coverage(session: Session, source: Path) -> list[dict[str, object
 async def run_chosen_tests(
     session: Session, source: Path, function: str | None, names: Sequence[str] | None, token: types.ProgressToken | None
 ) -> dict[str, object]:
-    """Returns the answer to `ocelot.runTests`."""
+    """Run tests, and return the answer to `ocelot.runTests`."""
     chosen = _choose(await session.results.tests(source), function, names, source)
     run, workspace = Run(Job.TESTING, real(source), function, token), EditorWorkspace(session, source)
 
@@ -98,7 +98,7 @@ async def _record_failures(
 
 
 def _choose(found: Sequence[FoundTests], function: str | None, names: Sequence[str] | None, source: Path) -> _Chosen:
-    """Those of one file stay side by side."""
+    """Choose the tests to run. Those of one file stay side by side."""
     tests = [(each, test) for each in found if function in (None, each.function) for test in each.tests]
     known = [test.name for _, test in tests]
     if not tests:

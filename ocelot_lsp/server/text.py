@@ -11,12 +11,12 @@ _LINE_END = re.compile(r"\r\n|\r|\n")  # `str.splitlines` also splits at a form 
 
 
 def split_lines(text: str) -> list[str]:
-    """The lines without their ends. The last is empty if the text ends with a line end."""
+    """Return the lines without their ends. The last is empty if the text ends with a line end."""
     return _LINE_END.split(text)
 
 
 def common_start(one: Sequence[str], other: Sequence[str]) -> int:
-    """How many lines are the same at the start of both."""
+    """Return how many lines are the same at the start of both."""
     differing = (at for at, (first, second) in enumerate(zip(one, other, strict=False)) if first != second)
     return next(differing, min(len(one), len(other)))
 
@@ -26,7 +26,7 @@ def newline_of(text: str) -> str:
 
 
 def reads_the_same(one: str, other: str) -> bool:
-    """Whether two texts differ only in what editors change unasked: a BOM, the kind of line end, the final one."""
+    """Say whether two texts differ only in what editors change unasked: a BOM, the kind of line end, the final one."""
     first, second = (_LINE_END.sub("\n", text).removeprefix("\ufeff").rstrip("\n") for text in (one, other))
     return first == second
 
@@ -47,7 +47,7 @@ class Lines:
         return self._at(line, len(self._lines[line]))
 
     def word(self, line: int, word: str) -> types.Range:
-        """Where `word` stands in a line, or else the start of that line."""
+        """Return where `word` stands in a line, or else the start of that line."""
         text = self._lines[line] if line < len(self._lines) else ""
         alone = rf"(?<![\w$]){re.escape(word)}(?![\w$])"
         if found := re.search(rf"{alone}(?=\s*\()", text) or re.search(alone, text):
@@ -55,11 +55,11 @@ class Lines:
         return types.Range(self.start(line), self.start(line))
 
     def span(self, line: int, start: int, end: int) -> types.Range:
-        """From and to a number of characters."""
+        """Return the range in a line from one number of characters to another."""
         return types.Range(self._at(line, start), self._at(line, end))
 
     def code(self, line: int, wanted: str = "") -> types.Range:
-        """Where `wanted` stands in a line, however it is spaced, or else the line without its indentation."""
+        """Return where `wanted` stands in a line, however it is spaced, or else the line without its indentation."""
         line = min(line, len(self._lines) - 1)
         text, pattern = self._lines[line], r"\s*".join(map(re.escape, "".join(wanted.split())))
         if found := wanted and re.search(rf"(?<!\w){pattern}(?!\w)", text):
@@ -67,14 +67,14 @@ class Lines:
         return self.span(line, len(text) - len(text.lstrip()), len(text))
 
     def before(self, position: types.Position) -> str:
-        """The text of a position's line, up to it."""
+        """Return the text of a position's line, up to it."""
         text = self._lines[position.line] if position.line < len(self._lines) else ""
         return text[
             : bisect_left(range(len(text)), position.character, key=lambda end: self._at(position.line, end).character)
         ]
 
     def edited(self, edits: Sequence[types.TextEdit]) -> str:
-        """The text with edits that are in order, and with plain line ends where they leave it alone."""
+        """Return the text with edits that are in order, and with plain line ends where they leave it alone."""
         text, starts = "\n".join(self._lines), [0, *accumulate(len(line) + 1 for line in self._lines)]
         for edit in reversed(edits):
             places = edit.range.start, edit.range.end
@@ -83,7 +83,7 @@ class Lines:
         return text
 
     def replacement(self, first: int, end: int, lines: Sequence[str]) -> types.TextEdit:
-        """The edit that puts `lines`, which carry their line ends, in place of those from `first` up to `end`."""
+        """Return the edit that puts `lines`, which carry their line ends, in place of those from `first` up to `end`."""
         return types.TextEdit(types.Range(self.start(first), self.start(end)), "".join(lines))
 
     def _at(self, line: int, characters: int) -> types.Position:

@@ -6,7 +6,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 
 def path_of(uri: str) -> Path | None:
-    """The path as the editor spells it. None if the URI names no local file."""
+    """Return the path as the editor spells it. None if the URI names no local file."""
     try:
         parts = urlsplit(uri)
         path = os.fsdecode(unquote_to_bytes(parts.path))
@@ -17,11 +17,11 @@ def path_of(uri: str) -> Path | None:
 
 
 def real(path: Path) -> Path:
-    """Like `Path.resolve`, but a loop of links is no error."""
+    """Resolve a path as `Path.resolve` does, but take a loop of links for no error."""
     return Path(os.path.realpath(path))
 
 
 def uri_beside(path: Path, neighbour: Path) -> str:
-    """The URI of `path`, through the same symbolic links by which the editor reached `neighbour`."""
+    """Return the URI of `path`, through the same symbolic links by which the editor reached `neighbour`."""
     folder = next(folder for folder in neighbour.parents if path.is_relative_to(real(folder)))
     return (folder / path.relative_to(real(folder))).as_uri()

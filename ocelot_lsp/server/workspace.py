@@ -54,14 +54,20 @@ class EditorWorkspace(Workspace):
         return real(path) == real(self._source)
 
     def _buffer(self, path: Path) -> Document | None:
-        """For an editor that takes no edits, a file of tests is the one on disk, even while it is open."""
+        """Return the open buffer of a file.
+
+        For an editor that takes no edits, a file of tests is the one on disk, even while it is open.
+        """
         documents = self._session.documents
         if self._is_source(path):
             return documents.at(self._source) or documents.holding(path)
         return documents.holding(path) if self._can_edit else None
 
     def _edit(self, document: Document, text: str) -> bool:
-        """An edit that was sent cannot be called back, so only the server's end stops the wait for it."""
+        """Edit a buffer.
+
+        An edit that was sent cannot be called back, so only the server's end stops the wait for it.
+        """
         session = self._session
         edit = asyncio.run_coroutine_threadsafe(rewrite(session.editor, session.documents, document, text), self._loop)
         while not wait([edit], POLL_SECONDS).done:

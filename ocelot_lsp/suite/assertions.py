@@ -28,7 +28,10 @@ def changes_value(node: Node) -> bool:
 
 
 def _compares_computed(node: Node, unit: Unit) -> bool:
-    """As `decode(encode(v)) == v` does. Asking an object for its size, or comparing a predicate's answer, does not."""
+    """Say whether a node compares a computed value, as `decode(encode(v)) == v` does.
+
+    Asking an object for its size, or comparing a predicate's answer, does not count.
+    """
     is_memory_comparison = node.callee.removeprefix("__builtin_") in ("memcmp", "strcmp", "strncmp")
     if not (node.is_comparison or is_memory_comparison):
         return False

@@ -83,7 +83,10 @@ def simplified(
     keeps: Callable[[Outcome], bool] = lambda _: True,
     mutants: int = 0,
 ) -> tuple[Input, Outcome]:
-    """The fast worker simplifies, but the strict one decides whether that stands."""
+    """Return a simpler input and its outcome.
+
+    The fast worker simplifies, but the strict one decides whether that stands.
+    """
     shrinker = Shrinker(runner, given, outcome, needed, deadline, keeps, mutants)
     if not shrinker.attempt([{}]):
         return given, outcome
@@ -112,7 +115,10 @@ def _simplify(shrinker: Shrinker, goals: tuple[Goal, ...]) -> None:
 
 
 def _with_equal_room(inputs: list[Input]) -> list[Input]:
-    """A caller does not know how much of an output buffer a call will use, so each test has room for what any needs."""
+    """Give the inputs equally large output buffers.
+
+    A caller does not know how much of an output buffer a call will use, so each test has room for what any needs.
+    """
     rooms = [_output_rooms(given) for given in inputs]
     most: dict[str, int] = {}
     for given, room in zip(inputs, rooms, strict=True):
@@ -132,7 +138,10 @@ def _output_rooms(given: Input) -> dict[str, int]:
 
 
 def _only_covered_by(at: int, picked: list[tuple[Input, Outcome]], goals: GoalSet) -> GoalSet:
-    """A call that returns is not made redundant by one that exits."""
+    """Return the goals that only one of the picked inputs covers.
+
+    A call that returns is not made redundant by one that exits.
+    """
     own = picked[at][1]
     unique = own.hits & goals
     for index, (_, other) in enumerate(picked):

@@ -107,7 +107,10 @@ class CrashTriage:
         return sorted(found.values(), key=lambda finding: (finding.line, finding.fault))
 
     def _patterns(self, caught: list[tuple[Input, Outcome]]) -> Faults:
-        """A pattern that only adds to a smaller one of its class is left out."""
+        """Find one input for each pattern of broken invariants.
+
+        A pattern that only adds to a smaller one of its class is left out.
+        """
         faults, reported = Faults(), set[object]()
         inputs = {outcome.blame.site: given for given, outcome in reversed(caught) if outcome.blame}
         for violations in sorted(inputs, key=lambda mask: (mask.bit_count(), mask)):
@@ -140,7 +143,7 @@ class CrashTriage:
         )
 
     def _search(self, effort: int) -> Iterator[tuple[Input, Outcome]]:
-        """The search has often been near a fault already, or at it."""
+        """Yield inputs that have faults. The search has often been near a fault already, or at it."""
         runner, archive, budget, start = self.runner, self._context.archive, self._context.budget, self._start
         known = (*(entry.input for entry in archive.entries), *archive.near_misses)
         seeds = [
@@ -163,7 +166,10 @@ class CrashTriage:
                 yield hit
 
     def _with_failing_allocations(self, seeds: Sequence[Input]) -> Iterator[tuple[Input, Outcome]]:
-        """The climber has no branch to aim at where the code uses an allocation without checking it."""
+        """Make each allocation fail in turn.
+
+        The climber has no branch to aim at where the code uses an allocation without checking it.
+        """
         slots = self._start.layout.slots
         for index in (index for index, slot in enumerate(slots) if slot.path == FAILING_ALLOCATION):
             inputs = [seed.changed({index: n}) for n in range(int(slots[index].high), 0, -1) for seed in seeds]
@@ -188,7 +194,10 @@ class CrashTriage:
             shrinker.attempt([rooms])
 
     def judged(self, given: Input, outcome: Outcome) -> Finding | None:
-        """The strict worker has the last word on a finding. For a caution the fast one's will do."""
+        """Return the finding or the caution that an input shows, if any.
+
+        The strict worker has the last word on a finding. For a caution the fast one's will do.
+        """
         judge, blame = Legality(self.scope, self.runner, given, outcome.blame), outcome.blame
         summary, verdict = self.summary(given), None
         if blame and blame.fault is not Fault.MEMORY:
@@ -216,7 +225,7 @@ class CrashTriage:
         return next((line for file, line in places if file == self._file), self.scope.function.goals[0].line)
 
     def _loop_around(self, line: int) -> int:
-        """Where in a loop a run is stopped is chance."""
+        """Return the line of the loop around a line, since it is chance where in a loop a run is stopped."""
         line_of = self.scope.unit.preprocessed.line_of
         loops = (node for node in self.scope.function.body.walk() if node.kind in (Is.WHILE, Is.DO, Is.FOR))
         return max((line_of(n.start) for n in loops if line_of(n.start) <= line <= line_of(n.end)), default=line)
@@ -243,5 +252,8 @@ class CrashTriage:
 
 
 def _may_fill_less(stub: Stub) -> bool:
-    """A stub fills no more than its reply says, and nothing through a pointer to a pointer."""
+    """Say whether a stub may leave part of an output unset.
+
+    A stub fills no more than its reply says, and nothing through a pointer to a pointer.
+    """
     return any(output.form != "value" or output.type.is_address for output in stub.outputs)

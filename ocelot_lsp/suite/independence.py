@@ -10,7 +10,7 @@ Pair = tuple[int, int]  # the goals of the vectors in which the condition is tru
 
 
 def independence_pairs(decision: Decision, covered: GoalSet) -> list[Pair | None]:
-    """One for each condition, among the covered vectors, reusing vectors where it can."""
+    """Return a pair for each condition from among the covered vectors, reusing vectors where that can be done."""
     vectors = {goal: vector for goal, vector in decision.vectors.items() if covered >> goal & 1}
     pairs: list[Pair | None] = []
     used: set[int] = set()

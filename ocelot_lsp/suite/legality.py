@@ -34,7 +34,7 @@ class Verdict:
 
 
 def roomy(given: Input) -> Input:
-    """With all the room that its buffers can have."""
+    """Return the input with all the room that its buffers can have."""
     slots = given.layout.slots
     return given.changed({index: slot.high for index, slot in enumerate(slots) if slot.role is Role.ROOM})
 
@@ -57,7 +57,10 @@ def is_well_formed(given: Input) -> bool:
 
 
 class Legality:
-    """Of one input, as simple as it gets. It learns what the fault depends on by varying that."""
+    """Judges whether a caller could cause the fault of one input, which is as simple as it gets.
+
+    It learns what the fault depends on by varying that.
+    """
 
     def __init__(self, scope: FunctionScope, runner: Runner, given: Input, blame: Blame | None) -> None:
         """`blame` is the fast worker's, if that sees the fault."""
@@ -70,7 +73,7 @@ class Legality:
         self._numbers = [index for index in self._active if self._slots[index].role is Role.VALUE]
 
     def verdict(self, fault: Fault, line: int, region: int) -> Verdict | None:
-        """None if the input is illegal."""
+        """Return how sure the fault is, or None if the input is illegal."""
         if not is_well_formed(self._given):
             return None
         if fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE, Fault.DANGLING):
@@ -118,7 +121,7 @@ class Legality:
         return any(blame != self._blame for blame in self._blames({slot: value} for value in values))
 
     def _is_state(self, index: int) -> bool:
-        """A field, a global or a stub's reply: the program's own code would have set it."""
+        """Say whether a slot is a field, a global or a stub's reply, which the program's own code would have set."""
         slot = self._slots[index]
         region = self._regions[slot.region]
         if region.name == FAILING_ALLOCATION:
@@ -136,7 +139,7 @@ class Legality:
         return ""
 
     def _is_guarded(self, large: list[int]) -> bool:
-        """The code, or a range, keeps the largest numbers out, and lets these through."""
+        """Say whether the code, or a range, keeps the largest numbers out and lets these through."""
         slots, given = self._slots, self._given
         if any(slots[index].is_float or abs(given[index]) > slots[index].type.limits()[1] // MODEST for index in large):
             return all(slots[index].bounded for index in large)
@@ -145,7 +148,7 @@ class Legality:
         return is_ranged or not any(self._blames([utmost, *({index: value} for index, value in utmost.items())]))
 
     def _ranges(self, large: list[int]) -> tuple[str, ...]:
-        """The greatest power of ten at which this input no longer overflows."""
+        """Return the greatest power of ten at which this input no longer overflows."""
         slots, given = self._slots, self._given
         for bound in (10**power for power in range(9, 2, -1)):
             change = {index: -bound if given[index] < 0 else bound for index in large}
@@ -207,13 +210,13 @@ class Legality:
         return (name for name in self._scope.externals if externals[name].signature.type.kind is Kind.FUNCTION)
 
     def _calls_out(self) -> bool:
-        """To something that a loop may be waiting for."""
+        """Say whether the code calls something that a loop may be waiting for."""
         return not all(map(libc.is_stateless, self._externals())) or any(
             node.type.volatile for node in self._scope.function.body.walk()
         )
 
     def _hands_memory_on(self) -> bool:
-        """To a stub, a callback or a library, which may be its new owner."""
+        """Say whether the code hands memory to a stub, a callback or a library, which may be its new owner."""
         calls = self._scope.usage.nodes(Is.CALL)
         foreign = {name for name in self._externals() if not libc.defines(name) or name in ("putenv", "setvbuf")}
         return any(

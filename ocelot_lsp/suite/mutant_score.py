@@ -26,7 +26,10 @@ class Score:
 
 
 def score(given: Input, checks: Sequence[Observation], runner: Runner, mutants: int) -> Score:
-    """A check of errno or of the heap is credited with any difference there."""
+    """Find the mutants that each observation kills.
+
+    A check of errno or of the heap is credited with any difference there.
+    """
     watched = [at for at, check in enumerate(checks) if check.span][:MAX_CELLS]
     *direct, rest, always = runner.trips(given, [_cell(checks[at]) for at in watched], mutants)
     found = dict(zip(watched, direct, strict=True))
@@ -34,7 +37,10 @@ def score(given: Input, checks: Sequence[Observation], runner: Runner, mutants: 
 
 
 def telling(checks: Sequence[Observation], kills: Score) -> list[bool]:
-    """A check that a value stayed as it was must kill a mutant that the checks before it, and the others, let live."""
+    """Say which observations are worth asserting.
+
+    A check that a value stayed as it was must kill a mutant that the checks before it, and the others, let live.
+    """
     kept = [not check.unchanged for check in checks]
     for at in (at for at, check in enumerate(checks) if check.unchanged):
         kept[at] = bool(kills.by_check[at] & ~kills.of(kept))

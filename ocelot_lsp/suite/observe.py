@@ -23,7 +23,10 @@ _MAX_UNCHANGED = 6  # more checks that nothing happened would bury those of what
 
 
 def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, mutants: int = 0) -> Case | None:
-    """None if the replays do not agree on how the call ends. The `mutants` are tried on its assertions."""
+    """Return the case for an input, or None if the replays do not agree on how the call ends.
+
+    The `mutants` are tried on its assertions.
+    """
     outcomes: list[Outcome] = []
     readings: list[Results] = []
     objects: dict[int, Object] = {}
@@ -83,7 +86,7 @@ def _has_links(objects: dict[int, Object]) -> bool:
 
 
 def with_zeroed_memory(given: Input, scope: FunctionScope, runner: Runner, source: Path) -> Case | None:
-    """If a number that the call returns or stores depends on uninitialised memory, a test of what it is with zeros."""
+    """Return a test of what the call gives with zeroed memory, if a result depends on uninitialised memory."""
     readings, objects = [], {}
     for fill in (*range(_VARIANTS), 0):  # what differs with the same fill has another cause, such as /dev/urandom
         with runner.strict.watch(given, fill, only_fill=True) as (outcome, snapshot):
@@ -105,7 +108,10 @@ def with_zeroed_memory(given: Input, scope: FunctionScope, runner: Runner, sourc
 
 
 def _with_drift(check: Observation, rounded: list[Observation]) -> Observation:
-    """An optimiser that fuses or reorders operations moves a result about as far as other rounding does."""
+    """Give a real the tolerance that it needs.
+
+    An optimiser that fuses or reorders operations moves a result about as far as other rounding does.
+    """
     values = [other.value for other in rounded if other.where == check.where and other.value != check.value]
     if not isinstance(check.value, float) or not math.isfinite(check.value):
         return replace(check, drift=0.0)
@@ -118,7 +124,10 @@ def _objects(given: Input, runner: Runner, snapshot: MemorySnapshot) -> dict[int
     offsets = {member.name: member.bit_offset // 8 for member in given.layout.records[frame.type.key].fields}
 
     def is_passed(slot: Slot) -> bool:
-        """A variadic argument is passed only if the code read it, and as the type that it read."""
+        """Say whether a test passes the slot.
+
+        A variadic argument is passed only if the code read it, and as the type that it read.
+        """
         match slot.steps:
             case (int(call), str(name), int(position), str(kind), *_) if name == VARIADIC and slot.region == 0:
                 taken = snapshot.read(
@@ -131,7 +140,10 @@ def _objects(given: Input, runner: Runner, snapshot: MemorySnapshot) -> dict[int
 
 
 def _trimmed(checks: list[Observation], changed: frozenset[int]) -> tuple[Observation, ...]:
-    """A number that stayed beside ones that changed may well have been written again. Other such checks are noise."""
+    """Drop most observations of values that did not change.
+
+    A number that stayed beside ones that changed may well have been written again. Other such checks are noise.
+    """
     if not all(check.unchanged for check in checks):
         per_region = Counter(check.where.region for check in checks)
         likely = {region for region, count in per_region.items() if count == 1 or region in changed}

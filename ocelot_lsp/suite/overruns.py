@@ -93,7 +93,7 @@ class Overrun:
         return any(self._slots[slot].allows(value) and not self._fails({slot: value}) for value in values)
 
     def _depends_on_others(self) -> bool:
-        """An offset, a stride or the length of another buffer may say how much there has to be."""
+        """Say whether an offset, a stride or the length of another buffer may tell how much room there has to be."""
         return any(self._matters(each, (0, 1, -1)) for each in self._arguments if self._given[each]) or any(
             self._matters(each, (0, 1)) for each in self._other_lengths
         )
@@ -103,12 +103,18 @@ class Overrun:
         return self._given[self._region.length] > 0 and not self._fails({self._region.length: 0})
 
     def _counts_other_units(self) -> bool:
-        """If the overrun grows with the length, that counts pixels or pairs. If it is far, the length is no size."""
+        """Say whether the length counts something other than elements.
+
+        If the overrun grows with the length, that counts pixels or pairs. If it is far, the length is no size.
+        """
         longest = min(self._region.capacity, 4 * _FEW)
         return self._fails({self._region.length: longest}, _FEW) or self._fails({}, _FEW)
 
     def _is_declared_size(self) -> bool:
-        """As in `char out[8]`. A constant index beyond that has made the buffer larger."""
+        """Say whether the buffer has its declared size, as in `char out[8]`.
+
+        A constant index beyond that has made the buffer larger.
+        """
         parameters = self._function.signature.parameters
         return any(each.name == self._region.name and each.type.count == self._region.capacity for each in parameters)
 
@@ -121,7 +127,7 @@ class Overrun:
                 yield from ((each, node) for each in mentions if each.kind is Is.LOCAL and each.value in offsets)
 
     def _lacks_terminator(self) -> bool:
-        """A buffer that holds a string already has to end it with a zero."""
+        """Say whether a buffer that has to hold a string already lacks the zero at its end."""
         region, count = self._region, self._given[self._region.length]
         if region.look is not Look.TEXT or not region.run:
             return False
@@ -136,7 +142,9 @@ class Overrun:
         return any(self._is_printed(*use) for use in self._uses_of(name))
 
     def _is_told_capacity(self, name: str) -> bool:
-        """The argument says how much room there is, by its name or because the code checks it against its needs."""
+        """Say whether the argument tells how much room there is, by its name or because the code checks it against its
+        needs.
+        """
         length = self._given[self._region.length]
         if self._slots[self._region.length].region:
             return False
@@ -148,7 +156,7 @@ class Overrun:
         return is_capacity(name) and not (is_used and self._counts_other_units())
 
     def _positions(self) -> list[int]:
-        """The arguments that take part in an address."""
+        """Return the arguments that take part in an address."""
         addresses = (
             node.children[1]
             for node in self._function.body.walk()
@@ -158,7 +166,7 @@ class Overrun:
         return [each for each in self._arguments if self._slots[each].steps[-1] in names]
 
     def _is_checked(self, name: str) -> bool:
-        """An `if` compares it with something other than 0 or 1."""
+        """Say whether an `if` compares the argument with something other than 0 or 1."""
         conditions = (node.children[0] for node in self._function.body.walk() if node.kind is Is.IF)
         orders = (node for each in conditions for node in each.walk() if node.name in ("<", "<=", ">", ">="))
         return any(
@@ -173,7 +181,7 @@ class Overrun:
 
     @staticmethod
     def _is_printed(mention: Node, operation: Node) -> bool:
-        """A number that is formatted or divided is the function's subject, and no size."""
+        """Say whether a number is formatted or divided, which makes it the function's subject and no size."""
         if operation.kind is Is.CALL and operation.callee in libc.FORMAT_POSITION:
             return any(
                 each.bare is mention for each in operation.children[2 + libc.FORMAT_POSITION[operation.callee] :]
@@ -181,9 +189,10 @@ class Overrun:
         return operation.name in ("%", "/=") and operation.children[0].bare is mention
 
     def _may_append(self, name: str) -> bool:
-        """The length of what a buffer holds says nothing of the room behind that.
+        """Say whether the code may append to the buffer.
 
-        Code that writes `buffer[length]`, or that returns a greater length, relies on such room.
+        The length of what a buffer holds says nothing of the room behind that. Code that writes `buffer[length]`, or
+        that returns a greater length, relies on such room.
         """
         if is_capacity(name):
             return False

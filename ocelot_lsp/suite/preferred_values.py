@@ -13,7 +13,7 @@ _FIRST_PREFERRED = 3  # 0, 1 and 2 hide faults: 1 * x is x, and 2 * 2 is 2 + 2
 
 
 def preferred(slot: Slot, ordinal: int, *, stands_out: bool) -> Number | None:
-    """The value to try first, or None if its default should be. An argument or a list's element `stands_out`."""
+    """Return the value to try first, or None if its default should be. An argument or a list's element `stands_out`."""
     if slot.role is Role.TEXT:
         if not stands_out:
             return None
@@ -27,7 +27,7 @@ def preferred(slot: Slot, ordinal: int, *, stands_out: bool) -> Number | None:
 
 
 def candidates(slot: Slot, current: Number, first: Number, taken: set[Number]) -> list[Number]:
-    """What to try instead of `current`. `taken` are the values of the other slots, which are less welcome."""
+    """Return what to try instead of `current`. `taken` are the values of the other slots, which are less welcome."""
     values = _characters(slot)
     if slot.role is Role.VALUE:
         values = _reals(slot, current, taken) if slot.is_float else _integers(slot, int(current), taken)

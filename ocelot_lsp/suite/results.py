@@ -131,7 +131,10 @@ class Results:
                 )
 
     def _is_address(self, value: object, ctype: CType) -> bool:
-        """A global or a function is at the same address in every replay, but not in the test's program."""
+        """Say whether a number is an address.
+
+        A global or a function is at the same address in every replay, but not in the test's program.
+        """
         plausible = isinstance(value, int) and ctype.size == POINTER_SIZE and _LOWEST_ADDRESS < value < 1 << 26
         return plausible and isinstance(value, int) and value % PAGE > 0 and bool(self._snapshot.read(value, 1))
 
@@ -150,7 +153,10 @@ class Results:
             self._value(ctype, inner, member.bit_offset % 8, member.width)
 
     def _arm(self, key: str, record: Record, at: _At) -> Field:
-        """Nothing says which member is in use. Take one that the code stores to, and a pointer only if this is one."""
+        """Guess the member of a union.
+
+        Nothing says which member is in use. Take one that the code stores to, and a pointer only if this is one.
+        """
         address = int.from_bytes(self._snapshot.read(at.address, POINTER_SIZE), "little")
         is_pointer = address in self._blocks or self._region_at(address) is not None
 
@@ -249,12 +255,12 @@ class Results:
                 self._follow(ctype, at, address, block)
 
     def _has_releaser(self, ctype: CType, at: _At, address: int) -> bool:
-        """A new object of a type that the project has a destructor for."""
+        """Say whether this is a new object of a type that the project has a destructor for."""
         is_new = self._unreleased is None and any(block.holds(address) for block in self._snapshot.blocks)
         return is_new and at.where.steps[1:] == (RESULT,) and bool(self._scope.releaser_of(ctype.inner))
 
     def _follow(self, ctype: CType, at: _At, address: int, block: Span | None) -> None:
-        """Into what the call made, or one step into memory that is nobody's, such as a string literal."""
+        """Follow a pointer into what the call made, or one step into memory that is nobody's, such as a string literal."""
         element, inside = ctype.inner, _At(at.where, at.place, address, foreign=not block)
         if not block and address >> _HEAP_BITS == self._snapshot.regions[0].address >> _HEAP_BITS:
             return  # it is on the heap, but at the start of no block: who knows what lies there

@@ -37,7 +37,7 @@ def revalue(shrinker: Shrinker) -> None:
 
 
 def drop_what_does_not_matter(shrinker: Shrinker) -> None:
-    """A field that changes no result goes back to its default, and an integer that only acts as a truth becomes 1."""
+    """Give a field that changes no result its default, and an integer that only acts as a truth the value 1."""
     slots, start = shrinker.slots, shrinker.start
     values = [slot for slot in shrinker.active(Role.VALUE, Role.TEXT) if not _is_listed(shrinker, slot)]
     shrinker.settle({slot: start[slot] for slot in values if not _is_argument(shrinker, slot)}, shrinker.keeps_results)
@@ -57,13 +57,13 @@ def _is_integer(shrinker: Shrinker, slot: int) -> bool:
 
 
 def _is_argument(shrinker: Shrinker, slot: int) -> bool:
-    """Of the target, or of a call that makes an object."""
+    """Say whether the slot is an argument of the target, or of a call that makes an object."""
     region = shrinker.slots[slot].region
     return (region == 0 and len(shrinker.slots[slot].steps) == 2) or region in shrinker.best.layout.setups
 
 
 def _is_listed(shrinker: Shrinker, slot: int) -> bool:
-    """Whether it is part of a string or of a list of numbers, where a zero would be no shorter to write."""
+    """Say whether it is part of a string or of a list of numbers, where a zero would be no shorter to write."""
     region = shrinker.regions[shrinker.slots[slot].region]
     is_list = region.home is not Home.FRAME and region.capacity > 1 and region.type.is_number
     is_short = region.type.const and shrinker.best.count(region) <= _SHORT_LIST

@@ -24,7 +24,7 @@ class SequenceTriage(CrashTriage):
         simplify_sequence(shrinker)
 
     def more_seeds(self, start: Input) -> list[Input]:
-        """The smallest objects, and each call once with numbers just below their sizes: its last place."""
+        """Return the smallest objects, and each call once with numbers just below their sizes."""
         assert self.scope.api_model
         slots, preamble, seeds = start.layout.slots, start.layout.regions[PREAMBLE], []
         numbers = [at for at, slot in enumerate(slots) if slot.steps[1] == "numbers" and slot.element < 2]
@@ -46,7 +46,10 @@ class SequenceTriage(CrashTriage):
         return Case({}, Outcome(ExitKind.RETURNED), 0, (), (), frozenset(), frozenset(), (), calls=calls)
 
     def is_legal(self, given: Input) -> bool:
-        """A negative size or count builds no object that a program has."""
+        """Say whether a program could make these calls.
+
+        A negative size or count builds no object that a program has.
+        """
         made = (call for call in self.runner.calls_of(given, None)[1] if call.operation.role is Role.MAKES)
         return not any(not isinstance(value, bytes) and value < 0 for call in made for value in call.values)
 
@@ -81,7 +84,7 @@ class SequenceTriage(CrashTriage):
 
 
 def _spelled(call: Call) -> str:
-    """The objects are called object1, object2 and so on."""
+    """Spell a call, with the objects called object1, object2 and so on."""
     parts = []
     for argument, value in zip(call.operation.arguments, call.values, strict=True):
         if argument.source in (Source.OUTPUT, Source.BUFFER):

@@ -73,7 +73,10 @@ def _smaller_objects(shrinker: Shrinker) -> Iterator[Change]:
 
 
 def _with_other_picks(shrinker: Shrinker) -> Iterator[Change]:
-    """Without a step that makes an object, the target has to pick from fewer."""
+    """Yield changes of the objects that the target picks.
+
+    Without a step that makes an object, the target has to pick from fewer.
+    """
     region, best = shrinker.regions[PREAMBLE], shrinker.best
     count, per = best.count(region), region.per_element
     picks = [slot for slot in shrinker.regions[0].slots if shrinker.slots[slot].steps[1] == "picks"]
@@ -84,7 +87,7 @@ def _with_other_picks(shrinker: Shrinker) -> Iterator[Change]:
 
 
 def observe_sequence(chosen: Chosen, scope: FunctionScope, runner: Runner, mutants: int) -> Case | None:
-    """None unless the replays agree on every result that the test would assert."""
+    """Return the case for a sequence, or None unless the replays agree on every result that the test would assert."""
     readings = [runner.calls_of(chosen.input, variant) for variant in range(3)]
     if runner.elsewhere:
         readings.append(runner.calls_of(chosen.input, 0, runner.elsewhere))

@@ -50,7 +50,7 @@ def _relinkings(shrinker: Shrinker, slot: int) -> Iterator[Change]:
 
 
 def _cut(shrinker: Shrinker, region: Region) -> None:
-    """Not down to nothing where that can be helped: an empty input tests little."""
+    """Shorten an array, but not to nothing where that can be helped, since an empty input tests little."""
     good = _good_length(shrinker, region)
     lengths = [*range(good, -1, -1), *range(good + 1, _LONGEST_TRIED + 1), -1]
     current = shrinker.best[region.length]

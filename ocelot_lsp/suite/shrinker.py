@@ -78,7 +78,7 @@ class Shrinker:
         return refused
 
     def descend(self, slot: int) -> None:
-        """The integer nearest to the slot's simplest, by bisection."""
+        """Find the integer nearest to the slot's simplest, by bisection."""
         bad, good = int(self.slots[slot].simplest), int(self.best[slot])
         if good != bad and not self.attempt([{slot: bad}]):
             while abs(good - bad) > 1:

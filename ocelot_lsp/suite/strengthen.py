@@ -17,7 +17,7 @@ _SECONDS = 15  # to simplify in
 
 
 def killers(context: Context, known: Sequence[Input], alive: int, effort: int) -> Iterator[Chosen]:
-    """The most deadly first. `known` are the inputs of the tests so far."""
+    """Yield inputs that kill mutants, those that kill the most first. `known` are the inputs of the tests so far."""
     runner, function = context.runner, context.plan.scope.function
     found = _search_for_kills(context, known, alive, effort)
     kills = [outcome.kills for outcome in runner.run([given for given, _ in found], mutants=alive)] if found else []
@@ -48,7 +48,7 @@ def _null_arguments(given: Input) -> set[str]:
 
 
 def _search_for_kills(context: Context, known: Sequence[Input], alive: int, effort: int) -> list[tuple[Input, bool]]:
-    """Each with whether its values are plain."""
+    """Return inputs that kill mutants, each with whether its values are plain."""
     runner, budget, found = context.runner, context.budget, []
     start = runner.start(max((given.layout for given in known), key=lambda layout: len(layout.slots)))
     inputs = (*known, *(entry.input for entry in context.archive.entries))

@@ -65,7 +65,7 @@ def _joined(left: _Text, sign: str, right: _Text, ctype: CType | None = None) ->
 
 
 def _cast(value: _Text, source: CType, target: CType, *, written: bool = False) -> _Text:
-    """A conversion that cannot change the value needs no cast."""
+    """Spell a conversion. A conversion that cannot change the value needs no cast."""
     if not (source.is_number and target.is_number) or source.identity == target.identity:
         return _Text(f"({target.declare()}){value.at(_PREFIX)}", _PREFIX) if written else value
     if target.is_integer and source.is_integer:
@@ -183,7 +183,7 @@ class _Reader:
         return _Text(text, 0 if " " in text else _PREFIX, _whole(node, text))
 
     def _truth(self, node: Node) -> bool | None:
-        """As the path has decided it."""
+        """Return a condition's truth as the path has decided it, or None."""
         node = node.without(Is.PARENS)
         if node.kind is Is.UNARY and node.name == "!":
             return None if (inner := self._truth(node.children[0])) is None else not inner
@@ -194,5 +194,5 @@ class _Reader:
 
 
 def _whole(node: Node, text: str) -> int | None:
-    """A constant that has a name keeps it."""
+    """Return the value of an integer constant, unless it has a name to keep."""
     return node.value if node.kind is Is.CONSTANT and isinstance(node.value, int) and text[-1].isdigit() else None

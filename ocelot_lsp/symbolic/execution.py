@@ -65,7 +65,7 @@ class Execution:
         return self._bound
 
     def holds(self, states: Iterable[State]) -> Term:
-        """That a run is in one of the states."""
+        """Return the condition that a run is in one of the states."""
         t = self.terms
         return t.some(*(t.every(*state.conditions) for state in states))
 
@@ -112,7 +112,7 @@ class Execution:
             self.take(block, edge, onward)
 
     def merged(self, states: list[State], index: int) -> State:
-        """Those that parted last are merged first, so that their conditions cancel."""
+        """Merge states into one. Those that parted last are merged first, so that their conditions cancel."""
         stack: list[State] = []
         for state in states:
             while len(stack) > 1 and _shared(stack[-2], stack[-1]) >= _shared(stack[-1], state):

@@ -38,7 +38,7 @@ def _never(goal: Goal) -> Phrase:
 
 
 def by_bounds(goal: Goal, findings: Findings, *, needs_fault: bool) -> Phrase:
-    """As in "nibble is at most 15"."""
+    """Explain a dead goal by the bounds of its operands, as in "nibble is at most 15"."""
     phrase: Phrase = (*_never(goal), " here") if goal.id in findings.refused else ("no run gets this far",)
     with suppress(Impossible):
         phrase = _by_spans(goal, findings) or phrase
@@ -74,7 +74,7 @@ def _by_spans(goal: Goal, findings: Findings) -> Phrase:
 
 
 def _telling_sides(wanted: str, a: _Span, b: _Span) -> tuple[str, ...]:
-    """Which end of each operand's span rules out the comparison."""
+    """Return which end of each operand's span rules out the comparison."""
     if (wanted in (">", ">=", "==") and a[1] < b[0]) or (wanted == ">" and a[1] == b[0]):
         return "most", "least"
     if (wanted in ("<", "<=", "==") and a[0] > b[1]) or (wanted == "<" and a[0] == b[1]):
@@ -105,7 +105,7 @@ def by_induction(goal: Goal) -> Phrase:
 
 
 def by_values(goal: Goal, values: Sequence[int]) -> Phrase:
-    """As in "there x is 3"."""
+    """Explain a dead goal by the values that reach it, as in "there x is 3"."""
     phrase: Phrase = ()
     for node, bits in zip(_operands(goal), values, strict=False):
         if node.kind is not Is.CONSTANT and node.type.is_number and node.type.size <= 8:
@@ -122,7 +122,7 @@ def _number(bits: int, ctype: CType) -> Number:
 
 
 def mystery_in(arrivals: Sequence[State]) -> str:
-    """The last thing on the way to a goal that the model does not know."""
+    """Return the last thing on the way to a goal that the model does not know."""
     terms = below(decision.condition for state in arrivals for decision in state.path)
     known = [term.data.words for term in terms if isinstance(term.data, Mystery)]
     return f"a proof would have to know {known[-1]}" if known else ""

@@ -49,7 +49,7 @@ def list_paths(context: Context) -> Paths:
 
 
 class _Stretch(Execution):
-    """From some states as far as the target's next branches."""
+    """The code from some states as far as the target's next branches."""
 
     def __init__(self, program: Program, rounds: int) -> None:
         super().__init__(program, _OTHER_ROUNDS)
@@ -68,7 +68,7 @@ class _Stretch(Execution):
             super().take(block, edge, state)
 
     def after(self, fork: _Fork | None) -> "_Stretch":
-        """With None, from the start."""
+        """Return the stretch after a fork, or with None the one from the start."""
         if fork is None:
             self.run()
         else:

@@ -46,7 +46,10 @@ def candidates(
 
 
 def _atoms(each: Round, conditions: list[Term]) -> list[Term]:
-    """The comparisons that are about the loop's symbols, and about nothing that a round makes up. Latest first."""
+    """Return the comparisons that are about the loop's symbols, and about nothing that a round makes up.
+
+    Latest first.
+    """
     own = set(each.first)
     late: set[Term] = set()
     atoms = []
@@ -91,7 +94,7 @@ def _travelled(t: Terms, symbol: Term, first: Term, width: int, is_signed: bool)
 
 
 def _steps(induction: Induction, each: Round, symbol: Term) -> list[int]:
-    """What a round makes of zero, if that is one of a few constants."""
+    """Return what a round makes of zero, if that is one of a few constants."""
     if symbol not in each.following or symbol.width == MEMORY:
         return []
     pending = induction.program.memories.substitute(

@@ -101,7 +101,7 @@ class Program:
 
     @cached_property
     def loops(self) -> dict[int, Loop]:
-        """For analyses that enter a loop only at its head."""
+        """The loops, for analyses that enter a loop only at its head."""
         loops = {}
         for head, last in self.extents.items():
             outside = (*self.blocks[:head], *self.blocks[last + 1 :])
@@ -138,7 +138,7 @@ class Program:
         return live
 
     def leading_to(self, goal: int) -> set[int]:
-        """The blocks from which some edges lead to the goal."""
+        """Return the blocks from which some edges lead to the goal."""
         pending = [block.index for block in self.blocks if any(edge.goal == goal for edge in block.edges)]
         found = set(pending)
         while pending:
@@ -156,7 +156,7 @@ class Program:
         return sources
 
     def evaluate(self, term: Term, registers: dict[Term, Term]) -> Term:
-        """A register that has no value yet gets an unknown one."""
+        """Return a term's value. A register that has no value yet gets an unknown one."""
         if term.op == "register":
             if term not in registers:
                 registers[term] = self.terms.symbol(term.width)
@@ -174,7 +174,7 @@ class Program:
 
 
 def address_of(terms: Terms, target: Object, *, placed: bool) -> Term:
-    """An object that is `placed` gets a fixed address, far from any other."""
+    """Return an object's address. An object that is `placed` gets a fixed address, far from any other."""
     address = terms.fresh("address", WORD, target)
     target.place = address.id << 32 if placed else None
     return address

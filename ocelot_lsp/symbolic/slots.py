@@ -72,7 +72,7 @@ class Slots:
         self.program = whole.program(t.fresh("homes", MEMORY), arguments, assuming=True)
 
     def limits(self, terms: Iterable[Term], complexity: Complexity) -> list[Term]:
-        """What the layout asks of the slots that the terms depend on."""
+        """Return what the layout asks of the slots that the terms depend on."""
         t, limits = self._terms, []
         for symbol in (term for term in below(terms) if self.is_slot(term)):
             slot = self.layout.slots[symbol.data]
@@ -94,7 +94,7 @@ class Slots:
         return from_float(value, symbol.width) if isinstance(value, float) else value & mask(symbol.width)
 
     def input(self, base: Input, model: Mapping[Term, int]) -> Input:
-        """What the model leaves open stays as it is in `base`."""
+        """Turn a solver's model into an input. What the model leaves open stays as it is in `base`."""
         values: dict[int, Number] = dict(self._fixed)
         for symbol, bits in model.items():
             if self.is_slot(symbol):

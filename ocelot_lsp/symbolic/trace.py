@@ -101,7 +101,7 @@ class Trace:
         return compute(term.op, term.width, term.data, operands, term.args[-1].width) if operands else None
 
     def pinned(self, facts: list[Term]) -> list[Term]:
-        """That each library call among the facts has the arguments and the result that it had in this run."""
+        """Return facts that give each library call among these the arguments and the result that it had in this run."""
         calls = (term for term in below(facts) if term.op == "call")
         return [self._program.terms.test("eq", part, self.value(part)) for call in calls for part in (call, *call.args)]
 

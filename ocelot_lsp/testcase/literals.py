@@ -61,13 +61,16 @@ def is_negative_zero(value: float | Fraction) -> bool:
 
 
 def is_round(value: float | Fraction, ctype: CType) -> bool:
-    """Whether it is short enough to be compared exactly: a value that rounding has touched hardly ever is."""
+    """Say whether it is short enough to be compared exactly: a value that rounding has touched hardly ever is."""
     digits = re.sub(r"e.*|\D", "", real(value, ctype)).strip("0")
     return isinstance(value, float) and len(digits) <= (4 if ctype.size == 4 else 6)
 
 
 def approximately(value: float | Fraction, ctype: CType, drift: float) -> tuple[str, str] | None:
-    """The value to fewer digits, and a tolerance that is well above `drift`. None near the ends of the type's range."""
+    """Return the value to fewer digits, and a tolerance that is well above `drift`.
+
+    None near the ends of the type's range.
+    """
     exact, digits = Fraction(value), _DIGITS[ctype.size]
     number = Context(prec=40).divide(Decimal(exact.numerator), Decimal(exact.denominator))
     places = [number.adjusted() - digits + 2] if number else []
@@ -108,12 +111,12 @@ def character(value: int) -> str:
 
 
 def is_text(data: bytes) -> bool:
-    """Whether a string would read better than a list of numbers."""
+    """Say whether a string would read better than a list of numbers."""
     return 2 * sum(32 <= byte < 127 or byte in b"\t\n\r" for byte in data) >= len(data)
 
 
 def string(data: bytes) -> str:
-    """A long one is split over lines, which the caller indents."""
+    """Spell a string literal. A long one is split over lines, which the caller indents."""
     lines, line = [], ""
     for at, byte in enumerate(data):
         following = data[at + 1 : at + 2]

@@ -58,7 +58,10 @@ def form_of(project: Project, path: Path, data: bytes | None) -> Form:
 
 
 def as_seen_from(form: Form, under_test: UnitUnderTest, tools: Tools) -> UnitUnderTest:
-    """In a hand-written file no macro may change the source, and unless it includes the source it sees only headers."""
+    """Return the source as the test file sees it.
+
+    In a hand-written file no macro may change the source, and unless it includes the source it sees only headers.
+    """
     if not isinstance(form, Handwritten):
         return under_test
     unit, hidden = under_test.unit, set()
@@ -79,7 +82,7 @@ def as_seen_from(form: Form, under_test: UnitUnderTest, tools: Tools) -> UnitUnd
 
 
 def beyond_reach(form: Form, plans: Mapping[str, Plan]) -> dict[str, str]:
-    """Why each function that cannot be tested from this file cannot."""
+    """Return the reason for each function that cannot be tested from this file."""
     problems = {}
     source, file = form.project.source.name, form.path.name
     for name, plan in plans.items() if isinstance(form, Handwritten) else ():

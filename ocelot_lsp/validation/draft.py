@@ -120,7 +120,7 @@ class Draft:
         self.broken = {name: why for name, why in self.broken.items() if name in defined}
 
     def _note_hopeless_tests(self) -> None:
-        """For these the compiler would blame the lines that follow, or only the linker would object."""
+        """Mark the tests for which the compiler would blame the lines that follow, or only the linker would object."""
         for block, test in self.tests():
             if not test.is_balanced:
                 self.broken[test.name] = "its brackets do not match"

@@ -80,7 +80,10 @@ def by_kept_tests(
 def by_existing_tests(
     targets: Collection[str], request: Request, under_test: UnitUnderTest, new_tests: NewTests, tools: Tools
 ) -> Covered:
-    """Each file with a `main` is a program, and the other files are part of every one."""
+    """Find what the user's tests cover.
+
+    Each file with a `main` is a program, and the other files are part of every one.
+    """
     covered, files = (
         Covered(),
         [_without_own_tests(file, request, new_tests, tools) for file in request.selection.existing],
@@ -123,7 +126,10 @@ def _main_for(file: Path, request: Request) -> str | None:
 
 
 def _without_own_tests(file: Path, request: Request, new_tests: NewTests, tools: Tools) -> Path:
-    """The file that takes the new tests may be one of them, and Ocelot's tests in it are not the user's."""
+    """Return a file of the user's tests.
+
+    The file that takes the new tests may be one of them, and Ocelot's tests in it are not the user's.
+    """
     if file != request.output.test_file.resolve():
         return file
     (copy := tools.scratch / "existing" / file.name).parent.mkdir()

@@ -76,7 +76,10 @@ def _expected_ending(block: Block, test: Definition) -> ExpectedEnding | None:
 
 
 def _change_of_exit_status(block: Block, test: Definition, verdict: Verdict) -> Iterator[Change]:
-    """A test that returns may exit too, with 0, which is therefore no new status."""
+    """Yield the change in a test's exit status.
+
+    A test that returns may exit too, with 0, which is therefore no new status.
+    """
     ending, new = _expected_ending(block, test), verdict.exit_status
     if new and ending and ending.is_exit and test.syntax:
         old = ending.value[-1].text

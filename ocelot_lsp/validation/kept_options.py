@@ -59,7 +59,10 @@ def block_options_for(
 
 
 def check_allowances(blocks: Sequence[Block], unit: Unit, request: Request) -> None:
-    """One macro stubs a call for the whole file, and tests that were written against the stub must never lose it."""
+    """Raise an error if `--allow` contradicts the existing tests.
+
+    One macro stubs a call for the whole file, and tests that were written against the stub must never lose it.
+    """
     for block in blocks:
         used = set(unit.externals_of(unit.reach([block.function])))
         then, now = set(block_options_of(block).allow), used.intersection(request.environment.allow)

@@ -204,7 +204,7 @@ class NewTests:
             draft.blocks[block] = file.new_block(block, self._block_options_for(function).line + text)
 
     def record_block_options(self, functions: Container[str], draft: Draft) -> None:
-        """The tests that stay now rely on this run's stubs and linked files too."""
+        """Record this run's stubs and linked files in the blocks, since the tests that stay now rely on them too."""
         for block in list(draft.blocks.values()):
             if block.function in functions and not is_vacant(block):
                 block_options = self._block_options_for(block.function)
@@ -214,7 +214,7 @@ class NewTests:
         return block_options_for(function, self._under_test, self._request, has_other_files=self._has_other_files)
 
     def _may_see_addresses(self, function: str) -> bool:
-        """Whether it makes a number of an address, or calls into another file, which may."""
+        """Say whether it makes a number of an address, or calls into another file, which may."""
         unit = self._under_test.unit
         reach = unit.reach([function])
         if self._has_other_files and not all(unit.externals[name].system for name in unit.externals_of(reach)):
@@ -229,7 +229,7 @@ class NewTests:
         return self._form.merged(blocks, partial(self._prelude.prelude, warnings=warnings), self._templates)
 
     def _go_between(self, scope: FunctionScope) -> tuple[str, str]:
-        """The name that tests call the target by, and the C that defines it if it is not the target's own."""
+        """Return the name that tests call the target by, and the C that defines it if it is not the target's own."""
         name, result, render = scope.function.name, scope.function.signature.result, self._templates.render
         if scope.takes_va_list:
             listed = ", ".join(ctype.decayed().declare(parameter) for parameter, ctype in scope.parameters)
@@ -290,7 +290,7 @@ class NewTests:
 def _names(
     blocks: Mapping[str, str], tests: Mapping[str, list[TestCase]], among: Container[str]
 ) -> dict[str, list[str]]:
-    """The names of the tests of some functions, by block."""
+    """Return the names of the tests of some functions, by block."""
     return {block: [test.name for test in tests[name]] for block, name in blocks.items() if name in among}
 
 

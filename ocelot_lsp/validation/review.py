@@ -55,7 +55,10 @@ class Review:
         return tuple(failure_reports(file, self._failing, self._draft.broken, self._changes, list(self._draft.tests())))
 
     def _remove_outdated(self, functions: Collection[str]) -> None:
-        """An untouched skeleton specifies nothing, so real tests take its place. It never takes theirs."""
+        """Remove the blocks that this run replaces.
+
+        An untouched skeleton specifies nothing, so real tests take its place. It never takes theirs.
+        """
         request, names = self._request, []
         for block, test in self._draft.tests(functions):
             is_skeleton = SKELETON_REMARK in block.body[test.start : test.end]

@@ -30,7 +30,10 @@ class UserProgram:
     def __init__(
         self, files: Sequence[Path], request: Request, source: Unit, tools: Tools, *, follows_tests: bool = False
     ) -> None:
-        """The first file has the tests or the `main`. With `follows_tests`, each test's goals count apart."""
+        """Take the user's files.
+
+        The first file has the tests or the `main`. With `follows_tests`, each test's goals count apart.
+        """
         self._request = request
         self._project = project = request.project
         self._source = source
@@ -61,7 +64,7 @@ class UserProgram:
         return not missing.isdisjoint(self._source.exported)
 
     def unit(self, functions: Sequence[str]) -> Unit:
-        """That holds the source's functions."""
+        """Parse the unit that holds the source's functions."""
         if not (file := self._includer):
             return self._source
         flags, observer = self._project.flags_for(file) + self._flags, self._tools.observer
@@ -87,7 +90,10 @@ class UserProgram:
             raise OcelotError(f"Cannot link {self.name}: {result.complaint}. It needs a main, and perhaps --link.")
 
     def run(self, environment: Mapping[str, str]) -> Finished:
-        """The user's own code runs as they would run it. It is confined if it holds tests that Ocelot wrote."""
+        """Run the program.
+
+        The user's own code runs as they would run it. It is confined if it holds tests that Ocelot wrote.
+        """
         program, observer = self.folder / "main", self._tools.observer
         environment = {**self._environment, **environment}
         if self._has_made_up_arguments:

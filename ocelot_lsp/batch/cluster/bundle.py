@@ -37,7 +37,7 @@ class Bundle:
 
 
 def bundle_for(requests: Sequence[Request], observer: Observer) -> Bundle:
-    """Each C file that may be compiled, with the headers that it reads."""
+    """Pack each C file that may be compiled, with the headers that it reads."""
     roots, frameworks = {request.project.root for request in requests}, list(map(_framework_of, requests))
     compiled = {each for pair in zip(requests, frameworks, strict=True) for each in _compiled(*pair)}
     for project in {(each.project.database, each.project.compiler): each.project for each in requests}.values():

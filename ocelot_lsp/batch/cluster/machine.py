@@ -27,7 +27,10 @@ class Needs:
 
 
 def portable(compiler: Compiler) -> Compiler:
-    """One that is found on PATH here is looked for on PATH there."""
+    """Return the compiler as another machine should look for it.
+
+    One that is found on PATH here is looked for on PATH there.
+    """
     path, *arguments = compiler.command
     return (
         replace(compiler, command=(Path(path).name, *arguments)) if shutil.which(Path(path).name) == path else compiler
@@ -35,12 +38,12 @@ def portable(compiler: Compiler) -> Compiler:
 
 
 def installed(compiler: Compiler) -> Compiler:
-    """The reverse of `portable`."""
+    """Find a compiler that `portable` has named on this machine."""
     return replace(compiler, command=(shutil.which(compiler.command[0]) or compiler.command[0], *compiler.command[1:]))
 
 
 def facts_of(needs: Needs) -> dict[str, str]:
-    """Those that explain the most come first."""
+    """Describe this machine. Those that explain the most come first."""
     facts = {
         "system": f"{platform.system()} on {platform.machine()}",
         "Ocelot": f"{version('ocelot-lsp')} ({own_version()[:8]})",
@@ -59,7 +62,10 @@ def facts_of(needs: Needs) -> dict[str, str]:
 
 
 def difference(here: Mapping[str, str], there: Mapping[str, str]) -> str:
-    """The first one, in words; or nothing. A static library that only one side has beside the shared one is none."""
+    """Return the first difference in words, or nothing.
+
+    A static library that only one side has beside the shared one is none.
+    """
     for name, ours in here.items():
         is_spare = name.endswith(".a") and here.get(f"{name[:-2]}.so", _ABSENT) != _ABSENT
         if (theirs := there.get(name, _ABSENT)) != ours and not is_spare:

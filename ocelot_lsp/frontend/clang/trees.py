@@ -183,12 +183,12 @@ class TreeReader:
 
 
 def _code(cursor: Cursor) -> list[Cursor]:
-    """The children that are expressions, statements or variables."""
+    """Return the children that are expressions, statements or variables."""
     return [child for child in children(cursor) if _UNEXPOSED <= child.kind < 300 or child.kind == _VARIABLE]
 
 
 def _folded(cursor: Cursor, node: Node) -> Node:
-    """One CONSTANT in place of `node`, if it has a constant value."""
+    """Return one CONSTANT in place of `node`, if it has a constant value."""
     value: int | float | None = None
     if node.type.is_number and not _is_out_of_range(node):
         value = evaluate(cursor)
@@ -203,7 +203,10 @@ def _folded(cursor: Cursor, node: Node) -> Node:
 
 
 def _is_out_of_range(node: Node) -> bool:
-    """A real that is cast to an integer too small for it. That is undefined, though libclang gives it a value."""
+    """Say whether the node casts a real to an integer that is too small for it.
+
+    That is undefined, though libclang gives it a value.
+    """
     if node.kind is not Is.CAST or not node.type.is_integer or node.type.kind is Kind.BOOL:
         return False
     low, high = node.type.limits()

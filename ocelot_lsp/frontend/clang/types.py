@@ -71,7 +71,10 @@ class TypeReader:
         return bool(re.search(rb"volatile|_Atomic", text[first:start] + text[end : text.find(b";", end)]))
 
     def _named_through(self, ctype: CType, expression: str) -> CType:
-        """A struct that has no name of its own can still be spelled, from an expression that leads to it."""
+        """Return the type with a spelling.
+
+        A struct that has no name of its own can still be spelled, from an expression that leads to it.
+        """
         if ctype.is_address and not ctype.inner.nameable:
             return replace(ctype, target=self._named_through(ctype.inner, f"*{expression}"))
         if ctype.kind is not Kind.RECORD or ctype.name or ctype.const:

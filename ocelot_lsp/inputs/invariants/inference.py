@@ -28,7 +28,10 @@ _EXACT = 2.0**53
 def infer(
     variables: Sequence[Variable], samples: Sequence[Sample], exit_number: int, line: int, comparable: Comparable
 ) -> list[Invariant]:
-    """At an exit, only what speaks of the result or of something that the function may have changed."""
+    """Return the invariants at one point.
+
+    At an exit they speak of the result, or of what the function may have changed.
+    """
     point = _Point(variables, list(dict.fromkeys(samples)), partial(Invariant, exit_number, line), comparable)
     shown = [at for at, each in enumerate(variables) if exit_number != ENTRY or not each.is_new]
     found = point.invariants(shown, lambda at: exit_number == ENTRY or variables[at].is_new)
@@ -53,7 +56,10 @@ class _Point:
         return {row for row in rows if not any(map(math.isnan, row))}
 
     def invariants(self, shown: list[int], is_subject: Callable[[int], bool]) -> Iterator[Invariant]:
-        """Of variables that are always equal, only the first takes part in anything else."""
+        """Yield the candidates that hold.
+
+        Of variables that are always equal, only the first takes part in anything else.
+        """
         truths = (Measure.IS_SET, Measure.SORTED)
         numbers = [at for at in shown if self._variables[at].measure not in truths]
         numbers = [at for at in numbers if all(abs(value) < _EXACT for (value,) in self._rows(at))]
@@ -97,7 +103,10 @@ class _Point:
             yield from self._bounds(at, values)
 
     def _bounds(self, at: int, values: list[float]) -> Iterator[Invariant]:
-        """A sign is likely to be meant. Any other bound must have been met more often than its neighbours."""
+        """Yield the bounds of a variable.
+
+        A sign is likely to be meant. Any other bound must have been met more often than its neighbours.
+        """
         variable, column = self._variables[at], [sample[at] for sample in self._samples]
         if values[0] >= 0 and not variable.is_unsigned:
             yield self._make(1 - 0.5 ** len(values), variable, ">=")
@@ -131,7 +140,7 @@ class _Point:
         return self._make(1 - chance, self._variables[at], "==", right, y0 - factor * x0, factor)
 
     def _order(self, at: int, other: int) -> Iterator[Invariant]:
-        """Only between values that the code itself compares, adds or assigns to each other."""
+        """Yield an order between two values, if the code itself compares, adds or assigns them to each other."""
         rows = self._rows(at, other)
         if not rows or not self._comparable(self._variables[at], self._variables[other]):
             return

@@ -34,7 +34,7 @@ class Invariant:
 
     @property
     def precondition(self) -> str:
-        """As `assume:` takes it, or nothing if C cannot say it."""
+        """The invariant as `assume:` takes it, or nothing if C cannot say it."""
         variables = (self.left, *self.right)
         if self.exit != ENTRY or any(each.measure is Measure.SORTED for each in variables):
             return ""

@@ -15,12 +15,15 @@ _MISSING = '__builtin_nanl("")'
 
 
 def exits_of(function: Function) -> list[Node]:
-    """Its return statements, and then its body, whose end it may run off."""
+    """Return its return statements, and then its body, whose end it may run off."""
     return [*(node for node in function.body.walk() if node.kind is Is.RETURN), function.body]
 
 
 def trace(function: Function, variables: Sequence[Variable], number: int, edits: Edits) -> None:
-    """The function may assign to its parameters, so it is their first values that lead to the new ones."""
+    """Add probes that hand over the variables at each return.
+
+    The function may assign to its parameters, so it is their first values that lead to the new ones.
+    """
     if not variables or is_fragile(function.body):
         return
     parameters = {parameter.name for parameter in function.signature.parameters}
@@ -66,7 +69,7 @@ def _reading(variable: Variable, copies: dict[str, str]) -> str:
 
 
 def write_invariants(table: Any, invariants: Sequence[Invariant], variables: Sequence[Variable]) -> None:
-    """Into a `struct oc_layout`."""
+    """Write the invariants into a `struct oc_layout`."""
     positions = {variable.key: at for at, variable in enumerate(variables)}
     table.invariant_count = len(invariants)
     table.entry_invariants = sum(1 << at for at, each in enumerate(invariants) if each.exit == ENTRY)

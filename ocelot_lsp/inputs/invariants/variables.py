@@ -57,7 +57,10 @@ class Variable:
 
 
 def variables_of(function: Function, unit: Unit) -> list[Variable]:
-    """The old ones first. Nothing is read through a pointer that the function does not go through itself."""
+    """Return the variables that invariants can speak of, the old values first.
+
+    Nothing is read through a pointer that the function does not go through itself.
+    """
     usage = Usage(Scan(unit, name) for name in unit.reach([function.name]))
     parameters = [each for each in function.signature.parameters if each.name and each.name != RESULT]
     siblings = [Sibling(each.name, each.type, usage[local_place(each.offset)]) for each in parameters]

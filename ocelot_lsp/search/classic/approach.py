@@ -5,7 +5,7 @@ from ocelot_lsp.harness.outcome import members
 
 
 def controllers(flow: Flow) -> list[tuple[int, ...]]:
-    """For each goal, those that decide whether its condition is evaluated (Ferrante et al., 1987)."""
+    """Return, for each goal, those that decide whether its condition is evaluated (Ferrante et al., 1987)."""
     after = _post_dominators(flow)
     of_block: list[list[int]] = [[] for _ in flow.blocks]
     home: dict[int, int] = {}
@@ -20,7 +20,7 @@ def controllers(flow: Flow) -> list[tuple[int, ...]]:
 
 
 def approach_levels(goal: int, controlling: list[tuple[int, ...]]) -> dict[int, int]:
-    """The goal at level 0, its controllers at level 1, theirs at level 2, and so on up to the function's entry."""
+    """Return the goal at level 0, its controllers at level 1, theirs at level 2, and so on up to the function's entry."""
     levels, order = {goal: 0}, [goal]
     for known in order:
         for above in controlling[known]:
@@ -31,7 +31,7 @@ def approach_levels(goal: int, controlling: list[tuple[int, ...]]) -> dict[int, 
 
 
 def _branch_beside(goal: Goal, flow: Flow) -> int:
-    """The goal itself, or for one that a criterion adds, the first branch of its condition."""
+    """Return the goal itself, or for one that a criterion adds, the first branch of its condition."""
     if goal.is_branch or goal.kind is GoalKind.RESULT:
         return goal.id if goal.is_branch else 0
     start, end = goal.subject.start, goal.subject.end
@@ -40,7 +40,10 @@ def _branch_beside(goal: Goal, flow: Flow) -> int:
 
 
 def _post_dominators(flow: Flow) -> list[int]:
-    """For each block, as a set of bits, those on every way from it to the end. An endless loop counts as an end."""
+    """Return, for each block, as a set of bits, those on every way from it to the end.
+
+    An endless loop counts as an end.
+    """
     successors = [{edge.to for edge in block.edges} for block in flow.blocks]
     ending = {index for index, others in enumerate(successors) if not others}
     while more := {i for i in reversed(range(len(successors))) if i not in ending and successors[i] & ending}:

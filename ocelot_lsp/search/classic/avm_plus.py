@@ -30,7 +30,10 @@ def _optimise(problem: Problem, goal: int, _seeds: Runs | None) -> Iterator[Runs
 
 
 def _set_pointers(problem: Problem, goal: int, best: Runs) -> Descent:
-    """A pointer has no neighbours. It is NULL, a new object or another's object: whichever the path needs."""
+    """Try other choices for the pointers.
+
+    A pointer has no neighbours. It is NULL, a new object or another's object: whichever the path needs.
+    """
     for variable in problem.space.present(best.vectors[0]):
         if problem.space.pointers[variable]:
             vectors = best.vectors.repeat(int(problem.high[variable]) + 1, axis=0)

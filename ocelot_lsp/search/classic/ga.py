@@ -21,7 +21,10 @@ def optimise(problem: Problem, goal: int, seeds: Runs | None) -> Iterator[Runs]:
 
 
 def first_generation(problem: Problem, seeds: Runs | None) -> Runs:
-    """At least half of it is new, since a population that has closed in on one goal has no variety left."""
+    """Return a first population.
+
+    At least half of it is new, since one that has closed in on a goal has no variety left.
+    """
     size = problem.tuning.population
     kept = seeds[: size // 2] if seeds else None
     fresh = problem.evaluate(problem.sample(size - len(kept or ())))
@@ -29,6 +32,6 @@ def first_generation(problem: Problem, seeds: Runs | None) -> Runs:
 
 
 def next_generation(problem: Problem, goal: int, population: Runs) -> Runs:
-    """The fittest parent lives on, and stands first."""
+    """Breed the next population. The fittest parent lives on, and stands first."""
     children = offspring(problem, population.vectors, population.ranks([goal])[:, 0])
     return fittest(population, goal) + problem.evaluate(children[1:])

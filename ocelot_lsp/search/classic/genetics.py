@@ -11,7 +11,7 @@ _FEW_VALUES = 16  # a variable with no more than these is drawn afresh, since a 
 
 
 def offspring(problem: Problem, parents: Vectors, ranks: NDArray[np.intp]) -> Vectors:
-    """A generation of children. The lower a parent's rank, the fitter it is."""
+    """Return a generation of children. The lower a parent's rank, the fitter it is."""
     size = problem.tuning.population
     one, other = problem.random.integers(len(parents), size=(2, size + size % 2))
     winners = parents[np.where(ranks[one] <= ranks[other], one, other)]

@@ -23,6 +23,6 @@ def search(problem: Problem) -> None:
 
 
 def _branching_off(problem: Problem, run: Runs) -> list[tuple[int, Runs]]:
-    """The outcomes that the run's path did not take, the deepest last."""
+    """Return the outcomes that the run's path did not take, the deepest last."""
     goals = sorted(run.near_misses(), key=lambda goal: max(approach_levels(goal, problem.controllers).values()))
     return [(goal, run) for goal in goals]

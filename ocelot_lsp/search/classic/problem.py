@@ -59,7 +59,7 @@ class Runs:
         return [Fitness(*min((pair for pair in row if pair[1] != np.inf), default=_NOWHERE)) for row in rows]
 
     def ranks(self, goals: Sequence[int]) -> NDArray[np.intp]:
-        """By run and goal, how many distinct fitness values are better."""
+        """Return, by run and goal, how many distinct fitness values are better."""
         keys, columns = self._keys(tuple(goals)), np.arange(len(goals))
         order = keys.argsort(axis=0, kind="stable")
         ordered, ranks = keys[order, columns], np.zeros(keys.shape, np.intp)
@@ -67,7 +67,7 @@ class Runs:
         return ranks
 
     def near_misses(self) -> list[int]:
-        """The goals whose conditions the first run evaluated, without covering them."""
+        """Return the goals whose conditions the first run evaluated, without covering them."""
         return [int(goal) for goal in np.flatnonzero((self._distances[0] > 0) & np.isfinite(self._distances[0]))]
 
     def _keys(self, goals: tuple[int, ...]) -> NDArray[np.clongdouble]:
@@ -160,7 +160,7 @@ class Problem:
             self.space.narrow()
 
     def _offer(self, run: Runs, words: NDArray[np.uint64], outcome: Outcome) -> bool:
-        """Whether the run stands. A goal whose inputs the replay keeps refusing gets ever fewer replays."""
+        """Say whether the run stands. A goal whose inputs the replay keeps refusing gets ever fewer replays."""
         archive = self._context.archive
         news = outcome.hits & archive.open
         if self._context.budget.is_enough():

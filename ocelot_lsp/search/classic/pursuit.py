@@ -18,13 +18,16 @@ class Pursuit:
         self._tried: set[int] = set()
 
     def untried(self) -> list[int]:
-        """The open goals that have yet to get their share. A dynamic budget goes round again with what is left."""
+        """Return the open goals that have yet to get their share.
+
+        A dynamic budget goes round again with what is left.
+        """
         if self._problem.tuning.budget == "dynamic" and self._tried.issuperset(self._problem.open):
             self._tried.clear()
         return [goal for goal in self._problem.open if goal not in self._tried]
 
     def pursue(self, goal: int, seeds: Runs | None = None) -> Runs:
-        """Until the goal is covered or its share is spent. Returns the last population."""
+        """Search until the goal is covered or its share is spent, and return the last population."""
         problem = self._problem
         dynamic_share = problem.evaluations_left // max(len(self.untried()), 1)
         share = dynamic_share if problem.tuning.budget == "dynamic" else self._fixed_share

@@ -61,11 +61,11 @@ class Space:
         return bool((self._unranged & (self.high >= _NARROWEST)).any())
 
     def rounded(self, vectors: Vectors) -> Vectors:
-        """To whole steps. Without that, no method could ever make a real number equal another."""
+        """Round vectors to whole steps. Without that, no method could ever make a real number equal another."""
         return np.asarray(np.rint(vectors / self.steps) * self.steps)
 
     def words(self, vectors: Vectors) -> NDArray[np.uint64]:
-        """The worker's form of legal vectors."""
+        """Return the worker's form of legal vectors."""
         with np.errstate(all="ignore"):  # each conversion also sees the numbers that the others are for
             encoded = vectors.astype(np.float64).view(np.uint64)
             if self._singles:
@@ -84,7 +84,7 @@ class Space:
         return Input(self.layout, array("Q", words.tobytes()))
 
     def present(self, vector: Vectors) -> list[int]:
-        """The variables that exist in this vector: not those behind a NULL, or beyond a length."""
+        """Return the variables that exist in this vector: not those behind a NULL, or beyond a length."""
         active = {slot for slots in self.input(self.words(vector[np.newaxis])[0]).active().values() for slot in slots}
         return [at for at, slot in enumerate(self.slots) if slot in active]
 
@@ -95,7 +95,7 @@ def _is_variable(slot: Slot) -> bool:
 
 
 def _listed(slot: Slot) -> list[Number]:
-    """The values of a slot that has only a few. Its variable is a position in this list."""
+    """Return the values of a slot that has only a few. Its variable is a position in this list."""
     if slot.choices:
         return [at for at, choice in enumerate(slot.choices) if choice.odd < Complexity.TANGLED or not at]
     is_listed = slot.closed or (slot.type.enumerators and not slot.is_flags)

@@ -70,7 +70,7 @@ class Analyses:
         return dialect_of(self.context.plan.scope.unit, self.context.project)
 
     def attempt(self, work: int, action: Callable[[], T]) -> T | None:
-        """None if it takes more work than that, or cannot be done."""
+        """Do an action. Return None if it takes more work than that, or cannot be done."""
         self.terms.limit = self.terms.work + min(work, self.work_left)
         try:
             return action()
@@ -86,7 +86,7 @@ class Analyses:
         return LoweredTarget(self.context.plan, self.terms, self.dialect, proving=proving)
 
     def programs(self) -> list[tuple[Program, bool]]:
-        """Those for proofs, each with whether it is limited to the user's ranges and preconditions."""
+        """The programs for proofs, each with whether it is limited to the user's ranges and preconditions."""
         plan = self.context.plan
         for limited in (False, True) if plan.used_ranges or plan.scope.assumption else (False,):
             if limited not in self._programs:
@@ -108,13 +108,16 @@ class Analyses:
         return bool(self.context.archive.open >> goal & 1)
 
     def open_goals(self) -> list[int]:
-        """Those that the inputs so far come next to are first."""
+        """Return the open goals, with those first that the inputs so far come next to."""
         goals = [goal for goal in members(self.context.archive.open) if self.function.goals[goal].is_branch]
         blockers = self.function.flow.frontier(set(members(self.context.archive.covered)))
         return sorted(goals, key=lambda goal: blockers.get(goal) != goal)
 
     def wants_proof(self, goal: int, *, limited: bool) -> bool:
-        """A goal that is dead within the user's limits may be dead without them too."""
+        """Say whether a goal still needs a proof.
+
+        A goal that is dead within the user's limits may be dead without them too.
+        """
         proof = self.context.archive.proofs.get(goal)
         return self.is_open(goal) or bool(proof and proof.limited and not limited)
 
@@ -127,7 +130,7 @@ class Analyses:
         return {goal for goal, proof in proofs.items() if limited or not proof.limited}
 
     def prove(self, reasons: dict[int, Phrase], *, limited: bool) -> None:
-        """What lies behind the goals is dead too."""
+        """Record that goals are dead, and so is all that lies behind them."""
         archive, flow = self.context.archive, self.function.flow
         dead = {*reasons, *(goal for goal, proof in archive.proofs.items() if limited or not proof.limited)}
         word = "excluded" if limited else "unreachable"
@@ -141,7 +144,7 @@ class Analyses:
                 archive.prove(goal, Proof(reason, limited))
 
     def nearest(self, goal: int) -> Input | None:
-        """The climber's, or else an input that got as far as the goal's condition."""
+        """Return the climber's nearest input, or else one that got as far as the goal's condition."""
         runner, goals = self.context.runner, self.function.goals
         runner.want(1 << goal, 0)
         beside = sum(1 << other.id for other in goals if other.subject is goals[goal].subject and other.is_branch)
@@ -154,7 +157,7 @@ class Analyses:
         return self.context.runner.start(self.layout)
 
     def replay(self, inputs: Sequence[Input]) -> list[Outcome]:
-        """The climber learns of them too."""
+        """Run inputs, and let the climber learn of them too."""
         runner, archive = self.context.runner, self.context.archive
         if not (inputs := inputs[: self.context.budget.evaluations_left]):
             return []

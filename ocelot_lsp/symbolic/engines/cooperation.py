@@ -107,7 +107,7 @@ class _Team:
             remark_on_open_goals(self._analyses)
 
     def take(self, turn: TimeSlice) -> None:
-        """The schedule's turn: the climber's, and those of the analyses that are due before it."""
+        """Use a time slice of the schedule: for the analyses that are due, and then for the climber."""
         runner, archive = self._context.runner, self._context.archive
         if self._last and self._last.complexity < Complexity.TANGLED <= turn.complexity and self._due[0] != "climber":
             self._position -= 1  # aliases are new to the climber, and much cheaper for it than for a solver
@@ -134,7 +134,7 @@ class _Team:
         return bool(is_unsettled and not self._context.budget.spent and self._analyses.work_left)
 
     def _finish(self) -> None:
-        """The climber has given up. It comes back only to go on from what another engine has covered."""
+        """Run the analyses after the climber has given up. It comes back only to go on from what they cover."""
         archive, runner, seen = self._context.archive, self._context.runner, self._context.archive.covered
         while self._taken and self._is_wanted():
             name, size = self._due

@@ -51,7 +51,7 @@ class _Engine:
                 yield False
 
     def _find(self) -> Iterator[bool]:
-        """Where the invariants say enough, as of a counter, a model of them is an input."""
+        """Look for inputs. Where the invariants say enough, as of a counter, a model of them is an input."""
         analyses = self._analyses
         if not (analyses.open_goals() and (slots := analyses.slots())):
             return

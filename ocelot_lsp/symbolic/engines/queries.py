@@ -14,7 +14,10 @@ OUT_OF_WORK = "the solver ran out of work"
 
 
 def solve(analyses: Analyses, slots: Slots, facts: list[Term], base: Input, work: int) -> tuple[Verdict, Input]:
-    """The solver knows nothing of `cos` and its kin. So it is asked again, with their values at its first answer."""
+    """Solve for an input.
+
+    The solver knows nothing of `cos` and its kin. So it is asked again, with their values at its first answer.
+    """
     t = analyses.terms
     facts = [*facts, *slots.limits(facts, analyses.complexity)]
     calls = [term for term in below(facts) if term.op == "call"]

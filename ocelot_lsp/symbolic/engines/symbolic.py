@@ -74,7 +74,7 @@ class _Engine:
                 self._explain(goal, arrivals, relaxed=relaxed, work=work, limited=limited)
 
     def _explain(self, goal: int, arrivals: list[State], *, relaxed: bool, work: int, limited: bool) -> None:
-        """The proof stands. This asks again, to learn which of the conditions on the way it rests on."""
+        """Ask again about a goal that is proved dead, to learn which of the conditions on the way the proof rests on."""
         analyses, goals, needed = self._analyses, self._analyses.function.goals, None
         if len(arrivals) == 1 and work < _EXPLAINING_WORK:
             suspects = {decision.condition: decision.goal for decision in arrivals[0].path if decision.goal != goal}
@@ -106,7 +106,10 @@ class _Engine:
             self._hopeless.add(key)
 
     def _explore(self, slots: Slots, goal: int) -> None:
-        """A run that ends well is best. One that merely gets there may end well too, or show why none does."""
+        """Look for an input that reaches a goal.
+
+        A run that ends well is best. One that merely gets there may end well too, or show why none does.
+        """
         analyses = self._analyses
         if not (execution := self._execution(slots.program, limited=True)):
             return

@@ -45,7 +45,10 @@ def _prove(analyses: Analyses, program: Program, findings: Findings, work: int, 
 
 
 def _try_inputs(analyses: Analyses, slots: Slots, knowledge: Knowledge) -> None:
-    """What the way to a goal says of each input is necessary. Often it is enough."""
+    """Try inputs within the bounds that the analysis found.
+
+    What the way to a goal says of each input is necessary. Often it is enough.
+    """
     known = {symbol: bounds for symbol, bounds in knowledge.symbols().items() if slots.is_slot(symbol)}
     start, inputs = analyses.start, []
     for choice in range(3):
@@ -57,7 +60,7 @@ def _try_inputs(analyses: Analyses, slots: Slots, knowledge: Knowledge) -> None:
 
 
 def _samples(bounds: Ints | Floats, width: int) -> list[int]:
-    """The one nearest to zero, and the two ends."""
+    """Return the value nearest to zero, and the two ends."""
     if isinstance(bounds, Floats):
         numbers = [min(max(0.0, bounds.low), bounds.high), bounds.low, bounds.high]
         return [from_float(number if bounds.has_numbers else math.nan, width) for number in numbers]

@@ -66,7 +66,7 @@ def divided(a: float, b: float) -> float:
 
 
 def quotient(a: int, b: int) -> int:
-    """As C divides."""
+    """Divide as C does, towards zero."""
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 

@@ -38,7 +38,7 @@ class Object:
         return self.size.data if self.size and self.size.op == "const" else None
 
     def is_apart_from(self, other: "Object") -> bool:
-        """Whether their addresses surely differ. Constants may be merged, and dead locals leave their places."""
+        """Say whether their addresses surely differ. Constants may be merged, and dead locals leave their places."""
         if self.place is not None:
             return True
         return all(each.known_size and not each.constant for each in (self, other)) and not (self.local and other.local)
@@ -80,7 +80,7 @@ class Memories:
         return self._terms.plain("copy", MEMORY, (memory, address, length, source, start))
 
     def rebuild(self, term: Term, args: tuple[Term, ...]) -> Term:
-        """The same operation on other arguments."""
+        """Return the same operation on other arguments."""
         if term.op == "load":
             return self.load(args[0], args[1], term.width // 8)
         if term.op == "valid":
@@ -131,7 +131,7 @@ class Memories:
         return list(found.values())
 
     def _valid(self, address: Term, length: Term) -> Term:
-        """Whether the bytes lie in one object. A pointer of unknown origin gets the benefit of the doubt."""
+        """Say whether the bytes lie in one object. A pointer of unknown origin gets the benefit of the doubt."""
         t, cases = self._terms, []
         for when, start, distance in self.targets(address):
             if start.op == "address" and (size := start.data.size):
@@ -141,7 +141,7 @@ class Memories:
         return t.some(*cases)
 
     def _read(self, memory: Term, start: Term, distance: Term, size: int) -> Term:
-        """A history can be longer than Python's stack."""
+        """Read from a memory without recursion, since a history can be longer than Python's stack."""
         if start.op == "address" and start.data.constant:
             memory, start = start.data.contents, self._terms.null
         known = self._reads.setdefault((start, distance, size), {})
@@ -165,7 +165,7 @@ class Memories:
         return known[memory]
 
     def _after_write(self, write: Term, start: Term, distance: Term, size: int, earlier: Term | None) -> Term | None:
-        """None if that depends on the earlier value, and it is not given."""
+        """Return what is read after a write, or None if that depends on the earlier value and it is not given."""
         t, is_store = self._terms, write.op == "store"
         length = t.const(write.args[2].width // 8, WORD) if is_store else write.args[2]
         cases = []
@@ -207,7 +207,7 @@ class Memories:
         return t.extract(t.binary("lshr", value, t.resize(t.binary("shl", gap, 3), value.width)), 0, 8 * size)
 
     def _are_apart(self, one: Term, size: int, other: Term, other_size: int) -> bool:
-        """Whether accesses from two different starts cannot meet."""
+        """Say whether accesses from two different starts cannot meet."""
         if one.op == other.op == "address":
             return True
         if other.op == "address":

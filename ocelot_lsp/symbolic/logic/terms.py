@@ -41,7 +41,7 @@ class Term:
 
 
 def below(roots: Iterable[Term], *, into_memory: bool = False) -> Iterator[Term]:
-    """The roots and all that they are made of, each after its arguments."""
+    """Yield the roots and all that they are made of, each after its arguments."""
     pending = list(roots)
     seen = set(pending)
     while pending:
@@ -70,7 +70,7 @@ class Terms:
             raise TooLarge
 
     def fresh(self, op: str, width: int, data: object = None) -> Term:
-        """A leaf that is unlike any other."""
+        """Return a leaf that is unlike any other."""
         self._count += 1
         return Term(op, width, (), data, self._count)
 
@@ -81,7 +81,7 @@ class Terms:
         return self.plain("const", width, (), value & (1 << width) - 1)
 
     def plain(self, op: str, width: int, args: tuple[Term, ...], data: object = None) -> Term:
-        """The term as it is given."""
+        """Return the term as it is given."""
         key = op, width, args, data, False
         if (term := self._known.get(key)) is None:
             self._count += 1
@@ -89,7 +89,7 @@ class Terms:
         return term
 
     def make(self, op: str, width: int, args: tuple[Term, ...], data: object = None) -> Term:
-        """The simplest known term that equals the given one."""
+        """Return the simplest known term that equals the given one."""
         self.spend(1)
         key = op, width, args, data
         if (term := self._known.get(key)) is None:
@@ -159,7 +159,7 @@ class Terms:
         return self.binary("offset", pointer, distance)
 
     def split(self, pointer: Term) -> tuple[Term, Term]:
-        """What a pointer starts from, and how far from there it is."""
+        """Return what a pointer starts from, and how far from there it is."""
         return (pointer.args[0], pointer.args[1]) if pointer.op == "offset" else (pointer, self.null)
 
 
@@ -271,7 +271,7 @@ def _less(t: Terms, op: str, _width: int, args: Args, _data: object) -> Term | N
 
 
 def _overflow(t: Terms, op: str, _width: int, args: Args, _data: object) -> Term | None:
-    """Most arithmetic on small types has room to spare."""
+    """Simplify a test for overflow. Most arithmetic on small types has room to spare."""
     a, b = map(_signed_bits, args)
     bits_needed = a + b if op == "mulo" else max(a, b) + 1
     return t.false if bits_needed <= args[0].width else None

@@ -89,7 +89,7 @@ class Calls:
         return result
 
     def _definition(self, name: str) -> Function | None:
-        """Unless the linker or the compiler could take another."""
+        """Return a function's definition, unless the linker or the compiler could take another."""
         if name not in self._unit.functions:
             return None
         is_doubtful = name in self._code.dialect.replaceable or self._unit.definitions[name].inline_only
@@ -129,7 +129,7 @@ class Calls:
         return call.any_result()
 
     def _indirect(self, call: Call, pointer: Term, ctype: CType) -> Term:
-        """When looking for inputs, it is one of the callbacks that a test can pass."""
+        """Call through a pointer. In the search for inputs, that is one of the callbacks that a test can pass."""
         code, t = self._code, self._code.terms
         if code.proving:
             return self._unknown(call, Effect.ANY_CALL)
@@ -148,7 +148,10 @@ class Calls:
         return result
 
     def _never_returns(self, name: str) -> bool:
-        """The parser's word for it is a guess, so the declaration is read again here."""
+        """Say whether a function never returns.
+
+        The parser's word for it is a guess, so the declaration is read again here.
+        """
         external = self._unit.externals.get(name)
         if not external or external.returns:
             return False
@@ -161,7 +164,10 @@ class Calls:
 
 
 def _is_passed_as(given: CType, parameter: CType) -> bool:
-    """Without a prototype nothing converts an argument, and only the promotions are undone."""
+    """Say whether an argument arrives as the parameter expects it.
+
+    Without a prototype nothing converts an argument, and only the promotions are undone.
+    """
     if not (given.is_number and parameter.is_number):
         return given.kind is parameter.kind or (
             parameter.kind is Kind.POINTER and given.kind in (Kind.ARRAY, Kind.FUNCTION)

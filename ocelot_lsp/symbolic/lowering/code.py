@@ -31,7 +31,7 @@ class Code:
         self.here.steps.append(Assign(register, value))
 
     def hold(self, value: Term) -> Term:
-        """The value as it is now."""
+        """Return the value as it is now."""
         if value.op in ("const", "address"):
             return value
         register = self.register(value.width)
@@ -42,7 +42,10 @@ class Code:
         return self.hold(self.terms.fresh("unknown", width, Mystery(words) if words else None))
 
     def check(self, condition: Term, *, certain: bool = True) -> None:
-        """Unless it is `certain` that the behaviour is undefined otherwise, this only steers the search for inputs."""
+        """Require a condition.
+
+        Unless it is `certain` that the behaviour is undefined otherwise, this only steers the search for inputs.
+        """
         if condition is not self.terms.true and (not self.proving or (certain and not self.blind)):
             self.here.steps.append(Check(condition))
 

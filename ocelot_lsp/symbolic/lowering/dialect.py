@@ -85,7 +85,7 @@ def _has_word(text: bytes, word: bytes, before: bytes) -> bool:
 
 
 def audit(function: Function, unit: Unit, dialect: Dialect) -> None:
-    """Raises `Unsupported` if the function may do something that its tree leaves out, or gets wrong."""
+    """Raise `Unsupported` if the function may do something that its tree leaves out, or gets wrong."""
     definition = unit.definitions[function.name]
     raw = unit.preprocessed.text[definition.start : definition.end]
     text = _LITERAL.sub(lambda match: b" " * len(match[0]), raw)

@@ -30,7 +30,10 @@ def changes(node: Node) -> bool:
 
 
 class Effects:
-    """Of one function. A local is known by the offset of its declaration, and a compound literal by its node."""
+    """The side effects in one function.
+
+    A local is known by the offset of its declaration, and a compound literal by its node.
+    """
 
     def __init__(self, function: Function, text: bytes, of_call: Callable[[Node], Effect]) -> None:
         self._of_call = of_call
@@ -58,7 +61,7 @@ class Effects:
                 self.exposed |= {self.root(child) for child in node.children if self.is_array(child)}
 
     def is_array(self, node: Node) -> bool:
-        """And not a pointer that was declared as one."""
+        """Say whether a node is an array, and not a parameter that was declared as one."""
         if node.type.kind is not Kind.ARRAY:
             return False
         node = node.without(Is.PARENS)
@@ -67,13 +70,13 @@ class Effects:
         return node.kind in _OBJECTS or (node.kind is Is.UNARY and node.name == "*")
 
     def container(self, node: Node) -> Node | None:
-        """The struct or array that a member or element is part of, unless a pointer leads there."""
+        """Return the struct or array that a member or element is part of, unless a pointer leads there."""
         if node.kind is Is.PARENS or (node.kind is Is.MEMBER and not node.children[0].type.is_address):
             return node.children[0]
         return next(filter(self.is_array, node.children), None) if node.kind is Is.INDEX else None
 
     def root(self, node: Node) -> object:
-        """The local that the lvalue is part of, if any."""
+        """Return the local that the lvalue is part of, if any."""
         while outer := self.container(node):
             node = outer
         if node.kind is Is.LOCAL:
@@ -90,7 +93,7 @@ class Effects:
         return {self.root(target) for target in targets if self.is_private(target)} - declared
 
     def of_place(self, node: Node) -> Effect:
-        """Of finding the object, without reading it."""
+        """Return the effect of finding an object, without reading it."""
         if outer := self.container(node):
             return self.of_place(outer) | self._of_all(tuple(child for child in node.children if child is not outer))
         is_lvalue = node.kind in (Is.LOCAL, Is.GLOBAL, Is.MEMBER, Is.INDEX) or (

@@ -206,7 +206,7 @@ class Expressions:
         return self._update(place, node.name[:-1], value, source.type)[1]
 
     def _update(self, place: Place, operator: str, operand: Term, operand_type: CType) -> tuple[Term, Term]:
-        """The old value and the new. The parser has given the operand the type in which to compute."""
+        """Return the old value and the new. The parser has given the operand the type in which to compute."""
         numbers, common = self._numbers, operand_type if place.type.is_number else place.type
         common = promoted(place.type, place.width) if operator in ("<<", ">>") else common
         old = self._code.hold(self._places.read(place))
@@ -306,7 +306,10 @@ class Expressions:
         return element
 
     def _has_firm_end(self, array: Node) -> bool:
-        """An array at the end of a struct, or one that is defined elsewhere, may be longer than it says."""
+        """Say whether an array surely ends where its type says.
+
+        An array at the end of a struct, or one that is defined elsewhere, may be longer than it says.
+        """
         array = array.without(Is.PARENS)
         if array.kind is Is.MEMBER:
             record = self._unit.records.get(str(array.value))
@@ -342,5 +345,8 @@ class Expressions:
 
 
 def _as_volatile_as(ctype: CType, *around: CType) -> CType:
-    """A part of a volatile object is volatile, even where the parser has lost that qualifier."""
+    """Return the type of a part of this object.
+
+    A part of a volatile object is volatile, even where the parser has lost that qualifier.
+    """
     return replace(ctype, volatile=True) if any(each.volatile for each in around) else ctype

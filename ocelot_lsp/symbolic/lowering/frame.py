@@ -40,7 +40,7 @@ class Frame:
         self._expressions = Expressions(self)
 
     def call(self, arguments: Sequence[Term]) -> Term:
-        """The arguments have the parameters' types."""
+        """Lower a call of the function. The arguments have the parameters' types."""
         code, places = self._code, self.whole.places
         for parameter, value in zip(self._function.signature.parameters, arguments, strict=True):
             places.write(self._declare(parameter.offset, parameter.name, passed_as(parameter.type)), value)

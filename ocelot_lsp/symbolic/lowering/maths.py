@@ -33,7 +33,7 @@ def exactly(op: str, data: object, call: Call) -> Term:
 
 
 def by_rounding_mode(call: Call) -> Term:
-    """A caller may have set any mode, and these functions are there to obey it."""
+    """Round by the current mode. A caller may have set any mode, and these functions are there to obey it."""
     return call.any_result() if call.code.proving else exactly("fround", "even", call)
 
 
@@ -52,7 +52,7 @@ def copysign(call: Call) -> Term:
 
 
 def classify(name: str, call: Call) -> Term:
-    """Where the standard only says "not zero", the result is any such number."""
+    """Classify a real, as `isnan` does. Where the standard only says "not zero", the result is any such number."""
     t, value = call.terms, call.values[0]
     if _is_vague(call):
         return call.any_result()

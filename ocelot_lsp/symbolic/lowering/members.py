@@ -22,7 +22,7 @@ class Part(NamedTuple):
 
 
 def find_field(records: Mapping[str, Record], key: str, member: Node) -> Field | None:
-    """With its offset from the start of the record `key`, through any anonymous members."""
+    """Find a field through any anonymous members. Its offset is from the start of the record `key`."""
     is_anonymous = not member.name or "(" in member.name
     for field in records[key].fields if key in records else ():
         is_it = not field.name and field.type.key == member.type.key if is_anonymous else field.name == member.name
@@ -35,7 +35,7 @@ def find_field(records: Mapping[str, Record], key: str, member: Node) -> Field |
 
 
 def steady_runs(records: Mapping[str, Record], ctype: CType) -> list[range]:
-    """The bytes that a copy surely carries over: no padding, and nothing volatile. It may leave others out."""
+    """Return the bytes that a copy surely carries over: no padding, and nothing volatile. It may leave others out."""
     if ctype.volatile or ctype.kind is Kind.OTHER or (ctype.kind is Kind.FLOAT and ctype.size > 8):
         return []
     if ctype.kind is Kind.ARRAY:
@@ -58,7 +58,7 @@ def steady_runs(records: Mapping[str, Record], ctype: CType) -> list[range]:
 
 
 def zeroed_runs(records: Mapping[str, Record], ctype: CType) -> list[range]:
-    """The bytes that are surely zero where an initialiser names no value. A union may be left half set."""
+    """Return the bytes that are surely zero where an initialiser names no value. A union may be left half set."""
     return [] if _holds_union(records, ctype) else steady_runs(records, ctype)
 
 
@@ -70,7 +70,10 @@ def _holds_union(records: Mapping[str, Record], ctype: CType) -> bool:
 
 
 def parts_of(unit: Unit, ctype: CType, value: Node, at: int = 0, width: int = 0) -> Iterator[Part]:
-    """Each is a scalar, a whole struct, or a string for an array. No two overlap."""
+    """Yield the parts of an initialiser.
+
+    Each is a scalar, a whole struct, or a string for an array, and no two overlap.
+    """
     if value.kind is not Is.INITIALISER:
         if ctype.kind is Kind.ARRAY and value.without(Is.PARENS).kind is Is.STRING:
             yield Part(ctype, at, 0, value.without(Is.PARENS))

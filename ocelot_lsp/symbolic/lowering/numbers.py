@@ -14,7 +14,10 @@ _BITWISE = {"&": "and", "|": "or", "^": "xor"}
 
 
 def width_of(ctype: CType) -> int:
-    """Of a value. An array or a function stands for its address, and a struct is a memory of its own."""
+    """Return the width of a value in bits.
+
+    An array or a function stands for its address, and a struct is a memory of its own.
+    """
     if ctype.kind is Kind.OTHER:
         raise Unsupported(f"computes with {ctype.name}")
     if ctype.kind in (Kind.ARRAY, Kind.FUNCTION):
@@ -41,7 +44,7 @@ class Numbers:
         self._terms = code.terms
 
     def is_vague(self, ctype: CType) -> bool:
-        """Whether it is a float whose arithmetic is not modelled."""
+        """Say whether it is a float whose arithmetic is not modelled."""
         loose = self._code.proving and self._code.dialect.loose_floats
         return ctype.kind is Kind.FLOAT and (loose or ctype.size > 8)
 
@@ -116,7 +119,7 @@ class Numbers:
         )
 
     def operate(self, operator: str, a: Term, b: Term, left: CType, right: CType) -> Term:
-        """The operands have been through the usual conversions."""
+        """Apply a binary operator to operands that have been through the usual conversions."""
         if not (left.is_number and right.is_number):
             return self._on_pointers(operator, a, b, left, right)
         if operator in ("<<", ">>"):

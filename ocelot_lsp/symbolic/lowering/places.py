@@ -30,7 +30,10 @@ class Places:
         self._records = unit.records
 
     def local(self, name: str, ctype: CType, *, exposed: bool) -> Place:
-        """A local that no pointer reaches is a register: a number, or a small memory of its own."""
+        """Make the place of a local.
+
+        A local that no pointer reaches is a register: a number, or a small memory of its own.
+        """
         t, code = self._terms, self._code
         if exposed:
             made = Object(name, t.const(ctype.size, WORD) if ctype.size else None, local=True)
@@ -73,7 +76,7 @@ class Places:
         return loaded
 
     def write(self, place: Place, value: Term) -> Term:
-        """Returns what the place then holds."""
+        """Write a value, and return what the place then holds."""
         t, code = self._terms, self._code
         if place.address is None:
             code.assign(place.register, value)
@@ -98,7 +101,7 @@ class Places:
         return self._code.unknown(width_of(ctype), words)
 
     def forget(self, place: Place) -> None:
-        """Its value becomes indeterminate."""
+        """Make the value in a place indeterminate."""
         t, code = self._terms, self._code
         if place.address is None:
             code.assign(place.register, t.fresh("unknown", place.register.width))
@@ -108,7 +111,7 @@ class Places:
             code.forget_memory()
 
     def clear(self, place: Place) -> None:
-        """As an initialiser does before it sets anything."""
+        """Zero a place, as an initialiser does before it sets anything."""
         t, code = self._terms, self._code
         assert place.address
         for run in zeroed_runs(self._records, place.type) if code.proving else [range(place.type.size)]:

@@ -26,7 +26,7 @@ class Statics:
         self.types: dict[Term, CType] = {}  # of the variable at each address
 
     def variable(self, name: str, ctype: CType) -> Term:
-        """Its address. A variable of another file might be a second name for any other."""
+        """Return the address of a variable. A variable of another file might be a second name for any other."""
         if name not in self._known:
             defined = self._unit.variables.get(name)
             if self._code.proving and (not defined or name in self._code.dialect.replaceable):
@@ -60,7 +60,7 @@ class Statics:
         return self._known[literal]
 
     def characters(self, literal: Node) -> Term:
-        """A memory that holds the string, and then zeros."""
+        """Return a memory that holds the string, and then zeros."""
         if literal.type.inner.size != 1 or not isinstance(literal.value, bytes):
             return self._terms.symbol(MEMORY)
         cells = {at: self._terms.const(byte, 8) for at, byte in enumerate(literal.value)}

@@ -49,7 +49,7 @@ def length(call: Call) -> Term:
 
 
 def compare(call: Call, *, terminated: bool) -> Term:
-    """Only the sign of the result is fixed."""
+    """Compare two strings or buffers. Only the sign of the result is fixed."""
     t, code, (one, other, *most) = call.terms, call.code, call.values
     a, b = _variable(call, t.const(0, 8)), _variable(call, t.const(0, 8))
     for pointer in () if terminated else (one, other):
@@ -172,7 +172,7 @@ def copy_padded(call: Call) -> Term:
 
 
 def change_case(name: str, call: Call) -> Term:
-    """A proof allows for any locale."""
+    """Change the case of a character. A proof allows for any locale."""
     t, value = call.terms, call.values[0]
     if call.code.proving:
         return call.any_result()
@@ -181,7 +181,7 @@ def change_case(name: str, call: Call) -> Term:
 
 
 def classes(call: Call) -> Term:
-    """A pointer to a pointer into the table behind `isalpha` and its kin, which starts at character -128."""
+    """Return a pointer to a pointer into the table behind `isalpha` and its kin, which starts at character -128."""
     t, memories, statics = call.terms, call.code.memories, call.whole.statics
     if call.code.proving:
         return call.any_result()

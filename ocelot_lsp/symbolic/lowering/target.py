@@ -36,7 +36,7 @@ class LoweredTarget:
         return self._effects[function.name]
 
     def program(self, memory: Term, arguments: list[Term], *, assuming: bool) -> Program:
-        """A call of the target. With `assuming`, only runs that meet the preconditions get that far."""
+        """Return a call of the target. With `assuming`, only runs that meet the preconditions get that far."""
         code, scope, entered = self.code, self.plan.scope, Block()
         if assuming and scope.assumption:
             code.check(code.terms.nonzero(self.calls.inline(self.unit.functions[scope.assumption], arguments)))

@@ -19,7 +19,10 @@ class Solver:
         self._running: tuple[Child, socket.socket] | None = None
 
     def ask(self, question: Question, seconds: float, observer: Observer) -> Reply:
-        """Each answer depends on its question alone. So if a child dies that had earlier ones, a new one is asked."""
+        """Put a question to the solver.
+
+        Each answer depends on its question alone. So if a child dies that had earlier ones, a new one is asked.
+        """
         deadline = time.monotonic() + seconds
         with self._turn:
             for _ in range(2 if self._running else 1):

@@ -54,7 +54,7 @@ class Oracle:
         suspects: Sequence[Term] = (),
         relaxed: bool = False,
     ) -> Answer:
-        """Whether the facts and the suspects can all hold. If so, the model has the values of the wanted terms."""
+        """Say whether the facts and the suspects can all hold. If so, the model has the values of the wanted terms."""
         t = self._terms
         if t.false in facts:
             return Answer(Verdict.IMPOSSIBLE, {}, [])

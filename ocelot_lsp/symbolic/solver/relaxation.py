@@ -76,14 +76,17 @@ class Relaxation(Encoding):
         return self.as_float(self.number(bits, width), width)
 
     def _orders(self, given: tuple[Any, Any], *following: tuple[Any, Any]) -> Any:
-        """If the first of a pair is at most the second in magnitude, then so it is in the following pairs."""
+        """Relate the magnitudes of pairs.
+
+        If the first of a pair is at most the second in magnitude, then so it is in the following pairs.
+        """
         first, *rest = (
             self.term(Kind.FP_LEQ, self.term(Kind.FP_ABS, a), self.term(Kind.FP_ABS, b)) for a, b in (given, *following)
         )
         return self.term(Kind.IMPLIES, first, self.term(Kind.AND, *rest) if rest[1:] else rest[0])
 
     def _order_differences(self, inner: int, outer: int) -> None:
-        """Two numbers differ by no more than the ends of an interval that holds them."""
+        """State that two numbers differ by no more than the ends of an interval that holds them."""
         (a, b), (high, low) = (map(self.real, self.nodes[index].args) for index in (inner, outer))
         inside = (self.term(Kind.FP_LEQ, x, y) for x, y in ((low, a), (a, high), (low, b), (b, high)))
         exceeds = self.term(Kind.FP_GT, self.term(Kind.FP_ABS, self.real(inner)), self.real(outer))

@@ -38,7 +38,10 @@ Waiting = defaultdict[int, list[State]]
 
 
 def analyse(program: Program, *, defined: bool = True) -> Findings:
-    """A goal of the program that is not among the reached is dead. Unless `defined`, runs go on after a fault."""
+    """Find the bounds of all values.
+
+    A goal of the program that is not among the reached is dead. Unless `defined`, runs go on after a fault.
+    """
     waiting: Waiting = defaultdict(list)
     waiting[0].append(State(dict(program.start), Knowledge(program.terms)))
     findings = Findings()

@@ -38,7 +38,10 @@ class Ints(NamedTuple):
         )
 
     def widened(self, later: "Ints") -> "Ints":
-        """Each bound that has moved is given up. So are all bits but the lowest, which a stride may keep."""
+        """Widen the bounds, so that a loop's analysis ends.
+
+        Each bound that has moved is given up. So are all bits but the lowest, which a stride may keep.
+        """
         half, both = 1 << self.width - 1, self.join(later)
         if both == self:
             return self
@@ -69,7 +72,7 @@ Span = tuple[int, int]
 def ints(
     width: int, unsigned: Span | None = None, as_signed: Span | None = None, zeros: int = 0, ones: int = 0
 ) -> Ints:
-    """Each of the three views tightens the others."""
+    """Return the bounds of an integer. Each of the three views tightens the others."""
     size, half = 1 << width, 1 << width - 1
     low, high = unsigned or (0, size - 1)
     least, most = as_signed or (-half, half - 1)
@@ -94,7 +97,7 @@ def exactly(value: int, width: int) -> Ints:
 
 
 def wrapped(width: int, *spans: Span, zeros: int = 0, ones: int = 0) -> Ints:
-    """A value that equals some member of each span, modulo its size."""
+    """Return the bounds of a value that equals some member of each span, modulo its size."""
     size, half = 1 << width, 1 << width - 1
     low, high, least, most = 0, size - 1, -half, half - 1
     for first, last in spans:
@@ -166,7 +169,7 @@ def as_ints(value: Floats, width: int) -> Ints:
 
 
 def beside(value: float, width: int, direction: int) -> float:
-    """The next float above or below. There is none beyond an infinity, which is then returned."""
+    """Return the next float above or below. There is none beyond an infinity, which is then returned."""
     if math.isinf(value) and value * direction > 0:
         return value
     if not value:

@@ -110,7 +110,7 @@ class Knowledge:
         return [arm for arm, truth in ((term.args[1], 1), (term.args[2], 0)) if choice.allows(truth)]
 
     def assume(self, condition: Term, holds: bool = True) -> None:
-        """Raises `Impossible` if it cannot be so."""
+        """Learn the truth of a condition. Raise `Impossible` if it cannot be so."""
         self.narrow(condition, exactly(holds, 1))
 
     def narrow(self, term: Term, bounds: Ints, depth: int = 12) -> None:
@@ -124,7 +124,7 @@ class Knowledge:
             self.narrow(term.args[0], operand, depth - 1)
 
     def _operand_bounds(self, term: Term, result: Ints) -> Ints | None:
-        """Of the first operand, where the operation can be undone."""
+        """Return the bounds of the first operand, where the operation can be undone."""
         op, width, other = term.op, term.args[0].width, term.args[-1]
         if op == "not":
             return transfer.of_ints(term, [result])
@@ -182,7 +182,10 @@ class Knowledge:
         self.narrow(right, new[1], depth)
 
     def _compared_floats(self, op: str, left: Term, right: Term, holds: bool) -> None:
-        """A comparison that is false tells something only about numbers: either side may be NaN."""
+        """Learn from a comparison of reals.
+
+        A comparison that is false tells something only about numbers: either side may be NaN.
+        """
         a, b = self.floats(left), self.floats(right)
         if op == "feq":
             if holds:
@@ -214,7 +217,7 @@ class Knowledge:
 
 
 def is_possible(knowledge: Knowledge, condition: Term) -> bool:
-    """If so, the knowledge has learnt that it holds."""
+    """Say whether a condition can hold. If so, the knowledge has learnt that it does."""
     try:
         knowledge.assume(condition)
     except Impossible:

@@ -26,7 +26,7 @@ def _truth(*, always: bool, never: bool) -> Ints:
 
 
 def exact_span(op: str, a: Span, b: Span) -> Span:
-    """Of a sum, difference or product that does not wrap around."""
+    """Return the span of a sum, difference or product that does not wrap around."""
     if op == "mul":
         corners = [x * y for x in a for y in b]
         return min(corners), max(corners)
@@ -139,7 +139,7 @@ def of_ints(term: Term, operands: Sequence[Ints]) -> Ints:
 
 
 def picked(term: Term, index: Ints) -> list[Term]:
-    """The arguments of a `pick` that the index allows."""
+    """Return the arguments of a `pick` that the index allows."""
     keys: range = term.data
     chosen = [value for key, value in zip(keys, term.args[2:], strict=True) if index.allows(key)]
     is_aligned = keys.step & keys.step - 1 == 0 and index.zeros & keys.step - 1 == keys.step - 1

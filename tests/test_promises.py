@@ -11,6 +11,7 @@ import pytest
 
 import ocelot_lsp
 from ocelot_lsp.cli.app import app
+from ocelot_lsp.output.markers import split_blocks
 from ocelot_lsp.project.settings import Settings
 from ocelot_lsp.project.tuning import Tuning
 from ocelot_lsp.request.options import PublicOptions
@@ -85,3 +86,14 @@ def test_stored_settings_ranges_and_markers_still_mean_the_same(stored):
     assert all(after[Path(name)] == before[Path(name)] for name in ("ocelot.toml", "src/stats.c.ocelot"))
     counts = re.findall(r"noisy\(levels, (\d+)\)", reports[0].test_file.read_text())
     assert counts and set(counts) <= {"0", "1", "3"}
+
+
+def test_blocks_of_version_2_still_count_as_unedited_and_keep_their_tests(tmp_path):
+    root = Path(shutil.copytree(FORMATS / "v2", tmp_path / "v2"))
+    files = [*root.glob("tests/*.c"), root / "src/sign.c"]
+    assert not any(block.edited for file in files for block in split_blocks(file.read_text(), file).blocks)
+
+    reports = [ocelot_lsp.generate(root / f"src/{name}.c", inline=name == "sign") for name in ("gauge", "half", "sign")]
+
+    assert [(report.failures, report.notes) for report in reports] == [((), ())] * 3
+    assert re.search(r"3 suites: (\d+) of \1 tests passed", ocelot("run", cwd=root).stdout)

@@ -4,6 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+import webencodings
+
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.scratch import removed_if_killed
 
@@ -18,11 +20,14 @@ def encode(text: str) -> bytes:
 
 
 def readable(data: bytes) -> str:
-    """Text to show or parse: UTF-8 with or without a BOM, UTF-16 with one, or else Latin-1."""
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("latin-1")
+    """Return text to show. A byte that is not UTF-8 becomes a replacement character."""
+    return data.decode("utf-8-sig", "replace")
+
+
+def read_text(path: Path) -> str:
+    """Read a file of settings. It is UTF-8 unless a byte order mark says otherwise, and no other byte is lost."""
+    text: str = webencodings.decode(read(path), "utf-8", "surrogateescape")[0]
+    return text
 
 
 def read(path: Path) -> bytes:

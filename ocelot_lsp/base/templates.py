@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ocelot_lsp.base.cache import fetch, store
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import read, readable
+from ocelot_lsp.base.files import read_text
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -21,7 +21,7 @@ class Templates:
 
     def __init__(self, custom: Path | None = None) -> None:
         self._custom = custom
-        self._environment = _environment({_CUSTOM: readable(read(custom))} if custom else {})
+        self._environment = _environment({_CUSTOM: read_text(custom)} if custom else {})
 
     def compile_all(self) -> None:
         """Compile every template into the cache, from which any later run loads them."""

@@ -25,7 +25,7 @@ from ocelot_lsp.request.resolver import request_for
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FileOutcome:
     source: Path
     result: Report | OcelotError
     is_current: bool = False  # nothing had changed, and nothing was written
@@ -33,14 +33,14 @@ class Outcome:
 
 def generate_all(
     sources: Sequence[Source], options: Options, pool: Pool, observer: Observer
-) -> Generator[Outcome, None, None]:
+) -> Generator[FileOutcome, None, None]:
     """Yield each source's outcome, as soon as it is known. Bad usage is raised before any file is written."""
     workspace, pending = Workspace(), []
     for source, request in zip(sources, _requests(sources, options), strict=True):
         if isinstance(request, OcelotError):
-            yield Outcome(source.path.resolve(), request)
+            yield FileOutcome(source.path.resolve(), request)
         elif report := recall(request, workspace):
-            yield Outcome(report.source, report, is_current=True)
+            yield FileOutcome(report.source, report, is_current=True)
         else:
             pending.append(request)
     if not pending:
@@ -52,7 +52,7 @@ def generate_all(
                 raise result
             if isinstance(result, Generated):
                 remember(pending[index], result, workspace)
-            yield Outcome(pending[index].project.source, result.report if isinstance(result, Generated) else result)
+            yield FileOutcome(pending[index].project.source, result.report if isinstance(result, Generated) else result)
 
 
 def _requests(sources: Sequence[Source], options: Options) -> list[Request | OcelotError]:

@@ -105,14 +105,14 @@ class SearchCache:
             sorted(scope.stub_set.hidden),
             [ctype.identity for ctype in scope.variadic_types],
         )
-        aims = (
+        goals = (
             scope.ranges,
             scope.examples,
             len(function.goals),
             len(function.mutants),
             hex(kept),
         )
-        return [self._common, repr((roots, stub_set, aims)), *self._code_behind(roots)]
+        return [self._common, repr((roots, stub_set, goals)), *self._code_behind(roots)]
 
     @cached_property
     def _common(self) -> str:
@@ -125,7 +125,7 @@ class SearchCache:
             request.search.tuning,
             request.search.thorough,
         )
-        aims = (
+        goals = (
             request.selection.criteria,
             request.selection.returns,
             request.selection.line,
@@ -136,7 +136,7 @@ class SearchCache:
         build = project.source, project.flags, project.compiler.identity, project.has_other_sizes, libraries
         unread = Snapshot.of(file for file in self._files if file not in self._outlines)
         return digest(
-            "search", own_version(), repr((search, aims, build, unread)), build_environment(), resource_limits()
+            "search", own_version(), repr((search, goals, build, unread)), build_environment(), resource_limits()
         )
 
     @cached_property

@@ -15,7 +15,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.ci.suite_builder import Parts, SuiteBuilder, Unit
+from ocelot_lsp.ci.suite_builder import Compilation, Parts, SuiteBuilder
 from ocelot_lsp.ci.suites import Suite
 from ocelot_lsp.compilation.build_commands import from_root, quoted, root_pattern
 from ocelot_lsp.project.flags import Flags, is_c_file
@@ -38,7 +38,7 @@ def write_fragment(system: str, suites: Sequence[Suite], output: Path | None, ob
         builder = SuiteBuilder(scratch, _MAX_NEEDED, observer)
         all_parts = list(pool.map(lambda suite: _parts(suite, builder), suites))
     dialect = (_CMake if system == "cmake" else _Make)(project, path)
-    names: dict[Unit, str] = {}
+    names: dict[Compilation, str] = {}
     for unit in (*(parts.own for parts in all_parts), *(unit for parts in all_parts for unit in parts.others)):
         stem = re.sub(r"\W", "_", unit.file.stem, flags=re.ASCII)
         options = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
@@ -67,15 +67,15 @@ def _as_written(parts: Parts, project: Project) -> Parts:
 
     framework = parts.framework
 
-    def written(unit: Unit) -> Unit:
+    def written(unit: Compilation) -> Compilation:
         flags = without_unused_macros(unit.flags, [unit.file], project.compiler, framework.flags)
-        return Unit(unit.file, flags + Flags((("-U", "NDEBUG"),)) if has_assertions else flags)
+        return Compilation(unit.file, flags + Flags((("-U", "NDEBUG"),)) if has_assertions else flags)
 
     own, others = written(parts.own), tuple(map(written, parts.others))
     if not framework.package:  # so it is built with the tests
-        own = Unit(own.file, own.flags + framework.flags.compiling)
+        own = Compilation(own.file, own.flags + framework.flags.compiling)
         others += tuple(
-            Unit(Path(flag[0]), framework.flags.compiling) for flag in framework.flags.items if is_c_file(flag)
+            Compilation(Path(flag[0]), framework.flags.compiling) for flag in framework.flags.items if is_c_file(flag)
         )
     return Parts(own, others, parts.linking, framework)
 
@@ -107,7 +107,7 @@ class _Make:
     def flags(self, flags: Flags) -> str:
         return "".join(f" {self._word(word)}" for word in flags.words(self._near))
 
-    def mark(self, unit: Unit) -> str:
+    def mark(self, unit: Compilation) -> str:
         """Return a checksum of the flags for an object's name, so that new flags make a new object."""
         return digest(self.path(unit.file), self.flags(unit.flags))[:6]
 

@@ -12,7 +12,7 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.observer import Observer, Stoppable
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.ci.coverage import Coverage, gcov_for
-from ocelot_lsp.ci.suite_builder import SuiteBuilder, Unit
+from ocelot_lsp.ci.suite_builder import Compilation, SuiteBuilder
 from ocelot_lsp.ci.suites import Suite
 from ocelot_lsp.frameworks.results import Verdict
 from ocelot_lsp.output.findings_file import SANITIZERS
@@ -70,7 +70,7 @@ def run_suites(
 def _run(suite: Suite, builder: SuiteBuilder, support: Sequence[Path], observer: Observer) -> Ran:
     try:
         confinement = Confinement(suite.project, suite.allowed(), builder.scratch)
-        more = [builder.compiled(Unit(file, Flags()), suite.project.compiler) for file in support]
+        more = [builder.compiled(Compilation(file, Flags()), suite.project.compiler) for file in support]
         more.append(confinement.support().object)
         parts = builder.parts(suite)
         program = builder.linked(parts, more)

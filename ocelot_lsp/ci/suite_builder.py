@@ -26,15 +26,15 @@ _SPOILS_COVERAGE = re.compile(r"-f((no-)?sanitize|profile-|coverage-|(file|debug
 
 
 @dataclass(frozen=True)
-class Unit:
+class Compilation:
     file: Path
     flags: Flags
 
 
 @dataclass(frozen=True)
 class Parts:
-    own: Unit
-    others: tuple[Unit, ...]
+    own: Compilation
+    others: tuple[Compilation, ...]
     linking: Flags  # without the framework's
     framework: Framework
 
@@ -55,7 +55,7 @@ class SuiteBuilder:
         project, form = suite.project, suite.form()
         framework, extra = form.framework, form.build_commands(()).extra
         flags = project.flags + extra
-        own = Unit(suite.path, flags.compiling)
+        own = Compilation(suite.path, flags.compiling)
         recorded = (suite.path.parent / name for block in form.existing.blocks for name in block_options_of(block).link)
         asked = {file.resolve(): None for file in (*recorded, *(project.root / name for name in project.settings.link))}
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
@@ -67,12 +67,12 @@ class SuiteBuilder:
         build_commands = BuildCommands(project, framework, (*linker.flagged_files, *linkage.files))
         linking = flags.where(lambda flag: flag in flags.linking.items or flag[0].startswith(("-f", "--coverage")))
         others = tuple(
-            Unit(file, build_commands.flags_of(file) + extra.where(lambda flag: flag[0] != "-D"))
+            Compilation(file, build_commands.flags_of(file) + extra.where(lambda flag: flag[0] != "-D"))
             for file in build_commands.files
         )
         return Parts(own, others, linking.where(lambda flag: not is_c_file(flag)), framework)
 
-    def compiled(self, unit: Unit, compiler: Compiler) -> Path:
+    def compiled(self, unit: Compilation, compiler: Compiler) -> Path:
         flags = _for_coverage(unit.flags) if "--coverage" in self._options else unit.flags
         arguments = [
             "-c",
@@ -89,8 +89,8 @@ class SuiteBuilder:
                 self._cc(compiler, [*arguments, "-o", str(target)])
         return target
 
-    def _with_framework(self, unit: Unit, framework: Framework) -> Path:
-        return self.compiled(Unit(unit.file, unit.flags + framework.flags.compiling), framework.project.compiler)
+    def _with_framework(self, unit: Compilation, framework: Framework) -> Path:
+        return self.compiled(Compilation(unit.file, unit.flags + framework.flags.compiling), framework.project.compiler)
 
     def linked(self, parts: Parts, more: Sequence[Path]) -> Path:
         """Return a program that the framework's `run` can run."""

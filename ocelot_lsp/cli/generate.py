@@ -10,7 +10,7 @@ import click
 
 from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError
 from ocelot_lsp.base.files import write_atomically
-from ocelot_lsp.batch.generation import Outcome, generate_all
+from ocelot_lsp.batch.generation import FileOutcome, generate_all
 from ocelot_lsp.batch.pools import Pool
 from ocelot_lsp.batch.selection import Selector, Source, with_functions
 from ocelot_lsp.cli import options, summary
@@ -127,7 +127,7 @@ def _asked(
     return sources, cast(Options, {"remembered": not no_remembered, "reuse": not no_reuse, **given})
 
 
-def _show_one(outcome: Outcome) -> int:
+def _show_one(outcome: FileOutcome) -> int:
     if isinstance(outcome.result, OcelotError):
         raise outcome.result
     require_tests(outcome.result)
@@ -135,7 +135,7 @@ def _show_one(outcome: Outcome) -> int:
     return 0
 
 
-def _show_among_many(outcome: Outcome) -> int:
+def _show_among_many(outcome: FileOutcome) -> int:
     """Print one file's outcome, and return its exit status."""
     if isinstance(result := outcome.result, NothingToTest):
         return 0

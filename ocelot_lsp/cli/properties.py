@@ -27,10 +27,10 @@ class PropertiesFile:
 
     def under(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the options of a generation: the command line's, and the file's where that is silent."""
-        from ocelot_lsp.inputs.ranges import key_of
+        from ocelot_lsp.inputs.ranges import key_of, sides_of
 
-        config, overridden = self.config, {key_of(text.partition("=")[0]) for text in given["ranges"]}
-        ranges = [text for text in self.named.ranges if key_of(text.partition("=")[0]) not in overridden]
+        config, overridden = self.config, {key_of(sides_of(text)[0]) for text in given["ranges"]}
+        ranges = [text for text in self.named.ranges if key_of(sides_of(text)[0]) not in overridden]
         single = {"strategy": config.strategy, "time": config.time, "max_evaluations": config.max_evaluations}
         return {
             **given,

@@ -13,12 +13,13 @@ from ocelot_lsp.base.process import Finished, run
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.options import STRICT, options_for
 from ocelot_lsp.compilation.project_files import ProjectFiles
+from ocelot_lsp.compilation.symbols import names_starting_with
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.project.flags import is_c_file
 from ocelot_lsp.project.project import Project
 
 _UNDEFINED = re.compile(r"undefined reference to [`']([^']+)'|undefined symbol: (\S+)")
-_OF_SANITIZERS = re.compile(rb"(?<=\0)__(?:asan|ubsan|sanitizer)_\w+(?=\0)")
+_OF_SANITIZERS = ("__asan_", "__ubsan_", "__sanitizer_")
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,8 @@ class Linker:
         """
         options = options_for(STRICT, self._project.compiler, linked=True) if files or self.flagged_files else ()
         inputs = [*program, *self.objects(files, options)]
-        objects = (each for each in inputs if isinstance(each, Path) and each.suffix == ".o")
-        hooks = {name.decode() for each in objects for name in _OF_SANITIZERS.findall(each.read_bytes())}
+        objects = [each for each in inputs if isinstance(each, Path) and each.suffix == ".o"]
+        hooks = names_starting_with(_OF_SANITIZERS, objects)
         # A linker takes seconds to word its complaints about those.
         result = self.link(
             [*inputs, "-Wl,-S", *(f"-Wl,--defsym={name}=main" for name in sorted(hooks))], self._scratch / "probe"

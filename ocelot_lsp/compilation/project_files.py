@@ -1,12 +1,10 @@
 """The project's other files: their objects and outlines, and which of them defines a symbol. All of it is cached."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from ocelot_lsp.base.cache import cached, digest, fetch_object, store_object
 from ocelot_lsp.base.errors import Cancelled, OcelotError
@@ -14,6 +12,7 @@ from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import cores, run
 from ocelot_lsp.compilation.options import STRICT, options_for
+from ocelot_lsp.compilation.symbols import Symbol, symbols_of
 from ocelot_lsp.frameworks.registry import is_test_program
 from ocelot_lsp.frontend.outline import Outline, outline_of
 from ocelot_lsp.frontend.parse import parse
@@ -30,7 +29,7 @@ class ProjectFiles:
         self._project = project
         self._scratch = scratch
         self._observer = observer
-        self._defined: dict[Path, dict[str, _Symbol]] = {}
+        self._defined: dict[Path, dict[str, Symbol]] = {}
         self._outlines: dict[Path, Outline | None] = {}
         self._read: list[Snapshot] = []
 
@@ -141,32 +140,15 @@ class ProjectFiles:
     def sections_in(self, file: Path) -> frozenset[str]:
         return frozenset(each.section for each in self._symbols_in(file).values())
 
-    def _symbols_in(self, file: Path) -> dict[str, "_Symbol"]:
+    def _symbols_in(self, file: Path) -> dict[str, Symbol]:
         if file not in self._defined:
             try:
                 made = self._object(file, options_for(STRICT, self._project.compiler, linked=True))
-                listing = cached(["nm", "sysv", made.read_bytes()], lambda: _symbols_of(made))
+                symbols = symbols_of(made)
             except Cancelled:
                 raise
             except OcelotError:
-                listing = b""  # a file that does not build here cannot supply anything
+                symbols = {}  # a file that does not build here cannot supply anything
                 self._read.append(Snapshot.unknown())  # the machine may have been the cause
-            rows = ([cell.strip() for cell in line.split("|")] for line in os.fsdecode(listing).splitlines())
-            self._defined[file] = {row[0]: _Symbol(row[2], row[-1]) for row in rows if len(row) > 2}
+            self._defined[file] = {name: each for name, each in symbols.items() if each.is_defined}
         return self._defined[file]
-
-
-class _Symbol(NamedTuple):
-    kind: str  # nm's letter
-    section: str
-
-    @property
-    def is_global(self) -> bool:
-        return self.kind.isupper() or self.kind in ("i", "u")
-
-
-def _symbols_of(file: Path) -> bytes:
-    result = run(["nm", "--format=sysv", "--defined-only", file])
-    if result.status:
-        raise OcelotError(f"nm failed: {result.complaint}.")
-    return result.output

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from ocelot_lsp.experiment.records import Record
+from ocelot_lsp.experiment.records import RunRecord
 from ocelot_lsp.experiment.tables import Results
 
 _POINTS = 200
@@ -16,7 +16,7 @@ _DASHES = ("-", "--", "-.", ":")  # so that lines which coincide, or lack their 
 
 def draw(results: Results) -> Iterator[tuple[str, bytes]]:
     """Yield each file's name, and its PNG."""
-    everything: dict[str, list[Record]] = {}
+    everything: dict[str, list[RunRecord]] = {}
     for function, by_strategy in results.items():
         yield f"{function}.png", _plot(function, by_strategy, per_branch=False)
         for strategy, records in by_strategy.items():
@@ -24,7 +24,7 @@ def draw(results: Results) -> Iterator[tuple[str, bytes]]:
     yield "all-functions.png", _plot(f"Mean of {len(results)} functions", everything, per_branch=True)
 
 
-def _plot(title: str, by_strategy: Mapping[str, Sequence[Record]], *, per_branch: bool) -> bytes:
+def _plot(title: str, by_strategy: Mapping[str, Sequence[RunRecord]], *, per_branch: bool) -> bytes:
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     for index, (strategy, records) in enumerate(by_strategy.items()):
@@ -41,6 +41,6 @@ def _plot(title: str, by_strategy: Mapping[str, Sequence[Record]], *, per_branch
     return image.getvalue()
 
 
-def _coverage_after(evaluations: NDArray[np.floating], record: Record) -> NDArray[np.float64]:
+def _coverage_after(evaluations: NDArray[np.floating], record: RunRecord) -> NDArray[np.float64]:
     shares = np.array([0.0, *(record.share(covered) for _, covered in record.curve)])
     return shares[np.searchsorted([at for at, _ in record.curve], evaluations * (1 + 1e-9), side="right")]

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 from ocelot_lsp.base.errors import UsageError
-from ocelot_lsp.base.files import read, readable
+from ocelot_lsp.base.files import read_text
 
 FILE_NAME = "runs.csv"
 
@@ -23,7 +23,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Record:
+class RunRecord:
     trial: Trial
     branches: int
     covered: int
@@ -50,13 +50,13 @@ _COLUMNS = [
 class Records:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
-        self._text = readable(read(self.path)) if self.path.exists() else ""
+        self._text = read_text(self.path) if self.path.exists() else ""
         rows = list(csv.reader(io.StringIO(self._text, newline="")))
         if rows and rows[0] != _COLUMNS:
             raise UsageError(f"{self.path} is not the table of an experiment. Choose another folder.")
         self.known = {record.trial: record for record in map(_parsed, rows[1:]) if record}
 
-    def add(self, record: Record) -> None:
+    def add(self, record: RunRecord) -> None:
         curve = " ".join(f"{evaluations}/{covered}" for evaluations, covered in record.curve)
         with self.path.open("a", newline="", encoding="utf-8", errors="backslashreplace") as file:
             file.write("" if self._text[-1:] in ("", "\n") else "\n")  # after a row that was cut off
@@ -67,12 +67,12 @@ class Records:
         self.known[record.trial] = record
 
 
-def _parsed(row: list[str]) -> Record | None:
+def _parsed(row: list[str]) -> RunRecord | None:
     """Return the row's record, or None if it was cut off or damaged. Its run is made again."""
     try:
         source, function, strategy, seed, setup, branches, covered, budget, evaluations, seconds, curve, _ = row
         points = tuple((int(at), int(count)) for at, count in (point.split("/") for point in curve.split()))
         trial = Trial(source, function, strategy, int(seed), setup)
-        return Record(trial, int(branches), int(covered), int(budget), int(evaluations), float(seconds), points)
+        return RunRecord(trial, int(branches), int(covered), int(budget), int(evaluations), float(seconds), points)
     except ValueError:
         return None

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from ocelot_lsp.experiment.records import Record
+from ocelot_lsp.experiment.records import RunRecord
 from ocelot_lsp.experiment.statistics import SIGNIFICANCE, Comparison, compare
 
-Results = dict[str, dict[str, list[Record]]]  # by function and strategy
+Results = dict[str, dict[str, list[RunRecord]]]  # by function and strategy
 
 
-def grouped(records: Sequence[Record]) -> Results:
+def grouped(records: Sequence[RunRecord]) -> Results:
     """Functions of the same name are told apart by a number."""
     subjects = list(dict.fromkeys((record.trial.source, record.trial.function) for record in records))
     counts = Counter(function for _, function in subjects)
@@ -55,11 +55,11 @@ def markdown(results: Results) -> str:
     return f"{text}\n{caption}\n\n{_table(['Function', *others], rows)}"
 
 
-def _mean(records: Iterable[Record]) -> float:
+def _mean(records: Iterable[RunRecord]) -> float:
     return fmean(record.coverage for record in records)
 
 
-def _compared(records: Sequence[Record], baseline: Sequence[Record]) -> Comparison:
+def _compared(records: Sequence[RunRecord], baseline: Sequence[RunRecord]) -> Comparison:
     return compare([record.coverage for record in records], [record.coverage for record in baseline])
 
 

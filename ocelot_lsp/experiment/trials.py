@@ -4,7 +4,7 @@ import atexit
 from contextlib import ExitStack
 
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.experiment.records import Record, Trial
+from ocelot_lsp.experiment.records import RunRecord, Trial
 from ocelot_lsp.exploration.strategies import strategy_named
 from ocelot_lsp.pipeline.search_build import SearchBuild, search_build_for
 from ocelot_lsp.request.request import Request
@@ -14,7 +14,7 @@ atexit.register(_open.close)
 _builds: dict[tuple[str, str], SearchBuild] = {}  # the last source that this process built; runs come source by source
 
 
-def run_trial(trial: Trial, per_branch: int, request: Request, observer: Observer) -> Record:
+def run_trial(trial: Trial, per_branch: int, request: Request, observer: Observer) -> RunRecord:
     if (key := (trial.source, trial.setup)) not in _builds:
         _builds.clear()
         _open.close()
@@ -29,4 +29,4 @@ def run_trial(trial: Trial, per_branch: int, request: Request, observer: Observe
             covered |= entry.outcome.hits
             curve.append((entry.evaluations, (covered >> 1).bit_count()))
         spent = context.runner.evaluations, round(context.budget.elapsed, 3)
-    return Record(trial, branches, (covered >> 1).bit_count(), budget, *spent, tuple(curve))
+    return RunRecord(trial, branches, (covered >> 1).bit_count(), budget, *spent, tuple(curve))

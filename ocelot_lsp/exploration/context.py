@@ -8,7 +8,7 @@ from ocelot_lsp.base.files import encode
 from ocelot_lsp.exploration.goals import SearchGoals
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.harness.worker_build import Program
+from ocelot_lsp.harness.worker_build import Workers
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.request.request import Request
@@ -19,9 +19,9 @@ from ocelot_lsp.search.engine import Context
 
 @contextmanager
 def searching(
-    program: Program,
+    program: Workers,
     plan: Plan,
-    aims: SearchGoals,
+    goals: SearchGoals,
     request: Request,
     tools: Tools,
     report: Callable[[GoalSet], None],
@@ -32,9 +32,9 @@ def searching(
     function = plan.scope.function
     seed = int.from_bytes(hashlib.sha256(encode(f"{request.search.seed} {function.name}")).digest()[:8], "little")
     with Runner(program, plan.scope, in_sequence=in_sequence, seed=seed, observer=tools.observer) as runner:
-        archive = Archive(runner, aims.goals)
+        archive = Archive(runner, goals.goals)
         budget = Budget(
-            runner, request.search.seconds, request.search.evaluations, lambda: aims.are_met(archive.covered)
+            runner, request.search.seconds, request.search.evaluations, lambda: goals.are_met(archive.covered)
         )
         yield Context(
             plan,

@@ -17,7 +17,7 @@ from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.exploration.strategies import strategy_named
 from ocelot_lsp.exploration.test_selection import TestSelection
 from ocelot_lsp.harness.outcome import GoalSet, members
-from ocelot_lsp.harness.worker_build import Program
+from ocelot_lsp.harness.worker_build import Workers
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.sequence_layout import sequence_layout
 from ocelot_lsp.preparation.call_sequences import search_sequences
@@ -43,7 +43,7 @@ class _SequenceResult:
 
 @dataclass(frozen=True)
 class Explorer:
-    program: Program
+    program: Workers
     request: Request
     tools: Tools
 

@@ -9,7 +9,7 @@ from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.outcome import ExitKind, GoalSet, members
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.search.archive import Proof, Remark
+from ocelot_lsp.search.archive import GoalRemark, Proof
 from ocelot_lsp.search.budget import Stop
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.findings import Faults
@@ -28,7 +28,7 @@ class SearchResult:
     evaluations: int
     seconds: float
     proofs: Mapping[int, Proof]
-    remarks: Mapping[int, Remark]
+    remarks: Mapping[int, GoalRemark]
     refuted: tuple[int, ...]  # goals that were proved dead and then reached, which is a fault of Ocelot's
     notes: tuple[str, ...]
     paths: Sequence["Path"]
@@ -63,6 +63,6 @@ class SearchResult:
                 reasons[goal] = f"it lies behind the open branch on line {flow.goals[blocker].line}"
             else:
                 reasons[goal] = f"no input {f'within {limits} ' if limits else ''}reached it before {self.stop.value}"
-                obstacle = wording.say(self.remarks.get(goal, Remark()).obstacle)
+                obstacle = wording.say(self.remarks.get(goal, GoalRemark()).obstacle)
                 reasons[goal] += f"; {obstacle}" if obstacle else ""
         return reasons

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ocelot_lsp.base.errors import UsageError
-from ocelot_lsp.base.files import read, readable
+from ocelot_lsp.base.files import read_text
 
 _DEFAULT_FOLDER = "test"
 
@@ -11,7 +11,7 @@ _DEFAULT_FOLDER = "test"
 def test_folder_of(root: Path) -> Path | None:
     """Return the first folder in which Ceedling looks for tests, or None if this is no project of Ceedling's."""
     path = root / "project.yml"
-    text = readable(read(path)) if path.is_file() else ""
+    text = read_text(path) if path.is_file() else ""
     if ":project:" not in text and ":paths:" not in text:
         return None
     import yaml  # slow to import, and few projects need it

@@ -1,4 +1,7 @@
-"""Reads the log that a Check program writes."""
+"""Reads the text log that a Check program writes.
+
+Its XML log would not do: it drops all but ASCII from a message, and is malformed if a file's name has an ampersand.
+"""
 
 import re
 from collections.abc import Iterator

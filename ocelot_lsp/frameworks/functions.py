@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from ocelot_lsp.frontend.c_text import masked
+from ocelot_lsp.frontend.lexemes import DIRECTIVE
 
-_DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\r?\n|[^\n])*", re.MULTILINE)
+_DIRECTIVE = re.compile(DIRECTIVE, re.MULTILINE)
 _GAP = re.compile(r"\s*END_TEST\b;?|")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
 

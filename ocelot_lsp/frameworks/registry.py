@@ -59,7 +59,7 @@ def is_test_program(data: bytes) -> bool:
     """Say whether a file includes a framework. A source that has its tests inside it, under an `#ifdef`, does not."""
     if not any(name.encode() in data for name in _OWN_HEADERS):
         return False
-    text = data.decode("latin-1")
+    text = decode(data)
     found = _INCLUDE.search(text)
     return bool(found) and is_unconditional(text[: found.start() if found else 0])
 

@@ -10,12 +10,13 @@ from collections.abc import Iterator, Mapping, Set
 from functools import cached_property
 
 from ocelot_lsp.base.files import decode
+from ocelot_lsp.frontend.lexemes import CHARACTER, STRING
 from ocelot_lsp.frontend.tokens import identifiers
 
 _OPENING = re.compile(rb"__attribute(?:__)?\s*\(|__declspec\s*\(|\[\s*\[")
 _BRACKET = re.compile(rb"[][()]")
 _BOUNDARY = re.compile(rb"[;{}]")
-_LITERAL = re.compile(rb"""#.*|"(?:\\.|[^"\\\n])*"|(?:u8|(?<![\da-fA-F]))'(?:\\.|[^'\\\n])*'""")
+_LITERAL = re.compile(rf"#.*|{STRING}|(?:u8|(?<![\da-fA-F])){CHARACTER}".encode())
 
 
 def without_literals(text: bytes) -> bytes:

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+from ocelot_lsp.frontend.lexemes import COMMENT, LITERAL
+
 OWN_INDENT = "    "
 
-_NOT_CODE = re.compile(r"""/\*.*?\*/|//(?:\\\r?\n|[^\r\n])*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
+_NOT_CODE = re.compile(f"{COMMENT}|{LITERAL}", re.DOTALL)
 _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|endif).*\n?", re.MULTILINE)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ocelot_lsp.base.files import readable
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.preprocess import Preprocessed
 from ocelot_lsp.frontend.tokens import tokenize, unwrapped
@@ -16,7 +16,7 @@ def macro_behind(constant: Node, preprocessed: Preprocessed, macros: Macros, lin
     tokens on its preprocessed line, so it comes from the Nth place on the source's line that yields those tokens.
     """
     text = preprocessed.text
-    tokens = list(unwrapped(tokenize(readable(text[constant.start : constant.end]))))
+    tokens = list(unwrapped(tokenize(decode(text[constant.start : constant.end]))))
     written = _first_line(lines, macros)
     candidates = frozenset(
         name
@@ -73,5 +73,5 @@ def _line_around(node: Node, preprocessed: Preprocessed) -> tuple[int, int]:
 
 
 def _occurrences(tokens: list[str], text: bytes) -> int:
-    found = tokenize(readable(text) + "\n")
+    found = tokenize(decode(text) + "\n")
     return len([position for position in range(len(found)) if found[position : position + len(tokens)] == tokens])

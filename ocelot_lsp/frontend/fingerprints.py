@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ocelot_lsp.base.cache import digest
 from ocelot_lsp.base.files import decode
-from ocelot_lsp.frontend.outline import ASSERTION_PLACE, Part
+from ocelot_lsp.frontend.outline import ASSERTION_PLACE, OutlineEntry
 from ocelot_lsp.frontend.tokens import is_identifier, tokenize
 from ocelot_lsp.frontend.unit import Unit
 
@@ -18,7 +18,7 @@ _PRAGMA = re.compile(rb"^\s*#pragma (?!(?:GCC|clang) diagnostic|message|once).*"
 
 @dataclass(frozen=True)
 class Fingerprints:
-    parts: Mapping[str, Part]  # for each name that is declared outside the system's headers
+    parts: Mapping[str, OutlineEntry]  # for each name that is declared outside the system's headers
     settings: str  # a digest of the pragmas and feature macros, which can change the meaning of any code
     exported: frozenset[str]
     private: frozenset[str]  # the definitions that no other file can replace
@@ -51,7 +51,7 @@ def fingerprints_of(unit: Unit, moved: tuple[bytes, bytes] = (b"", b"")) -> Fing
             for previous, token in zip(["", *tokens], tokens, strict=False)
             if is_identifier(token) and previous not in (".", "->")
         )
-        parts[name] = Part(digest(*tokens), frozenset(mentions))
+        parts[name] = OutlineEntry(digest(*tokens), frozenset(mentions))
         if {"weak", "__weak__"} & parts[name].mentions:
             weak.add(name)
     spans = unit.preprocessed.spans(system=False)

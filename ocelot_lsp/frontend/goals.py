@@ -43,7 +43,7 @@ class Wanted(NamedTuple):
     text: str
 
 
-class State(NamedTuple):
+class BoundaryState(NamedTuple):
     """A boundary state of the object that the function is called on."""
 
     field: str
@@ -63,7 +63,7 @@ class Goal:
     line: int
     subject: Node  # the condition, what is switched on, or the body
     labels: tuple[tuple[Node, Node], ...] = ()  # the least and greatest value of each stacked case label
-    detail: int | Vector | Wanted | State = 0  # of a boundary: by how much the left operand exceeds the right
+    detail: int | Vector | Wanted | BoundaryState = 0  # of a boundary: by how much the left operand exceeds the right
 
     @property
     def is_branch(self) -> bool:
@@ -105,7 +105,7 @@ class Flow:
         return {goal: cause for goal, cause in edges if goal is not None and cause is not None}
 
     def frontier(self, taken: set[int]) -> dict[int, int]:
-        """Return, for each goal not taken, the first such goal on a shortest way to it: itself, if nothing blocks it."""
+        """Map each goal not taken to the first such goal on a shortest way to it: itself, if nothing blocks it."""
         first: dict[int, int] = {}
         seen, free = {0}, [0]
         blocked: list[tuple[int, int]] = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ocelot_lsp.base.cache import digest
 from ocelot_lsp.base.files import decode
+from ocelot_lsp.frontend.lexemes import STRING
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.frontend.unit import Signature, Unit
 
@@ -16,7 +17,7 @@ _ONLY_READS = re.compile(rb"\{\s*return\b(?:[^;=+\-\w]|\w+\b(?!\s*\()|->|[=!<>]=
 
 
 @dataclass(frozen=True)
-class Part:
+class OutlineEntry:
     """A function or a variable."""
 
     digest: str  # the same wherever in the file it stands
@@ -26,7 +27,7 @@ class Part:
 @dataclass(frozen=True)
 class Outline:
     context: str  # a digest of all that is no part: types, declarations and the system's headers
-    parts: Mapping[str, Part]
+    parts: Mapping[str, OutlineEntry]
     exported: frozenset[str]
     signatures: Mapping[str, Signature]  # of the exported functions
     getters: frozenset[str]  # those of them that only return an expression, which has no call and no assignment
@@ -63,7 +64,7 @@ def _implicit(unit: Unit) -> frozenset[str]:
     return frozenset(words & unit.extents.keys())
 
 
-def _part(unit: Unit, name: str) -> Part:
+def _part(unit: Unit, name: str) -> OutlineEntry:
     start, end = unit.extents[name]
     first = line = unit.preprocessed.line_of(start)
     rows = []
@@ -73,5 +74,5 @@ def _part(unit: Unit, name: str) -> Part:
             continue
         rows += [b"%d %b" % (line - first, ASSERTION_PLACE.sub(b"", row.strip()))] if row.strip() else []
         line += 1
-    code = re.sub(rb'"(?:\\.|[^"\\\n])*"|(?:->|\.)\s*\w+', b"", b"\n".join(rows))
-    return Part(digest(*rows), frozenset(identifiers(decode(code))))
+    code = re.sub(rf"{STRING}|(?:->|\.)\s*\w+".encode(), b"", b"\n".join(rows))
+    return OutlineEntry(digest(*rows), frozenset(identifiers(decode(code))))

@@ -3,11 +3,10 @@
 import re
 from dataclasses import replace
 
+from ocelot_lsp.frontend.lexemes import LITERAL
 from ocelot_lsp.frontend.preprocess import Preprocessed
 
-_BRACKET = re.compile(
-    rb"""^#.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|^[A-Za-z_][^\n;=:]*\(|[(){}\[\]]""", re.MULTILINE
-)
+_BRACKET = re.compile(rf"^#.*|{LITERAL}|^[A-Za-z_][^\n;=:]*\(|[(){{}}\[\]]".encode(), re.MULTILINE)
 _CLOSER = {ord("("): b")", ord("["): b"]", ord("{"): b";}"}
 
 

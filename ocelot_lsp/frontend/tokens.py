@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ocelot_lsp.frontend.lexemes import COMMENT, DIRECTIVE, LITERAL
+
 _TOKEN = re.compile(
-    r"""/\*.*?\*/|//[^\n]*|(?:u8|[LuU])?"(?:\\.|[^"\\\n])*"|(?:u8|[LuU])?'(?:\\.|[^'\\\n])*'"""
+    rf"{COMMENT}|(?:u8|[LuU])?(?:{LITERAL})"
     r"|\.?\d(?:[eEpP][-+]|[\w.])*|[\w$]+|\.\.\.|->|\+\+|--|&&|\|\||##|(?:<<|>>|[-+*/%&|^<>=!])=?|\\\r?\n|\S",
     re.DOTALL,
 )
-_DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\r?\n|[^\n])*", re.MULTILINE)
+_DIRECTIVE = re.compile(DIRECTIVE, re.MULTILINE)
 _WORD = re.compile(r"[^\W\d][\w$]*")
 _ENDS_OPERAND = re.compile(r"""[\w$)\]'".]$|^(\+\+|--)$""")
 _TYPE_WORDS = frozenset(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ocelot_lsp.base.files import readable
 from ocelot_lsp.frontend.constant_macros import macro_behind
-from ocelot_lsp.frontend.goals import Goal, GoalKind, State, Vector, Wanted
+from ocelot_lsp.frontend.goals import BoundaryState, Goal, GoalKind, Vector, Wanted
 from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.mutants import Change, Mutant
 from ocelot_lsp.frontend.preprocess import Preprocessed
@@ -65,7 +65,7 @@ class Wording:
         """Return what holds when the goal is covered: "len < 4 is false"."""
         if goal.kind is GoalKind.ENTRY:
             return "the function is called"
-        if isinstance(goal.detail, State):
+        if isinstance(goal.detail, BoundaryState):
             return goal.detail.text
         if isinstance(goal.detail, Wanted):
             return f"the result is {goal.detail.text.removeprefix('== ')}"

@@ -14,18 +14,18 @@ from ocelot_lsp.harness.outcome import Blame, ExitKind, Fault, GoalSet, Outcome
 from ocelot_lsp.harness.sequence_code import sequence_key, write_api_model
 from ocelot_lsp.harness.shared import SharedMemory
 from ocelot_lsp.harness.worker import Worker, WorkerDied
-from ocelot_lsp.harness.worker_build import Program
+from ocelot_lsp.harness.worker_build import Workers
 from ocelot_lsp.inputs.invariants.model import NO_EXAMPLES
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import Input, Layout
-from ocelot_lsp.sandbox.sandbox import Role
+from ocelot_lsp.sandbox.sandbox import ProgramRole
 
 _MAX_DEATHS = 20
 _DEATH_WORK = 20_000_000  # so that code which keeps killing the worker soon uses up its budget
 
 
 class Channel:
-    def __init__(self, program: Program, scope: FunctionScope, observer: Observer, *, in_sequence: bool) -> None:
+    def __init__(self, program: Workers, scope: FunctionScope, observer: Observer, *, in_sequence: bool) -> None:
         self.program = program
         self.api_model = scope.api_model if in_sequence else None
         self.target = sequence_key(scope.function.name) if in_sequence else scope.function.name
@@ -81,7 +81,7 @@ class Channel:
         They share the sandbox's tally, so a call that is refused while one starts would count against another's run.
         """
         for each in programs:
-            role = Role.WORKER if each == self.program.fast else Role.FORK_SERVER
+            role = ProgramRole.WORKER if each == self.program.fast else ProgramRole.FORK_SERVER
             self._workers[each] = Worker(each, role, self._memory.descriptor, self.program.confinement, self._observer)
         for each in programs:
             with suppress(WorkerDied):  # the first request to it finds that out

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to, struct_of
 from ocelot_lsp.frontend.edits import FRAGILE, Edits, is_fragile
 from ocelot_lsp.frontend.goals import Decision, Goal, GoalKind
@@ -18,7 +19,7 @@ from ocelot_lsp.inputs.invariants.model import ExampleModel
 
 _TESTS = {"==": "EQUAL", "!=": "EQUAL", "<": "LESS", ">=": "LESS", "<=": "AT_MOST", ">": "AT_MOST"}
 _OPENMP_LOOP = re.compile(rb"#pragma omp [^\n]*(for|simd|loop|distribute)[^\n]*\n(\s*#[^\n]*\n)*\s*$")
-# Calls that leave the probes' sight are charged this much work, roughly by how long they take.
+# Calls of code without probes are charged this much work, roughly by how long they take.
 _CALL_WORK = (
     (re.compile(r"log|warn|^v?errx?$|error"), 600),
     (re.compile(r"printf|scanf|puts"), 100),
@@ -183,7 +184,7 @@ class _Editor(Edits):
         elif node.kind is Is.GOTO:
             self.replace(node.start, node.start, "if (ocelot_step(), 0) ; else ")
         elif node.kind is Is.VA_ARG and node.type.identity in self._variadic:
-            original = self.text[node.start : node.end].decode("latin-1")
+            original = decode(self.text[node.start : node.end])
             index, offset = self._variadic[node.type.identity]
             cell = f"void *ocelot_cell = ocelot_va_arg({index}, {offset});"
             self.wrap(node, f"__extension__({{ {cell} ocelot_cell ? *(__typeof__({original}) *)ocelot_cell : ", "; })")

@@ -22,6 +22,7 @@ from ocelot_lsp.harness.instrument import Instrumented, instrument
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.project.flags import SECTIONS, Flags
+from ocelot_lsp.project.toolchain import Compiler
 from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
 _SECONDS = 120
@@ -32,6 +33,22 @@ REACHED_ROW, PASSED_ROW, FIRST_TEST_ROW = range(3)
 def beginning_of_test(row: int) -> str:
     """Return the C statement after which a test marks its goals in a row of its own."""
     return f"{{ extern void ocelot_begin_test(int); ocelot_begin_test({row}); }}"
+
+
+class Uncompilable(OcelotError):
+    """The message is the compiler's complaint."""
+
+
+def with_probes(
+    text: bytes, runtime: str, compiler: Compiler, flags: Flags, folder: Path, observer: Observer
+) -> list[str | Path]:
+    """Compile preprocessed text that has probes. Return what links it with `runtime`, a file of runtime/programs."""
+    (folder / "probed.c").write_bytes(text)
+    options = [*flags.ours.preprocessed.words(), *SECTIONS, *AS_PREPROCESSED]
+    result = run([*compiler.command, "-c", *options, "probed.c"], cwd=folder, observer=observer)
+    if result.status:
+        raise Uncompilable(result.complaint)
+    return [folder / "probed.o", "-w", RUNTIME / "programs" / runtime]
 
 
 class Marks:
@@ -84,14 +101,15 @@ class ProbedProgram:
         aimed = {each.name: with_goals(each, unit.preprocessed, criteria, ()) for each in found if not each.error}
         self._unit = replace(unit, functions=unit.functions | aimed)
         self._probed = instrument(self._unit, functions)
-        (self._folder / "main.c").write_bytes(probes_header(self._probed, templates) + self._probed.text)
-        options = [*every.ours.preprocessed.words(), *SECTIONS, *AS_PREPROCESSED]
-        result = run([*project.compiler.command, "-c", *options, "main.c"], cwd=self._folder, observer=observer)
-        if not result.status:
-            objects = [self._folder / "main.o", *linker.objects(others), confinement.support().object]
-            result = linker.link(
-                [*objects, "-w", RUNTIME / "programs/marks.c", *flags.linking.words()], self._folder / "main"
-            )
+        text = probes_header(self._probed, templates) + self._probed.text
+        try:
+            inputs = [
+                *with_probes(text, "marks.c", project.compiler, every, self._folder, observer),
+                *linker.objects(others),
+            ]
+        except Uncompilable as error:
+            raise _unbuildable(str(error)) from None
+        result = linker.link([*inputs, confinement.support().object, *flags.linking.words()], self._folder / "main")
         if result.status:
             raise _unbuildable(result.complaint)
 

@@ -44,7 +44,7 @@ class Replays:
                 return replace(outcome, ending=ExitKind.UNSTABLE)
         return outcome
 
-    def inquest(self, given: Input) -> tuple[Outcome, list[tuple[str, int]], frozenset[int]]:
+    def replay_with_trace(self, given: Input) -> tuple[Outcome, list[tuple[str, int]], frozenset[int]]:
         """Replay an input once.
 
         Return its outcome, the files and lines that led to its fault, and the regions that it freed.

@@ -9,8 +9,8 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.harness.channel import Channel
 from ocelot_lsp.harness.outcome import ExitKind, GoalSet, Outcome, members
 from ocelot_lsp.harness.replays import Replays
-from ocelot_lsp.harness.sequence_code import Call, call_of
-from ocelot_lsp.harness.worker_build import Program
+from ocelot_lsp.harness.sequence_code import PlayedCall, call_of
+from ocelot_lsp.harness.worker_build import Workers
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import Complexity, Home, Input, Layout
 
@@ -29,7 +29,7 @@ class Cell(NamedTuple):
 class Runner:
     def __init__(
         self,
-        program: Program,
+        program: Workers,
         scope: FunctionScope,
         *,
         seed: int,
@@ -187,7 +187,7 @@ class Runner:
 
     def calls_of(
         self, sequence: Input, variant: int | None, strict: Replays | None = None
-    ) -> tuple[Outcome, tuple[Call, ...]]:
+    ) -> tuple[Outcome, tuple[PlayedCall, ...]]:
         """Play a sequence as far as it gets, and return its calls. With no variant, the fast worker plays it."""
         assert self._channel.api_model
         if variant is None:

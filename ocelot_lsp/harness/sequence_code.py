@@ -6,14 +6,14 @@ from enum import IntEnum
 from typing import Any
 
 from ocelot_lsp.frontend.ctype import CType, Kind
-from ocelot_lsp.frontend.goals import Goal, State
+from ocelot_lsp.frontend.goals import BoundaryState, Goal
 from ocelot_lsp.harness.range_code import condition_of, fitted, fitted_text, literal
-from ocelot_lsp.inputs.api_model import ApiModel, Argument, Operation, Role, Source
+from ocelot_lsp.inputs.api_model import ApiModel, Argument, ArgumentSource, Operation, OperationRole
 
 _RECORD = "ocelot_record->"
 
 
-class Part(IntEnum):
+class SequencePart(IntEnum):
     PREAMBLE = 0
     BODY = 1
     OBSERVING = 2
@@ -21,11 +21,11 @@ class Part(IntEnum):
 
 
 @dataclass(frozen=True)
-class Call:
+class PlayedCall:
     """One call that a call sequence made. Objects count from 1, and 0 is NULL."""
 
     operation: Operation
-    part: Part
+    part: SequencePart
     values: tuple[int | float | bytes, ...]  # for each argument: an object, what was passed, or what was stored there
     made: int
     result: int | float | bytes | None
@@ -54,10 +54,10 @@ def sequence_key(function: str) -> str:
 def dispatch_of(operation: Operation) -> Dispatch:
     declarations, afterwards, result = [], [], operation.signature.result
     for argument in operation.arguments:
-        if argument.source is Source.NUMBER and argument.name not in operation.ranges.numbers:
+        if argument.source is ArgumentSource.NUMBER and argument.name not in operation.ranges.numbers:
             number = f"{_RECORD}numbers[{argument.index}]"
             declarations.append(f"{number} = {_fitted(number, argument.type)};")
-        elif argument.source is Source.OUTPUT:
+        elif argument.source is ArgumentSource.OUTPUT:
             field = "real_outputs" if argument.type.inner.kind is Kind.FLOAT else "outputs"
             declarations.append(f"{argument.type.inner.key} ocelot_out{argument.index} = 0;")
             afterwards.append(f"{_RECORD}{field}[{argument.index}] = ocelot_out{argument.index};")
@@ -68,7 +68,7 @@ def dispatch_of(operation: Operation) -> Dispatch:
         keeps = "const char *ocelot_text = "
         afterwards.append(f"if (({_RECORD}result = !!ocelot_text)) __builtin_strncpy({_RECORD}bytes, ocelot_text, 39);")
     elif result.kind is Kind.POINTER:
-        keeps = f"{_RECORD}made = (void *)" if operation.role is Role.MAKES else f"{_RECORD}result = !!"
+        keeps = f"{_RECORD}made = (void *)" if operation.role is OperationRole.MAKES else f"{_RECORD}result = !!"
     passed, ranges = {argument.name: _passed(argument) for argument in operation.arguments}, operation.ranges
     return Dispatch(
         operation.name,
@@ -85,10 +85,10 @@ def dispatch_of(operation: Operation) -> Dispatch:
 def _fitting(operation: Operation) -> Iterator[str]:
     ranges = operation.ranges
     for argument in operation.arguments:
-        if argument.source is Source.TEXT and argument.name in ranges.texts:
+        if argument.source is ArgumentSource.TEXT and argument.name in ranges.texts:
             yield from fitted_text(f"{_RECORD}texts[{argument.index}]", ranges.texts[argument.name])
         elif argument.name in ranges.numbers:
-            number = f"{_RECORD}{'reals' if argument.source is Source.REAL else 'numbers'}[{argument.index}]"
+            number = f"{_RECORD}{'reals' if argument.source is ArgumentSource.REAL else 'numbers'}[{argument.index}]"
             yield f"{number} = {fitted(number, ranges.numbers[argument.name])};"
 
 
@@ -106,14 +106,14 @@ def _fitted(number: str, ctype: CType) -> str:
 def _passed(argument: Argument) -> str:
     index = argument.index
     return {
-        Source.OBJECT: f"{_RECORD}objects[{index}]",
-        Source.STORAGE: f"{_RECORD}made",
-        Source.NUMBER: f"({argument.type.key}){_RECORD}numbers[{index}]",
-        Source.REAL: f"{_RECORD}reals[{index}]",
-        Source.TEXT: f"(void *){_RECORD}texts[{index}]",
-        Source.TEXT_LENGTH: f"({argument.type.key})__builtin_strlen({_RECORD}texts[{index}])",
-        Source.OUTPUT: f"(void *)&ocelot_out{index}",
-        Source.BUFFER: f"{_RECORD}buffer",
+        ArgumentSource.OBJECT: f"{_RECORD}objects[{index}]",
+        ArgumentSource.STORAGE: f"{_RECORD}made",
+        ArgumentSource.NUMBER: f"({argument.type.key}){_RECORD}numbers[{index}]",
+        ArgumentSource.REAL: f"{_RECORD}reals[{index}]",
+        ArgumentSource.TEXT: f"(void *){_RECORD}texts[{index}]",
+        ArgumentSource.TEXT_LENGTH: f"({argument.type.key})__builtin_strlen({_RECORD}texts[{index}])",
+        ArgumentSource.OUTPUT: f"(void *)&ocelot_out{index}",
+        ArgumentSource.BUFFER: f"{_RECORD}buffer",
     }[argument.source]
 
 
@@ -123,7 +123,9 @@ def state_probes(api_model: ApiModel, goals: tuple[Goal, ...], first_goal: int) 
     An object with room for one is too small to tell much.
     """
     before, after, own = [], [], f"(({api_model.type.declare()} *){_RECORD}objects[0])->"
-    for goal, state in ((goal.id + first_goal, goal.detail) for goal in goals if isinstance(goal.detail, State)):
+    for goal, state in (
+        (goal.id + first_goal, goal.detail) for goal in goals if isinstance(goal.detail, BoundaryState)
+    ):
         value, old = own + state.field, f"{_RECORD}states[{state.number}]"
         if state.limit is None:
             before.append(f"{old} = {value};")
@@ -141,30 +143,34 @@ def write_api_model(table: Any, api_model: ApiModel | None) -> None:
     table.operation_count = len(api_model.calls) if api_model else 0
     if not api_model:
         return
-    calls, producers, modifiers = api_model.calls, api_model.having(Role.MAKES), api_model.having(Role.CHANGES)
+    calls, producers, modifiers = (
+        api_model.calls,
+        api_model.having(OperationRole.MAKES),
+        api_model.having(OperationRole.CHANGES),
+    )
     table.operations = [_row(operation) | {"producer": api_model.producer_for(operation)} for operation in calls]
     table.producer_count, table.modifier_count = len(producers), len(modifiers)
-    is_changing = api_model.target.role in (Role.MAKES, Role.CHANGES)
-    table.follower_count = len(modifiers) + len(api_model.having(Role.OBSERVES)) if is_changing else 0
+    is_changing = api_model.target.role in (OperationRole.MAKES, OperationRole.CHANGES)
+    table.follower_count = len(modifiers) + len(api_model.having(OperationRole.OBSERVES)) if is_changing else 0
     table.getters, table.getter_count = list(map(calls.index, api_model.getters)), len(api_model.getters)
     table.body = calls.index(api_model.target)
-    table.destructor = next((at for at, each in enumerate(calls) if each.role is Role.RELEASES), -1)
-    table.object_size = api_model.type.size if producers[0].taking(Source.STORAGE) else 0
+    table.destructor = next((at for at, each in enumerate(calls) if each.role is OperationRole.RELEASES), -1)
+    table.object_size = api_model.type.size if producers[0].taking(ArgumentSource.STORAGE) else 0
 
 
 def _row(operation: Operation) -> dict[str, int]:
     pairs = zip(operation.arguments, operation.arguments[1:], strict=False)
-    buffer, length = next((pair for pair in pairs if pair[0].source is Source.BUFFER), (None, None))
+    buffer, length = next((pair for pair in pairs if pair[0].source is ArgumentSource.BUFFER), (None, None))
     return {
-        "object_count": len(operation.taking(Source.OBJECT)),
-        "makes": operation.role is Role.MAKES,
+        "object_count": len(operation.taking(ArgumentSource.OBJECT)),
+        "makes": operation.role is OperationRole.MAKES,
         "consumes": operation.consumes,
         "buffer_length": length.index if length else -1,
         "element_size": buffer.type.inner.size or 1 if buffer else 0,
     }
 
 
-def call_of(record: Any, api_model: ApiModel, ffi: Any) -> Call:
+def call_of(record: Any, api_model: ApiModel, ffi: Any) -> PlayedCall:
     operation, data = api_model.calls[record.operation], ffi.buffer(record.bytes)[:]
 
     def typed(whole: int, real: float, ctype: CType) -> int | float:
@@ -175,24 +181,24 @@ def call_of(record: Any, api_model: ApiModel, ffi: Any) -> Call:
     def value(argument: Argument) -> int | float | bytes:
         index, ctype = argument.index, argument.type
         match argument.source:
-            case Source.OBJECT:
+            case ArgumentSource.OBJECT:
                 return int(record.serials[index])
-            case Source.NUMBER | Source.REAL:
+            case ArgumentSource.NUMBER | ArgumentSource.REAL:
                 return typed(record.numbers[index], record.reals[index % 2], ctype)
-            case Source.TEXT | Source.TEXT_LENGTH:
+            case ArgumentSource.TEXT | ArgumentSource.TEXT_LENGTH:
                 text: bytes = ffi.string(record.texts[index])
-                return text if argument.source is Source.TEXT else len(text)
-            case Source.OUTPUT:
+                return text if argument.source is ArgumentSource.TEXT else len(text)
+            case ArgumentSource.OUTPUT:
                 return typed(record.outputs[index], record.real_outputs[index], ctype.inner)
-        return bytes(data) if argument.source is Source.BUFFER else int(record.made_serial)
+        return bytes(data) if argument.source is ArgumentSource.BUFFER else int(record.made_serial)
 
     result = operation.signature.result
     is_text = result.kind is Kind.POINTER and result.inner.key == "char" and record.result
     returned = data.partition(b"\0")[0] if is_text else typed(record.result, record.real_result, result)
     values = tuple(map(value, operation.arguments))
-    return Call(
+    return PlayedCall(
         operation,
-        Part(record.part),
+        SequencePart(record.part),
         values,
         record.made_serial,
         returned if result.size else None,

@@ -67,10 +67,10 @@ class SharedMemory:
         check_room_for(layout)
         for index, slot in enumerate(layout.slots):
             if slot.choices:
-                aims = tuple(
+                goals = tuple(
                     (c.aim, driver.symbols[c.symbol] if c.symbol else c.region, c.odd, c.alias) for c in slot.choices
                 )
-                span = self._pool(aims, choices, table.choices, totals, 0)
+                span = self._pool(goals, choices, table.choices, totals, 0)
             else:
                 span = self._pool(tuple(map(slot.encode, slot.options)), options, table.options, totals, 1)
             table.slots[index] = _slot_row(slot, layout.blank.words[index], *span)

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.tokens import is_identifier, tokenize
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Unit
@@ -40,7 +41,7 @@ def keeps_state_apart(unit: Unit) -> bool:
 def _is_closed(text: bytes, name: str) -> bool:
     """Say whether the text of a function with no tree names nothing but its own parameters and locals."""
     found = re.search(rb"%b(?<![\w$]%b)\s*(\([^;{}()]*\)\s*\{[^{}]*\})" % ((re.escape(name.encode()),) * 2), text)
-    tokens = tokenize(found[1].decode("latin-1")) if found else []
+    tokens = tokenize(decode(found[1])) if found else []
     own = {token for before, token in pairwise(tokens) if _TYPE.fullmatch(before)}
     names = {token for token in tokens if is_identifier(token) and not _TYPE.fullmatch(token)} - _PLAIN_WORDS
     calls = any(token in own and after == "(" for token, after in pairwise(tokens))

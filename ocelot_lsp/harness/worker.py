@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
 from ocelot_lsp.base.process import POLL_SECONDS
-from ocelot_lsp.sandbox.sandbox import Confinement, Role, Sandbox
+from ocelot_lsp.sandbox.sandbox import Confinement, ProgramRole, Sandbox
 
 _SILENT_SECONDS = 20  # a worker has a watchdog of its own, so this long a silence means that it is deadlocked
 
@@ -18,7 +18,9 @@ class WorkerDied(Exception):
 
 
 class Worker:
-    def __init__(self, program: Path, role: Role, memory: int, confinement: Confinement, observer: Observer) -> None:
+    def __init__(
+        self, program: Path, role: ProgramRole, memory: int, confinement: Confinement, observer: Observer
+    ) -> None:
         self._observer = observer
         their_requests, self._requests = os.pipe()
         self._answers, their_answers = os.pipe()

@@ -1,6 +1,5 @@
 """Builds the two workers side by side: the fast one for searching, and the strict one that has the last word."""
 
-import re
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.compilation.linker import Linker
 from ocelot_lsp.compilation.options import AS_PREPROCESSED, FAST, STRICT, options_for
+from ocelot_lsp.compilation.symbols import names_starting_with
 from ocelot_lsp.harness.driver import Driver
 from ocelot_lsp.harness.elsewhere import options_elsewhere, text_elsewhere
 from ocelot_lsp.harness.runtime_build import compile_runtime
@@ -20,7 +20,7 @@ from ocelot_lsp.sandbox.sandbox import Confinement
 
 
 @dataclass(frozen=True)
-class Program:
+class Workers:
     fast: Path
     strict: Path
     driver: Driver
@@ -45,11 +45,11 @@ class Builder:
         pool.submit(confinement.support)
         self._has_mutants = True
 
-    def build(self, driver: Driver, files: Sequence[Path]) -> Program:
+    def build(self, driver: Driver, files: Sequence[Path]) -> Workers:
         builds = [self._pool.submit(self._worker, kind, driver, files) for kind in (FAST, STRICT)]
         fast, strict = (each.result() for each in builds)
         driver = driver if self._has_mutants else replace(driver, mutants={})
-        return Program(fast, strict, driver, self._confinement, self._strict_elsewhere(driver, files))
+        return Workers(fast, strict, driver, self._confinement, self._strict_elsewhere(driver, files))
 
     def _strict_elsewhere(self, driver: Driver, files: Sequence[Path]) -> Path | None:
         project, linker = self._project, self._linker
@@ -104,11 +104,11 @@ class Builder:
 
     def _link(self, kind: str, unit: Path, others: Sequence[Path], target: Path) -> Path:
         runtime = self._runtimes[kind].result()
-        wraps = set(re.findall(rb"__wrap_(\w+)", runtime.read_bytes()))
-        checks = {name for file in (unit, *others) for name in re.findall(rb"__ubsan_handle_\w+", file.read_bytes())}
+        wraps = {name.removeprefix("__wrap_") for name in names_starting_with("__wrap_", [runtime])}
+        checks = names_starting_with("__ubsan_handle_", [unit, *others])
         sanitizer = ["-fsanitize=address"] if kind == STRICT else []
-        wrapping = [f"-Wl,--wrap={name.decode()}" for name in sorted(wraps | checks)]
-        wrapping += (f"-Wl,--defsym=__wrap_{name.decode()}=ocelot_other_fault" for name in sorted(checks - wraps))
+        wrapping = [f"-Wl,--wrap={name}" for name in sorted(wraps | checks)]
+        wrapping += (f"-Wl,--defsym=__wrap_{name}=ocelot_other_fault" for name in sorted(checks - wraps))
         objects = [runtime, unit, *others, self._confinement.support().object]
         result = self._linker.link([*objects, "-no-pie", *sanitizer, *wrapping], target)
         if result.status:

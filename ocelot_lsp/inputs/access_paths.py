@@ -22,7 +22,7 @@ class Sizes:
     calls: int = 6  # in one test, when static locals keep state
     slots: int = 2500  # beyond this many, further pointers stay NULL and arrays zero
     steps: int = 20_000  # of one run
-    slack: int = 0  # elements that a buffer may have beyond its length, in case the tie was a wrong guess
+    slack: int = 0  # elements that a buffer may have beyond its length, in case its bound was a wrong guess
 
     def grown(self, wanted: int) -> "Sizes":
         """Return larger sizes, for a second search. `wanted` is the greatest length that the code seems to ask for."""
@@ -49,7 +49,7 @@ class AccessPath:
     within: frozenset[str] = frozenset()  # the records that those pointers passed through
     exposed: bool = False  # code that was not analysed may use it
     is_global: bool = False
-    tie: BufferBound = field(default_factory=BufferBound)
+    buffer_bound: BufferBound = field(default_factory=BufferBound)
     siblings: str = ""  # what the paths of its siblings start with
 
     def step(self, step: str | int, bit_offset: int) -> "AccessPath":

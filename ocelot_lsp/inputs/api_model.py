@@ -22,14 +22,14 @@ _LENGTH = re.compile(r"(?i)n|\w*(len|length|size|count|capacity|cap|bytes)")
 _MAX_OF_A_ROLE, _MAX_GETTERS = 16, 3
 
 
-class Role(Enum):
+class OperationRole(Enum):
     MAKES = auto()
     CHANGES = auto()
     OBSERVES = auto()
     RELEASES = auto()
 
 
-class Source(Enum):
+class ArgumentSource(Enum):
     """Where an argument comes from, in a `struct oc_turn`."""
 
     OBJECT = auto()
@@ -42,21 +42,28 @@ class Source(Enum):
     BUFFER = auto()  # of as many elements as the next argument says
 
 
-_ROOM = {Source.OBJECT: 2, Source.NUMBER: 4, Source.REAL: 2, Source.TEXT: 2, Source.OUTPUT: 2, Source.BUFFER: 1}
+_ROOM = {
+    ArgumentSource.OBJECT: 2,
+    ArgumentSource.NUMBER: 4,
+    ArgumentSource.REAL: 2,
+    ArgumentSource.TEXT: 2,
+    ArgumentSource.OUTPUT: 2,
+    ArgumentSource.BUFFER: 1,
+}
 
 
 @dataclass(frozen=True)
 class Argument:
     name: str
     type: CType
-    source: Source
+    source: ArgumentSource
     index: int  # among those of its source
 
 
 @dataclass(frozen=True)
 class Operation:
     signature: Signature
-    role: Role
+    role: OperationRole
     arguments: tuple[Argument, ...]
     consumes: bool = False  # its second object becomes a part of the first
     ranges: CallRanges = field(default_factory=CallRanges)
@@ -65,7 +72,7 @@ class Operation:
     def name(self) -> str:
         return self.signature.name
 
-    def taking(self, source: Source) -> list[Argument]:
+    def taking(self, source: ArgumentSource) -> list[Argument]:
         return [argument for argument in self.arguments if argument.source is source]
 
 
@@ -79,12 +86,12 @@ class ApiModel:
     getters: tuple[Operation, ...] = ()  # they are called after the target in every test
     is_opaque: bool = False  # only the source knows its fields
 
-    def having(self, role: Role) -> list[Operation]:
+    def having(self, role: OperationRole) -> list[Operation]:
         return [operation for operation in self.operations if operation.role is role]
 
     def producer_for(self, operation: Operation) -> int:
         """`add_to_array` is for what `new_array` makes, if there are other producers. -1 if its name does not say."""
-        words, producers = words_in(operation.name), self.having(Role.MAKES)
+        words, producers = words_in(operation.name), self.having(OperationRole.MAKES)
         kinds = [word for before, word in pairwise(words) if before in ("to", "in", "into", "from")]
         return next((at for at, each in enumerate(producers) if words_in(each.name)[-1:] == kinds[-1:]), -1)
 
@@ -94,7 +101,7 @@ class ApiModel:
         return self.operations if self.target in self.operations else (*self.operations, self.target)
 
 
-def module_of(target: str, unit: Unit) -> ApiModel | None:
+def api_model_of(target: str, unit: Unit) -> ApiModel | None:
     """Guess the target's API model from signatures and names alone.
 
     `confirmed` has the last word, once the bodies have been read.
@@ -104,13 +111,15 @@ def module_of(target: str, unit: Unit) -> ApiModel | None:
     for ctype in (each.inner for each in types if each.kind is Kind.POINTER and each.inner.kind is Kind.RECORD):
         public = (each for name, each in unit.signatures.items() if name in unit.exported)
         operations = list(filter(None, (_operation(each, ctype) for each in public)))
-        allocating = [each for each in operations if each.role is Role.MAKES and not each.taking(Source.STORAGE)]
+        allocating = [
+            each for each in operations if each.role is OperationRole.MAKES and not each.taking(ArgumentSource.STORAGE)
+        ]
         producers = [each for each in allocating if _words(each.name) & _MAKES] or allocating
-        producers = producers or [each for each in operations if each.role is Role.MAKES]
+        producers = producers or [each for each in operations if each.role is OperationRole.MAKES]
         own = _operation(unit.signatures[target], ctype)
-        if producers and own and not ctype.is_stream and (own.role is not Role.MAKES or own in producers):
+        if producers and own and not ctype.is_stream and (own.role is not OperationRole.MAKES or own in producers):
             others = sorted(
-                (each for each in operations if each.role is not Role.MAKES), key=lambda each: each.role.value
+                (each for each in operations if each.role is not OperationRole.MAKES), key=lambda each: each.role.value
             )
             return ApiModel(ctype.qualified(const=False), (*producers, *others), own)
     return None
@@ -128,19 +137,23 @@ def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
         return not has_errors and all(map(_is_harmless, unit.externals_of(reach)))
 
     usable = [each for each in api_model.operations if is_usable(each)]
-    roles = {role: [each for each in usable if each.role is role][:_MAX_OF_A_ROLE] for role in Role}
-    roles[Role.RELEASES] = [api_model.target] if api_model.target.role is Role.RELEASES else roles[Role.RELEASES][:1]
+    roles = {role: [each for each in usable if each.role is role][:_MAX_OF_A_ROLE] for role in OperationRole}
+    roles[OperationRole.RELEASES] = (
+        [api_model.target] if api_model.target.role is OperationRole.RELEASES else roles[OperationRole.RELEASES][:1]
+    )
     written = fields_of(api_model, unit, [api_model.target.name], written=True)
-    simple = (each for each in roles[Role.OBSERVES] if len(each.arguments) == 1 and each.signature.result.is_number)
+    simple = (
+        each for each in roles[OperationRole.OBSERVES] if len(each.arguments) == 1 and each.signature.result.is_number
+    )
     getters = [each for each in simple if written & fields_of(api_model, unit, [each.name])][:_MAX_GETTERS]
-    is_seen = api_model.target.role in (Role.OBSERVES, Role.RELEASES) or roles[Role.OBSERVES]
-    if not (roles[Role.MAKES] and is_seen and is_usable(api_model.target)):
+    is_seen = api_model.target.role in (OperationRole.OBSERVES, OperationRole.RELEASES) or roles[OperationRole.OBSERVES]
+    if not (roles[OperationRole.MAKES] and is_seen and is_usable(api_model.target)):
         return None
     tag = re.escape(api_model.type.key.removeprefix("struct ").encode())
     return replace(
         api_model,
         operations=tuple(each for own in roles.values() for each in own),
-        getters=() if api_model.target.role is Role.RELEASES else tuple(getters),
+        getters=() if api_model.target.role is OperationRole.RELEASES else tuple(getters),
         is_opaque=bool(re.search(rb"\bstruct\s+%b\s*\{" % tag, text)),
     )
 
@@ -176,22 +189,26 @@ def _operation(signature: Signature, record: CType) -> Operation | None:
     words, result, arguments = _words(signature.name), signature.result, _arguments(signature, record)
     if arguments is None or signature.type.variadic:
         return None
-    objects = [argument for argument in arguments if argument.source is Source.OBJECT]
+    objects = [argument for argument in arguments if argument.source is ArgumentSource.OBJECT]
     is_plain = result.kind is Kind.VOID or (result.is_number and result.size <= 8)
     if not objects:
-        return Operation(signature, Role.MAKES, arguments) if _points_to(result, record) else None
+        return Operation(signature, OperationRole.MAKES, arguments) if _points_to(result, record) else None
     if words & _INITIALISES and is_plain and objects == [arguments[0]] and not words & _RELEASES:
-        return Operation(signature, Role.MAKES, (replace(objects[0], source=Source.STORAGE), *arguments[1:]))
+        return Operation(
+            signature, OperationRole.MAKES, (replace(objects[0], source=ArgumentSource.STORAGE), *arguments[1:])
+        )
     if words & _RELEASES:
-        return Operation(signature, Role.RELEASES, arguments) if len(arguments) == 1 and not result.size else None
+        return (
+            Operation(signature, OperationRole.RELEASES, arguments) if len(arguments) == 1 and not result.size else None
+        )
     is_text = result.kind is Kind.POINTER and result.inner.key == "char" and result.inner.const
     if all(each.type.inner.const for each in objects) or (words & _OBSERVES and len(objects) == 1 and result.size):
-        return Operation(signature, Role.OBSERVES, arguments) if is_plain or is_text else None
+        return Operation(signature, OperationRole.OBSERVES, arguments) if is_plain or is_text else None
     consumes = len(objects) == 2 and not objects[1].type.inner.const
     takes_in = bool(words & _TAKES_IN) and "reference" not in words
     if (consumes and not takes_in) or not (is_plain or (takes_in and _points_to(result, record))):
         return None  # who owns what afterwards is not known
-    return Operation(signature, Role.CHANGES, arguments, consumes)
+    return Operation(signature, OperationRole.CHANGES, arguments, consumes)
 
 
 def _arguments(signature: Signature, record: CType) -> tuple[Argument, ...] | None:
@@ -200,8 +217,13 @@ def _arguments(signature: Signature, record: CType) -> tuple[Argument, ...] | No
     for at, parameter in enumerate(parameters):
         ctype, following = parameter.type.decayed(), parameters[at + 1 : at + 2]
         has_length = any(each.type.kind is Kind.INTEGER and _LENGTH.fullmatch(each.name) for each in following)
-        if arguments and arguments[-1].source is Source.TEXT and ctype.is_integer and _LENGTH.fullmatch(parameter.name):
-            arguments.append(Argument(parameter.name, ctype, Source.TEXT_LENGTH, arguments[-1].index))
+        if (
+            arguments
+            and arguments[-1].source is ArgumentSource.TEXT
+            and ctype.is_integer
+            and _LENGTH.fullmatch(parameter.name)
+        ):
+            arguments.append(Argument(parameter.name, ctype, ArgumentSource.TEXT_LENGTH, arguments[-1].index))
             continue
         source = _source(ctype, record, has_length=has_length)
         index = sum(argument.source is source for argument in arguments)
@@ -211,17 +233,17 @@ def _arguments(signature: Signature, record: CType) -> tuple[Argument, ...] | No
     return tuple(arguments)
 
 
-def _source(ctype: CType, record: CType, *, has_length: bool) -> Source | None:
+def _source(ctype: CType, record: CType, *, has_length: bool) -> ArgumentSource | None:
     if ctype.is_number:
         if ctype.size > 8:
             return None
-        return Source.NUMBER if ctype.is_integer else Source.REAL
+        return ArgumentSource.NUMBER if ctype.is_integer else ArgumentSource.REAL
     if ctype.kind is not Kind.POINTER or _points_to(ctype, record):
-        return Source.OBJECT if ctype.kind is Kind.POINTER else None
+        return ArgumentSource.OBJECT if ctype.kind is Kind.POINTER else None
     inner = ctype.inner
     is_bytes = inner.is_byte or inner.kind is Kind.VOID
     if inner.const:
-        return Source.TEXT if inner.key == "char" or (is_bytes and has_length) else None
+        return ArgumentSource.TEXT if inner.key == "char" or (is_bytes and has_length) else None
     if has_length and (is_bytes or (inner.is_number and inner.size <= 8)):
-        return Source.BUFFER
-    return Source.OUTPUT if inner.is_number and inner.size <= 8 and inner.key != "char" else None
+        return ArgumentSource.BUFFER
+    return ArgumentSource.OUTPUT if inner.is_number and inner.size <= 8 and inner.key != "char" else None

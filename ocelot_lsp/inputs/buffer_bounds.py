@@ -34,19 +34,25 @@ class BufferBound:
 
 
 def find_buffer_bounds(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, BufferBound]:
-    ties = _positions(siblings, fields=fields)
-    buffers = {tie.inside for tie in ties.values()}
+    buffer_bounds = _positions(siblings, fields=fields)
+    buffers = {buffer_bound.inside for buffer_bound in buffer_bounds.values()}
     siblings = [replace(s, facts=Facts(moved=True)) if s.name in buffers else s for s in siblings]
     pointers = [sibling for sibling in siblings if _may_be_array(sibling)]
     numbers = [s for s in siblings if s.type.kind is Kind.INTEGER and not s.type.enumerators and s.type.size <= 8]
     for pointer in pointers:
         if named := [number for number in numbers if _named_after(number.name, pointer.name)]:
-            ties.setdefault(pointer.name, BufferBound(_roomiest(named).name))
-    unclaimed = [number for number in numbers if all(number.name != tie.length for tie in ties.values())]
+            buffer_bounds.setdefault(pointer.name, BufferBound(_roomiest(named).name))
+    unclaimed = [
+        number
+        for number in numbers
+        if all(number.name != buffer_bound.length for buffer_bound in buffer_bounds.values())
+    ]
     for pointer in pointers:
-        if pointer.name not in ties and (tie := _by_use(pointer, numbers, unclaimed, siblings, fields=fields)):
-            ties[pointer.name] = tie
-    return ties
+        if pointer.name not in buffer_bounds and (
+            buffer_bound := _by_use(pointer, numbers, unclaimed, siblings, fields=fields)
+        ):
+            buffer_bounds[pointer.name] = buffer_bound
+    return buffer_bounds
 
 
 def _by_use(
@@ -76,11 +82,13 @@ def _by_use(
 
 def _positions(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, BufferBound]:
     """Pointers of one type that walk one buffer: its start, its end, and among fields the positions between."""
-    ties: dict[str, BufferBound] = {}
+    buffer_bounds: dict[str, BufferBound] = {}
     pointers = [sibling for sibling in siblings if sibling.type.kind is Kind.POINTER]
     for at, start in enumerate(pointers):
-        alike = [p for p in pointers[at + 1 :] if p.type.identity == start.type.identity and p.name not in ties]
-        if start.name in ties or _end_rank(start.name) < len(_END):
+        alike = [
+            p for p in pointers[at + 1 :] if p.type.identity == start.type.identity and p.name not in buffer_bounds
+        ]
+        if start.name in buffer_bounds or _end_rank(start.name) < len(_END):
             continue
         ends = (pointer for pointer in alike if _end_rank(pointer.name) < len(_END))
         end = min(ends, key=lambda pointer: _end_rank(pointer.name), default=None)
@@ -90,10 +98,13 @@ def _positions(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, Buffer
             for p in alike
             if is_start and p is not end and p.facts.moved and _CURSOR.intersection(words_in(p.name)[-1:])
         ]
-        ties |= {cursor.name: BufferBound(inside=start.name) for cursor in cursors}
+        buffer_bounds |= {cursor.name: BufferBound(inside=start.name) for cursor in cursors}
         if end and (start.facts.moved or cursors):
-            ties[start.name], ties[end.name] = BufferBound(has_end=True), BufferBound(end_of=start.name)
-    return ties
+            buffer_bounds[start.name], buffer_bounds[end.name] = (
+                BufferBound(has_end=True),
+                BufferBound(end_of=start.name),
+            )
+    return buffer_bounds
 
 
 def _end_rank(name: str) -> int:

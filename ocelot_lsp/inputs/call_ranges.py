@@ -11,7 +11,7 @@ from itertools import zip_longest
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER
 from ocelot_lsp.inputs.allowed import Allowed, CallRanges, FieldRange, Hop, TextRange
-from ocelot_lsp.inputs.api_model import Argument, Operation, Role, Source
+from ocelot_lsp.inputs.api_model import Argument, ArgumentSource, Operation, OperationRole
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.ranges import root_in
@@ -29,22 +29,26 @@ def ranges_of_call(operation: Operation, plan: Plan, *, is_target: bool) -> Call
     numbers, texts, unfitted = {}, {}, dict(limited.by_root)
     for argument, following in zip_longest(operation.arguments, operation.arguments[1:]):
         slots = unfitted.get(argument.name, [])
-        if argument.source is Source.TEXT:
-            counter = following.name if following and following.source is Source.TEXT_LENGTH else ""
+        if argument.source is ArgumentSource.TEXT:
+            counter = following.name if following and following.source is ArgumentSource.TEXT_LENGTH else ""
             slots = slots + unfitted.get(counter, [])
             if slots and (text := limited.text_range(slots)):
                 texts[argument.name] = text
                 unfitted.pop(argument.name, None)
                 unfitted.pop(counter, None)
-        elif argument.source in (Source.NUMBER, Source.REAL):
+        elif argument.source in (ArgumentSource.NUMBER, ArgumentSource.REAL):
             if slots and (allowed := _number_range(slots[0], argument, operation)):
                 numbers[argument.name] = allowed
                 del unfitted[argument.name]
-        elif argument.source in (Source.OUTPUT, Source.BUFFER) and all(map(limited.allows_blank, slots)):
+        elif argument.source in (ArgumentSource.OUTPUT, ArgumentSource.BUFFER) and all(
+            map(limited.allows_blank, slots)
+        ):
             unfitted.pop(argument.name, None)
-    if not is_target and operation.role in (Role.MAKES, Role.RELEASES):
+    if not is_target and operation.role in (OperationRole.MAKES, OperationRole.RELEASES):
         return CallRanges(numbers, texts)
-    passed = {each.name for each in operation.arguments if each.source not in (Source.OBJECT, Source.STORAGE)}
+    passed = {
+        each.name for each in operation.arguments if each.source not in (ArgumentSource.OBJECT, ArgumentSource.STORAGE)
+    }
     left = [slot for slots in unfitted.values() for slot in slots]
     fields = [limited.field_range(slot) for slot in left]
     if None in fields or not passed.isdisjoint(unfitted):
@@ -74,7 +78,7 @@ def _number_range(slot: Slot, argument: Argument, operation: Operation) -> Allow
     if argument.type.enumerators and slot.options:
         allowed = replace(allowed, members=slot.options)
     at = operation.arguments.index(argument)
-    if at and operation.arguments[at - 1].source is Source.BUFFER:
+    if at and operation.arguments[at - 1].source is ArgumentSource.BUFFER:
         return allowed.within(0, LARGEST_BUFFER)
     return allowed
 

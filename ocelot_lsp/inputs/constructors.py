@@ -39,7 +39,7 @@ class Library:
 
 
 def is_set_up_by(producer: Producer, signature: Signature) -> bool:
-    """Say whether the function does what the producer's own call does, and so must get an object that is still blank."""
+    """Say whether the function does what the producer's own call does, and so must get a blank object."""
     return bool(producer.is_stored and producer.release) and _initialises(signature, producer.type.key)
 
 
@@ -189,7 +189,7 @@ class _Finder:
                 )
 
     def _parts(self, key: str) -> Iterator[Producer]:
-        """Yield the object that a constructor leaves in a field of another, if the constructor's file knows the type."""
+        """Yield the object that a constructor leaves in a field of another, if its file knows the type."""
         for other in (other for other in self.types if other != key and other in self._unit.records):
             for field in (field for field in self._unit.records[other].fields if _points_to(field.type, key)):
                 knowing = {routine.name for routine, outline, _ in self._offered(other) if key in outline.records}

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
+from ocelot_lsp.frontend.lexemes import STRING
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs.stubs import Stub, Way
@@ -87,7 +88,7 @@ def _is_only_an_address(unit: Unit, name: str) -> bool:
 def _can_go_through_pointer(unit: Unit, name: str) -> bool:
     """No macro will do if a static initialiser needs the address, or if a member or a tag has the same name."""
     text, bodies = unit.preprocessed.text, unit.definitions.values()
-    for found in re.finditer(rb'(?m)^#.*|"(?:\\.|[^"\\\n])*"|\b(%b)\b' % re.escape(name.encode()), text):
+    for found in re.finditer(rf"(?m)^#.*|{STRING}|\b({re.escape(name)})\b".encode(), text):
         if not found[1]:
             continue
         at = found.start()

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.ctype import UNSIGNED, CType, Kind
 from ocelot_lsp.frontend.goals import Goal
 from ocelot_lsp.frontend.tree import Is
@@ -92,7 +93,7 @@ class _Roots(Planner):
             Sibling(name, ctype, scope.usage[local_place(p.offset)])
             for (name, ctype), p in zip(scope.parameters, declared, strict=True)
         ]
-        ties = find_buffer_bounds(siblings, fields=False) | self._variable_lengths()
+        buffer_bounds = find_buffer_bounds(siblings, fields=False) | self._variable_lengths()
         first = len(self.table.slots)
         for call in range(region.capacity):
             prefix = f"{call + 1}:" if call else ""
@@ -101,7 +102,9 @@ class _Roots(Planner):
                 access = AccessPath(
                     index, prefix + name, name, local_place(parameter.offset), (call, name), base + offsets[name]
                 )
-                access = replace(access, element=call, tie=ties.get(name, BufferBound()), siblings=prefix)
+                access = replace(
+                    access, element=call, buffer_bound=buffer_bounds.get(name, BufferBound()), siblings=prefix
+                )
                 if ctype.kind in (Kind.ARRAY, Kind.FUNCTION):
                     self.pointer(ctype if ctype.is_address else ctype.decayed(), access)
                 else:
@@ -122,19 +125,19 @@ class _Roots(Planner):
             self.update(index, run=range(first, len(self.table.slots)))
 
     def _variable_lengths(self) -> dict[str, BufferBound]:
-        """Return the ties that `int a[n]` and `int a[rows][columns]` state."""
+        """Return the buffer bounds that `int a[n]` and `int a[rows][columns]` state."""
         text, parameters = self.scope.unit.preprocessed.text, self.scope.function.signature.parameters
         names = {parameter.name for parameter in parameters if parameter.type.is_integer}
-        ties = {}
+        buffer_bounds = {}
         for parameter in parameters:
             found = re.findall(
                 r"\[(?:\s*(?:static|const|restrict)\b)*\s*(.*?)\s*\]",
-                text[parameter.start : parameter.end].decode("latin-1"),
+                decode(text[parameter.start : parameter.end]),
             )
             bounds = [bound if bound in names else "" for bound in found]
             if parameter.type.kind is Kind.ARRAY and bounds and bounds[0]:
-                ties[parameter.name] = BufferBound(bounds[0], "".join(bounds[1:2]), positive=True)
-        return ties
+                buffer_bounds[parameter.name] = BufferBound(bounds[0], "".join(bounds[1:2]), positive=True)
+        return buffer_bounds
 
     def _variadic(self, access: AccessPath) -> None:
         """Add the slots for variadic arguments.
@@ -178,16 +181,18 @@ class _Roots(Planner):
     def _table_of_linker(self, start: str, end: str, ctype: CType) -> None:
         """Add two pointers that always stand at the ends of one array."""
 
-        def fill(name: str, tie: BufferBound, index: int) -> None:
-            access = AccessPath(index, name, "table", global_place(name), (0,), element=0, is_global=True, tie=tie)
+        def fill(name: str, buffer_bound: BufferBound, index: int) -> None:
+            access = AccessPath(
+                index, name, "table", global_place(name), (0,), element=0, is_global=True, buffer_bound=buffer_bound
+            )
             slot = len(self.table.slots)
             self.pointer(ctype, access)
             own = tuple(choice for choice in self.table.slots[slot].choices if choice.aim is Aim.REGION)
             self.table.slots[slot] = replace(self.table.slots[slot], choices=own)
 
         if all(region.path != start for region in self.table.regions):
-            for name, tie in (start, BufferBound(has_end=True)), (end, BufferBound(end_of=start)):
-                self.region(_global(name, ctype), partial(fill, name, tie))
+            for name, buffer_bound in (start, BufferBound(has_end=True)), (end, BufferBound(end_of=start)):
+                self.region(_global(name, ctype), partial(fill, name, buffer_bound))
 
     def _stub(self, stub: Stub) -> None:
         if stub.state:

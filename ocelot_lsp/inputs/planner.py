@@ -11,6 +11,7 @@ from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, AccessPath, Sizes
 from ocelot_lsp.inputs.buffer_bounds import BufferBound, Sibling, find_buffer_bounds
 from ocelot_lsp.inputs.callbacks import Callbacks
 from ocelot_lsp.inputs.producer_slots import ProducerSlots
+from ocelot_lsp.inputs.ranges import sides_of
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.shapes import Length, Shape, pointee_shape
 from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Complexity, Home, Look, Region, Role, Store
@@ -90,12 +91,16 @@ class Planner:
                 return
             self.value(
                 element,
-                replace(access.step(index, 8 * index * element.size), place=access.place.deeper(), tie=BufferBound()),
+                replace(
+                    access.step(index, 8 * index * element.size),
+                    place=access.place.deeper(),
+                    buffer_bound=BufferBound(),
+                ),
             )
 
     def _record(self, key: str, access: AccessPath) -> None:
         record = self.records[key]
-        ties = {} if record.is_union else self.ties(key, record.fields)
+        buffer_bounds = {} if record.is_union else self.buffer_bounds(key, record.fields)
         if all(self.scope.usage.is_private(key, record, member.name) for member in record.fields):
             return
         selector = NONE
@@ -103,28 +108,28 @@ class Planner:
             suffix = f"#arm{access.bit_offset}.{access.guard != NONE:d}"
             selector = self.table.add(scalars.slot_at(access, 0, len(record.fields) - 1, Role.SHAPE, suffix))
         for arm, member in enumerate(record.fields):
-            inner = self.member(key, member, access, ties)
+            inner = self.member(key, member, access, buffer_bounds)
             if not self.scope.usage.is_private(key, record, member.name):
                 self.value(member.type, inner if selector == NONE else replace(inner, guard=selector, arm=arm))
 
-    def ties(self, key: str, members: Sequence[Field]) -> dict[str, BufferBound]:
+    def buffer_bounds(self, key: str, members: Sequence[Field]) -> dict[str, BufferBound]:
         usage = self.scope.usage
         named = [member for member in members if member.name and not member.width]
-        ties = find_buffer_bounds(
+        buffer_bounds = find_buffer_bounds(
             [Sibling(m.name, m.type, usage[field_place(key, m.name)]) for m in named], fields=True
         )
-        for name, tie in ties.items():
-            if tie.inside:
-                usage.add_flow(field_place(key, tie.inside), field_place(key, name))
-        return ties
+        for name, buffer_bound in buffer_bounds.items():
+            if buffer_bound.inside:
+                usage.add_flow(field_place(key, buffer_bound.inside), field_place(key, name))
+        return buffer_bounds
 
-    def member(self, key: str, member: Field, access: AccessPath, ties: dict[str, BufferBound]) -> AccessPath:
+    def member(self, key: str, member: Field, access: AccessPath, buffer_bounds: dict[str, BufferBound]) -> AccessPath:
         return replace(
             access.step(member.name, member.bit_offset),
             name=member.name or access.name,
             place=field_place(key, member.name),
             width=member.width,
-            tie=ties.get(member.name, BufferBound()),
+            buffer_bound=buffer_bounds.get(member.name, BufferBound()),
             siblings=f"{access.path}.",
         )
 
@@ -132,7 +137,7 @@ class Planner:
         """`ctype` may be an array, for a parameter that is declared as one."""
         limits = self.table.naming(access.path)
         if wrong := next((limit for limit in limits if limit.null is None), None):
-            name = wrong.text.partition("=")[0].strip()
+            name = sides_of(wrong.text)[0]
             raise wrong.error(
                 f"{name} is a pointer. Limit *{name}, {name}[], length({name}) or a field, or write {name}=nonnull."
             )
@@ -158,7 +163,7 @@ class Planner:
             slot, store=Store.POINTER, type=ctype.decayed(), steps=access.steps, bit_offset=access.bit_offset
         )
         self.table.slots.append(replace(stored, choices=tuple(choices), kin=self.table.kin(access.place), weight=3))
-        if access.tie.inside and index in self.table.positions:
+        if access.buffer_bound.inside and index in self.table.positions:
             self.table.add(scalars.slot_at(access, 0, self.sizes.text, Role.SHAPE, "#position"))
 
     def _made_first(self, ctype: CType, access: AccessPath, slot: int, *, named: bool) -> list[Choice]:
@@ -185,8 +190,8 @@ class Planner:
                 if access.depth and not self.callbacks.allocates(ctype.inner, access)
                 else [*functions, _NULL]
             )
-        if (buffer := access.tie.end_of or access.tie.inside) and not table.below(access.path):
-            table.positions[slot] = Aim.END if access.tie.end_of else Aim.INSIDE, access.siblings + buffer
+        if (buffer := access.buffer_bound.end_of or access.buffer_bound.inside) and not table.below(access.path):
+            table.positions[slot] = Aim.END if access.buffer_bound.end_of else Aim.INSIDE, access.siblings + buffer
             return [_NULL]
         facts = usage[access.place]
         shape = pointee_shape(ctype, access, facts, usage[access.place.deeper()], self.sizes, self._stubbed)
@@ -196,7 +201,9 @@ class Planner:
         element = shape.element
         is_object = shape.look is Look.OPAQUE or (element.kind is Kind.RECORD and shape.look is Look.OBJECT)
         identity = ctype.inner.identity if shape.look is Look.OPAQUE else element.identity
-        is_argument = access.region == 0 and not (access.tie.length or access.tie.has_end or ctype.restrict)
+        is_argument = access.region == 0 and not (
+            access.buffer_bound.length or access.buffer_bound.has_end or ctype.restrict
+        )
         is_argument = is_argument and not (shape.blank and shape.capacity > 1)
         shareable = (is_object or is_argument) and not named and shape.home is Home.FRESH
         if shareable:
@@ -218,7 +225,9 @@ class Planner:
         own = Choice(Aim.REGION, region, odd=Complexity(is_output and element.kind is Kind.RECORD))
         is_listed = len(access.steps) == 1 and table.regions[access.region].capacity > 1
         return (
-            [own, _NULL] if access.region == 0 or is_listed or access.tie.length or access.tie.has_end else [_NULL, own]
+            [own, _NULL]
+            if access.region == 0 or is_listed or access.buffer_bound.length or access.buffer_bound.has_end
+            else [_NULL, own]
         )
 
     def _pool(self, shape: Shape, access: AccessPath) -> list[int]:
@@ -239,7 +248,7 @@ class Planner:
 
     def shaped(self, shape: Shape, access: AccessPath, *, written: bool) -> int:
         """Return a region for the pointer at `access`."""
-        table, tie = self.table, access.tie
+        table, buffer_bound = self.table, access.buffer_bound
         if limits := table.below(access.path):
             shape = self._stretched(shape, access)
         region = Region(
@@ -257,15 +266,17 @@ class Planner:
         )
         index = self.region(region, partial(self._fill, shape, access, constrained=bool(limits)))
         tied = shape.length is Length.TIED
-        length, scale = (access.siblings + name if name and tied else "" for name in (tie.length, tie.scale))
-        table.links[index] = Link(access.path, length, scale, tie.positive)
+        length, scale = (
+            access.siblings + name if name and tied else "" for name in (buffer_bound.length, buffer_bound.scale)
+        )
+        table.links[index] = Link(access.path, length, scale, buffer_bound.positive)
         return index
 
     def _stretched(self, shape: Shape, access: AccessPath) -> Shape:
         """Make room for what the ranges ask, and leave no element that they do not govern."""
         path, limits = self.table.as_named(access.path), self.table.below(access.path)
         lengths = [limit for limit in limits if limit.of_length and limit.names(path)]
-        lengths += self.table.naming(access.siblings + access.tie.length) if access.tie.length else []
+        lengths += self.table.naming(access.siblings + access.buffer_bound.length) if access.buffer_bound.length else []
         wanted = [int(min(max(limit.values), LARGEST_BUFFER)) for limit in lengths if limit.values]
         named = max(limit.index_below(path) for limit in limits) + 1
         if too_long := next(
@@ -318,19 +329,19 @@ class Planner:
     def _flexible(self, ctype: CType, record: Record, access: AccessPath) -> None:
         *fixed, tail = record.fields
         element = tail.type.inner
-        ties = self.ties(ctype.key, [*fixed, replace(tail, type=replace(tail.type, count=None))])
+        buffer_bounds = self.buffer_bounds(ctype.key, [*fixed, replace(tail, type=replace(tail.type, count=None))])
         capacity = self.sizes.inner if element.is_number else self.sizes.objects
         self.update(
             access.region, look=Look.FLEXIBLE, header=ctype.size, stride=element.size, least=0, capacity=capacity
         )
-        if tail.name in ties and not self.sizes.slack:
-            self.table.links[access.region] = Link(access.path, f"{access.path}.{ties[tail.name].length}")
+        if tail.name in buffer_bounds and not self.sizes.slack:
+            self.table.links[access.region] = Link(access.path, f"{access.path}.{buffer_bounds[tail.name].length}")
         else:
             self.update(
                 access.region, length=self.table.add(scalars.slot_at(access, 0, capacity, Role.LENGTH, "#length"))
             )
         for member in fixed:
-            self.value(member.type, self.member(ctype.key, member, access, ties))
+            self.value(member.type, self.member(ctype.key, member, access, buffer_bounds))
         array, first = self.member(ctype.key, tail, access, {}), len(self.table.slots)
         for number in range(capacity):
             self.value(

@@ -16,8 +16,8 @@ from ocelot_lsp.inputs.table import Table
 from ocelot_lsp.inputs.usage import NOWHERE, Facts, field_place
 
 
-class Planner(Protocol):
-    """What this module needs of `planner.Planner`, which uses it in turn."""
+class RegionPlanner(Protocol):
+    """What this module needs of `planner.RegionPlanner`, which uses it in turn."""
 
     scope: FunctionScope
     table: Table
@@ -25,8 +25,10 @@ class Planner(Protocol):
 
     def region(self, region: Region, fill: Callable[[int], None]) -> int: ...
     def value(self, ctype: CType, access: AccessPath) -> None: ...
-    def ties(self, key: str, members: Sequence[Field]) -> dict[str, BufferBound]: ...
-    def member(self, key: str, member: Field, access: AccessPath, ties: dict[str, BufferBound]) -> AccessPath: ...
+    def buffer_bounds(self, key: str, members: Sequence[Field]) -> dict[str, BufferBound]: ...
+    def member(
+        self, key: str, member: Field, access: AccessPath, buffer_bounds: dict[str, BufferBound]
+    ) -> AccessPath: ...
 
 
 _LARGEST = 100  # a constructor's numbers are mostly sizes
@@ -36,7 +38,7 @@ _LETTERS = 4
 class ProducerSlots:
     """All pointers of a type share one object, as in a program, but for two arguments of one call."""
 
-    def __init__(self, planner: Planner) -> None:
+    def __init__(self, planner: RegionPlanner) -> None:
         self._planner = planner
         self._regions: dict[tuple[Producer, str], int] = {}
         self._first_argument: dict[Producer, str] = {}
@@ -114,10 +116,10 @@ class ProducerSlots:
         planner, key = self._planner, producer.type.key
         region, fields = planner.table.regions[index], planner.records[key].fields
         base = AccessPath(index, region.path, region.name, region.place, (0,), element=0, depth=1, is_global=True)
-        ties, usage = planner.ties(key, fields), planner.scope.usage
+        buffer_bounds, usage = planner.buffer_bounds(key, fields), planner.scope.usage
         for field in fields:
-            access = planner.member(key, field, base, ties)
+            access = planner.member(key, field, base, buffer_bounds)
             is_data = field.type.kind is Kind.POINTER and (field.type.inner.is_number)
-            is_length = any(tie.length == field.name for tie in ties.values())
+            is_length = any(buffer_bound.length == field.name for buffer_bound in buffer_bounds.values())
             if is_data or (field.type.is_number and (is_length or usage.own(field_place(key, field.name)).loaded)):
                 planner.value(field.type, access)

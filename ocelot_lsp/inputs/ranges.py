@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.frontend.float32 import FLT_MAX, to_float32
+from ocelot_lsp.frontend.lexemes import CHARACTER
 from ocelot_lsp.frontend.tokens import is_identifier, tokenize, unwrapped
 from ocelot_lsp.frontend.unit import Parameter
 from ocelot_lsp.inputs.constants import Constants
@@ -16,7 +17,6 @@ from ocelot_lsp.inputs.slots import Domain, Number, Slot
 
 _PATH = re.compile(r"(\**)([^\W\d]\w*)((?:(?:->|\.)[^\W\d]\w*|\[\d*\])*)")
 _FORMS = "Write it as x=-5..100, x=1,2,4, x=7, p->field=0..1, buf[]=0..255, length(s)=1..8 or p=nonnull."
-_CHARACTER = r"'(?:\\.|[^'\\])*'"
 _INNERMOST = re.compile(r"\([^()]*\)")
 _DASH = re.compile(r"(?<=[\w.\]])\s*-(?!>)")  # a minus that follows an operand
 _EXPONENT = r"(?<![\w.])[\d.]+[eE]-"
@@ -140,7 +140,7 @@ def parse_range(text: str, constants: Constants, parameters: Sequence[Parameter]
 
 def constants_in(text: str) -> list[str]:
     """List the expressions that reading this range evaluates, so that those of many ranges can share a parse."""
-    right = text.partition("=")[2].strip()
+    right = sides_of(text)[1]
     if right in ("NULL", "nonnull"):
         return []
     if len(bounds := _split(right, r"\.\.")) > 1:
@@ -167,7 +167,7 @@ def _refuse_dash(
         is_one_less = after == "1" and any(map(is_identifier, tokenize(before)))  # `MAX-1`, however small MAX is
         if low > high or is_one_less:
             continue
-        left = limit.text.partition("=")[0].strip()
+        left = sides_of(limit.text)[0]
         try:
             difference = constants.evaluate(member, parameters).exact
         except ValueError:
@@ -191,6 +191,12 @@ def key_of(left: str) -> str:
     """Equal for two spellings of a range's left side, such as `*p` and `p[0]`."""
     path, measured = _parse_path(left)
     return f"length({path})" if path and measured else path or left
+
+
+def sides_of(text: str) -> tuple[str, str]:
+    """Return what stands to the left of a range's `=`, and what stands to its right."""
+    left, _, right = text.partition("=")
+    return left.strip(), right.strip()
 
 
 def root_of(left: str) -> str:
@@ -229,7 +235,7 @@ def _split(text: str, separator: str) -> list[str]:
 
 def _masked(text: str) -> str:
     """Replace character constants, and all that is in parentheses, with as many letters."""
-    masked = re.sub(_CHARACTER, _blank, text)
+    masked = re.sub(CHARACTER, _blank, text)
     while _INNERMOST.search(masked):
         masked = _INNERMOST.sub(_blank, masked)
     return masked

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import webencodings
+
 from ocelot_lsp.base.errors import UsageError
-from ocelot_lsp.base.files import decode, encode, readable
+from ocelot_lsp.frontend.lexemes import LITERAL
 from ocelot_lsp.inputs.ranges import key_of
 from ocelot_lsp.project.sources import RANGES_SUFFIX
 
@@ -15,12 +17,11 @@ VERSION = 1
 ASSUME = "assume:"
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_CODE = re.compile(r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^#\r\n])*""")
+_CODE = re.compile(rf"(?:{LITERAL}|[^#\r\n])*")
 _HEADING = re.compile(r"\[\s*((?!\d)[\w$]+)\s*\]")
 _ENTRY = re.compile(r"(?:assume\s*:|(?P<path>[^=]+?)\s*=)\s*(?P<value>.*)")
 _MARK = re.compile(r"(?P<word>dismiss|reject)\s*:\s*(?P<value>.*)")
 _VERSION = re.compile(r"version\s*=\s*(\d{1,9})")
-_UTF16 = (b"\xff\xfe", b"\xfe\xff")
 _COMMENT_COLUMN = 28
 
 
@@ -46,7 +47,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Problem:
+class BadLine:
     function: str  # empty if it spoils the whole file
     line: int
     message: str
@@ -56,7 +57,7 @@ class Problem:
 class _Content:
     headings: list[tuple[str, int]]
     entries: list[Entry]
-    problems: list[Problem]
+    problems: list[BadLine]
     marks: list[Entry]  # the path of each is its word
 
 
@@ -64,17 +65,17 @@ class _Content:
 class RangesFile:
     path: Path
     text: str = ""
-    codec: str = ""  # only UTF-16 needs one
+    encoding: webencodings.Encoding = webencodings.UTF8
 
     @staticmethod
     def parse(path: Path, data: bytes | None) -> "RangesFile":
-        if data and data.startswith(_UTF16):
-            return RangesFile(path, readable(data), "utf-16")
-        return RangesFile(path, decode(data or b""))
+        encoding = webencodings.decode(data or b"", "utf-8")[1]  # by its byte order mark, which stays in the text
+        return RangesFile(path, encoding.codec_info.decode(data or b"", "surrogateescape")[0], encoding)
 
     @property
     def data(self) -> bytes:
-        return self.text.encode(self.codec) if self.codec else encode(self.text)
+        data: bytes = webencodings.encode(self.text, self.encoding, "surrogateescape")
+        return data
 
     @cached_property
     def lines(self) -> list[str]:
@@ -87,7 +88,7 @@ class RangesFile:
         return self._content.headings
 
     @property
-    def problems(self) -> list[Problem]:
+    def problems(self) -> list[BadLine]:
         return self._content.problems
 
     def function_at(self, line: int) -> str | None:
@@ -180,7 +181,7 @@ class RangesFile:
             line if line in old and line[-1] in "\r\n" else line.rstrip("\r\n") + newline for line in (*most, last)
         )
         text = "".join(ended)
-        return RangesFile(self.path, text if last[-1] in "\r\n" else text.removesuffix(newline), self.codec)
+        return RangesFile(self.path, text if last[-1] in "\r\n" else text.removesuffix(newline), self.encoding)
 
     @cached_property
     def _content(self) -> _Content:
@@ -212,7 +213,7 @@ class RangesFile:
                     content.entries.append(entry)
             else:
                 message = "This is neither a range nor a precondition. Write 'x = -5..100', or 'assume: lo <= hi'."
-            content.problems.extend([Problem(function, number, message)] if message else [])
+            content.problems.extend([BadLine(function, number, message)] if message else [])
         return content
 
 

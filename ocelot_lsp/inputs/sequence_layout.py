@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ocelot_lsp.frontend.ctype import BYTE, CHAR, INT, LONG, CType, Kind, array_of, pointer_to, struct_of
-from ocelot_lsp.inputs.api_model import ApiModel, Operation, Source
+from ocelot_lsp.inputs.api_model import ApiModel, ArgumentSource, Operation
 from ocelot_lsp.inputs.scope import RESULT
 from ocelot_lsp.inputs.slots import Aim, Choice, Domain, Home, Layout, Look, Region, Role, Slot, Store
 
@@ -24,7 +24,7 @@ _STEP, _STEP_RECORD = struct_of(
     ],
 )
 _SEQUENCE, _SEQUENCE_RECORD = struct_of(
-    "a script",
+    "a call sequence",
     [
         ("body", _STEP),
         ("preamble", pointer_to(_STEP)),
@@ -39,7 +39,7 @@ _AT = {field.name: field.bit_offset for record in (_STEP_RECORD, _SEQUENCE_RECOR
 
 def sequence_layout(api_model: ApiModel, plain: Layout) -> Layout:
     """`plain` is the target's own layout, whose constants are worth trying here too."""
-    needed = len(api_model.target.taking(Source.OBJECT))
+    needed = len(api_model.target.taking(ArgumentSource.OBJECT))
     slots = list(_step(api_model, [api_model.target], 0, 0))
     regions = [Region("", "", _SEQUENCE, Home.FRAME, stride=_SEQUENCE.size)]
     for index, name in (PREAMBLE, "preamble"), (SEQUEL, "sequel"):
@@ -88,18 +88,18 @@ def _step(api_model: ApiModel, operations: list[Operation], region: int, element
             element=element,
         )
 
-    def most(source: Source) -> range:
+    def most(source: ArgumentSource) -> range:
         return range(max(len(operation.taking(source)) for operation in operations))
 
     if region:
         yield slot("call", 0, BYTE, 0, len(api_model.operations) - 1)
     last_pick = _NULL_PICK - 1 if region else _NULL_PICK  # only the body may be given NULL
-    yield from (slot("picks", index, BYTE, 0, last_pick) for index in most(Source.OBJECT))
-    yield from (slot("numbers", index, INT, -_LARGEST, _LARGEST) for index in most(Source.NUMBER))
-    for index in most(Source.REAL):
+    yield from (slot("picks", index, BYTE, 0, last_pick) for index in most(ArgumentSource.OBJECT))
+    yield from (slot("numbers", index, INT, -_LARGEST, _LARGEST) for index in most(ArgumentSource.NUMBER))
+    for index in most(ArgumentSource.REAL):
         low, high = (-_LARGEST, _LARGEST) if region else _real_bounds(api_model.target, index)
         yield slot("reals", index, _DOUBLE, float(low), float(high))
-    for text in most(Source.TEXT):
+    for text in most(ArgumentSource.TEXT):
         yield from (slot("texts", 8 * text + at, CHAR, 0, ord("~"), Role.TEXT) for at in range(_LETTERS))
 
 
@@ -108,7 +108,7 @@ def _real_bounds(target: Operation, index: int) -> tuple[float, float]:
 
     The driver clamps a real to its range, so the search would learn nothing from values outside it.
     """
-    allowed = target.ranges.numbers.get(target.taking(Source.REAL)[index].name)
+    allowed = target.ranges.numbers.get(target.taking(ArgumentSource.REAL)[index].name)
     if not allowed or allowed.members:
         return -_LARGEST, _LARGEST
     moderate = allowed.within(-_LARGEST, _LARGEST) or allowed

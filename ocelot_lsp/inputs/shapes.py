@@ -39,10 +39,10 @@ def pointee_shape(
     pointer: CType, access: AccessPath, facts: Facts, content: Facts, sizes: Sizes, stubbed: set[str]
 ) -> Shape | None:
     """`facts` are the pointer's and `content` those of what it points to. None if nothing can be made."""
-    element, tie = _element(pointer, facts, access), access.tie
+    element, buffer_bound = _element(pointer, facts, access), access.buffer_bound
     if element.is_stream:
         return stream_shape(sizes, Home.STREAM)
-    if element.kind is Kind.ARRAY and element.count is None and tie.scale:
+    if element.kind is Kind.ARRAY and element.count is None and buffer_bound.scale:
         return Shape(element.inner, Look.MATRIX, Length.TIED, sizes.numbers)
     if element.kind is Kind.VOID or (element.kind is Kind.RECORD and not element.size):
         return Shape(LONG, Look.OPAQUE, blank=True)
@@ -57,12 +57,12 @@ def pointee_shape(
     array = replace(array, capacity=min(array.capacity, LARGEST_BUFFER))
     if pointer.count:
         return replace(array, capacity=max(pointer.count, facts.reach))
-    if tie.length or tie.has_end:
+    if buffer_bound.length or buffer_bound.has_end:
         return replace(
             array,
-            length=Length.TIED if tie.length else Length.FREE,
-            capacity=LARGEST_BUFFER if blank and tie.length else array.capacity,
-            least=int(tie.positive),
+            length=Length.TIED if buffer_bound.length else Length.FREE,
+            capacity=LARGEST_BUFFER if blank and buffer_bound.length else array.capacity,
+            least=int(buffer_bound.positive),
             terminated=(textual and element.const) or (element.kind is Kind.POINTER and access.name == "argv"),
             spare=sizes.slack,
         )
@@ -100,12 +100,12 @@ def _element(pointer: CType, facts: Facts, access: AccessPath) -> CType:
     if element.kind is not Kind.VOID:
         wholes = (cast for cast in known if cast.kind is element.kind is Kind.RECORD and cast.size > element.size > 0)
         return max(wholes, key=lambda cast: cast.size, default=element).qualified(const=element.const)
-    if known and not access.tie.scale:
+    if known and not access.buffer_bound.scale:
         widest = max(known, key=lambda cast: cast.size)
-        if widest.is_byte or not access.tie.length or not any(cast.is_byte for cast in known):
+        if widest.is_byte or not access.buffer_bound.length or not any(cast.is_byte for cast in known):
             plain = widest.key != "char" or facts.textual
             return (widest if plain else BYTE).qualified(const=element.const)
-    is_bytes = access.tie.length or facts.moved or any(name.startswith("mem") for name in facts.escapes)
+    is_bytes = access.buffer_bound.length or facts.moved or any(name.startswith("mem") for name in facts.escapes)
     return BYTE.qualified(const=element.const) if is_bytes else element
 
 

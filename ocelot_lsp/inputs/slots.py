@@ -278,9 +278,9 @@ class Input:
         for index, slot in enumerate(start.layout.slots):
             if (was := old.get(slot.path)) is not None and slot.role is not Role.ROOM:
                 if slot.choices:
-                    aims = [_aim(start.layout, choice) for choice in slot.choices]
+                    goals = [_aim(start.layout, choice) for choice in slot.choices]
                     aim = _aim(self.layout, self.choice(was))
-                    values[index] = aims.index(aim) if aim in aims else 0
+                    values[index] = goals.index(aim) if aim in goals else 0
                 elif slot.allows(self[was]):
                     values[index] = self[was]
         return start.changed(values)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.frontend.goals import Goal, GoalKind, State
+from ocelot_lsp.frontend.goals import BoundaryState, Goal, GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
-from ocelot_lsp.inputs.api_model import ApiModel, Role, Source, fields_of, members_in
+from ocelot_lsp.inputs.api_model import ApiModel, ArgumentSource, OperationRole, fields_of, members_in
 
 _MAX_VARIABLES = 3  # `struct oc_turn` has room for one more
 _LIMIT = re.compile(r"(?i)\w*(cap|max|size|limit|len|slots)\w*")
@@ -17,17 +17,17 @@ _AMOUNT = re.compile(r"(?i)n|\w*(count|len|size|used|fill|num|top)\w*")
 
 def with_states(function: Function, api_model: ApiModel, unit: Unit) -> Function:
     goals = list(function.goals)
-    for state in _states(api_model, unit) if api_model.target.taking(Source.OBJECT) else ():
+    for state in _states(api_model, unit) if api_model.target.taking(ArgumentSource.OBJECT) else ():
         goals.append(Goal(len(goals), GoalKind.STATE, goals[0].line, Node(Is.NOTHING, 0, 0), detail=state))
     return replace(function, flow=replace(function.flow, goals=tuple(goals)))
 
 
-def _states(api_model: ApiModel, unit: Unit) -> Iterator[State]:
+def _states(api_model: ApiModel, unit: Unit) -> Iterator[BoundaryState]:
     record = unit.records.get(api_model.type.key)
-    if not record or api_model.target.role is Role.RELEASES:
+    if not record or api_model.target.role is OperationRole.RELEASES:
         return
     changes: dict[str, list[Node]] = {}
-    for member, change in members_in(api_model, unit, [each.name for each in api_model.having(Role.CHANGES)]):
+    for member, change in members_in(api_model, unit, [each.name for each in api_model.having(OperationRole.CHANGES)]):
         changes.setdefault(member.name, []).extend([change] if change else [])
     integers = [field.name for field in record.fields if field.type.kind is Kind.INTEGER and field.name]
     limits = [name for name in integers if not changes.get(name) and _LIMIT.fullmatch(name)]
@@ -39,14 +39,16 @@ def _states(api_model: ApiModel, unit: Unit) -> Iterator[State]:
     for number, name in enumerate(moving[:_MAX_VARIABLES]):
         if any(map(_wraps, changes[name])) and not _AMOUNT.fullmatch(name):
             if name in written:
-                yield State(name, number, None, f"{name} wraps around", f"{name}_wraps_around")
+                yield BoundaryState(name, number, None, f"{name} wraps around", f"{name}_wraps_around")
             elif limit:
-                yield State(name, number, limit, f"{name} is at its end", f"{name}_is_last", below=1)
+                yield BoundaryState(name, number, limit, f"{name} is at its end", f"{name}_is_last", below=1)
             continue
         is_amount = bool(_AMOUNT.fullmatch(name))
-        yield State(name, number, 0, f"{name} is 0", "empty" if is_amount else f"{name}_is_0")
+        yield BoundaryState(name, number, 0, f"{name} is 0", "empty" if is_amount else f"{name}_is_0")
         if limit:
-            yield State(name, number, limit, f"{name} is {limit}", "full" if is_amount else f"{name}_is_{limit}")
+            yield BoundaryState(
+                name, number, limit, f"{name} is {limit}", "full" if is_amount else f"{name}_is_{limit}"
+            )
 
 
 def _steps(change: Node) -> bool:

@@ -76,7 +76,7 @@ def choose_stubs(
 
 
 def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:
-    """Return the names that a function-like macro would miss or spoil: they are used as pointers, or a member has them."""
+    """Return the names that a function-like macro would miss or spoil: those of pointers, and of members."""
     found: set[str] = set()
     nodes = [node for tree in unit.trees([*unit.functions, *unit.variables]) for node in tree.walk()] if names else []
     called = {node.children[0] for node in nodes if node.kind is Is.CALL}

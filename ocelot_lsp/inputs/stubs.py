@@ -26,7 +26,7 @@ class Way(Enum):
 
 
 @dataclass(frozen=True)
-class Output:
+class StubOutput:
     """A parameter that the stub can write through."""
 
     name: str
@@ -45,7 +45,7 @@ class Stub:
     sets_errno: bool = False
     replies: int = REPLIES
     pointer: str = ""  # what the code calls a callback through
-    outputs: tuple[Output, ...] = ()
+    outputs: tuple[StubOutput, ...] = ()
     indirection: int = 0  # of a variable: how many pointers the source reaches it through
     table: tuple[str, str] | None = None  # of a variable: the start and the end of the table that it is one of
 
@@ -174,23 +174,23 @@ def _parameter_name(parameter: Parameter) -> str:
     return "text" if ctype.inner.key == "char" else "data"
 
 
-def _outputs(signature: Signature) -> list[Output]:
+def _outputs(signature: Signature) -> list[StubOutput]:
     siblings = [Sibling(p.name, p.type.decayed(), Facts(escapes={""})) for p in signature.parameters]
-    ties = find_buffer_bounds(siblings, fields=False)
+    buffer_bounds = find_buffer_bounds(siblings, fields=False)
     outputs = []
     for sibling, following in zip(siblings, [*siblings[1:], None], strict=False):
         target = sibling.type.target if sibling.type.kind is Kind.POINTER else None
         if not target or target.const or target.is_stream or target.is_va_list or not target.nameable:
             continue
-        length = ties[sibling.name].length if sibling.name in ties else ""
+        length = buffer_bounds[sibling.name].length if sibling.name in buffer_bounds else ""
         if not length and following and "size_t" in following.type.typedefs and following.type.is_integer:
             length = following.name
         if length and (target.is_number or target.kind is Kind.VOID):
             element = BYTE if target.kind is Kind.VOID else target
-            outputs.append(Output(sibling.name, pointer_to(element.qualified(const=True)), "array", length))
+            outputs.append(StubOutput(sibling.name, pointer_to(element.qualified(const=True)), "array", length))
         elif target.key == "char" or (target.kind is Kind.RECORD and target.size):
             form: Literal["string", "object"] = "string" if target.key == "char" else "object"
-            outputs.append(Output(sibling.name, pointer_to(target.qualified(const=True)), form))
+            outputs.append(StubOutput(sibling.name, pointer_to(target.qualified(const=True)), form))
         elif target.is_number or target.kind is Kind.POINTER:
-            outputs.append(Output(sibling.name, target, "value"))
+            outputs.append(StubOutput(sibling.name, target, "value"))
     return outputs

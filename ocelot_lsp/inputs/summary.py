@@ -5,11 +5,12 @@ import re
 
 from ocelot_lsp.base.text import shortened_list
 from ocelot_lsp.frontend.float32 import to_float32
+from ocelot_lsp.frontend.lexemes import STRING
 from ocelot_lsp.inputs.ranges import spelled
 from ocelot_lsp.inputs.slots import NONE, Aim, Home, Input, Look, Number, Store
 
 _MAX_SHOWN = 12
-_POOLED = re.compile(r'"(?:\\.|[^"\\])*"|(?:struct |union |record at )?(\w+)#\d+')  # a string is passed over
+_POOLED = re.compile(rf"{STRING}|(?:struct |union |record at )?(\w+)#\d+")  # a string is passed over
 
 
 def summary_of(given: Input, initial: Input, most: int = _MAX_SHOWN) -> str:

@@ -5,7 +5,7 @@ import re
 from dataclasses import asdict, dataclass
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.output.markers import Block
+from ocelot_lsp.output.markers import MarkedBlock
 
 _LINE = re.compile(r"^[ \t]*/\* ocelot:with\s(.*?)\s\*/[ \t]*\r?\n?", re.MULTILINE | re.DOTALL)
 _FOLD = re.compile(r"\s*\n\s*(?:\*\s+)?")  # where a formatter has broken the comment
@@ -25,7 +25,7 @@ class BlockOptions:
         return f"/* ocelot:with {text} */\n" if given else ""
 
 
-def block_options_of(block: Block) -> BlockOptions:
+def block_options_of(block: MarkedBlock) -> BlockOptions:
     found = _LINE.search(block.body)
     try:
         table = json.loads(_FOLD.sub(" ", found[1]).lstrip(" *")) if found else {}
@@ -38,7 +38,7 @@ def block_options_of(block: Block) -> BlockOptions:
     raise OcelotError(f"The ocelot:with line in the tests of {block.function} is damaged. Restore it, or remove it.")
 
 
-def with_block_options(block: Block, wanted: BlockOptions, newline: str) -> Block:
+def with_block_options(block: MarkedBlock, wanted: BlockOptions, newline: str) -> MarkedBlock:
     """Add `wanted` to what the block records."""
     old = block_options_of(block)
     both = BlockOptions(

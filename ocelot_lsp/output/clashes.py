@@ -8,9 +8,11 @@ from pathlib import Path
 
 from ocelot_lsp.base.cache import cached
 from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.process import run
 from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.frameworks.syntax import Syntax
+from ocelot_lsp.frontend.lexemes import COMMENT, LITERAL
 from ocelot_lsp.frontend.tokens import identifiers, is_identifier, tokenize
 from ocelot_lsp.frontend.unit import Unit
 
@@ -34,7 +36,7 @@ HELPER_NAMES = frozenset(
     "main heap_copy stream_of contents_of feed_stdin start_capture end_capture"  # noqa: SIM905
     " keep_open stream_captures failing_allocation allocations_made leaves_memory".split()
 )
-_CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(\.|->)?\b([^\W\d]\w*)""", re.DOTALL)
+_CODE = re.compile(rf"{COMMENT}|{LITERAL}|(\.|->)?\b([^\W\d]\w*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def reserved_names_of(framework: Framework, scratch: Path) -> ReservedNames:
         result = run([*compiler.command, "-E", "-dD", "-D_GNU_SOURCE", *flags.words(), file])
         if result.status:
             raise OcelotError(f"{framework.title}'s header cannot be used: {result.complaint}. Reinstall it.")
-        text = result.output.decode("latin-1")
+        text = decode(result.output)
         words = identifiers(re.sub(r'(?m)^# \d.*|"[^"\n]*"', "", text))
         return json.dumps([re.findall(r"(?m)^#define (\w+)", text), sorted(_declared(text)), sorted(words)]).encode()
 
@@ -87,9 +89,7 @@ def renaming_for(
 
     clashing = {name for name in among(reserved.names) | unit.names & reserved.macros if not name.startswith("__")}
     if clashing:  # where a system header that the source includes declares the name, the two already agree
-        system = b"".join(preprocessed.text[start:end] for start, end in preprocessed.spans(system=True)).decode(
-            "latin-1"
-        )
+        system = decode(b"".join(preprocessed.text[start:end] for start, end in preprocessed.spans(system=True)))
         if not clashing.isdisjoint(identifiers(system)):
             declared = _declared(system)
             clashing = {name for name in clashing if name not in declared and f"{name} tag" not in declared}

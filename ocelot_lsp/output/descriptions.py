@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from ocelot_lsp.frontend.goals import Goal, GoalKind, State, Vector, Wanted
+from ocelot_lsp.frontend.goals import BoundaryState, Goal, GoalKind, Vector, Wanted
 from ocelot_lsp.frontend.mutants import Change
 from ocelot_lsp.frontend.tokens import closing, tokenize
 from ocelot_lsp.frontend.tree import Is, Node
@@ -130,7 +130,7 @@ def outcome_of_literal(literal: str) -> str:
 
 def _condition(goal: Goal, speller: Speller) -> str:
     quote, node = speller.wording.quote, goal.subject
-    if isinstance(goal.detail, State):
+    if isinstance(goal.detail, BoundaryState):
         return goal.detail.name
     if isinstance(goal.detail, Wanted):
         return f"result_{_RELATIONS[goal.detail.operator][0]}_{_words(goal.detail.text.partition(' ')[2])}"

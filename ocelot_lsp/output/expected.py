@@ -12,7 +12,7 @@ from ocelot_lsp.frontend.ctype import CHAR, LONG, CType, Kind
 from ocelot_lsp.frontend.snippets import CallText, Edit, calls_in, in_place_of, shown, split_at
 from ocelot_lsp.frontend.tokens import Token, is_identifier
 from ocelot_lsp.output.assertions import bytes_literal
-from ocelot_lsp.output.written import Definition
+from ocelot_lsp.output.written import WrittenDefinition
 from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.statements import Assert, AssertKind
 
@@ -84,7 +84,7 @@ class Update:
     edits: tuple[Edit, ...]
 
 
-def expectations_of(test: Definition, is_constant: Callable[[str], bool]) -> list[Expectation]:
+def expectations_of(test: WrittenDefinition, is_constant: Callable[[str], bool]) -> list[Expectation]:
     """`is_constant` says which names are macros, enumerators or types, and so can be part of an expected value."""
 
     def is_value(tokens: Sequence[Token]) -> bool:

@@ -8,8 +8,8 @@ from pathlib import Path
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.frameworks.framework import Framework
-from ocelot_lsp.output.markers import Block, TestFile
-from ocelot_lsp.output.merge import Frame, merge
+from ocelot_lsp.output.markers import MarkedBlock, TestFile
+from ocelot_lsp.output.merge import SuiteFrame, merge
 from ocelot_lsp.output.prelude import Prelude, heading_for
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.testcase import literals
@@ -39,8 +39,8 @@ class Form:
         return self.has_set_up and not any(block.edited and not block.holds_tests for block in self.existing.blocks)
 
     @property
-    def frame(self) -> Frame:
-        return Frame(self.syntax, self.suite_name, self.entry_point)
+    def frame(self) -> SuiteFrame:
+        return SuiteFrame(self.syntax, self.suite_name, self.entry_point)
 
     def build_commands(self, files: Sequence[Path]) -> BuildCommands:
         """`files` are the others of the project that the tests need."""
@@ -51,7 +51,7 @@ class Form:
             f"Tests for {self.project.source.name}", build_commands.comment(), build_commands.needs_project
         )
 
-    def merged(self, blocks: Sequence[Block], prelude_for: PreludeFor, templates: Templates) -> TestFile:
+    def merged(self, blocks: Sequence[MarkedBlock], prelude_for: PreludeFor, templates: Templates) -> TestFile:
         """Return the whole file with these blocks of tests."""
         return merge(self.existing, blocks, prelude_for, self.frame, templates)
 

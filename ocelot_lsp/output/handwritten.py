@@ -14,7 +14,7 @@ from ocelot_lsp.frameworks.syntax import Registration, Syntax
 from ocelot_lsp.frontend.c_text import indent_of
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.forms import Form, PreludeFor
-from ocelot_lsp.output.markers import MAIN, PRELUDE, SUPPORT, Block, TestFile, begin_marker, split_blocks
+from ocelot_lsp.output.markers import MAIN, PRELUDE, SUPPORT, MarkedBlock, TestFile, begin_marker, split_blocks
 from ocelot_lsp.output.merge import (
     entries_in,
     entries_of,
@@ -61,7 +61,7 @@ class Handwritten(Form):
         linked = tuple(files) if self.include else (self.project.source, *files)
         return BuildCommands(self.project, self.framework, linked, self.flags)
 
-    def merged(self, blocks: Sequence[Block], prelude_for: PreludeFor, templates: Templates) -> TestFile:
+    def merged(self, blocks: Sequence[MarkedBlock], prelude_for: PreludeFor, templates: Templates) -> TestFile:
         file = self.existing
         for block in blocks:
             has_place = any(other.function == block.function for other in file.blocks)
@@ -78,7 +78,7 @@ class Handwritten(Form):
 
     def runnable(self, file: TestFile, templates: Templates) -> str:
         main = self.frame.main(entries_of(file, self.syntax), Templates(), resets_state=False)
-        return file.text + templates.render("trial_main.c.j2", main=main)
+        return file.text + templates.render("validation_main.c.j2", main=main)
 
     def _registration(self, text: str) -> Registration:
         try:
@@ -91,7 +91,7 @@ class Handwritten(Form):
     def _with_text(self, file: TestFile, text: str) -> TestFile:
         return replace(file, pieces=split_blocks(text, self.path).pieces)
 
-    def _above_suite(self, file: TestFile, block: Block) -> TestFile:
+    def _above_suite(self, file: TestFile, block: MarkedBlock) -> TestFile:
         text, newline = file.text, file.newline
         at = self._registration(text).start
         for other in file.blocks:  # markers are comments, and look like the function's own
@@ -121,7 +121,7 @@ class Handwritten(Form):
         return replace(file, pieces=(*file.pieces[:at], new, file.newline, *file.pieces[at:]))
 
 
-def _retired(file: TestFile, block: Block, syntax: Syntax) -> TestFile:
+def _retired(file: TestFile, block: MarkedBlock, syntax: Syntax) -> TestFile:
     """Remove the block and the line that registers it, unless the user's text needs it in another way."""
     entries = entries_in(block, syntax)
     smaller = without_registrations(without_block(file, block), entries, syntax)

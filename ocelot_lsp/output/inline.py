@@ -17,7 +17,7 @@ from ocelot_lsp.frameworks.registry import framework_for
 from ocelot_lsp.frontend.c_text import indent_of, masked
 from ocelot_lsp.output.forms import Form, PreludeFor
 from ocelot_lsp.output.inline_guards import guarded, inline_tests_in, without_inline_tests
-from ocelot_lsp.output.markers import HEAD, Block, TestFile, require_frame, split_blocks
+from ocelot_lsp.output.markers import HEAD, MarkedBlock, TestFile, require_frame, split_blocks
 from ocelot_lsp.output.merge import merge
 from ocelot_lsp.output.prelude import Part, Prelude, heading_for
 from ocelot_lsp.project.flags import Flags
@@ -55,7 +55,7 @@ class Inline(Form):
     def heading(self, build_commands: BuildCommands) -> list[str]:
         return heading_for("Tests for this file", build_commands.comment(self.path), build_commands.needs_project)
 
-    def merged(self, blocks: Sequence[Block], prelude_for: PreludeFor, templates: Templates) -> TestFile:
+    def merged(self, blocks: Sequence[MarkedBlock], prelude_for: PreludeFor, templates: Templates) -> TestFile:
         above: list[Part] = []
 
         def below(rest: str) -> Prelude:

@@ -23,7 +23,7 @@ _MARKER = re.compile(
 
 
 @dataclass(frozen=True)
-class Block:
+class MarkedBlock:
     name: str  # a function's; with "-2" and so on for tests that were added beside its others
     begin: str
     body: str
@@ -47,55 +47,55 @@ class Block:
     def holds_tests(self) -> bool:
         return not self.name.startswith("(")
 
-    def with_body(self, body: str) -> "Block":
+    def with_body(self, body: str) -> "MarkedBlock":
         """Return the block after a change by Ocelot, which leaves it as edited or unedited as it was."""
         if self.edited or body == self.body:
             return replace(self, body=body)
         checksum = _checksum(body, VERSION)
         indent, line_end = self.end[: self.end.index("/*")], self.end.rpartition("*/")[2]
-        return Block(self.name, self.begin, body, indent + _end_marker(self.name, checksum) + line_end, checksum)
+        return MarkedBlock(self.name, self.begin, body, indent + _end_marker(self.name, checksum) + line_end, checksum)
 
 
 @dataclass(frozen=True)
 class TestFile:
-    pieces: tuple[str | Block, ...] = ()
+    pieces: tuple[str | MarkedBlock, ...] = ()
     newline: str = "\n"
     indent: str = OWN_INDENT  # one level, in new blocks
 
     @property
-    def blocks(self) -> list[Block]:
-        return [piece for piece in self.pieces if isinstance(piece, Block)]
+    def blocks(self) -> list[MarkedBlock]:
+        return [piece for piece in self.pieces if isinstance(piece, MarkedBlock)]
 
     @property
     def text(self) -> str:
         return "".join(piece if isinstance(piece, str) else piece.text for piece in self.pieces)
 
-    def find(self, name: str) -> Block | None:
+    def find(self, name: str) -> MarkedBlock | None:
         return next((block for block in self.blocks if block.name == name), None)
 
-    def block_at(self, line: int) -> Block | None:
+    def block_at(self, line: int) -> MarkedBlock | None:
         """Return the block that holds a line, counting from 1."""
         for piece in self.pieces:
             line -= (piece if isinstance(piece, str) else piece.text).count("\n")
             if line <= 0:
-                return piece if isinstance(piece, Block) else None
+                return piece if isinstance(piece, MarkedBlock) else None
         return None
 
-    def line_of(self, block: Block) -> int:
+    def line_of(self, block: MarkedBlock) -> int:
         return TestFile(self.pieces[: self.pieces.index(block)]).text.count("\n") + 1
 
     def in_own_style(self, text: str) -> str:
         """Give text that Ocelot has rendered the indentation and the line ends of this file."""
         return reindented(text, self.indent).replace("\n", self.newline)
 
-    def new_block(self, name: str, body: str) -> Block:
+    def new_block(self, name: str, body: str) -> MarkedBlock:
         """Return a block with this body. If the file has it already and only its layout differs, return that one."""
         old = self.find(name)
         if old and not old.edited and squeezed(old.body) == squeezed(body):
             return old
         checksum = _checksum(body, VERSION)
         begin, end = begin_marker(name) + self.newline, _end_marker(name, checksum) + self.newline
-        return Block(name, begin, self.in_own_style(body), end, checksum)
+        return MarkedBlock(name, begin, self.in_own_style(body), end, checksum)
 
 
 def _end_marker(block_name: str, checksum: str) -> str:
@@ -131,7 +131,7 @@ def require_frame(file: TestFile, path: Path) -> None:
 
 
 def split_blocks(text: str, path: Path) -> TestFile:
-    pieces: list[str | Block] = []
+    pieces: list[str | MarkedBlock] = []
     opened: re.Match[str] | None = None
     done = 0
     for marker in _MARKER.finditer(text):
@@ -143,7 +143,10 @@ def split_blocks(text: str, path: Path) -> TestFile:
         elif kind == "end" and opened and opened[2] == name:
             start = opened.end() - len(opened[0].removeprefix("\ufeff"))
             begin, body = text[start : opened.end()], text[opened.end() : marker.start()]
-            pieces += text[done:start], Block(name, begin, body, marker[0], checksum or "", int(version or VERSION))
+            pieces += (
+                text[done:start],
+                MarkedBlock(name, begin, body, marker[0], checksum or "", int(version or VERSION)),
+            )
             opened, done = None, marker.end()
         else:
             raise _damaged(path, text, opened or marker)

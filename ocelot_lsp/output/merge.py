@@ -7,13 +7,13 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frameworks.syntax import Registration, Syntax
 from ocelot_lsp.frontend.tokens import identifiers
-from ocelot_lsp.output.markers import MAIN, PRELUDE, Block, TestFile
+from ocelot_lsp.output.markers import MAIN, PRELUDE, MarkedBlock, TestFile
 from ocelot_lsp.output.prelude import Prelude
 from ocelot_lsp.output.written import definitions_in, tests_in
 
 
 @dataclass(frozen=True)
-class Frame:
+class SuiteFrame:
     """What is known of a suite's `main` apart from its tests."""
 
     syntax: Syntax
@@ -25,12 +25,12 @@ class Frame:
         return templates.render_suite(self.syntax.template, "main", **fields, **self.syntax.main_fields(entries))
 
 
-def is_vacant(block: Block) -> bool:
+def is_vacant(block: MarkedBlock) -> bool:
     """Say whether all the tests of an unedited block are gone, and all its helpers."""
     return not block.edited and not any(each.is_test or each.is_helper for each in definitions_in(block.body))
 
 
-def entries_in(block: Block, syntax: Syntax) -> list[str]:
+def entries_in(block: MarkedBlock, syntax: Syntax) -> list[str]:
     return syntax.entries(block.name, block.body, [test.name for test in tests_in(block.body)])
 
 
@@ -73,7 +73,11 @@ def without_registrations(file: TestFile, entries: Sequence[str], syntax: Syntax
 
 
 def merge(
-    file: TestFile, blocks: Sequence[Block], prelude_for: Callable[[str], Prelude], frame: Frame, templates: Templates
+    file: TestFile,
+    blocks: Sequence[MarkedBlock],
+    prelude_for: Callable[[str], Prelude],
+    frame: SuiteFrame,
+    templates: Templates,
 ) -> TestFile:
     """Return the file with new blocks.
 
@@ -113,22 +117,22 @@ def merge(
     )
 
 
-def _required(file: TestFile, name: str) -> Block:
+def _required(file: TestFile, name: str) -> MarkedBlock:
     return next(block for block in file.blocks if block.name == name)
 
 
-def _swap(file: TestFile, old: Block, new: Block) -> TestFile:
+def _swap(file: TestFile, old: MarkedBlock, new: MarkedBlock) -> TestFile:
     return replace(file, pieces=tuple(new if piece is old else piece for piece in file.pieces))
 
 
-def without_block(file: TestFile, block: Block) -> TestFile:
+def without_block(file: TestFile, block: MarkedBlock) -> TestFile:
     at = file.pieces.index(block)
     blank_line_follows = file.pieces[at + 1 : at + 2] == (file.newline,)
     end = at + 2 if blank_line_follows else at + 1
     return replace(file, pieces=file.pieces[:at] + file.pieces[end:])
 
 
-def with_block(file: TestFile, new: Block) -> TestFile:
+def with_block(file: TestFile, new: MarkedBlock) -> TestFile:
     if old := file.find(new.name):
         return _swap(file, old, new)
     if siblings := [block for block in file.blocks if block.function == new.function]:
@@ -150,7 +154,7 @@ def _registering(body: str, entries: Sequence[str], syntax: Syntax, newline: str
         ) from None
 
 
-def _completed(old: Block, prelude: Prelude, newline: str) -> Block:
+def _completed(old: MarkedBlock, prelude: Prelude, newline: str) -> MarkedBlock:
     """Add what an edited prelude lacks, on the side of the source where it belongs."""
     if prelude.include not in old.body:
         raise OcelotError(f"The edited prelude no longer has the line {prelude.include}. Restore it.")

@@ -12,7 +12,7 @@ from ocelot_lsp.frontend.tokens import is_identifier
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.slots import NONE, Aim, Number, Region, Slot
-from ocelot_lsp.output.written import Definition, tests_in
+from ocelot_lsp.output.written import WrittenDefinition, tests_in
 from ocelot_lsp.testcase.statements import Fail
 
 RULED_OUT = "ocelot: outside the ranges"
@@ -61,7 +61,7 @@ def checking_ranges(
     return edited(body, edits)
 
 
-def _arrays(test: Definition, before: int) -> list[str]:
+def _arrays(test: WrittenDefinition, before: int) -> list[str]:
     """Return the names of the arrays that a test declares."""
     words = [token.text for token in test.tokens if token.start < before]
     declarators = (at for at, pair in enumerate(pairwise(words), 1) if is_identifier(pair[0]) and pair[1] == "[")

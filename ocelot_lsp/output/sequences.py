@@ -4,8 +4,8 @@ import re
 
 from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, array_of, pointer_to
 from ocelot_lsp.frontend.tree import Node
-from ocelot_lsp.harness.sequence_code import Call, Part
-from ocelot_lsp.inputs.api_model import Argument, Role, Source
+from ocelot_lsp.harness.sequence_code import PlayedCall, SequencePart
+from ocelot_lsp.inputs.api_model import Argument, ArgumentSource, OperationRole
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.output.assertions import number_assertions
 from ocelot_lsp.output.single_call import NOTHING_CHANGES
@@ -24,7 +24,7 @@ class SequenceWriter:
         self._api_model = scope.api_model
         self._speller = speller
         self._used: set[str] = set()
-        self._target = next((call for call in case.calls if call.part is Part.BODY), case.calls[-1])
+        self._target = next((call for call in case.calls if call.part is SequencePart.BODY), case.calls[-1])
         self._objects: dict[int, str] = {0: "NULL"}
         self.declarations: list[Statement] = []
         self.setup: list[Statement] = []
@@ -55,22 +55,22 @@ class SequenceWriter:
         """Name an object. An object is called as the parameter that it is passed for, the target's before any other."""
         for call in (self._target, *self._case.calls):
             for argument, value in zip(call.operation.arguments, call.values, strict=True):
-                if argument.source in (Source.OBJECT, Source.STORAGE) and value == serial:
+                if argument.source in (ArgumentSource.OBJECT, ArgumentSource.STORAGE) and value == serial:
                     return self._fresh(argument.name)
         return self._fresh(re.sub(r"^struct |_t$", "", self._api_model.type.name).lower())
 
-    def _write(self, call: Call) -> None:
-        operation, is_checked = call.operation, call.part in (Part.BODY, Part.OBSERVING)
-        lines = {Part.PREAMBLE: self.setup, Part.RELEASING: self.cleanup}.get(call.part, self.body)
+    def _write(self, call: PlayedCall) -> None:
+        operation, is_checked = call.operation, call.part in (SequencePart.BODY, SequencePart.OBSERVING)
+        lines = {SequencePart.PREAMBLE: self.setup, SequencePart.RELEASING: self.cleanup}.get(call.part, self.body)
         checks: list[Statement] = []
         passed = [self._argument(call, at, checks) for at in range(len(call.values))]
         text, result = f"{operation.name}({', '.join(passed)})", operation.signature.result
         pattern = self._case.pattern if call is self._target else None
         names = dict(zip((argument.name for argument in operation.arguments), passed, strict=True))
-        if operation.role is Role.MAKES and result.kind is Kind.POINTER and (call.made or not call.is_done):
+        if operation.role is OperationRole.MAKES and result.kind is Kind.POINTER and (call.made or not call.is_done):
             name = self._objects[call.made or -1] = self._name_for(call.made or -1)
             before, after = pattern.statements(names, name, self._fresh) if pattern else ([], [])
-            is_first = call.part is Part.PREAMBLE and not self.setup
+            is_first = call.part is SequencePart.PREAMBLE and not self.setup
             declaration = Declare(pointer_to(self._api_model.type).declare(name), text)
             (self.declarations if is_first else lines).extend([*before, declaration])
             if is_checked and call.is_done:
@@ -89,23 +89,23 @@ class SequenceWriter:
         else:
             lines += statements.Call(text), *checks
 
-    def _argument(self, call: Call, at: int, checks: list[Statement]) -> str:
+    def _argument(self, call: PlayedCall, at: int, checks: list[Statement]) -> str:
         argument, value = call.operation.arguments[at], call.values[at]
         match argument.source, value:
-            case Source.OBJECT, int(serial):
+            case ArgumentSource.OBJECT, int(serial):
                 return self._objects[serial]
-            case Source.STORAGE, int(serial):
+            case ArgumentSource.STORAGE, int(serial):
                 self.declarations.append(Declare(self._api_model.type.declare(name := self._name_for(serial)), "{0}"))
                 self._objects[serial] = f"&{name}"
                 return f"&{name}"
-            case Source.TEXT, bytes(text):
+            case ArgumentSource.TEXT, bytes(text):
                 cast = "" if argument.type.inner.key in ("char", "void") else f"({argument.type.declare()})"
                 return cast + literals.string(text)
-            case Source.OUTPUT, _:
+            case ArgumentSource.OUTPUT, _:
                 self.declarations.append(Declare(argument.type.inner.declare(name := self._fresh(argument.name)), "0"))
                 checks += self._asserted(name, value, argument.type.inner)
                 return f"&{name}"
-            case Source.BUFFER, bytes(data):
+            case ArgumentSource.BUFFER, bytes(data):
                 return self._buffer(argument, int(call.values[at + 1]), data, checks)
         assert not isinstance(value, bytes)
         return self._speller.number(value, argument.type)

@@ -38,7 +38,7 @@ _FOR_AUDITS = {
 
 
 @dataclass(frozen=True)
-class Failure:
+class BuildFailure:
     complaint: str
     errors: Mapping[int, str]  # by line of the test file
     warnings: frozenset[str]  # that the user's flags turned into errors
@@ -99,12 +99,12 @@ class Validator:
         if self._form.include:
             text = text.replace(self._form.include, include)
         elif as_one_unit and self._form.project.source in self._build_commands.files:
-            text += self._templates.render("trial_source.c.j2", include=include)
+            text += self._templates.render("validation_source.c.j2", include=include)
         path = self._folder / _NAME
         path.write_bytes(encode(text))
         return path
 
-    def build(self, file: TestFile, *more: str) -> Failure | None:
+    def build(self, file: TestFile, *more: str) -> BuildFailure | None:
         """`more` are further arguments of the command that compiles the file."""
         objects = self._others.objects(
             self._build_commands.others, self._build_commands.extra.compiling.words(), as_user=True
@@ -118,7 +118,7 @@ class Validator:
         objects: Sequence[Path],
         options: Sequence[str],
         more: Sequence[str],
-    ) -> Failure | None:
+    ) -> BuildFailure | None:
         self._built = file
         *compiles, link = build_commands.commands(self.copy(file).name, objects, self.flags)
         link.append(str(self._confinement.support().object))
@@ -129,7 +129,7 @@ class Validator:
             if result.status:
                 complaint = result.complaint.replace(_NAME, self._test_file.name).removeprefix("source/")
                 warnings = frozenset(f"-W{name}" for name in _PROMOTED_WARNING.findall(result.errors))
-                return Failure(complaint, _errors_by_line(result.errors), warnings)
+                return BuildFailure(complaint, _errors_by_line(result.errors), warnings)
         return None
 
     def unexpected(self, tests: Mapping[str, Sequence[str]]) -> dict[str, str]:
@@ -186,7 +186,7 @@ class Validator:
         where a stray pointer may land in another object unnoticed.
         """
         project, support = self._build_commands.project, self._folder / "leaks.c"
-        support.write_text(self._templates.render("trial_leaks.c.j2"))
+        support.write_text(self._templates.render("validation_leaks.c.j2"))
         options = options_for(STRICT, project.compiler, linked=True)
         ours = replace(self._build_commands, project=replace(project, flags=project.flags.ours))
         objects = self._others.objects(self._build_commands.others, options)

@@ -27,7 +27,7 @@ _BLANK_LINES = re.compile(r"[ \t]*(?:\r?\n)?(?:[ \t]*\r?\n)*")
 
 
 @dataclass(frozen=True)
-class Definition:
+class WrittenDefinition:
     """A test, or anything else that a block defines, such as a callback or the function that registers the tests."""
 
     name: str
@@ -64,7 +64,7 @@ class Definition:
 
 
 @lru_cache(maxsize=256)
-def definitions_in(body: str) -> tuple[Definition, ...]:
+def definitions_in(body: str) -> tuple[WrittenDefinition, ...]:
     tokens, found, at = located_tokens(body), [], 0
     heads = {
         index: (syntax, head)
@@ -79,17 +79,19 @@ def definitions_in(body: str) -> tuple[Definition, ...]:
             syntax, head = heads[at]
             last = _last_of_test(tokens, head, limit)
             inside = [token for token in tokens[head.body : last + 1] if token.text != head.closer]
-            found.append(Definition(head.name, start, tokens[last].end, inside, syntax, tokens[at].start, head.closer))
+            found.append(
+                WrittenDefinition(head.name, start, tokens[last].end, inside, syntax, tokens[at].start, head.closer)
+            )
         else:
             last = _last_of_declaration(tokens, at, limit)
             found.append(
-                Definition(_declared_name(tokens[at : last + 1]), start, tokens[last].end, tokens[at : last + 1])
+                WrittenDefinition(_declared_name(tokens[at : last + 1]), start, tokens[last].end, tokens[at : last + 1])
             )
         at = last + 1
     return tuple(found)
 
 
-def tests_in(body: str) -> list[Definition]:
+def tests_in(body: str) -> list[WrittenDefinition]:
     return [each for each in definitions_in(body) if each.is_test]
 
 
@@ -163,13 +165,13 @@ def _registrations_in(body: str) -> list[tuple[str, CallText]]:
     return [found for each in others for syntax in SYNTAXES for found in syntax.registered(each.tokens)]
 
 
-def _registrar(body: str) -> Definition:
+def _registrar(body: str) -> WrittenDefinition:
     """Return the function that registers the block's tests."""
     _, last = _registrations_in(body)[-1]
     return next(each for each in definitions_in(body) if each.start <= last.name.start < each.end)
 
 
-def _is_unused(definition: Definition, body: str, used_elsewhere: Collection[str]) -> bool:
+def _is_unused(definition: WrittenDefinition, body: str, used_elsewhere: Collection[str]) -> bool:
     if not definition.is_helper:
         return False
     rest = masked(body[: definition.start] + body[definition.end :])

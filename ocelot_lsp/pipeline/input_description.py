@@ -14,7 +14,7 @@ from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.inputs.range_fit import Fault, fit
+from ocelot_lsp.inputs.range_fit import RangeError, fit
 from ocelot_lsp.inputs.rows import Row, rows_of
 from ocelot_lsp.inputs.stub_set import choose_stubs
 from ocelot_lsp.preparation.plans import FunctionScopes
@@ -23,10 +23,10 @@ from ocelot_lsp.project.project import Project
 
 
 @dataclass(frozen=True)
-class Description:
+class InputDescription:
     rows: list[Row]
-    range_faults: dict[str, Fault]  # by the range's text
-    precondition_faults: dict[str, Fault]
+    range_faults: dict[str, RangeError]  # by the range's text
+    precondition_faults: dict[str, RangeError]
 
 
 class Describer:
@@ -54,12 +54,12 @@ class Describer:
         stub_set = choose_stubs(unit, roots, missing, project.settings.stub, project.settings.allow)
         self._scopes = FunctionScopes(unit, list(known), stub_set)
 
-    def describe(self, function: str, ranges: Sequence[str]) -> Description:
+    def describe(self, function: str, ranges: Sequence[str]) -> InputDescription:
         plan, faults = self.plan(function, ranges)
         own = {text: fault for (name, text), fault in self._assumed.faults.items() if name == function}
-        return Description(rows_of(plan, self._wording), faults, own)
+        return InputDescription(rows_of(plan, self._wording), faults, own)
 
-    def plan(self, function: str, ranges: Sequence[str]) -> tuple[Plan, dict[str, Fault]]:
+    def plan(self, function: str, ranges: Sequence[str]) -> tuple[Plan, dict[str, RangeError]]:
         """Return the function's plan within those of the ranges that can be used, and the faults of the others."""
         if function not in self.unit.signatures:
             cause = f" {self.unit.errors[0]}. Fix that first." if self.unit.errors else " Check its name."

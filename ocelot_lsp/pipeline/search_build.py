@@ -11,7 +11,7 @@ from ocelot_lsp.exploration.context import searching
 from ocelot_lsp.exploration.goals import goals_for
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.harness.driver import write_driver
-from ocelot_lsp.harness.worker_build import Builder, Program
+from ocelot_lsp.harness.worker_build import Builder, Workers
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.preparation.plans import plan_targets
 from ocelot_lsp.preparation.tools import Tools, tools_for
@@ -25,7 +25,7 @@ _NO_CLOCK = 1e6  # seconds, so that a search with a budget of evaluations is the
 @dataclass(frozen=True)
 class SearchBuild:
     request: Request
-    program: Program
+    program: Workers
     plans: Mapping[str, Plan]
     tools: Tools
     wording: Wording

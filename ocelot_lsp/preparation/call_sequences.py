@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.inputs.api_model import ApiModel, confirmed, module_of
+from ocelot_lsp.inputs.api_model import ApiModel, api_model_of, confirmed
 from ocelot_lsp.inputs.slots import Complexity
 from ocelot_lsp.inputs.states import with_states
 from ocelot_lsp.search.climber import Climber
@@ -18,7 +18,7 @@ def api_models_for(
     unit: Unit, targets: Sequence[str], text: bytes, with_bodies: Callable[[list[str]], Unit]
 ) -> tuple[Unit, dict[str, ApiModel]]:
     """`with_bodies` parses again, and also reads these functions."""
-    guessed = {name: api_model for name in targets if (api_model := module_of(name, unit))}
+    guessed = {name: api_model for name in targets if (api_model := api_model_of(name, unit))}
     if unread := sorted(
         {each.name for api_model in guessed.values() for each in api_model.operations} - unit.functions.keys()
     ):

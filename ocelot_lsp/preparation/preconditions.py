@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ocelot_lsp.frontend.tokens import tokenize
 from ocelot_lsp.frontend.unit import Signature, Unit
-from ocelot_lsp.inputs.range_fit import Fault
+from ocelot_lsp.inputs.range_fit import RangeError
 
 _PREFIX = "ocelot_assumption_"
 _NAMES_NOTHING = re.compile(r"undeclared identifier|no member named")
@@ -18,14 +18,14 @@ Reparse = Callable[[str, Sequence[str]], Unit]  # the source with more text behi
 class Assumed:
     unit: Unit
     checkers: dict[str, str]  # for each function that has usable preconditions, the function that checks them all
-    faults: dict[tuple[str, str], Fault]  # by function and precondition
+    faults: dict[tuple[str, str], RangeError]  # by function and precondition
     preconditions: dict[str, Sequence[str]]  # the usable ones, by function
 
 
 def assume(unit: Unit, wanted: Mapping[str, Sequence[str]], reparse: Reparse) -> Assumed:
     """`wanted` has each function's preconditions. It takes one more parse if all are good, and else three."""
     signatures = unit.signatures
-    faults = {(name, text): Fault(why) for name in wanted for text in wanted[name] if (why := _malformed(text))}
+    faults = {(name, text): RangeError(why) for name in wanted for text in wanted[name] if (why := _malformed(text))}
 
     def with_checkers(checkers: Mapping[str, tuple[str, Sequence[str]]]) -> Unit:
         texts = (_checker(checker, signatures[name], parts) for checker, (name, parts) in checkers.items())
@@ -41,7 +41,9 @@ def assume(unit: Unit, wanted: Mapping[str, Sequence[str]], reparse: Reparse) ->
         apart = with_checkers({f"{_PREFIX}{number}": (name, [text]) for number, (name, text) in enumerate(singles)})
         for number, single in enumerate(singles):
             if error := _error(apart, f"{_PREFIX}{number}"):
-                faults[single] = Fault(f"{error}. Use the function's parameters.", bool(_NAMES_NOTHING.search(error)))
+                faults[single] = RangeError(
+                    f"{error}. Use the function's parameters.", bool(_NAMES_NOTHING.search(error))
+                )
         together = with_checkers(usable())
     checkers = {name: checker for checker, (name, _) in usable().items()}
     return Assumed(together, checkers, faults, dict(usable().values()))

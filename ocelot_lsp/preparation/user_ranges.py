@@ -10,7 +10,7 @@ from ocelot_lsp.inputs.call_ranges import ranges_of_call, types_to_fill_in
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.plan import Plan, plan
 from ocelot_lsp.inputs.range_fit import fit, names_nothing
-from ocelot_lsp.inputs.ranges import BadRange, constants_in, key_of
+from ocelot_lsp.inputs.ranges import BadRange, constants_in, key_of, sides_of
 from ocelot_lsp.inputs.ranges_file import Entry
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
@@ -92,7 +92,7 @@ class UserRanges:
 
     def _remembered(self, name: str) -> dict[str, Entry]:
         """Return the function's entries in the ranges file that no given range overrides, by their text."""
-        overridden = {key_of(text.partition("=")[0].strip()) for text in self._given(name)}
+        overridden = {key_of(sides_of(text)[0]) for text in self._given(name)}
         entries = self._file.ranges(name) if self._request.selection.remembered else []
         return {entry.text: entry for entry in entries if key_of(entry.path) not in overridden}
 

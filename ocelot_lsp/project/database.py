@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import read, readable
+from ocelot_lsp.base.files import read, read_text, readable
 from ocelot_lsp.project.flags import Flags, is_file, split_words
 
 COMMANDS_FILE = "compile_commands.json"
@@ -76,7 +76,7 @@ def load_database(path: Path) -> Database:
     if path.is_dir():
         path /= COMMANDS_FILE
     if path.name == FLAGS_FILE:
-        lines = (line.strip() for line in readable(read(path)).splitlines())
+        lines = (line.strip() for line in read_text(path).splitlines())
         return Database(path, (), Command(path, path.parent, ("", *filter(None, lines)), path))
     return Database(path, tuple(map(replace, _commands(path, read(path)))))  # copies, which read response files anew
 

@@ -1,68 +1,44 @@
 """`ocelot.toml`: the settings that a project keeps at its root."""
 
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from ocelot_lsp.base.errors import UsageError, did_you_mean
-from ocelot_lsp.base.files import read, readable
+from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.base.files import read_text
+from ocelot_lsp.project.table_fields import checked, positive, setting, text, texts
 from ocelot_lsp.project.tuning import Tuning
 
 FILE_NAME = "ocelot.toml"
 VERSION = 1
 
-_TEXT, _LIST, _WHOLE, _SECONDS = "a string", "a list of strings", "a whole number", "a number above 0"
-_COUNT, _TABLE = "a whole number above 0", "a table"
-_KEYS = {
-    "version": _WHOLE,
-    "compiler": _TEXT,
-    "flags": _LIST,
-    "compile_commands": _TEXT,
-    "tests": _TEXT,
-    "framework": _TEXT,
-    "framework_path": _TEXT,
-    "template": _TEXT,
-    "seed": _WHOLE,
-    "time": _SECONDS,
-    "max_evaluations": _COUNT,
-    "criteria": _LIST,
-    "strategy": _TEXT,
-    "search": _TABLE,
-    "examples": _LIST,
-    "existing": _LIST,
-    "include": _LIST,
-    "exclude": _LIST,
-    "link": _LIST,
-    "stub": _LIST,
-    "allow": _LIST,
-}
-
 
 @dataclass(frozen=True)
 class Settings:
-    """Paths are relative to the project's root."""
+    """The keys of the file. Paths are relative to the project's root."""
 
-    compiler: str | None = None
-    flags: tuple[str, ...] = ()
-    compile_commands: str | None = None
-    tests: str = "tests"
-    framework: str | None = None
-    framework_path: str | None = None
-    template: str | None = None
-    seed: int | None = None
-    time: float | None = None
-    max_evaluations: int | None = None
-    criteria: tuple[str, ...] = ()
-    strategy: str | None = None
-    search: Tuning = field(default_factory=Tuning)
-    examples: tuple[str, ...] = ()
-    existing: tuple[str, ...] = ()
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    link: tuple[str, ...] = ()
-    stub: tuple[str, ...] = ()
-    allow: tuple[str, ...] = ()
+    compiler: str | None = text()
+    flags: tuple[str, ...] = texts()
+    compile_commands: str | None = text()
+    tests: str = text("tests")
+    framework: str | None = text()
+    framework_path: str | None = text()
+    template: str | None = text()
+    seed: int | None = setting(None, "a whole number", lambda value: type(value) is int)
+    time: float | None = positive()
+    max_evaluations: int | None = setting(
+        None, "a whole number above 0", lambda value: type(value) is int and value > 0
+    )
+    criteria: tuple[str, ...] = texts()
+    strategy: str | None = text()
+    search: Tuning = setting(Tuning(), "a table", lambda value: type(value) is dict)
+    examples: tuple[str, ...] = texts()
+    existing: tuple[str, ...] = texts()
+    include: tuple[str, ...] = texts()
+    exclude: tuple[str, ...] = texts()
+    link: tuple[str, ...] = texts()
+    stub: tuple[str, ...] = texts()
+    allow: tuple[str, ...] = texts()
 
 
 def load_settings(root: Path) -> Settings:
@@ -70,29 +46,14 @@ def load_settings(root: Path) -> Settings:
     if not path.exists():
         return Settings()
     try:
-        table = tomllib.loads(readable(read(path)))
+        table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}. Fix that line.") from None
-    version = table.get("version", VERSION)
-    if _fits(version, _WHOLE) and version != VERSION:
+    version = table.pop("version", VERSION)
+    if type(version) is not int:
+        raise UsageError(f"{path}: 'version' is {version!r}. Make it a whole number.")
+    if version != VERSION:
         raise UsageError(f"{path} has version {version}, and this Ocelot reads version {VERSION}. Upgrade Ocelot.")
-    for key, value in table.items():
-        if key not in _KEYS:
-            hint = did_you_mean(key, _KEYS) or f" The keys are {', '.join(_KEYS)}."
-            raise UsageError(f"{path}: unknown key '{key}'.{hint}")
-        if not _fits(value, _KEYS[key]):
-            raise UsageError(f"{path}: '{key}' is {value!r}. Make it {_KEYS[key]}.")
-    values: dict[str, Any] = {key: tuple(value) if _KEYS[key] == _LIST else value for key, value in table.items()}
-    values.pop("version", None)
+    values = checked(table, Settings, str(path), "key")
     values["search"] = Tuning().changed(table.get("search", {}), str(path))
     return Settings(**values)
-
-
-def _fits(value: Any, kind: str) -> bool:
-    if kind == _LIST:
-        return isinstance(value, list) and all(isinstance(item, str) for item in value)
-    if kind == _SECONDS:
-        return type(value) in (int, float) and value > 0
-    if kind == _COUNT:
-        return type(value) is int and value > 0
-    return type(value) is {_WHOLE: int, _TABLE: dict}.get(kind, str)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.cache import fetch, store
 from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.process import run
 from ocelot_lsp.project.flags import Flag, Flags
 
@@ -96,6 +97,6 @@ def differing_types(cross: Compiler, flags: Flags, host: Compiler) -> list[str]:
 
 
 def _type_facts(compiler: Compiler, flags: Flags) -> dict[str, str]:
-    macros = run([*compiler.command, *flags.words(), "-dM", "-E", "-x", "c", os.devnull]).output.decode("latin-1")
+    macros = decode(run([*compiler.command, *flags.words(), "-dM", "-E", "-x", "c", os.devnull]).output)
     sizes = {name: re.search(rf"__SIZEOF_{name.upper().replace(' ', '_')}__ (\d+)", macros) for name in _TYPES}
     return {name: f"{size[1]} bytes" for name, size in sizes.items() if size}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ocelot_lsp.base.errors import UsageError, did_you_mean
-from ocelot_lsp.base.files import read, readable
+from ocelot_lsp.base.files import read_text
 from ocelot_lsp.project.tuning import Tuning, Value
 
 SUFFIX = ".properties"
@@ -94,7 +94,7 @@ class _Keys:
         import javaproperties
 
         try:
-            self._values: dict[str, str] = javaproperties.loads(readable(read(path)))
+            self._values: dict[str, str] = javaproperties.loads(read_text(path))
         except ValueError as error:
             raise UsageError(f"{path} is not a Java properties file: {error}. Double each backslash.") from None
         self.path = path

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.base.files import check_writable, encode, read
-from ocelot_lsp.inputs.ranges import key_of
+from ocelot_lsp.inputs.ranges import key_of, sides_of
 from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.project import settings
 from ocelot_lsp.project.flags import Flags
@@ -54,7 +54,7 @@ def _settings_text(config: Config, root: Path, more: Sequence[str]) -> bytes:
 
 def _ranges_text(path: Path, function: str, named: Named) -> bytes:
     file = RangesFile.parse(path, read(path) if path.exists() else None)
-    ranges = dict(text.split("=", 1) for text in named.ranges)
+    ranges = dict(map(sides_of, named.ranges))
     wanted = {key_of(left): right for left, right in ranges.items()}
     for entry in file.ranges(function):
         if wanted.get(key_of(entry.path), entry.value) != entry.value:

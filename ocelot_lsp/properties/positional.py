@@ -12,6 +12,7 @@ from ocelot_lsp.frontend.float32 import FLT_MAX
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER
+from ocelot_lsp.inputs.ranges import sides_of
 from ocelot_lsp.pipeline.input_description import Describer
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.properties.config import Config
@@ -34,7 +35,7 @@ def named_ranges(config: Config, project: Project) -> Named:
     sizes = [f"{path}=0..{min(config.array_size, LARGEST_BUFFER)}" for path in lengths if config.array_size]
     faults = describer.describe(function, texts + sizes).range_faults
     notes = [f"The range {text} was not used: {fault.why}" for text, fault in faults.items() if not fault.is_stale]
-    if unread := [text.partition("=")[0] for text in texts if text in faults and faults[text].is_stale]:
+    if unread := [sides_of(text)[0] for text in texts if text in faults and faults[text].is_stale]:
         notes.append(f"{function} does not read {', '.join(unread)}, so those ranges were not needed.")
     if (surplus := len(config.bounds) - len(leaves)) > 0:
         notes.append(f"{config.path.name} has {surplus} more ranges than {function} has inputs. They were not used.")

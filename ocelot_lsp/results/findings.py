@@ -109,8 +109,8 @@ class FindingsWriter:
         return join(tokenize("".join(lines[finding.line - 1 : finding.line]) + "\n")).partition("#")[0]
 
     def _report(self, finding: Finding, test: str = "") -> FindingReport:
-        (kind, deed), verdict = KINDS[finding.fault], finding.verdict
-        message = f"it {finding.detail or deed}"
+        (kind, action), verdict = KINDS[finding.fault], finding.verdict
+        message = f"it {finding.detail or action}"
         if verdict.doubt:
             message += f", but {verdict.doubt}"
         dismissal, broken = (

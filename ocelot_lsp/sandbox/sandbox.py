@@ -21,7 +21,7 @@ _STOPPED = re.compile(r"^ocelot: stopped (.*)$", re.MULTILINE)
 _RUN_PATH = re.compile(r"-rpath[,=]([^,]+)")
 
 
-class Role(IntEnum):
+class ProgramRole(IntEnum):
     """What a confined program is, as in `enum role` of launcher/launcher.h."""
 
     WORKER = 0
@@ -85,7 +85,7 @@ class Sandbox:
         }
 
     def start(
-        self, command: Sequence[str | Path], role: Role, env: Mapping[str, str], descriptors: Sequence[int] = ()
+        self, command: Sequence[str | Path], role: ProgramRole, env: Mapping[str, str], descriptors: Sequence[int] = ()
     ) -> Child:
         """Start a confined program.
 
@@ -104,7 +104,7 @@ class Sandbox:
         )
 
     def run(self, program: Path, env: Mapping[str, str], observer: Observer, seconds: float = 600) -> Finished:
-        with self.start([program], Role.SUITE, env) as child:
+        with self.start([program], ProgramRole.SUITE, env) as child:
             return child.finish(observer=observer, seconds=seconds)
 
 

@@ -11,7 +11,7 @@ _MAX_SUSPECTS = 6
 
 
 @dataclass(frozen=True)
-class Entry:
+class ArchivedInput:
     input: Input
     outcome: Outcome
     stage: int  # inputs of an earlier stage are plainer
@@ -27,7 +27,7 @@ class Proof:
 
 
 @dataclass(frozen=True)
-class Remark:
+class GoalRemark:
     """About a goal that is neither covered nor proved dead."""
 
     obstacle: Phrase = ()
@@ -38,14 +38,14 @@ class Archive:
     def __init__(self, runner: Runner, goals: GoalSet) -> None:
         self._runner = runner
         self.goals = goals  # those that need a test
-        self.entries: list[Entry] = []
+        self.entries: list[ArchivedInput] = []
         self.covered: GoalSet = 0
         self.returned: GoalSet = 0  # covered by a call that returns, which can assert more than one that exits
         self.refused: dict[int, ExitKind] = {}  # why a replay last turned down an input for a goal
         self.suspects: list[tuple[Input, ExitKind]] = []  # the first few that it turned down
         self.near_misses: list[Input] = []  # the climber's best for the goals that stayed open
         self.proofs: dict[int, Proof] = {}
-        self.remarks: dict[int, Remark] = {}
+        self.remarks: dict[int, GoalRemark] = {}
         self.notes: list[str] = []  # for the user
         self.stage = 0
         self._proved: GoalSet = 0
@@ -75,7 +75,7 @@ class Archive:
             return 0
         outcome = self._runner.strict.replay(given)
         if gained := self.news(outcome):
-            self.entries.append(Entry(given, outcome, self.stage, self._runner.evaluations))
+            self.entries.append(ArchivedInput(given, outcome, self.stage, self._runner.evaluations))
             self.covered |= outcome.hits
             self.returned |= outcome.hits if outcome.ending is ExitKind.RETURNED else 0
         if len(self.suspects) < _MAX_SUSPECTS and any(goal not in self.refused for goal in members(hoped & ~gained)):

@@ -10,7 +10,7 @@ from ocelot_lsp.base.errors import UsageError, did_you_mean
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.pipeline.function_list import FunctionInfo
-from ocelot_lsp.pipeline.input_description import Describer, Description
+from ocelot_lsp.pipeline.input_description import Describer, InputDescription
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.project.sources import ranges_file_of
@@ -53,7 +53,7 @@ class Dialogs:
 
     async def describe(
         self, source: Path, function: str, ranges: Sequence[str], preconditions: Preconditions
-    ) -> Description:
+    ) -> InputDescription:
         """`preconditions` may be those of other functions too, which then share the parse."""
         describer = await asyncio.shield(self._describer(self._documents.current(source), preconditions))
         return await self._listings.beside(lambda _: describer.describe(function, ranges))

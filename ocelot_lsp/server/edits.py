@@ -18,23 +18,23 @@ _ANSWER_SECONDS = 60  # ends a run whose editor never answers the edit
 _ECHO_SECONDS = 2  # editors hold a didChange back for some tenths of a second
 
 
-class Outcome(Enum):
+class EditResult(Enum):
     APPLIED = auto()
     OVERTAKEN = auto()  # the buffer changed in another way, or was closed
     ENTANGLED = auto()  # it got the edit together with another change, so the edit may be out of place
     UNCONFIRMED = auto()  # the editor said yes, and reported no change
 
 
-async def rewrite(editor: Editor, documents: Documents, document: Document, text: str) -> Outcome:
+async def rewrite(editor: Editor, documents: Documents, document: Document, text: str) -> EditResult:
     """Have the editor change a buffer to the text, and return what came of it.
 
     Only didChange shows that: Neovim drops an edit for an older version and answers that it applied it, and LSP4IJ
     applies it to the newer text.
     """
     if documents.at(document.path) != document:
-        return Outcome.OVERTAKEN
+        return EditResult.OVERTAKEN
     if reads_the_same(document.text, text):
-        return Outcome.APPLIED
+        return EditResult.APPLIED
     name, edits = document.path.name, _edits(editor.lines(document.text), document.text, text)
     with documents.history(document) as versions:
         try:
@@ -46,16 +46,16 @@ async def rewrite(editor: Editor, documents: Documents, document: Document, text
         if current and current.text == document.text:
             if refusal:
                 raise OcelotError(f"The editor refused to change {name}: {refusal}. Close that file and try again.")
-            return Outcome.UNCONFIRMED
+            return EditResult.UNCONFIRMED
         for last_look in (False, True):
             if any(reads_the_same(version.text, text) for version in versions):
-                return Outcome.APPLIED
+                return EditResult.APPLIED
             if current and (typed := _text_under(editor, edits, versions)):
                 return await _take_back(editor, documents, current, *typed)
             if current and not (refusal or last_look):
                 current = await documents.after(current, _ECHO_SECONDS)
     added = [edit.new_text for edit in edits if edit.new_text.strip() and edit.new_text not in document.text]
-    return Outcome.ENTANGLED if current and any(each in current.text for each in added) else Outcome.OVERTAKEN
+    return EditResult.ENTANGLED if current and any(each in current.text for each in added) else EditResult.OVERTAKEN
 
 
 def _text_under(
@@ -66,13 +66,13 @@ def _text_under(
     return next((step for step in steps if reads_the_same(editor.lines(step[0]).edited(edits), step[1])), None)
 
 
-async def _take_back(editor: Editor, documents: Documents, current: Document, typed: str, spoiled: str) -> Outcome:
-    if current.text != spoiled or await rewrite(editor, documents, current, typed) is not Outcome.APPLIED:
+async def _take_back(editor: Editor, documents: Documents, current: Document, typed: str, spoiled: str) -> EditResult:
+    if current.text != spoiled or await rewrite(editor, documents, current, typed) is not EditResult.APPLIED:
         raise OcelotError(
             f"{current.path.name} changed just as Ocelot edited it, and the editor put the edit in the wrong place."
             " Undo that edit, and try again."
         )
-    return Outcome.OVERTAKEN
+    return EditResult.OVERTAKEN
 
 
 def _edits(lines: Lines, old: str, new: str) -> list[types.TextEdit]:

@@ -6,11 +6,12 @@ from pathlib import Path
 from lsprotocol import types
 
 from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.inputs.ranges import sides_of
 from ocelot_lsp.inputs.ranges_file import ASSUME, RangesFile, source_of
 from ocelot_lsp.server.function_lists import span_of
 from ocelot_lsp.server.ranges import change_ranges_file
 from ocelot_lsp.server.ranges_help import hover as hover_in_ranges_file
-from ocelot_lsp.server.results import Coverage
+from ocelot_lsp.server.results import FunctionCoverage
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.text import Lines
 from ocelot_lsp.server.uris import path_of
@@ -18,17 +19,17 @@ from ocelot_lsp.server.uris import path_of
 Answer = tuple[int, str, dict[str, object]]  # on a line from 0: a title, and the fields of `ocelot.annotate`
 
 
-def fault_diagnostics(coverage: Mapping[str, Coverage], lines: Lines) -> Iterator[types.Diagnostic]:
+def fault_diagnostics(coverage: Mapping[str, FunctionCoverage], lines: Lines) -> Iterator[types.Diagnostic]:
     for finding in (finding for each in coverage.values() if not each.stale for finding in each.findings):
         severity = types.DiagnosticSeverity.Hint if finding.is_caution else types.DiagnosticSeverity.Warning
         message = f"With {finding.input}, {finding.message}."
         yield types.Diagnostic(lines.code(finding.line - 1), message, severity, code=finding.kind, source="ocelot")
 
 
-def answers(coverage: Coverage | None, first_line: int) -> Iterator[Answer]:
+def answers(coverage: FunctionCoverage | None, first_line: int) -> Iterator[Answer]:
     for finding in coverage.findings if coverage and not coverage.stale else ():
         if finding.ranges:
-            ranges = dict(text.split("=", 1) for text in finding.ranges)
+            ranges = dict(map(sides_of, finding.ranges))
             yield finding.line - 1, f"Limit the inputs to {', '.join(finding.ranges)}", {"ranges": ranges}
         for text in finding.invariants:
             yield finding.line - 1, f"Reject the invariant {text}", {"reject": text}

@@ -14,6 +14,7 @@ from ocelot_lsp import api
 from ocelot_lsp.base.errors import Cancelled
 from ocelot_lsp.base.observer import Observer, Stoppable, stop_if_cancelled
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.frontend.lexemes import COMMENT, LITERAL
 from ocelot_lsp.frontend.standby import start_parser_early
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.inline_guards import without_inline_tests
@@ -27,7 +28,7 @@ _THREADS = 2  # keeps an editor that restores fifty files from starting fifty pa
 _PATIENCE_SECONDS = 0.5  # a parse that has been typed over is stopped after this; a quick one may as well finish
 _TRUSTED_SECONDS = 10  # how long a parse serves a closed file, or later versions; a header may change unseen
 _WARMING_SECONDS = 0.03  # a parser that started at once would slow the answer down
-_COMMENT_OR_SPACE = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|/\*.*?\*/|//[^\n]*|\s+""", re.DOTALL)
+_COMMENT_OR_SPACE = re.compile(rf"({LITERAL})|{COMMENT}|\s+", re.DOTALL)
 
 _Result = TypeVar("_Result")
 

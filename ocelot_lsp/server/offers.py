@@ -16,7 +16,7 @@ from ocelot_lsp.server.commands import ANNOTATE, CANCEL, EDIT_RANGES, GENERATE, 
 from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.faults import answers
 from ocelot_lsp.server.function_lists import Listing, span_of
-from ocelot_lsp.server.results import BRANCHES, Coverage
+from ocelot_lsp.server.results import BRANCHES, FunctionCoverage
 from ocelot_lsp.server.runs import Job
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import path_of, real
@@ -149,7 +149,7 @@ class _Source:
     uri: str
     listing: Listing
     tests: Sequence[FoundTests]
-    coverage: dict[str, Coverage]
+    coverage: dict[str, FunctionCoverage]
 
     @staticmethod
     async def of(session: Session, path: Path, uri: str, line: int | None = None) -> "_Source":
@@ -200,7 +200,7 @@ class _Source:
         return {"uri": self.uri, "function": function}
 
 
-def _covered(coverage: Coverage | None) -> str:
+def _covered(coverage: FunctionCoverage | None) -> str:
     statuses = [goal.status for goal in coverage.goals if goal.kind in BRANCHES] if coverage else []
     parts = []
     if statuses:

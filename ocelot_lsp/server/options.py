@@ -16,7 +16,7 @@ _ANSWER_SECONDS = 3  # a run does not wait longer for the configuration
 
 
 @dataclass(frozen=True)
-class Options:
+class EditorOptions:
     document_symbols: bool = True
     code_lenses: bool = True
     strategy: str | None = None
@@ -24,10 +24,10 @@ class Options:
     seed: int | None = None
     framework: str | None = None
 
-    def changed(self, owner: str, given: object) -> "Options":
+    def changed(self, owner: str, given: object) -> "EditorOptions":
         fields = Fields(owner, {} if given is None else given, _NAMES)
         time, seed = fields.seconds("time"), fields.whole("seed")
-        return Options(
+        return EditorOptions(
             fields.switch("documentSymbols", default=self.document_symbols),
             fields.switch("codeLenses", default=self.code_lenses),
             fields.optional_text("strategy", may_be_empty=True) or self.strategy,
@@ -37,9 +37,9 @@ class Options:
         )
 
 
-class Settings:
+class EditorSettings:
     def __init__(self, editor: Editor) -> None:
-        self.options = self._initial = Options()
+        self.options = self._initial = EditorOptions()
         self._editor = editor
         self._asking: asyncio.Task[None] | None = None
 
@@ -53,7 +53,7 @@ class Settings:
         elif isinstance(pushed, dict) and _SECTION in pushed:
             self._take(pushed[_SECTION])
 
-    async def settled(self) -> Options:
+    async def settled(self) -> EditorOptions:
         if self._asking:
             await asyncio.wait([self._asking], timeout=_ANSWER_SECONDS)
         return self.options
@@ -70,7 +70,7 @@ class Settings:
         if before.code_lenses != self.options.code_lenses:
             self._editor.refresh_lenses()
 
-    def _changed(self, owner: str, given: object) -> Options:
+    def _changed(self, owner: str, given: object) -> EditorOptions:
         try:
             return self._initial.changed(owner, given)
         except BadArgument as error:

@@ -16,7 +16,7 @@ from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.failing_tests import failure_diagnostics
 from ocelot_lsp.server.faults import fault_diagnostics
 from ocelot_lsp.server.ranges_help import ranges_diagnostics
-from ocelot_lsp.server.results import Coverage
+from ocelot_lsp.server.results import FunctionCoverage
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.text import Lines
 
@@ -103,7 +103,7 @@ class _Publisher:
         return [*fault_diagnostics(coverage, lines), *_hints(coverage, lines)], (tests, coverage)
 
 
-def _hints(coverage: Mapping[str, Coverage], lines: Lines) -> Iterator[types.Diagnostic]:
+def _hints(coverage: Mapping[str, FunctionCoverage], lines: Lines) -> Iterator[types.Diagnostic]:
     for goal in (goal for each in coverage.values() if not each.stale for goal in each.goals):
         if goal.status != "covered":
             is_dead = goal.status == "unreachable"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import check_writable
-from ocelot_lsp.inputs.range_fit import Fault
+from ocelot_lsp.inputs.range_fit import RangeError
 from ocelot_lsp.inputs.ranges import key_of, root_of
 from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.inputs.rows import Row
@@ -62,7 +62,7 @@ async def describe_inputs(session: Session, source: Path, name: str, given: Give
     }
 
 
-def _error(what: str, fault: Fault | None) -> str | None:
+def _error(what: str, fault: RangeError | None) -> str | None:
     return f"Bad {what}: {fault.why}" if fault else None
 
 

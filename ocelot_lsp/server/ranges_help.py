@@ -10,7 +10,7 @@ from ocelot_lsp.base.errors import OcelotError, did_you_mean
 from ocelot_lsp.inputs.ranges import key_of
 from ocelot_lsp.inputs.ranges_file import ASSUME, Entry, RangesFile, code_of, source_of
 from ocelot_lsp.inputs.rows import Row
-from ocelot_lsp.pipeline.input_description import Description
+from ocelot_lsp.pipeline.input_description import InputDescription
 from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.text import Lines
@@ -46,7 +46,7 @@ async def ranges_diagnostics(session: Session, document: Document, source: Path)
 
 
 def _faults(
-    file: RangesFile, lines: Lines, entries: Sequence[Entry], described: Description
+    file: RangesFile, lines: Lines, entries: Sequence[Entry], described: InputDescription
 ) -> Iterator[types.Diagnostic]:
     for entry in entries:
         fault = (described.range_faults if entry.path else described.precondition_faults).get(entry.text)
@@ -65,7 +65,7 @@ def _on_line(file: RangesFile, lines: Lines, line: int, message: str, severity: 
     )
 
 
-async def _described(session: Session, source: Path, file: RangesFile, name: str) -> Description:
+async def _described(session: Session, source: Path, file: RangesFile, name: str) -> InputDescription:
     """Describe a function's inputs. All the functions that the file has entries for share one parse."""
     names = {name, *(other for other, _ in file.headings if file.entries(other))}
     preconditions = {each: [entry.value for entry in file.preconditions(each)] for each in sorted(names)}

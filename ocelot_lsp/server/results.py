@@ -27,7 +27,7 @@ _FORMAT = 2  # of the files in the cache
 
 
 @dataclass(frozen=True)
-class Goal:
+class ShownGoal:
     line: int  # counting from 1
     kind: str
     text: str
@@ -36,9 +36,9 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Coverage:
+class FunctionCoverage:
     stale: bool
-    goals: tuple[Goal, ...]  # with the lines that they have now
+    goals: tuple[ShownGoal, ...]  # with the lines that they have now
     findings: tuple[FindingReport, ...]  # and cautions
     invariants: tuple[InvariantReport, ...]
 
@@ -61,7 +61,7 @@ class _Record:
     test_file: str
     tests: str  # their digest
     span: tuple[int, int]
-    goals: tuple[Goal, ...]
+    goals: tuple[ShownGoal, ...]
     findings: tuple[FindingReport, ...]
     invariants: tuple[InvariantReport, ...]
 
@@ -70,13 +70,13 @@ class _Record:
         first, last = self.span
         return line + first_line - first if first < line <= last + 1 else line
 
-    def coverage_at(self, first_line: int, *, stale: bool) -> Coverage:
+    def coverage_at(self, first_line: int, *, stale: bool) -> FunctionCoverage:
         by = first_line - self.span[0]
         findings = (replace(each, line=self._moved(each.line, first_line)) for each in self.findings)
         invariants = (replace(each, line=each.line + by) for each in self.invariants)
-        return Coverage(stale, self.goals_at(first_line), tuple(findings), tuple(invariants))
+        return FunctionCoverage(stale, self.goals_at(first_line), tuple(findings), tuple(invariants))
 
-    def goals_at(self, first_line: int) -> tuple[Goal, ...]:
+    def goals_at(self, first_line: int) -> tuple[ShownGoal, ...]:
         """Return the goals as they are once the function starts on another line. A reason may name a line of it too."""
         by = first_line - self.span[0]
 
@@ -89,7 +89,7 @@ class _Record:
         )
 
 
-_PARTS = {"goals": Goal, "findings": FindingReport, "invariants": InvariantReport}
+_PARTS = {"goals": ShownGoal, "findings": FindingReport, "invariants": InvariantReport}
 
 
 class Results:
@@ -124,7 +124,7 @@ class Results:
     def has_records(self, source: Path) -> bool:
         return bool(self._records_of(real(source)))
 
-    def coverage(self, source: Path, listing: Listing, tests: Sequence[FoundTests]) -> dict[str, Coverage]:
+    def coverage(self, source: Path, listing: Listing, tests: Sequence[FoundTests]) -> dict[str, FunctionCoverage]:
         coverage, records = {}, self._records_of(real(source))
         for found in tests:
             record, function = records.get(found.function), listing.by_name.get(found.function)
@@ -150,7 +150,7 @@ class Results:
                 continue
             bare = _Record(listing.fingerprint(name), str(test_file), "", span_of(listed), (), findings, ())
             if function.goals and name in written:
-                goals = tuple(Goal(g.line, g.kind, g.text, g.status, g.reason) for g in function.goals)
+                goals = tuple(ShownGoal(g.line, g.kind, g.text, g.status, g.reason) for g in function.goals)
                 invariants = function.model.invariants if function.model else ()
                 new = replace(bare, tests=written[name], goals=goals, invariants=invariants)
                 records[name] = _with_older_reasons(new, records.get(name))

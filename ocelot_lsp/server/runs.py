@@ -47,7 +47,7 @@ class Run(Observer):
         self._cancelled = True
 
 
-class Runs:
+class RunQueue:
     def __init__(self, after_each: Callable[[], None]) -> None:
         self.stopping = False  # the server is on its way out
         self._after_each = after_each

@@ -13,22 +13,22 @@ from ocelot_lsp.server.editor import Editor
 from ocelot_lsp.server.failing_tests import FailingTests
 from ocelot_lsp.server.forms import Forms
 from ocelot_lsp.server.function_lists import Listings
-from ocelot_lsp.server.options import Settings
+from ocelot_lsp.server.options import EditorSettings
 from ocelot_lsp.server.results import Results
-from ocelot_lsp.server.runs import Runs
+from ocelot_lsp.server.runs import RunQueue
 
 
 class Session:
     def __init__(self, server: LanguageServer) -> None:
         self.editor = Editor(server)
-        self.settings = Settings(self.editor)
+        self.settings = EditorSettings(self.editor)
         self.documents = Documents()
         self.listings = Listings(self.documents)
         self.dialogs = Dialogs(self.documents, self.listings)
         self.forms = Forms()
         self.results = Results(self.documents, self.listings)
         self.failing_tests = FailingTests()
-        self.runs = Runs(self.listings.warm_up)
+        self.runs = RunQueue(self.listings.warm_up)
         self.changed = asyncio.Event()  # a buffer or a result has, so diagnostics and lenses may be out of date
         self.writing = threading.Lock()  # two runs must not both edit the same version of a buffer
         self.blank_files: dict[Path, bytes] = {}  # ranges files that the server made, with nothing of the user's

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from lsprotocol import types
+from pygls.workspace import PositionCodec
 
 _LINE_END = re.compile(r"\r\n|\r|\n")  # `str.splitlines` also splits at a form feed, and editors do not
 
@@ -36,7 +37,7 @@ class Lines:
 
     def __init__(self, text: str, encoding: str) -> None:
         self._lines = split_lines(text)
-        self._encoding = encoding
+        self._codec = PositionCodec(encoding)
 
     def start(self, line: int) -> types.Position:
         """Past the last line, this is the end of the text."""
@@ -83,13 +84,9 @@ class Lines:
         return text
 
     def replacement(self, first: int, end: int, lines: Sequence[str]) -> types.TextEdit:
-        """Return the edit that puts `lines`, which carry their line ends, in place of those from `first` up to `end`."""
+        """Return the edit that puts `lines`, with their ends, in place of those from `first` up to `end`."""
         return types.TextEdit(types.Range(self.start(first), self.start(end)), "".join(lines))
 
     def _at(self, line: int, characters: int) -> types.Position:
         before = self._lines[line][:characters] if line < len(self._lines) else ""
-        if self._encoding == types.PositionEncodingKind.Utf8:
-            return types.Position(line, len(before.encode("utf-8", "replace")))
-        if self._encoding == types.PositionEncodingKind.Utf16:
-            return types.Position(line, len(before.encode("utf-16-le", "replace")) // 2)
-        return types.Position(line, characters)
+        return types.Position(line, self._codec.client_num_units(before))

@@ -9,7 +9,7 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.process import POLL_SECONDS
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.server.documents import Document
-from ocelot_lsp.server.edits import Outcome, rewrite
+from ocelot_lsp.server.edits import EditResult, rewrite
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import real
 
@@ -74,8 +74,8 @@ class EditorWorkspace(Workspace):
             if session.runs.stopping:
                 edit.cancel()
                 raise Cancelled
-        if edit.result() is Outcome.UNCONFIRMED:
+        if edit.result() is EditResult.UNCONFIRMED:
             self.notes.append(f"Check {document.path.name}: the editor accepted the edit, and reported no change.")
-        if edit.result() is Outcome.ENTANGLED:
+        if edit.result() is EditResult.ENTANGLED:
             self.notes.append(f"Check {document.path.name}: it changed just as the edit arrived. Undo takes that back.")
-        return edit.result() in (Outcome.APPLIED, Outcome.UNCONFIRMED)
+        return edit.result() in (EditResult.APPLIED, EditResult.UNCONFIRMED)

@@ -7,7 +7,7 @@ from ocelot_lsp.frontend.ctype import VOID, CType
 from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.harness.outcome import GoalSet, Outcome
-from ocelot_lsp.harness.sequence_code import Call
+from ocelot_lsp.harness.sequence_code import PlayedCall
 from ocelot_lsp.inputs.invariants.model import Pattern
 from ocelot_lsp.inputs.slots import Input, Steps
 from ocelot_lsp.inputs.values import Object, Value
@@ -73,6 +73,6 @@ class Case:
     catches: tuple[Mutant, ...] = ()  # those that it is there for, if it is there for no goal
     title: str = ""  # the end of its name and its comment, where neither goals nor mutants give them
     remark: str = ""
-    calls: tuple[Call, ...] = ()  # if it is a call sequence, which has no objects
+    calls: tuple[PlayedCall, ...] = ()  # if it is a call sequence, which has no objects
     pattern: Pattern | None = None  # the invariants that it breaks, and so asserts
     is_intricate: bool = False  # it has objects that point to others, or more blocks than it releases

@@ -8,7 +8,7 @@ from ocelot_lsp.harness.outcome import ExitKind, GoalSet, Outcome
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.harness.unions import tested_fields
 from ocelot_lsp.inputs.slots import Input, Role
-from ocelot_lsp.search.archive import Archive, Entry
+from ocelot_lsp.search.archive import Archive, ArchivedInput
 from ocelot_lsp.suite.cases import Chosen
 from ocelot_lsp.suite.revalue import drop_what_does_not_matter, revalue
 from ocelot_lsp.suite.sequences import simplify_sequence
@@ -62,7 +62,7 @@ def _all_of(
     return chosen
 
 
-def _rank(entry: Entry) -> tuple[bool, int]:
+def _rank(entry: ArchivedInput) -> tuple[bool, int]:
     return entry.outcome.ending is not ExitKind.RETURNED, entry.stage
 
 

@@ -16,7 +16,7 @@ from ocelot_lsp.inputs.summary import summary_of
 from ocelot_lsp.inputs.values import objects_of
 from ocelot_lsp.search.engine import Context
 from ocelot_lsp.suite.cases import Case, Chosen
-from ocelot_lsp.suite.legality import Legality, Verdict, is_well_formed, roomy
+from ocelot_lsp.suite.legality import Judgement, Legality, is_well_formed, roomy
 from ocelot_lsp.suite.observe import observe, with_zeroed_memory
 from ocelot_lsp.suite.revalue import revalue
 from ocelot_lsp.suite.shorten import shorten
@@ -37,7 +37,7 @@ class Finding:
     fault: Fault
     line: int
     input: str
-    verdict: Verdict
+    verdict: Judgement
     case: Case | None  # the test that fails; a caution has none, nor a fault that no test can show
     detail: str = ""  # what the code does, if the kind of fault does not say enough
 
@@ -118,13 +118,18 @@ class CrashTriage:
             if any(each.kind is pattern.kind and set(each.broken) < set(pattern.broken) for each in faults.patterns):
                 continue
             given = self._smallest(inputs[violations])[0]
-            if not self.is_legal(given) or self.runner.strict.inquest(given)[0].ending is not ExitKind.RETURNED:
+            if (
+                not self.is_legal(given)
+                or self.runner.strict.replay_with_trace(given)[0].ending is not ExitKind.RETURNED
+            ):
                 continue
             faults.patterns.append(pattern := replace(pattern, input=self.summary(given)))
             if pattern.kind is InputClass.FAULT_REVEALING and reported.isdisjoint(pattern.broken):
                 reported.update(pattern.broken)
                 case, line = replace(self.failing_case(given), pattern=pattern), pattern.broken[0].line
-                faults.findings.append(Finding(Fault.INVARIANT, line, pattern.input, Verdict(), case, pattern.sentence))
+                faults.findings.append(
+                    Finding(Fault.INVARIANT, line, pattern.input, Judgement(), case, pattern.sentence)
+                )
         return faults
 
     def is_legal(self, given: Input) -> bool:
@@ -139,7 +144,14 @@ class CrashTriage:
     def failing_case(self, given: Input) -> Case:
         objects = objects_of(given, self.runner.initial(given.layout), lambda _: True)
         return Case(
-            objects, Outcome(ExitKind.RETURNED), 0, (), (), self.runner.strict.inquest(given)[2], frozenset(), ()
+            objects,
+            Outcome(ExitKind.RETURNED),
+            0,
+            (),
+            (),
+            self.runner.strict.replay_with_trace(given)[2],
+            frozenset(),
+            (),
         )
 
     def _search(self, effort: int) -> Iterator[tuple[Input, Outcome]]:
@@ -209,7 +221,7 @@ class CrashTriage:
             case = observe(Chosen(given, outcome, 0), self.scope, self.runner, self._source)
             line = self.line_among(self.runner.lines_in_fast([blame.site - 1]))
             return Finding(Fault.LEAK, line, summary, verdict, case) if case else None
-        replayed, places, _ = self.runner.strict.inquest(given)
+        replayed, places, _ = self.runner.strict.replay_with_trace(given)
         if not replayed.blame or replayed.blame.fault is Fault.OTHER:
             return None
         fault, line = replayed.blame.fault, self.line_among(places)
@@ -247,8 +259,8 @@ class CrashTriage:
         stubs += self._context.plan.callbacks.stubs
         if lax := next((stub for stub in stubs if _may_fill_less(stub)), None):
             doubt = f"the stub of {lax.name} may fill less than the real one"
-            return Finding(Fault.UNINITIALISED, line, summary, Verdict(doubt), None)
-        return Finding(Fault.UNINITIALISED, line, summary, Verdict(), case)
+            return Finding(Fault.UNINITIALISED, line, summary, Judgement(doubt), None)
+        return Finding(Fault.UNINITIALISED, line, summary, Judgement(), case)
 
 
 def _may_fill_less(stub: Stub) -> bool:

@@ -26,7 +26,7 @@ _LONG_RUN = 200  # times the limit on steps
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     """On a legal input. With a doubt, the fault is only a caution."""
 
     doubt: str = ""  # completes "but …"
@@ -72,45 +72,45 @@ class Legality:
         self._active = [index for own in given.active().values() for index in own]
         self._numbers = [index for index in self._active if self._slots[index].role is Role.VALUE]
 
-    def verdict(self, fault: Fault, line: int, region: int) -> Verdict | None:
+    def verdict(self, fault: Fault, line: int, region: int) -> Judgement | None:
         """Return how sure the fault is, or None if the input is illegal."""
         if not is_well_formed(self._given):
             return None
         if fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE, Fault.DANGLING):
-            return Verdict()
+            return Judgement()
         if fault is Fault.LEAK:
-            return None if self._hands_memory_on() else Verdict()
+            return None if self._hands_memory_on() else Judgement()
         verdict = self._of_kind(fault, line, region)
         if verdict and (state := self._state_that_matters()):
             if fault not in (Fault.DIVISION, Fault.INDEX, Fault.SHIFT):
                 return None
-            return Verdict(f"it needs {state}, which the program may never make")
+            return Judgement(f"it needs {state}, which the program may never make")
         if verdict and not verdict.doubt and (constant := self._missing_constant()):
-            return Verdict(f"nothing defines {constant}, which Ocelot had to leave zero")
+            return Judgement(f"nothing defines {constant}, which Ocelot had to leave zero")
         if verdict and not verdict.doubt and self._given.has_made_objects:
-            return Verdict("it needs an object from a constructor, whose rules Ocelot does not know")
+            return Judgement("it needs an object from a constructor, whose rules Ocelot does not know")
         if verdict and not verdict.doubt and self._has_only_known_callers():
-            return Verdict("the function is static, and its callers may rule that out")
+            return Judgement("the function is static, and its callers may rule that out")
         return verdict
 
-    def _of_kind(self, fault: Fault, line: int, region: int) -> Verdict | None:
+    def _of_kind(self, fault: Fault, line: int, region: int) -> Judgement | None:
         if fault is Fault.NULL:
             return self._of_null()
         if fault is Fault.OVERRUN:
             return self._of_overrun(region)
         if fault is Fault.ASSERTION:
-            return None if is_precondition(self._scope, line) else Verdict()
+            return None if is_precondition(self._scope, line) else Judgement()
         large = [index for index in self._numbers if not abs(self._given[index]) <= MODEST]
         if fault is Fault.HANG:
             is_odd = large or any(self._given[index] < 0 for index in self._numbers) or self._calls_out()
             is_slow = is_odd or self._runner.ends_within(self._given, _LONG_RUN * self._given.layout.step_limit)
-            return None if is_slow else Verdict()
+            return None if is_slow else Judgement()
         is_vast = any(not abs(self._given[index]) < _VAST for index in large)
         if large and (fault in _ARITHMETIC or is_vast) and not self._is_guarded(large):
-            return Verdict("only for numbers far beyond the ordinary", self._ranges(large))
+            return Judgement("only for numbers far beyond the ordinary", self._ranges(large))
         if fault is Fault.CONVERSION and any(0 != self._given[index] < 1 / MODEST for index in self._numbers):
-            return Verdict("only for negative or tiny numbers")
-        return Verdict("gcc and clang give the usual result") if fault is Fault.SIGN_SHIFT else Verdict()
+            return Judgement("only for negative or tiny numbers")
+        return Judgement("gcc and clang give the usual result") if fault is Fault.SIGN_SHIFT else Judgement()
 
     def _blames(self, changes: Iterable[Change]) -> list[Blame | None]:
         allowed = (each for each in changes if all(self._slots[slot].allows(value) for slot, value in each.items()))
@@ -160,7 +160,7 @@ class Legality:
                 return tuple(dict.fromkeys(ranges))
         return ()
 
-    def _of_null(self) -> Verdict | None:
+    def _of_null(self) -> Judgement | None:
         """NULL is legal only for an argument that the function itself tests."""
         nulls = (i for i in self._active if self._slots[i].choices and self._given.choice(i).aim is Aim.NULL)
         for index in nulls:
@@ -168,7 +168,7 @@ class Legality:
             is_cause = len(slot.choices) == 1 or self._may_end_a_ring(index) or self._matters(index, range(2))
             if is_cause and not (slot.region == 0 and self._is_tested(str(slot.steps[1]))):
                 return None
-        return Verdict()
+        return Judgement()
 
     def _may_end_a_ring(self, index: int) -> bool:
         """Varying a link shows nothing, since the next node ends in NULL too."""
@@ -192,14 +192,14 @@ class Legality:
             for node in subjects
         )
 
-    def _of_overrun(self, index: int) -> Verdict | None:
+    def _of_overrun(self, index: int) -> Judgement | None:
         if index == NONE or not self._blame:
             return None
         guilt = Overrun(self._scope, self._runner, self._given, self._blame, index).guilt()
         if guilt is Guilt.UNSURE:
             name = spelled(self._slots[self._regions[index].length].path, every=False)
-            return Verdict(f"{name} may be another buffer's length")
-        return Verdict() if guilt is Guilt.SURE else None
+            return Judgement(f"{name} may be another buffer's length")
+        return Judgement() if guilt is Guilt.SURE else None
 
     def _missing_constant(self) -> str:
         stubs = (self._scope.stubs[name] for name in self._scope.externals if name in self._scope.stubs)

@@ -15,7 +15,7 @@ from ocelot_lsp.inputs.slots import NONE, Choice, Input, Slot
 from ocelot_lsp.inputs.values import Object, objects_of
 from ocelot_lsp.suite.cases import Case, Chosen, Expect, Observation
 from ocelot_lsp.suite.mutant_score import score, telling
-from ocelot_lsp.suite.results import Results
+from ocelot_lsp.suite.results import ResultReader
 
 _VARIANTS = 3
 _MAX_CHECKS = 32
@@ -28,7 +28,7 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
     The `mutants` are tried on its assertions.
     """
     outcomes: list[Outcome] = []
-    readings: list[Results] = []
+    readings: list[ResultReader] = []
     objects: dict[int, Object] = {}
     freed: set[int] = set()
     name = os.fsencode(source.name)
@@ -42,7 +42,7 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
                 break
             objects = objects or _objects(chosen.input, runner, snapshot)
             freed |= {index for index in objects if snapshot.regions[index].freed}
-            readings.append(Results(scope, chosen.input, snapshot, list(objects), name, unreleased))
+            readings.append(ResultReader(scope, chosen.input, snapshot, list(objects), name, unreleased))
             blocks = sum(not block.freed for block in snapshot.blocks)
     outcome = runner.strict.agreed(outcomes)
     if not outcome.ending.is_clean:
@@ -61,7 +61,7 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
         rounded: list[Observation] = []
         for rounding in 1, -1:
             with runner.strict.watch(chosen.input, 0, rounding) as (_, snapshot):
-                rounded += Results(scope, chosen.input, snapshot, list(objects), name).checks if snapshot else ()
+                rounded += ResultReader(scope, chosen.input, snapshot, list(objects), name).checks if snapshot else ()
         stable = [_with_drift(check, rounded) if check.type.kind is Kind.FLOAT else check for check in stable]
     varying = [check.where for reading in readings for check in reading.checks if check not in agreed]
     owned = [pair for pair in first.owned if all(pair[0] in dict(reading.owned) for reading in readings)]
@@ -94,7 +94,7 @@ def with_zeroed_memory(given: Input, scope: FunctionScope, runner: Runner, sourc
                 return None
             objects = _objects(given, runner, snapshot)
             freed = frozenset(index for index in objects if snapshot.regions[index].freed)
-            readings.append(Results(scope, given, snapshot, list(objects), os.fsencode(source.name)))
+            readings.append(ResultReader(scope, given, snapshot, list(objects), os.fsencode(source.name)))
     numbers = [
         {c.where: c for c in each.checks if c.expect is Expect.NUMBER and c.span and c.value == c.value}
         for each in readings

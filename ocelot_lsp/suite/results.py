@@ -33,7 +33,7 @@ class _At:
         return replace(self, where=self.where.then(step), place=place, address=self.address + offset, before=before)
 
 
-class Results:
+class ResultReader:
     def __init__(
         self,
         scope: FunctionScope,
@@ -260,7 +260,7 @@ class Results:
         return is_new and at.where.steps[1:] == (RESULT,) and bool(self._scope.releaser_of(ctype.inner))
 
     def _follow(self, ctype: CType, at: _At, address: int, block: Span | None) -> None:
-        """Follow a pointer into what the call made, or one step into memory that is nobody's, such as a string literal."""
+        """Follow a pointer into what the call made, or one step into memory that is nobody's, such as a literal."""
         element, inside = ctype.inner, _At(at.where, at.place, address, foreign=not block)
         if not block and address >> _HEAP_BITS == self._snapshot.regions[0].address >> _HEAP_BITS:
             return  # it is on the heap, but at the start of no block: who knows what lies there

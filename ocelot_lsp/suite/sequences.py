@@ -6,7 +6,7 @@ from itertools import chain, product
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.harness.outcome import ExitKind
 from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.harness.sequence_code import Part
+from ocelot_lsp.harness.sequence_code import SequencePart
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.sequence_layout import PREAMBLE, SEQUEL
 from ocelot_lsp.inputs.slots import Number, Role, Slot
@@ -92,10 +92,12 @@ def observe_sequence(chosen: Chosen, scope: FunctionScope, runner: Runner, mutan
     if runner.elsewhere:
         readings.append(runner.calls_of(chosen.input, 0, runner.elsewhere))
     outcome, calls = runner.strict.agreed([outcome for outcome, _ in readings]), readings[0][1]
-    asserted = {repr([call for call in own if call.part in (Part.BODY, Part.OBSERVING)]) for _, own in readings}
+    asserted = {
+        repr([call for call in own if call.part in (SequencePart.BODY, SequencePart.OBSERVING)]) for _, own in readings
+    }
     if outcome.ending is not ExitKind.RETURNED or len(asserted) > 1:
         return None
-    body, result = next(call for call in calls if call.part is Part.BODY), scope.function.signature.result
+    body, result = next(call for call in calls if call.part is SequencePart.BODY), scope.function.signature.result
     constants, checks = scope.usage.constants_into(result_place(scope.function.name)), []
     if result.is_number:
         checks = [Observation(Where(0, (0, RESULT)), Expect.NUMBER, body.result, result, constants)]

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ocelot_lsp.symbolic.logic.terms import Term, TooLarge
-from ocelot_lsp.symbolic.program import Block, Check, Edge, End, Program
+from ocelot_lsp.symbolic.program import BasicBlock, End, Jump, Program, Require
 
 _MAX_VISITS = 5000  # of one loop's head, for loops whose rounds decide nothing
 
 
-class Decision(NamedTuple):
+class TakenBranch(NamedTuple):
     condition: Term
     goal: int | None = None
 
@@ -20,9 +20,9 @@ class Decision(NamedTuple):
 @dataclass
 class State:
     registers: dict[Term, Term]
-    path: tuple[Decision, ...]  # no two states at one point can both hold
+    path: tuple[TakenBranch, ...]  # no two states at one point can both hold
     defined: Term  # nothing undefined has happened so far
-    rounds: dict[int, tuple[int, Decision | None]] = field(default_factory=dict)  # and the last decision before them
+    rounds: dict[int, tuple[int, TakenBranch | None]] = field(default_factory=dict)  # and the last decision before them
 
     @property
     def conditions(self) -> list[Term]:
@@ -72,7 +72,7 @@ class Execution:
     def entered(self, index: int, state: State) -> State:
         return state
 
-    def take(self, block: Block, edge: Edge, state: State) -> None:
+    def take(self, block: BasicBlock, edge: Jump, state: State) -> None:
         to = edge.to.index
         if to in self.program.extents:
             last = state.path[-1] if state.path else None
@@ -89,11 +89,11 @@ class Execution:
             heapq.heappush(self._order, index)
         self._waiting.setdefault(index, []).append(state)
 
-    def _block(self, block: Block, state: State) -> None:
+    def _block(self, block: BasicBlock, state: State) -> None:
         program, t, registers, defined = self.program, self.terms, state.registers, state.defined
         t.spend(2 + len(registers) // 50)
         for step in block.steps:
-            if not isinstance(step, Check):
+            if not isinstance(step, Require):
                 program.perform(step, registers)
             elif (defined := t.every(defined, program.evaluate(step.condition, registers))) is t.false:
                 return
@@ -105,7 +105,7 @@ class Execution:
             if condition is t.false or t.negation(condition) in settled or edge.goal in self._skipped:
                 continue
             is_known = condition is t.true or condition in settled
-            path = state.path if is_known else (*state.path, Decision(condition, edge.goal))
+            path = state.path if is_known else (*state.path, TakenBranch(condition, edge.goal))
             onward = State(registers if len(conditions) == 1 else registers.copy(), path, defined, state.rounds)
             if edge.goal is not None:
                 self.arrivals[edge.goal].append(State({}, path, defined))
@@ -130,7 +130,7 @@ class Execution:
             a, b = (self.program.evaluate(register, state.registers) for state in (one, other))
             registers[register] = a if a is b else t.ite(first, a, b)
         either = t.some(first, second)
-        path = one.path[:shared] + ((Decision(either),) if either is not t.true else ())
+        path = one.path[:shared] + ((TakenBranch(either),) if either is not t.true else ())
         rounds = one.rounds | {
             head: own for head, own in other.rounds.items() if own[0] >= one.rounds.get(head, own)[0]
         }

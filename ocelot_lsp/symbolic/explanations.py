@@ -14,7 +14,7 @@ from ocelot_lsp.symbolic.execution import State
 from ocelot_lsp.symbolic.logic.arithmetic import signed, to_float
 from ocelot_lsp.symbolic.logic.terms import below
 from ocelot_lsp.symbolic.program import Mystery
-from ocelot_lsp.symbolic.values.analysis import Findings
+from ocelot_lsp.symbolic.values.analysis import ValueFacts
 from ocelot_lsp.symbolic.values.bounds import Floats, Impossible, Ints
 
 _AFTER_FAULT = ", unless there was undefined behaviour on the way"
@@ -37,7 +37,7 @@ def _never(goal: Goal) -> Phrase:
     return goal.subject, " never has that value" if goal.kind is GoalKind.CASE else " always has one of the cases"
 
 
-def by_bounds(goal: Goal, findings: Findings, *, needs_fault: bool) -> Phrase:
+def by_bounds(goal: Goal, findings: ValueFacts, *, needs_fault: bool) -> Phrase:
     """Explain a dead goal by the bounds of its operands, as in "nibble is at most 15"."""
     phrase: Phrase = (*_never(goal), " here") if goal.id in findings.refused else ("no run gets this far",)
     with suppress(Impossible):
@@ -45,7 +45,7 @@ def by_bounds(goal: Goal, findings: Findings, *, needs_fault: bool) -> Phrase:
     return (*phrase, _AFTER_FAULT if needs_fault else "")
 
 
-def _by_spans(goal: Goal, findings: Findings) -> Phrase:
+def _by_spans(goal: Goal, findings: ValueFacts) -> Phrase:
     nodes, spans = _operands(goal), []
     refusals = [(state, terms) for state, terms in findings.refused.get(goal.id, ()) if len(terms) == len(nodes)]
     if not refusals or any(node.type.size > 8 and node.type.is_number for node in nodes):

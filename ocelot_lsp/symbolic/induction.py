@@ -7,9 +7,9 @@ Leino's Houdini, FME 2001).
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 
-from ocelot_lsp.symbolic.execution import Decision, Execution, State
+from ocelot_lsp.symbolic.execution import Execution, State, TakenBranch
 from ocelot_lsp.symbolic.logic.terms import Term, TooLarge
-from ocelot_lsp.symbolic.program import Block, Edge, Program
+from ocelot_lsp.symbolic.program import BasicBlock, Jump, Program
 from ocelot_lsp.symbolic.solver.oracle import Oracle
 
 
@@ -47,9 +47,9 @@ class Induction(Execution):
         symbols = {register: self.terms.symbol(register.width) for register in loop.changed}
         holds, start = self.terms.symbol(1), dict(zip(symbols.values(), first, strict=True))
         self.rounds[index] = Round(symbols, start, self.holds([state]), holds, len(state.path))
-        return replace(state, registers=state.registers | symbols, path=(*state.path, Decision(holds)))
+        return replace(state, registers=state.registers | symbols, path=(*state.path, TakenBranch(holds)))
 
-    def take(self, block: Block, edge: Edge, state: State) -> None:
+    def take(self, block: BasicBlock, edge: Jump, state: State) -> None:
         if edge.to.index <= block.index:
             self.rounds[edge.to.index].backs.append(state)
         else:

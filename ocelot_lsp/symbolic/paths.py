@@ -11,15 +11,15 @@ from ocelot_lsp.search.engine import Context
 from ocelot_lsp.symbolic.engines.analyses import Analyses
 from ocelot_lsp.symbolic.engines.queries import OUT_OF_WORK, Refuter, solve
 from ocelot_lsp.symbolic.execution import Execution, State
-from ocelot_lsp.symbolic.program import Block, Edge, Program
+from ocelot_lsp.symbolic.program import BasicBlock, Jump, Program
 from ocelot_lsp.symbolic.solver.child import Solver
-from ocelot_lsp.symbolic.solver.messages import SolverDied, Verdict
+from ocelot_lsp.symbolic.solver.messages import Satisfiability, SolverDied
 
 MAX_PATHS = 200
 _WORK = 250_000  # for one stretch or one question
 _OTHER_ROUNDS = 12  # of a loop that has none of the target's branches, such as a callee's
 
-_Fork = list[tuple[Block, Edge, State]]
+_Fork = list[tuple[BasicBlock, Jump, State]]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class _Stretch(Execution):
         inside = self.program.blocks[head : self.program.extents[head] + 1]
         return self._rounds if any(edge.goal for block in inside for edge in block.edges) else _OTHER_ROUNDS
 
-    def take(self, block: Block, edge: Edge, state: State) -> None:
+    def take(self, block: BasicBlock, edge: Jump, state: State) -> None:
         if edge.goal:
             self.forks.setdefault(edge.goal, []).append((block, edge, state))
         else:
@@ -132,7 +132,7 @@ class _Walk:
             if not taken and goal.subject in self._steering:
                 continue  # the rounds of a loop that counts are no paths of their own
             reached = proving.holds(state for _, _, state in taken)
-            if self._refuter.ask([reached], _WORK) is not Verdict.IMPOSSIBLE:
+            if self._refuter.ask([reached], _WORK) is not Satisfiability.IMPOSSIBLE:
                 yield from self._from(onward, program, taken, finding.forks.get(goal.id, []), is_whole=is_whole)
             elif is_whole:
                 yield Path(onward, "infeasible")
@@ -142,14 +142,14 @@ class _Walk:
     def _complete(self, trail: tuple[int, ...], finding: _Stretch) -> Path:
         analyses, slots, runner = self._analyses, self._analyses.slots(), self._analyses.context.runner
         assert slots
-        given, verdict = self._known.get(trail_of(trail)), Verdict.POSSIBLE
+        given, verdict = self._known.get(trail_of(trail)), Satisfiability.POSSIBLE
         for analyses.complexity in () if given else (Complexity.ORDINARY, Complexity.TANGLED):
             verdict, given = solve(analyses, slots, [finding.holds(finding.ends)], analyses.start, _WORK)
-            if verdict is not Verdict.IMPOSSIBLE:
+            if verdict is not Satisfiability.IMPOSSIBLE:
                 break
-        if verdict is not Verdict.POSSIBLE or not given:
+        if verdict is not Satisfiability.POSSIBLE or not given:
             impossible = "no input of the sizes, shapes and ranges that Ocelot makes takes it to a clean end"
-            return Path(trail, "open", OUT_OF_WORK if verdict is Verdict.UNKNOWN else impossible)
+            return Path(trail, "open", OUT_OF_WORK if verdict is Satisfiability.UNKNOWN else impossible)
         outcome = runner.strict.replay(given)
         if not outcome.ending.is_clean:
             return Path(trail, "open", f"the run that was found for it {outcome.ending.words}")

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from ocelot_lsp.symbolic.logic.memory import Memories, Object
+from ocelot_lsp.symbolic.logic.memory import Memories, MemoryObject
 from ocelot_lsp.symbolic.logic.terms import WORD, Term, Terms, below
 
 
@@ -24,12 +24,12 @@ class Mystery(NamedTuple):
     words: str  # completes "a proof would have to know …"
 
 
-class Assign(NamedTuple):
+class SetRegister(NamedTuple):
     register: Term
     value: Term
 
 
-class Check(NamedTuple):
+class Require(NamedTuple):
     """A run goes on only if this holds: otherwise its behaviour is undefined, or it breaks a precondition."""
 
     condition: Term
@@ -40,12 +40,12 @@ class Allocate(NamedTuple):
     size: Term
 
 
-Step = Assign | Check | Allocate
+Step = SetRegister | Require | Allocate
 
 
-class Edge(NamedTuple):
+class Jump(NamedTuple):
     condition: Term
-    to: "Block"
+    to: "BasicBlock"
     goal: int | None = None
     operands: tuple[Term, ...] = ()  # of the goal's comparison, or its one value; for explanations
 
@@ -56,9 +56,9 @@ class End(Enum):
 
 
 @dataclass(eq=False)
-class Block:
+class BasicBlock:
     steps: list[Step] = field(default_factory=list)
-    edges: list[Edge] = field(default_factory=list)  # exactly one of their conditions holds
+    edges: list[Jump] = field(default_factory=list)  # exactly one of their conditions holds
     end: End | None = None
     index: int = -1
 
@@ -72,7 +72,7 @@ class Program:
     """Blocks stand in the order of the source, so every cycle has an edge that leads backwards."""
 
     def __init__(
-        self, terms: Terms, memories: Memories, blocks: list[Block], start: dict[Term, Term], result: Term
+        self, terms: Terms, memories: Memories, blocks: list[BasicBlock], start: dict[Term, Term], result: Term
     ) -> None:
         self.terms = terms
         self.memories = memories
@@ -108,7 +108,7 @@ class Program:
             if any(head < edge.to.index <= last for block in outside for edge in block.edges):
                 raise Unsupported("jumps into a loop")
             steps = (step for block in self.blocks[head : last + 1] for step in block.steps)
-            changed = dict.fromkeys(step.register for step in steps if not isinstance(step, Check))
+            changed = dict.fromkeys(step.register for step in steps if not isinstance(step, Require))
             loops[head] = Loop(last, tuple(register for register in changed if register in self.live[head]))
         return loops
 
@@ -119,7 +119,7 @@ class Program:
         for block in self.blocks:
             read, written = _registers_in(*(edge.condition for edge in block.edges)), set()
             for step in reversed(block.steps):
-                if not isinstance(step, Check):
+                if not isinstance(step, Require):
                     read.discard(step.register)
                     written.add(step.register)
                 read |= _registers_in(step[-1])
@@ -165,15 +165,15 @@ class Program:
             return self.terms.symbol(term.width, term.data) if term.op == "unknown" else term
         return self.memories.rebuild(term, tuple([self.evaluate(part, registers) for part in term.args]))
 
-    def perform(self, step: Assign | Allocate, registers: dict[Term, Term]) -> None:
+    def perform(self, step: SetRegister | Allocate, registers: dict[Term, Term]) -> None:
         value = self.evaluate(step[1], registers)
         if isinstance(step, Allocate):
-            made = Object("allocation", value, lambda: self.memories.zeros, local=True)
+            made = MemoryObject("allocation", value, lambda: self.memories.zeros, local=True)
             value = address_of(self.terms, made, placed=True)
         registers[step.register] = value
 
 
-def address_of(terms: Terms, target: Object, *, placed: bool) -> Term:
+def address_of(terms: Terms, target: MemoryObject, *, placed: bool) -> Term:
     """Return an object's address. An object that is `placed` gets a fixed address, far from any other."""
     address = terms.fresh("address", WORD, target)
     target.place = address.id << 32 if placed else None

@@ -24,7 +24,7 @@ from ocelot_lsp.inputs.slots import (
     Store,
 )
 from ocelot_lsp.symbolic.logic.arithmetic import from_float, mask, signed, to_float
-from ocelot_lsp.symbolic.logic.memory import Object
+from ocelot_lsp.symbolic.logic.memory import MemoryObject
 from ocelot_lsp.symbolic.logic.terms import MEMORY, WORD, Term, Terms, below
 from ocelot_lsp.symbolic.lowering.frame import passed_as
 from ocelot_lsp.symbolic.lowering.numbers import width_of
@@ -140,7 +140,9 @@ class Slots:
                 "add", t.binary("mul", self._count(region), region.stride), region.header + extra * region.stride
             )
             fill = partial(self._contents, index, self._memories.zeros)
-            made = Object(region.path, size, fill) if region.home is Home.FRESH else Object(region.path, None)
+            made = (
+                MemoryObject(region.path, size, fill) if region.home is Home.FRESH else MemoryObject(region.path, None)
+            )
             self._addresses[index] = self._statics.place(made)
         return self._addresses[index]
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from ocelot_lsp.symbolic.logic.arithmetic import compute, from_float, to_float
 from ocelot_lsp.symbolic.logic.terms import Term, TooLarge, below
-from ocelot_lsp.symbolic.program import Block, Check, Edge, End, Program
+from ocelot_lsp.symbolic.program import BasicBlock, End, Jump, Program, Require
 
 
 class Turning(NamedTuple):
     """A goal that the run passed by."""
 
-    edge: Edge
+    edge: Jump
     condition: Term
     after: int  # of the run's conditions
     operands: tuple[Term, ...]
@@ -35,16 +35,16 @@ class Trace:
         self.turnings: list[Turning] = []
         self.end: End | None = None  # None if it did not get that far
         self.is_certain = True  # no guess decided the way
-        block: Block | None = program.blocks[0]
+        block: BasicBlock | None = program.blocks[0]
         with suppress(TooLarge):
             while block:
                 block = self._run(block)
 
-    def _run(self, block: Block) -> Block | None:
+    def _run(self, block: BasicBlock) -> BasicBlock | None:
         program, registers = self._program, self.registers
         program.terms.spend(2)
         for step in block.steps:
-            if not isinstance(step, Check):
+            if not isinstance(step, Require):
                 program.perform(step, registers)
             elif not self._passes(program.evaluate(step.condition, registers)):
                 self.end = End.FAULT

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 
-from ocelot_lsp.testcase.statements import Assert, Assign, Call, Declare, Fail, Loop, Release, Remark, Statement
+from ocelot_lsp.frontend.lexemes import LITERAL
+from ocelot_lsp.testcase.statements import Assert, Assign, Call, Declare, Fail, ForLoop, Release, Remark, Statement
 
 WIDTH = 96  # of a line inside a test, without its indentation
-_UP_TO_COMMA = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^,])+,? ?""")
+_UP_TO_COMMA = re.compile(f"(?:{LITERAL}|[^,])+,? ?")
 
 
 def line_of(statement: Statement, spell_assertion: Callable[[Assert | Fail], str]) -> str:
@@ -20,7 +21,7 @@ def line_of(statement: Statement, spell_assertion: Callable[[Assert | Fail], str
             return _wrapped(f"{expression};")
         case Release(function, argument):
             return _wrapped(f"{function}({argument});")
-        case Loop(head, expression):
+        case ForLoop(head, expression):
             return f"{head}\n    {expression};"
         case Remark(text):
             return f"/* {text} */"

@@ -35,7 +35,7 @@ class Release:
 
 
 @dataclass(frozen=True)
-class Loop:
+class ForLoop:
     head: str  # as in "for (long i = 1; i < count; i++)"
     expression: str
 
@@ -75,7 +75,7 @@ class Fail:
     message: str
 
 
-Statement = Declare | Assign | Call | Release | Loop | Remark | Assert | Fail
+Statement = Declare | Assign | Call | Release | ForLoop | Remark | Assert | Fail
 S = TypeVar("S", bound=Statement)
 
 

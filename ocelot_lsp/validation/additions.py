@@ -20,8 +20,8 @@ def cases_to_add(explored: SearchResult, kept: Sequence[MeasuredTest], request: 
         covered |= test.hits
     for case in explored.cases:
         found |= case.outcome.hits
-    aims = goals_for(request, explored.plan, covered)
-    missing = 0 if aims.are_met(0) else aims.needing_tests(found)
+    goals = goals_for(request, explored.plan, covered)
+    missing = 0 if goals.are_met(0) else goals.needing_tests(found)
     trails = {test.trail for test in kept}
     for_goals = [case for case in explored.cases if not case.catches]
     chosen = []

@@ -7,10 +7,10 @@ from dataclasses import replace
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.forms import Form
-from ocelot_lsp.output.markers import Block, TestFile
-from ocelot_lsp.output.validator import Failure, Validator
+from ocelot_lsp.output.markers import MarkedBlock, TestFile
+from ocelot_lsp.output.validator import BuildFailure, Validator
 from ocelot_lsp.output.written import (
-    Definition,
+    WrittenDefinition,
     definitions_in,
     tests_in,
     with_empty_tests,
@@ -18,7 +18,9 @@ from ocelot_lsp.output.written import (
 )
 from ocelot_lsp.validation.destination import stop_if_moved
 
-Merge = Callable[[Sequence[Block], Sequence[str]], TestFile]  # given the blocks of tests, and the warnings to turn off
+Merge = Callable[
+    [Sequence[MarkedBlock], Sequence[str]], TestFile
+]  # given the blocks of tests, and the warnings to turn off
 _SILENCED = re.compile(r'#\s*pragma\s+GCC\s+diagnostic\s+ignored\s+"([^"]+)"')
 _UNDEFINED = re.compile(r"undefined (?:reference to `|symbol: )(\w+)")
 
@@ -34,7 +36,7 @@ class Draft:
         self._gone = gone
         frame = "".join(block.body for block in form.existing.blocks if not block.holds_tests)
         self._warnings = set(_SILENCED.findall(frame))  # the tests that stay may need these turned off
-        self._built = ""  # the text of which the trial has a plain build
+        self._built = ""  # the text of which the validator has a plain build
 
     @property
     def file(self) -> TestFile:
@@ -45,15 +47,15 @@ class Draft:
         old = {block.name: block.body for block in self.form.existing.blocks if block.holds_tests}
         return old != {name: block.body for name, block in self.blocks.items()}
 
-    def blocks_of(self, function: str) -> list[Block]:
+    def blocks_of(self, function: str) -> list[MarkedBlock]:
         return [block for block in self.blocks.values() if block.function == function]
 
-    def tests(self, functions: Collection[str] | None = None) -> Iterator[tuple[Block, Definition]]:
+    def tests(self, functions: Collection[str] | None = None) -> Iterator[tuple[MarkedBlock, WrittenDefinition]]:
         for block in list(self.blocks.values()):
             if functions is None or block.function in functions:
                 yield from ((block, test) for test in tests_in(block.body))
 
-    def rewrite(self, block: Block, body: str) -> None:
+    def rewrite(self, block: MarkedBlock, body: str) -> None:
         self.blocks[block.name] = block.with_body(body)
 
     def remove(self, names: Collection[str]) -> None:
@@ -68,7 +70,7 @@ class Draft:
     def scratch(self, bodies: Mapping[str, str] | None = None) -> TestFile:
         """Return the file without what does not compile, and with other bodies for some of its blocks."""
 
-        def piece(each: str | Block) -> str | Block:
+        def piece(each: str | MarkedBlock) -> str | MarkedBlock:
             if isinstance(each, str) or not each.holds_tests:
                 return each
             return replace(each, body=with_empty_tests((bodies or {}).get(each.name, each.body), self.broken))
@@ -100,7 +102,7 @@ class Draft:
                     f"The test file would not build: {failure.complaint}. No file was changed; fix that first."
                 )
 
-    def build_instead(self, bodies: Mapping[str, str]) -> Failure | None:
+    def build_instead(self, bodies: Mapping[str, str]) -> BuildFailure | None:
         """Build a copy that has other bodies for some of the blocks."""
         self._built = ""
         return self.validator.build(self.scratch(bodies), "-w")
@@ -127,7 +129,7 @@ class Draft:
             elif block.function in self._gone and test.mentions(block.function):
                 self.broken[test.name] = f"the source no longer defines {block.function}"
 
-    def _blamed(self, failure: Failure, file: TestFile) -> Iterator[tuple[str, str]]:
+    def _blamed(self, failure: BuildFailure, file: TestFile) -> Iterator[tuple[str, str]]:
         for line, message in failure.errors.items():
             block = file.block_at(line)
             if not (block and block.holds_tests):

@@ -13,7 +13,7 @@ from ocelot_lsp.inputs.invariants.inference import Sample, infer
 from ocelot_lsp.inputs.invariants.invariant import ENTRY
 from ocelot_lsp.inputs.invariants.model import ExampleModel
 from ocelot_lsp.inputs.invariants.probes import exits_of, trace
-from ocelot_lsp.inputs.invariants.variables import Variable, variables_of
+from ocelot_lsp.inputs.invariants.variables import TracedVariable, variables_of
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
@@ -49,13 +49,13 @@ def models_from_examples(request: Request, under_test: UnitUnderTest, tools: Too
     return found
 
 
-def _samples(program: UserProgram, variables: Mapping[str, Sequence[Variable]]) -> list[tuple[str, int, Sample]]:
+def _samples(program: UserProgram, variables: Mapping[str, Sequence[TracedVariable]]) -> list[tuple[str, int, Sample]]:
     unit = program.unit(names := list(variables))
     edits = Edits(unit.preprocessed.text)
     for number, name in enumerate(names):
         if name in unit.functions and not unit.functions[name].error:
             trace(unit.functions[name], variables[name], number, edits)
-    program.build((RUNTIME / "probes.h").read_bytes() + edits.apply(), "programs/records.c")
+    program.build((RUNTIME / "probes.h").read_bytes() + edits.apply(), "records.c")
     (records := program.folder / "records").touch()
     if (ran := program.run({"OCELOT_RECORDS": str(records)})).status:
         last = (ran.errors.strip() or os.fsdecode(ran.output).strip()).rpartition("\n")[2]

@@ -102,7 +102,7 @@ def by_existing_tests(
         tools.observer.progress(f"Running {main.name}", 0.2)
         unit = program.unit(list(targets))
         probed = instrument(unit, list(targets))
-        program.build(probes_header(probed, tools.templates) + probed.text, "programs/marks.c")
+        program.build(probes_header(probed, tools.templates) + probed.text, "marks.c")
         marks = Marks(program.folder, unit, probed)
         has_failed = program.run(marks.environment).status != 0
         for name in targets:

@@ -13,11 +13,11 @@ from ocelot_lsp.frontend.tokens import Token, identifiers, located_tokens
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.output.descriptions import outcome_of_literal
 from ocelot_lsp.output.expected import Expectation, expectations_of, reporting, update_for
-from ocelot_lsp.output.markers import Block, TestFile
+from ocelot_lsp.output.markers import MarkedBlock, TestFile
 from ocelot_lsp.output.merge import without_entry_lines
 from ocelot_lsp.output.report import ChangeReport, FailureReport
 from ocelot_lsp.output.speller import Speller
-from ocelot_lsp.output.written import Definition, renamed
+from ocelot_lsp.output.written import WrittenDefinition, renamed
 from ocelot_lsp.validation.draft import Draft
 
 _MAX_CHANGES = 4  # in the message of one test; the report has them all
@@ -25,7 +25,7 @@ _LIMIT_OR_TYPE = re.compile(r"[A-Z_]+_(MIN|MAX|EPSILON)|NAN|INFINITY|NULL|true|f
 
 
 @dataclass(frozen=True)
-class Change:
+class ValueChange:
     """One value of one test, with the edits to its block that accept it."""
 
     report: ChangeReport
@@ -38,7 +38,7 @@ def calls_of(function: str) -> re.Pattern[str]:
     return re.compile(rf"(src_)?{re.escape(function)}(_with|_under_test)?(_\d+)?")
 
 
-def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -> dict[str, list[Change]]:
+def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -> dict[str, list[ValueChange]]:
     """Run the failing tests with assertions that record a wrong value and go on."""
     unit, macros = speller.unit, speller.unit.preprocessed.macros
 
@@ -53,7 +53,7 @@ def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -
     bodies = {name: edited(draft.blocks[name].body, own) for name, own in edits.items()}
     recorded = draft.recorded_values(bodies) if bodies else {}
 
-    changes: dict[str, list[Change]] = {name: [] for name in failing}
+    changes: dict[str, list[ValueChange]] = {name: [] for name in failing}
     for number, values in sorted(recorded.items()):
         if len(values) == 1:  # an assertion in a loop may see several, and no one value would do
             block, test, expectation = watched[number]
@@ -63,19 +63,21 @@ def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -
     return changes
 
 
-def _change(block: Block, test: Definition, expectation: Expectation, recorded: str, speller: Speller) -> Change:
+def _change(
+    block: MarkedBlock, test: WrittenDefinition, expectation: Expectation, recorded: str, speller: Speller
+) -> ValueChange:
     is_result = _is_result(expectation.actual, test, block.function)
     update = update_for(expectation, recorded, partial(_name_of, speller, block.function, expectation.old, is_result))
     outcomes = (outcome_of_literal(expectation.old), outcome_of_literal(update.new)) if is_result else None
-    return Change(ChangeReport(expectation.expression, expectation.old, update.new), update.edits, outcomes)
+    return ValueChange(ChangeReport(expectation.expression, expectation.old, update.new), update.edits, outcomes)
 
 
-def _expected_ending(block: Block, test: Definition) -> ExpectedEnding | None:
+def _expected_ending(block: MarkedBlock, test: WrittenDefinition) -> ExpectedEnding | None:
     assert test.syntax
     return test.syntax.expected_ending(test.name, located_tokens(block.body))
 
 
-def _change_of_exit_status(block: Block, test: Definition, verdict: Verdict) -> Iterator[Change]:
+def _change_of_exit_status(block: MarkedBlock, test: WrittenDefinition, verdict: Verdict) -> Iterator[ValueChange]:
     """Yield the change in a test's exit status.
 
     A test that returns may exit too, with 0, which is therefore no new status.
@@ -85,14 +87,14 @@ def _change_of_exit_status(block: Block, test: Definition, verdict: Verdict) -> 
         old = ending.value[-1].text
         edit = Edit(ending.value[0].start, ending.value[-1].end, test.syntax.exit_status(new))
         outcomes = f"exits_with_{old}", f"exits_with_{new}"
-        yield Change(ChangeReport("the exit status", old, str(new)), (edit,), outcomes)
+        yield ValueChange(ChangeReport("the exit status", old, str(new)), (edit,), outcomes)
 
 
-def _last_call(test: Definition, function: str) -> CallText | None:
+def _last_call(test: WrittenDefinition, function: str) -> CallText | None:
     return next(reversed(calls_in(test.tokens, calls_of(function))), None)
 
 
-def _is_result(actual: Sequence[Token], test: Definition, function: str) -> bool:
+def _is_result(actual: Sequence[Token], test: WrittenDefinition, function: str) -> bool:
     """Say whether an expression is the test's last call of its function, or the variable that has its result."""
     call = _last_call(test, function)
     if not call:
@@ -126,7 +128,7 @@ def _constants(value: Node) -> Iterator[Node]:
             yield from _constants(arm)
 
 
-def accept(draft: Draft, changes: Mapping[str, Sequence[Change]]) -> None:
+def accept(draft: Draft, changes: Mapping[str, Sequence[ValueChange]]) -> None:
     """Put the new values in place, and rename each test whose name states its old result."""
     syntax, own = draft.form.syntax, "".join(piece for piece in draft.form.existing.pieces if isinstance(piece, str))
     elsewhere = identifiers(without_entry_lines(own, changes, syntax))
@@ -146,7 +148,7 @@ def accept(draft: Draft, changes: Mapping[str, Sequence[Change]]) -> None:
         draft.rewrite(block, renamed(edited(block.body, [edit for change in its for edit in change.edits]), names))
 
 
-def _new_name(name: str, stem: str, changes: Sequence[Change]) -> str:
+def _new_name(name: str, stem: str, changes: Sequence[ValueChange]) -> str:
     for old, new in (change.outcomes for change in changes if change.outcomes):
         stated = re.fullmatch(rf"{re.escape(stem)}_{re.escape(old)}(_when_\w+)?(?:_\d+)?", name)
         if old and stated:
@@ -159,8 +161,8 @@ def failure_reports(
     file: TestFile,
     failing: Mapping[str, Verdict],
     broken: Mapping[str, str],
-    changes: Mapping[str, Sequence[Change]],
-    tests: Collection[tuple[Block, Definition]],
+    changes: Mapping[str, Sequence[ValueChange]],
+    tests: Collection[tuple[MarkedBlock, WrittenDefinition]],
 ) -> Iterator[FailureReport]:
     """`file` is the test file as it is left, and `tests` are its tests."""
     for block, test in tests:

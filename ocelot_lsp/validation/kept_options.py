@@ -7,23 +7,23 @@ from dataclasses import replace
 from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.output.block_options import BlockOptions, block_options_of
-from ocelot_lsp.output.markers import Block, TestFile
+from ocelot_lsp.output.markers import MarkedBlock, TestFile
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.sandbox.system_calls import system_calls_of
 
 
-def staying(file: TestFile, request: Request) -> list[Block]:
+def staying(file: TestFile, request: Request) -> list[MarkedBlock]:
     """Return the blocks of tests that the run is not asked to replace."""
 
-    def is_replaced(block: Block) -> bool:
+    def is_replaced(block: MarkedBlock) -> bool:
         is_asked = not request.selection.functions or block.function in request.selection.functions
         return request.output.replace and is_asked and not (block.edited or request.output.skeleton)
 
     return [block for block in file.blocks if block.holds_tests and not is_replaced(block)]
 
 
-def with_block_options_of(blocks: Sequence[Block], request: Request) -> Request:
+def with_block_options_of(blocks: Sequence[MarkedBlock], request: Request) -> Request:
     recorded = [block_options_of(block) for block in blocks]
     linked = ((request.output.test_file.resolve().parent / name).resolve() for each in recorded for name in each.link)
     environment = replace(
@@ -58,7 +58,7 @@ def block_options_for(
     )
 
 
-def check_allowances(blocks: Sequence[Block], unit: Unit, request: Request) -> None:
+def check_allowances(blocks: Sequence[MarkedBlock], unit: Unit, request: Request) -> None:
     """Raise an error if `--allow` contradicts the existing tests.
 
     One macro stubs a call for the whole file, and tests that were written against the stub must never lose it.

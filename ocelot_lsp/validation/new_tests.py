@@ -25,7 +25,7 @@ from ocelot_lsp.output.block_options import BlockOptions, with_block_options
 from ocelot_lsp.output.clashes import Renaming, ReservedNames, renaming_for
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten
-from ocelot_lsp.output.markers import Block, TestFile
+from ocelot_lsp.output.markers import MarkedBlock, TestFile
 from ocelot_lsp.output.merge import is_vacant
 from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter, helper_text
 from ocelot_lsp.output.speller import Speller
@@ -225,7 +225,7 @@ class NewTests:
             for node in numbers
         )
 
-    def _merged(self, blocks: Sequence[Block], warnings: Sequence[str]) -> TestFile:
+    def _merged(self, blocks: Sequence[MarkedBlock], warnings: Sequence[str]) -> TestFile:
         return self._form.merged(blocks, partial(self._prelude.prelude, warnings=warnings), self._templates)
 
     def _go_between(self, scope: FunctionScope) -> tuple[str, str]:

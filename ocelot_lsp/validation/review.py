@@ -14,7 +14,7 @@ from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.draft import Draft
-from ocelot_lsp.validation.failures import Change, accept, calls_of, changes_in, failure_reports
+from ocelot_lsp.validation.failures import ValueChange, accept, calls_of, changes_in, failure_reports
 
 
 class Review:
@@ -27,7 +27,7 @@ class Review:
         self._speller = speller
         self._tools = tools
         self._failing: dict[str, Verdict] = {}
-        self._changes: dict[str, list[Change]] = {}
+        self._changes: dict[str, list[ValueChange]] = {}
         self.passing: set[str] = set()
         self.notes: list[str] = []
 

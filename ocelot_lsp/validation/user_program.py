@@ -9,15 +9,14 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.base.process import Finished, run
-from ocelot_lsp.compilation.options import AS_PREPROCESSED
 from ocelot_lsp.frameworks.registry import framework_used_by
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.harness.runtime_build import RUNTIME
+from ocelot_lsp.harness.probed_program import Uncompilable, with_probes
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.project.environment import library_path
-from ocelot_lsp.project.flags import SECTIONS, Flags
+from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.sandbox.sandbox import Sandbox
 
@@ -75,13 +74,13 @@ class UserProgram:
     def build(self, probed: bytes, runtime: str) -> None:
         """`probed` is the text of `unit` with probes, which the `runtime` file defines."""
         project, linker = self._project, self._tools.linker
-        (self.folder / "probed.c").write_bytes(probed)
-        own = [] if self._includer else ["-Dmain=ocelot_source_main"]
-        command = [*project.compiler.command, "-c", *SECTIONS, *project.flags.ours.preprocessed.words(), *own]
-        result = run([*command, *AS_PREPROCESSED, "probed.c"], cwd=self.folder, observer=self._tools.observer)
-        if result.status:
-            raise OcelotError(f"Cannot compile {self.name}: {result.complaint}. Fix that first.")
-        program: list[str | Path] = [self.folder / "probed.o", *self._objects(), "-w", RUNTIME / runtime]
+        if not self._includer:
+            probed = b"#define main ocelot_source_main\n" + probed
+        try:
+            program = with_probes(probed, runtime, project.compiler, project.flags, self.folder, self._tools.observer)
+        except Uncompilable as error:
+            raise OcelotError(f"Cannot compile {self.name}: {error}. Fix that first.") from None
+        program += self._objects()
         if self._has_made_up_arguments:
             program.append(self._tools.confinement.support().object)
         libraries = self._flags.linking.words()

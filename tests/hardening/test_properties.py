@@ -16,7 +16,7 @@ from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.ranges import constants_in, parse_range
 from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.output import markers
-from ocelot_lsp.output.merge import Frame, merge
+from ocelot_lsp.output.merge import SuiteFrame, merge
 from ocelot_lsp.output.prelude import Prelude
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
@@ -110,7 +110,7 @@ def regenerated(data, function, stamp):
     body = "START_TEST(t)\n{\n}\nEND_TEST\n"
     body += f"static TCase *{tcase_of(name)}(void) {{ return made({stamp}); }}\n"
     return encode(
-        merge(file, [file.new_block(name, body)], lambda _: PRELUDE, Frame(DEFAULT.syntax, "any"), TEMPLATES).text
+        merge(file, [file.new_block(name, body)], lambda _: PRELUDE, SuiteFrame(DEFAULT.syntax, "any"), TEMPLATES).text
     )
 
 

@@ -26,11 +26,12 @@ def test_an_unmodified_buffer_is_its_file(text, saved):
     ("text", "saved", "expected"),
     [
         ("é\n", None, b"\xc3\xa9\n"),
-        ("è\n", b"\xe9\n", b"\xe8\n"),
-        ("λ\n", b"\xe9\n", b"\xce\xbb\n"),
+        ("/* é */\nint b;\n", b"/* \xe9 */\nint a;\n", b"/* \xe9 */\nint b;\n"),
+        ("x\n€\nЖ\n", b"\x80\n\xc6\n", b"x\n\x80\n\xc6\n"),
+        ("é\nλ x\n", b"\xe9\n", b"\xe9\n\xce\xbb x\n"),
         ("b\r\n", b"\xef\xbb\xbfa\r\n", b"\xef\xbb\xbfb\r\n"),
     ],
 )
-def test_a_modified_buffer_takes_its_files_encoding_where_it_can(text, saved, expected):
+def test_a_modified_buffer_keeps_the_bytes_of_its_other_lines_in_any_encoding(text, saved, expected):
     encoded = encode_buffer(text, saved)
     assert (encoded.data, encoded.text_of(encoded.data)) == (expected, text)

@@ -11,6 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from ocelot_lsp.base.files import decode
+
 
 class Cursor(Structure):
     _fields_ = (("kind", c_int), ("extra", c_int), ("data", c_void_p * 3))
@@ -136,7 +138,7 @@ def fields(record: Type) -> list[Cursor]:
 def text_of(string: _String) -> str:
     text: bytes = lib.getCString(string) or b""
     lib.disposeString(string)
-    return text.decode("utf-8", "surrogateescape")
+    return decode(text)
 
 
 def name_of(cursor: Cursor) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ocelot_lsp.frontend.clang.bindings import Cursor, Parsed, children, evaluate, lib, name_of
 from ocelot_lsp.frontend.clang.types import TypeReader
 from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.lexemes import LITERAL
 from ocelot_lsp.frontend.tree import Is, Node, depends_on_optimiser
 
 _ENUMERATOR, _FUNCTION, _VARIABLE = 7, 8, 9
@@ -29,7 +30,7 @@ _UNEVALUATED = (
     b"__builtin_constant_p",
     b"__builtin_classify_type",
 )
-_FOR_HEAD = re.compile(rb"""^#.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[(){};]""", re.MULTILINE)
+_FOR_HEAD = re.compile(rf"^#.*|{LITERAL}|[(){{}};]".encode(), re.MULTILINE)
 
 
 class TreeReader:

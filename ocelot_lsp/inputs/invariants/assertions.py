@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from ocelot_lsp.inputs.invariants.invariant import Invariant
-from ocelot_lsp.inputs.invariants.variables import RESULT, Measure, Variable
-from ocelot_lsp.testcase.statements import Assert, AssertKind, Declare, Loop, Statement
+from ocelot_lsp.inputs.invariants.variables import RESULT, Measure, TracedVariable
+from ocelot_lsp.testcase.statements import Assert, AssertKind, Declare, ForLoop, Statement
 
 
 def invariant_statements(
@@ -16,13 +16,13 @@ def invariant_statements(
     after: list[Statement] = []
     known = {**arguments, RESULT: result}
 
-    def spelled(variable: Variable) -> str:
+    def spelled(variable: TracedVariable) -> str:
         root, count = known.get(variable.root, variable.root), known.get(variable.count, "")
         root = root if re.fullmatch(r'&?[\w.]+|".*"', root) else f"({root})"
         text = variable.spelled(root, count)
         if variable.measure is Measure.SORTED:
             name = fresh("sorted")
-            loop = Loop(f"for (long i = 1; i < {count}; i++)", f"{name} &= {root}[i - 1] <= {root}[i]")
+            loop = ForLoop(f"for (long i = 1; i < {count}; i++)", f"{name} &= {root}[i - 1] <= {root}[i]")
             (after if variable.is_new else before).extend([Declare(f"int {name}", "1"), loop])
             return name
         if variable.is_new or not variable.can_change:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Unit
-from ocelot_lsp.inputs.invariants.variables import Variable
+from ocelot_lsp.inputs.invariants.variables import TracedVariable
 from ocelot_lsp.inputs.usage import Place, local_place, places_of, result_place
 
 
@@ -22,7 +22,7 @@ class Kinds:
                     for parameter, argument in zip(callee.signature.parameters, node.children[1:], strict=False):
                         self._join([local_place(parameter.offset), *_summands(argument)])
 
-    def are_alike(self, one: Variable, other: Variable) -> bool:
+    def are_alike(self, one: TracedVariable, other: TracedVariable) -> bool:
         return self._root(one.place) == self._root(other.place)
 
     def _root(self, place: Place) -> Place:

@@ -11,10 +11,10 @@ from functools import partial
 from itertools import combinations, permutations
 
 from ocelot_lsp.inputs.invariants.invariant import ENTRY, Invariant
-from ocelot_lsp.inputs.invariants.variables import Measure, Variable
+from ocelot_lsp.inputs.invariants.variables import Measure, TracedVariable
 
 Sample = tuple[float, ...]  # a value for each variable; NaN if it is missing
-Comparable = Callable[[Variable, Variable], bool]
+Comparable = Callable[[TracedVariable, TracedVariable], bool]
 
 _LIKELY = 0.89
 _ONLY_SEEN = 0.95  # a few examples say little about which values can occur, however often they repeat them
@@ -26,7 +26,7 @@ _EXACT = 2.0**53
 
 
 def infer(
-    variables: Sequence[Variable], samples: Sequence[Sample], exit_number: int, line: int, comparable: Comparable
+    variables: Sequence[TracedVariable], samples: Sequence[Sample], exit_number: int, line: int, comparable: Comparable
 ) -> list[Invariant]:
     """Return the invariants at one point.
 
@@ -41,7 +41,7 @@ def infer(
 class _Point:
     def __init__(
         self,
-        variables: Sequence[Variable],
+        variables: Sequence[TracedVariable],
         samples: list[Sample],
         make: Callable[..., Invariant],
         comparable: Comparable,

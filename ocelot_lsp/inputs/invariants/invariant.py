@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ocelot_lsp.inputs.invariants.variables import Measure, Variable
+from ocelot_lsp.inputs.invariants.variables import Measure, TracedVariable
 
 ENTRY = -1
 CONVINCING = 0.9899  # 99%, less rounding: the confidence from which inputs are classed by an invariant
@@ -16,9 +16,9 @@ class Invariant:
     exit: int  # which return statement it holds at, counting from 0, or ENTRY
     line: int
     confidence: float
-    left: Variable
+    left: TracedVariable
     sign: str
-    right: tuple[Variable, ...] = ()
+    right: tuple[TracedVariable, ...] = ()
     constant: float = 0
     factor: float = 1
     operator: str = "+"
@@ -26,7 +26,7 @@ class Invariant:
 
     @property
     def text(self) -> str:
-        def named(variable: Variable) -> str:
+        def named(variable: TracedVariable) -> str:
             is_old = self.exit != ENTRY and variable.can_change and not variable.is_new
             return f"old({variable.text})" if is_old else variable.text
 
@@ -45,7 +45,7 @@ class Invariant:
             [*(f"!{root}" for root in through), self.text.replace("NULL", "0").replace("strlen", "__builtin_strlen")]
         )
 
-    def spelled(self, name: Callable[[Variable], str]) -> str:
+    def spelled(self, name: Callable[[TracedVariable], str]) -> str:
         left = name(self.left)
         if self.options:
             return " || ".join(f"{left} == {_number(option)}" for option in self.options)

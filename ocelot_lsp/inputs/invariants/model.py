@@ -9,7 +9,7 @@ from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.inputs.invariants.invariant import CONVINCING, Invariant
 from ocelot_lsp.inputs.invariants.patterns import InputClass, Pattern
 from ocelot_lsp.inputs.invariants.probes import trace, write_invariants
-from ocelot_lsp.inputs.invariants.variables import Variable
+from ocelot_lsp.inputs.invariants.variables import TracedVariable
 
 __all__ = ["NO_EXAMPLES", "ExampleModel", "InputClass", "Pattern"]
 
@@ -19,7 +19,7 @@ _MAX_CHECKED = 64  # as OC_MAX_INVARIANTS
 @dataclass(frozen=True)
 class ExampleModel:
     invariants: tuple[Invariant, ...]
-    variables: tuple[Variable, ...] = field(repr=False)  # that those speak of
+    variables: tuple[TracedVariable, ...] = field(repr=False)  # that those speak of
 
     @cached_property
     def checked(self) -> list[Invariant]:

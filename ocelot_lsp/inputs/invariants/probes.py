@@ -8,7 +8,7 @@ from ocelot_lsp.frontend.edits import Edits, is_fragile
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.inputs.invariants.invariant import ENTRY, Invariant
-from ocelot_lsp.inputs.invariants.variables import RESULT, Measure, Variable
+from ocelot_lsp.inputs.invariants.variables import RESULT, Measure, TracedVariable
 
 _SIGNS = {"<": 1, "==": 2, ">": 4, "<=": 3, ">=": 6, "!=": 5}  # as OC_BELOW, OC_ZERO and OC_ABOVE
 _MISSING = '__builtin_nanl("")'
@@ -19,7 +19,7 @@ def exits_of(function: Function) -> list[Node]:
     return [*(node for node in function.body.walk() if node.kind is Is.RETURN), function.body]
 
 
-def trace(function: Function, variables: Sequence[Variable], number: int, edits: Edits) -> None:
+def trace(function: Function, variables: Sequence[TracedVariable], number: int, edits: Edits) -> None:
     """Add probes that hand over the variables at each return.
 
     The function may assign to its parameters, so it is their first values that lead to the new ones.
@@ -56,7 +56,7 @@ def trace(function: Function, variables: Sequence[Variable], number: int, edits:
             edits.wrap(node.children[0], before, f"); {leaving(at, has_result=True)}ocelot_result; }})")
 
 
-def _reading(variable: Variable, copies: dict[str, str]) -> str:
+def _reading(variable: TracedVariable, copies: dict[str, str]) -> str:
     root = copies.get(variable.root, variable.root)
     if variable.measure is Measure.SORTED:
         count = copies[variable.count]
@@ -68,7 +68,7 @@ def _reading(variable: Variable, copies: dict[str, str]) -> str:
     return text if is_direct else f"{root} ? (long double){text} : {_MISSING}"
 
 
-def write_invariants(table: Any, invariants: Sequence[Invariant], variables: Sequence[Variable]) -> None:
+def write_invariants(table: Any, invariants: Sequence[Invariant], variables: Sequence[TracedVariable]) -> None:
     """Write the invariants into a `struct oc_layout`."""
     positions = {variable.key: at for at, variable in enumerate(variables)}
     table.invariant_count = len(invariants)

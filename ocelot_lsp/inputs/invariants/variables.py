@@ -24,7 +24,7 @@ class Measure(Enum):
 
 
 @dataclass(frozen=True)
-class Variable:
+class TracedVariable:
     root: str  # a parameter, a global, or RESULT
     measure: Measure
     type: str
@@ -56,7 +56,7 @@ class Variable:
         return self.text, self.is_new
 
 
-def variables_of(function: Function, unit: Unit) -> list[Variable]:
+def variables_of(function: Function, unit: Unit) -> list[TracedVariable]:
     """Return the variables that invariants can speak of, the old values first.
 
     Nothing is read through a pointer that the function does not go through itself.
@@ -64,9 +64,9 @@ def variables_of(function: Function, unit: Unit) -> list[Variable]:
     usage = Usage(Scan(unit, name) for name in unit.reach([function.name]))
     parameters = [each for each in function.signature.parameters if each.name and each.name != RESULT]
     siblings = [Sibling(each.name, each.type, usage[local_place(each.offset)]) for each in parameters]
-    ties, old, new = find_buffer_bounds(siblings, fields=False), [], []
+    buffer_bounds, old, new = find_buffer_bounds(siblings, fields=False), [], []
     for parameter, sibling in zip(parameters, siblings, strict=True):
-        length = ties[parameter.name].length if parameter.name in ties else ""
+        length = buffer_bounds[parameter.name].length if parameter.name in buffer_bounds else ""
         place, facts = local_place(parameter.offset), sibling.facts
         for variable in _behind(parameter.name, parameter.type.decayed(), place, facts, length, usage, unit):
             if variable.measure is Measure.VALUE or not variable.can_change or facts.read:
@@ -94,13 +94,13 @@ def _is_measurable(ctype: CType) -> bool:
     return ctype.is_number and ctype.size <= 8 and not ctype.volatile
 
 
-def _number(root: str, measure: Measure, ctype: CType, place: Place, field: str = "") -> Variable:
-    return Variable(root, measure, ctype.key, place, field, is_unsigned=ctype.is_integer and not ctype.signed)
+def _number(root: str, measure: Measure, ctype: CType, place: Place, field: str = "") -> TracedVariable:
+    return TracedVariable(root, measure, ctype.key, place, field, is_unsigned=ctype.is_integer and not ctype.signed)
 
 
 def _behind(
     root: str, ctype: CType, place: Place, facts: Facts, length: str, usage: Usage, unit: Unit
-) -> Iterator[Variable]:
+) -> Iterator[TracedVariable]:
     if _is_measurable(ctype):
         yield _number(root, Measure.VALUE, ctype, place)
     if ctype.kind is not Kind.POINTER:

@@ -20,7 +20,7 @@ def controllers(flow: Flow) -> list[tuple[int, ...]]:
 
 
 def approach_levels(goal: int, controlling: list[tuple[int, ...]]) -> dict[int, int]:
-    """Return the goal at level 0, its controllers at level 1, theirs at level 2, and so on up to the function's entry."""
+    """Return the goal at level 0, its controllers at level 1, theirs at level 2, and so on up to the entry."""
     levels, order = {goal: 0}, [goal]
     for known in order:
         for above in controlling[known]:

@@ -15,7 +15,7 @@ from ocelot_lsp.symbolic.lowering.dialect import Dialect, dialect_of
 from ocelot_lsp.symbolic.lowering.target import LoweredTarget
 from ocelot_lsp.symbolic.program import Program, Unsupported
 from ocelot_lsp.symbolic.slots import Slots
-from ocelot_lsp.symbolic.values.analysis import Findings
+from ocelot_lsp.symbolic.values.analysis import ValueFacts
 
 if TYPE_CHECKING:
     from ocelot_lsp.symbolic.solver.child import Solver
@@ -40,7 +40,7 @@ class Analyses:
         # What one engine may take from another, if the settings say so:
         self.skips = context.tuning.sharing in ("both", "skip")
         self.unprovable: set[tuple[Program, int]] = set()  # a run of the program reaches the goal
-        self.findings: dict[Program, Findings] = {}
+        self.findings: dict[Program, ValueFacts] = {}
         self._work = work
         self._limit_steps()
         self._solver = solver

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # The work that takes about a millisecond, which is what the settings count in.
 _SEARCH_WORK, _REASONING_WORK = 125_000, 500
 _DEFAULT_REASONING, _NAMED_REASONING = 1500, 10_000
-_MOST_SECONDS = 3600
+_MAX_SECONDS = 3600
 _ALONE = 1000  # the slice of an engine that has no one to take turns with
 
 
@@ -39,7 +39,7 @@ class Cooperative:
     def __call__(self, context: Context) -> None:
         listed = (turn.strip().split(":") for turn in context.tuning.turns.split(","))
         turns = [(self._alone, _ALONE)] if self._alone else [(name, int(slice_)) for name, slice_ in listed]
-        bought = 1000 * min(context.seconds or 0, _MOST_SECONDS)
+        bought = 1000 * min(context.seconds or 0, _MAX_SECONDS)
         reasoning = context.tuning.reasoning or bought or (_NAMED_REASONING if self._alone else _DEFAULT_REASONING)
         with self.using_solver():
             _Team(context, turns, int(reasoning * context.effort * _REASONING_WORK), self).run()

@@ -10,7 +10,7 @@ from ocelot_lsp.symbolic.induction import Induction
 from ocelot_lsp.symbolic.logic.terms import Term
 from ocelot_lsp.symbolic.predicates import candidates
 from ocelot_lsp.symbolic.program import Program
-from ocelot_lsp.symbolic.solver.messages import Verdict
+from ocelot_lsp.symbolic.solver.messages import Satisfiability
 
 _LEVELS = ((False, 60_000), (True, 250_000), (True, 2_000_000))  # whether predicates are refined, and work
 
@@ -42,7 +42,7 @@ class _Engine:
         for goal in goals:
             if induction and analyses.wants_proof(goal, limited=limited):
                 facts = [induction.holds(induction.arrivals[goal]), *induction.invariants]
-                if self._refuter.ask(facts, self._work) is Verdict.IMPOSSIBLE:
+                if self._refuter.ask(facts, self._work) is Satisfiability.IMPOSSIBLE:
                     subject = analyses.function.goals[goal]
                     reason = (
                         by_induction(subject) if induction.rounds else by_conflict(subject, [None], needs_fault=False)

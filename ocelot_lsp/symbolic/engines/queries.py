@@ -6,14 +6,14 @@ from ocelot_lsp.inputs.slots import Input
 from ocelot_lsp.symbolic.engines.analyses import Analyses
 from ocelot_lsp.symbolic.logic.terms import Term, below
 from ocelot_lsp.symbolic.slots import Slots
-from ocelot_lsp.symbolic.solver.messages import Verdict
+from ocelot_lsp.symbolic.solver.messages import Satisfiability
 from ocelot_lsp.symbolic.solver.oracle import can_relax
 from ocelot_lsp.symbolic.trace import library_value
 
 OUT_OF_WORK = "the solver ran out of work"
 
 
-def solve(analyses: Analyses, slots: Slots, facts: list[Term], base: Input, work: int) -> tuple[Verdict, Input]:
+def solve(analyses: Analyses, slots: Slots, facts: list[Term], base: Input, work: int) -> tuple[Satisfiability, Input]:
     """Solve for an input.
 
     The solver knows nothing of `cos` and its kin. So it is asked again, with their values at its first answer.
@@ -32,9 +32,9 @@ def solve(analyses: Analyses, slots: Slots, facts: list[Term], base: Input, work
     return answer.verdict, slots.input(base, model)
 
 
-def find(analyses: Analyses, slots: Slots, facts: list[Term], base: Input, work: int) -> Verdict:
+def find(analyses: Analyses, slots: Slots, facts: list[Term], base: Input, work: int) -> Satisfiability:
     verdict, given = solve(analyses, slots, facts, base, work)
-    if verdict is Verdict.POSSIBLE:
+    if verdict is Satisfiability.POSSIBLE:
         analyses.replay([given])
     return verdict
 
@@ -48,14 +48,14 @@ class Refuter:
         self.relaxed = False  # whether the last answer came from it
         self.work = 0  # that the last answer took
 
-    def ask(self, facts: Sequence[Term], work: int) -> Verdict:
+    def ask(self, facts: Sequence[Term], work: int) -> Satisfiability:
         analyses = self._analyses
         ways = (True, False) if tuple(facts) not in self._too_loose and can_relax(facts) else (False,)
         for self.relaxed in ways:
             before = analyses.terms.work
             verdict = analyses.oracle.ask(facts, min(work, analyses.work_left), relaxed=self.relaxed).verdict
             self.work = analyses.terms.work - before
-            if verdict is not Verdict.POSSIBLE:
+            if verdict is not Satisfiability.POSSIBLE:
                 break
             self._too_loose.add(tuple(facts))
         return verdict

@@ -5,7 +5,7 @@ from functools import partial
 from ocelot_lsp.frontend.wording import Phrase
 from ocelot_lsp.inputs.slots import Input
 from ocelot_lsp.inputs.summary import summary_of
-from ocelot_lsp.search.archive import Remark
+from ocelot_lsp.search.archive import GoalRemark
 from ocelot_lsp.symbolic.engines.analyses import Analyses
 from ocelot_lsp.symbolic.explanations import by_values
 from ocelot_lsp.symbolic.trace import Trace
@@ -24,7 +24,7 @@ def remark_on_open_goals(analyses: Analyses) -> None:
         separator = ["; "] if blocker and doubt else []
         obstacle = (*blocker, *separator, doubt) if blocker or doubt else ()
         summary = summary_of(nearest, analyses.context.runner.initial(nearest.layout)) if nearest else ""
-        analyses.context.archive.remarks[goal] = Remark(obstacle, summary)
+        analyses.context.archive.remarks[goal] = GoalRemark(obstacle, summary)
 
 
 def _blocker(analyses: Analyses, goal: int, nearest: Input) -> Phrase:

@@ -9,7 +9,7 @@ from ocelot_lsp.symbolic.execution import Execution, State
 from ocelot_lsp.symbolic.explanations import by_conflict, mystery_in
 from ocelot_lsp.symbolic.program import Program
 from ocelot_lsp.symbolic.slots import Slots
-from ocelot_lsp.symbolic.solver.messages import Verdict
+from ocelot_lsp.symbolic.solver.messages import Satisfiability
 from ocelot_lsp.symbolic.trace import Trace
 
 _LEVELS = ((4, 60_000), (12, 250_000), (40, 1_000_000), (150, 4_000_000), (600, 16_000_000))
@@ -62,19 +62,22 @@ class _Engine:
             return
         reached = execution.holds(arrivals)
         verdict = self._refuter.ask([reached], self._work)
-        if verdict is Verdict.POSSIBLE:
+        if verdict is Satisfiability.POSSIBLE:
             analyses.doubts[goal] = mystery_in(arrivals)
             analyses.unprovable.add((program, goal))
             self._hopeless.add((program, goal))
-        elif verdict is Verdict.IMPOSSIBLE:
+        elif verdict is Satisfiability.IMPOSSIBLE:
             relaxed, work = self._refuter.relaxed, self._refuter.work
-            if unfinished and self._refuter.ask([execution.holds(unfinished)], self._work) is not Verdict.IMPOSSIBLE:
+            if (
+                unfinished
+                and self._refuter.ask([execution.holds(unfinished)], self._work) is not Satisfiability.IMPOSSIBLE
+            ):
                 analyses.doubts[goal] = f"no run reaches it within {self._bound} rounds of a loop, but a longer one may"
             else:
                 self._explain(goal, arrivals, relaxed=relaxed, work=work, limited=limited)
 
     def _explain(self, goal: int, arrivals: list[State], *, relaxed: bool, work: int, limited: bool) -> None:
-        """Ask again about a goal that is proved dead, to learn which of the conditions on the way the proof rests on."""
+        """Ask again about a dead goal, to learn which of the conditions on the way the proof rests on."""
         analyses, goals, needed = self._analyses, self._analyses.function.goals, None
         if len(arrivals) == 1 and work < _EXPLAINING_WORK:
             suspects = {decision.condition: decision.goal for decision in arrivals[0].path if decision.goal != goal}
@@ -102,7 +105,7 @@ class _Engine:
             if trace and analyses.is_open(goal):
                 facts = [*trace.conditions[: turning.after], turning.condition]
                 verdicts.append(find(analyses, slots, facts + trace.pinned(facts), nearest, self._work))
-        if Verdict.UNKNOWN not in verdicts and trace and trace.end:
+        if Satisfiability.UNKNOWN not in verdicts and trace and trace.end:
             self._hopeless.add(key)
 
     def _explore(self, slots: Slots, goal: int) -> None:
@@ -115,9 +118,9 @@ class _Engine:
             return
         reached, base = execution.holds(execution.arrivals[goal]), analyses.nearest(goal) or analyses.start
         verdict = find(analyses, slots, [reached, execution.holds(execution.ends)], base, self._work)
-        if verdict is Verdict.IMPOSSIBLE:
+        if verdict is Satisfiability.IMPOSSIBLE:
             verdict = find(analyses, slots, [reached], base, self._work)
-        if verdict is Verdict.IMPOSSIBLE and not execution.cut and not analyses.doubts.get(goal):
+        if verdict is Satisfiability.IMPOSSIBLE and not execution.cut and not analyses.doubts.get(goal):
             analyses.doubts[goal] = "no input of the sizes and shapes that Ocelot makes reaches it, but another may"
-        if verdict is not Verdict.UNKNOWN and not execution.cut:
+        if verdict is not Satisfiability.UNKNOWN and not execution.cut:
             self._hopeless.add((slots, goal))

@@ -9,7 +9,7 @@ from ocelot_lsp.symbolic.explanations import by_bounds
 from ocelot_lsp.symbolic.logic.arithmetic import from_float, mask
 from ocelot_lsp.symbolic.program import Program
 from ocelot_lsp.symbolic.slots import Slots
-from ocelot_lsp.symbolic.values.analysis import Findings, analyse
+from ocelot_lsp.symbolic.values.analysis import ValueFacts, analyse
 from ocelot_lsp.symbolic.values.bounds import Floats, Ints
 from ocelot_lsp.symbolic.values.knowledge import Knowledge
 
@@ -32,7 +32,7 @@ def values(analyses: Analyses) -> Iterator[bool]:
                 yield False
 
 
-def _prove(analyses: Analyses, program: Program, findings: Findings, work: int, *, limited: bool) -> None:
+def _prove(analyses: Analyses, program: Program, findings: ValueFacts, work: int, *, limited: bool) -> None:
     if dead := sorted(program.goals - findings.reached.keys()):
         careless = None if limited else analyses.attempt(work, partial(analyse, program, defined=False))
         reasons = {

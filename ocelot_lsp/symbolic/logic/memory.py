@@ -20,7 +20,7 @@ Target = tuple[Term, Term, Term]  # when, what the pointer then starts from, and
 
 
 @dataclass(eq=False)
-class Object:
+class MemoryObject:
     name: str
     size: Term | None  # in bytes
     fill: Callable[[], Term] | None = None  # makes its first contents, as a memory that starts at address 0
@@ -37,7 +37,7 @@ class Object:
     def known_size(self) -> int | None:
         return self.size.data if self.size and self.size.op == "const" else None
 
-    def is_apart_from(self, other: "Object") -> bool:
+    def is_apart_from(self, other: "MemoryObject") -> bool:
         """Say whether their addresses surely differ. Constants may be merged, and dead locals leave their places."""
         if self.place is not None:
             return True

@@ -14,10 +14,10 @@ from ocelot_lsp.symbolic.lowering.effects import Effect
 from ocelot_lsp.symbolic.lowering.expressions import Expressions
 from ocelot_lsp.symbolic.lowering.frame import Frame, passed_as
 from ocelot_lsp.symbolic.lowering.interfaces import Target
-from ocelot_lsp.symbolic.lowering.model import Call
+from ocelot_lsp.symbolic.lowering.model import LibraryCall
 from ocelot_lsp.symbolic.lowering.numbers import width_of
 from ocelot_lsp.symbolic.lowering.replies import reply
-from ocelot_lsp.symbolic.program import Block, End, Unsupported
+from ocelot_lsp.symbolic.program import BasicBlock, End, Unsupported
 
 _MAX_BLOCKS = 1500  # of a program that still takes in callees
 _MAX_ADDED = 600  # blocks that one call may add
@@ -56,7 +56,9 @@ class Calls:
             values = expressions.values(given)
         else:
             values = expressions.values(given[::-1])[::-1]  # as gcc does
-        call = Call(self._whole, name, [code.hold(value) for value in values], [each.type for each in given], node.type)
+        call = LibraryCall(
+            self._whole, name, [code.hold(value) for value in values], [each.type for each in given], node.type
+        )
         if not name:
             return self._indirect(call, code.hold(pointer), callee.type)
         is_cast = callee.without(Is.PARENS).kind is not Is.FUNCTION and not name.startswith("__builtin_")
@@ -74,7 +76,7 @@ class Calls:
         finally:
             self._stack.pop()
 
-    def _direct(self, call: Call) -> Term | None:
+    def _direct(self, call: LibraryCall) -> Term | None:
         if function := self._definition(call.name):
             return self._inlined(function, call)
         if (stub := self._scope.stubs.get(call.name)) and not self._code.proving:
@@ -95,12 +97,12 @@ class Calls:
         is_doubtful = name in self._code.dialect.replaceable or self._unit.definitions[name].inline_only
         return None if self._code.proving and (is_doubtful or library.find(name)) else self._unit.functions[name]
 
-    def _model(self, name: str) -> library.Model | None:
+    def _model(self, name: str) -> library.FunctionModel | None:
         external = self._unit.externals.get(name)
         is_standard = external.system if external else name.startswith("__") and name not in self._unit.definitions
         return library.find(name) if is_standard and name not in self._scope.stubs else None
 
-    def _inlined(self, function: Function, call: Call) -> Term | None:
+    def _inlined(self, function: Function, call: LibraryCall) -> Term | None:
         code, name, parameters = self._code, function.name, function.signature.parameters
         is_repeated = self._stack.count(name) > (0 if code.proving else _RECURSIONS)
         is_full = len(self._stack) > _DEEPEST or len(code.blocks) > _MAX_BLOCKS or name in self._too_large
@@ -108,7 +110,7 @@ class Calls:
         matches = len(types) == len(call.types) and function.signature.result.identity == call.result.identity
         if code.blind or is_repeated or is_full or not matches or not all(map(_is_passed_as, call.types, types)):
             return None
-        code.enter(entry := Block())
+        code.enter(entry := BasicBlock())
         size, modes = len(code.blocks), (code.blind, code.racing)
         with suppress(Unsupported):
             convert = self._whole.numbers.convert
@@ -121,24 +123,24 @@ class Calls:
         code.here, (code.blind, code.racing) = entry, modes
         return None
 
-    def _unknown(self, call: Call, effect: Effect) -> Term:
+    def _unknown(self, call: LibraryCall, effect: Effect) -> Term:
         if effect & Effect.WRITES:
             self._code.forget_memory()
         elif self._code.proving:
             self._code.store(self._code.memory, self._whole.statics.errno, self._code.unknown(32))
         return call.any_result()
 
-    def _indirect(self, call: Call, pointer: Term, ctype: CType) -> Term:
+    def _indirect(self, call: LibraryCall, pointer: Term, ctype: CType) -> Term:
         """Call through a pointer. In the search for inputs, that is one of the callbacks that a test can pass."""
         code, t = self._code, self._code.terms
         if code.proving:
             return self._unknown(call, Effect.ANY_CALL)
         identity = (ctype if ctype.kind is Kind.FUNCTION else ctype.inner).identity
         stubs: list[Stub] = [stub for stub in self._whole.plan.callbacks.stubs if stub.way is Way.CALLBACK]
-        result, after = code.register(width_of(call.result)), Block()
+        result, after = code.register(width_of(call.result)), BasicBlock()
         code.check(t.nonzero(pointer))
         for stub in (stub for stub in stubs if stub.signature.type.identity == identity):
-            other = Block()
+            other = BasicBlock()
             code.jump_if(t.negation(t.test("eq", pointer, self._whole.statics.function(stub.function))), other)
             code.assign(result, reply(call, stub))
             code.jump(after)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ocelot_lsp.symbolic.logic.memory import Memories
 from ocelot_lsp.symbolic.logic.terms import MEMORY, WORD, Term, Terms
 from ocelot_lsp.symbolic.lowering.dialect import Dialect
-from ocelot_lsp.symbolic.program import Assign, Block, Check, Edge, End, Mystery, Register
+from ocelot_lsp.symbolic.program import BasicBlock, End, Jump, Mystery, Register, Require, SetRegister
 
 
 class Code:
@@ -17,7 +17,7 @@ class Code:
         self.dialect = dialect
         self.proving = proving
         self.memory = self.register(MEMORY, "memory")  # all that a pointer can reach
-        self.here = Block()
+        self.here = BasicBlock()
         self.blocks = [self.here]
         self.blind = False  # this may run after what follows it, so it must not end any run
         self.racing = False  # this may run before, after or amid a call that changes memory
@@ -28,7 +28,7 @@ class Code:
     def assign(self, register: Term, value: Term) -> None:
         assert register.width == value.width
         self.terms.spend(1)
-        self.here.steps.append(Assign(register, value))
+        self.here.steps.append(SetRegister(register, value))
 
     def hold(self, value: Term) -> Term:
         """Return the value as it is now."""
@@ -47,7 +47,7 @@ class Code:
         Unless it is `certain` that the behaviour is undefined otherwise, this only steers the search for inputs.
         """
         if condition is not self.terms.true and (not self.proving or (certain and not self.blind)):
-            self.here.steps.append(Check(condition))
+            self.here.steps.append(Require(condition))
 
     def load(self, memory: Term, address: Term, size: int) -> Term:
         if memory is self.memory and self.racing:
@@ -74,38 +74,38 @@ class Code:
         if self.proving:
             self.assign(self.memory, self.terms.fresh("unknown", MEMORY))
 
-    def enter(self, block: Block) -> None:
+    def enter(self, block: BasicBlock) -> None:
         """Go on in `block`, which the code so far falls into."""
         if not (self.here.edges or self.here.end):
-            self.here.edges.append(Edge(self.terms.true, block))
+            self.here.edges.append(Jump(self.terms.true, block))
         self.blocks.append(block)
         self.here = block
 
-    def leave(self, *edges: Edge) -> None:
+    def leave(self, *edges: Jump) -> None:
         self.here.edges += edges
-        self.enter(Block())
+        self.enter(BasicBlock())
 
-    def jump(self, to: Block) -> None:
-        self.leave(Edge(self.terms.true, to))
+    def jump(self, to: BasicBlock) -> None:
+        self.leave(Jump(self.terms.true, to))
 
-    def branch(self, condition: Term, yes: Block, no: Block) -> None:
+    def branch(self, condition: Term, yes: BasicBlock, no: BasicBlock) -> None:
         if condition.op == "const":
             self.jump(yes if condition.data else no)
         else:
-            self.leave(Edge(condition, yes), Edge(self.terms.negation(condition), no))
+            self.leave(Jump(condition, yes), Jump(self.terms.negation(condition), no))
 
-    def jump_if(self, condition: Term, to: Block) -> None:
-        onward = Block()
+    def jump_if(self, condition: Term, to: BasicBlock) -> None:
+        onward = BasicBlock()
         self.branch(condition, to, onward)
         self.enter(onward)
 
     def end(self, how: End) -> None:
         self.here.end = how
-        self.enter(Block())
+        self.enter(BasicBlock())
 
-    def count(self, body: Callable[[Term, Block], None]) -> Term:
+    def count(self, body: Callable[[Term, BasicBlock], None]) -> Term:
         """Run `body` for 0, 1, 2 and so on, until it jumps to the block that it is given. Returns the last number."""
-        index, head, done = self.register(WORD), Block(), Block()
+        index, head, done = self.register(WORD), BasicBlock(), BasicBlock()
         self.assign(index, self.terms.null)
         self.enter(head)
         body(index, done)

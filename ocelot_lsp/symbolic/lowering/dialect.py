@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.lexemes import LITERAL
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.project.project import Project
@@ -28,7 +29,7 @@ _HIDDEN = re.compile(
 _PRETTY_FUNCTION = re.compile(rb"\b__PRETTY_FUNCTION__\b")
 _OF_ASSERTION = re.compile(rb",\s*\d+\s*,\s*(__extension__\s+)?__PRETTY_FUNCTION__\s*\)")
 _WHOLE_NUMBER = re.compile(rb"\b0[xX][\da-fA-F]+\b(?!\.)|\b[A-Za-z_]\w*\d[fF]\d+\w*")
-_LITERAL = re.compile(rb"""^#.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.MULTILINE)
+_LITERAL = re.compile(f"^#.*|{LITERAL}".encode(), re.MULTILINE)
 _ACTS = re.compile(rb"\+\+|--|<<=|>>=|(?<![=!<>])=(?!=)|(?<!sizeof)(?<=[\w)\]])\s*\(|\(\s*\{")
 
 

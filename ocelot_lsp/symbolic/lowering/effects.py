@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from enum import IntFlag
 
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.frontend.tree import Is, Node
@@ -48,7 +49,7 @@ class Effects:
         }
         for node in nodes:
             if node.kind is Is.ASM:
-                names = identifiers(text[node.start : node.end].decode("latin-1"))
+                names = identifiers(decode(text[node.start : node.end]))
                 self.exposed |= {other.value for other in nodes if other.kind is Is.DECLARE and other.name in names}
                 self.exposed |= {p.offset for p in function.signature.parameters if p.name in names}
             elif node.kind in (Is.OTHER, Is.VA_ARG) and node not in designated:

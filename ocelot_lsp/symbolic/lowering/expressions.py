@@ -13,8 +13,8 @@ from ocelot_lsp.symbolic.lowering.effects import Effect
 from ocelot_lsp.symbolic.lowering.interfaces import InlinedCall
 from ocelot_lsp.symbolic.lowering.members import find_field, parts_of
 from ocelot_lsp.symbolic.lowering.numbers import element_size, promoted, width_of
-from ocelot_lsp.symbolic.lowering.places import Place
-from ocelot_lsp.symbolic.program import Block, Edge, Unsupported
+from ocelot_lsp.symbolic.lowering.places import Lvalue
+from ocelot_lsp.symbolic.program import BasicBlock, Jump, Unsupported
 
 _LVALUES = (Is.LOCAL, Is.GLOBAL, Is.MEMBER, Is.INDEX, Is.LITERAL, Is.STRING)
 _SELECTIONS = (b"_Generic", b"__builtin_choose_expr")
@@ -30,7 +30,7 @@ class Expressions:
         self._numbers, self._places = frame.whole.numbers, frame.whole.places
         self._unit, self._text = frame.whole.unit, frame.whole.unit.preprocessed.text
 
-    def decide(self, node: Node, yes: Block, no: Block) -> None:
+    def decide(self, node: Node, yes: BasicBlock, no: BasicBlock) -> None:
         """This takes a condition apart as the CFG does."""
         code, node = self._code, node.without(Is.PARENS)
         first = node.children[0] if node.children else node
@@ -41,7 +41,7 @@ class Expressions:
         elif node.kind is Is.UNARY and node.name == "!":
             self.decide(first, no, yes)
         elif node.kind is Is.BINARY and node.name in ("&&", "||"):
-            rest = Block()
+            rest = BasicBlock()
             self.decide(first, *((rest, no) if node.name == "&&" else (yes, rest)))
             code.enter(rest)
             self.decide(node.children[1], yes, no)
@@ -49,7 +49,7 @@ class Expressions:
             self.value(first)
             self.decide(node.children[1], yes, no)
         elif node.kind is Is.CHOICE and all(arm.type.identity == node.type.identity for arm in node.children[1:]):
-            arms = Block(), Block()
+            arms = BasicBlock(), BasicBlock()
             self.decide(first, *arms)
             for block, arm in zip(arms, node.children[1:], strict=True):
                 code.enter(block)
@@ -59,7 +59,7 @@ class Expressions:
         else:
             self._atom(node, yes, no)
 
-    def _atom(self, node: Node, yes: Block, no: Block) -> None:
+    def _atom(self, node: Node, yes: BasicBlock, no: BasicBlock) -> None:
         if node.is_comparison:
             operands = tuple(self.values(node.children))
             truth = self._numbers.compare(node.name, operands[0], operands[1], node.children[0].type)
@@ -68,18 +68,18 @@ class Expressions:
             truth = self._numbers.truth(operands[0], node.type)
         self._fork(node, truth, operands, yes, no)
 
-    def _fork(self, node: Node, truth: Term, operands: tuple[Term, ...], yes: Block, no: Block) -> None:
+    def _fork(self, node: Node, truth: Term, operands: tuple[Term, ...], yes: BasicBlock, no: BasicBlock) -> None:
         if (goal := self._frame.true_goals.get(node)) is None:
             self._code.branch(truth, yes, no)
         else:
             self._code.leave(
-                Edge(truth, yes, goal, operands), Edge(self._terms.negation(truth), no, goal + 1, operands)
+                Jump(truth, yes, goal, operands), Jump(self._terms.negation(truth), no, goal + 1, operands)
             )
 
     def value(self, node: Node) -> Term:
         value = self._evaluate(node)
         if node in self._frame.true_goals:  # however a goal's condition is met, its goals are on edges
-            value, after = self._code.hold(value), Block()
+            value, after = self._code.hold(value), BasicBlock()
             self._fork(node, self._numbers.truth(value, node.type), (value,), after, after)
             self._code.enter(after)
         return value
@@ -205,7 +205,7 @@ class Expressions:
             return self._places.write(place, self._numbers.convert(value, source.type, place.type))
         return self._update(place, node.name[:-1], value, source.type)[1]
 
-    def _update(self, place: Place, operator: str, operand: Term, operand_type: CType) -> tuple[Term, Term]:
+    def _update(self, place: Lvalue, operator: str, operand: Term, operand_type: CType) -> tuple[Term, Term]:
         """Return the old value and the new. The parser has given the operand the type in which to compute."""
         numbers, common = self._numbers, operand_type if place.type.is_number else place.type
         common = promoted(place.type, place.width) if operator in ("<<", ">>") else common
@@ -215,8 +215,10 @@ class Expressions:
         result = numbers.operate(operator, numbers.convert(old, place.type, common), operand, common, operand_type)
         return old, self._places.write(place, numbers.convert(result, common, place.type))
 
-    def _chosen(self, ctype: CType, decide: Callable[[Block, Block], None], *arms: Callable[[], Term]) -> Term:
-        code, blocks, after = self._code, (Block(), Block()), Block()
+    def _chosen(
+        self, ctype: CType, decide: Callable[[BasicBlock, BasicBlock], None], *arms: Callable[[], Term]
+    ) -> Term:
+        code, blocks, after = self._code, (BasicBlock(), BasicBlock()), BasicBlock()
         result = code.register(width_of(ctype), is_float=ctype.kind is Kind.FLOAT)
         decide(*blocks)
         for block, arm in zip(blocks, arms, strict=True):
@@ -243,7 +245,7 @@ class Expressions:
             self._code.forget_memory()
         return self._places.any_value(node.type)
 
-    def place(self, node: Node) -> Place:
+    def place(self, node: Node) -> Lvalue:
         code, statics, first = self._code, self._frame.whole.statics, node.children[0] if node.children else node
         match node.kind:
             case Is.PARENS:
@@ -251,9 +253,9 @@ class Expressions:
             case Is.LOCAL:
                 return self._frame.local(node.value)
             case Is.GLOBAL:
-                return Place(node.type, code.memory, statics.variable(node.name, node.type))
+                return Lvalue(node.type, code.memory, statics.variable(node.name, node.type))
             case Is.STRING:
-                return Place(node.type, code.memory, statics.string(node))
+                return Lvalue(node.type, code.memory, statics.string(node))
             case Is.UNARY if node.name == "*":
                 return self._behind(self.value(first), node.type)
             case Is.MEMBER:
@@ -265,15 +267,15 @@ class Expressions:
                 self.initialise(place, first)
                 return place
             case kind if node.type.kind is Kind.RECORD and kind is not Is.OTHER:
-                return Place(node.type, code.hold(self.value(node)), self._terms.null)
+                return Lvalue(node.type, code.hold(self.value(node)), self._terms.null)
         raise Unsupported("has an lvalue that is not understood")
 
-    def _behind(self, pointer: Term, ctype: CType) -> Place:
+    def _behind(self, pointer: Term, ctype: CType) -> Lvalue:
         pointer = self._code.hold(pointer)
         conditions = (self._terms.nonzero(pointer),) if self._code.dialect.null_faults and self._code.proving else ()
-        return Place(ctype, self._code.memory, pointer, conditions=conditions)
+        return Lvalue(ctype, self._code.memory, pointer, conditions=conditions)
 
-    def _member(self, node: Node, base: Node) -> Place:
+    def _member(self, node: Node, base: Node) -> Lvalue:
         whole = self._behind(self.value(base), base.type.inner) if base.type.is_address else self.place(base)
         field = find_field(self._unit.records, whole.type.key, node)
         if not field:
@@ -281,14 +283,14 @@ class Expressions:
         ctype = _as_volatile_as(node.type, whole.type, field.type)
         return self._places.part(whole, ctype, field.bit_offset, field.width)
 
-    def _element(self, node: Node) -> Place:
+    def _element(self, node: Node) -> Lvalue:
         t, effects = self._terms, self._effects
         base, index = node.children if node.children[0].type.is_address else reversed(node.children)
         if not base.type.is_address:
             raise Unsupported("takes an element of a vector")
         is_array = effects.is_array(base) and base.without(Is.PARENS).kind is not Is.OTHER
         find = partial(self.place, base) if is_array else lambda: self._behind(self.value(base), node.type)
-        whole: Place
+        whole: Lvalue
         whole, position = self._unordered(
             [(base, find), (index, partial(self.value, index))],
             [effects.of_place(base) if is_array else effects.of(base), effects.of(index)],
@@ -302,7 +304,7 @@ class Expressions:
                 whole = whole._replace(hopes=whole.hopes + inside)
         assert whole.address
         address = t.offset(whole.address, t.binary("mul", position, element_size(base.type)))
-        element: Place = whole._replace(type=_as_volatile_as(node.type, whole.type), address=address)
+        element: Lvalue = whole._replace(type=_as_volatile_as(node.type, whole.type), address=address)
         return element
 
     def _has_firm_end(self, array: Node) -> bool:
@@ -316,7 +318,7 @@ class Expressions:
             return bool(record and not record.is_union and record.fields[-1].name != array.name)
         return array.kind in (Is.LOCAL, Is.STRING) or (array.kind is Is.GLOBAL and array.name in self._unit.variables)
 
-    def initialise(self, place: Place, initialiser: Node) -> None:
+    def initialise(self, place: Lvalue, initialiser: Node) -> None:
         t, places = self._terms, self._places
         try:
             parts = list(parts_of(self._unit, place.type, initialiser))

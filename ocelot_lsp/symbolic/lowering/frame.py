@@ -11,8 +11,8 @@ from ocelot_lsp.symbolic.logic.terms import Term
 from ocelot_lsp.symbolic.lowering.expressions import Expressions
 from ocelot_lsp.symbolic.lowering.interfaces import Target
 from ocelot_lsp.symbolic.lowering.numbers import width_of
-from ocelot_lsp.symbolic.lowering.places import Place
-from ocelot_lsp.symbolic.program import Block, Edge, Unsupported
+from ocelot_lsp.symbolic.lowering.places import Lvalue
+from ocelot_lsp.symbolic.program import BasicBlock, Jump, Unsupported
 
 
 def passed_as(ctype: CType) -> CType:
@@ -30,11 +30,11 @@ class Frame:
         self.true_goals = {goal.subject: goal.id for goal in goals if goal.kind is GoalKind.TRUE}
         self._default_goals = {goal.subject: goal.id for goal in goals if goal.kind is GoalKind.DEFAULT}
         self._case_goals = {low: goal.id for goal in goals if goal.is_branch for low, _ in goal.labels}
-        self._locals: dict[object, Place] = {}
-        self._labels: dict[object, Block] = defaultdict(Block)  # by name, and for a switch's labels by node
-        self._breaks: list[Block] = []
-        self._continues: list[Block] = []
-        self._returned = Block()
+        self._locals: dict[object, Lvalue] = {}
+        self._labels: dict[object, BasicBlock] = defaultdict(BasicBlock)  # by name, and for a switch's labels by node
+        self._breaks: list[BasicBlock] = []
+        self._continues: list[BasicBlock] = []
+        self._returned = BasicBlock()
         result = function.signature.result
         self._result = self._code.register(width_of(result), is_float=result.kind is Kind.FLOAT)
         self._expressions = Expressions(self)
@@ -51,14 +51,14 @@ class Frame:
             raise Unsupported("has a label that is not understood")
         return self._result
 
-    def local(self, key: object) -> Place:
+    def local(self, key: object) -> Lvalue:
         if static := self.effects.statics.get(key):
-            return Place(static.type, self._code.memory, self.whole.statics.static_local(static))
+            return Lvalue(static.type, self._code.memory, self.whole.statics.static_local(static))
         if key not in self._locals:
             raise Unsupported("uses a variable that is not understood")
         return self._locals[key]
 
-    def _declare(self, key: object, name: str, ctype: CType) -> Place:
+    def _declare(self, key: object, name: str, ctype: CType) -> Lvalue:
         self._locals[key] = self.whole.places.local(name, ctype, exposed=key in self.effects.exposed)
         return self._locals[key]
 
@@ -82,7 +82,7 @@ class Frame:
                 self.run(start)
                 self._loop(condition, body, step)
             case Is.DO, (body, condition):
-                head, after = Block(), Block()
+                head, after = BasicBlock(), BasicBlock()
                 _check_head(condition)
                 code.enter(head)
                 self._body(body, after)
@@ -114,11 +114,11 @@ class Frame:
                 expressions.value(node)
 
     def _if(self, node: Node) -> None:
-        code, after = self._code, Block()
+        code, after = self._code, BasicBlock()
         while node.kind is Is.IF:  # a chain of `else if` can be longer than Python's stack
             if len(node.children) != 3:
                 raise Unsupported("has an `if` that is not understood")
-            then, otherwise = Block(), Block()
+            then, otherwise = BasicBlock(), BasicBlock()
             self._expressions.decide(node.children[0], then, otherwise)
             code.enter(then)
             self.run(node.children[1])
@@ -129,7 +129,7 @@ class Frame:
         code.enter(after)
 
     def _loop(self, condition: Node, body: Node, step: Node | None) -> None:
-        code, head, inside, after = self._code, Block(), Block(), Block()
+        code, head, inside, after = self._code, BasicBlock(), BasicBlock(), BasicBlock()
         _check_head(condition, step)
         code.enter(head)
         self._expressions.decide(condition, inside, after)
@@ -140,8 +140,8 @@ class Frame:
         code.jump(head)
         code.enter(after)
 
-    def _body(self, body: Node, after: Block) -> None:
-        again = Block()
+    def _body(self, body: Node, after: BasicBlock) -> None:
+        again = BasicBlock()
         self._breaks.append(after)
         self._continues.append(again)
         self.run(body)
@@ -150,7 +150,7 @@ class Frame:
         self._code.enter(again)
 
     def _switch(self, subject: Node, body: Node) -> None:
-        code, t, after = self._code, self._code.terms, Block()
+        code, t, after = self._code, self._code.terms, BasicBlock()
         value, is_signed = code.hold(self._expressions.value(subject)), subject.type.signed
         edges, otherwise = [], after
         for label in _labels_of(body):
@@ -161,9 +161,9 @@ class Frame:
             if not (isinstance(low, int) and isinstance(high, int) and 32 <= value.width <= 64):
                 raise Unsupported("has a switch that is not understood")
             matches = t.within(value, low, high, signed=is_signed)
-            edges.append(Edge(matches, self._labels[label], self._case_goals.get(label.children[0]), (value,)))
+            edges.append(Jump(matches, self._labels[label], self._case_goals.get(label.children[0]), (value,)))
         unmatched = t.every(*(t.negation(edge.condition) for edge in edges))
-        code.leave(*edges, Edge(unmatched, otherwise, self._default_goals.get(subject), (value,)))
+        code.leave(*edges, Jump(unmatched, otherwise, self._default_goals.get(subject), (value,)))
         self._breaks.append(after)
         self.run(body)
         self._breaks.pop()

@@ -10,7 +10,7 @@ from ocelot_lsp.symbolic.logic.terms import Term
 from ocelot_lsp.symbolic.lowering.code import Code
 from ocelot_lsp.symbolic.lowering.effects import Effects
 from ocelot_lsp.symbolic.lowering.numbers import Numbers
-from ocelot_lsp.symbolic.lowering.places import Place, Places
+from ocelot_lsp.symbolic.lowering.places import Lvalue, Places
 from ocelot_lsp.symbolic.lowering.statics import Statics
 
 
@@ -42,5 +42,5 @@ class InlinedCall(Protocol):
 
     @property
     def true_goals(self) -> Mapping[Node, int]: ...
-    def local(self, key: object) -> Place: ...
+    def local(self, key: object) -> Lvalue: ...
     def run(self, node: Node) -> None: ...

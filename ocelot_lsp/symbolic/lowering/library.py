@@ -9,38 +9,38 @@ from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
 from ocelot_lsp.symbolic.logic.terms import WORD, Term
 from ocelot_lsp.symbolic.lowering import maths, strings
 from ocelot_lsp.symbolic.lowering.effects import Effect
-from ocelot_lsp.symbolic.lowering.model import Call
+from ocelot_lsp.symbolic.lowering.model import LibraryCall
 from ocelot_lsp.symbolic.program import Allocate, End
 
 _LARGEST_ALLOCATION = 1 << 16  # that an input should ask for
 _READS = Effect.READS | Effect.SEQUENCES
 
 
-class Model(NamedTuple):
+class FunctionModel(NamedTuple):
     signature: str  # as `Call.fits` reads it
-    apply: Callable[[Call], Term]
+    apply: Callable[[LibraryCall], Term]
     effect: Effect = Effect.NONE
     sets_errno: bool = False
 
 
-def find(name: str) -> Model | None:
+def find(name: str) -> FunctionModel | None:
     name = name.removeprefix("__builtin_")
     return _MODELS.get(name) or (_FLOAT_MODELS.get(name[:-1]) if name.endswith(("f", "l")) else None)
 
 
-def _fault(call: Call) -> Term:
+def _fault(call: LibraryCall) -> Term:
     if not call.code.blind:
         call.code.end(End.FAULT)
     return call.any_result()
 
 
-def _absolute(call: Call) -> Term:
+def _absolute(call: LibraryCall) -> Term:
     t, value = call.terms, call.values[0]
     call.code.check(t.negation(t.test("eq", value, 1 << value.width - 1)), certain=False)
     return t.ite(t.test("slt", value, 0), t.binary("sub", t.const(0, value.width), value), value)
 
 
-def _swapped(call: Call) -> Term:
+def _swapped(call: LibraryCall) -> Term:
     t, value = call.terms, call.terms.resize(call.values[0], 8 * call.result.size)
     result = t.extract(value, 0, 8)
     for low in range(8, value.width, 8):
@@ -48,14 +48,14 @@ def _swapped(call: Call) -> Term:
     return result
 
 
-def _population(call: Call) -> Term:
+def _population(call: LibraryCall) -> Term:
     t, total = call.terms, call.terms.const(0, 8)
     for bit in range(call.values[0].width):
         total = t.binary("add", total, t.resize(t.extract(call.values[0], bit, 1), 8))
     return t.resize(total, 32)
 
 
-def _zeros(call: Call, *, leading: bool) -> Term:
+def _zeros(call: LibraryCall, *, leading: bool) -> Term:
     t, value, count = call.terms, call.values[0], call.any_result()
     call.code.check(t.nonzero(value), certain=False)
     for zeros in reversed(range(value.width)):
@@ -63,7 +63,7 @@ def _zeros(call: Call, *, leading: bool) -> Term:
     return count
 
 
-def _allocate(call: Call) -> Term:
+def _allocate(call: LibraryCall) -> Term:
     t, code, statics = call.terms, call.code, call.whole.statics
     if code.proving:
         code.forget_memory()
@@ -80,26 +80,26 @@ def _allocate(call: Call) -> Term:
 
 
 _FLOAT_MODELS = {
-    **{name: Model("ff", partial(maths.exactly, op, data)) for name, (op, data) in maths.EXACT.items()},
-    **{name: Model("ff", maths.by_rounding_mode) for name in maths.BY_ROUNDING_MODE},
-    **{name: Model("ff", maths.approximately, sets_errno=True) for name in maths.OF_ONE},
-    **{name: Model("fff", maths.approximately, sets_errno=True) for name in maths.OF_TWO},
-    "sqrt": Model("ff", partial(maths.exactly, "fsqrt", None), sets_errno=True),
-    "copysign": Model("fff", maths.copysign),
+    **{name: FunctionModel("ff", partial(maths.exactly, op, data)) for name, (op, data) in maths.EXACT.items()},
+    **{name: FunctionModel("ff", maths.by_rounding_mode) for name in maths.BY_ROUNDING_MODE},
+    **{name: FunctionModel("ff", maths.approximately, sets_errno=True) for name in maths.OF_ONE},
+    **{name: FunctionModel("fff", maths.approximately, sets_errno=True) for name in maths.OF_TWO},
+    "sqrt": FunctionModel("ff", partial(maths.exactly, "fsqrt", None), sets_errno=True),
+    "copysign": FunctionModel("fff", maths.copysign),
 }
 _MODELS = {
     **_FLOAT_MODELS,
-    **{name: Model("if", partial(maths.classify, name)) for name in maths.CLASSES},
-    **{name: Model("iff", partial(maths.compare, name)) for name in maths.ORDERS},
-    "expect": Model("lll", lambda call: call.values[0]),
-    "unreachable": Model("v", _fault),
-    "trap": Model("v", _fault),
-    "abs": Model("ii", _absolute),
-    **dict.fromkeys(("labs", "llabs", "imaxabs"), Model("ll", _absolute)),
-    **{name: Model("??", _swapped) for bits in (16, 32, 64) for name in (f"bswap{bits}", f"__bswap_{bits}")},
-    **dict.fromkeys(("htons", "htonl", "ntohs", "ntohl"), Model("??", _swapped)),
+    **{name: FunctionModel("if", partial(maths.classify, name)) for name in maths.CLASSES},
+    **{name: FunctionModel("iff", partial(maths.compare, name)) for name in maths.ORDERS},
+    "expect": FunctionModel("lll", lambda call: call.values[0]),
+    "unreachable": FunctionModel("v", _fault),
+    "trap": FunctionModel("v", _fault),
+    "abs": FunctionModel("ii", _absolute),
+    **dict.fromkeys(("labs", "llabs", "imaxabs"), FunctionModel("ll", _absolute)),
+    **{name: FunctionModel("??", _swapped) for bits in (16, 32, 64) for name in (f"bswap{bits}", f"__bswap_{bits}")},
+    **dict.fromkeys(("htons", "htonl", "ntohs", "ntohl"), FunctionModel("??", _swapped)),
     **{
-        name + suffix: Model("il" if suffix else "ii", apply)
+        name + suffix: FunctionModel("il" if suffix else "ii", apply)
         for name, apply in (
             ("popcount", _population),
             ("clz", partial(_zeros, leading=True)),
@@ -107,25 +107,25 @@ _MODELS = {
         )
         for suffix in ("", "l", "ll")
     },
-    "__errno_location": Model("p", lambda call: call.whole.statics.errno),
-    "malloc": Model("pl", _allocate, Effect.ANY_CALL),
-    "calloc": Model("pll", _allocate, Effect.ANY_CALL),
-    "strlen": Model("lp", strings.length, _READS),
-    "strnlen": Model("lpl", strings.length, _READS),
-    "strcmp": Model("ipp", partial(strings.compare, terminated=True), _READS),
-    "strncmp": Model("ippl", partial(strings.compare, terminated=True), _READS),
-    "memcmp": Model("ippl", partial(strings.compare, terminated=False), _READS),
-    "strchr": Model("ppi", strings.find, _READS),
-    "memchr": Model("ppil", strings.find, _READS),
-    "strrchr": Model("ppi", strings.find_last, _READS),
-    "strstr": Model("ppp", strings.find_text, _READS),
-    "strspn": Model("lpp", partial(strings.span, inside=True), _READS),
-    "strcspn": Model("lpp", partial(strings.span, inside=False), _READS),
-    **dict.fromkeys(("memcpy", "memmove"), Model("pppl", strings.move, Effect.ANY_CALL)),
-    "memset": Model("ppil", strings.fill, Effect.ANY_CALL),
-    "strcpy": Model("ppp", strings.copy, Effect.ANY_CALL),
-    "strncpy": Model("pppl", strings.copy_padded, Effect.ANY_CALL),
-    "strcat": Model("ppp", strings.append, Effect.ANY_CALL),
-    **{name: Model("ii", partial(strings.change_case, name), _READS) for name in ("tolower", "toupper")},
-    "__ctype_b_loc": Model("p", strings.classes),
+    "__errno_location": FunctionModel("p", lambda call: call.whole.statics.errno),
+    "malloc": FunctionModel("pl", _allocate, Effect.ANY_CALL),
+    "calloc": FunctionModel("pll", _allocate, Effect.ANY_CALL),
+    "strlen": FunctionModel("lp", strings.length, _READS),
+    "strnlen": FunctionModel("lpl", strings.length, _READS),
+    "strcmp": FunctionModel("ipp", partial(strings.compare, terminated=True), _READS),
+    "strncmp": FunctionModel("ippl", partial(strings.compare, terminated=True), _READS),
+    "memcmp": FunctionModel("ippl", partial(strings.compare, terminated=False), _READS),
+    "strchr": FunctionModel("ppi", strings.find, _READS),
+    "memchr": FunctionModel("ppil", strings.find, _READS),
+    "strrchr": FunctionModel("ppi", strings.find_last, _READS),
+    "strstr": FunctionModel("ppp", strings.find_text, _READS),
+    "strspn": FunctionModel("lpp", partial(strings.span, inside=True), _READS),
+    "strcspn": FunctionModel("lpp", partial(strings.span, inside=False), _READS),
+    **dict.fromkeys(("memcpy", "memmove"), FunctionModel("pppl", strings.move, Effect.ANY_CALL)),
+    "memset": FunctionModel("ppil", strings.fill, Effect.ANY_CALL),
+    "strcpy": FunctionModel("ppp", strings.copy, Effect.ANY_CALL),
+    "strncpy": FunctionModel("pppl", strings.copy_padded, Effect.ANY_CALL),
+    "strcat": FunctionModel("ppp", strings.append, Effect.ANY_CALL),
+    **{name: FunctionModel("ii", partial(strings.change_case, name), _READS) for name in ("tolower", "toupper")},
+    "__ctype_b_loc": FunctionModel("p", strings.classes),
 }

@@ -4,7 +4,7 @@ import math
 
 from ocelot_lsp.symbolic.logic.arithmetic import from_float
 from ocelot_lsp.symbolic.logic.terms import Term
-from ocelot_lsp.symbolic.lowering.model import Call
+from ocelot_lsp.symbolic.lowering.model import LibraryCall
 
 EXACT = {
     "fabs": ("fabs", None),
@@ -23,27 +23,27 @@ CLASSES = ("isnan", "isinf", "isinf_sign", "isfinite", "signbit")
 ORDERS = {"isless": "<", "islessequal": "<=", "isgreater": ">", "isgreaterequal": ">="}
 
 
-def _is_vague(call: Call) -> bool:
+def _is_vague(call: LibraryCall) -> bool:
     return any(map(call.whole.numbers.is_vague, call.types)) or len({value.width for value in call.values}) > 1
 
 
-def exactly(op: str, data: object, call: Call) -> Term:
+def exactly(op: str, data: object, call: LibraryCall) -> Term:
     value = call.values[0]
     return call.any_result() if _is_vague(call) else call.terms.make(op, value.width, (value,), data)
 
 
-def by_rounding_mode(call: Call) -> Term:
+def by_rounding_mode(call: LibraryCall) -> Term:
     """Round by the current mode. A caller may have set any mode, and these functions are there to obey it."""
     return call.any_result() if call.code.proving else exactly("fround", "even", call)
 
 
-def approximately(call: Call) -> Term:
+def approximately(call: LibraryCall) -> Term:
     if call.code.proving or _is_vague(call):
         return call.any_result()
     return call.terms.make("call", call.values[0].width, tuple(call.values), call.name.removeprefix("__builtin_"))
 
 
-def copysign(call: Call) -> Term:
+def copysign(call: LibraryCall) -> Term:
     t, (size, sign) = call.terms, call.values
     if _is_vague(call):
         return call.any_result()
@@ -51,7 +51,7 @@ def copysign(call: Call) -> Term:
     return t.ite(t.test("slt", sign, 0), t.make("fneg", size.width, (size,)), size)
 
 
-def classify(name: str, call: Call) -> Term:
+def classify(name: str, call: LibraryCall) -> Term:
     """Classify a real, as `isnan` does. Where the standard only says "not zero", the result is any such number."""
     t, value = call.terms, call.values[0]
     if _is_vague(call):
@@ -69,7 +69,7 @@ def classify(name: str, call: Call) -> Term:
     return t.ite(holds, yes, t.const(0, 32))
 
 
-def compare(name: str, call: Call) -> Term:
+def compare(name: str, call: LibraryCall) -> Term:
     if _is_vague(call):
         return call.any_result()
     return call.terms.resize(

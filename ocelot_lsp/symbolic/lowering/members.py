@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Unit
@@ -14,7 +15,7 @@ _DESIGNATOR = re.compile(rb"\.\s*(\w+)\s*=|\[[^][.]*\]\s*=")
 _MAX_RUNS = 64
 
 
-class Part(NamedTuple):
+class InitialisedPart(NamedTuple):
     type: CType
     bit_offset: int
     width: int  # of a bit-field
@@ -69,21 +70,21 @@ def _holds_union(records: Mapping[str, Record], ctype: CType) -> bool:
     return bool(record and (record.is_union or any(_holds_union(records, field.type) for field in record.fields)))
 
 
-def parts_of(unit: Unit, ctype: CType, value: Node, at: int = 0, width: int = 0) -> Iterator[Part]:
+def parts_of(unit: Unit, ctype: CType, value: Node, at: int = 0, width: int = 0) -> Iterator[InitialisedPart]:
     """Yield the parts of an initialiser.
 
     Each is a scalar, a whole struct, or a string for an array, and no two overlap.
     """
     if value.kind is not Is.INITIALISER:
         if ctype.kind is Kind.ARRAY and value.without(Is.PARENS).kind is Is.STRING:
-            yield Part(ctype, at, 0, value.without(Is.PARENS))
+            yield InitialisedPart(ctype, at, 0, value.without(Is.PARENS))
         elif ctype.kind is Kind.ARRAY or (ctype.kind is Kind.RECORD and value.type.key != ctype.key):
             raise Unsupported("leaves braces out of an initialiser")
         else:
-            yield Part(ctype, at, width, value)
+            yield InitialisedPart(ctype, at, width, value)
     elif len(value.children) == 1 and value.children[0].kind is Is.CONSTANT and _is_zero(value.children[0]):
         if ctype.kind not in (Kind.ARRAY, Kind.RECORD):
-            yield Part(ctype, at, width, value.children[0])
+            yield InitialisedPart(ctype, at, width, value.children[0])
     elif ctype.kind is Kind.RECORD or (ctype.kind is Kind.ARRAY and not _is_braced_string(ctype, value)):
         yield from _listed(unit, ctype, value, at)
     elif len(value.children) == 1:
@@ -100,7 +101,7 @@ def _is_braced_string(ctype: CType, value: Node) -> bool:
     return ctype.inner.is_integer and any(item.without(Is.PARENS).kind is Is.STRING for item in value.children)
 
 
-def _listed(unit: Unit, ctype: CType, value: Node, at: int) -> Iterator[Part]:
+def _listed(unit: Unit, ctype: CType, value: Node, at: int) -> Iterator[InitialisedPart]:
     record = unit.records.get(ctype.key) if ctype.kind is Kind.RECORD else None
     names = [field.name for field in record.fields] if record else []
     position, taken = 0, set[int]()
@@ -108,8 +109,8 @@ def _listed(unit: Unit, ctype: CType, value: Node, at: int) -> Iterator[Part]:
         if is_designated(item):
             designator = _DESIGNATOR.match(unit.preprocessed.text, item.start)
             name, index = designator[1] if designator else None, item.children[0].value
-            if name and name.decode("latin-1") in names:
-                position = names.index(name.decode("latin-1"))
+            if name and decode(name) in names:
+                position = names.index(decode(name))
             elif designator and not name and item.children[0].kind is Is.CONSTANT and isinstance(index, int):
                 position = index
             else:

@@ -9,7 +9,7 @@ from ocelot_lsp.symbolic.lowering.interfaces import Target
 
 
 @dataclass(frozen=True)
-class Call:
+class LibraryCall:
     whole: Target
     name: str
     values: list[Term]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.symbolic.logic.arithmetic import mask
-from ocelot_lsp.symbolic.logic.memory import Object
+from ocelot_lsp.symbolic.logic.memory import MemoryObject
 from ocelot_lsp.symbolic.logic.terms import MEMORY, WORD, Term
 from ocelot_lsp.symbolic.lowering.code import Code
 from ocelot_lsp.symbolic.lowering.members import steady_runs, zeroed_runs
@@ -13,7 +13,7 @@ from ocelot_lsp.symbolic.lowering.numbers import width_of
 from ocelot_lsp.symbolic.program import Unsupported, address_of
 
 
-class Place(NamedTuple):
+class Lvalue(NamedTuple):
     type: CType
     register: Term  # the variable itself, or the memory that it is in
     address: Term | None = None
@@ -29,20 +29,20 @@ class Places:
         self._terms = code.terms
         self._records = unit.records
 
-    def local(self, name: str, ctype: CType, *, exposed: bool) -> Place:
+    def local(self, name: str, ctype: CType, *, exposed: bool) -> Lvalue:
         """Make the place of a local.
 
         A local that no pointer reaches is a register: a number, or a small memory of its own.
         """
         t, code = self._terms, self._code
         if exposed:
-            made = Object(name, t.const(ctype.size, WORD) if ctype.size else None, local=True)
-            return Place(ctype, code.memory, address_of(t, made, placed=not code.proving))
+            made = MemoryObject(name, t.const(ctype.size, WORD) if ctype.size else None, local=True)
+            return Lvalue(ctype, code.memory, address_of(t, made, placed=not code.proving))
         if ctype.kind in (Kind.ARRAY, Kind.RECORD):
-            return Place(ctype, code.register(MEMORY, name), t.null)
-        return Place(ctype, code.register(width_of(ctype), name, is_float=ctype.kind is Kind.FLOAT))
+            return Lvalue(ctype, code.register(MEMORY, name), t.null)
+        return Lvalue(ctype, code.register(width_of(ctype), name, is_float=ctype.kind is Kind.FLOAT))
 
-    def part(self, whole: Place, ctype: CType, bit_offset: int, width: int = 0) -> Place:
+    def part(self, whole: Lvalue, ctype: CType, bit_offset: int, width: int = 0) -> Lvalue:
         if whole.address is None:
             return whole
         if width and width != 64 and width >= 32 and ctype.size > 4:
@@ -50,12 +50,12 @@ class Places:
         address = self._terms.offset(whole.address, bit_offset // 8)
         return whole._replace(type=ctype, address=address, bit=bit_offset % 8, width=width)
 
-    def address(self, place: Place) -> Term:
+    def address(self, place: Lvalue) -> Term:
         if place.register is not self._code.memory or place.address is None:
             raise Unsupported("takes the address of a temporary")
         return place.address
 
-    def read(self, place: Place) -> Term:
+    def read(self, place: Lvalue) -> Term:
         t, code, ctype = self._terms, self._code, place.type
         if ctype.volatile and code.proving:
             return self.any_value(ctype, "a volatile value")
@@ -63,7 +63,7 @@ class Places:
             return place.register
         self._check(place)
         if ctype.kind is Kind.RECORD:
-            value = Place(ctype, code.register(MEMORY), t.null)
+            value = Lvalue(ctype, code.register(MEMORY), t.null)
             self.forget(value)
             self._copy(value, place.register, place.address)
             return value.register
@@ -75,7 +75,7 @@ class Places:
             code.check(t.at_most(loaded, 1))
         return loaded
 
-    def write(self, place: Place, value: Term) -> Term:
+    def write(self, place: Lvalue, value: Term) -> Term:
         """Write a value, and return what the place then holds."""
         t, code = self._terms, self._code
         if place.address is None:
@@ -100,7 +100,7 @@ class Places:
     def any_value(self, ctype: CType, words: str = "") -> Term:
         return self._code.unknown(width_of(ctype), words)
 
-    def forget(self, place: Place) -> None:
+    def forget(self, place: Lvalue) -> None:
         """Make the value in a place indeterminate."""
         t, code = self._terms, self._code
         if place.address is None:
@@ -110,7 +110,7 @@ class Places:
         else:
             code.forget_memory()
 
-    def clear(self, place: Place) -> None:
+    def clear(self, place: Lvalue) -> None:
         """Zero a place, as an initialiser does before it sets anything."""
         t, code = self._terms, self._code
         assert place.address
@@ -118,14 +118,14 @@ class Places:
             address = t.offset(place.address, run.start)
             code.copy(place.register, address, t.const(len(run), WORD), code.memories.zeros, t.null)
 
-    def _copy(self, place: Place, source: Term, start: Term) -> None:
+    def _copy(self, place: Lvalue, source: Term, start: Term) -> None:
         t = self._terms
         assert place.address
         for run in steady_runs(self._records, place.type) if self._code.proving else [range(place.type.size)]:
             to, length = t.offset(place.address, run.start), t.const(len(run), WORD)
             self._code.copy(place.register, to, length, source, t.offset(start, run.start))
 
-    def _check(self, place: Place) -> None:
+    def _check(self, place: Lvalue) -> None:
         for condition in place.conditions:
             self._code.check(condition, certain=not place.type.volatile)
         for hope in place.hopes:

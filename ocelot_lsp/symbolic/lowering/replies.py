@@ -1,15 +1,15 @@
 """What a stub does, for the search for inputs: templates/stubs.c.j2 in brief. A proof knows nothing of stubs."""
 
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.inputs.stubs import REPLIES, Output, Stub
+from ocelot_lsp.inputs.stubs import REPLIES, Stub, StubOutput
 from ocelot_lsp.symbolic.logic.terms import WORD, Term
 from ocelot_lsp.symbolic.lowering import strings
-from ocelot_lsp.symbolic.lowering.model import Call
-from ocelot_lsp.symbolic.lowering.places import Place
-from ocelot_lsp.symbolic.program import Block, End
+from ocelot_lsp.symbolic.lowering.model import LibraryCall
+from ocelot_lsp.symbolic.lowering.places import Lvalue
+from ocelot_lsp.symbolic.program import BasicBlock, End
 
 
-def reply(call: Call, stub: Stub) -> Term:
+def reply(call: LibraryCall, stub: Stub) -> Term:
     t, code, places = call.terms, call.code, call.whole.places
     if not stub.returns:
         code.end(End.CLEAN)
@@ -20,7 +20,7 @@ def reply(call: Call, stub: Stub) -> Term:
     calls = code.load(code.memory, state, 4)
     code.store(code.memory, state, t.binary("add", calls, 1))
     position = t.binary("mul", t.resize(t.binary("urem", calls, REPLIES), WORD), replies.type.inner.size)
-    own = Place(
+    own = Lvalue(
         replies.type.inner, code.memory, code.hold(t.offset(t.offset(state, replies.bit_offset // 8), position))
     )
     fields = {f.name: places.read(places.part(own, f.type, f.bit_offset)) for f in records[own.type.key].fields}
@@ -42,8 +42,8 @@ def reply(call: Call, stub: Stub) -> Term:
     return fields["result"]
 
 
-def _write(call: Call, output: Output, fields: dict[str, Term], arguments: dict[str, Term]) -> None:
-    t, code, after = call.terms, call.code, Block()
+def _write(call: LibraryCall, output: StubOutput, fields: dict[str, Term], arguments: dict[str, Term]) -> None:
+    t, code, after = call.terms, call.code, BasicBlock()
     to, given = arguments[output.name], fields[output.name]
     code.jump_if(t.test("eq", to, 0), after)
     if output.form == "value":
@@ -51,7 +51,7 @@ def _write(call: Call, output: Output, fields: dict[str, Term], arguments: dict[
     else:
         code.jump_if(t.test("eq", given, 0), after)
     if output.form == "string":
-        strings.copy(Call(call.whole, "strcpy", [to, given], [], call.result))
+        strings.copy(LibraryCall(call.whole, "strcpy", [to, given], [], call.result))
     elif output.form != "value":
         count = t.const(1, WORD)
         if output.form == "array":

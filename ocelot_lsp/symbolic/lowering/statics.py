@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import cached_property, partial
 
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.ctype import INT, CType, Kind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.symbolic.logic.arithmetic import from_float
-from ocelot_lsp.symbolic.logic.memory import Object
+from ocelot_lsp.symbolic.logic.memory import MemoryObject
 from ocelot_lsp.symbolic.logic.terms import MEMORY, WORD, Term
 from ocelot_lsp.symbolic.lowering.code import Code
 from ocelot_lsp.symbolic.lowering.members import parts_of
@@ -49,14 +50,16 @@ class Statics:
         if (key := (name, Kind.FUNCTION)) not in self._known:
             is_certain = name in self._unit.functions and name not in self._code.dialect.replaceable
             is_placed = is_certain or not self._code.proving
-            self._known[key] = self.place(Object(name, None)) if is_placed else self._anywhere(name)
+            self._known[key] = self.place(MemoryObject(name, None)) if is_placed else self._anywhere(name)
         return self._known[key]
 
     def string(self, literal: Node) -> Term:
         if literal not in self._known:
             size = self._terms.const(literal.type.size, WORD)
-            name = self._unit.preprocessed.text[literal.start : literal.end].decode("latin-1")
-            self._known[literal] = self.place(Object(name, size, partial(self.characters, literal), constant=True))
+            name = decode(self._unit.preprocessed.text[literal.start : literal.end])
+            self._known[literal] = self.place(
+                MemoryObject(name, size, partial(self.characters, literal), constant=True)
+            )
         return self._known[literal]
 
     def characters(self, literal: Node) -> Term:
@@ -72,7 +75,7 @@ class Statics:
         self.types[address] = INT
         return address
 
-    def place(self, made: Object) -> Term:
+    def place(self, made: MemoryObject) -> Term:
         return address_of(self._terms, made, placed=not self._code.proving)
 
     def _anywhere(self, name: str) -> Term:
@@ -88,7 +91,9 @@ class Statics:
         record = self._unit.records.get(ctype.key) if ctype.kind is Kind.RECORD else None
         is_fixed = ctype.size and not (record and record.fields and not record.fields[-1].type.size)
         size = self._terms.const(ctype.size, WORD) if is_fixed else None
-        return self.place(Object(name, size, fill, constant=ctype.const and not ctype.volatile and value is not None))
+        return self.place(
+            MemoryObject(name, size, fill, constant=ctype.const and not ctype.volatile and value is not None)
+        )
 
     def _initial(self, ctype: CType, value: Node) -> Term:
         t = self._terms

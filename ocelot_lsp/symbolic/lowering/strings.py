@@ -2,10 +2,10 @@
 
 import string
 
-from ocelot_lsp.symbolic.logic.memory import Object
+from ocelot_lsp.symbolic.logic.memory import MemoryObject
 from ocelot_lsp.symbolic.logic.terms import WORD, Term
-from ocelot_lsp.symbolic.lowering.model import Call
-from ocelot_lsp.symbolic.program import Block
+from ocelot_lsp.symbolic.lowering.model import LibraryCall
+from ocelot_lsp.symbolic.program import BasicBlock
 
 _GRAPHIC = string.ascii_letters + string.digits + string.punctuation
 # The characters of each class in the "C" locale, by the bit that glibc's table has for it.
@@ -25,12 +25,12 @@ _CLASSES = {
 }
 
 
-def _byte(call: Call, pointer: Term, index: Term) -> Term:
+def _byte(call: LibraryCall, pointer: Term, index: Term) -> Term:
     return call.code.load(call.code.memory, call.terms.offset(pointer, index), 1)
 
 
-def _length(call: Call, text: Term, most: Term | None = None) -> Term:
-    def step(index: Term, done: Block) -> None:
+def _length(call: LibraryCall, text: Term, most: Term | None = None) -> Term:
+    def step(index: Term, done: BasicBlock) -> None:
         if most:
             call.code.jump_if(call.terms.test("eq", index, most), done)
         call.code.jump_if(call.terms.test("eq", _byte(call, text, index), 0), done)
@@ -38,24 +38,24 @@ def _length(call: Call, text: Term, most: Term | None = None) -> Term:
     return call.code.count(step)
 
 
-def _variable(call: Call, value: Term) -> Term:
+def _variable(call: LibraryCall, value: Term) -> Term:
     register = call.code.register(value.width)
     call.code.assign(register, value)
     return register
 
 
-def length(call: Call) -> Term:
+def length(call: LibraryCall) -> Term:
     return _length(call, *call.values)
 
 
-def compare(call: Call, *, terminated: bool) -> Term:
+def compare(call: LibraryCall, *, terminated: bool) -> Term:
     """Compare two strings or buffers. Only the sign of the result is fixed."""
     t, code, (one, other, *most) = call.terms, call.code, call.values
     a, b = _variable(call, t.const(0, 8)), _variable(call, t.const(0, 8))
     for pointer in () if terminated else (one, other):
         code.check_bounds(code.memory, pointer, most[0])
 
-    def step(index: Term, done: Block) -> None:
+    def step(index: Term, done: BasicBlock) -> None:
         if most:
             code.jump_if(t.test("eq", index, most[0]), done)
         code.assign(a, _byte(call, one, index))
@@ -70,11 +70,11 @@ def compare(call: Call, *, terminated: bool) -> Term:
     return t.ite(t.test("eq", a, b), t.const(0, 32), t.ite(t.test("ult", a, b), t.negation(size), above))
 
 
-def find(call: Call) -> Term:
+def find(call: LibraryCall) -> Term:
     t, code, (text, wanted, *most) = call.terms, call.code, call.values
     result = _variable(call, t.null)
 
-    def step(index: Term, done: Block) -> None:
+    def step(index: Term, done: BasicBlock) -> None:
         if most:
             code.jump_if(t.test("eq", index, most[0]), done)
         byte = _byte(call, text, index)
@@ -88,11 +88,11 @@ def find(call: Call) -> Term:
     return result
 
 
-def find_last(call: Call) -> Term:
+def find_last(call: LibraryCall) -> Term:
     t, code, (text, wanted) = call.terms, call.code, call.values
     result = _variable(call, t.null)
 
-    def step(index: Term, done: Block) -> None:
+    def step(index: Term, done: BasicBlock) -> None:
         byte = _byte(call, text, index)
         code.assign(result, t.ite(t.test("eq", byte, t.resize(wanted, 8)), t.offset(text, index), result))
         code.jump_if(t.test("eq", byte, 0), done)
@@ -101,12 +101,12 @@ def find_last(call: Call) -> Term:
     return result
 
 
-def find_text(call: Call) -> Term:
+def find_text(call: LibraryCall) -> Term:
     t, code, (text, wanted) = call.terms, call.code, call.values
     result = _variable(call, t.null)
 
-    def attempt(start: Term, done: Block) -> None:
-        def step(index: Term, differs: Block) -> None:
+    def attempt(start: Term, done: BasicBlock) -> None:
+        def step(index: Term, differs: BasicBlock) -> None:
             byte = _byte(call, wanted, index)
             code.jump_if(t.test("eq", byte, 0), done)
             code.jump_if(t.negation(t.test("eq", byte, _byte(call, result, index))), differs)
@@ -120,11 +120,11 @@ def find_text(call: Call) -> Term:
     return result
 
 
-def span(call: Call, *, inside: bool) -> Term:
+def span(call: LibraryCall, *, inside: bool) -> Term:
     t, code, (text, members) = call.terms, call.code, call.values
 
-    def attempt(position: Term, done: Block) -> None:
-        def step(index: Term, onward: Block) -> None:
+    def attempt(position: Term, done: BasicBlock) -> None:
+        def step(index: Term, onward: BasicBlock) -> None:
             member = _byte(call, members, index)
             code.jump_if(t.test("eq", member, 0), done if inside else onward)
             code.jump_if(t.test("eq", member, byte), onward if inside else done)
@@ -136,34 +136,34 @@ def span(call: Call, *, inside: bool) -> Term:
     return code.count(attempt)
 
 
-def move(call: Call) -> Term:
+def move(call: LibraryCall) -> Term:
     to, source, size = call.values
     call.code.copy(call.code.memory, to, size, call.code.memory, source)
     return to
 
 
-def fill(call: Call) -> Term:
+def fill(call: LibraryCall) -> Term:
     t, code, (to, byte, size) = call.terms, call.code, call.values
     code.copy(code.memory, to, size, code.memories.fill(t.resize(byte, 8)), t.null)
     return to
 
 
-def copy(call: Call) -> Term:
+def copy(call: LibraryCall) -> Term:
     _copy(call, *call.values)
     return call.values[0]
 
 
-def append(call: Call) -> Term:
+def append(call: LibraryCall) -> Term:
     to, source = call.values
     _copy(call, call.terms.offset(to, _length(call, to)), source)
     return to
 
 
-def _copy(call: Call, to: Term, source: Term) -> None:
+def _copy(call: LibraryCall, to: Term, source: Term) -> None:
     call.code.copy(call.code.memory, to, call.terms.binary("add", _length(call, source), 1), call.code.memory, source)
 
 
-def copy_padded(call: Call) -> Term:
+def copy_padded(call: LibraryCall) -> Term:
     t, code, (to, source, size) = call.terms, call.code, call.values
     copied = _length(call, source, size)
     code.copy(code.memory, to, copied, code.memory, source)
@@ -171,7 +171,7 @@ def copy_padded(call: Call) -> Term:
     return to
 
 
-def change_case(name: str, call: Call) -> Term:
+def change_case(name: str, call: LibraryCall) -> Term:
     """Change the case of a character. A proof allows for any locale."""
     t, value = call.terms, call.values[0]
     if call.code.proving:
@@ -180,7 +180,7 @@ def change_case(name: str, call: Call) -> Term:
     return t.ite(t.within(value, first, first + 25, signed=True), t.binary("xor", value, 0x20), value)
 
 
-def classes(call: Call) -> Term:
+def classes(call: LibraryCall) -> Term:
     """Return a pointer to a pointer into the table behind `isalpha` and its kin, which starts at character -128."""
     t, memories, statics = call.terms, call.code.memories, call.whole.statics
     if call.code.proving:
@@ -190,5 +190,5 @@ def classes(call: Call) -> Term:
         bits = (sum(1 << bit for bit, members in _CLASSES.items() if chr(code) in members) for code in range(128))
         return memories.table({2 * (128 + code): t.const(value, 16) for code, value in enumerate(bits)}, 768)
 
-    start = t.offset(statics.place(Object("classes", t.const(768, WORD), table, constant=True)), 256)
-    return statics.place(Object("locale", t.const(8, WORD), lambda: memories.table({0: start}, 8), constant=True))
+    start = t.offset(statics.place(MemoryObject("classes", t.const(768, WORD), table, constant=True)), 256)
+    return statics.place(MemoryObject("locale", t.const(8, WORD), lambda: memories.table({0: start}, 8), constant=True))

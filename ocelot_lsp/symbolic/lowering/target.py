@@ -10,7 +10,7 @@ from ocelot_lsp.symbolic.lowering.effects import Effects
 from ocelot_lsp.symbolic.lowering.numbers import Numbers
 from ocelot_lsp.symbolic.lowering.places import Places
 from ocelot_lsp.symbolic.lowering.statics import Statics
-from ocelot_lsp.symbolic.program import Block, Edge, End, Program, Unsupported
+from ocelot_lsp.symbolic.program import BasicBlock, End, Jump, Program, Unsupported
 
 _NODE_WORK = 8
 
@@ -37,10 +37,10 @@ class LoweredTarget:
 
     def program(self, memory: Term, arguments: list[Term], *, assuming: bool) -> Program:
         """Return a call of the target. With `assuming`, only runs that meet the preconditions get that far."""
-        code, scope, entered = self.code, self.plan.scope, Block()
+        code, scope, entered = self.code, self.plan.scope, BasicBlock()
         if assuming and scope.assumption:
             code.check(code.terms.nonzero(self.calls.inline(self.unit.functions[scope.assumption], arguments)))
-        code.leave(Edge(code.terms.true, entered, goal=0))
+        code.leave(Jump(code.terms.true, entered, goal=0))
         code.enter(entered)
         result = self.calls.inline(scope.function, arguments)
         code.end(End.CLEAN)

@@ -12,7 +12,7 @@ from typing import Any
 from bitwuzla import Bitwuzla, Option, Options, Result
 
 from ocelot_lsp.symbolic.solver.encoding import Encoding
-from ocelot_lsp.symbolic.solver.messages import Question, Reply, Verdict
+from ocelot_lsp.symbolic.solver.messages import Question, Reply, Satisfiability
 from ocelot_lsp.symbolic.solver.relaxation import Relaxation
 
 _STACK_BYTES = 64 << 20  # encoding recurses as deeply as a term is nested
@@ -56,11 +56,11 @@ def answer(question: Question) -> Reply:
     solver.configure_terminator(meter := _Meter(solver, question.work))
     result = solver.check_sat(*suspects.values())
     if result == Result.SAT:
-        verdict, values = Verdict.POSSIBLE, [int(solver.get_value(term).value(16), 16) for term in wanted]
+        verdict, values = Satisfiability.POSSIBLE, [int(solver.get_value(term).value(16), 16) for term in wanted]
     elif result == Result.UNSAT:
-        verdict, values = Verdict.IMPOSSIBLE, _needed(solver, suspects)
+        verdict, values = Satisfiability.IMPOSSIBLE, _needed(solver, suspects)
     else:
-        verdict, values = Verdict.UNKNOWN, []
+        verdict, values = Satisfiability.UNKNOWN, []
     meter.look()
     return Reply(verdict, values, meter.work)
 

@@ -8,7 +8,7 @@ import time
 
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
 from ocelot_lsp.base.process import POLL_SECONDS, Child, own_module
-from ocelot_lsp.symbolic.solver.messages import Question, Reply, SolverDied, Verdict
+from ocelot_lsp.symbolic.solver.messages import Question, Reply, Satisfiability, SolverDied
 
 MAX_BYTES = 256 << 20
 
@@ -43,7 +43,7 @@ class Solver:
             stop_if_cancelled(observer)
             if time.monotonic() > deadline:
                 self.close()
-                return Reply(Verdict.UNKNOWN, [], question.work)
+                return Reply(Satisfiability.UNKNOWN, [], question.work)
         with channel.makefile("rb") as stream:
             reply: Reply = pickle.load(stream)
         return reply

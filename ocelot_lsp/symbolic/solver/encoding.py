@@ -6,7 +6,7 @@ from typing import Any
 from bitwuzla import Kind, RoundingMode, TermManager
 
 from ocelot_lsp.symbolic.logic.arithmetic import FLOAT_RESULTS
-from ocelot_lsp.symbolic.solver.messages import Node
+from ocelot_lsp.symbolic.solver.messages import TermRecord
 
 _FORMATS = {32: (8, 24), 64: (11, 53)}
 _BITS = {
@@ -48,7 +48,7 @@ _MODES = {
 
 
 class Encoding:
-    def __init__(self, nodes: list[Node]) -> None:
+    def __init__(self, nodes: list[TermRecord]) -> None:
         self.nodes = nodes
         self.manager = TermManager()
         self.axioms: list[Any] = []

@@ -8,7 +8,7 @@ class SolverDied(Exception):
     pass
 
 
-class Node(NamedTuple):
+class TermRecord(NamedTuple):
     op: str
     width: int
     args: tuple[int, ...]  # positions of earlier nodes
@@ -16,7 +16,7 @@ class Node(NamedTuple):
 
 
 class Question(NamedTuple):
-    nodes: list[Node]
+    nodes: list[TermRecord]
     facts: list[int]
     suspects: list[int]  # more facts, of which the answer says which a contradiction needs
     wanted: list[int]  # the nodes whose values the answer gives
@@ -24,14 +24,14 @@ class Question(NamedTuple):
     relaxed: bool  # costly float operations are replaced by what is simply true of them
 
 
-class Verdict(Enum):
+class Satisfiability(Enum):
     POSSIBLE = auto()
     IMPOSSIBLE = auto()
     UNKNOWN = auto()
 
 
 class Reply(NamedTuple):
-    verdict: Verdict
+    verdict: Satisfiability
     values: list[int]  # of the wanted nodes, or the positions in `suspects` of those that are needed
     work: int
 

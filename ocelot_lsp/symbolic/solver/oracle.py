@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.symbolic.logic.terms import MEMORY, Term, Terms, below
 from ocelot_lsp.symbolic.solver.child import Solver
-from ocelot_lsp.symbolic.solver.messages import Node, Question, Verdict, is_relaxed
+from ocelot_lsp.symbolic.solver.messages import Question, Satisfiability, TermRecord, is_relaxed
 
 _QUESTION_WORK = 500
 _NODE_WORK = 8
@@ -18,20 +18,20 @@ _OTHER_WORK = 60
 
 
 class Answer(NamedTuple):
-    verdict: Verdict
+    verdict: Satisfiability
     model: dict[Term, int]
     needed: list[Term]  # the suspects that the contradiction rests on
 
     @property
     def is_impossible(self) -> bool:
-        return self.verdict is Verdict.IMPOSSIBLE
+        return self.verdict is Satisfiability.IMPOSSIBLE
 
     @property
     def is_possible(self) -> bool:
-        return self.verdict is Verdict.POSSIBLE
+        return self.verdict is Satisfiability.POSSIBLE
 
 
-UNKNOWN = Answer(Verdict.UNKNOWN, {}, [])
+UNKNOWN = Answer(Satisfiability.UNKNOWN, {}, [])
 
 
 def can_relax(facts: Sequence[Term]) -> bool:
@@ -57,9 +57,9 @@ class Oracle:
         """Say whether the facts and the suspects can all hold. If so, the model has the values of the wanted terms."""
         t = self._terms
         if t.false in facts:
-            return Answer(Verdict.IMPOSSIBLE, {}, [])
+            return Answer(Satisfiability.IMPOSSIBLE, {}, [])
         if not (wanted or suspects) and all(fact is t.true for fact in facts):
-            return Answer(Verdict.POSSIBLE, {}, [])
+            return Answer(Satisfiability.POSSIBLE, {}, [])
         order = list(below([*facts, *suspects, *wanted]))
         t.work += len(order) // 2
         if sum(map(_estimate, order)) > work or not self._seconds_left():
@@ -70,7 +70,7 @@ class Oracle:
         question = Question(nodes, known, doubted, asked, work, relaxed)
         reply = self._solver.ask(question, self._seconds_left(), self._observer)
         t.work += reply.work + _QUESTION_WORK + _NODE_WORK * len(nodes)
-        if reply.verdict is Verdict.POSSIBLE:
+        if reply.verdict is Satisfiability.POSSIBLE:
             return Answer(reply.verdict, dict(zip(wanted, reply.values, strict=True)), [])
         return Answer(reply.verdict, {}, [suspects[index] for index in reply.values])
 
@@ -83,9 +83,9 @@ def _estimate(term: Term) -> int:
     )
 
 
-def _node(term: Term, at: dict[Term, int]) -> Node:
+def _node(term: Term, at: dict[Term, int]) -> TermRecord:
     if term.op == "address" and term.data.place is not None:
-        return Node("const", term.width, (), term.data.place)
+        return TermRecord("const", term.width, (), term.data.place)
     if term.width == MEMORY or term.op in ("symbol", "address"):
-        return Node(term.op, term.width, (), None)
-    return Node(term.op, term.width, tuple(at[part] for part in term.args), term.data)
+        return TermRecord(term.op, term.width, (), None)
+    return TermRecord(term.op, term.width, tuple(at[part] for part in term.args), term.data)

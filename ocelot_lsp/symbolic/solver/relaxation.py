@@ -10,13 +10,13 @@ from bitwuzla import Kind
 
 from ocelot_lsp.symbolic.logic.arithmetic import from_float, mask
 from ocelot_lsp.symbolic.solver.encoding import Encoding
-from ocelot_lsp.symbolic.solver.messages import Node, is_relaxed
+from ocelot_lsp.symbolic.solver.messages import TermRecord, is_relaxed
 
 _MAX_PAIRED = 8  # differences or conversions that are compared with each other
 
 
 class Relaxation(Encoding):
-    def __init__(self, nodes: list[Node]) -> None:
+    def __init__(self, nodes: list[TermRecord]) -> None:
         super().__init__(nodes)
         for op, order in ("fsub", self._order_differences), ("itof", self._order_conversions):
             alike = [index for index, node in enumerate(nodes) if node.op == op][-_MAX_PAIRED:]
@@ -58,7 +58,7 @@ class Relaxation(Encoding):
         self.axioms += (term(Kind.OR, nan[0], truth) for truth in (term(Kind.EQUAL, negative[0], sign), *truths))
         return result
 
-    def _scaled(self, quotient: Node, result: Any) -> list[Any]:
+    def _scaled(self, quotient: TermRecord, result: Any) -> list[Any]:
         """`scale * part / whole` exceeds the scale by at most one step, if the product is a normal number."""
         product, width = self.nodes[quotient.args[0]], quotient.width
         for scale, part in (product.args, product.args[::-1]) if product.op == "fmul" else ():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ocelot_lsp.symbolic.logic.terms import MEMORY, Term
-from ocelot_lsp.symbolic.program import Block, Check, Program
+from ocelot_lsp.symbolic.program import BasicBlock, Program, Require
 from ocelot_lsp.symbolic.values.bounds import Floats, Impossible, Ints
 from ocelot_lsp.symbolic.values.knowledge import Knowledge, is_possible
 
@@ -16,35 +16,37 @@ _MAX_ROUNDS = 8  # after which a bound that still moves is given up wholly
 Bounds = Ints | Floats
 
 
-class State(NamedTuple):
+class AbstractState(NamedTuple):
     registers: dict[Term, Term]
     knowledge: Knowledge
 
 
 @dataclass
-class Findings:
+class ValueFacts:
     reached: dict[int, Knowledge] = field(default_factory=dict)  # what is known on one way to each goal
-    refused: dict[int, list[tuple[State, tuple[Term, ...]]]] = field(default_factory=dict)  # and the goal's operands
+    refused: dict[int, list[tuple[AbstractState, tuple[Term, ...]]]] = field(
+        default_factory=dict
+    )  # and the goal's operands
     invariants: dict[int, dict[Term, Bounds]] = field(default_factory=dict)  # of the registers, at each loop's head
 
-    def add(self, other: "Findings") -> None:
+    def add(self, other: "ValueFacts") -> None:
         self.reached |= other.reached
         self.invariants |= other.invariants
         for goal, refusals in other.refused.items():
             self.refused.setdefault(goal, []).extend(refusals)
 
 
-Waiting = defaultdict[int, list[State]]
+Waiting = defaultdict[int, list[AbstractState]]
 
 
-def analyse(program: Program, *, defined: bool = True) -> Findings:
+def analyse(program: Program, *, defined: bool = True) -> ValueFacts:
     """Find the bounds of all values.
 
     A goal of the program that is not among the reached is dead. Unless `defined`, runs go on after a fault.
     """
     waiting: Waiting = defaultdict(list)
-    waiting[0].append(State(dict(program.start), Knowledge(program.terms)))
-    findings = Findings()
+    waiting[0].append(AbstractState(dict(program.start), Knowledge(program.terms)))
+    findings = ValueFacts()
     _Analysis(program, defined).run(0, len(program.blocks) - 1, waiting, findings)
     return findings
 
@@ -55,7 +57,7 @@ class _Analysis:
         self._terms = program.terms
         self._defined = defined
 
-    def run(self, index: int, last: int, waiting: Waiting, findings: Findings) -> None:
+    def run(self, index: int, last: int, waiting: Waiting, findings: ValueFacts) -> None:
         while index <= last:
             loop, state = self._program.loops.get(index), self._joined(waiting.pop(index, []), index)
             if state and loop:
@@ -64,15 +66,15 @@ class _Analysis:
                 self._block(self._program.blocks[index], state, waiting, findings)
             index = (loop.last if loop else index) + 1
 
-    def _block(self, block: Block, state: State, waiting: Waiting, findings: Findings) -> None:
+    def _block(self, block: BasicBlock, state: AbstractState, waiting: Waiting, findings: ValueFacts) -> None:
         program, (registers, knowledge) = self._program, state
         for step in block.steps:
-            if not isinstance(step, Check):
+            if not isinstance(step, Require):
                 program.perform(step, registers)
             elif self._defined and not is_possible(knowledge, program.evaluate(step.condition, registers)):
                 return
         for edge in block.edges:
-            onward = state if len(block.edges) == 1 else State(registers.copy(), knowledge.copy())
+            onward = state if len(block.edges) == 1 else AbstractState(registers.copy(), knowledge.copy())
             if is_possible(onward.knowledge, program.evaluate(edge.condition, registers)):
                 waiting[edge.to.index].append(onward)
                 if edge.goal is not None:
@@ -81,7 +83,7 @@ class _Analysis:
                 operands = tuple(program.evaluate(operand, registers) for operand in edge.operands)
                 findings.refused.setdefault(edge.goal, []).append((state, operands))
 
-    def _joined(self, states: list[State], index: int) -> State | None:
+    def _joined(self, states: list[AbstractState], index: int) -> AbstractState | None:
         while len(states) > 1:
             try:
                 states[-2:] = [self._join(states[-2], states[-1], index)]
@@ -89,7 +91,7 @@ class _Analysis:
                 states.remove(empty.state)
         return states[0] if states else None
 
-    def _join(self, one: State, other: State, index: int) -> State:
+    def _join(self, one: AbstractState, other: AbstractState, index: int) -> AbstractState:
         t, registers, learnt = self._terms, {}, {}
         choice, live = t.symbol(1), self._program.live[index]
         for register, value in one.registers.items():
@@ -103,9 +105,9 @@ class _Analysis:
         knowledge = one.knowledge.join(other.knowledge)
         for symbol, bounds in learnt.items():
             knowledge.set(symbol, bounds)
-        return State(registers, knowledge)
+        return AbstractState(registers, knowledge)
 
-    def _loop(self, head: int, entry: State, waiting: Waiting, findings: Findings) -> None:
+    def _loop(self, head: int, entry: AbstractState, waiting: Waiting, findings: ValueFacts) -> None:
         """Guess bounds for what the loop changes, and loosen them until one more round stays within them."""
         changed = [register for register in self._program.loops[head].changed if register in entry.registers]
         try:
@@ -132,15 +134,15 @@ class _Analysis:
             waiting[index] += states
 
     def _round(
-        self, head: int, entry: State, guess: dict[Term, Bounds], first: dict[Term, Bounds]
-    ) -> tuple[Waiting, Findings, dict[Term, Bounds]]:
-        loop, state = self._program.loops[head], State(entry.registers.copy(), entry.knowledge.copy())
+        self, head: int, entry: AbstractState, guess: dict[Term, Bounds], first: dict[Term, Bounds]
+    ) -> tuple[Waiting, ValueFacts, dict[Term, Bounds]]:
+        loop, state = self._program.loops[head], AbstractState(entry.registers.copy(), entry.knowledge.copy())
         for register in loop.changed:
             state.registers[register] = self._terms.symbol(register.width)
             if register in guess:
                 state.knowledge.set(state.registers[register], guess[register])
         waiting: Waiting = defaultdict(list)
-        findings, needed = Findings(), first
+        findings, needed = ValueFacts(), first
         self._block(self._program.blocks[head], state, waiting, findings)
         self.run(head + 1, loop.last, waiting, findings)
         for back in waiting.pop(head, []):
@@ -154,11 +156,11 @@ class _Analysis:
 class _Empty(Exception):
     """A closer look has shown that no run is in this state."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: AbstractState) -> None:
         self.state = state
 
 
-def _bounds(state: State, register: Term) -> Bounds:
+def _bounds(state: AbstractState, register: Term) -> Bounds:
     try:
         return state.knowledge.bounds(
             state.registers[register], is_float=register.data.is_float and register.width <= 64

@@ -1,0 +1,40 @@
+"""The symbols of an object file, as `nm` lists them."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from ocelot_lsp.base.cache import cached
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.process import run
+
+
+class Symbol(NamedTuple):
+    kind: str  # nm's letter
+    section: str
+
+    @property
+    def is_defined(self) -> bool:
+        return self.section != "*UND*"
+
+    @property
+    def is_global(self) -> bool:
+        return self.kind.isupper() or self.kind in ("i", "u")
+
+
+def symbols_of(file: Path) -> dict[str, Symbol]:
+    """Return the symbols that an object defines or needs, by name."""
+
+    def listing() -> bytes:
+        result = run(["nm", "--format=sysv", file])
+        if result.status:
+            raise OcelotError(f"nm failed: {result.complaint}.")
+        return result.output
+
+    lines = os.fsdecode(cached(["symbols", file.read_bytes()], listing)).splitlines()
+    rows = ([cell.strip() for cell in line.split("|")] for line in lines)
+    return {row[0]: Symbol(row[2], row[-1]) for row in rows if len(row) > 2}
+
+
+def names_starting_with(prefixes: str | tuple[str, ...], files: list[Path]) -> set[str]:
+    return {name for file in files for name in symbols_of(file) if name.startswith(prefixes)}

@@ -158,10 +158,10 @@ def test_a_missing_tool_is_named(write, tmp_path, tools, env, message):
 
 def test_verbose_shows_each_phase_and_each_dropped_test_from_any_process(write, tmp_path):
     write("sign.c", "int sign(int x) { return x < 0 ? -1 : 1; }\n")
-    write("where.c", "#include <string.h>\nint where(const char *path) { return strcmp(path, WHERE) ? 0 : 1; }\n")
+    write("where.c", "int where(int x) { return x ? __INCLUDE_LEVEL__ : 5; }\n")  # it differs in a test file
 
-    ran = ocelot("generate", ".", "-v", "--", f'-DWHERE="{tmp_path}"', cwd=tmp_path)
+    ran = ocelot("generate", ".", "-v", cwd=tmp_path)
 
     for name in ("sign.c: reading", "sign.c: building", "sign: searching", "sign.c: validating the new tests"):
         assert re.search(rf"(?m)^{name} took \d+\.\d\d s$", ran.stderr), ran.stderr
-    assert re.search(r"where.c: dropped where\w+: it would hold a path of this machine", ran.stderr)
+    assert re.search(r"where.c: dropped where\w+: Assertion", ran.stderr)

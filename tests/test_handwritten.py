@@ -140,4 +140,5 @@ def test_a_file_with_no_suite_is_left_alone(source, write):
 def test_where_tests_and_their_registration_go(marked):
     """`^` marks the place for the tests, and `$` that for the statement."""
     found = suite_function(marked.replace("^", "").replace("$", ""), "money")
-    assert (found.start, found.suite, found.at) == (marked.index("^"), "s", marked.index("$") - 1)
+    assert (found.start, found.at) == (marked.index("^"), marked.index("$") - 1)
+    assert "suite_add_tcase(s, " in found.pattern

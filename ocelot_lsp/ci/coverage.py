@@ -1,15 +1,16 @@
-"""What gcov counted in the project's own files, summed over all suites, and as LCOV."""
+"""What gcov counted in the project's own files, summed over all suites, and as LCOV.
 
-import json
+gcovr would not do: it fails on some of these builds with llvm-cov, runs gcov in folders that it guesses, and cannot
+leave out the end of a file, where inline tests stand.
+"""
+
 import os
-import shlex
+import re
 import shutil
-import sys
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode, read
@@ -19,18 +20,12 @@ from ocelot_lsp.output.inline_guards import guarded
 from ocelot_lsp.output.report import percent_of
 from ocelot_lsp.project.toolchain import Compiler
 
-# Every branch counts, whatever markers the source has, and one function may differ between the suites that include it.
-_GCOVR_OPTIONS = (
-    "--json",
-    "-",
-    "--filter",
-    ".*",
-    "--no-markers",
-    "--merge-mode-functions",
-    "separate",
-    "--gcov-ignore-parse-errors",
-    "all",
-    "--include-internal-functions",
+_ROW = re.compile(
+    r"^(?: *-: *0:Source:(?P<source>.*)"
+    r"|function (?P<function>\S+) called (?P<calls>\d+) "
+    r"| *(?P<count>\d+|#+|=+)\*?: *(?P<line>\d+):"
+    r"|branch +(?P<branch>\d+) (?:taken (?P<taken>\d+)|never))",
+    re.MULTILINE,
 )
 
 
@@ -62,23 +57,34 @@ class Coverage:
         roots, ends = {suite.project.root for suite in suites}, {suite.path: _end_of_code(suite) for suite in suites}
         self._tested = {suite.project.source for suite in suites}
 
-        for listed in _gcovr_files(gcov, folder):
-            file = (folder / listed["file"]).resolve()
-            root = next((root for root in sorted(roots) if file.is_relative_to(root)), None)
-            if root and not file.is_relative_to(folder.resolve()):
+        def last_line(file: Path) -> int:
+            if root := next((root for root in sorted(roots) if file.is_relative_to(root)), None):
                 self._roots[file] = root
-                self._add(file, listed, ends.get(file, sys.maxsize))
+            return ends.get(file, 1 << 30) if root and not file.is_relative_to(folder.resolve()) else 0
 
-    def _add(self, file: Path, listed: dict[str, Any], last_line: int) -> None:
-        for line in listed["lines"]:
-            if (number := line["line_number"]) <= last_line:
-                self._files[file].lines[number] += line["count"]
-                for position, branch in enumerate(line["branches"]):
-                    self._files[file].branches[number, position] += branch["count"]
-        for function in listed["functions"]:
-            if function["lineno"] <= last_line:
-                name = function.get("name") or function["demangled_name"]
-                self._files[file].functions[function["lineno"], name] += function.get("execution_count", 0)
+        for notes in sorted(folder.glob("*.gcno")):
+            if (result := run([*gcov, "-b", "-c", "-t", notes.name], cwd=folder)).status:
+                raise OcelotError(f"gcov failed: {result.complaint}. It has to be of the compiler's version.")
+            self._add(decode(result.output), folder, last_line)
+
+    def _add(self, listing: str, folder: Path, last_line: Callable[[Path], int]) -> None:
+        file, last, line, function = Path(), 0, 0, None
+        seen: set[int] = set()
+        for row in _ROW.finditer(listing):
+            if row["source"]:
+                last, seen = last_line(file := (folder / row["source"]).resolve()), set()
+            elif row["function"]:
+                function = row
+            elif row["line"]:
+                if (line := int(row["line"])) <= last:
+                    counts = self._files[file]
+                    counts.lines[line] += int(row["count"]) if row["count"].isdigit() and line not in seen else 0
+                    if function:
+                        counts.functions[line, function["function"]] += int(function["calls"])
+                seen.add(line)
+                function = None
+            elif line <= last:
+                self._files[file].branches[line, int(row["branch"])] += int(row["taken"] or 0)
 
     @property
     def measured(self) -> set[Path]:
@@ -110,17 +116,6 @@ class Coverage:
             ]
             rows.append("end_of_record")
         return encode("".join(f"{row}\n" for row in rows))
-
-
-def _gcovr_files(gcov: Sequence[str], folder: Path) -> list[dict[str, Any]]:
-    """Return gcovr's counts for each file. Its own LCOV has absolute paths, and would hold a source's inline tests."""
-    places: list[str | Path] = ["--root", folder, "--gcov-object-directory", folder, folder]
-    command = [sys.executable, "-P", "-m", "gcovr", "--gcov-executable", shlex.join(gcov), *_GCOVR_OPTIONS, *places]
-    result = run(command, cwd=folder)
-    if result.status:
-        raise OcelotError(f"gcov failed: {result.complaint}. It has to be of the compiler's version.")
-    files: list[dict[str, Any]] = json.loads(result.output)["files"]
-    return files
 
 
 def _end_of_code(suite: Suite) -> int:

@@ -7,10 +7,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.channel import Channel
 from ocelot_lsp.harness.outcome import ExitKind, Outcome
-from ocelot_lsp.harness.snapshot import PAGE, MemorySnapshot, Span
+from ocelot_lsp.harness.snapshot import PAGE, EntryKind, LogEntry, MemorySnapshot, Span
 from ocelot_lsp.harness.unions import without_suspect_pointers
 from ocelot_lsp.inputs.slots import Input
 
@@ -128,7 +129,15 @@ class Replays:
             printed=(_span(snapshot.printed[0]), _span(snapshot.printed[1])),
             stack=range(snapshot.stack_low, snapshot.stack_high),
             error=snapshot.error,
+            log=[self._entry(raw) for raw in snapshot.entries[0 : snapshot.entry_count]],
+            call_count=snapshot.call_count,
+            was_left=bool(snapshot.was_left),
+            jump_buffer=snapshot.jump_buffer,
         )
+
+    def _entry(self, raw: Any) -> LogEntry:
+        label = decode(self._ffi.string(raw.label))
+        return LogEntry(EntryKind(raw.kind), label, raw.word, self._ffi.buffer(raw.bytes)[: raw.size])
 
 
 def _span(raw: Any) -> Span:

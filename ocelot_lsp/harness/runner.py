@@ -14,7 +14,7 @@ from ocelot_lsp.harness.worker_build import Workers
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import Complexity, Home, Input, Layout
 
-MAX_CELLS = 62
+MAX_CELLS = 61
 
 
 class Cell(NamedTuple):
@@ -136,14 +136,15 @@ class Runner:
         return outcomes
 
     def trips(self, given: Input, cells: Sequence[Cell], mutants: int) -> list[int]:
-        """Return the mutants that differ from the original in each cell; then in errno or the heap; then in how they
-        end.
+        """Return the mutants that differ from the original in each cell.
+
+        Three more sets follow: for the call log, for errno and the heap, and for how the call ends.
         """
         self._view.cells, self._view.cell_count = list(cells), len(cells)
         kills = self.run([given], mutants=mutants)[0].kills
         self._view.cell_count = -1
         tripped = {mutant: self._view.trips[mutant] for mutant in members(kills)}
-        bits = (*range(len(cells)), self._names.OC_TRIP_REST, self._names.OC_TRIP_ENDING)
+        bits = (*range(len(cells)), self._names.OC_TRIP_CALLS, self._names.OC_TRIP_REST, self._names.OC_TRIP_ENDING)
         return [sum(1 << mutant for mutant, mask in tripped.items() if mask >> bit & 1) for bit in bits]
 
     def restart(self, seeds: Sequence[Input]) -> None:

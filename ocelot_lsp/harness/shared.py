@@ -97,6 +97,7 @@ class SharedMemory:
             layout.step_limit,
         )
         table.target, table.first_goal, table.goal_count = driver.targets[target], driver.first_goal[target], goal_count
+        table.call_limit = layout.call_limit
         table.mutant_target, table.mutant_count = driver.mutants.get(target, (0, 0))
         self._write_frame(fields)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 
 PAGE = 4096
 
@@ -20,6 +21,25 @@ class Span:
         return self.address <= address <= self.address + self.size
 
 
+class EntryKind(IntEnum):
+    CALL = 0
+    INTEGER = 1
+    REAL = 2
+    POINTER = 3
+    BYTES = 4
+    UNREADABLE = 5
+
+
+@dataclass(frozen=True)
+class LogEntry:
+    """A call of a stub, or one argument of the call before it."""
+
+    kind: EntryKind
+    label: str
+    word: int
+    data: bytes
+
+
 class MemorySnapshot:
     """It is good only while the replay is paused."""
 
@@ -33,6 +53,10 @@ class MemorySnapshot:
         printed: tuple[Span, Span],
         stack: range,
         error: int,
+        log: list[LogEntry],
+        call_count: int,
+        was_left: bool,
+        jump_buffer: int,
     ) -> None:
         self._peek = peek
         self._pages: dict[int, bytes | None] = {}
@@ -42,6 +66,10 @@ class MemorySnapshot:
         self.printed = printed  # to stdout and stderr
         self.stack = stack
         self.error = error  # errno
+        self.log = log
+        self.call_count = call_count  # of stubs, which may be more than the log holds
+        self.was_left = was_left  # the target was left from a stub, or by `longjmp`
+        self.jump_buffer = jump_buffer  # the address that this `longjmp` was given, or 0
 
     def read(self, address: int, size: int) -> bytes:
         """Fewer bytes than asked for where readable memory ends."""

@@ -30,7 +30,7 @@ class OperationRole(Enum):
 
 
 class ArgumentSource(Enum):
-    """Where an argument comes from, in a `struct oc_turn`."""
+    """Where an argument comes from, in a `struct oc_call`."""
 
     OBJECT = auto()
     STORAGE = auto()  # for the object that the call initialises
@@ -147,6 +147,9 @@ def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
     )
     getters = [each for each in simple if written & fields_of(api_model, unit, [each.name])][:_MAX_GETTERS]
     is_seen = api_model.target.role in (OperationRole.OBSERVES, OperationRole.RELEASES) or roles[OperationRole.OBSERVES]
+    if api_model.target.role is OperationRole.CHANGES and written:
+        answering = (each for each in usable if each != api_model.target and _answers(each))
+        is_seen = is_seen and any(written & fields_of(api_model, unit, [each.name]) for each in answering)
     if not (roles[OperationRole.MAKES] and is_seen and is_usable(api_model.target)):
         return None
     tag = re.escape(api_model.type.key.removeprefix("struct ").encode())
@@ -167,6 +170,12 @@ def members_in(api_model: ApiModel, unit: Unit, names: Sequence[str]) -> Iterato
         yield from (
             (node, changes.get(node)) for node in nodes if node.kind is Is.MEMBER and node.value == api_model.type.key
         )
+
+
+def _answers(operation: Operation) -> bool:
+    """Say whether a call on an existing object gives something that a test can assert."""
+    has_outputs = operation.taking(ArgumentSource.OUTPUT) or operation.taking(ArgumentSource.BUFFER)
+    return operation.role is not OperationRole.MAKES and bool(operation.signature.result.size or has_outputs)
 
 
 def fields_of(api_model: ApiModel, unit: Unit, names: Sequence[str], *, written: bool = False) -> set[str]:

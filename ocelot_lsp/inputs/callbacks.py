@@ -10,6 +10,7 @@ from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Parameter, Signature
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.access_paths import AccessPath
+from ocelot_lsp.inputs.logged_arguments import calls_of, with_logging
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.stubs import Stub, Way, can_stub, make_stub
 
@@ -58,9 +59,8 @@ class Callbacks:
             if name in self._scope.unit.names or name in self._scope.unit.externals:
                 name += "_callback"
             parameters = tuple(map(Parameter, function.parameter_names or repeat(""), function.parameters))
-            self._stubs[key] = replace(
-                make_stub(Signature(name, function, parameters), Way.CALLBACK), pointer=access.name
-            )
+            stub = replace(make_stub(Signature(name, function, parameters), Way.CALLBACK), pointer=access.name)
+            self._stubs[key] = with_logging(stub, self._scope.unit, calls_of(stub, self._scope.usage.nodes(Is.CALL)))
         return [self._stubs[key].function] if key in self._stubs else []
 
     def _compared_with(self, function: CType) -> list[str]:

@@ -15,6 +15,7 @@ from ocelot_lsp.inputs import libc, scalars
 from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, AccessPath, Sizes
 from ocelot_lsp.inputs.buffer_bounds import BufferBound, Sibling, find_buffer_bounds
 from ocelot_lsp.inputs.callbacks import Callbacks
+from ocelot_lsp.inputs.endless import call_limit_of
 from ocelot_lsp.inputs.planner import Planner
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.scope import MAX_VARIADIC, VARIADIC, FunctionScope
@@ -80,7 +81,9 @@ class _Roots(Planner):
             self.drain()
         self.table.finish()
         slots, regions = tuple(self.table.slots), tuple(self.table.regions)
-        return Layout(slots, regions, self.records, self.sizes.steps, self._numbers(), self._words())
+        return Layout(
+            slots, regions, self.records, self.sizes.steps, self._numbers(), self._words(), call_limit_of(scope)
+        )
 
     def _frames(self, index: int) -> None:
         region, scope = self.table.regions[index], self.scope

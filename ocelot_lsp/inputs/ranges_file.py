@@ -20,7 +20,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CODE = re.compile(rf"(?:{LITERAL}|[^#\r\n])*")
 _HEADING = re.compile(r"\[\s*((?!\d)[\w$]+)\s*\]")
 _ENTRY = re.compile(r"(?:assume\s*:|(?P<path>[^=]+?)\s*=)\s*(?P<value>.*)")
-_MARK = re.compile(r"(?P<word>dismiss|reject)\s*:\s*(?P<value>.*)")
+_MARK = re.compile(r"(?P<word>dismiss|reject|ignore|unordered)\s*:\s*(?P<value>.*)")
 _VERSION = re.compile(r"version\s*=\s*(\d{1,9})")
 _COMMENT_COLUMN = 28
 
@@ -105,7 +105,7 @@ class RangesFile:
         return [entry for entry in self.entries(function) if not entry.path and entry.value]
 
     def marks(self, word: str) -> list[Entry]:
-        """Return the findings that the user has dismissed, or the invariants that they have rejected."""
+        """Return the lines that start with a word: dismissed findings, rejected invariants, or rules for stubs."""
         return [mark for mark in self._content.marks if mark.path == word and mark.value]
 
     def with_line(self, function: str, line: str) -> "RangesFile":

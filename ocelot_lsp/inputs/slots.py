@@ -216,6 +216,7 @@ class Layout:
     step_limit: int  # probes, loops and calls after which a run counts as endless
     numbers: tuple[Number, ...]  # the constants of the code
     words: tuple[bytes, ...]  # and its strings
+    call_limit: int = 0  # a function that loops for ever is left at this call of a stub
 
     @cached_property
     def blank(self) -> "Input":

@@ -9,6 +9,7 @@ from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import External, Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.constructors import Producers
+from ocelot_lsp.inputs.logged_arguments import calls_of, with_logging
 from ocelot_lsp.inputs.missing_variables import defined_by_linker, variable_stubs
 from ocelot_lsp.inputs.producers import Routine
 from ocelot_lsp.inputs.stub_outputs import with_cleared_outputs
@@ -51,6 +52,7 @@ def choose_stubs(
     before_errno = {name for called in callers if libc.ERRNO in called for name in called}
     allowed = {*allowed, *_beyond_macros(unit, reached)}
     stubs, variables, allocators, supplied = {}, [], set(), set(unit.exported)
+    calls = [node for tree in unit.trees(unit.functions) for node in tree.walk() if node.kind is Is.CALL]
     missing = {*missing} - defined_by_linker(unit, missing)
     for name, external in sorted(unit.externals.items()):
         is_function = external.signature.type.kind is Kind.FUNCTION
@@ -69,7 +71,7 @@ def choose_stubs(
             else:
                 returns, sets_errno = external.returns, name in before_errno
                 stub = make_stub(external.signature, way, returns=returns, is_expected=is_called, sets_errno=sets_errno)
-                stubs[name] = with_cleared_outputs(stub, unit)
+                stubs[name] = with_logging(with_cleared_outputs(stub, unit), unit, calls_of(stub, calls))
             supplied.add(external.symbol)
     stubs = dict(sorted((stubs | variable_stubs(unit, variables)).items()))
     return StubSet(stubs, frozenset(allocators), tuple(sorted({*missing} - supplied)), tuple(needed))

@@ -13,7 +13,20 @@ from ocelot_lsp.inputs.usage import Facts
 REPLIES = 8  # after this many calls a stub's replies start again
 FAILING_ALLOCATION = "failing_allocation"  # the global that says which allocation fails, counting from 1
 # A stub's own names, and the keywords that hide behind a library's underscores.
-_RESERVED = {"result", "error", "reply", "fitting", "errno", "int", "long", "short", "signed", "unsigned", "default"}
+_RESERVED = {
+    "rest",
+    "result",
+    "error",
+    "reply",
+    "fitting",
+    "errno",
+    "int",
+    "long",
+    "short",
+    "signed",
+    "unsigned",
+    "default",
+}
 
 
 class Way(Enum):
@@ -36,6 +49,28 @@ class StubOutput:
     is_cleared: bool = False  # what a reply leaves out is zeroed
 
 
+class LoggedAs(Enum):
+    NUMBER = "number"
+    POINTER = "pointer"  # by what it is, and not by what it points to
+    STRING = "string"
+    BYTES = "bytes"
+    OBJECT = "object"  # by the fields, or the number, that it points to
+    STRUCT = "struct"  # by its fields
+    FORMATTED = "formatted"  # by the text that this format and the arguments after it make
+    MODE = "mode"  # the argument that `open` takes only when it creates a file
+
+
+@dataclass(frozen=True)
+class Logged:
+    """An argument that a stub logs, or a part of one."""
+
+    label: str  # the C for it inside the stub
+    type: CType
+    form: LoggedAs
+    size: str = ""  # the C for its number of bytes
+    parts: tuple["Logged", ...] = ()
+
+
 @dataclass(frozen=True)
 class Stub:
     signature: Signature  # with a usable name for each parameter
@@ -48,6 +83,12 @@ class Stub:
     outputs: tuple[StubOutput, ...] = ()
     indirection: int = 0  # of a variable: how many pointers the source reaches it through
     table: tuple[str, str] | None = None  # of a variable: the start and the end of the table that it is one of
+    logged: tuple[Logged, ...] | None = None  # one for each argument; None if it only counts its calls
+    is_allocator: bool = False  # no test asserts its calls
+
+    @property
+    def is_logged(self) -> bool:
+        return self.logged is not None
 
     @property
     def name(self) -> str:
@@ -84,6 +125,7 @@ class Stub:
     def unused(self) -> list[str]:
         used = {name for output in self.outputs for name in (output.name, output.length)} | {self.transfer_limit}
         used.update(name for name, _ in self.remembered)
+        used.update(each.label for each in self.logged or () if each.parts or each.form is not LoggedAs.STRUCT)
         used.update(part.partition("->")[0] for part in self.vectors or ())
         return [
             parameter.name for parameter in self.signature.parameters if parameter.name not in used or not self.returns

@@ -13,7 +13,7 @@ from ocelot_lsp.output.clashes import HELPER_NAMES
 from ocelot_lsp.output.initialisers import braces, bytes_of, initialiser, is_zero
 from ocelot_lsp.output.producer_calls import producer_statements
 from ocelot_lsp.output.speller import Speller
-from ocelot_lsp.suite.cases import THROUGH, Case, Expect, Where
+from ocelot_lsp.suite.cases import THROUGH, Case, Expect, Pointer, Where
 from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.statements import Assign, Call, Declare, Release, Statement
 
@@ -116,6 +116,12 @@ class Arrangement:
             return f"(const char *){start} + {offset}"
         return f"{start} + {offset // stride}"
 
+    def fits(self, index: int, pointer: CType) -> bool:
+        """Say whether the address of a region can be given to a pointer of this type without a cast."""
+        region = self._objects[index].region
+        is_same_type = pointer.inner.identity in (region.type.identity, "void")
+        return is_same_type or region.look is Look.MATRIX or region.home is Home.STREAM
+
     def releases(self) -> list[Release]:
         """Return the calls that release what the test itself opened or allocated."""
         releases = [Release("fclose", name) for name in self._kept_open.values()]
@@ -159,6 +165,8 @@ class Arrangement:
             for check in self._case.checks
             if check.expect is Expect.INTO and isinstance(check.value, tuple)
         }
+        logged = (value for call in self._case.log.calls for value in call.values.values()) if self._case.log else ()
+        mentioned |= {value.region for value in logged if isinstance(value, Pointer)}
         texts = {}
         for index, pointers in self._pointers.items():
             each = self._objects[index]
@@ -211,8 +219,7 @@ class Arrangement:
             return choice.symbol or (f"{cast}NULL" if typed else "NULL")
         each = self._objects[choice.region]
         address = self.address(choice.region, leaf.position * each.region.stride)
-        fits = leaf.type.inner.identity in (each.region.type.identity, "void") or each.region.look is Look.MATRIX
-        return address if fits or each.region.home is Home.STREAM else cast + address
+        return address if self.fits(choice.region, leaf.type) else cast + address
 
     def _declare(self, index: int, pending: set[int]) -> None:
         """Declare an object.

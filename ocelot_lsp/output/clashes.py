@@ -15,6 +15,7 @@ from ocelot_lsp.frameworks.syntax import Syntax
 from ocelot_lsp.frontend.lexemes import COMMENT, LITERAL
 from ocelot_lsp.frontend.tokens import identifiers, is_identifier, tokenize
 from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.output.call_log_helpers import PIECES
 
 PREFIX = "src_"
 # A test file includes a header only if it uses one of these names.
@@ -23,6 +24,7 @@ HEADERS = {
     "float.h": re.compile(r"(FLT|L?DBL)_(MIN|MAX|EPSILON)"),
     "limits.h": re.compile(r"U?(SHRT|INT|LONG|LLONG)_M(IN|AX)"),
     "math.h": re.compile(r"isnan|fabsl|signbit|NAN|INFINITY"),
+    "setjmp.h": re.compile(r"jmp_buf|setjmp"),
     "signal.h": re.compile(r"SIGABRT"),
     "stdarg.h": re.compile(r"va_start"),
     "stdint.h": re.compile(r"SIZE_MAX"),
@@ -35,7 +37,7 @@ HEADERS = {
 HELPER_NAMES = frozenset(
     "main heap_copy stream_of contents_of feed_stdin start_capture end_capture"  # noqa: SIM905
     " keep_open stream_captures failing_allocation allocations_made leaves_memory".split()
-)
+).union(PIECES)
 _CODE = re.compile(rf"{COMMENT}|{LITERAL}|(\.|->)?\b([^\W\d]\w*)", re.DOTALL)
 
 

@@ -102,6 +102,8 @@ def _way_to_mutant(case: Case, function: Function) -> list[Goal]:
 def _outcome(case: Case, speller: Speller) -> str:
     if case.outcome.ending is not ExitKind.RETURNED:
         return f"exits_with_{case.outcome.status}" if case.outcome.ending is ExitKind.EXITED else "aborts"
+    if case.jump_buffer:
+        return "jumps_out"
     results = [check for check in case.checks if check.where.region == 0 and check.where.steps[1:] == (RESULT,)]
     match (results[-1].expect, results[-1].value) if results else None:
         case Expect.NULL, _:

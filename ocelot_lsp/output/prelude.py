@@ -15,6 +15,7 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
+from ocelot_lsp.output.call_log_helpers import CALL_LOG, PIECES, pieces_for
 from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
 from ocelot_lsp.output.state import changeable_variables, is_constant
 from ocelot_lsp.testcase import literals
@@ -80,9 +81,9 @@ class PreludeWriter:
             self._part("allocator", f"++allocations_made == failing_allocation ? NULL : {name}(", name=name)
             for name in allocators
         )
-        for stub in self.stub_set.stubs.values():
-            part = self._part("stub", stub.state or stub.head, stub=stub)
-            after.append(Part(part.key, self.renaming.apply(part.text)))
+        stubs = [self._part("stub", stub.state or stub.head, stub=stub) for stub in self.stub_set.stubs.values()]
+        after += (log := self._call_log(used.union(*(tokenize(part.text) for part in stubs))))
+        after += (Part(part.key, self.renaming.apply(part.text)) for part in stubs)
         after += (self._part("unexpected", f"unexpected_{symbol}", name=symbol) for symbol in self.stub_set.unexpected)
         after += (self._part("inline", f"__typeof__({name})", name=name) for name in self._inline_only())
         used |= {needed for helper, needed in _HELPER_NEEDS.items() if helper in used}
@@ -95,11 +96,14 @@ class PreludeWriter:
         syntax, variables = self.framework.syntax, []
         if not syntax.isolates_tests:
             variables = self._variables_to_reset(used, has_allocators=bool(allocators))
+            if any(CALL_LOG in part.text for part in log):
+                variables.append(CALL_LOG)
             separating = list(self._for_one_process(variables, used))
             after += separating
             used.update(word for part in separating for word in re.findall(r"\w+", part.text))  # in macros too
 
         used.update(token for part in after for token in tokenize(part.text))
+        used.update(word for part in log for word in re.findall(r"\w+", part.text))
         headers = {header for header, names in HEADERS.items() if any(map(names.fullmatch, used))}
         if used & _IN_OWN_PROCESS:
             headers.update(syntax.own_process_headers)
@@ -113,6 +117,10 @@ class PreludeWriter:
         lines = (f"#include {header}" for header in (*syntax.headers, *standard))
         includes = [Part(line, line + "\n") for line in lines if all(line != part.key for part in around)]
         return Prelude(self.heading, self.include, [*around, *includes, *after], resets_state=bool(variables))
+
+    def _call_log(self, used: set[str]) -> list[Part]:
+        pieces = pieces_for(used, self.framework.syntax, self.templates)
+        return [Part(key, f"\n{text}\n") for key, text in pieces]
 
     def _variables_to_reset(self, used: set[str], *, has_allocators: bool) -> list[str]:
         mentioned = used | {old for old, new in self.renaming.names.items() if new in used}
@@ -213,6 +221,11 @@ def helper_text(kind: str, syntax: Syntax, templates: Templates, **values: objec
         return syntax.assertion(Assert(AssertKind.NOT_NULL, pointer))
 
     return templates.render("helpers.c.j2", kind=kind, assert_not_null=assert_not_null, **values)
+
+
+def all_helper_text(syntax: Syntax, templates: Templates) -> str:
+    pieces = (text for _, text in pieces_for(PIECES, syntax, templates))
+    return "".join([*(helper_text(kind, syntax, templates) for kind in HELPERS), *pieces])
 
 
 def heading_for(title: str, build_line: str, from_root: bool) -> list[str]:

@@ -14,7 +14,7 @@ from ocelot_lsp.suite.cases import Case, Expect, Observation, Where
 from ocelot_lsp.testcase import literals, statements
 from ocelot_lsp.testcase.statements import Assert, AssertKind, Assign, Declare, Statement
 
-_LONGEST_TEXT = 39  # that `struct oc_turn` keeps
+_LONGEST_TEXT = 39  # that `struct oc_call` keeps
 
 
 class SequenceWriter:

@@ -1,11 +1,17 @@
 """The body of a test that calls its function on prepared inputs: the call, the assertions, and the releases."""
 
-from ocelot_lsp.frontend.ctype import Kind
+from dataclasses import replace
+
+from ocelot_lsp.frontend.ctype import INT, Kind
+from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.harness.outcome import ExitKind
 from ocelot_lsp.inputs.invariants.model import Pattern
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
+from ocelot_lsp.inputs.slots import Choice
 from ocelot_lsp.output.arrange import Arrangement
 from ocelot_lsp.output.assertions import assertions
+from ocelot_lsp.output.call_assertions import CallAssertions
+from ocelot_lsp.output.call_rules import CallRules
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case, Expect, Observation, Where
 from ocelot_lsp.testcase import literals
@@ -18,12 +24,16 @@ _MAX_UNSTABLE_NAMED = 4
 
 
 class SingleCallWriter:
-    def __init__(self, case: Case, scope: FunctionScope, speller: Speller, callee: str, *, skeleton: bool) -> None:
-        self._case = case
+    def __init__(
+        self, case: Case, scope: FunctionScope, speller: Speller, callee: str, rules: CallRules, *, skeleton: bool
+    ) -> None:
+        has_log = case.log and not (skeleton or case.pattern) and _may_call_logged_stub(case, scope, rules)
+        self._case = case = _without_counters(case, rules, has_log=bool(has_log))
         self._scope = scope
         self._speller = speller
         self._arrangement = arrangement = Arrangement(case, scope, speller)
         self._skeleton = skeleton
+        self._log = CallAssertions(case.log, rules, scope, arrangement, speller) if case.log and has_log else None
         self.declarations = arrangement.declarations
         self.setup = arrangement.setup
         self.body: list[Statement] = []
@@ -52,6 +62,10 @@ class SingleCallWriter:
         case, arrangement = self._case, self._arrangement
         printed = [check for check in case.checks if check.expect is Expect.PRINTED]
         error = next((check for check in case.checks if check.expect is Expect.ERRNO), None)
+        if self._log:
+            self.body += self._log.recording()
+        elif case.call_limit:
+            self.body.append(Call("record_calls()"))
         self.body += (Call(f"start_capture({check.where.steps[0]})") for check in printed)
         waiting: list[Observation] = []
         for number, call in enumerate(calls):
@@ -70,7 +84,11 @@ class SingleCallWriter:
             self.body.append(Declare(f"const char *{text}", f"end_capture({stream})"))
         if error:
             self.body += self._assertions(error, saved_error)
-        for check in (*waiting, *(check for check in case.checks if check.where.region)):
+        for check in waiting:
+            self.body += self._assertions(check, arrangement.expression(check.where))
+        if self._log:  # before any getter, which may call stubs too
+            self.body += self._log.assertions()
+        for check in (check for check in case.checks if check.where.region):
             self.body += self._assertions(check, arrangement.expression(check.where))
         for check, text in zip(printed, texts, strict=True):
             self.body += self._assertions(check, text)
@@ -87,6 +105,9 @@ class SingleCallWriter:
 
     def _call(self, number: int, call: str, *, inline: bool, is_last: bool) -> list[Observation]:
         """Add one call, and return the observations of its result that are still to be asserted."""
+        if is_last and (leaving := self._leaving(call)):
+            self.body.append(Call(leaving))
+            return []
         result = self._scope.function.signature.result
         checks = [
             check
@@ -111,6 +132,17 @@ class SingleCallWriter:
         if self._skeleton and not needed_later:
             self.body.append(Call(f"(void){name}"))
         return checks
+
+    def _leaving(self, call: str) -> str:
+        """Return the C that makes a call which does not come back by itself, or nothing if this one does."""
+        case = self._case
+        if case.jump_buffer:
+            constants = [
+                node for each in self._scope.usage.nodes(Is.CALL) if "longjmp" in each.callee for node in each.walk()
+            ]
+            value = self._speller.number(case.outcome.status, INT, constants)
+            return f"assert_longjmp({self._arrangement.expression(case.jump_buffer)}, {value}, {call})"
+        return f"run_for_calls({case.call_limit}, {call})" if case.call_limit else ""
 
     def _declarator(self, name: str) -> str:
         result = self._scope.function.signature.result
@@ -140,9 +172,35 @@ class SingleCallWriter:
             self.body.append(Remark(f"Not asserted, as it can differ between runs: {literals.comment(listed)}."))
         elif not case.checks and self._scope.function.signature.result.kind is Kind.OTHER:
             self.body.append(Remark("Not asserted: Ocelot cannot read a result of this type."))
-        elif not (case.checks or case.title):
+        elif not (case.checks or case.title or case.jump_buffer or self._log):
             self.body.append(NOTHING_CHANGES)
 
 
 def _holds(outer: Where, inner: Where) -> bool:
     return outer != inner and outer == Where(inner.region, inner.steps[: len(outer.steps)])
+
+
+def _may_call_logged_stub(case: Case, scope: FunctionScope, rules: CallRules) -> bool:
+    """Say whether the function calls such a stub by name, or is given one as a callback."""
+    given = {
+        leaf.value.symbol for each in case.objects.values() for leaf in each.leaves if isinstance(leaf.value, Choice)
+    }
+    return any(
+        rules.is_in_log(stub) and (stub.name in scope.externals or stub.function in given)
+        for stub in rules.stubs.values()
+    )
+
+
+def _without_counters(case: Case, rules: CallRules, *, has_log: bool) -> Case:
+    """Leave out what the stubs count and remember, where the log says more or where no test should assert it."""
+    states = {
+        stub.state
+        for stub in rules.stubs.values()
+        if stub.is_allocator or rules.is_ignored(stub) or (has_log and rules.is_in_log(stub))
+    }
+    regions = {index for index, each in case.objects.items() if each.region.tallied and each.region.name in states}
+    return replace(
+        case,
+        checks=tuple(check for check in case.checks if check.where.region not in regions),
+        unstable=tuple(where for where in case.unstable if where.region not in regions),
+    )

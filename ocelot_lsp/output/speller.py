@@ -1,5 +1,6 @@
 """Spells a value with the source's own names: an enumerator, a macro, or flags joined by `|`."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -49,6 +50,15 @@ class Speller:
             return literals.character(value)
         in_hex = flags or any(node.value == value and self._text(node).lower().startswith(b"0x") for node in constants)
         return literals.integer(value, ctype, typed=typed, in_hex=in_hex or (ctype.is_byte and value > 31))
+
+    def as_written(self, value: int, constants: Sequence[Node]) -> str | None:
+        """Return the source's own text for a value, if that is an octal number or flags such as `O_RDWR | O_CREAT`."""
+        for text in (self.wording.quote(node) for node in constants if node.value == value):
+            names = [name.strip() for name in text.split("|")]
+            are_flags = len(names) > 1 and all(name in self._macros or name in self.unit.enumerators for name in names)
+            if re.fullmatch(r"0[0-7]+", text) or (are_flags and self._hidden.isdisjoint(names)):
+                return text
+        return None
 
     def name_of(self, value: int | float, constants: Sequence[Node]) -> str | None:
         names = (self._name(node) for node in constants if node.value == value and type(node.value) is type(value))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ocelot_lsp.harness.outcome import ExitKind, members
 from ocelot_lsp.inputs.scope import FunctionScope
+from ocelot_lsp.output.call_rules import CallRules
 from ocelot_lsp.output.descriptions import comment_lines, description_of
 from ocelot_lsp.output.sequences import SequenceWriter
 from ocelot_lsp.output.single_call import SingleCallWriter
@@ -16,10 +17,17 @@ from ocelot_lsp.testcase.statements import Statement, with_code
 
 
 def tests_for(
-    cases: Sequence[Case], scope: FunctionScope, speller: Speller, *, callee: str, skeleton: bool, taken: set[str]
+    cases: Sequence[Case],
+    scope: FunctionScope,
+    speller: Speller,
+    rules: CallRules,
+    *,
+    callee: str,
+    skeleton: bool,
+    taken: set[str],
 ) -> list[TestCase]:
     """Return the tests in the order of the branches that they are there for, and then of the mutants."""
-    tests = [_test_for(case, scope, speller, callee, skeleton=skeleton) for case in sorted(cases, key=_place)]
+    tests = [_test_for(case, scope, speller, callee, rules, skeleton=skeleton) for case in sorted(cases, key=_place)]
     return with_names(tests, speller.syntax.test_prefix, taken, speller.reserved)
 
 
@@ -27,7 +35,9 @@ def _place(case: Case) -> tuple[int, int]:
     return case.catches[0].node.start if case.catches else 0, max(members(case.purpose), default=0)
 
 
-def _test_for(case: Case, scope: FunctionScope, speller: Speller, callee: str, *, skeleton: bool) -> TestCase:
+def _test_for(
+    case: Case, scope: FunctionScope, speller: Speller, callee: str, rules: CallRules, *, skeleton: bool
+) -> TestCase:
     def renamed(statements: Sequence[Statement]) -> tuple[Statement, ...]:
         return tuple(with_code(each, speller.renaming.apply) for each in statements)
 
@@ -36,7 +46,7 @@ def _test_for(case: Case, scope: FunctionScope, speller: Speller, callee: str, *
         writer = SequenceWriter(case, scope, speller)
     else:
         shown = replace(case, checks=(), unstable=()) if skeleton else case
-        writer = SingleCallWriter(shown, scope, speller, callee, skeleton=skeleton)
+        writer = SingleCallWriter(shown, scope, speller, callee, rules, skeleton=skeleton)
     return TestCase(
         name="",
         hits=case.outcome.hits,

@@ -9,7 +9,7 @@ from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.harness.outcome import GoalSet, Outcome
 from ocelot_lsp.harness.sequence_code import PlayedCall
 from ocelot_lsp.inputs.invariants.model import Pattern
-from ocelot_lsp.inputs.slots import Input, Steps
+from ocelot_lsp.inputs.slots import NONE, Input, Steps
 from ocelot_lsp.inputs.values import Object, Value
 
 THROUGH = "*"  # the step from a pointer to the one object that it points to
@@ -60,6 +60,32 @@ class Observation:
 
 
 @dataclass(frozen=True)
+class Pointer:
+    """A logged pointer that is not NULL: into a region, to a function, or else one that the test has no name for."""
+
+    region: int = NONE
+    offset: int = 0
+    symbol: str = ""
+    address: int = field(default=0, repr=False, compare=False)
+
+
+LoggedValue = int | float | bytes | Pointer | None
+
+
+@dataclass(frozen=True)
+class LoggedCall:
+    function: str
+    values: dict[str, LoggedValue]  # by their labels. An integer is given by its 64 bits.
+
+
+@dataclass(frozen=True)
+class CallLog:
+    calls: tuple[LoggedCall, ...]  # the first ones
+    count: int
+    unsteady: frozenset[tuple[str, str]]  # the function and the label of each argument that no test can assert
+
+
+@dataclass(frozen=True)
 class Case:
     objects: dict[int, Object]
     outcome: Outcome
@@ -76,3 +102,6 @@ class Case:
     calls: tuple[PlayedCall, ...] = ()  # if it is a call sequence, which has no objects
     pattern: Pattern | None = None  # the invariants that it breaks, and so asserts
     is_intricate: bool = False  # it has objects that point to others, or more blocks than it releases
+    log: CallLog | None = None  # the calls of stubs, if the replays agree on them
+    call_limit: int = 0  # the function loops for ever, and is left at this call of a stub
+    jump_buffer: Where | None = None  # it leaves by a `longjmp` to this, whose value is the outcome's status

@@ -15,7 +15,7 @@ _TOLERANCES, _DRIFTS = {4: 1e-5, 8: 1e-10, 16: 1e-13}, 1000
 
 @dataclass(frozen=True)
 class Score:
-    always: int  # the mutants that end in another way
+    always: int  # the mutants that end in another way, or make other calls of stubs
     by_check: Sequence[int]
 
     def of(self, kept: Sequence[bool]) -> int:
@@ -25,14 +25,17 @@ class Score:
         return kills
 
 
-def score(given: Input, checks: Sequence[Observation], runner: Runner, mutants: int) -> Score:
+def score(
+    given: Input, checks: Sequence[Observation], runner: Runner, mutants: int, *, checks_log: bool = False
+) -> Score:
     """Find the mutants that each observation kills.
 
     A check of errno or of the heap is credited with any difference there.
     """
     watched = [at for at, check in enumerate(checks) if check.span][:MAX_CELLS]
-    *direct, rest, always = runner.trips(given, [_cell(checks[at]) for at in watched], mutants)
+    *direct, logged, rest, ending = runner.trips(given, [_cell(checks[at]) for at in watched], mutants)
     found = dict(zip(watched, direct, strict=True))
+    always = ending | logged if checks_log else ending
     return Score(always, [found.get(at, 0 if check.span else rest) for at, check in enumerate(checks)])
 
 

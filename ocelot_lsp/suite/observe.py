@@ -13,11 +13,13 @@ from ocelot_lsp.harness.snapshot import MemorySnapshot
 from ocelot_lsp.inputs.scope import MAX_VARIADIC, VARIADIC, VARIADIC_TAKEN, FunctionScope
 from ocelot_lsp.inputs.slots import NONE, Choice, Input, Slot
 from ocelot_lsp.inputs.values import Object, objects_of
-from ocelot_lsp.suite.cases import Case, Chosen, Expect, Observation
+from ocelot_lsp.suite.call_log import agreed_call_log, read_call_log
+from ocelot_lsp.suite.cases import CallLog, Case, Chosen, Expect, Observation
 from ocelot_lsp.suite.mutant_score import score, telling
 from ocelot_lsp.suite.results import ResultReader
 
 _VARIANTS = 3
+_STARTS_THREAD = frozenset({"pthread_create", "thrd_create"})  # the order of the calls is then a matter of chance
 _MAX_CHECKS = 32
 _MAX_UNCHANGED = 6  # more checks that nothing happened would bury those of what did
 
@@ -29,6 +31,7 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
     """
     outcomes: list[Outcome] = []
     readings: list[ResultReader] = []
+    logs: list[CallLog] = []
     objects: dict[int, Object] = {}
     freed: set[int] = set()
     name = os.fsencode(source.name)
@@ -43,6 +46,7 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
             objects = objects or _objects(chosen.input, runner, snapshot)
             freed |= {index for index in objects if snapshot.regions[index].freed}
             readings.append(ResultReader(scope, chosen.input, snapshot, list(objects), name, unreleased))
+            logs.append(read_call_log(snapshot, chosen.input.layout, list(objects), name))
             blocks = sum(not block.freed for block in snapshot.blocks)
     outcome = runner.strict.agreed(outcomes)
     if not outcome.ending.is_clean:
@@ -56,6 +60,9 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
         return replace(case, kills=score(chosen.input, (), runner, mutants).always) if mutants else case
 
     first, agreed = readings[0], set.intersection(*(set(reading.checks) for reading in readings))
+    log = None if _STARTS_THREAD.intersection(scope.externals) else agreed_call_log(logs)
+    if first.was_left and not (first.jump_buffer if outcome.status else log):
+        return None
     stable = [check for check in first.checks if check in agreed]
     if scope.usage.rounds and any(check.type.kind is Kind.FLOAT for check in stable):
         rounded: list[Observation] = []
@@ -66,8 +73,8 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
     varying = [check.where for reading in readings for check in reading.checks if check not in agreed]
     owned = [pair for pair in first.owned if all(pair[0] in dict(reading.owned) for reading in readings)]
     checks, kills = _trimmed(stable, changed), 0
-    if mutants and stable:
-        scored = score(chosen.input, stable, runner, mutants)
+    if mutants and (stable or first.was_left or (log and log.calls)):
+        scored = score(chosen.input, stable, runner, mutants, checks_log=bool(log and not log.unsteady))
         kept = [check for check, is_kept in zip(stable, telling(stable, scored), strict=True) if is_kept]
         checks = _tidied(kept) or checks
         kills = scored.of([check in checks or check.expect is Expect.NOT_NULL for check in stable])
@@ -77,6 +84,9 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
         kills=kills,
         unstable=tuple(dict.fromkeys(varying + first.unstable)),
         owned=tuple(owned),
+        log=log,
+        call_limit=chosen.input.layout.call_limit if first.was_left and not outcome.status else 0,
+        jump_buffer=first.jump_buffer,
     )
 
 
@@ -90,7 +100,7 @@ def with_zeroed_memory(given: Input, scope: FunctionScope, runner: Runner, sourc
     readings, objects = [], {}
     for fill in (*range(_VARIANTS), 0):  # what differs with the same fill has another cause, such as /dev/urandom
         with runner.strict.watch(given, fill, only_fill=True) as (outcome, snapshot):
-            if not snapshot or outcome.ending is not ExitKind.RETURNED:
+            if not snapshot or snapshot.was_left or outcome.ending is not ExitKind.RETURNED:
                 return None
             objects = _objects(given, runner, snapshot)
             freed = frozenset(index for index in objects if snapshot.regions[index].freed)

@@ -17,6 +17,7 @@ _LONGEST_STRING = 1024
 _DEEPEST = 48  # steps from a variable
 _HEAP_BITS = 42  # all addresses of the strict worker's heap agree above these
 _LOWEST_ADDRESS = 0x400000
+_JUMP_BUFFER_ELEMENT = "struct __jmp_buf_tag"  # what a parameter of the type jmp_buf points to
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class ResultReader:
         self.unstable: list[Where] = []
         self.owned: list[tuple[Where, CType]] = []
         self.changed: set[int] = set()
+        self.was_left = snapshot.was_left
+        self.jump_buffer = self._jump_buffer() if snapshot.jump_buffer else None
 
         self._returned()
         for index in regions[1:]:
@@ -67,11 +70,31 @@ class ResultReader:
             if name in scope.prints_to or (scope.prints_to and span.text_size):
                 self._text(Where(0, (name,)), Expect.PRINTED, snapshot.text_of(span), unchanged=not span.text_size)
 
+    def _jump_buffer(self) -> Where | None:
+        """Return the variable or the field that `longjmp` was given, if the test can name it."""
+        index = self._region_at(self._snapshot.jump_buffer)
+        if index is None:
+            return None
+        ctype, offset = (
+            self._given.layout.regions[index].type,
+            self._snapshot.jump_buffer - self._snapshot.regions[index].address,
+        )
+        if ctype.name == _JUMP_BUFFER_ELEMENT:
+            return Where(index)
+        where = Where(index, (0,))
+        while "jmp_buf" not in ctype.typedefs:
+            fields = self._records[ctype.key].fields if ctype.kind is Kind.RECORD and ctype.key in self._records else ()
+            member = next((each for each in fields if 0 <= offset - each.bit_offset // 8 < each.type.size), None)
+            if not member:
+                return None
+            ctype, offset, where = member.type, offset - member.bit_offset // 8, where.then(member.name)
+        return where
+
     def _returned(self) -> None:
         frame = self._given.layout.regions[0]
         result = next(member for member in self._records[frame.type.key].fields if member.name == RESULT)
         calls = self._given.count(frame)
-        for call in range(calls):
+        for call in range(calls - 1 if self.was_left else calls):
             address = self._snapshot.regions[0].address + call * frame.stride + result.bit_offset // 8
             if result.type.is_number or call == calls - 1:  # a later call may have changed what a pointer leads to
                 self._value(

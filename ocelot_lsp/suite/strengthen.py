@@ -10,7 +10,7 @@ from ocelot_lsp.suite.cases import Chosen
 from ocelot_lsp.suite.choose import simplified
 from ocelot_lsp.suite.legality import roomy
 
-_HUNTS = ((True, 3_000_000), (False, 9_000_000))  # whether the values stay plain, and the work
+_STAGES = ((True, 3_000_000), (False, 9_000_000))  # whether the values stay plain, and the work
 _WEIGHTS = (8, 4, 2, 1)  # of a kill, by the mutant's kind of change
 _MAX_DEATHS = 2  # of the worker, which a mutant may damage
 _SECONDS = 15  # to simplify in
@@ -54,7 +54,7 @@ def _search_for_kills(context: Context, known: Sequence[Input], alive: int, effo
     inputs = (*known, *(entry.input for entry in context.archive.entries))
     deaths = runner.deaths
     runner.restart([roomy(given.carried_to(start)) for given in inputs if len(given.words) <= len(start.words)])
-    for plain, work in _HUNTS:
+    for plain, work in _STAGES:
         end = runner.work + work * effort
         while alive and runner.work < end and runner.deaths - deaths < _MAX_DEATHS and not budget.is_capped:
             limits = end - runner.work, budget.evaluations_left, budget.seconds_left

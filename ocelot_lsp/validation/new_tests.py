@@ -22,12 +22,13 @@ from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.stub_set import named_not_called
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
 from ocelot_lsp.output.block_options import BlockOptions, with_block_options
+from ocelot_lsp.output.call_rules import call_rules_for
 from ocelot_lsp.output.clashes import Renaming, ReservedNames, renaming_for
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.markers import MarkedBlock, TestFile
 from ocelot_lsp.output.merge import is_vacant
-from ocelot_lsp.output.prelude import HELPERS, KEEPS_MEMORY, PreludeWriter, helper_text
+from ocelot_lsp.output.prelude import KEEPS_MEMORY, PreludeWriter, all_helper_text
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.output.state import changeable_variables, has_lasting_effects
 from ocelot_lsp.output.test_cases import tests_for
@@ -69,11 +70,7 @@ class NewTests:
         self._templates = templates
         self._others = others
         self._has_other_files = bool(build_commands.others)
-        helpers = (
-            "".join(helper_text(kind, form.syntax, templates) for kind in HELPERS)
-            if unit.preprocessed.own_macros
-            else ""
-        )
+        helpers = all_helper_text(form.syntax, templates) if unit.preprocessed.own_macros else ""
         self.renaming = renaming_for(
             unit, reserved, named_not_called(unit, under_test.stub_set.redirected), set(tokenize(helpers))
         )
@@ -247,7 +244,8 @@ class NewTests:
     def _tests(self, explored: SearchResult, taken: set[str]) -> list[TestCase]:
         scope, skeleton = explored.plan.scope, self._request.output.skeleton
         callee, _ = self._go_between(scope)
-        tests = tests_for(explored.cases, scope, self.speller, callee=callee, skeleton=skeleton, taken=taken)
+        rules = call_rules_for(explored.plan, self._existing, self._under_test.ranges_file)
+        tests = tests_for(explored.cases, scope, self.speller, rules, callee=callee, skeleton=skeleton, taken=taken)
         if self._form.syntax.isolates_tests:
             return tests
         return [self._kept_apart(test, explored) for test in tests]

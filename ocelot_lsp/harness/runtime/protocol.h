@@ -14,9 +14,13 @@ enum {
     OC_VECTOR_WORDS = 524288,
     OC_MAX_BLOCKS = 4096,
     OC_MAX_MUTANTS = 2048, /* of one function */
-    OC_MAX_CELLS = 62,
-    OC_TRIP_REST = 62, /* the bits of `trips` beyond the cells: for errno and the heap, and for how the call ends */
-    OC_TRIP_ENDING = 63,
+    OC_MAX_CELLS = 61,
+    OC_TRIP_CALLS = 61,   /* the bits of `trips` beyond the cells: for the call log, */
+    OC_TRIP_REST = 62,    /* for errno and the heap, */
+    OC_TRIP_ENDING = 63,  /* and for how the call ends */
+    OC_LOGGED_CALLS = 64, /* this limit and the next are also those of templates/call_log.c.j2 */
+    OC_LOGGED_BYTES = 256,
+    OC_MAX_LOG_ENTRIES = 2048,
     OC_MAX_FRAMES = 24,
     OC_MAX_OPERATIONS = 64,
     OC_MAX_CALLS = 72,
@@ -95,6 +99,14 @@ enum oc_fault {
     OC_FAULT_HANG,
     OC_FAULT_DANGLING,
     OC_FAULT_INVARIANT /* its site has a bit for each invariant that was broken */
+};
+enum oc_entry_kind {
+    OC_ENTRY_CALL,
+    OC_ENTRY_INTEGER,
+    OC_ENTRY_REAL,
+    OC_ENTRY_POINTER,
+    OC_ENTRY_BYTES,
+    OC_ENTRY_UNREADABLE
 };
 enum oc_part { OC_PREAMBLE, OC_BODY, OC_OBSERVING, OC_RELEASING };
 enum oc_sign { OC_BELOW = 1, OC_ZERO = 2, OC_ABOVE = 4 };
@@ -177,6 +189,7 @@ struct oc_layout {
     int32_t target, first_goal, goal_count, slot_count, region_count, integer_count, real_count, word_count;
     int32_t mutant_target, mutant_count;
     int32_t result_offset, result_size, variadic_offset, variadic_stride, variadic_count, taken_offset;
+    int32_t call_limit; /* a target that loops for ever is left at this call of a stub */
     uint64_t step_limit;
     struct oc_slot slots[OC_MAX_SLOTS];
     struct oc_region regions[OC_MAX_REGIONS];
@@ -210,6 +223,14 @@ struct oc_span {
     uint64_t text, text_size; /* of a stream: what its file holds afterwards */
 };
 
+/* A call of a stub, or one argument of the call before it. */
+struct oc_log_entry {
+    int32_t kind, size;
+    uint64_t word;
+    char label[256];
+    uint8_t bytes[OC_LOGGED_BYTES];
+};
+
 /* What a paused child tells about its memory. */
 struct oc_snapshot {
     int32_t error, block_count, unstable_calls, unstable_in_making;
@@ -218,6 +239,9 @@ struct oc_snapshot {
     struct oc_span regions[OC_MAX_REGIONS];
     struct oc_span blocks[OC_MAX_BLOCKS]; /* what the call allocated */
     uint64_t symbols[OC_MAX_REGIONS];
+    int32_t call_count, entry_count, was_left; /* the last says that the target did not come back by itself */
+    uint64_t jump_buffer;
+    struct oc_log_entry entries[OC_MAX_LOG_ENTRIES];
 };
 
 struct oc_shared {

@@ -4,6 +4,7 @@
 #include <fenv.h>
 #include <string.h>
 
+#include "call_log.h"
 #include "channel.h"
 #include "faults.h"
 #include "input.h"
@@ -36,12 +37,15 @@ void end_run(enum oc_ending ending)
     siglongjmp(run.escape, (int)ending + 1);
 }
 
-void call_target(void)
+void leave_target(void)
 {
-    if (layout->operation_count > 0) {
-        play_sequence();
-        return;
-    }
+    run.error = errno;
+    run.was_left = true;
+    siglongjmp(run.after_target, 1);
+}
+
+static void call_with_each_frame(void)
+{
     run.frame = input.placed[FRAME_REGION].address;
     for (int call = 0; call < input.placed[FRAME_REGION].count; call++) {
         errno = 0;
@@ -49,6 +53,20 @@ void call_target(void)
         run.error = errno;
         run.frame += layout->regions[FRAME_REGION].stride;
     }
+}
+
+void call_target(void)
+{
+    const struct placed *frames = &input.placed[FRAME_REGION];
+
+    if (layout->operation_count > 0) {
+        play_sequence();
+        return;
+    }
+    if (sigsetjmp(run.after_target, 0) == 0)
+        call_with_each_frame();
+    else if (run.frame != frames->address + (size_t)(frames->count - 1) * layout->regions[FRAME_REGION].stride)
+        end_run(OC_REJECTED); /* a test expects only its last call to be left */
     if (produced.count > 0)
         finish_objects();
 }
@@ -58,12 +76,15 @@ static void begin_run(void)
     run.number++;
     run.steps = run.extra_work = run.blocks_entered = 0;
     run.exit_status = 0;
+    run.jump_buffer = NULL;
+    run.was_left = false;
     run.is_in_producer = run.takes_variadic = false;
     run.is_in_library_free = false;
     traces.touched_count = 0;
     traces.trail = traces.broken_invariants = 0;
     fault.kind = OC_FAULT_NONE;
     fault.region = -1;
+    clear_call_log();
     reset_world();
     empty_scratch_folders();
 }

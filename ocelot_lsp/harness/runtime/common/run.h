@@ -30,16 +30,18 @@ struct run {
     volatile sig_atomic_t is_in_library_free;
     volatile uint32_t number;
     uint64_t steps, step_limit, extra_work, blocks_entered;
-    uintptr_t last_call; /* where the source last called the library */
-    char *frame;         /* the arguments and the result of the call in progress */
-    int exit_status;
+    uintptr_t last_call;   /* where the source last called the library */
+    char *frame;           /* the arguments and the result of the call in progress */
+    int exit_status;       /* or the value of the `longjmp` that left the target */
+    void *jump_buffer;     /* of that `longjmp` */
+    bool was_left;         /* the target did not come back by itself */
     int error;             /* errno after the call */
     bool has_called_out;   /* of the source, to a function that may keep state */
     bool seeks_faults;     /* so a fault has a distance too */
     bool is_in_producer;   /* a call that makes, observes or releases an object of the input is in progress */
     bool releases_objects; /* the run ends by releasing those objects */
     bool takes_variadic;   /* `va_arg` reads from the frame */
-    sigjmp_buf escape;
+    sigjmp_buf escape, after_target;
 };
 
 INTERNAL struct target target;
@@ -52,6 +54,9 @@ INTERNAL void load_layout(void);
 INTERNAL enum oc_ending run_input(const uint64_t *words, void (*calls)(void));
 INTERNAL void call_target(void);
 INTERNAL _Noreturn void end_run(enum oc_ending ending);
+
+/* Goes on as if the target had returned. A test does the same with `longjmp`. */
+INTERNAL _Noreturn void leave_target(void);
 
 /* Tells Python how the last run ended, and which of the target's goals it hit. */
 INTERNAL void report(struct oc_outcome *outcome, enum oc_ending ending);

@@ -5,6 +5,7 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
+#include "call_log.h"
 #include "channel.h"
 #include "run.h"
 #include "worker.h"
@@ -54,6 +55,10 @@ static void on_signal(int number, siginfo_t *details, void *context)
     bool is_bad_access = (number == SIGSEGV || number == SIGBUS) && details->si_code > 0;
 
     run.extra_work += SIGNAL_WORK;
+    if (call_log.is_reading && is_bad_access) {
+        call_log.is_reading = false;
+        siglongjmp(call_log.unreadable, 1);
+    }
     if (run.can_escape && is_bad_access) {
         bool has_address = details->si_code != SI_KERNEL;
         record_bad_access(has_address ? details->si_addr : (void *)UINTPTR_MAX, site_of(context));

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "arena.h"
+#include "call_log.h"
 #include "channel.h"
 #include "corpus.h"
 #include "evaluation.h"
@@ -19,7 +20,7 @@ static uint64_t hash_of_returned(void)
 {
     const struct placed *frames = &input.placed[FRAME_REGION];
     size_t stride = layout->regions[FRAME_REGION].stride;
-    uint64_t hash = hash_with(run.exit_status, run.error);
+    uint64_t hash = hash_with(hash_with(run.exit_status, run.error), call_log.hash);
 
     for (int call = 0; call < frames->count; call++)
         hash = hash_with_bytes(hash, frames->address + call * stride + layout->result_offset, layout->result_size);

@@ -52,6 +52,8 @@ static bool has_live_allocation(void)
 
 void find_leak(void)
 {
+    if (run.was_left) /* a task still holds its memory, and after a `longjmp` the caller cleans up */
+        return;
     if (!has_live_allocation() || arena.block_count > CELL_COUNT) /* beyond the cells, each pointer needs a search */
         return;
     run.extra_work = 0;

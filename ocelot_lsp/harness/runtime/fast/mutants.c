@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arena.h"
+#include "call_log.h"
 #include "channel.h"
 #include "evaluation.h"
 #include "input.h"
@@ -30,7 +31,7 @@ static KEPT struct {
 static KEPT struct {
     enum oc_ending ending;
     int status, error;
-    uint64_t heap;
+    uint64_t heap, calls;
     char *bytes;
     char *regions[OC_MAX_REGIONS]; /* where in `bytes` each is, or NULL */
 } original;
@@ -105,6 +106,7 @@ static bool run_original(const uint64_t *words)
     original.status = run.exit_status;
     original.error = run.error;
     original.heap = hash_of_heap();
+    original.calls = call_log.hash;
     save_original_regions();
     return true;
 }
@@ -220,6 +222,8 @@ static uint64_t differences(enum oc_ending ending)
         return 0;
     if (hash_of_heap() != original.heap || (original.error && run.error != original.error))
         bits |= UINT64_C(1) << OC_TRIP_REST;
+    if (call_log.hash != original.calls)
+        bits |= UINT64_C(1) << OC_TRIP_CALLS;
     if (shared->cell_count < 0 && (results_differ() || regions_differ()))
         bits |= 1;
     for (int i = 0; i < shared->cell_count; i++)

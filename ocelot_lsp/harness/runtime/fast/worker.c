@@ -6,6 +6,7 @@
 
 #include "arena.h"
 #include "batch.h"
+#include "call_log.h"
 #include "candidate.h"
 #include "channel.h"
 #include "climber.h"
@@ -50,6 +51,8 @@ static void start_afresh(void)
 void handle_command(enum oc_command command)
 {
     run.seeks_faults = shared->seeks_faults;
+    call_log.reads_arguments =
+        command == OC_KILL_MUTANTS || (command == OC_BATCH && (shared->careful || shared->mutating));
     switch (command) {
     case OC_LOAD:
         start_afresh();

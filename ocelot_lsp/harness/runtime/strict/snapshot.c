@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "call_log.h"
 #include "channel.h"
 #include "input.h"
 #include "producers.h"
@@ -46,6 +47,9 @@ void snapshot_after_call(void)
 
     fflush(NULL);
     snapshot->error = run.error;
+    snapshot->call_count = call_log.count;
+    snapshot->was_left = run.was_left;
+    snapshot->jump_buffer = (uintptr_t)run.jump_buffer;
     snapshot->stack_high = (uintptr_t)__builtin_frame_address(0) + OC_PAGE;
     snapshot->stack_low = snapshot->stack_high - STACK_SIZE;
     read_file(STDOUT_FILENO, &snapshot->printed[0]);

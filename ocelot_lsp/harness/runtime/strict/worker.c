@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "call_log.h"
 #include "channel.h"
 #include "faults.h"
 #include "heap.h"
@@ -50,6 +51,7 @@ static enum oc_ending replay(void)
     start_watchdog(MAX_TICKS);
     shared->snapshot.block_count = 0;
     run.releases_objects = !shared->careful;
+    call_log.reads_arguments = call_log.keeps_entries = shared->careful;
     enum oc_ending ending = run_input(shared->vectors, call_with_snapshot);
     setitimer(ITIMER_REAL, &stopped, NULL);
     fesetround(FE_TONEAREST);

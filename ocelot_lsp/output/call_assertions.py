@@ -1,0 +1,83 @@
+"""The statements that record the calls which leave the code, and that check them afterwards."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.inputs.logged_arguments import arguments_at, calls_of
+from ocelot_lsp.inputs.scope import FunctionScope
+from ocelot_lsp.inputs.stubs import LoggedAs, Stub
+from ocelot_lsp.output.arrange import Arrangement
+from ocelot_lsp.output.call_rules import CallRules
+from ocelot_lsp.output.expected_calls import ExpectedCalls
+from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.suite.cases import CallLog, LoggedCall
+from ocelot_lsp.testcase.statements import Call, Statement
+
+_MOST_OF_ONE = 12  # assertions about one function, unless the source calls it in more places than that
+
+
+class CallAssertions:
+    def __init__(
+        self, log: CallLog, rules: CallRules, scope: FunctionScope, arrangement: Arrangement, speller: Speller
+    ) -> None:
+        self._rules = rules
+        self._scope = scope
+        called = {call.function: rules.stubs[call.function] for call in log.calls}
+        self._sites = {name: calls_of(stub, scope.usage.nodes(Is.CALL)) for name, stub in called.items()}
+        self._calls = [call for call in log.calls if self._is_checked(called[call.function])]
+        unsteady = log.unsteady | {each for stub in called.values() for each in self._line_numbers(stub)}
+        self._log = replace(log, unsteady=unsteady)
+        self._expected = ExpectedCalls(unsteady, self._sites, scope, arrangement, speller)
+
+    def recording(self) -> Iterator[Statement]:
+        yield Call("record_calls()")
+        for stub in self._rules.stubs.values():
+            if self._rules.is_in_log(stub) and self._rules.is_ignored(stub):
+                yield Call(f"ignore_calls({stub.function})")
+        checked = {call.function for call in self._calls}
+        for function, label in sorted(self._log.unsteady):
+            if function in checked:
+                yield Call(f"ignore_argument({function}, {label})")
+
+    def assertions(self) -> Iterator[Statement]:
+        """Yield the checks. Those in any order go first, since they take their calls out of the others' way."""
+        stubs, runs = self._rules.stubs, list(self._first_runs())
+        for call, text, times in runs:
+            if not self._rules.is_ordered(stubs[call.function]):
+                yield from [Call(f"assert_called_any_time({text})")] * times
+        for call, text, times in runs:
+            if self._rules.is_ordered(stubs[call.function]):
+                yield Call(f"assert_called_times({times}, {text})" if times > 1 else f"assert_called({text})")
+        beyond_log = self._log.count - len(self._log.calls)
+        if beyond_log and not all(self._is_checked(stub) for stub in stubs.values() if stub.is_logged):
+            return  # nobody knows how many of the later calls the test will record
+        rest = len(self._calls) + beyond_log - sum(times for _, _, times in runs)
+        yield Call(f"assert_more_calls({rest})" if rest else "assert_no_more_calls()")
+
+    def _is_checked(self, stub: Stub) -> bool:
+        return self._rules.is_in_log(stub) and not self._rules.is_ignored(stub)
+
+    def _first_runs(self) -> Iterator[tuple[LoggedCall, str, int]]:
+        """Yield each run of equal calls with its C and its length, until a loop makes the list too long to read."""
+        shown: Counter[str] = Counter()
+        for text, run in groupby(self._calls, lambda call: self._expected.text(call, self._rules.stubs[call.function])):
+            call, *repeats = run
+            is_ordered = self._rules.is_ordered(self._rules.stubs[call.function])
+            shown[call.function] += 1 if is_ordered else 1 + len(repeats)
+            if shown[call.function] > max(_MOST_OF_ONE, len(self._sites[call.function])):
+                return
+            yield call, text, 1 + len(repeats)
+
+    def _line_numbers(self, stub: Stub) -> Sequence[tuple[str, str]]:
+        """Return the arguments for which the source passes `__LINE__`, which any edit above the call changes."""
+        line_of, sites, found = self._scope.unit.preprocessed.line_of, self._sites[stub.function], []
+        for position, logged in enumerate(stub.logged or ()):
+            passed = [argument.bare for argument in arguments_at(sites, position)]
+            is_line = [each.kind is Is.CONSTANT and each.value == line_of(each.start) for each in passed]
+            is_meant = len(passed) > 1 or "line" in logged.label.lower()
+            if logged.form is LoggedAs.NUMBER and passed and all(is_line) and is_meant:
+                found.append((stub.function, logged.label))
+        return found

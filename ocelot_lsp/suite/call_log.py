@@ -1,0 +1,65 @@
+"""Reads the calls that left the code in a replay, and keeps what all the replays agree on."""
+
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ocelot_lsp.harness.snapshot import EntryKind, LogEntry, MemorySnapshot
+from ocelot_lsp.inputs.slots import Layout
+from ocelot_lsp.suite.cases import CallLog, LoggedCall, LoggedValue, Pointer
+
+Labelled = tuple[str, str]  # a function, and the label of one of its arguments
+
+
+def read_call_log(snapshot: MemorySnapshot, layout: Layout, regions: Sequence[int], source_name: bytes) -> CallLog:
+    """`regions` are those that the test has a name for."""
+    calls: list[tuple[str, dict[str, LoggedValue]]] = []
+    unsteady: set[Labelled] = set()
+    for entry in snapshot.log:
+        if entry.kind is EntryKind.CALL:
+            calls.append((entry.label, {}))
+            continue
+        function, values = calls[-1]
+        # __FILE__ depends on where the test is built.
+        if entry.kind is EntryKind.UNREADABLE or source_name in entry.data:
+            unsteady.add((function, entry.label))
+        else:
+            values[entry.label] = _value(entry, snapshot, layout, regions)
+    return CallLog(tuple(LoggedCall(*call) for call in calls), snapshot.call_count, frozenset(unsteady))
+
+
+def _value(entry: LogEntry, snapshot: MemorySnapshot, layout: Layout, regions: Sequence[int]) -> LoggedValue:
+    match entry.kind:
+        case EntryKind.INTEGER:
+            return entry.word
+        case EntryKind.REAL:
+            return float(struct.unpack("d", struct.pack("Q", entry.word))[0])
+        case EntryKind.BYTES:
+            return entry.data
+    address = entry.word
+    if not address:
+        return None
+    inside = (index for index in regions if index and snapshot.regions[index].address)
+    for index in sorted(inside, key=lambda index: snapshot.regions[index].address != address):
+        span, region = snapshot.regions[index], layout.regions[index]
+        is_inside_made = region.producer and address != span.address
+        if span.holds(address) and not (span.freed or is_inside_made):
+            return Pointer(region=index, offset=address - span.address)
+    return Pointer(symbol=snapshot.symbols.get(address, ""), address=address)
+
+
+def agreed_call_log(logs: Sequence[CallLog]) -> CallLog | None:
+    """Return the log with each argument that varies marked as unsteady, or None if the calls themselves vary."""
+    first = logs[0]
+    if len({(log.count, *(call.function for call in log.calls)) for log in logs}) > 1:
+        return None
+    unsteady = {each for log in logs for each in log.unsteady}
+    for log in logs[1:]:
+        for one, other in zip(first.calls, log.calls, strict=True):
+            unsteady.update((one.function, label) for label in _differing(one.values, other.values))
+    return replace(first, unsteady=frozenset(unsteady))
+
+
+def _differing(one: Mapping[str, LoggedValue], other: Mapping[str, LoggedValue]) -> list[str]:
+    """Return the labels of the values that differ. They are compared as text, since a NaN equals nothing."""
+    return [label for label in {**one, **other} if repr(one.get(label)) != repr(other.get(label))]

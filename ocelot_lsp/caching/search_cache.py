@@ -97,11 +97,12 @@ class SearchCache:
         roots = [*scope.roots, *(routine.symbol for producer in producers for routine in producer.routines)]
         stub_set = (
             [
-                (name, stub.way, stub.returns, stub.sets_errno)
+                (name, stub.way, stub.returns, stub.sets_errno, [(each.form, each.size) for each in stub.logged or ()])
                 for name in scope.externals
                 if (stub := scope.stubs.get(name))
             ],
             sorted(scope.stub_set.allocators.intersection(scope.externals)),
+            sorted(scope.stub_set.spies.keys() & scope.externals),
             sorted(scope.stub_set.hidden),
             [ctype.identity for ctype in scope.variadic_types],
         )

@@ -96,6 +96,17 @@ class Wording:
                 return f"{_shortened(text)} is doubled{place}"
             is_decimal = re.fullmatch(r"0|-?[1-9]\d*", text)
             return f"{text} becomes {int(text) + 1}{place}" if is_decimal else f"{_shortened(text)} grows by 1{place}"
+        if mutant.change is Change.STRING:
+            return f"{_shortened(text)} becomes another string"
+        if mutant.within and mutant.change in (Change.SWAP, Change.ARGUMENT):
+            callee = _shortened(self.quote(mutant.within.children[0]))
+            if mutant.other:
+                return (
+                    f"{_shortened(text)} and {_shortened(self.quote(mutant.other))} are swapped in the call of {callee}"
+                )
+            return (
+                f"{_shortened(text)} {'becomes NULL' if node.type.is_address else 'grows by 1'} in the call of {callee}"
+            )
         if mutant.change is Change.REMOVAL:
             return f"{_shortened(text)} is left out"
         left, right = (_shortened(self._operand(side)) for side in node.children)

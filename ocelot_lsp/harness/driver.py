@@ -88,7 +88,11 @@ def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates
     tail = partial(
         templates.render,
         "driver.c.j2",
-        stubs=[*stub_set.stubs.values(), *(stub for plan in plans for stub in plan.callbacks.stubs)],
+        stubs=[
+            *stub_set.stubs.values(),
+            *stub_set.spies.values(),
+            *(stub for plan in plans for stub in plan.callbacks.stubs),
+        ],
         allocators=sorted({*stub_set.allocators, *(name for plan in plans for name in plan.callbacks.allocators)}),
         unexpected=stub_set.unexpected,
         symbols=symbols,

@@ -167,7 +167,8 @@ class _Editor(Edits):
                 self._comparison(node, self.goal_count)  # not a goal, but it guides the search
                 self.goal_count += 2
             self.bookkeeping(node, base)
-            self.goal_count += for_faults and probe_edge(node, self.goal_count, self)
+            if for_faults and probe_edge(node, self.goal_count, self):
+                self.goal_count += 1
 
     def _fixed_parts(self, node: Node) -> Sequence[Node]:
         """Return the parts that the language does not let us change."""

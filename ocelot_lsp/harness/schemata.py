@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
+from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.edits import Edits
-from ocelot_lsp.frontend.mutants import Change
+from ocelot_lsp.frontend.mutants import Change, Mutant
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Definition, Function
 
@@ -20,7 +21,10 @@ def switch_mutants(function: Function, edits: Edits) -> None:
     """No operand is written twice, or the text would double with each level of an expression."""
     by_node: dict[Node, dict[Change, tuple[int, str]]] = defaultdict(dict)
     for number, mutant in enumerate(function.mutants):
-        by_node[mutant.node][mutant.change] = number, mutant.operator
+        if mutant.change in (Change.SWAP, Change.ARGUMENT, Change.STRING):
+            _switch_value(mutant, number, edits)
+        else:
+            by_node[mutant.node][mutant.change] = number, mutant.operator
     for node, changes in by_node.items():
         if removal := changes.pop(Change.REMOVAL, None):
             edits.wrap(node, f"(ocelot_is({removal[0]}) ? (void)0 : (void)(", "))")
@@ -29,6 +33,19 @@ def switch_mutants(function: Function, edits: Edits) -> None:
             edits.wrap(node, "((", f") {'* (1 +' if doubles else '+ ('} ocelot_is({constant[0]})))")
         if changes:
             _operators(node, list(changes.values()), edits)
+
+
+def _switch_value(mutant: Mutant, number: int, edits: Edits) -> None:
+    node, other = mutant.node, mutant.other
+    if other:
+        for old, new in (node, other), (other, node):
+            edits.wrap(old, f"(ocelot_is({number}) ? ({decode(edits.text[new.start : new.end])}) : (", "))")
+    elif mutant.change is Change.STRING:
+        edits.wrap(node, f'(ocelot_is({number}) ? "?" : ', ")")
+    elif node.type.is_address:
+        edits.wrap(node, f"(ocelot_is({number}) ? 0 : (", "))")
+    else:
+        edits.wrap(node, "((", f") + ocelot_is({number}))")
 
 
 def _operators(node: Node, changes: list[tuple[int, str]], edits: Edits) -> None:

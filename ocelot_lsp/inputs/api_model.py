@@ -146,7 +146,8 @@ def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
         each for each in roles[OperationRole.OBSERVES] if len(each.arguments) == 1 and each.signature.result.is_number
     )
     getters = [each for each in simple if written & fields_of(api_model, unit, [each.name])][:_MAX_GETTERS]
-    is_seen = api_model.target.role in (OperationRole.OBSERVES, OperationRole.RELEASES) or roles[OperationRole.OBSERVES]
+    is_seen = api_model.target.role in (OperationRole.OBSERVES, OperationRole.RELEASES)
+    is_seen = is_seen or bool(roles[OperationRole.OBSERVES])
     if api_model.target.role is OperationRole.CHANGES and written:
         answering = (each for each in usable if each != api_model.target and _answers(each))
         is_seen = is_seen and any(written & fields_of(api_model, unit, [each.name]) for each in answering)

@@ -15,7 +15,7 @@ def call_limit_of(scope: FunctionScope) -> int:
     loop = next(filter(_is_endless, body.children), None)
     if not loop:
         return 0
-    logging = {name for name, stub in scope.stubs.items() if stub.is_logged}
+    logging = {name for name, stub in scope.stubs.items() if stub.is_logged} | scope.stub_set.spies.keys()
     called = scope.unit.reach(node.callee for node in loop.walk() if node.callee)
     in_loop = sum(node.callee in logging for tree in (loop, *scope.unit.trees(called)) for node in tree.walk())
     everywhere = sum(call.callee in logging for call in scope.usage.nodes(Is.CALL))

@@ -54,6 +54,13 @@ ALLOCATORS = {
 }
 ERRNO = "__errno_location"  # what the macro calls
 FREE = "void(void*)"
+JUMP_BUFFER_ELEMENT = "struct __jmp_buf_tag"  # what a parameter of the type jmp_buf points to
+OPENS_DESCRIPTOR = _with_large_files("open openat creat mkstemp mkostemp") | _names("shm_open socket accept accept4")
+# These really happen, and tests check that they do, since nothing else would show a missing one.
+OBSERVED = _names(
+    "fclose pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_rwlock_rdlock pthread_rwlock_wrlock"
+    " pthread_rwlock_unlock pthread_spin_lock pthread_spin_unlock mtx_lock mtx_unlock sem_wait sem_post"
+)
 
 
 # The calls that are stubbed: they could do harm, or made-up descriptors, paths and delays would tie a test to the

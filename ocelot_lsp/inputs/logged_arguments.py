@@ -7,9 +7,9 @@ from dataclasses import replace
 from ocelot_lsp.frontend.ctype import UNSIGNED, CType, Kind, Record
 from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.tree import Is, Node
-from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.frontend.unit import Signature, Unit
 from ocelot_lsp.inputs.buffer_bounds import Sibling, find_buffer_bounds
-from ocelot_lsp.inputs.stubs import Logged, LoggedAs, Stub, Way
+from ocelot_lsp.inputs.stubs import Logged, LoggedAs, Stub, Way, make_stub
 from ocelot_lsp.inputs.usage import Facts
 
 _MAX_FIELDS = 16
@@ -34,6 +34,12 @@ def with_logging(stub: Stub, unit: Unit, calls: Sequence[Node]) -> Stub:
     elif stub.way is Way.REDIRECTED and _TAKES_MODE.fullmatch(stub.name):
         logged.append(Logged("mode", UNSIGNED, LoggedAs.MODE))
     return replace(stub, logged=tuple(logged))
+
+
+def spy_on(signature: Signature) -> Stub:
+    stub = make_stub(signature, Way.REDIRECTED)
+    logged = tuple(Logged(each.name, each.type.decayed(), LoggedAs.POINTER) for each in stub.signature.parameters)
+    return replace(stub, is_spy=True, outputs=(), logged=logged)
 
 
 def calls_of(stub: Stub, nodes: Iterable[Node]) -> list[Node]:

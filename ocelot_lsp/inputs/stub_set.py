@@ -9,7 +9,7 @@ from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import External, Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.constructors import Producers
-from ocelot_lsp.inputs.logged_arguments import calls_of, with_logging
+from ocelot_lsp.inputs.logged_arguments import calls_of, spy_on, with_logging
 from ocelot_lsp.inputs.missing_variables import defined_by_linker, variable_stubs
 from ocelot_lsp.inputs.producers import Routine
 from ocelot_lsp.inputs.stub_outputs import with_cleared_outputs
@@ -24,6 +24,7 @@ class StubSet:
     needed_by_others: tuple[str, ...]  # the source's own functions that run without a target calling them
     producers: Producers = field(default_factory=dict)
     hidden: frozenset[str] = frozenset()  # names of the source that the tests cannot see
+    spies: dict[str, Stub] = field(default_factory=dict)
 
     @property
     def routines(self) -> list[Routine]:
@@ -38,7 +39,9 @@ class StubSet:
     @property
     def redirected(self) -> frozenset[str]:
         """The library functions that the source's calls are turned away from."""
-        return self.allocators | {name for name, stub in self.stubs.items() if stub.way is Way.REDIRECTED}
+        return self.allocators.union(
+            self.spies, (name for name, stub in self.stubs.items() if stub.way is Way.REDIRECTED)
+        )
 
 
 def choose_stubs(
@@ -74,7 +77,9 @@ def choose_stubs(
                 stubs[name] = with_logging(with_cleared_outputs(stub, unit), unit, calls_of(stub, calls))
             supplied.add(external.symbol)
     stubs = dict(sorted((stubs | variable_stubs(unit, variables)).items()))
-    return StubSet(stubs, frozenset(allocators), tuple(sorted({*missing} - supplied)), tuple(needed))
+    observed = (unit.externals[name] for name in sorted(libc.OBSERVED & reached - stubs.keys()))
+    spies = {each.signature.name: spy_on(each.signature) for each in observed if each.system}
+    return StubSet(stubs, frozenset(allocators), tuple(sorted({*missing} - supplied)), tuple(needed), spies=spies)
 
 
 def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:

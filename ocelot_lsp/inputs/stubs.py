@@ -84,6 +84,7 @@ class Stub:
     indirection: int = 0  # of a variable: how many pointers the source reaches it through
     table: tuple[str, str] | None = None  # of a variable: the start and the end of the table that it is one of
     logged: tuple[Logged, ...] | None = None  # one for each argument; None if it only counts its calls
+    is_spy: bool = False  # it logs the call, and passes it on to the real function
     is_allocator: bool = False  # no test asserts its calls
 
     @property
@@ -101,7 +102,7 @@ class Stub:
     @property
     def state(self) -> str:
         """The variable that holds its replies and counts its calls, if it has one."""
-        return f"{self.name}_stub" if self.returns and self.way is not Way.VARIABLE else ""
+        return f"{self.name}_stub" if self.returns and self.way is not Way.VARIABLE and not self.is_spy else ""
 
     @property
     def head(self) -> str:

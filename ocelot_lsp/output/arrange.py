@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
+from ocelot_lsp.frontend.fields import path_to
+from ocelot_lsp.inputs.libc import JUMP_BUFFER_ELEMENT
 from ocelot_lsp.inputs.producers import Routine
 from ocelot_lsp.inputs.scope import RESULT, VARIADIC, FunctionScope
 from ocelot_lsp.inputs.slots import NONE, Choice, Home, Look, Steps
@@ -116,7 +118,23 @@ class Arrangement:
             return f"(const char *){start} + {offset}"
         return f"{start} + {offset // stride}"
 
-    def fits(self, index: int, pointer: CType) -> bool:
+    def address_of_part(self, index: int, offset: int, pointer: CType) -> str | None:
+        """Return the C for a pointer into a region. Inside a struct it names the field, so that fields can move."""
+        region, target = self._objects[index].region, pointer.inner
+        is_table = region.type.kind is Kind.ARRAY and region.type.inner.kind is not Kind.RECORD
+        if (region.type.is_number or is_table or not offset) and self._fits(index, pointer):
+            return self.address(index, offset)
+        if region.type.size and region.look is Look.OBJECT:
+            element, inside = divmod(offset, region.type.size)
+
+            def is_target(part: CType) -> bool:
+                return part.identity == target.identity or (target.kind is Kind.VOID and part.kind is not Kind.ARRAY)
+
+            if (steps := path_to(inside, region.type, self._scope.unit.records, is_target)) is not None:
+                return f"&{self.expression(Where(index, (element, *steps)))}"
+        return None if offset else f"({pointer.qualified(const=False).declare()}){self.address(index)}"
+
+    def _fits(self, index: int, pointer: CType) -> bool:
         """Say whether the address of a region can be given to a pointer of this type without a cast."""
         region = self._objects[index].region
         is_same_type = pointer.inner.identity in (region.type.identity, "void")
@@ -212,6 +230,8 @@ class Arrangement:
 
     def _spell(self, leaf: Leaf, *, typed: bool = False) -> str:
         choice = leaf.value
+        if leaf.steps[1:2] + leaf.steps[3:] == ("reply", "error") and isinstance(choice, int):
+            return self._speller.error(choice, leaf.constants)
         if not isinstance(choice, Choice):
             return self._speller.number(choice, leaf.type, leaf.constants, typed=typed, flags=leaf.is_flags)
         cast = f"({leaf.type.qualified(const=False).declare()})"
@@ -219,7 +239,7 @@ class Arrangement:
             return choice.symbol or (f"{cast}NULL" if typed else "NULL")
         each = self._objects[choice.region]
         address = self.address(choice.region, leaf.position * each.region.stride)
-        return address if self.fits(choice.region, leaf.type) else cast + address
+        return address if self._fits(choice.region, leaf.type) else cast + address
 
     def _declare(self, index: int, pending: set[int]) -> None:
         """Declare an object.
@@ -291,6 +311,8 @@ class Arrangement:
             empty = _ZEROS.get(element.kind, "0")
             return element, initialiser(each.leaves, 1, self._spell) if each.leaves else empty
         count = max(each.extent, 1)
+        if element.name == JUMP_BUFFER_ELEMENT:
+            return replace(element, name="jmp_buf"), "{0}"
         if each.region.look is Look.MATRIX:
             cells = [
                 replace(leaf, steps=(*divmod(int(leaf.steps[0]), each.columns), *leaf.steps[1:]))

@@ -1,6 +1,5 @@
 """Turns what a run observed into assertions."""
 
-import errno
 import math
 from fractions import Fraction
 
@@ -19,9 +18,7 @@ def assertions(check: Observation, actual: str, arrangement: Arrangement, spelle
         case Expect.NUMBER, _:
             return number_assertions(check, actual, speller)
         case Expect.ERRNO, int(value):
-            name = speller.name_of(value, check.constants) or errno.errorcode.get(value, "")
-            expected = name if name in speller.unit.preprocessed.live_macros else str(value)
-            return [Assert(AssertKind.SIGNED, actual, expected)]
+            return [Assert(AssertKind.SIGNED, actual, speller.error(value, check.constants))]
         case Expect.NULL, _:
             return [Assert(AssertKind.TRUE, f"{actual} == NULL") if is_function else Assert(AssertKind.NULL, actual)]
         case Expect.INTO, (int(region), int(offset)):

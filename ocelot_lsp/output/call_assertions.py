@@ -16,6 +16,8 @@ from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import CallLog, LoggedCall
 from ocelot_lsp.testcase.statements import Call, Statement
 
+_LOGGED_CALLS = 64  # that a test holds, and that a worker holds of each function
+_LONGEST_RUN = 32
 _MOST_OF_ONE = 12  # assertions about one function, unless the source calls it in more places than that
 
 
@@ -31,12 +33,17 @@ class CallAssertions:
         unsteady = log.unsteady | {each for stub in called.values() for each in self._line_numbers(stub)}
         self._log = replace(log, unsteady=unsteady)
         self._expected = ExpectedCalls(unsteady, self._sites, scope, arrangement, speller)
+        self._first = self._first_calls()
 
     def recording(self) -> Iterator[Statement]:
         yield Call("record_calls()")
         for stub in self._rules.stubs.values():
             if self._rules.is_in_log(stub) and self._rules.is_ignored(stub):
                 yield Call(f"ignore_calls({stub.function})")
+        kept = Counter(call.function for call in self._first)
+        for function, count in Counter(call.function for call in self._calls).items():
+            if kept[function] < count or count == _LOGGED_CALLS:
+                yield Call(f"record_first({kept[function]}, {function})")
         checked = {call.function for call in self._calls}
         for function, label in sorted(self._log.unsteady):
             if function in checked:
@@ -44,7 +51,7 @@ class CallAssertions:
 
     def assertions(self) -> Iterator[Statement]:
         """Yield the checks. Those in any order go first, since they take their calls out of the others' way."""
-        stubs, runs = self._rules.stubs, list(self._first_runs())
+        stubs, runs = self._rules.stubs, list(self._runs(self._first[:_LOGGED_CALLS]))
         for call, text, times in runs:
             if not self._rules.is_ordered(stubs[call.function]):
                 yield from [Call(f"assert_called_any_time({text})")] * times
@@ -60,16 +67,25 @@ class CallAssertions:
     def _is_checked(self, stub: Stub) -> bool:
         return self._rules.is_in_log(stub) and not self._rules.is_ignored(stub)
 
-    def _first_runs(self) -> Iterator[tuple[LoggedCall, str, int]]:
-        """Yield each run of equal calls with its C and its length, until a loop makes the list too long to read."""
-        shown: Counter[str] = Counter()
-        for text, run in groupby(self._calls, lambda call: self._expected.text(call, self._rules.stubs[call.function])):
+    def _runs(self, calls: Sequence[LoggedCall]) -> Iterator[tuple[LoggedCall, str, int]]:
+        """Yield the first call of each run of equal calls, with its C and the length of the run."""
+        for text, run in groupby(calls, lambda call: self._expected.text(call, self._rules.stubs[call.function])):
             call, *repeats = run
-            is_ordered = self._rules.is_ordered(self._rules.stubs[call.function])
-            shown[call.function] += 1 if is_ordered else 1 + len(repeats)
-            if shown[call.function] > max(_MOST_OF_ONE, len(self._sites[call.function])):
-                return
             yield call, text, 1 + len(repeats)
+
+    def _first_calls(self) -> list[LoggedCall]:
+        """Return the calls without those that a loop would make too long a list of."""
+        lines: Counter[str] = Counter()
+        kept: list[LoggedCall] = []
+        for call, _, times in self._runs(self._calls):
+            is_ordered = self._rules.is_ordered(self._rules.stubs[call.function])
+            for length in [min(times, _LONGEST_RUN)] if is_ordered else [1] * times:
+                lines[call.function] += 1
+                if lines[call.function] <= max(_MOST_OF_ONE, len(self._sites[call.function])):
+                    kept += [call] * length
+            if times > _LONGEST_RUN:
+                lines[call.function] += _LOGGED_CALLS  # a test records a function's first calls, with no gap
+        return kept
 
     def _line_numbers(self, stub: Stub) -> Sequence[tuple[str, str]]:
         """Return the arguments for which the source passes `__LINE__`, which any edit above the call changes."""

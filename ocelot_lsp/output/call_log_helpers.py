@@ -20,6 +20,7 @@ PIECES = (
     "ocelot_log_string",
     "ocelot_log_formatted",
     "record_calls",
+    "record_first",
     "ignore_calls",
     "ignore_argument",
     "ANY_POINTER",

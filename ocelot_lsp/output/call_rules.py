@@ -39,6 +39,7 @@ def call_rules_for(plan: Plan, existing: TestFile, ranges_file: RangesFile) -> C
     edited = squeezed("".join(block.body for block in existing.blocks if block.edited and not block.holds_tests))
     without_log = frozenset(stub.function for stub in plan.scope.stubs.values() if _lacks_log(stub, edited))
     stubs = {stub.function: stub for stub in (*plan.scope.stubs.values(), *plan.callbacks.stubs) if stub.state}
+    stubs |= {spy.function: spy for spy in plan.scope.stub_set.spies.values()}
     return CallRules(stubs, without_log, marked("ignore"), marked("unordered"))
 
 

@@ -91,9 +91,7 @@ class ExpectedCalls:
 
     def _pointer(self, pointer: Pointer, ctype: CType, constants: Sequence[Node]) -> str:
         if pointer.region != NONE:
-            address = self._arrangement.address(pointer.region, pointer.offset)
-            is_same_type = not pointer.offset and self._arrangement.fits(pointer.region, ctype)
-            return address if is_same_type else f"({ctype.qualified(const=False).declare()})({address})"
+            return self._arrangement.address_of_part(pointer.region, pointer.offset, ctype) or _ANY_POINTER
         if pointer.symbol and ctype.inner.kind is Kind.FUNCTION:
             return pointer.symbol
         if any(node.value == pointer.address for node in constants):

@@ -71,6 +71,8 @@ class PreludeWriter:
         hooked = {name for name in libc.ALLOCATORS if f"stub_{name}" in used}
         redirected = set(self.stub_set.allocators) if hooked or FAILING_ALLOCATION in used else set()
         redirected |= {name for name, stub in self.stub_set.stubs.items() if stub.way is Way.REDIRECTED}
+        spies = [spy for spy in self.stub_set.spies.values() if used & {spy.function, "record_calls"}]
+        redirected.update(spy.name for spy in spies)
         allocators = sorted(hooked | redirected & self.stub_set.allocators)
 
         undeclared = [each.prototype for each in self.stub_set.routines if each.prototype and each.name in used]
@@ -82,6 +84,7 @@ class PreludeWriter:
             for name in allocators
         )
         stubs = [self._part("stub", stub.state or stub.head, stub=stub) for stub in self.stub_set.stubs.values()]
+        stubs += (self._part("stub", f"return {spy.name}(", stub=spy) for spy in spies)
         after += (log := self._call_log(used.union(*(tokenize(part.text) for part in stubs))))
         after += (Part(part.key, self.renaming.apply(part.text)) for part in stubs)
         after += (self._part("unexpected", f"unexpected_{symbol}", name=symbol) for symbol in self.stub_set.unexpected)
@@ -194,7 +197,7 @@ class PreludeWriter:
             )
         for name in redirected:
             if externals[name].system:
-                stub = self.stub_set.stubs.get(name)
+                stub = self.stub_set.stubs.get(name) or self.stub_set.spies.get(name)
                 before.append(f"{stub.head};" if stub else self._part("allocator_head", "", name=name).text.strip())
             if name in preprocessed.macros:
                 before.append(f"#undef {name}")

@@ -1,5 +1,6 @@
 """Spells a value with the source's own names: an enumerator, a macro, or flags joined by `|`."""
 
+import errno
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -50,6 +51,11 @@ class Speller:
             return literals.character(value)
         in_hex = flags or any(node.value == value and self._text(node).lower().startswith(b"0x") for node in constants)
         return literals.integer(value, ctype, typed=typed, in_hex=in_hex or (ctype.is_byte and value > 31))
+
+    def error(self, value: int, constants: Sequence[Node]) -> str:
+        """Spell a value of `errno`."""
+        name = self.name_of(value, constants) or errno.errorcode.get(value, "")
+        return name if name in self.unit.preprocessed.live_macros else str(value)
 
     def as_written(self, value: int, constants: Sequence[Node]) -> str | None:
         """Return the source's own text for a value, if that is an octal number or flags such as `O_RDWR | O_CREAT`."""

@@ -15,7 +15,7 @@ _MAX_MUTANTS, _MAX_WHEN_THOROUGH = 250, 2000  # of one function; each takes time
 _PRINTING = frozenset().union(*libc.PRINTS.values())
 
 
-def with_mutants(unit: Unit, targets: Collection[str], text: bytes, *, thorough: bool) -> Unit:
+def with_mutants(unit: Unit, targets: Collection[str], text: bytes, logged: Collection[str], *, thorough: bool) -> Unit:
     """Return the unit with mutants for the targets that can have them.
 
     The fast worker does not see what is printed, and passes variadic arguments to the original alone.
@@ -29,7 +29,7 @@ def with_mutants(unit: Unit, targets: Collection[str], text: bytes, *, thorough:
         ):
             most = _MAX_WHEN_THOROUGH if thorough else _MAX_MUTANTS
             changed[function.name] = replace(
-                function, mutants=mutants_of(function.body, unit.preprocessed, lines, most)
+                function, mutants=mutants_of(function.body, unit.preprocessed, lines, most, logged)
             )
     return replace(unit, functions=unit.functions | changed)
 

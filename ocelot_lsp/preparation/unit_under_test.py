@@ -113,7 +113,8 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
     _check_names(request, unit, stub_set)
     unit = with_state_goals(with_criteria(unit, targets, request), api_models)
     if request.search.checks_faults:
-        unit = with_mutants(unit, targets, text, thorough=request.search.thorough)
+        logged = {name for name, stub in stub_set.stubs.items() if stub.is_logged}
+        unit = with_mutants(unit, targets, text, logged, thorough=request.search.thorough)
     return UnitUnderTest(
         text,
         file,

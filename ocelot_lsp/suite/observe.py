@@ -74,7 +74,7 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
     owned = [pair for pair in first.owned if all(pair[0] in dict(reading.owned) for reading in readings)]
     checks, kills = _trimmed(stable, changed), 0
     if mutants and (stable or first.was_left or (log and log.calls)):
-        scored = score(chosen.input, stable, runner, mutants, checks_log=bool(log and not log.unsteady))
+        scored = score(chosen.input, stable, runner, mutants, checks_log=bool(log))
         kept = [check for check, is_kept in zip(stable, telling(stable, scored), strict=True) if is_kept]
         checks = _tidied(kept) or checks
         kills = scored.of([check in checks or check.expect is Expect.NOT_NULL for check in stable])

@@ -12,12 +12,12 @@ _CHARACTERS = b"abc123xyzABC0 ._-/"
 _FIRST_PREFERRED = 3  # 0, 1 and 2 hide faults: 1 * x is x, and 2 * 2 is 2 + 2
 
 
-def preferred(slot: Slot, ordinal: int, *, stands_out: bool) -> Number | None:
+def preferred(slot: Slot, ordinal: int, *, stands_out: bool, first_letter: int = 0) -> Number | None:
     """Return the value to try first, or None if its default should be. An argument or a list's element `stands_out`."""
     if slot.role is Role.TEXT:
         if not stands_out:
             return None
-        return ord("a") + (slot.element if slot.region else 0) % 26
+        return ord("a") + (first_letter + slot.element if slot.region else 0) % 26
     if slot.closed or slot.type.enumerators or slot.is_flags or not (stands_out or slot.is_float or slot.computed):
         return None
     value: Number = _FIRST_PREFERRED + ordinal % 48

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 
 from ocelot_lsp.frontend.ctype import INT, POINTER_SIZE, CType, Field, Kind, Record, array_of
+from ocelot_lsp.frontend.fields import path_to
 from ocelot_lsp.harness.snapshot import PAGE, MemorySnapshot, Span
+from ocelot_lsp.inputs.libc import JUMP_BUFFER_ELEMENT
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.slots import Home, Input, Look, Region
 from ocelot_lsp.inputs.usage import Place, field_place, result_place
@@ -17,7 +19,6 @@ _LONGEST_STRING = 1024
 _DEEPEST = 48  # steps from a variable
 _HEAP_BITS = 42  # all addresses of the strict worker's heap agree above these
 _LOWEST_ADDRESS = 0x400000
-_JUMP_BUFFER_ELEMENT = "struct __jmp_buf_tag"  # what a parameter of the type jmp_buf points to
 
 
 @dataclass(frozen=True)
@@ -75,20 +76,12 @@ class ResultReader:
         index = self._region_at(self._snapshot.jump_buffer)
         if index is None:
             return None
-        ctype, offset = (
-            self._given.layout.regions[index].type,
-            self._snapshot.jump_buffer - self._snapshot.regions[index].address,
-        )
-        if ctype.name == _JUMP_BUFFER_ELEMENT:
+        ctype = self._given.layout.regions[index].type
+        if ctype.name == JUMP_BUFFER_ELEMENT:
             return Where(index)
-        where = Where(index, (0,))
-        while "jmp_buf" not in ctype.typedefs:
-            fields = self._records[ctype.key].fields if ctype.kind is Kind.RECORD and ctype.key in self._records else ()
-            member = next((each for each in fields if 0 <= offset - each.bit_offset // 8 < each.type.size), None)
-            if not member:
-                return None
-            ctype, offset, where = member.type, offset - member.bit_offset // 8, where.then(member.name)
-        return where
+        offset = self._snapshot.jump_buffer - self._snapshot.regions[index].address
+        steps = path_to(offset, ctype, self._records, lambda part: "jmp_buf" in part.typedefs)
+        return None if steps is None or offset >= ctype.size else Where(index, (0, *steps))
 
     def _returned(self) -> None:
         frame = self._given.layout.regions[0]

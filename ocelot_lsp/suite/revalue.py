@@ -1,16 +1,19 @@
 """Simplifies an input's numbers: small, distinct and not zero where they matter, and the default where they do not."""
 
+import errno
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count, islice
 
-from ocelot_lsp.inputs.slots import Home, Number, Role
+from ocelot_lsp.inputs import libc
+from ocelot_lsp.inputs.slots import Aim, Home, Number, Role
 from ocelot_lsp.suite.preferred_values import candidates, preferred
 from ocelot_lsp.suite.shrinker import Change, Shrinker
 
 _LARGE = 100
 _MAX_LARGE = 8  # integers that are scaled down together
 _SHORT_LIST = 16
+_FIRST_DESCRIPTOR = 3
 _NEIGHBOURS = 32  # values that a new one should differ from
 
 
@@ -73,18 +76,42 @@ def _is_listed(shrinker: Shrinker, slot: int) -> bool:
 def _wanted(shrinker: Shrinker) -> dict[int, Number]:
     wanted, ordinals = {}, count()
     ordinal = next(ordinals)
+    strings: dict[int, int] = {}  # each starts with another letter, which shows if two change places
     for slot in sorted(shrinker.active(Role.VALUE, Role.TEXT), key=lambda slot: shrinker.slots[slot].call):
         region = shrinker.regions[shrinker.slots[slot].region]
         stands_out = _is_argument(shrinker, slot) or (region.home is not Home.GLOBAL and region.type.is_number)
-        value = (
-            None
-            if region.preset or region.producer
-            else preferred(shrinker.slots[slot], ordinal, stands_out=stands_out)
-        )
+        is_letter = stands_out and shrinker.slots[slot].role is Role.TEXT and region.home is Home.FRESH
+        shift = strings.setdefault(shrinker.slots[slot].region, len(strings)) if is_letter else 0
+        value: Number | None
+        if region.preset or region.producer:
+            value = None
+        elif region.tallied and (usual := _usual_reply(shrinker, slot)):
+            value = usual
+        else:
+            value = preferred(shrinker.slots[slot], ordinal, stands_out=stands_out, first_letter=shift)
         wanted[slot] = shrinker.start[slot] if value is None else value
         if value is not None and shrinker.slots[slot].role is Role.VALUE:
             ordinal = next(ordinals)
     return wanted
+
+
+def _usual_reply(shrinker: Shrinker, slot: int) -> int:
+    """Return a descriptor that is no standard stream's, or the `errno` of a call that fails. Else return 0."""
+    own = shrinker.slots[slot]
+    region = shrinker.regions[own.region]
+    function = region.name.removesuffix("_stub")
+    if own.steps[-1] == "result" and function in libc.OPENS_DESCRIPTOR:
+        return _FIRST_DESCRIPTOR + own.call
+    if own.steps[-1] != "error":
+        return 0
+    result = next((at for at in region.slots if shrinker.slots[at].steps == (*own.steps[:-1], "result")), None)
+    if result is None:
+        return 0
+    best = shrinker.best
+    has_failed = best.choice(result).aim is Aim.NULL if shrinker.slots[result].choices else best[result] < 0
+    if not has_failed:
+        return 0
+    return errno.ENOENT if "open" in function else errno.EIO
 
 
 def _scalings(shrinker: Shrinker, slots: list[int]) -> Iterator[Change]:

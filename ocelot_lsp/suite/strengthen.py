@@ -11,7 +11,7 @@ from ocelot_lsp.suite.choose import simplified
 from ocelot_lsp.suite.legality import roomy
 
 _STAGES = ((True, 3_000_000), (False, 9_000_000))  # whether the values stay plain, and the work
-_WEIGHTS = (8, 4, 2, 1)  # of a kill, by the mutant's kind of change
+_WEIGHTS = (8, 4, 4, 2, 2, 1, 1)  # of a kill, by the mutant's kind of change
 _MAX_DEATHS = 2  # of the worker, which a mutant may damage
 _SECONDS = 15  # to simplify in
 

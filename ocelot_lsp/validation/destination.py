@@ -77,7 +77,7 @@ def as_seen_from(form: Form, under_test: UnitUnderTest, tools: Tools) -> UnitUnd
         hidden = {name for name, body in unit.preprocessed.macros.items() if theirs.get(name) != body}
         hidden |= unit.names - identifiers(decode(b"\n".join(_code_lines(seen.text))))
         hidden |= unit.variables.keys() - unit.exported
-    stub_set = replace(under_test.stub_set, allocators=frozenset(), hidden=frozenset(hidden))
+    stub_set = replace(under_test.stub_set, allocators=frozenset(), spies={}, hidden=frozenset(hidden))
     return replace(under_test, stub_set=stub_set)
 
 

@@ -11,6 +11,7 @@ from ocelot_lsp.frameworks.syntax import ExpectedEnding
 from ocelot_lsp.frontend.snippets import CallText, Edit, calls_in, edited, shown
 from ocelot_lsp.frontend.tokens import Token, identifiers, located_tokens
 from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.output.changed_calls import expected_calls_of
 from ocelot_lsp.output.descriptions import outcome_of_literal
 from ocelot_lsp.output.expected import Expectation, expectations_of, reporting, update_for
 from ocelot_lsp.output.markers import MarkedBlock, TestFile
@@ -50,14 +51,23 @@ def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -
     edits: dict[str, list[Edit]] = {}
     for number, (block, _, expectation) in enumerate(watched):
         edits.setdefault(block.name, []).append(reporting(block.body, expectation, number))
+    calls = [(block, test, each) for block, test in tests for each in expected_calls_of(test)]
+    for number, (block, _, call) in enumerate(calls, len(watched)):
+        edits.setdefault(block.name, []).append(call.reporting(block.body, number))
     bodies = {name: edited(draft.blocks[name].body, own) for name, own in edits.items()}
     recorded = draft.recorded_values(bodies) if bodies else {}
 
     changes: dict[str, list[ValueChange]] = {name: [] for name in failing}
     for number, values in sorted(recorded.items()):
-        if len(values) == 1:  # an assertion in a loop may see several, and no one value would do
+        if len(values) > 1:  # an assertion in a loop may see several, and no one value would do
+            continue
+        if number < len(watched):
             block, test, expectation = watched[number]
             changes[test.name].append(_change(block, test, expectation, values.pop(), speller))
+        else:
+            _, test, call = calls[number - len(watched)]
+            if change := call.change(values.pop()):
+                changes[test.name].append(ValueChange(*change))
     for block, test in tests:
         changes[test.name] += _change_of_exit_status(block, test, failing[test.name])
     return changes

@@ -20,7 +20,7 @@ enum {
     OC_TRIP_ENDING = 63,  /* and for how the call ends */
     OC_LOGGED_CALLS = 64, /* this limit and the next are also those of templates/call_log.c.j2 */
     OC_LOGGED_BYTES = 256,
-    OC_MAX_LOG_ENTRIES = 2048,
+    OC_MAX_LOG_ENTRIES = 8192,
     OC_MAX_FRAMES = 24,
     OC_MAX_OPERATIONS = 64,
     OC_MAX_CALLS = 72,

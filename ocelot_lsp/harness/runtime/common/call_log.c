@@ -13,7 +13,7 @@ INTERNAL_DATA struct call_log call_log;
 
 void clear_call_log(void)
 {
-    call_log.count = 0;
+    call_log.count = call_log.function_count = 0;
     call_log.hash = 0;
     call_log.is_reading = false;
     if (call_log.keeps_entries)
@@ -22,7 +22,23 @@ void clear_call_log(void)
 
 static bool is_logged(void)
 {
-    return call_log.reads_arguments && !run.is_in_producer && call_log.count <= OC_LOGGED_CALLS;
+    return call_log.is_call_kept && !run.is_in_producer;
+}
+
+/* A loop must not crowd out the calls that follow it, so each function has a limit of its own. */
+static bool has_room_for(const char *function)
+{
+    int i = 0;
+
+    while (i < call_log.function_count && call_log.functions[i].name != function)
+        i++;
+    if (i == OC_LOGGED_CALLS)
+        return false;
+    if (i == call_log.function_count) {
+        call_log.functions[call_log.function_count++].name = function;
+        call_log.functions[i].calls = 0;
+    }
+    return call_log.functions[i].calls++ < OC_LOGGED_CALLS;
 }
 
 /* `identity` stands for the word in the hash. */
@@ -56,6 +72,7 @@ void ocelot_log_call(const char *function)
     if (run.is_in_producer)
         return;
     call_log.count++;
+    call_log.is_call_kept = call_log.reads_arguments && has_room_for(function);
     add_word(OC_ENTRY_CALL, function, 0, (uintptr_t)function);
 }
 

@@ -10,7 +10,12 @@
 struct call_log {
     bool reads_arguments; /* the search for branches has no use for them, and only counts the calls */
     bool keeps_entries;   /* in the snapshot, for Python to read */
-    int count;
+    bool is_call_kept;    /* the one that is being logged */
+    int count, function_count;
+    struct {
+        const char *name;
+        int calls;
+    } functions[OC_LOGGED_CALLS];
     uint64_t hash;
     volatile sig_atomic_t is_reading; /* so a bad access means an unreadable argument, and no fault of the code */
     sigjmp_buf unreadable;

@@ -1,0 +1,88 @@
+"""The expected calls in a written test: finding them, and putting in the arguments that the code passes instead."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ocelot_lsp.frontend.lexemes import LITERAL
+from ocelot_lsp.frontend.snippets import CallText, Edit, calls_in, in_place_of, shown
+from ocelot_lsp.frontend.tokens import Token
+from ocelot_lsp.output.report import ChangeReport
+from ocelot_lsp.output.written import WrittenDefinition
+from ocelot_lsp.testcase import literals
+
+_ASSERTION = re.compile(r"assert_called(_times|_any_time)?")
+_ARGUMENT = re.compile(rf"(?:\(|, )([^=]+)=({LITERAL}|[^,)]*)")  # in a line of templates/call_log.c.j2
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
+
+
+@dataclass(frozen=True)
+class ExpectedCall:
+    assertion: CallText
+    call: CallText  # of the stub
+
+    def reporting(self, body: str, number: int) -> Edit:
+        """Return the edit that makes the assertion record a wrong call under `number`, and go on."""
+        name, arguments = self.assertion.name.text, self.assertion.arguments
+        times = shown(arguments[0]) if name == "assert_called_times" else "1"
+        in_order = int(name != "assert_called_any_time")
+        text = f"ocelot_report_calls({number}, {times}, {in_order}, {shown(arguments[-1])})"
+        return in_place_of(body, self.assertion.name.start, self.assertion.end, text)
+
+    def change(self, recorded: str) -> tuple[ChangeReport, tuple[Edit, ...]] | None:
+        """Return what differs, with the edits that accept it, or None unless each new value can be written in place."""
+        actual, expected = (dict(_ARGUMENT.findall(line)) for line in bytes.fromhex(recorded).decode().split("\n"))
+        positions = [label for label in expected if label.isidentifier()]
+        changed = [label for label in expected if not _matches(actual.get(label, ""), expected[label])]
+        if not changed or len(positions) != len(self.call.arguments) or not set(changed) <= set(positions):
+            return None
+        olds = [self.call.arguments[positions.index(label)] for label in changed]
+        news = [
+            _respelled(old, actual.get(label, ""), expected[label]) for label, old in zip(changed, olds, strict=True)
+        ]
+        if not all(news):
+            return None
+        expression = f"{self.call.name.text}'s {', '.join(changed)}"
+        edits = tuple(Edit(old[0].start, old[-1].end, new) for old, new in zip(olds, news, strict=True))
+        return ChangeReport(expression, ", ".join(map(shown, olds)), ", ".join(news)), edits
+
+
+def expected_calls_of(test: WrittenDefinition) -> list[ExpectedCall]:
+    assertions = (each for each in calls_in(test.tokens, _ASSERTION) if each.arguments)
+    inside = ((each, calls_in(each.arguments[-1], re.compile(r"\w+"))) for each in assertions)
+    return [ExpectedCall(assertion, calls[0]) for assertion, calls in inside if calls]
+
+
+def _matches(actual: str, expected: str) -> bool:
+    return actual == expected or (expected == "ANY_POINTER" and actual.startswith("0x"))
+
+
+def _respelled(old: Sequence[Token], actual: str, expected: str) -> str:
+    """Return the C for a logged value in the style of the old argument, or nothing if there is no sure way."""
+    text = shown(old)
+    if _NUMBER.fullmatch(actual):
+        return _number(text, actual)
+    if actual == "NULL":
+        return actual
+    if not (actual.startswith('"') and expected.startswith('"')):
+        return ""
+    if text.startswith('"'):
+        return "" if "%" in actual else re.sub(r"\n\s*", " ", literals.string(_bytes(actual)))  # it may be a format
+    start, brace, items = text.partition("{")
+    has_one_item_for_each_byte = brace and items.count(",") + 1 == len(_bytes(expected))
+    listed = ", ".join(f"0x{byte:02X}" for byte in _bytes(actual)) or "0"
+    return f"{start}{{{listed}}}" if has_one_item_for_each_byte else ""
+
+
+def _number(old: str, actual: str) -> str:
+    if not actual.isdigit():
+        return actual
+    if old.lower().startswith("0x"):
+        return f"0x{int(actual):X}"
+    if re.fullmatch(r"0[0-7]+", old):
+        return f"0{int(actual):o}"
+    return literals.character(int(actual)) if old.startswith("'") and int(actual) < 127 else actual
+
+
+def _bytes(logged: str) -> bytes:
+    return logged[1:-1].encode().decode("unicode_escape").encode("latin-1")

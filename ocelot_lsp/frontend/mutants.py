@@ -86,7 +86,7 @@ def _of(node: Node, parent: Node, position: int, outer: Node) -> Iterator[Mutant
     if first is not None and _can_go(node) and position >= first % len(parent.children):
         yield Mutant(node, Change.REMOVAL)
     if node.kind is Is.STRING:
-        is_pointer = parent.kind is Is.CAST and parent.type.kind is Kind.POINTER and node.type.inner.size == 1
+        is_pointer = parent.kind in (Is.CALL, Is.RETURN, Is.CHOICE, Is.ASSIGN, Is.CAST) and node.type.inner.size == 1
         is_file_name = isinstance(node.value, bytes) and node.value.endswith((b".c", b".h"))
         if is_pointer and not (is_file_name or outer.callee.startswith("__")):
             yield Mutant(node, Change.STRING)
@@ -111,9 +111,10 @@ def _of_arguments(call: Node) -> Iterator[Mutant]:
     arguments = call.children[1:]
     for at, argument in enumerate(arguments):
         is_computed = argument.bare.kind not in (Is.CONSTANT, Is.STRING, Is.FUNCTION)
-        if is_computed and (argument.type.kind in (Kind.INTEGER, Kind.POINTER)) and not argument.type.is_va_list:
+        ctype = argument.type.decayed()
+        if is_computed and ctype.kind in (Kind.INTEGER, Kind.POINTER):
             yield Mutant(argument, Change.ARGUMENT, within=call)
-        alike = (each for each in arguments[at + 1 :] if each.type.identity == argument.type.identity)
+        alike = (each for each in arguments[at + 1 :] if each.type.decayed().identity == ctype.identity)
         if (other := next(alike, None)) and _can_swap(argument, other):
             yield Mutant(argument, Change.SWAP, within=call, other=other)
 

@@ -104,6 +104,7 @@ def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates
     )
     redirected, borrowed = sorted(stub_set.redirected), stub_set.borrowed
     head = probes_header(instrumented, templates, renamed=renamed, redirected=redirected, borrowed=borrowed)
+    head += (RUNTIME / "stub_log.h").read_bytes()
     inline_only = [name for name in reach if name in unit.definitions and unit.definitions[name].inline_only]
     more_callers = [replace(caller, name=copy_name(caller.name), result_probes=[]) for _, caller in mutated.values()]
     more_inline = [copy_name(caller.name) for _, caller in mutated.values() if caller.name in inline_only]

@@ -107,6 +107,9 @@ def _size_of_buffer(stub: Stub, position: int) -> str:
     siblings = [Sibling(each.name, each.type.decayed(), Facts(escapes={""})) for each in stub.signature.parameters]
     pointer, bound = siblings[position], find_buffer_bounds(siblings, fields=False).get(siblings[position].name)
     factors = [name for name in (bound.length, bound.scale) if name] if bound else []
+    is_next = factors[:1] == [each.name for each in siblings[position + 1 : position + 2]]
+    if pointer.type.inner.kind is Kind.VOID and not (is_next or pointer.name in "".join(factors)):
+        factors = []  # a context often stands beside a buffer and its length
     if not factors and pointer.type.inner.identity in ("char", "unsigned char", "void"):
         factors = [each.name for each in siblings[position + 1 : position + 2] if _is_size(each.type)]
     element = pointer.type.inner

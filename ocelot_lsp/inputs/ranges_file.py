@@ -15,6 +15,7 @@ from ocelot_lsp.project.sources import RANGES_SUFFIX
 
 VERSION = 1
 ASSUME = "assume:"
+IGNORE, UNORDERED = "ignore", "unordered"
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _CODE = re.compile(rf"(?:{LITERAL}|[^#\r\n])*")
@@ -44,6 +45,11 @@ class Entry:
     def text(self) -> str:
         """The entry as `--range` or `--assume` takes it."""
         return f"{self.path}={self.value}" if self.path else self.value
+
+    @property
+    def names(self) -> list[str]:
+        """The stubs that an `ignore:` or `unordered:` line lists."""
+        return self.value.replace(",", " ").split()
 
 
 @dataclass(frozen=True)

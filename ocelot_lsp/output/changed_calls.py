@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.lexemes import LITERAL
-from ocelot_lsp.frontend.snippets import CallText, Edit, calls_in, in_place_of, shown
+from ocelot_lsp.frontend.snippets import CallText, Edit, calls_in, in_place_of, shown, split_at
 from ocelot_lsp.frontend.tokens import Token
 from ocelot_lsp.output.report import ChangeReport
 from ocelot_lsp.output.written import WrittenDefinition
@@ -13,6 +13,7 @@ from ocelot_lsp.testcase import literals
 
 _ASSERTION = re.compile(r"assert_called(_times|_any_time)?")
 _ARGUMENT = re.compile(rf"(?:\(|, )([^=]+)=({LITERAL}|[^,)]*)")  # in a line of templates/call_log.c.j2
+_LABEL = re.compile(r"\*?(\w+)(?:->|\.)?(.*)")  # a parameter, and the field of it if any
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
 
 
@@ -29,22 +30,35 @@ class ExpectedCall:
         text = f"ocelot_report_calls({number}, {times}, {in_order}, {shown(arguments[-1])})"
         return in_place_of(body, self.assertion.name.start, self.assertion.end, text)
 
-    def change(self, recorded: str) -> tuple[ChangeReport, tuple[Edit, ...]] | None:
+    def change(self, body: str, recorded: str) -> tuple[ChangeReport, tuple[Edit, ...]] | None:
         """Return what differs, with the edits that accept it, or None unless each new value can be written in place."""
         actual, expected = (dict(_ARGUMENT.findall(line)) for line in bytes.fromhex(recorded).decode().split("\n"))
-        positions = [label for label in expected if label.isidentifier()]
+        parameters = list(dict.fromkeys(_LABEL.findall(label)[0][0] for label in expected))
         changed = [label for label in expected if not _matches(actual.get(label, ""), expected[label])]
-        if not changed or len(positions) != len(self.call.arguments) or not set(changed) <= set(positions):
+        if not changed or len(parameters) != len(self.call.arguments):
             return None
-        olds = [self.call.arguments[positions.index(label)] for label in changed]
-        news = [
-            _respelled(old, actual.get(label, ""), expected[label]) for label, old in zip(changed, olds, strict=True)
-        ]
-        if not all(news):
-            return None
+        edits, olds = [], []
+        for label in changed:
+            parameter, field = _LABEL.findall(label)[0]
+            argument = self.call.arguments[parameters.index(parameter)]
+            tokens = argument if label == parameter else _value_of_field(argument, field)
+            old = " ".join(body[tokens[0].start : tokens[-1].end].split()) if tokens else ""
+            if not (old and (new := _respelled(old, actual.get(label, ""), expected[label]))):
+                return None
+            olds.append(old)
+            edits.append(Edit(tokens[0].start, tokens[-1].end, new))
         expression = f"{self.call.name.text}'s {', '.join(changed)}"
-        edits = tuple(Edit(old[0].start, old[-1].end, new) for old, new in zip(olds, news, strict=True))
-        return ChangeReport(expression, ", ".join(map(shown, olds)), ", ".join(news)), edits
+        return ChangeReport(expression, ", ".join(olds), ", ".join(edit.text for edit in edits)), tuple(edits)
+
+
+def _value_of_field(literal: Sequence[Token], field: str) -> Sequence[Token]:
+    """Return what a compound literal gives a field by name, or with no field its one value."""
+    start = next((at for at, token in enumerate(literal) if token.text == "{"), len(literal))
+    for item in split_at(literal[start + 1 : -1], ","):
+        *name, value = split_at(item, "=")
+        if "".join(token.text for part in name for token in part).lstrip(".") == field:
+            return value
+    return ()
 
 
 def expected_calls_of(test: WrittenDefinition) -> list[ExpectedCall]:
@@ -57,9 +71,8 @@ def _matches(actual: str, expected: str) -> bool:
     return actual == expected or (expected == "ANY_POINTER" and actual.startswith("0x"))
 
 
-def _respelled(old: Sequence[Token], actual: str, expected: str) -> str:
+def _respelled(text: str, actual: str, expected: str) -> str:
     """Return the C for a logged value in the style of the old argument, or nothing if there is no sure way."""
-    text = shown(old)
     if _NUMBER.fullmatch(actual):
         return _number(text, actual)
     if actual == "NULL":

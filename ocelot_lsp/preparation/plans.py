@@ -76,5 +76,5 @@ def plan_targets(
         except Untestable as problem:
             problems[name] = str(problem)
     ranges.check_given(list(plans.values()))
-    warnings = ranges.warnings()
+    warnings = ranges.warnings(plans)
     return Planned(plans, problems, (*ranges.notes(list(plans)), *warnings), warnings)

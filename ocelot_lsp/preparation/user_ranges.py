@@ -1,6 +1,6 @@
 """Applies the ranges of a request and of the ranges file to each function's plan, and reports those of no use."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ocelot_lsp.base.errors import UsageError, did_you_mean
@@ -11,7 +11,7 @@ from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.plan import Plan, plan
 from ocelot_lsp.inputs.range_fit import fit, names_nothing
 from ocelot_lsp.inputs.ranges import BadRange, constants_in, key_of, sides_of
-from ocelot_lsp.inputs.ranges_file import Entry
+from ocelot_lsp.inputs.ranges_file import IGNORE, UNORDERED, Entry
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
@@ -70,7 +70,7 @@ class UserRanges:
                 limited.append(name)
         return [f"The inputs of {', '.join(limited)} are limited by {self._file.path.name}."] if limited else []
 
-    def warnings(self) -> tuple[str, ...]:
+    def warnings(self, plans: Mapping[str, Plan]) -> tuple[str, ...]:
         """Name each entry that no longer limits anything, since the tests may now leave what it was meant to keep."""
         file, functions = self._file, self._under_test.unit.signatures
         found = [
@@ -85,6 +85,11 @@ class UserRanges:
                 hint = did_you_mean(name, functions) or " Rename this heading, or remove it with its lines."
                 source = self._request.project.source.name
                 found.append((line, f"{source} defines no '{name}', so its ranges were not used.{hint}"))
+        for mark in (mark for word in (IGNORE, UNORDERED) for mark in file.marks(word) if mark.function in plans):
+            own = plans[mark.function]
+            known = {*own.scope.externals, *(stub.pointer for stub in own.callbacks.stubs)}
+            for name in sorted(set(mark.names) - known):
+                found.append((mark.line, f"{mark.function} calls no stub '{name}'.{did_you_mean(name, known)}"))
         return tuple(f"{file.place(line)}: {message}" for line, message in sorted(found))
 
     def _given(self, name: str) -> Sequence[str]:

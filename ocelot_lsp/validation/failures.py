@@ -65,8 +65,8 @@ def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -
             block, test, expectation = watched[number]
             changes[test.name].append(_change(block, test, expectation, values.pop(), speller))
         else:
-            _, test, call = calls[number - len(watched)]
-            if change := call.change(values.pop()):
+            block, test, call = calls[number - len(watched)]
+            if change := call.change(block.body, values.pop()):
                 changes[test.name].append(ValueChange(*change))
     for block, test in tests:
         changes[test.name] += _change_of_exit_status(block, test, failing[test.name])

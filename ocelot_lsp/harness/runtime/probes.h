@@ -37,18 +37,6 @@ void ocelot_va_start(int entry_goal);
 void ocelot_va_end(void);
 void *ocelot_va_arg(int type, int offset);
 
-/* The stubs call these. */
-void ocelot_log_call(const char *function);
-void ocelot_log_signed(const char *name, long value);
-void ocelot_log_unsigned(const char *name, unsigned long value);
-void ocelot_log_real(const char *name, double value, int digits);
-void ocelot_log_pointer(const char *name, unsigned long address);
-void ocelot_log_bytes(const char *name, const void *bytes, unsigned long size);
-void ocelot_log_string(const char *name, const char *text, unsigned long longest);
-void ocelot_log_formatted(const char *name, const char *format, __builtin_va_list values);
-int ocelot_log_object(const char *name, const void *object, unsigned long size);
-int ocelot_log_end(void);
-
 /* The driver defines these. */
 extern const int ocelot_goal_count, ocelot_symbol_count, ocelot_hides_calls;
 extern char ocelot_in_data, ocelot_in_bss;

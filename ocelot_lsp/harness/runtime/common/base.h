@@ -12,6 +12,7 @@
 /* Each of these needs the ones above it. */
 /* clang-format off */
 #include "probes.h"
+#include "stub_log.h"
 #include "tally.h"
 #include "call.h"
 #include "protocol.h"

@@ -1,4 +1,4 @@
-"""A helper's process."""
+"""The entry point of a helper process, which runs tasks for the parent that started it."""
 
 import sys
 

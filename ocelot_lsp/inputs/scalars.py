@@ -1,4 +1,4 @@
-"""The slots of one number."""
+"""Makes the slots for one number of an input: its limits, and the values that are worth trying."""
 
 import math
 from dataclasses import replace

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 
 from ocelot_lsp.frontend.goals import BoundaryState, Goal, GoalKind, Vector, Wanted
 from ocelot_lsp.frontend.mutants import Change
@@ -9,7 +10,9 @@ from ocelot_lsp.frontend.tokens import closing, tokenize
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.outcome import ExitKind, members
+from ocelot_lsp.harness.sequence_code import SequencePart
 from ocelot_lsp.inputs.scope import RESULT
+from ocelot_lsp.inputs.slots import Look
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case, Expect
 from ocelot_lsp.testcase import literals
@@ -17,6 +20,7 @@ from ocelot_lsp.testcase.model import Description
 
 _MAX_GOALS = 4  # in a comment
 _MAX_WORDS = 3  # for one operand in a name
+_LARGEST_IN_NAME = 10_000
 _SHORT_CONDITION = 28  # characters; a longer one is used only if there is no other
 _RELATIONS = {
     "<": ("below", "not_below"),
@@ -81,7 +85,25 @@ def description_of(case: Case, function: Function, speller: Speller) -> Descript
         tuple(sorted(conditions, key=lambda condition: len(condition) > _SHORT_CONDITION)),
         case.title,
         is_sequence=bool(case.calls),
+        facts=tuple(dict.fromkeys(filter(None, _facts(case, function, speller)))),
     )
+
+
+def _facts(case: Case, function: Function, speller: Speller) -> Iterator[str]:
+    """Yield all else that could tell a test from the others: its branches, its calls and its numbers."""
+    taken = [function.goals[goal] for goal in members(case.outcome.hits) if goal]
+    for goal in reversed(taken):
+        if goal.is_branch and (condition := _condition(goal, speller)):
+            yield f"when_{condition}"
+    for call in case.calls:
+        word = {SequencePart.PREAMBLE: "after", SequencePart.OBSERVING: "seen_by"}.get(call.part)
+        yield f"{word}_{call.operation.name}" if word else ""
+    for index, each in case.objects.items():
+        for leaf in (leaf for leaf in each.leaves if isinstance(leaf.value, int)):
+            name = each.region.name if index and not isinstance(leaf.steps[-1], str) else str(leaf.steps[-1])
+            assert isinstance(leaf.value, int)
+            if abs(leaf.value) < _LARGEST_IN_NAME and (leaf.value or not index) and each.region.look is not Look.TEXT:
+                yield f"when_{_words(name)}_is_{_words(speller.number(leaf.value, leaf.type, leaf.constants))}"
 
 
 def _way_to_mutant(case: Case, function: Function) -> list[Goal]:
@@ -161,11 +183,18 @@ def _condition(goal: Goal, speller: Speller) -> str:
 
 def _related(node: Node, relation: str, speller: Speller) -> str:
     """Put a comparison into words. Return nothing if a side is a formula, of which a few words would only mislead."""
-    sides = [speller.wording.quote(side) for side in node.children]
+    sides = [_quoted(side, speller) for side in node.children]
     if any(len(_OPERATOR.findall(side)) > 1 for side in sides):
         return ""
     left, right = (_words(_OPERATOR.sub(lambda sign: f" {_OPERATORS[sign[1]]} ", side)) for side in sides)
     return "_".join(filter(None, (left, relation, right)))
+
+
+def _quoted(side: Node, speller: Speller) -> str:
+    """Inside a macro, a plain number may be quoted as another macro of the same value, which would mislead."""
+    text = speller.wording.quote(side)
+    is_literal = side.kind is Is.CONSTANT and not (side.name or speller.wording.macro_of(side))
+    return str(side.value) if is_literal and side.value in (0, 1) and text.isupper() and side.type.is_integer else text
 
 
 def _words(text: str) -> str:

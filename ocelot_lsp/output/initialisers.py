@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
+from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.inputs.slots import Aim, Choice
 from ocelot_lsp.inputs.values import Leaf
 from ocelot_lsp.testcase import literals
@@ -33,7 +34,7 @@ def initialiser(leaves: Sequence[Leaf], depth: int, spell: Callable[[Leaf], str]
     if leaves and are_characters and isinstance(leaves[0].steps[-1], int) and literals.is_text(bytes_of(leaves, depth)):
         return literals.string(bytes_of(leaves, depth))
     groups = [(step, list(group)) for step, group in groupby(leaves, lambda leaf: leaf.steps[depth])]
-    shown = [(step, group) for step, group in groups if any(map(_is_worth_showing, group))]
+    shown = [(step, group) for step, group in groups if any(_is_worth_showing(leaf, spell) for leaf in group)]
     if not shown:
         return "{0}"
     last = shown[-1][0]
@@ -53,10 +54,12 @@ def initialiser(leaves: Sequence[Leaf], depth: int, spell: Callable[[Leaf], str]
     )
 
 
-def _is_worth_showing(leaf: Leaf) -> bool:
+def _is_worth_showing(leaf: Leaf, spell: Callable[[Leaf], str]) -> bool:
     """Say whether a value needs writing. A zero does if it has a name, or says which member of a union is meant."""
-    names_a_field = isinstance(leaf.steps[-1], str)
-    return not is_zero(leaf) or (names_a_field and (leaf.in_union or (bool(leaf.type.enumerators))))
+    if not is_zero(leaf):
+        return True
+    has_name = leaf.type.enumerators or (leaf.type.kind is Kind.INTEGER and spell(leaf).isidentifier())
+    return isinstance(leaf.steps[-1], str) and bool(leaf.in_union or has_name)
 
 
 def braces(items: Sequence[str]) -> str:

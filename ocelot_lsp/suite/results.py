@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from ocelot_lsp.frontend.ctype import INT, POINTER_SIZE, CType, Field, Kind, Record, array_of
 from ocelot_lsp.frontend.fields import path_to
 from ocelot_lsp.harness.snapshot import PAGE, MemorySnapshot, Span
+from ocelot_lsp.inputs.capacities import is_growing_capacity
 from ocelot_lsp.inputs.libc import JUMP_BUFFER_ELEMENT
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.slots import Home, Input, Look, Region
@@ -140,7 +141,9 @@ class ResultReader:
                 self._pointer(ctype, at, int.from_bytes(data, "little"), unchanged=unchanged)
             elif self._is_address(value := number_from(data, ctype, bit, width), ctype):
                 self.unstable.append(at.where)
-            else:
+            elif not (
+                old and value > number_from(old, ctype, bit, width) and is_growing_capacity(at.place, self._scope)
+            ):
                 constants = self._scope.usage.constants_into(at.place)
                 self.checks.append(
                     Observation(at.where, Expect.NUMBER, value, ctype, constants, unchanged, span=self._span(at, size))

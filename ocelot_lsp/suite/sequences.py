@@ -1,12 +1,14 @@
 """Tests that are sequences of an API model's calls: making them short and plain, and reading their results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, product
 
 from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.harness.outcome import ExitKind
 from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.harness.sequence_code import SequencePart
+from ocelot_lsp.harness.sequence_code import PlayedCall, SequencePart
+from ocelot_lsp.inputs.api_model import ArgumentSource
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.sequence_layout import PREAMBLE, SEQUEL
 from ocelot_lsp.inputs.slots import Number, Role, Slot
@@ -103,5 +105,16 @@ def observe_sequence(chosen: Chosen, scope: FunctionScope, runner: Runner, mutan
         checks = [Observation(Where(0, (0, RESULT)), Expect.NUMBER, body.result, result, constants)]
     elif result.kind is Kind.POINTER and not (body.result or body.made):
         checks = [Observation(Where(0, (0, RESULT)), Expect.NULL)]
+    if _needs_no_object(body, calls, scope):
+        calls = (body,)
     kills = runner.run([chosen.input], mutants=mutants)[0].kills
     return Case({}, outcome, chosen.purpose, tuple(checks), (), frozenset(), frozenset(), (), kills, calls=calls)
+
+
+def _needs_no_object(body: PlayedCall, calls: Sequence[PlayedCall], scope: FunctionScope) -> bool:
+    """Say whether the target is given only NULL, and can see nothing else of what the calls before it did."""
+    arguments = zip(body.operation.arguments, body.values, strict=True)
+    objects = [value for argument, value in arguments if argument.source is ArgumentSource.OBJECT]
+    has_state = any(not node.type.const for kind in (Is.GLOBAL, Is.STATIC) for node in scope.usage.nodes(kind))
+    is_observed = any(call.part is SequencePart.OBSERVING for call in calls)
+    return bool(objects) and not (any(objects) or body.made or has_state or is_observed)

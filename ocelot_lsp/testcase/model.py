@@ -34,6 +34,7 @@ class Description:
     conditions: tuple[str, ...]  # what leads there, the best first
     title: str = ""  # takes the place of both, as for a finding
     is_sequence: bool = False  # its result alone says too little
+    facts: tuple[str, ...] = ()  # all else that is true of it, as in "when_size_is_3" or "after_push"
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,20 @@ from itertools import chain, count
 
 from ocelot_lsp.testcase.model import Description, TestCase
 
+_LONGEST = 60  # characters after the function's name
+
 
 def with_names(tests: Sequence[TestCase], prefix: str, taken: set[str], reserved: Container[str]) -> list[TestCase]:
     """Name the tests of one function, and add their names to `taken`."""
     results = Counter(test.description.result for test in tests)
+    sharing = Counter(fact for test in tests for fact in test.description.facts)
     named = []
     for test in tests:
-        choices = [prefix + name for name in _choices(test.description, results)]
+        description = test.description
+        names = [*_choices(description, results), *_last_choices(description, sharing, len(tests))]
+        choices = [
+            prefix + name for name in sorted(names, key=lambda name: len(name) - len(description.function) > _LONGEST)
+        ]
         numbered = (f"{choices[0]}_{number}" for number in count(2))
         name = next(each for each in chain(choices, numbered) if each not in taken and each not in reserved)
         taken.add(name)
@@ -30,3 +37,10 @@ def _choices(description: Description, results: Counter[str]) -> list[str]:
     if result and results[result] == 1 and not description.is_sequence:
         return [stem, *choices]
     return choices or [stem if result else f"{stem}_runs"]
+
+
+def _last_choices(description: Description, sharing: Counter[str], test_count: int) -> list[str]:
+    """Return names by what the fewest other tests share with this one. A word says more than a number would."""
+    stem = "_".join(filter(None, (description.function.lstrip("_"), description.result)))
+    facts = [] if description.title else [fact for fact in description.facts if sharing[fact] < test_count]
+    return [f"{stem}_{fact}" for fact in sorted(facts, key=sharing.__getitem__)]

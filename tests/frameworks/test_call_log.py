@@ -152,7 +152,7 @@ def test_check_suites_fail_for_each_wrong_call_and_for_no_harmless_edit(tmp_path
         "open_stub.reply[0].error = ENOENT;",
         "assert_called(stub_pthread_mutex_unlock(&account.lock));",
         "ignore_argument(port_configure, settings->unset);",
-        'assert_called(each_word_on_word("a", 1, context));',
+        'assert_called(each_word_on_word("a", 1, &context));',
         "record_first(12, reg_write);",
         "assert_more_calls(89);",
         "assert_longjmp(parser.on_error, 2, enter(&parser));",

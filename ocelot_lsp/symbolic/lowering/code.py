@@ -1,4 +1,4 @@
-"""The program under construction."""
+"""Collects the blocks and instructions of the solver's program while a function is lowered to it."""
 
 from collections.abc import Callable
 

@@ -29,8 +29,7 @@ def test_whole_files(kind, compiler, tmp_path, monkeypatch):
     monkeypatch.setenv("CC", compiler)
     report = generate(ROOT / f"tests/kinds/{kind}.c", output=tmp_path / "test.c")
 
-    only_its_caller_can_reach = [("fail_if", "bad is true", "every run that reached it crashes")]
-    assert open_goals(report) == (only_its_caller_can_reach if kind == "probes" else [])
+    assert open_goals(report) == []
     assert report.notes == ()
     assert_sound(report.test_file)
     tests = passing_tests(report.test_file, "-w", "-O2", "-D_FORTIFY_SOURCE=2", "-D_FILE_OFFSET_BITS=64")

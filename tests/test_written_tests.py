@@ -125,7 +125,7 @@ def test_results_of_each_kind_are_asserted(write):
         "ck_assert_int_eq(errno, ERANGE);",
         "ck_assert_int_eq(result->size, 6);",
         'ck_assert_str_eq(result->label, "new");',
-        "ck_assert_int_eq(led_set_stub.last_colour, 5);",
+        "assert_called(led_set(5));",
         'ck_assert_str_eq(output, "made 3\\n");',
         'ck_assert_str_eq(contents_of(written), "done");',
         "free(result);",
@@ -300,3 +300,40 @@ def test_a_path_that_fusing_would_change_holds_under_clang(write):
 
     assert "has_one_root(0.01, 0.02, 0.01), 1)" in report.test_file.read_text()
     assert_sound(report.test_file)
+
+
+VECTOR = """\
+#include <stdlib.h>
+enum { FIRST_ROOM = 4 };
+#define IDLE 0
+#define BUSY 1
+struct vector { int *items; size_t count, capacity; };
+struct job { int state, priority; };
+int grow(struct vector *v)
+{
+    int *items = realloc(v->items, (v->capacity + FIRST_ROOM) * sizeof *items);
+    if (!items)
+        return -1;
+    v->items = items;
+    v->capacity += FIRST_ROOM;
+    return 0;
+}
+int rank(const struct job *job) { return job->state == IDLE ? job->priority : job->state == BUSY; }
+"""
+
+
+def test_neither_a_capacity_nor_the_number_of_a_named_state_is_pinned(write):
+    source = write("vector.c", VECTOR)
+    report = generate(source)
+
+    source.write_text(VECTOR.replace("FIRST_ROOM = 4", "FIRST_ROOM = 8").replace("IDLE 0", "IDLE 90"))
+
+    assert passing_tests(report.test_file) >= 4
+
+
+def test_names_differ_by_words_and_not_by_numbers(write):
+    text = "int mix(int a, int b) { if (a > 5 && b > 5) return 0; return a >= 0 && b <= 9 ? 0 : 0 * a; }\n"
+    names = re.findall(r"START_TEST\((\w+)", generate(write("mix.c", text)).test_file.read_text())
+
+    assert len(names) >= 4
+    assert [name for name in names if re.sub(r"_\d+$", "", name) in set(names) - {name}] == []

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from ocelot_lsp.base.observer import Observer
@@ -134,6 +135,10 @@ class Runner:
             )
         self._try(0)
         return outcomes
+
+    @property
+    def project_root(self) -> Path:
+        return self._program.confinement.project.root
 
     def trips(self, given: Input, cells: Sequence[Cell], mutants: int) -> list[int]:
         """Return the mutants that differ from the original in each cell.

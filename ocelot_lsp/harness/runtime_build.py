@@ -34,7 +34,9 @@ def compile_runtime(kind: str, compiler: Compiler, scratch: Path, observer: Obse
     def make() -> bytes:
         sources = [path for folder in folders_of(kind) for path in sorted(folder.glob("*.c"))]
         unit.write_text("".join(f'#include "{path.parent.name}/{path.name}"\n' for path in sources))
-        result = run([*compiler.command, *_FLAGS, *include_flags(kind), unit, "-o", target], observer=observer)
+        result = run(
+            [*compiler.command, *_FLAGS, *include_flags(kind), unit, "-o", target], cwd=scratch, observer=observer
+        )
         if result.status:
             raise OcelotError(
                 f"The compiler cannot build Ocelot's runtime: {result.complaint}."

@@ -12,6 +12,7 @@ from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Signature, Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.allowed import CallRanges
+from ocelot_lsp.inputs.capacities import is_growing_capacity
 
 _MAKES = {"new", "create", "make", "alloc", "open", "init", "build"}
 _INITIALISES = {"init", "initialise", "initialize", "setup"}
@@ -126,7 +127,7 @@ def api_model_of(target: str, unit: Unit) -> ApiModel | None:
 
 
 def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
-    """Remove the operations that need stubs or that print.
+    """Remove the operations that need stubs or that print, and getters of a capacity that the target grows.
 
     Return None if the target is among them, or if no call can observe its effect.
     """
@@ -136,7 +137,12 @@ def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
         has_errors = not reach or any(unit.functions[name].error for name in reach if name in unit.functions)
         return not has_errors and all(map(_is_harmless, unit.externals_of(reach)))
 
-    usable = [each for each in api_model.operations if is_usable(each)]
+    def shows_only_capacity(operation: Operation) -> bool:
+        is_getter = operation.role is OperationRole.OBSERVES and operation != api_model.target
+        fields = fields_of(api_model, unit, [operation.name]) if is_getter else set()
+        return bool(fields) and all(is_growing_capacity(field, unit, api_model.target.name) for field in fields)
+
+    usable = [each for each in api_model.operations if is_usable(each) and not shows_only_capacity(each)]
     roles = {role: [each for each in usable if each.role is role][:_MAX_OF_A_ROLE] for role in OperationRole}
     roles[OperationRole.RELEASES] = (
         [api_model.target] if api_model.target.role is OperationRole.RELEASES else roles[OperationRole.RELEASES][:1]
@@ -148,7 +154,7 @@ def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
     getters = [each for each in simple if written & fields_of(api_model, unit, [each.name])][:_MAX_GETTERS]
     is_seen = api_model.target.role in (OperationRole.OBSERVES, OperationRole.RELEASES)
     is_seen = is_seen or bool(roles[OperationRole.OBSERVES])
-    if api_model.target.role is OperationRole.CHANGES and written:
+    if api_model.target.role is OperationRole.CHANGES and written and _is_setter(api_model.target, unit):
         answering = (each for each in usable if each != api_model.target and _answers(each))
         is_seen = is_seen and any(written & fields_of(api_model, unit, [each.name]) for each in answering)
     if not (roles[OperationRole.MAKES] and is_seen and is_usable(api_model.target)):
@@ -171,6 +177,14 @@ def members_in(api_model: ApiModel, unit: Unit, names: Sequence[str]) -> Iterato
         yield from (
             (node, changes.get(node)) for node in nodes if node.kind is Is.MEMBER and node.value == api_model.type.key
         )
+
+
+def _is_setter(operation: Operation, unit: Unit) -> bool:
+    """Say whether it has no loop and no array, and at most returns a status."""
+    nodes = list(unit.functions[operation.name].body.walk())
+    results = (node.children[0].bare for node in nodes if node.kind is Is.RETURN and node.children)
+    is_plain = not any(node.kind in (Is.INDEX, Is.WHILE, Is.DO, Is.FOR) for node in nodes)
+    return is_plain and all(result.kind is Is.CONSTANT for result in results)
 
 
 def _answers(operation: Operation) -> bool:

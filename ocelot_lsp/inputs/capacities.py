@@ -4,24 +4,28 @@ import re
 
 from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs.buffer_bounds import is_capacity
-from ocelot_lsp.inputs.scope import FunctionScope
-from ocelot_lsp.inputs.usage import Place
 
 _SAYS_SO = frozenset({"cap", "capacity", "alloc", "allocated"})
 _ALLOCATES = re.compile(r"(?i)alloc")
 
 
-def is_growing_capacity(place: Place, scope: FunctionScope) -> bool:
-    """A `size` may also be that of the content, so it counts only if the code checks something else against it."""
-    if place.base[0] != "field" or place.depth or not is_capacity(name := str(place.base[2])):
+def is_growing_capacity(field: str, unit: Unit, function: str) -> bool:
+    """Say whether the field is a capacity that a call of the function may grow.
+
+    A `size` may also be that of the content, so it counts only if the code checks something else against it.
+    """
+    if not is_capacity(field):
         return False
-    called = [call.children[0].bare.name for call in scope.usage.nodes(Is.CALL)]
-    if not _SAYS_SO.isdisjoint(words_in(name)):
+    nodes = [node for tree in unit.trees(unit.reach([function])) for node in tree.walk()]
+    called = [node.children[0].bare.name for node in nodes if node.kind is Is.CALL]
+    if not _SAYS_SO.isdisjoint(words_in(field)):
         return any(map(_ALLOCATES.search, called))
-    trees = scope.unit.trees(scope.unit.reach([scope.function.name]))
-    comparisons = (node for tree in trees for node in tree.walk() if node.is_comparison)
-    return any("realloc" in each.lower() for each in called) and any(_limits(name, each) for each in comparisons)
+    callers = (name for name, each in unit.functions.items() if function in each.mentions)
+    nodes += (node for tree in unit.trees(callers) for node in tree.walk())
+    is_limit = any(_limits(field, node) for node in nodes if node.is_comparison)
+    return is_limit and any("realloc" in each.lower() for each in called)
 
 
 def _limits(field: str, comparison: Node) -> bool:

@@ -3,7 +3,11 @@
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from ocelot_lsp.base.files import decode
+from ocelot_lsp.base.scratch import scratch_prefix
+from ocelot_lsp.compilation.build_commands import root_pattern
 from ocelot_lsp.harness.snapshot import EntryKind, LogEntry, MemorySnapshot
 from ocelot_lsp.inputs.slots import Layout
 from ocelot_lsp.suite.cases import CallLog, LoggedCall, LoggedValue, Pointer
@@ -11,7 +15,9 @@ from ocelot_lsp.suite.cases import CallLog, LoggedCall, LoggedValue, Pointer
 Labelled = tuple[str, str]  # a function, and the label of one of its arguments
 
 
-def read_call_log(snapshot: MemorySnapshot, layout: Layout, regions: Sequence[int], source_name: bytes) -> CallLog:
+def read_call_log(
+    snapshot: MemorySnapshot, layout: Layout, regions: Sequence[int], source: Path, root: Path
+) -> CallLog:
     """`regions` are those that the test has a name for."""
     calls: list[tuple[str, dict[str, LoggedValue]]] = []
     unsteady: set[Labelled] = set()
@@ -20,12 +26,16 @@ def read_call_log(snapshot: MemorySnapshot, layout: Layout, regions: Sequence[in
             calls.append((entry.label, {}))
             continue
         function, values = calls[-1]
-        # __FILE__ depends on where the test is built.
-        if entry.kind is EntryKind.UNREADABLE or source_name in entry.data:
+        if entry.kind is EntryKind.UNREADABLE or _names_a_place(decode(entry.data), source, root):
             unsteady.add((function, entry.label))
         else:
             values[entry.label] = _value(entry, snapshot, layout, regions)
     return CallLog(tuple(LoggedCall(*call) for call in calls), snapshot.call_count, frozenset(unsteady))
+
+
+def _names_a_place(text: str, source: Path, root: Path) -> bool:
+    """Say whether the text depends on where the test is built or run, as `__FILE__` does."""
+    return source.name in text or scratch_prefix() in text or bool(root_pattern(root).search(text))
 
 
 def _value(entry: LogEntry, snapshot: MemorySnapshot, layout: Layout, regions: Sequence[int]) -> LoggedValue:

@@ -46,7 +46,7 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
             objects = objects or _objects(chosen.input, runner, snapshot)
             freed |= {index for index in objects if snapshot.regions[index].freed}
             readings.append(ResultReader(scope, chosen.input, snapshot, list(objects), name, unreleased))
-            logs.append(read_call_log(snapshot, chosen.input.layout, list(objects), name))
+            logs.append(read_call_log(snapshot, chosen.input.layout, list(objects), source, runner.project_root))
             blocks = sum(not block.freed for block in snapshot.blocks)
     outcome = runner.strict.agreed(outcomes)
     if not outcome.ending.is_clean:

@@ -141,13 +141,14 @@ class ResultReader:
                 self._pointer(ctype, at, int.from_bytes(data, "little"), unchanged=unchanged)
             elif self._is_address(value := number_from(data, ctype, bit, width), ctype):
                 self.unstable.append(at.where)
-            elif not (
-                old and value > number_from(old, ctype, bit, width) and is_growing_capacity(at.place, self._scope)
-            ):
+            elif not (old and value > number_from(old, ctype, bit, width) and self._is_capacity(at.where)):
                 constants = self._scope.usage.constants_into(at.place)
                 self.checks.append(
                     Observation(at.where, Expect.NUMBER, value, ctype, constants, unchanged, span=self._span(at, size))
                 )
+
+    def _is_capacity(self, where: Where) -> bool:
+        return is_growing_capacity(str(where.steps[-1]), self._scope.unit, self._scope.function.name)
 
     def _is_address(self, value: object, ctype: CType) -> bool:
         """Say whether a number is an address.

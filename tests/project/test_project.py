@@ -137,7 +137,9 @@ def test_a_file_can_be_linked_and_a_library_function_stubbed(write):
     report = generate(source, link=[write("b.c", "int half(int x) { return x / 2; }\n")], stub=["cos"])
 
     assert open_goals(report) == []
-    assert re.search(r"cos_stub.reply\[0\].result = .*\n\n.*f\(4[23]\), 1", report.test_file.read_text())
+    assert re.search(
+        r"cos_stub.reply\[0\].result = .*\n\n +record_calls\(\);\n.*f\(4[23]\), 1", report.test_file.read_text()
+    )
     assert build_as_reported(report) == report.functions[0].tests >= 3
 
 

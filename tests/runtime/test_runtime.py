@@ -12,7 +12,7 @@ from support import run_suite
 HERE = Path(__file__).parent
 # A worker's linker gives the C library's functions these names. The tests call the stand-ins themselves.
 REAL = """malloc calloc realloc free fclose raise sigaction sysconf strcmp strncmp strcasecmp strncasecmp memcmp
-    strstr strchr strrchr memchr strpbrk strspn strcspn""".split()  # noqa: SIM905
+    strstr strchr strrchr memchr strpbrk strspn strcspn longjmp _longjmp""".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

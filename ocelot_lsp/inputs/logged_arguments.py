@@ -83,12 +83,12 @@ def _argument(stub: Stub, position: int, unit: Unit, calls: Sequence[Node]) -> L
     target, by_address = ctype.inner, Logged(name, ctype, LoggedAs.POINTER)
     if _is_output(stub, name) or target.volatile or target.is_stream or target.kind is Kind.FUNCTION:
         return by_address
+    if target.is_number and target.key != "char" and parameter.type.count:
+        return Logged(name, ctype, LoggedAs.BYTES, f"{parameter.type.count} * sizeof *{name}")
     if size := _size_of_buffer(stub, position):
         return Logged(name, ctype, LoggedAs.BYTES, size)
     if target.key == "char":
         return Logged(name, ctype, LoggedAs.STRING)
-    if target.is_number and parameter.type.count:
-        return Logged(name, ctype, LoggedAs.BYTES, f"{parameter.type.count} * sizeof *{name}")
     if not any(map(_is_address_of_local, arguments_at(calls, position))):
         return by_address  # it is a handle, or the caller's own object
     if target.is_number:
@@ -107,11 +107,14 @@ def _size_of_buffer(stub: Stub, position: int) -> str:
     siblings = [Sibling(each.name, each.type.decayed(), Facts(escapes={""})) for each in stub.signature.parameters]
     pointer, bound = siblings[position], find_buffer_bounds(siblings, fields=False).get(siblings[position].name)
     factors = [name for name in (bound.length, bound.scale) if name] if bound else []
-    is_next = factors[:1] == [each.name for each in siblings[position + 1 : position + 2]]
+    following = siblings[position + 1 : position + 2]
+    if any("socklen_t" in each.type.typedefs and each.type.is_integer for each in following):
+        return following[0].name  # a socket address is a struct of any of several types
+    is_next = factors[:1] == [each.name for each in following]
     if pointer.type.inner.kind is Kind.VOID and not (is_next or pointer.name in "".join(factors)):
         factors = []  # a context often stands beside a buffer and its length
     if not factors and pointer.type.inner.identity in ("char", "unsigned char", "void"):
-        factors = [each.name for each in siblings[position + 1 : position + 2] if _is_size(each.type)]
+        factors = [each.name for each in following if _is_size(each.type)]
     element = pointer.type.inner
     if not factors or not (element.is_number or element.kind is Kind.VOID):
         return ""

@@ -99,7 +99,7 @@ class ExpectedCalls:
         return _ANY_POINTER
 
     def _buffer(self, data: bytes, ctype: CType) -> str:
-        element = ctype.inner.qualified(const=False) if ctype.inner.size else BYTE
+        element = ctype.inner.qualified(const=False) if ctype.inner.is_number else BYTE
         is_text = all(32 <= byte < 127 or byte in b"\t\n\r" for byte in data)
         if ctype.inner.key == "char" or (ctype.inner.kind is Kind.VOID and is_text):
             return literals.string(data)
@@ -110,4 +110,7 @@ class ExpectedCalls:
             for value in values
         ]
         listed = f"{{{', '.join(texts) or '0'}}}"
-        return listed if ctype.kind is Kind.ARRAY else f"({element.declare('[]').replace(' []', '[]')}){listed}"
+        if ctype.kind is Kind.ARRAY:
+            return listed
+        cast = "(void *)" if ctype.inner.kind is Kind.RECORD else ""
+        return f"{cast}({element.declare()}[]){listed}"

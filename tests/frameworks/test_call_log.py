@@ -245,6 +245,15 @@ def test_a_buffer_that_is_shorter_than_its_length_is_not_read(tmp_path, write):
     assert_sound(tmp_path / "tests/test_map.c")
 
 
+def test_the_variadic_arguments_of_a_stopped_call_arrive_under_clang(tmp_path, write):
+    write("ocelot.toml", "version = 1\n")
+    write("create.c", '#include <fcntl.h>\nint create(void) { return open("key", O_CREAT, 0600); }\n')
+
+    generated(tmp_path, "create.c", env={"CC": "clang"})
+
+    assert 'assert_called(stub_open("key", O_CREAT, 0600));' in (tmp_path / "tests/test_create.c").read_text()
+
+
 def test_an_order_that_the_compiler_chooses_is_not_asserted(tmp_path, write):
     write("ocelot.toml", "version = 1\n")
     write("plot.c", "int x(void), y(void);\nvoid move(int, int);\nvoid plot(void) { move(x(), y()); }\n")

@@ -98,12 +98,18 @@ def _facts(case: Case, function: Function, speller: Speller) -> Iterator[str]:
     for call in case.calls:
         word = {SequencePart.PREAMBLE: "after", SequencePart.OBSERVING: "seen_by"}.get(call.part)
         yield f"{word}_{call.operation.name}" if word else ""
+    setups = {each.region.setup for each in case.objects.values()}  # their slots have no names of the source's
     for index, each in case.objects.items():
-        for leaf in (leaf for leaf in each.leaves if isinstance(leaf.value, int)):
-            name = each.region.name if index and not isinstance(leaf.steps[-1], str) else str(leaf.steps[-1])
-            assert isinstance(leaf.value, int)
-            if abs(leaf.value) < _LARGEST_IN_NAME and (leaf.value or not index) and each.region.look is not Look.TEXT:
-                yield f"when_{_words(name)}_is_{_words(speller.number(leaf.value, leaf.type, leaf.constants))}"
+        for leaf in each.leaves if index not in setups and each.region.look is not Look.TEXT else ():
+            value, step = leaf.value, leaf.steps[-1]
+            if (
+                isinstance(value, int | float)
+                and abs(value) < _LARGEST_IN_NAME
+                and value == int(value)
+                and (value or not index)
+            ):
+                name = each.region.name if index and not isinstance(step, str) else str(step)
+                yield f"when_{_words(name)}_is_{_words(speller.number(value, leaf.type, leaf.constants))}"
 
 
 def _way_to_mutant(case: Case, function: Function) -> list[Goal]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -62,6 +62,7 @@ def _requests(sources: Sequence[Source], options: Options) -> list[Request | Oce
         try:
             own: Options = {**options, "functions": source.functions, "database": source.database}
             request = request_for(source.path, own, claims, load=load)
+            request = replace(request, selection=replace(request.selection, are_named=bool(options.get("functions"))))
             claims.add(request)
             requests.append(request)
         except UsageError:

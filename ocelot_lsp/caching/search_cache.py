@@ -14,12 +14,11 @@ from typing import Any
 
 from ocelot_lsp.base.cache import digest, fetch, own_version, store
 from ocelot_lsp.compilation.linker import Linker
-from ocelot_lsp.exploration.result import SearchResult
+from ocelot_lsp.exploration.result import Covered, SearchResult
 from ocelot_lsp.exploration.strategies import is_built_in
 from ocelot_lsp.frontend.goals import Goal
 from ocelot_lsp.frontend.outline import Outline, outline_of
 from ocelot_lsp.frontend.tree import Node
-from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of
@@ -39,17 +38,17 @@ class SearchCache:
         self._nodes = cache(lambda name: [node for tree in unit.trees([name]) for node in tree.walk()])
         self._keys: dict[str, list[str]] = {}
 
-    def load(self, plan: Plan, kept: GoalSet) -> SearchResult | None:
+    def load(self, plan: Plan, covered: Covered) -> SearchResult | None:
         """This comes before `store`."""
         if not is_built_in(self._request.search.strategy):
             return None
-        key = self._keys[plan.scope.function.name] = self._key(plan, kept)
+        key = self._keys[plan.scope.function.name] = self._key(plan, covered)
         data = fetch(key) if self._request.search.reuse else None
         if data is None:
             return None
         finders: dict[str, Callable[..., object]] = {
             _plan.__name__: lambda: plan,
-            _goal.__name__: plan.scope.function.goals.__getitem__,
+            _goal.__name__: plan.scope.function.all_goals.__getitem__,
             _node.__name__: lambda name, at: self._nodes(name)[at],
             _finding.__name__: lambda name, fields: Finding(**fields | {"line": fields["line"] + self._line_of(name)}),
         }
@@ -92,7 +91,7 @@ class SearchCache:
     def _line_of(self, name: str, side: int = 0) -> int:
         return self._unit.preprocessed.line_of(self._unit.extents[name][side])
 
-    def _key(self, plan: Plan, kept: GoalSet) -> list[str]:
+    def _key(self, plan: Plan, covered: Covered) -> list[str]:
         scope, function, producers = plan.scope, plan.scope.function, plan.layout.producers
         roots = [*scope.roots, *(routine.symbol for producer in producers for routine in producer.routines)]
         stub_set = (
@@ -111,7 +110,9 @@ class SearchCache:
             scope.examples,
             len(function.goals),
             len(function.mutants),
-            hex(kept),
+            hex(covered.by_user),
+            hex(covered.elsewhere),
+            [(helper.name, helper.is_owned) for helper in function.helpers],
         )
         return [self._common, repr((roots, stub_set, goals)), *self._code_behind(roots)]
 

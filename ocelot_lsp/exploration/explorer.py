@@ -13,7 +13,7 @@ from ocelot_lsp.base.log import phase
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.exploration.context import searching
 from ocelot_lsp.exploration.goals import goals_for
-from ocelot_lsp.exploration.result import SearchResult
+from ocelot_lsp.exploration.result import Covered, SearchResult
 from ocelot_lsp.exploration.strategies import strategy_named
 from ocelot_lsp.exploration.test_selection import TestSelection
 from ocelot_lsp.harness.outcome import GoalSet, members
@@ -25,6 +25,7 @@ from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.search.budget import Stop
 from ocelot_lsp.search.engine import Context, Strategy
+from ocelot_lsp.search.schedule import search_helpers
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.findings import CrashTriage, Faults
 from ocelot_lsp.suite.sequence_findings import SequenceTriage
@@ -46,11 +47,12 @@ class Explorer:
     program: Workers
     request: Request
     tools: Tools
+    shares: dict[str, float]  # how much of each of the source's targets is covered, for the progress report
 
     def explore(
         self,
         plans: Mapping[str, Plan],
-        kept: Mapping[str, GoalSet],
+        covered: Mapping[str, Covered],
         finished: Callable[[Plan, SearchResult | str], None],
     ) -> tuple[dict[str, SearchResult | str], bool]:
         """Search all the functions side by side, since each search mostly waits for its worker.
@@ -58,19 +60,20 @@ class Explorer:
         Return each one's result or the reason why it failed, and whether all went without a bug of Ocelot's.
         """
         strategy, bugs = strategy_named(self.request.search.strategy), []
-        shares, most_blocks = dict.fromkeys(plans, 0.0), 3 * sys.getallocatedblocks() // 2 + _SPARE_BLOCKS
+        shares, most_blocks = self.shares, 3 * sys.getallocatedblocks() // 2 + _SPARE_BLOCKS
 
-        def report(name: str, covered: GoalSet) -> None:
-            total = len(plans[name].scope.function.goals)
-            shares[name] = covered.bit_count() / total
-            message = f"{name}: {max(covered.bit_count() - 1, 0)} of {total - 1} branches"
-            self.tools.observer.progress(message, 0.3 + 0.6 * sum(shares.values()) / len(shares))
+        def report(name: str, hits: GoalSet) -> None:
+            function = plans[name].scope.function
+            count, total = (hits & function.own_goal_set).bit_count(), len(function.goals)
+            shares[name] = count / total
+            message = f"{name}: {max(count - 1, 0)} of {total - 1} branches"
+            self.tools.observer.progress(message, 0.3 + 0.6 * sum(shares.values()) / len(self.shares))
 
         def search(name: str) -> SearchResult | str:
             if sys.getallocatedblocks() > most_blocks:  # the analyses leave millions of terms, held by a few cycles
                 gc.collect()
             try:
-                result: SearchResult | str = self._one(strategy, plans[name], kept[name], partial(report, name))
+                result: SearchResult | str = self._one(strategy, plans[name], covered[name], partial(report, name))
             except Untestable as error:
                 result = str(error)
             except (OcelotError, OSError):
@@ -91,13 +94,14 @@ class Explorer:
                 pool.shutdown(cancel_futures=True)
                 raise
 
-    def _one(self, strategy: Strategy, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> SearchResult:
+    def _one(self, strategy: Strategy, plan: Plan, covered: Covered, report: Callable[[GoalSet], None]) -> SearchResult:
         """Search one function. What sequences of calls cover gets no test with a struct that is filled in by hand."""
         request, api_model, name = self.request, plan.scope.api_model, plan.scope.function.name
-        in_sequence = _SequenceResult()
+        in_sequence, kept, function = _SequenceResult(), covered.by_user, plan.scope.function
+        is_spared = bool(covered.elsewhere & function.own_goal_set)
         if api_model:
             with phase(name, "call sequences"):
-                in_sequence = self._by_calls(plan, kept, report)
+                in_sequence = self._by_calls(plan, covered, report)
         given = reduce(or_, (case.outcome.hits for case in in_sequence.cases), kept)
         goals = goals_for(request, plan, given)
         with searching(self.program, plan, goals, request, self.tools, lambda hits: report(hits | given)) as context:
@@ -114,13 +118,17 @@ class Explorer:
                 from ocelot_lsp.symbolic.paths import list_paths
 
                 paths = list_paths(context)
+            in_helpers = function.helper_goal_set & ~(given | covered.elsewhere)
+            if in_helpers:
+                with phase(name, "searching the helpers"):
+                    search_helpers(context, in_helpers)
             with phase(name, "choosing tests"):
-                suite.cover(goals.needing_tests(archive.covered))
+                suite.cover(goals.needing_tests(archive.covered) & ~covered.elsewhere | archive.covered & in_helpers)
             if paths:
                 suite.follow(paths)
             if request.search.checks_faults:
                 is_opaque = in_sequence.cases and api_model and api_model.is_opaque
-                if not (kept or is_opaque):  # what the user's tests kill is not known
+                if not (kept or is_spared or is_opaque):  # what other tests kill is not known
                     with phase(name, "killing mutants"):
                         suite.strengthen(in_sequence.cases)
                 unstable = [each for each, case in zip(suite.inputs, suite.cases, strict=True) if case.unstable]
@@ -129,13 +137,14 @@ class Explorer:
             cut_short = stop if stop is Stop.MEMORY else _cut_short(context) or in_sequence.cut_short
         cases = (*in_sequence.cases, *(case for case in suite.cases if not faults.is_shown_by(case)))
         for case in filter(faults.is_shown_by, suite.cases):
-            spoiled |= dict.fromkeys(members(case.outcome.hits), case.outcome.ending)
+            spoiled |= dict.fromkeys(members(case.outcome.hits & function.own_goal_set), case.outcome.ending)
         reached = reduce(or_, (case.outcome.hits for case in cases), archive.covered)
         refuted = tuple(goal for goal in archive.proofs if reached >> goal & 1)
         return SearchResult(
             plan,
             cases,
             kept,
+            covered.elsewhere,
             spoiled | suite.unstable,
             stop,
             evaluations,
@@ -145,25 +154,27 @@ class Explorer:
             refuted,
             (*archive.notes, *(paths.notes if paths else ())),
             paths.found if paths else (),
-            () if kept else suite.mutants,
+            () if kept or is_spared else suite.mutants,
             faults,
             cut_short,
         )
 
-    def _by_calls(self, plan: Plan, kept: GoalSet, report: Callable[[GoalSet], None]) -> _SequenceResult:
+    def _by_calls(self, plan: Plan, covered: Covered, report: Callable[[GoalSet], None]) -> _SequenceResult:
         assert plan.scope.api_model
         request, plan = self.request, replace(plan, layout=sequence_layout(plan.scope.api_model, plan.layout))
-        goals = goals_for(request, plan, kept, in_sequence=True)
-        goals = (
-            replace(goals, goals=goals.goals & goals.branches) if kept else goals
-        )  # edited tests may have the states
+        function, goals = plan.scope.function, goals_for(request, plan, covered.by_user, in_sequence=True)
+        has_other_tests = (covered.by_user | covered.elsewhere) & function.own_goal_set
+        if has_other_tests:  # they may have the boundary states too
+            goals = replace(goals, goals=goals.goals & goals.branches)
+        in_helpers = function.helper_goal_set & ~covered.elsewhere
+        goals = replace(goals, goals=goals.goals | in_helpers)
         with searching(self.program, plan, goals, request, self.tools, report, in_sequence=True) as context:
             search_sequences(context)
             suite, spent = TestSelection(context, request), (context.runner.evaluations, context.budget.elapsed)
-            suite.cover(goals.needing_tests(context.archive.covered))
+            suite.cover(goals.needing_tests(context.archive.covered) & ~covered.elsewhere)
             faults = Faults()
             if request.search.checks_faults:
-                if not kept:
+                if not has_other_tests:
                     suite.strengthen()
                 faults = SequenceTriage(context, request.project.source).run()
             return _SequenceResult(suite.cases, faults, *spent, _cut_short(context))

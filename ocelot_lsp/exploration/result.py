@@ -19,10 +19,19 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Covered:
+    """The goals of a function that need no test from its search."""
+
+    by_user: GoalSet = 0  # the user's own tests cover them
+    elsewhere: GoalSet = 0  # tests of other functions do: a public function's of a helper, or of a shared helper
+
+
+@dataclass(frozen=True)
 class SearchResult:
     plan: Plan
     cases: tuple[Case, ...]
     kept: GoalSet  # covered by the user's own tests
+    elsewhere: GoalSet  # covered by what the searches of other functions found
     spoiled: Mapping[int, ExitKind]  # goals that only bad runs reached
     stop: Stop
     evaluations: int
@@ -37,6 +46,11 @@ class SearchResult:
     cut_short: Stop | None = None  # by a cap that differs from run to run
     reused: bool = False  # from an earlier run
 
+    @property
+    def can_be_tested(self) -> bool:
+        """Whether an input was found for it, or for a function that calls it."""
+        return bool(self.cases or self.elsewhere & self.plan.scope.function.own_goal_set)
+
     def is_dead(self, goal: int) -> bool:
         return goal in self.proofs and not self.proofs[goal].limited
 
@@ -44,10 +58,10 @@ class SearchResult:
         """Return why each goal outside `covered` is open or unreachable."""
         scope = self.plan.scope
         flow: Flow = scope.function.flow
-        found = 0
+        found = self.elsewhere
         for case in self.cases:
             found |= case.outcome.hits
-        blockers = flow.frontier({*members(covered | found), *self.spoiled})
+        blockers = flow.frontier({*members((covered | found) & scope.function.own_goal_set), *self.spoiled})
         given = {"the ranges": self.plan.used_ranges, "the preconditions": scope.assumption}
         limits = " and ".join(words for words, limit in given.items() if limit)
         reasons = {}

@@ -20,7 +20,7 @@ from ocelot_lsp.suite.strengthen import killers
 if TYPE_CHECKING:
     from ocelot_lsp.symbolic.paths import Paths
 
-_ALWAYS_ALLOWED = 2  # tests that mutants can add; they add more only up to the number of branches
+_ALWAYS_ALLOWED = 2  # tests that mutants can add; they add more only up to the number of branches and helpers
 
 
 @dataclass
@@ -37,14 +37,14 @@ class TestSelection:
 
     def cover(self, needed: GoalSet) -> None:
         context = self.context
-        goals, minimise = context.plan.scope.function.goals, self.request.search.tuning.minimise
+        goals, minimise = context.plan.scope.function.all_goals, self.request.search.tuning.minimise
         for chosen in choose(context.archive, needed, context.runner, goals, minimise=minimise):
             case = self._add(chosen)
-            missed = chosen.purpose & ~(case.outcome.hits if case else 0)
+            missed = chosen.purpose & context.plan.scope.function.own_goal_set & ~(case.outcome.hits if case else 0)
             self.unstable |= dict.fromkeys(members(missed), ExitKind.UNSTABLE)
 
     def follow(self, paths: "Paths") -> None:
-        runner, goals = self.context.runner, self.context.plan.scope.function.goals
+        runner, goals = self.context.runner, self.context.plan.scope.function.all_goals
         for path in paths.found:
             if path.input and path.outcome and all(case.outcome.trail != path.outcome.trail for case in self.cases):
                 self._add(for_path(path.input, path.outcome, runner, goals))
@@ -54,8 +54,10 @@ class TestSelection:
         alive = (1 << len(self.mutants)) - 1
         for each in (*others, *self.cases):
             alive &= ~each.kills
-        branches = sum(goal.is_branch for goal in self.context.plan.scope.function.goals[1:])
-        room = max(branches - len(self.cases) - len(others), _ALWAYS_ALLOWED) * self.request.search.effort
+        function = self.context.plan.scope.function
+        branches = sum(goal.is_branch for goal in function.goals[1:])
+        room = max(branches - len(self.cases) - len(others), _ALWAYS_ALLOWED) + len(function.owned_helpers)
+        room *= self.request.search.effort
         if not (alive and self.cases and room > 0):
             return
         for chosen in islice(killers(self.context, self.inputs[:], alive, self.request.search.effort), room):

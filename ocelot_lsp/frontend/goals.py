@@ -64,6 +64,7 @@ class Goal:
     subject: Node  # the condition, what is switched on, or the body
     labels: tuple[tuple[Node, Node], ...] = ()  # the least and greatest value of each stacked case label
     detail: int | Vector | Wanted | BoundaryState = 0  # of a boundary: by how much the left operand exceeds the right
+    helper: str = ""  # the static function that it lies in, if it is a goal of one of that function's callers
 
     @property
     def is_branch(self) -> bool:

@@ -38,6 +38,7 @@ class Mutant:
     operator: str = ""  # the new one
     within: Node | None = None  # of a constant: the expression that it is an operand of; of an argument: the call
     other: Node | None = None  # the argument that it changes places with
+    helper: str = ""  # the static function that it lies in, if that is not the target itself
 
 
 def mutants_of(

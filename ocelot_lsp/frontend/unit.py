@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from ocelot_lsp.frontend.ctype import CType, Record
 from ocelot_lsp.frontend.goals import Flow, Goal
@@ -44,6 +45,26 @@ class Signature:
     def result(self) -> CType:
         return self.type.inner
 
+    @property
+    def is_variadic(self) -> bool:
+        return self.type.variadic or any(each.type.is_va_list for each in self.parameters)
+
+
+@dataclass(frozen=True)
+class Helper:
+    """A static function as seen from a public one that reaches it."""
+
+    name: str
+    goals: tuple[Goal, ...]  # its entry and its branches, with ids that follow those of the caller's own goals
+    is_owned: bool  # this caller is the first to search for its branches, and the only one to get its mutants
+
+    def own_numbering(self, callers_goals: int) -> int:
+        """Given a set of the caller's goals, return those that lie in the helper, as the helper numbers them."""
+        return callers_goals >> self.goals[0].id & (1 << len(self.goals)) - 1
+
+    def callers_numbering(self, own_goals: int) -> int:
+        return (own_goals & (1 << len(self.goals)) - 1) << self.goals[0].id
+
 
 @dataclass(frozen=True)
 class Function:
@@ -53,6 +74,8 @@ class Function:
     mentions: frozenset[str]  # the functions and variables of this unit that it names
     error: str  # the first one that the parser found in it
     mutants: tuple[Mutant, ...] = ()  # only of a target
+    helpers: tuple[Helper, ...] = ()  # only of a public target
+    copied: tuple[str, ...] = ()  # the other functions that hold its mutants, or that lead to those
 
     @property
     def name(self) -> str:
@@ -61,6 +84,23 @@ class Function:
     @property
     def goals(self) -> tuple[Goal, ...]:
         return self.flow.goals
+
+    @cached_property
+    def all_goals(self) -> tuple[Goal, ...]:
+        """Its own goals and then its helpers', so that each stands at its id."""
+        return (*self.goals, *(goal for helper in self.helpers for goal in helper.goals))
+
+    @property
+    def own_goal_set(self) -> int:
+        return (1 << len(self.goals)) - 1
+
+    @property
+    def helper_goal_set(self) -> int:
+        return (1 << len(self.all_goals)) - (1 << len(self.goals))
+
+    @property
+    def owned_helpers(self) -> list[str]:
+        return [helper.name for helper in self.helpers if helper.is_owned]
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ class Wording:
     def goal(self, goal: Goal) -> str:
         """Return what holds when the goal is covered: "len < 4 is false"."""
         if goal.kind is GoalKind.ENTRY:
-            return "the function is called"
+            return f"{goal.helper or 'the function'} is called"
         if isinstance(goal.detail, BoundaryState):
             return goal.detail.text
         if isinstance(goal.detail, Wanted):

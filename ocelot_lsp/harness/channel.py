@@ -38,7 +38,7 @@ class Channel:
         self._workers: dict[Path, Worker] = {}
         self._loaded: set[Path] = set()
         self._layout: Layout | None = None
-        self._hit_bytes = len(scope.function.goals) // 8 + 1
+        self._hit_bytes = len(scope.function.all_goals) // 8 + 1
 
     def close(self) -> None:
         for worker in self._workers.values():
@@ -60,7 +60,7 @@ class Channel:
         """Return the answer, or None if the worker died. Another is then started when one is needed."""
         stop_if_cancelled(self._observer)
         if layout is not self._layout:
-            self._memory.write_layout(layout, self.program.driver, self.target, len(self._function.goals))
+            self._memory.write_layout(layout, self.program.driver, self.target, self._function)
             write_api_model(self.view.layout, self.api_model)
             is_made_up = self._scope.api_model and not self.api_model  # it may break what its API model keeps true
             (NO_EXAMPLES if is_made_up else self._scope.examples).write_to(self.view.layout)

@@ -117,7 +117,7 @@ def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates
             for number, (key, (plan, _)) in enumerate(mutated.items(), len(targets))
         },
         targets={key: number for number, key in enumerate(targets)},
-        first_goal={key: instrumented.first_goal[caller.name] for key, (_, caller) in targets.items()},
+        first_goal=instrumented.first_goal,
         symbols={symbol: index for index, symbol in enumerate(symbols)},
         producers={producer: index for index, producer in enumerate(producers)},
     )

@@ -12,7 +12,7 @@ from ocelot_lsp.frontend.goals import Decision, Goal, GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.harness.fault_probes import probe_edge, probe_returned_addresses
-from ocelot_lsp.harness.schemata import renamed_copy, switch_mutants
+from ocelot_lsp.harness.schemata import prototypes_of_copies, renamed_copy, switch_mutants
 from ocelot_lsp.harness.statefulness import is_stateless, keeps_state_apart, reaches_out
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.invariants.model import ExampleModel
@@ -94,20 +94,22 @@ def instrument(
 def mutated_copy(
     unit: Unit, name: str, *, redirected: Collection[str], stubbed: Collection[str], variadic_types: Sequence[CType]
 ) -> bytes:
-    """It has no probes but those that end a loop and count work."""
-    editor, function = _Editor(unit, variadic_types, stubbed), unit.functions[name]
-    editor.wrap(function.body, "{ ocelot_step(); ", "}")
-    nodes = list(function.body.walk())
-    for node in nodes:
-        if node.kind in (Is.WHILE, Is.DO, Is.FOR):
-            editor.count_rounds(node)
-    switch_mutants(function, editor)
-    for node in nodes:
-        if node.kind is Is.FUNCTION and node.name in redirected:
-            editor.redirect(node)
-        elif node.kind not in (Is.WHILE, Is.DO, Is.FOR):
-            editor.bookkeeping(node, 0)
-    return renamed_copy(function, unit.definitions[name], editor)
+    """Copy a function and those that hold its mutants. A copy has only the probes that end a loop and count work."""
+    target, copies = unit.functions[name], []
+    for function in (unit.functions[each] for each in (name, *target.copied)):
+        editor, nodes = _Editor(unit, variadic_types, stubbed), list(function.body.walk())
+        editor.wrap(function.body, "{ ocelot_step(); ", "}")
+        for node in nodes:
+            if node.kind in (Is.WHILE, Is.DO, Is.FOR):
+                editor.count_rounds(node)
+        switch_mutants(target, function.name, editor)
+        for node in nodes:
+            if node.kind is Is.FUNCTION and node.name in redirected:
+                editor.redirect(node)
+            elif node.kind not in (Is.WHILE, Is.DO, Is.FOR):
+                editor.bookkeeping(node, 0)
+        copies.append(renamed_copy(target, function, unit.definitions[function.name], editor))
+    return prototypes_of_copies(target) + b"".join(copies)
 
 
 class _Editor(Edits):

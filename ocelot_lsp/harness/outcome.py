@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 GoalSet = int  # bit N stands for the target's goal N
+EVERY_GOAL: GoalSet = -1
 
 
 class ExitKind(IntEnum):

@@ -39,7 +39,7 @@ class Replays:
             self.begin(given, 2, pause=False)
             outcomes.append(self._channel.outcome(0))
         outcome = self.agreed(outcomes)
-        for twin in without_suspect_pointers(given, self._function.goals, outcome.hits):
+        for twin in without_suspect_pointers(given, self._function.all_goals, outcome.hits):
             self.begin(twin, 0, pause=False)
             if self._channel.outcome(0).ending.is_clean and self._channel.outcome(0).hits != outcomes[0].hits:
                 return replace(outcome, ending=ExitKind.UNSTABLE)

@@ -41,6 +41,7 @@ class Runner:
         self._channel = channel = Channel(program, scope, observer, in_sequence=in_sequence)
         self._program = program
         self._function = scope.function
+        self.own_goals = scope.function.own_goal_set
         self._view, self._names, self._ffi = channel.view, channel.names, channel.ffi
         self._view.seed, self._view.cell_count = seed, -1
         self.ran_out_of_time = False  # a step that uses it was cut short by the clock
@@ -233,7 +234,7 @@ class Runner:
 
     def want(self, any_run: GoalSet, returning_run: GoalSet) -> None:
         """Tell the climber which goals to report."""
-        wanted = bytearray(len(self._function.goals))
+        wanted = bytearray(len(self._function.all_goals))
         for goals, want in (returning_run, self._names.OC_WANT_RETURN), (any_run, self._names.OC_WANT_ANY):
             for goal in members(goals):
                 wanted[goal] = want

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ocelot_lsp.base.files import decode
+from ocelot_lsp.base.files import decode, encode
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.edits import Edits
 from ocelot_lsp.frontend.mutants import Change, Mutant
@@ -13,14 +13,19 @@ from ocelot_lsp.frontend.unit import Definition, Function
 _UNCHECKED = b'__attribute__((no_sanitize("signed-integer-overflow", "shift", "float-cast-overflow"))) '
 
 
-def copy_name(function: str) -> str:
-    return f"ocelot_mutated_{function}"
+def copy_name(target: str, callee: str = "") -> str:
+    return f"ocelot_mutated_{target}" if callee in ("", target) else f"ocelot_mutated_{target}_calls_{callee}"
 
 
-def switch_mutants(function: Function, edits: Edits) -> None:
-    """No operand is written twice, or the text would double with each level of an expression."""
+def switch_mutants(target: Function, inside: str, edits: Edits) -> None:
+    """Put in the target's mutants that lie inside one function.
+
+    No operand is written twice, or the text would double with each level of an expression.
+    """
     by_node: dict[Node, dict[Change, tuple[int, str]]] = defaultdict(dict)
-    for number, mutant in enumerate(function.mutants):
+    for number, mutant in enumerate(target.mutants):
+        if (mutant.helper or target.name) != inside:
+            continue
         if mutant.change in (Change.SWAP, Change.ARGUMENT, Change.STRING):
             _switch_value(mutant, number, edits)
         else:
@@ -66,11 +71,17 @@ def _operators(node: Node, changes: list[tuple[int, str]], edits: Edits) -> None
         edits.replace_operator(node, f"); __auto_type {b} = {promote}(")
 
 
-def renamed_copy(function: Function, definition: Definition, edits: Edits) -> bytes:
-    """Return the definition with the edits made. It calls itself, and not the original."""
-    name = function.name
-    edits.replace(definition.name_offset, definition.name_offset + len(name.encode()), copy_name(name))
+def prototypes_of_copies(target: Function) -> bytes:
+    names = (target.name, *target.copied) if target.copied else ()
+    return encode("".join(f"\nstatic __typeof__({name}) {copy_name(target.name, name)};" for name in names))
+
+
+def renamed_copy(target: Function, function: Function, definition: Definition, edits: Edits) -> bytes:
+    """Return a function's definition with the edits made. It calls the target's other copies, and no originals."""
+    start = definition.name_offset
+    edits.replace(start, start + len(function.name.encode()), copy_name(target.name, function.name))
     for node in function.body.walk():
-        if node.kind is Is.FUNCTION and node.name == name:
-            edits.replace(node.start, node.end, copy_name(name))
+        if node.callee in (target.name, *target.copied):
+            callee = next(each for each in node.children[0].walk() if each.kind is Is.FUNCTION)
+            edits.replace(callee.start, callee.end, copy_name(target.name, node.callee))
     return b"\n" + _UNCHECKED + edits.apply(definition.start, definition.end) + b"\n"

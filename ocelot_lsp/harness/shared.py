@@ -12,6 +12,7 @@ from typing import Any
 from ocelot_lsp.base.cache import cached
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
+from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.driver import Driver
 from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.inputs.scope import MAX_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
@@ -59,7 +60,7 @@ class SharedMemory:
     def close(self) -> None:
         os.close(self.descriptor)
 
-    def write_layout(self, layout: Layout, driver: Driver, target: str, goal_count: int) -> None:
+    def write_layout(self, layout: Layout, driver: Driver, target: str, function: Function) -> None:
         table, limits = self.view.layout, self.names
         options: dict[tuple[int, ...], int] = {}  # equal lists, as those of an array's elements, are stored once
         choices: dict[tuple[tuple[int, ...], ...], int] = {}
@@ -96,7 +97,9 @@ class SharedMemory:
             len(layout.regions),
             layout.step_limit,
         )
-        table.target, table.first_goal, table.goal_count = driver.targets[target], driver.first_goal[target], goal_count
+        table.target, table.goal_count = driver.targets[target], len(function.goals)
+        table.first_goal, table.helper_count = driver.first_goal[function.name], len(function.helpers)
+        table.helpers = [(driver.first_goal[helper.name], len(helper.goals)) for helper in function.helpers]
         table.call_limit = layout.call_limit
         table.mutant_target, table.mutant_count = driver.mutants.get(target, (0, 0))
         self._write_frame(fields)

@@ -46,27 +46,34 @@ _NOISE = frozenset({"const", "unsigned", "signed", "char", "int", "long", "size_
 
 
 def purpose_of(case: Case, function: Function) -> list[Goal]:
-    goals = [function.goals[goal] for goal in members(case.purpose)]
+    goals = [function.all_goals[goal] for goal in members(case.purpose)]
+    if len(goals) > 1:
+        goals = [goal for goal in goals if goal.kind is not GoalKind.ENTRY] or goals[-1:]
     said = {node for goal in goals if isinstance(goal.detail, Vector) for node in goal.detail.conditions}
-    goals = [goal for goal in goals if not (goal.is_branch and goal.subject in said)]
-    return goals[1:] if len(goals) > 1 and goals[0].kind is GoalKind.ENTRY else goals
+    return [goal for goal in goals if not (goal.is_branch and goal.subject in said)]
 
 
 def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]:
     if case.remark:
         return [literals.comment(line) for line in textwrap.wrap(case.remark, 94)]
     if case.catches:
-        return [literals.comment(f"Fails if {speller.wording.mutant(case.catches[0])}")]
+        mutant = case.catches[0]
+        place = f", in {mutant.helper}," if mutant.helper else ""
+        return [literals.comment(f"Fails if{place} {speller.wording.mutant(mutant)}")]
     goals = purpose_of(case, function)
     texts = [speller.wording.goal(goal) for goal in goals]
     for at, goal in enumerate(goals[:_MAX_GOALS]):  # the same words may stand on several lines
-        alike = (other for other in function.goals if other.kind is goal.kind)
+        alike = (other for other in function.all_goals if (other.kind, other.helper) == (goal.kind, goal.helper))
         lines = sorted({other.line for other in alike if speller.wording.goal(other) == texts[at]})
         if len(lines) > 1:  # a line's number would go out of date when the code moves
             texts[at] += f" (occurrence {lines.index(goal.line) + 1})"
     for at, goal in enumerate(goals[:-1]):  # in a loop one test takes both outcomes
         if goal.kind is GoalKind.TRUE and goals[at + 1].id == goal.id + 1:
             texts[at : at + 2] = " is true and false in turn".join(texts[at].rsplit(" is true", 1)), ""
+    place = ""
+    for at, goal in enumerate(goals):
+        if texts[at] and goal.helper != place and goal.kind is not GoalKind.ENTRY:
+            texts[at], place = f"in {goal.helper}: {texts[at]}", goal.helper
     texts = list(dict.fromkeys(filter(None, texts)))
     if len(texts) > _MAX_GOALS:
         texts[_MAX_GOALS - 1 :] = [f"and {len(texts) - _MAX_GOALS + 1} more branches"]
@@ -78,7 +85,7 @@ def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]
 
 def description_of(case: Case, function: Function, speller: Speller) -> Description:
     goals = purpose_of(case, function) or _way_to_mutant(case, function)
-    conditions = filter(None, (_condition(goal, speller) for goal in reversed(goals)))
+    conditions = filter(None, (_condition(goal, speller) for goal in _most_telling_first(goals)))
     return Description(
         function.name,
         _outcome(case, speller),
@@ -89,10 +96,15 @@ def description_of(case: Case, function: Function, speller: Speller) -> Descript
     )
 
 
+def _most_telling_first(goals: list[Goal]) -> list[Goal]:
+    """A later branch says more of what a run came to, and the function's own say more than a helper's."""
+    return sorted(goals[::-1], key=lambda goal: bool(goal.helper))
+
+
 def _facts(case: Case, function: Function, speller: Speller) -> Iterator[str]:
     """Yield all else that could tell a test from the others: its branches, its calls and its numbers."""
-    taken = [function.goals[goal] for goal in members(case.outcome.hits) if goal]
-    for goal in reversed(taken):
+    taken = [function.all_goals[goal] for goal in members(case.outcome.hits) if goal]
+    for goal in _most_telling_first(taken):
         if goal.is_branch and (condition := _condition(goal, speller)):
             yield f"when_{condition}"
     for call in case.calls:
@@ -119,8 +131,8 @@ def _way_to_mutant(case: Case, function: Function) -> list[Goal]:
     if not case.catches:
         return []
     mutant = case.catches[0]
-    goals = (function.goals[goal] for goal in members(case.outcome.hits) if goal)
-    taken = [goal for goal in goals if goal.is_branch]
+    goals = (function.all_goals[goal] for goal in members(case.outcome.hits) if goal)
+    taken = [goal for goal in goals if goal.is_branch and goal.helper == mutant.helper]
     way = [goal for goal in taken if goal.subject.start <= mutant.node.start][-2:] or taken[:1]
     if mutant.change is Change.BOUNDARY:
         return [*way, Goal(0, GoalKind.BOUNDARY, 0, mutant.node)]

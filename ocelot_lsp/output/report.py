@@ -133,6 +133,7 @@ class FunctionReport:
     reused: bool = False  # nothing that it depends on had changed, so it was not searched again
     new_tests: int = 0  # written by this run
     failing_tests: int = 0
+    covered_by: tuple[str, ...] = ()  # the public functions whose tests reach this static one
 
     @property
     def branches(self) -> list[GoalReport]:
@@ -147,13 +148,22 @@ class FunctionReport:
         return f" ({self.new_tests} new)" if self.new_tests else " kept"
 
     @property
+    def _tested_by(self) -> str:
+        own = f"{counted(self.tests, 'test')}{self._fate_of_tests}"
+        if not self.covered_by:
+            return own
+        first, *rest = self.covered_by
+        callers = f"{first} and {len(rest)} more" if rest else first
+        return f"{own}, also tested through {callers}" if self.tests else f"tested through {callers}"
+
+    @property
     def summary(self) -> str:
         """One line, as in "7 tests, 13 of 14 branches; line 88 is open", or "…: 13 covered, 1 proved unreachable"."""
         if self.problem:
             return f"no tests: {self.problem}"
         branches = self.branches
         covered = sum(goal.status == "covered" for goal in branches)
-        text = f"{counted(self.tests, 'test')}{self._fate_of_tests}, "
+        text = f"{self._tested_by}, "
         if dead := sum(goal.status == "unreachable" for goal in branches):
             text += f"{len(branches)} branches: {covered} covered, {dead} proved unreachable"
         else:

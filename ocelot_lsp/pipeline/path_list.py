@@ -35,7 +35,7 @@ def paths_of(request: Request, observer: Observer) -> tuple[list[PathReport], li
         for path in paths.found:
             report = PathReport(condition_of(function, path.trail, search_build.wording), path.status, "", path.reason)
             if path.input and path.outcome:
-                given = for_path(path.input, path.outcome, runner, function.goals).input
+                given = for_path(path.input, path.outcome, runner, function.all_goals).input
                 report = replace(report, input=summary_of(given, runner.initial(given.layout)))
             reports.append(report)
         return reports, paths.notes

@@ -6,13 +6,9 @@ from dataclasses import replace
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.log import log, phase
 from ocelot_lsp.base.observer import stop_if_cancelled
-from ocelot_lsp.caching.search_cache import Result, SearchCache
-from ocelot_lsp.exploration.explorer import Explorer
 from ocelot_lsp.exploration.result import SearchResult
-from ocelot_lsp.harness.driver import write_driver
-from ocelot_lsp.harness.outcome import GoalSet
+from ocelot_lsp.exploration.rounds import search_in_rounds
 from ocelot_lsp.harness.worker_build import Builder
-from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.output.clashes import ReservedNames
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import INCLUDE, Handwritten
@@ -20,16 +16,24 @@ from ocelot_lsp.output.inline import Inline
 from ocelot_lsp.output.inline_guards import guarded
 from ocelot_lsp.output.markers import HEAD, split_blocks
 from ocelot_lsp.output.report import FindingReport, FunctionReport, Report
+from ocelot_lsp.pipeline.searches import Searches
+from ocelot_lsp.preparation.helpers import helpers_of, spared_helpers
 from ocelot_lsp.preparation.plans import Planned
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.results.findings import Findings, FindingsWriter
-from ocelot_lsp.results.function_report import function_report, left_out_notes, notes_for, untested_report
+from ocelot_lsp.results.function_report import (
+    coverage_by_callers,
+    function_report,
+    left_out_notes,
+    notes_for,
+    untested_report,
+)
 from ocelot_lsp.results.line_report import for_one_line
 from ocelot_lsp.testcase.model import MeasuredTest
 from ocelot_lsp.validation import existing_coverage
-from ocelot_lsp.validation.additions import cases_to_add
+from ocelot_lsp.validation.additions import additions_for
 from ocelot_lsp.validation.destination import Destination, beyond_reach, stop_if_moved, validator_for
 from ocelot_lsp.validation.new_tests import AddedTests, NewTests
 from ocelot_lsp.validation.review import Review
@@ -68,21 +72,20 @@ class Production:
         if plans and isinstance(form, Inline) and not form.existing.find(HEAD):  # it saves a search to know this now
             stop_if_moved(form, draft.file)
         theirs = existing_coverage.by_existing_tests(plans, request, under_test, new_tests, tools)
-        results = self._explore(plans, {name: theirs.goals.get(name, 0) for name in plans}, builder)
+        spared, searches = spared_helpers(plans, request), Searches(plans, request, under_test, tools, builder)
+        results = search_in_rounds(plans, theirs.goals, spared, searches.run)
+        self.is_repeatable &= searches.are_repeatable
         problems |= {name: result for name, result in results.items() if isinstance(result, str)}
         explored = {name: result for name, result in results.items() if isinstance(result, SearchResult)}
 
         review = Review(draft, request, under_test, new_tests.speller, tools)
         compiling = [name for name in under_test.targets if not under_test.unit.functions[name].error]
         with phase(request.project.source.name, "running the existing tests"):
-            review.run(compiling, {name: plans[name] for name, each in explored.items() if each.cases})
+            review.run(compiling, {name: plans[name] for name, each in explored.items() if each.can_be_tested})
         failing = review.failing_functions | {failure.function for failure in theirs.failures}
         kept = self._kept_tests(explored, review.passing)
-        additions = {
-            name: replace(each, cases=cases_to_add(each, kept[name], request))
-            for name, each in explored.items()
-            if name not in failing
-        }
+        frozen = failing | helpers_of(plans[name] for name in failing & plans.keys()) - (plans.keys() - spared)
+        additions = additions_for(explored, kept, theirs.goals, frozen, spared, request)
         tools.observer.progress("Running the tests", 0.9)
         with phase(request.project.source.name, "validating the new tests"):
             added = new_tests.deliver(additions, draft) if explored else AddedTests({}, {})
@@ -94,14 +97,17 @@ class Production:
         failures = (*review.failures(file), *theirs.failures)
 
         functions = []
+        tests = {name: (*kept[name], *added.tests.get(name, ())) for name in explored}
+        through_callers = coverage_by_callers(tests, under_test.unit)
         for name in under_test.targets:
+            callers = through_callers.get(name, {})
             if name in explored:
                 new = added.tests.get(name, ())
                 function = function_report(
-                    explored[name], file, kept[name], new, new_tests.wording, has_failures=name in failing
+                    explored[name], file, kept[name], new, callers, new_tests.wording, has_failures=name in frozen
                 )
             else:
-                function = untested_report(under_test.unit.functions[name], problems[name], new_tests.wording)
+                function = untested_report(under_test.unit.functions[name], problems[name], callers, new_tests.wording)
             if request.selection.line and name in additions:
                 function = for_one_line(function, request, plans[name], file)
             functions.append(replace(function, failing_tests=sum(each.function == name for each in failures)))
@@ -147,35 +153,15 @@ class Production:
         tests = [(block.function, test) for block, test in draft.tests(explored) if test.name in passing]
         searched = {name: self._new_tests.as_written(explored[name]) for name in {name for name, _ in tests}}
         unknown = {test.name for name, test in tests if test.code not in searched[name]}
-        hits = existing_coverage.by_kept_tests(draft, unknown, self._request, self._new_tests, self._tools)
+        hits = existing_coverage.by_kept_tests(
+            draft, unknown, self._under_test.unit, self._request, self._new_tests, self._tools
+        )
         for name, test in tests:
             if same := searched[name].get(test.code):
                 kept[name].append(MeasuredTest(test.name, same.hits, same.trail, same.kills))
             else:
                 kept[name].append(MeasuredTest(test.name, hits[test.name], None, None))
         return kept
-
-    def _explore(self, plans: Mapping[str, Plan], kept: Mapping[str, GoalSet], builder: Builder) -> dict[str, Result]:
-        """Search the functions that the cache has no result for.
-
-        The workers have all functions even if few are searched, so a search is the same whatever is remembered.
-        """
-        request, under_test, tools = self._request, self._under_test, self._tools
-        cache = SearchCache(request, under_test, tools.linker)
-        known: dict[str, Result] = {
-            name: result for name, plan in plans.items() if (result := cache.load(plan, kept[name]))
-        }
-        if pending := {name: plan for name, plan in plans.items() if name not in known}:
-            tools.observer.progress("Building", 0.1)
-            with phase(request.project.source.name, "building"):
-                driver = write_driver(under_test.unit, list(plans.values()), under_test.stub_set, tools.templates)
-                explorer = Explorer(builder.build(driver, under_test.linkage.files), request, tools)
-            found, is_sound = explorer.explore(pending, kept, cache.store)
-            known |= found
-            self.is_repeatable &= is_sound and not any(
-                isinstance(each, SearchResult) and each.cut_short for each in found.values()
-            )
-        return {name: known[name] for name in plans}
 
 
 def _includes_more(form: Form) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ocelot_lsp.base.files import readable
 from ocelot_lsp.frontend.mutants import Mutant, mutants_of
@@ -9,28 +10,37 @@ from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.output.report import Mutation, Survivor
+from ocelot_lsp.preparation.helpers import leading_to
 from ocelot_lsp.testcase.model import MeasuredTest
 
 _MAX_MUTANTS, _MAX_WHEN_THOROUGH = 250, 2000  # of one function; each takes time to compile
+_MAX_WITH_HELPERS = 2000
 _PRINTING = frozenset().union(*libc.PRINTS.values())
 
 
 def with_mutants(unit: Unit, targets: Collection[str], text: bytes, logged: Collection[str], *, thorough: bool) -> Unit:
-    """Return the unit with mutants for the targets that can have them.
+    """Return the unit with mutants for the targets that can have them, in their own code and their helpers'.
 
     The fast worker does not see what is printed, and passes variadic arguments to the original alone.
     """
     lines, changed = readable(text).replace("\r\n", "\n").split("\n"), {}
+    most = _MAX_WHEN_THOROUGH if thorough else _MAX_MUTANTS
+
+    @cache
+    def mutants_in(name: str) -> tuple[Mutant, ...]:
+        return mutants_of(unit.functions[name].body, unit.preprocessed, lines, most, logged)
+
     for function in (unit.functions[name] for name in targets):
-        signature = function.signature
-        is_variadic = signature.type.variadic or any(each.type.is_va_list for each in signature.parameters)
-        if not (
-            function.error or is_variadic or _PRINTING.intersection(unit.externals_of(unit.reach([function.name])))
-        ):
-            most = _MAX_WHEN_THOROUGH if thorough else _MAX_MUTANTS
-            changed[function.name] = replace(
-                function, mutants=mutants_of(function.body, unit.preprocessed, lines, most, logged)
-            )
+        prints = _PRINTING.intersection(unit.externals_of(unit.reach([function.name])))
+        if function.error or function.signature.is_variadic or prints:
+            continue
+        mutants, helpers = list(mutants_in(function.name)), []
+        for name in function.owned_helpers:
+            if len(mutants) + len(mutants_in(name)) <= _MAX_WITH_HELPERS:
+                mutants += (replace(mutant, helper=name) for mutant in mutants_in(name))
+                helpers.append(name)
+        copied = leading_to(unit, function.name, helpers)
+        changed[function.name] = replace(function, mutants=tuple(mutants), copied=copied)
     return replace(unit, functions=unit.functions | changed)
 
 

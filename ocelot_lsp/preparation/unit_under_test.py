@@ -19,6 +19,7 @@ from ocelot_lsp.inputs.stub_set import StubSet, choose_stubs
 from ocelot_lsp.preparation.call_sequences import api_models_for, with_state_goals
 from ocelot_lsp.preparation.constructors import producers_in_project
 from ocelot_lsp.preparation.criteria import with_criteria
+from ocelot_lsp.preparation.helpers import with_helpers
 from ocelot_lsp.preparation.mutants import with_mutants
 from ocelot_lsp.preparation.preconditions import Assumed, Reparse, assume
 from ocelot_lsp.preparation.tools import Tools
@@ -112,6 +113,8 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
     )
     _check_names(request, unit, stub_set)
     unit = with_state_goals(with_criteria(unit, targets, request), api_models)
+    if request.follows_helpers:
+        unit = with_helpers(unit, targets)
     if request.search.checks_faults:
         logged = {name for name, stub in stub_set.stubs.items() if stub.is_logged}
         unit = with_mutants(unit, targets, text, logged, thorough=request.search.thorough)

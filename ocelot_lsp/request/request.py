@@ -13,6 +13,7 @@ DEFAULT_STRATEGY = "auto"
 @dataclass(frozen=True, kw_only=True)
 class Selection:
     functions: tuple[str, ...] = ()  # empty for all of the source's
+    are_named: bool = True  # the user chose these functions, and not a comparison with a commit
     ranges: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
     remembered: bool = True  # whether the ranges file holds for the functions that were asked for
@@ -31,6 +32,7 @@ class Search:
     evaluations: int | None = None
     thorough: bool = False
     checks_faults: bool = False  # findings and mutants, which take the climber's help
+    helpers: bool = False  # whether a public function is also tested for its static helpers
     sequences: bool = False  # whether tests may be sequences of calls
     constructors: bool = False  # and whether they may make objects with functions from all over the project
     examples: tuple[Path, ...] = ()
@@ -68,6 +70,11 @@ class Request:
     search: Search = field(default_factory=Search)
     environment: Environment = field(default_factory=Environment)
     output: Output
+
+    @property
+    def follows_helpers(self) -> bool:
+        """Whether a public function's goals include the branches of the static functions that it reaches."""
+        return self.search.helpers and not (self.selection.line or self.output.skeleton)
 
     def with_search(self, **changes: Any) -> "Request":
         return replace(self, search=replace(self.search, **changes))

@@ -101,6 +101,7 @@ def _search(project: Project, options: Options, workspace: Workspace, *, writes:
         evaluations=evaluations,
         thorough=options.get("thorough", False),
         checks_faults=checks_faults,
+        helpers=is_whole_suite and not evaluations,
         sequences=is_whole_suite and tuning.sequences and not evaluations,
         constructors=writes and tuning.constructors,
         examples=_examples(examples, project, workspace) if checks_faults else (),

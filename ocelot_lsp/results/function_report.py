@@ -1,13 +1,17 @@
 """The report of one generation: each function's goals, and what else the user should know."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import Literal
 
 from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.frontend.goals import GoalKind
-from ocelot_lsp.frontend.unit import Function
+from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.frontend.wording import Wording
-from ocelot_lsp.harness.outcome import members
+from ocelot_lsp.harness.outcome import GoalSet, members
 from ocelot_lsp.inputs.invariants.model import NO_EXAMPLES
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.report import FunctionReport, GoalReport
@@ -20,13 +24,31 @@ from ocelot_lsp.results.invariant_report import model_report
 from ocelot_lsp.testcase.model import MeasuredTest, Returns, TestCase
 from ocelot_lsp.validation.new_tests import AddedTests
 
-_WITHHELD = "no passing test reaches it, and none is added while a test of the function fails"
+_WITHHELD = "no passing test reaches it, and none is added while a test of the function or of a caller fails"
 
 
-def untested_report(function: Function, problem: str, wording: Wording) -> FunctionReport:
-    goals = (goal for goal in function.goals if goal.is_branch and not function.error)
-    reports = (GoalReport(goal.line, goal.kind.value, wording.goal(goal), "open", problem) for goal in goals)
-    return FunctionReport(function.name, goals=tuple(reports), problem=problem)
+def coverage_by_callers(tests: Mapping[str, Sequence[MeasuredTest]], unit: Unit) -> dict[str, dict[str, GoalSet]]:
+    """For each helper, return the functions whose passing tests reach it, each with the goals that those cover."""
+    found: dict[str, dict[str, GoalSet]] = defaultdict(dict)
+    for name, own in tests.items():
+        hits = reduce(or_, (test.hits for test in own), 0)
+        for helper in unit.functions[name].helpers:
+            if covered := helper.own_numbering(hits):
+                found[helper.name][name] = covered
+    return found
+
+
+def untested_report(
+    function: Function, problem: str, callers: Mapping[str, GoalSet], wording: Wording
+) -> FunctionReport:
+    """Report on a function that cannot have tests of its own."""
+    covered, reports = reduce(or_, callers.values(), 0), []
+    for goal in (goal for goal in function.goals if goal.is_branch and not function.error):
+        report = GoalReport(goal.line, goal.kind.value, wording.goal(goal), "covered")
+        reports.append(report if covered >> goal.id & 1 else replace(report, status="open", reason=problem))
+    return FunctionReport(
+        function.name, goals=tuple(reports), problem="" if callers else problem, covered_by=tuple(callers)
+    )
 
 
 def function_report(
@@ -34,18 +56,20 @@ def function_report(
     file: TestFile,
     kept: Sequence[MeasuredTest],
     new: Sequence[TestCase],
+    callers: Mapping[str, GoalSet],
     wording: Wording,
     *,
     has_failures: bool,
 ) -> FunctionReport:
     """`kept` are the existing tests that pass. A function that `has_failures` was given no new ones."""
     name = explored.plan.scope.function.name
-    tests, covered = [*kept, *new], explored.kept
+    tests, covered = [*kept, *new], reduce(or_, callers.values(), explored.kept)
     for test in tests:
         covered |= test.hits
     reasons, examples = explored.reasons(covered, wording), explored.plan.scope.examples
-    for case in explored.cases if has_failures else ():
-        reasons |= dict.fromkeys(members(case.outcome.hits & ~covered), _WITHHELD)
+    if has_failures:
+        found = reduce(or_, (case.outcome.hits for case in explored.cases), explored.elsewhere)
+        reasons |= dict.fromkeys(reasons.keys() & members(found), _WITHHELD)
     goals = tuple(
         GoalReport(
             goal.line,
@@ -79,6 +103,7 @@ def function_report(
         model=None if examples is NO_EXAMPLES else model_report(examples.invariants, explored.faults),
         reused=explored.reused,
         new_tests=len(new),
+        covered_by=tuple(callers),
     )
 
 

@@ -52,6 +52,12 @@ class Budget:
         part._evaluations = self._runner.evaluations + self.evaluations_left // parts
         return part
 
+    def with_work(self, work: int) -> "Budget":
+        """Return this budget, but with exactly this much work left."""
+        other = copy.copy(self)
+        other._work = self._runner.work + work
+        return other
+
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self._started

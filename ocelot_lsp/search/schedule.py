@@ -1,9 +1,9 @@
 """The search: engines take turns, in stages that go from the inputs a person would write to ever odder ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ocelot_lsp.harness.outcome import members
+from ocelot_lsp.harness.outcome import GoalSet, members
 from ocelot_lsp.inputs.slots import Complexity, Input, Layout
 from ocelot_lsp.search.climber import Climber
 from ocelot_lsp.search.engine import Context, EngineProducer, Strategy, TimeSlice
@@ -28,12 +28,30 @@ _STAGES = (
     _Stage(12, Complexity.TANGLED, grows=True),
     _Stage(2, Complexity.OVERSIZED, optional=True),
 )
+# A helper's branch that only an odd input reaches is left to the helper's own tests.
+_STAGES_FOR_HELPERS = (
+    _Stage(2, Complexity.ORDINARY, plain=True),
+    _Stage(2, Complexity.SHARED, plain=True, optional=True),
+    _Stage(4, Complexity.SHARED),
+    _Stage(4, Complexity.SHARED, grows=True),
+)
+_MAX_WORK_FOR_HELPERS = 300 * TURN_WORK
 _SLOTS_PER_PATIENCE = 50
 _TURNS_FOR_A_RETURN = 8  # in each of the first stages, if all goals are covered by calls that exit or abort
 
 
 def in_stages(*engines: EngineProducer) -> Strategy:
     return lambda context: _Search(context, engines).run()
+
+
+def search_helpers(context: Context, goals: GoalSet) -> None:
+    """Climb towards branches of the function's helpers, once the strategy is done with the function's own."""
+    archive, own = context.archive, context.archive.goals
+    archive.goals = goals
+    if archive.open:
+        budget = context.budget.with_work(_MAX_WORK_FOR_HELPERS * context.effort)
+        _Search(replace(context, budget=budget), [Climber]).go_through(_STAGES_FOR_HELPERS)
+    archive.goals = own
 
 
 class _Search:
@@ -48,9 +66,17 @@ class _Search:
         self._engines = [make(context) for make in engines]
 
     def run(self) -> None:
+        archive, layout = self._archive, self.go_through(_STAGES)
+        for archive.stage, stage in enumerate(_STAGES[:3]):
+            for _ in range(_TURNS_FOR_A_RETURN * self._effort):
+                if archive.only_ends and not self._budget.is_capped and not self._plan.scope.never_returns:
+                    self._climber.take(TimeSlice(layout, TURN_WORK, stage.plain, stage.complexity, for_return=True))
+
+    def go_through(self, stages: Sequence[_Stage]) -> Layout:
+        """Search stage by stage, and return the layout of the last."""
         archive, runner, layout = self._archive, self._runner, self._plan.layout
         self._seed([runner.start(layout)])
-        for archive.stage, stage in enumerate(_STAGES):
+        for archive.stage, stage in enumerate(stages):
             if self._is_over or (stage.optional and stage.complexity not in layout.oddities):
                 continue
             if stage.grows:
@@ -61,10 +87,7 @@ class _Search:
             archive.near_misses += (
                 runner.nearest(layout) if archive.open and stage.complexity < Complexity.TANGLED else ()
             )
-        for archive.stage, stage in enumerate(_STAGES[:3]):
-            for _ in range(_TURNS_FOR_A_RETURN * self._effort):
-                if archive.only_ends and not self._budget.is_capped and not self._plan.scope.never_returns:
-                    self._climber.take(TimeSlice(layout, TURN_WORK, stage.plain, stage.complexity, for_return=True))
+        return layout
 
     @property
     def _is_over(self) -> bool:
@@ -87,7 +110,7 @@ class _Search:
 
     def _grown(self, layout: Layout) -> Layout:
         known = [*(entry.input for entry in self._archive.entries), *self._runner.nearest(layout)]
-        goals = self._plan.scope.function.goals
+        goals = self._plan.scope.function.all_goals
         start = self._runner.start(self._plan.grown(goals[goal] for goal in members(self._archive.open)))
         self._seed([start, *(given.carried_to(start) for given in known)])
         return start.layout

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from ocelot_lsp.base.cache import cache_folder
@@ -64,6 +64,7 @@ class _Record:
     goals: tuple[ShownGoal, ...]
     findings: tuple[FindingReport, ...]
     invariants: tuple[InvariantReport, ...]
+    callers: dict[str, str] = field(default_factory=dict)  # whose tests reach it, each with the digest of those
 
     def _moved(self, line: int, first_line: int) -> int:
         """Return where a line is once the function starts at `first_line`. One outside the function stays."""
@@ -126,15 +127,15 @@ class Results:
 
     def coverage(self, source: Path, listing: Listing, tests: Sequence[FoundTests]) -> dict[str, FunctionCoverage]:
         coverage, records = {}, self._records_of(real(source))
-        for found in tests:
-            record, function = records.get(found.function), listing.by_name.get(found.function)
-            if record and function and record.test_file == str(real(found.file)):
-                stale = (record.fingerprint, record.tests) != (listing.fingerprint(found.function), found.digest)
-                coverage[found.function] = record.coverage_at(span_of(function)[0], stale=stale)
-        for name, record in records.items():  # a function with no passing test can still have findings
-            if not record.tests and (function := listing.by_name.get(name)):
-                stale = record.fingerprint != listing.fingerprint(name)
-                coverage.setdefault(name, record.coverage_at(span_of(function)[0], stale=stale))
+        digests = {(str(real(found.file)), found.function): found.digest for found in tests}
+        for name, record in records.items():
+            function, own = listing.by_name.get(name), digests.get((record.test_file, name))
+            callers = {caller: digests.get((record.test_file, caller)) for caller in record.callers}
+            has_only_findings = not (record.tests or record.callers)
+            if function and (own or any(callers.values()) or has_only_findings):
+                are_tests_same = (own or "", callers) == (record.tests, record.callers)
+                stale = record.fingerprint != listing.fingerprint(name) or not are_tests_same
+                coverage[name] = record.coverage_at(span_of(function)[0], stale=stale)
         return coverage
 
     def with_findings(self, source: Path) -> set[str]:
@@ -149,10 +150,11 @@ class Results:
             if not (listed := listing.by_name.get(name)):
                 continue
             bare = _Record(listing.fingerprint(name), str(test_file), "", span_of(listed), (), findings, ())
-            if function.goals and name in written:
+            callers = {caller: written[caller] for caller in function.covered_by if caller in written}
+            if function.goals and (name in written or callers):
                 goals = tuple(ShownGoal(g.line, g.kind, g.text, g.status, g.reason) for g in function.goals)
                 invariants = function.model.invariants if function.model else ()
-                new = replace(bare, tests=written[name], goals=goals, invariants=invariants)
+                new = replace(bare, tests=written.get(name, ""), goals=goals, invariants=invariants, callers=callers)
                 records[name] = _with_older_reasons(new, records.get(name))
             elif findings:
                 records[name] = bare

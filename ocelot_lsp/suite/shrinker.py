@@ -45,7 +45,7 @@ class Shrinker:
 
     def keeps_results(self, outcome: Outcome) -> bool:
         same = outcome.state == self.outcome.state or outcome.changes == self.outcome.changes
-        return same and self.keeps_goals(outcome) and outcome.hits == self.outcome.hits
+        return same and self.keeps_goals(outcome) and not (outcome.hits ^ self.outcome.hits) & self._runner.own_goals
 
     def attempt(self, changes: Iterable[Change], accept: Callable[[Outcome], bool] | None = None) -> bool:
         """Take the first of the changes that is within the ranges and acceptable."""

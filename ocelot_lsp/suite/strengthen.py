@@ -12,6 +12,7 @@ from ocelot_lsp.suite.legality import roomy
 
 _STAGES = ((True, 3_000_000), (False, 9_000_000))  # whether the values stay plain, and the work
 _WEIGHTS = (8, 4, 4, 2, 2, 1, 1)  # of a kill, by the mutant's kind of change
+_MAX_PARTS = 6  # the work grows with the number of functions that hold mutants, up to this
 _MAX_DEATHS = 2  # of the worker, which a mutant may damage
 _SECONDS = 15  # to simplify in
 
@@ -35,7 +36,7 @@ def killers(context: Context, known: Sequence[Input], alive: int, effort: int) -
     while kills and worth(best := max(range(len(kills)), key=worth)):
         given, own = found[best][0], kills[best] & alive
         kills[best] = 0
-        given, outcome = simplified(given, runner.run([given])[0], runner, function.goals, deadline, mutants=own)
+        given, outcome = simplified(given, runner.run([given])[0], runner, function.all_goals, deadline, mutants=own)
         if outcome.ending is ExitKind.RETURNED and _null_arguments(given) <= tolerated:
             alive &= ~runner.run([given], mutants=alive)[0].kills
             yield Chosen(given, outcome, 0)
@@ -52,10 +53,10 @@ def _search_for_kills(context: Context, known: Sequence[Input], alive: int, effo
     runner, budget, found = context.runner, context.budget, []
     start = runner.start(max((given.layout for given in known), key=lambda layout: len(layout.slots)))
     inputs = (*known, *(entry.input for entry in context.archive.entries))
-    deaths = runner.deaths
+    deaths, parts = runner.deaths, min(1 + len(context.plan.scope.function.owned_helpers), _MAX_PARTS)
     runner.restart([roomy(given.carried_to(start)) for given in inputs if len(given.words) <= len(start.words)])
     for plain, work in _STAGES:
-        end = runner.work + work * effort
+        end = runner.work + work * effort * parts
         while alive and runner.work < end and runner.deaths - deaths < _MAX_DEATHS and not budget.is_capped:
             limits = end - runner.work, budget.evaluations_left, budget.seconds_left
             if not (

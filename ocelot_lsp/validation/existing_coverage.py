@@ -1,6 +1,6 @@
 """The goals that need no new test, since one that stays in the file covers them, or one of the project's own."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode, read
 from ocelot_lsp.frameworks.registry import framework_for, is_test_program
 from ocelot_lsp.frontend.snippets import Edit, edited
+from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.driver import probes_header
 from ocelot_lsp.harness.instrument import instrument
 from ocelot_lsp.harness.outcome import GoalSet
@@ -31,7 +32,7 @@ from ocelot_lsp.validation.user_program import UserProgram
 
 
 @dataclass(frozen=True)
-class Covered:
+class UsersCoverage:
     goals: dict[str, GoalSet] = field(default_factory=dict)
     failures: list[FailureReport] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -41,9 +42,9 @@ class Covered:
 
 
 def by_kept_tests(
-    draft: Draft, kept: Collection[str], request: Request, new_tests: NewTests, tools: Tools
+    draft: Draft, kept: Collection[str], unit: Unit, request: Request, new_tests: NewTests, tools: Tools
 ) -> dict[str, GoalSet]:
-    """Run the `kept` tests with probes in their functions, and return the goals of each test."""
+    """Run the `kept` tests with probes in their functions and their helpers, and return the goals of each test."""
     tests = [(block, test) for block, test in draft.tests() if test.name in kept]
     if not tests:
         return {}
@@ -51,7 +52,7 @@ def by_kept_tests(
     for row, (block, test) in enumerate(tests, FIRST_TEST_ROW):
         edits.setdefault(block.name, []).append(Edit(test.tokens[0].end, test.tokens[0].end, beginning_of_test(row)))
     bodies = {name: edited(draft.blocks[name].body, own) for name, own in edits.items()}
-    names = {block.function: new_tests.renaming.apply(block.function) for block, _ in tests}
+    names = {name: new_tests.renaming.apply(name) for name in _with_helpers((b.function for b, _ in tests), unit)}
     build_commands = new_tests.build_commands
     follower = ProbedProgram(
         draft.validator.copy(draft.scratch(bodies), as_one_unit=True),
@@ -72,20 +73,28 @@ def by_kept_tests(
         )
     ]
     marks = follower.marks(selections, FIRST_TEST_ROW + len(tests))
-    return {
-        test.name: marks.covered(names[block.function], row) for row, (block, test) in enumerate(tests, FIRST_TEST_ROW)
-    }
+    hits = {}
+    for row, (block, test) in enumerate(tests, FIRST_TEST_ROW):
+        hits[test.name] = marks.covered(names[block.function], row)
+        for helper in unit.functions[block.function].helpers:
+            hits[test.name] |= helper.callers_numbering(marks.covered(names[helper.name], row))
+    return hits
+
+
+def _with_helpers(functions: Iterable[str], unit: Unit) -> list[str]:
+    names = list(functions)
+    return list(dict.fromkeys([*names, *(helper.name for name in names for helper in unit.functions[name].helpers)]))
 
 
 def by_existing_tests(
     targets: Collection[str], request: Request, under_test: UnitUnderTest, new_tests: NewTests, tools: Tools
-) -> Covered:
+) -> UsersCoverage:
     """Find what the user's tests cover.
 
     Each file with a `main` is a program, and the other files are part of every one.
     """
     covered, files = (
-        Covered(),
+        UsersCoverage(),
         [_without_own_tests(file, request, new_tests, tools) for file in request.selection.existing],
     )
     programs = [file for file in files if has_main(read(file)) or _main_for(file, request)]
@@ -100,19 +109,20 @@ def by_existing_tests(
         if not program.uses_source():
             continue
         tools.observer.progress(f"Running {main.name}", 0.2)
-        unit = program.unit(list(targets))
-        probed = instrument(unit, list(targets))
+        followed = _with_helpers(targets, under_test.unit)
+        unit = program.unit(followed)
+        probed = instrument(unit, followed)
         program.build(probes_header(probed, tools.templates) + probed.text, "marks.c")
         marks = Marks(program.folder, unit, probed)
         has_failed = program.run(marks.environment).status != 0
-        for name in targets:
+        for name in followed:
             passed = marks.covered(name, PASSED_ROW)
             covered.add(name, passed)
-            if has_failed and marks.covered(name, REACHED_ROW) != passed:
+            if name in targets and has_failed and marks.covered(name, REACHED_ROW) != passed:
                 covered.failures.append(
                     FailureReport(name, main.name, None, "", (), f"a test of yours that runs {name} fails")
                 )
-    if count := sum(map(bool, covered.goals.values())):
+    if count := sum(bool(covered.goals.get(name)) for name in targets):
         covered.notes.append(f"Your existing tests reach {count} of the functions, and only what they miss was added.")
     return covered
 

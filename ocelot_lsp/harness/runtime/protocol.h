@@ -5,7 +5,8 @@ enum {
     OC_MAX_REGIONS = 8192,
     OC_MAX_OPTIONS = 131072,
     OC_MAX_CHOICES = 131072,
-    OC_MAX_GOALS = 32768, /* of one function */
+    OC_MAX_GOALS = 32768, /* of one function and its helpers */
+    OC_MAX_HELPERS = 16384,
     OC_MAX_NUMBERS = 1024,
     OC_MAX_WORDS = 256,
     OC_WORD_BYTES = 64,
@@ -177,6 +178,11 @@ struct oc_invariant {
     double factors[3], constant;
 };
 
+/* The branches of a static function that the target reaches. Python numbers them on from the target's own goals. */
+struct oc_helper {
+    int32_t first_goal, goal_count;
+};
+
 struct oc_layout {
     /* These are for call sequences. The producers come first among the operations, then the modifiers, then the rest.
      */
@@ -187,7 +193,8 @@ struct oc_layout {
     uint64_t entry_invariants;
     struct oc_invariant invariants[OC_MAX_INVARIANTS];
     int32_t target, first_goal, goal_count, slot_count, region_count, integer_count, real_count, word_count;
-    int32_t mutant_target, mutant_count;
+    int32_t mutant_target, mutant_count, helper_count;
+    struct oc_helper helpers[OC_MAX_HELPERS];
     int32_t result_offset, result_size, variadic_offset, variadic_stride, variadic_count, taken_offset;
     int32_t call_limit; /* a target that loops for ever is left at this call of a stub */
     uint64_t step_limit;

@@ -17,12 +17,30 @@
 INTERNAL_DATA struct target target;
 INTERNAL_DATA struct run run;
 
+static void number_goals(int first, int count)
+{
+    for (int goal = first; goal < first + count; goal++)
+        target.number_of[goal] = target.numbered_count++;
+}
+
+static void number_all_goals(void)
+{
+    if (!target.number_of)
+        target.number_of = reserve(ocelot_goal_count, sizeof *target.number_of);
+    memset(target.number_of, -1, ocelot_goal_count * sizeof *target.number_of);
+    target.numbered_count = 0;
+    number_goals(target.first_goal, target.goal_count);
+    for (int i = 0; i < layout->helper_count; i++)
+        number_goals(layout->helpers[i].first_goal, layout->helpers[i].goal_count);
+}
+
 void load_layout(void)
 {
     target.caller = layout->target;
     target.first_goal = layout->first_goal;
     target.goal_count = layout->goal_count;
     run.step_limit = layout->step_limit;
+    number_all_goals();
     find_roots();
 }
 
@@ -137,10 +155,10 @@ void report(struct oc_outcome *outcome, enum oc_ending ending)
     outcome->status = run.exit_status;
     outcome->trail = traces.trail;
     report_fault(outcome);
-    memset(outcome->hits, 0, target.goal_count / 8 + 1);
+    memset(outcome->hits, 0, target.numbered_count / 8 + 1);
     for (int i = 0; i < traces.touched_count; i++) {
         int goal = traces.touched[i];
-        if (is_own_goal(goal) && was_hit(goal))
-            set_bit(outcome->hits, goal - target.first_goal);
+        if (target.number_of[goal] >= 0 && was_hit(goal))
+            set_bit(outcome->hits, target.number_of[goal]);
     }
 }

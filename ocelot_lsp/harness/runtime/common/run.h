@@ -21,6 +21,8 @@ enum {
 /* The function under test. */
 struct target {
     int first_goal, goal_count;
+    int numbered_count; /* its own goals and its helpers' */
+    int *number_of;     /* for each goal of the driver, the number that Python knows it by, or -1 */
     int caller; /* which of the driver's functions calls it */
 };
 
@@ -58,7 +60,7 @@ INTERNAL _Noreturn void end_run(enum oc_ending ending);
 /* Goes on as if the target had returned. A test does the same with `longjmp`. */
 INTERNAL _Noreturn void leave_target(void);
 
-/* Tells Python how the last run ended, and which of the target's goals it hit. */
+/* Tells Python how the last run ended, and which goals of the target and its helpers it hit. */
 INTERNAL void report(struct oc_outcome *outcome, enum oc_ending ending);
 
 /* A test can expect a clean ending: a return, an exit or an abort. */

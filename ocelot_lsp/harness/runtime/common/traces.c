@@ -45,7 +45,7 @@ void forget_own_goals(void)
 
     for (int i = 0; i < traces.touched_count; i++) {
         int goal = traces.touched[i];
-        if (is_own_goal(goal))
+        if (target.number_of[goal] >= 0)
             traces.of_goal[goal].run = 0;
         else
             traces.touched[kept++] = goal;

@@ -58,7 +58,7 @@ static enum oc_ending try_candidate(void)
     return ending;
 }
 
-/* Returns an open goal that has a nearest input, or -1. The target's own are preferred to those of its callees. */
+/* Returns an open goal that has a nearest input, or -1. Those that are sought are preferred. */
 static int pick_goal(void)
 {
     for (int tries = 0; tries < 64 && corpus.near_count > 0; tries++) {
@@ -67,7 +67,7 @@ static int pick_goal(void)
         if (!is_open_goal(goal)) {
             corpus.of_goal[goal].is_listed = false;
             corpus.near_goals[position] = corpus.near_goals[--corpus.near_count];
-        } else if (is_own_goal(goal) || one_in(4)) {
+        } else if (is_sought(goal) || one_in(4)) {
             return goal;
         }
     }

@@ -48,13 +48,18 @@ const uint64_t *any_kept_input(void)
 
 static enum oc_want want_of(int goal)
 {
-    return is_own_goal(goal) ? shared->wanted[goal - target.first_goal] : OC_WANT_NOTHING;
+    return target.number_of[goal] >= 0 ? shared->wanted[target.number_of[goal]] : OC_WANT_NOTHING;
 }
 
-/* The goals of the target's callees only guide the search, and are open until a clean run hits them. */
+bool is_sought(int goal)
+{
+    return is_own_goal(goal) || want_of(goal) != OC_WANT_NOTHING;
+}
+
+/* A goal that is not sought only guides the search, and is open until a clean run hits it. */
 bool is_open_goal(int goal)
 {
-    return is_own_goal(goal) ? want_of(goal) == OC_WANT_ANY : corpus.of_goal[goal].count_classes == 0;
+    return is_sought(goal) ? want_of(goal) == OC_WANT_ANY : corpus.of_goal[goal].count_classes == 0;
 }
 
 void keep_input(uint64_t **place, const uint64_t *words)
@@ -97,7 +102,7 @@ static void keep_if_nearer(int goal, const uint64_t *words, bool is_clean_run)
     progress->is_listed = true;
 
     int closeness = 1 + (distance == 0 ? 64 : __builtin_clzll(distance));
-    if (is_clean_run && is_own_goal(goal) && closeness > progress->closeness) {
+    if (is_clean_run && is_sought(goal) && closeness > progress->closeness) {
         progress->closeness = closeness;
         shared->progress_at = shared->work;
     }
@@ -221,7 +226,7 @@ void copy_out_nearest(void)
     shared->count = 0;
     for (int i = 0; i < corpus.near_count; i++) {
         int goal = corpus.near_goals[i];
-        if (is_own_goal(goal) && is_open_goal(goal)) {
+        if (is_sought(goal) && is_open_goal(goal)) {
             copy_out(&corpus.of_goal[goal].clean);
             copy_out(&corpus.of_goal[goal].failing);
         }

@@ -42,6 +42,8 @@ INTERNAL void learn(const uint64_t *words, enum oc_ending ending);
 /* Has the next runs looked at in full. This is needed after the wanted goals have changed. */
 INTERNAL void doubt_what_is_known(void);
 
+/* The target's own goals are sought, and those of its helpers that Python asks for. */
+INTERNAL bool is_sought(int goal);
 INTERNAL bool is_open_goal(int goal);
 
 /* Copies an input to `*place`, which gets its memory first if it is NULL. */

@@ -94,6 +94,9 @@ class SearchCache:
     def _key(self, plan: Plan, covered: Covered) -> list[str]:
         scope, function, producers = plan.scope, plan.scope.function, plan.layout.producers
         roots = [*scope.roots, *(routine.symbol for producer in producers for routine in producer.routines)]
+        result, inspectors = function.signature.result, scope.stub_set.inspectors
+        keys = [result.inner.key if result.is_address else "", *(producer.type.key for producer in producers)]
+        roots += (routine.symbol for key in keys if key in inspectors for routine in inspectors[key].routines)
         stub_set = (
             [
                 (name, stub.way, stub.returns, stub.sets_errno, [(each.form, each.size) for each in stub.logged or ()])

@@ -123,7 +123,8 @@ class Explorer:
                 with phase(name, "searching the helpers"):
                     search_helpers(context, in_helpers)
             with phase(name, "choosing tests"):
-                suite.cover(goals.needing_tests(archive.covered) & ~covered.elsewhere | archive.covered & in_helpers)
+                needed = goals.needing_tests(archive.covered) & ~covered.elsewhere | archive.covered & in_helpers
+                suite.cover(needed, needs_success=request.search.checks_faults and not (given or is_spared))
             if paths:
                 suite.follow(paths)
             if request.search.checks_faults:

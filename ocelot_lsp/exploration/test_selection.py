@@ -14,8 +14,10 @@ from ocelot_lsp.search.engine import Context
 from ocelot_lsp.suite.cases import Case, Chosen
 from ocelot_lsp.suite.choose import choose, for_path
 from ocelot_lsp.suite.observe import observe
+from ocelot_lsp.suite.private_state import Asserted
 from ocelot_lsp.suite.sequences import observe_sequence
 from ocelot_lsp.suite.strengthen import killers
+from ocelot_lsp.suite.success import with_success, without_failing_allocation
 
 if TYPE_CHECKING:
     from ocelot_lsp.symbolic.paths import Paths
@@ -30,15 +32,18 @@ class TestSelection:
     cases: list[Case] = field(default_factory=list)
     inputs: list[Input] = field(default_factory=list)  # of the cases
     unstable: dict[int, ExitKind] = field(default_factory=dict)  # goals whose tests did not bear repeating
+    asserted: Asserted = field(default_factory=Asserted)
 
     @property
     def mutants(self) -> tuple[Mutant, ...]:
         return self.context.plan.scope.function.mutants if self.context.runner.has_mutants else ()
 
-    def cover(self, needed: GoalSet) -> None:
+    def cover(self, needed: GoalSet, *, needs_success: bool = False) -> None:
+        """With `needs_success`, one of the tests is a successful call with ordinary data, if one can be found."""
         context = self.context
         goals, minimise = context.plan.scope.function.all_goals, self.request.search.tuning.minimise
-        for chosen in choose(context.archive, needed, context.runner, goals, minimise=minimise):
+        picked = choose(context.archive, needed, context.runner, goals, minimise=minimise)
+        for chosen in with_success(picked, needed, context) if needs_success else picked:
             case = self._add(chosen)
             missed = chosen.purpose & context.plan.scope.function.own_goal_set & ~(case.outcome.hits if case else 0)
             self.unstable |= dict.fromkeys(members(missed), ExitKind.UNSTABLE)
@@ -63,20 +68,29 @@ class TestSelection:
         for chosen in islice(killers(self.context, self.inputs[:], alive, self.request.search.effort), room):
             if (case := self._observed(chosen)) and case.kills & alive:
                 caught = (self.mutants[number] for number in members(case.kills & alive))
-                self.cases.append(replace(case, catches=tuple(sorted(caught, key=lambda mutant: mutant.change))))
-                self.inputs.append(chosen.input)
+                self._keep(replace(case, catches=tuple(sorted(caught, key=lambda mutant: mutant.change))), chosen.input)
                 alive &= ~case.kills
 
     def _observed(self, chosen: Chosen) -> Case | None:
         context, mutants = self.context, (1 << len(self.mutants)) - 1
         if context.runner.plays_sequences:
             return observe_sequence(chosen, context.plan.scope, context.runner, mutants)
-        return observe(chosen, context.plan.scope, context.runner, self.request.project.source, mutants)
+        scope, runner, source = context.plan.scope, context.runner, self.request.project.source
+        case = observe(chosen, scope, runner, source, mutants, self.asserted)
+        if case and (twin := without_failing_allocation(chosen.input)):
+            return replace(
+                case, if_allocated=observe(replace(chosen, input=twin), scope, runner, source, 0, self.asserted)
+            )
+        return case
+
+    def _keep(self, case: Case, given: Input) -> None:
+        self.cases.append(case)
+        self.inputs.append(given)
+        self.asserted.add(case, given.layout)
 
     def _add(self, chosen: Chosen) -> Case | None:
         if case := self._observed(chosen):
-            self.cases.append(case)
-            self.inputs.append(chosen.input)
+            self._keep(case, chosen.input)
         else:
             log.info("%s: dropped an input whose replays do not agree", self.context.plan.scope.function.name)
         return case

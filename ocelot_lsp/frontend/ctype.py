@@ -151,6 +151,7 @@ class Record:
     fields: tuple[Field, ...]
     is_union: bool = False
     system: bool = False  # a system header defines it
+    in_source: bool = False  # no header does, so other files cannot see its fields
 
 
 POINTER_SIZE = 8

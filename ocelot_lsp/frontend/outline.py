@@ -13,6 +13,8 @@ from ocelot_lsp.frontend.unit import Signature, Unit
 _MARKER = re.compile(rb'# (\d+) "')
 ASSERTION_PLACE = re.compile(rb'"[^"]*", \d+, (?=__extension__ __PRETTY_FUNCTION__|__PRETTY_FUNCTION__|__func__)')
 _IMPLICIT = re.compile(rb"(?:__attribute(?:__)?\s*\(\(|\[\[)[^;{]*(?:constructor|destructor|section|alias|ifunc)[^;{]*")
+_CALL = re.compile(r"\b(\w+)\s*\(")
+_ASSIGNED_MEMBER = re.compile(r"(?:->|\.)\s*(\w+)\s*\)*\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)")
 _ONLY_READS = re.compile(rb"\{\s*return\b(?:[^;=+\-\w]|\w+\b(?!\s*\()|->|[=!<>]=|\+(?!\+)|-(?!-))*+;\s*\}")
 
 
@@ -22,6 +24,8 @@ class OutlineEntry:
 
     digest: str  # the same wherever in the file it stands
     mentions: frozenset[str]
+    calls: frozenset[str] = frozenset()
+    assigned: frozenset[str] = frozenset()  # the names of the members that it gives a value
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,13 @@ class Outline:
     getters: frozenset[str]  # those of them that only return an expression, which has no call and no assignment
     records: frozenset[str]  # that its signatures lead to, and whose fields it sees
     implicit: frozenset[str]  # the parts that act although no code names them, such as constructors and linker tables
+
+    def assigned_by(self, function: str) -> frozenset[str]:
+        """Return the members that a function assigns, by itself or through the functions of this file that it calls."""
+        reach = [function] if function in self.parts else []
+        for name in reach:
+            reach += [each for each in self.parts[name].calls if each in self.parts and each not in reach]
+        return frozenset(member for name in reach for member in self.parts[name].assigned)
 
 
 def outline_of(unit: Unit, names: Iterable[str] | None = None) -> Outline:
@@ -75,4 +86,5 @@ def _part(unit: Unit, name: str) -> OutlineEntry:
         rows += [b"%d %b" % (line - first, ASSERTION_PLACE.sub(b"", row.strip()))] if row.strip() else []
         line += 1
     code = re.sub(rf"{STRING}|(?:->|\.)\s*\w+".encode(), b"", b"\n".join(rows))
-    return OutlineEntry(digest(*rows), frozenset(identifiers(decode(code))))
+    calls, assigned = (frozenset(each.findall(decode(b"\n".join(rows)))) for each in (_CALL, _ASSIGNED_MEMBER))
+    return OutlineEntry(digest(*rows), frozenset(identifiers(decode(code))), calls, assigned)

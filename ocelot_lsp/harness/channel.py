@@ -116,7 +116,9 @@ class Channel:
         if raw.fault:
             blame = Blame(Fault(raw.fault), raw.site, os.fsdecode(self.ffi.string(raw.file)), raw.line, raw.region)
         kills = int.from_bytes(self.ffi.buffer(raw.kills), "little") if self.view.mutating and ending.is_clean else 0
-        return Outcome(ending, raw.status, self.hits(raw), raw.state, raw.changes, raw.trail, blame, kills)
+        return Outcome(
+            ending, raw.status, self.hits(raw), raw.state, raw.changes, raw.trail, blame, kills, bool(raw.is_failure)
+        )
 
     def hits(self, raw: Any) -> GoalSet:
         return int.from_bytes(self.ffi.buffer(raw.hits, self._hit_bytes)[:], "little")

@@ -10,7 +10,7 @@ from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.goals import Wanted
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument, mutated_copy
-from ocelot_lsp.harness.producer_code import code_of
+from ocelot_lsp.harness.producer_code import code_of, declaration_of, inspection_code
 from ocelot_lsp.harness.range_code import conditions_on_made_objects
 from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.harness.schemata import copy_name
@@ -32,6 +32,7 @@ class Driver:
     first_goal: Mapping[str, int]
     symbols: Mapping[str, int]
     producers: Mapping[Producer, int]
+    routines: Mapping[str, int]  # those of the inspectors
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class _Caller:
 def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates: Templates) -> Driver:
     roots = [name for plan in plans for name in plan.scope.roots]
     producers = [producer for own in stub_set.producers.values() for producer in own]
+    inspecting = list({each.name: each for own in stub_set.inspectors.values() for each in own.routines}.values())
     reach = unit.reach([*roots, *stub_set.needed_by_others, *(each.symbol for each in stub_set.routines)])
     instrumented = instrument(
         unit,
@@ -97,10 +99,11 @@ def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates
         unexpected=stub_set.unexpected,
         symbols=symbols,
         producers=[code_of(producer, unit) for producer in producers],
+        inspections=[(declaration_of(routine), inspection_code(routine)) for routine in inspecting],
         renamed=renamed,
         first_goal=instrumented.first_goal,
         goal_count=instrumented.goal_count,
-        hides_calls=instrumented.hides_calls or bool(producers),
+        hides_calls=instrumented.hides_calls or bool(producers or inspecting),
     )
     redirected, borrowed = sorted(stub_set.redirected), stub_set.borrowed
     head = probes_header(instrumented, templates, renamed=renamed, redirected=redirected, borrowed=borrowed)
@@ -120,6 +123,7 @@ def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates
         first_goal=instrumented.first_goal,
         symbols={symbol: index for index, symbol in enumerate(symbols)},
         producers={producer: index for index, producer in enumerate(producers)},
+        routines={routine.name: index for index, routine in enumerate(inspecting)},
     )
 
 

@@ -85,6 +85,7 @@ class Outcome:
     trail: int = 0  # a hash of the target's branches, in the order that they were taken
     blame: Blame | None = None
     kills: int = 0  # bit N stands for the target's mutant N
+    is_failure: bool = False  # see `Runner.seeking_success`
 
     def ends_like(self, other: "Outcome") -> bool:
         return (self.ending, self.status) == (other.ending, other.status)

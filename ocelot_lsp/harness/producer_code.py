@@ -31,7 +31,10 @@ def code_of(producer: Producer, unit: Unit) -> ProducerCode:
             elif each.what is Passed.TEXT_LENGTH:
                 words.append(f"__builtin_strlen({words[-1]})")
             else:
-                words.append("ocelot_object" if each.what is Passed.OBJECT else "ocelot_owner")
+                words.append({Passed.OBJECT: "ocelot_object", Passed.OWNER: "ocelot_owner"}.get(each.what, "NULL"))
+        if routine.part:
+            at = len(words) - len(routine.part.arguments)
+            words[at:] = [f"ocelot_own_{routine.part.symbol}({', '.join(words[at:])})"]
         if not routine.expansion:
             return f"ocelot_own_{routine.symbol}({', '.join(words)})"
         named = "".join(f"__auto_type ocelot_{at} = {word}; " for at, word in enumerate(words))
@@ -51,16 +54,28 @@ def code_of(producer: Producer, unit: Unit) -> ProducerCode:
             for arm, modifier in enumerate(producer.modifiers, 1)
         )
     return ProducerCode(
-        [_declaration(routine) for routine in producer.routines if not routine.expansion],
+        [declaration_of(routine) for routine in producer.routines if not routine.expansion],
         making,
         [f"{field(getter.name, getter.result)} = {call(getter)};" for getter in producer.getters],
         [f"{call(producer.release)};"] if producer.release else [],
     )
 
 
-def _declaration(routine: Routine) -> str:
+def inspection_code(routine: Routine) -> str:
+    """Return the C that calls a printer, a getter or a destructor, and hands its answer to the runtime."""
+    call, result = f"ocelot_own_{routine.symbol}(ocelot_object)", routine.result
+    if result.kind is not Kind.POINTER:
+        return f"ocelot_answer_number({call});" if result.is_integer else f"{call};"
+    release = "" if result.inner.const else " ocelot_free(ocelot_text);"
+    return f"char *ocelot_text = {call}; ocelot_answer_text(ocelot_text);{release}"
+
+
+def declaration_of(routine: Routine) -> str:
     """Declare a routine under a name of its own, since the source may or may not declare it."""
-    listed = ", ".join(_plain(each.type) for each in routine.arguments) or "void"
+    types = [_plain(each.type) for each in routine.arguments]
+    if routine.part:
+        types[len(types) - len(routine.part.arguments) :] = ["void *"]
+    listed = ", ".join(types) or "void"
     return f'extern {_plain(routine.result)} ocelot_own_{routine.symbol}({listed}) __asm__("{routine.symbol}");'
 
 

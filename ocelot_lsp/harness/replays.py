@@ -11,6 +11,7 @@ from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.channel import Channel
 from ocelot_lsp.harness.outcome import ExitKind, Outcome
+from ocelot_lsp.harness.questions import Question, answers_in, asking
 from ocelot_lsp.harness.snapshot import PAGE, EntryKind, LogEntry, MemorySnapshot, Span
 from ocelot_lsp.harness.unions import without_suspect_pointers
 from ocelot_lsp.inputs.slots import Input
@@ -62,6 +63,28 @@ class Replays:
         self.begin(given, 0, pause=False)
         blocks = self._view.snapshot.blocks[0 : self._view.snapshot.block_count]
         return [block.size for block in blocks if not block.freed] if self._channel.outcome(0).ending.is_clean else None
+
+    def answers(
+        self, given: Input, questions: Sequence[Question], variant: int, *, skips_call: bool = False
+    ) -> dict[Question, int | bytes]:
+        """Return what printers and getters say after the call, or instead of it. There is nothing if they go wrong."""
+        if not questions:
+            return {}
+        with asking(self._channel, questions):
+            self._view.skips_call = skips_call
+            self.begin(given, variant, pause=False)
+            self._view.skips_call = False
+        return answers_in(self._channel, questions) if self._channel.outcome(0).ending is ExitKind.RETURNED else {}
+
+    def can_release(self, given: Input, release: Question) -> bool:
+        """Say whether all goes well if this call of a destructor comes before those for the input's own objects."""
+        with asking(self._channel, [release]):
+            self.begin(given, 0, pause=False)
+        snapshot = self._view.snapshot
+        fresh = (index for index in given.active() if not given.layout.regions[index].producer)
+        return self._channel.outcome(0).ending is ExitKind.RETURNED and not any(
+            snapshot.regions[index].freed for index in fresh
+        )
 
     def variants(self, least: int, *, wary_of_producers: bool = True) -> Iterator[int]:
         """Variants to replay in: more of them once a replay has read the clock or drawn a random number.

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.harness.channel import Channel
 from ocelot_lsp.harness.outcome import ExitKind, GoalSet, Outcome, members
+from ocelot_lsp.harness.questions import Question, asking
 from ocelot_lsp.harness.replays import Replays
 from ocelot_lsp.harness.sequence_code import PlayedCall, call_of
 from ocelot_lsp.harness.worker_build import Workers
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import Complexity, Home, Input, Layout
 
-MAX_CELLS = 61
+MAX_CELLS = 60
 
 
 class Cell(NamedTuple):
@@ -141,16 +143,17 @@ class Runner:
     def project_root(self) -> Path:
         return self._program.confinement.project.root
 
-    def trips(self, given: Input, cells: Sequence[Cell], mutants: int) -> list[int]:
+    def trips(self, given: Input, cells: Sequence[Cell], questions: Sequence[Question], mutants: int) -> list[int]:
         """Return the mutants that differ from the original in each cell.
 
-        Three more sets follow: for the call log, for errno and the heap, and for how the call ends.
+        Four more sets follow: for the answers, for the call log, for errno and the heap, and for how the call ends.
         """
         self._view.cells, self._view.cell_count = list(cells), len(cells)
-        kills = self.run([given], mutants=mutants)[0].kills
+        with asking(self._channel, questions):
+            kills = self.run([given], mutants=mutants)[0].kills
         self._view.cell_count = -1
         tripped = {mutant: self._view.trips[mutant] for mutant in members(kills)}
-        bits = (*range(len(cells)), self._names.OC_TRIP_CALLS, self._names.OC_TRIP_REST, self._names.OC_TRIP_ENDING)
+        bits = (*range(len(cells)), *range(self._names.OC_TRIP_ANSWERS, self._names.OC_TRIP_ENDING + 1))
         return [sum(1 << mutant for mutant, mask in tripped.items() if mask >> bit & 1) for bit in bits]
 
     def restart(self, seeds: Sequence[Input]) -> None:
@@ -170,6 +173,25 @@ class Runner:
             yield
         finally:
             self._view.seeks_faults = False
+
+    @contextmanager
+    def seeking_success(self) -> Iterator[None]:
+        """Within this, `climb` hands over a successful call, and any other run `is_failure`.
+
+        A successful call has no NULL or empty argument. It returns neither NULL, false nor a negative number. If it
+        returns nothing, it changes something.
+        """
+        result, names = self._function.signature.result, self._names
+        if result.kind in (Kind.POINTER, Kind.BOOL) or any("bool" in name.lower() for name in result.typedefs):
+            self._view.success = names.OC_SUCCESS_NOT_ZERO
+        elif result.is_integer and result.signed:
+            self._view.success = names.OC_SUCCESS_NOT_NEGATIVE
+        else:
+            self._view.success = names.OC_SUCCESS_ANY if result.size else names.OC_SUCCESS_EFFECT
+        try:
+            yield
+        finally:
+            self._view.success = names.OC_SUCCESS_NOT_SOUGHT
 
     @contextmanager
     def with_larger(self, region: int, elements: int) -> Iterator[None]:

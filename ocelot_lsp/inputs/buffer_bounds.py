@@ -61,6 +61,9 @@ def _by_use(
     facts, element = pointer.facts, pointer.type.inner
     if not (facts.moved or facts.escapes or element.is_byte or pointer.type.kind is Kind.ARRAY):
         return None
+    is_context = element.kind is Kind.VOID and facts.escapes == {""} and not (facts.moved or facts.casts)
+    if is_context and not fields and _follows_callback(pointer, siblings):
+        return None
     is_string = element.key == "char" and element.const
     at = siblings.index(pointer)
     lengths = [n for n in unclaimed if _is_length(n.name, counts=not (fields and element.key == "char"))]
@@ -78,6 +81,13 @@ def _by_use(
     if lengths and not is_string and (facts.moved or not fields):
         return BufferBound(min(lengths, key=lambda length: abs(siblings.index(length) - at - 0.6)).name)
     return None
+
+
+def _follows_callback(pointer: Sibling, siblings: Sequence[Sibling]) -> bool:
+    before = siblings[: siblings.index(pointer)][-1:]
+    return any(
+        each.type.decayed().kind is Kind.POINTER and each.type.decayed().inner.kind is Kind.FUNCTION for each in before
+    )
 
 
 def _positions(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, BufferBound]:

@@ -7,25 +7,29 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice, pairwise
 
 from ocelot_lsp.frontend.ctype import CType, Kind, pointer_to
 from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.outline import Outline
 from ocelot_lsp.frontend.tokens import closing, join, split_arguments, unwrapped, words_in
-from ocelot_lsp.frontend.unit import Signature, Unit
+from ocelot_lsp.frontend.unit import Parameter, Signature, Unit
 from ocelot_lsp.inputs.producers import Passed, Passing, Producer, Routine, is_plain_result
 
 MAKING = ("new", "create", "make", "alloc", "open", "init", "build", "setup")
 _INITIALISING = ("init", "setup")
-_RELEASING = ("free", "delete", "destroy", "release", "close", "dispose", "unref", "deinit", "cleanup", "fini", "end")
+RELEASING = ("free", "delete", "destroy", "release", "close", "dispose", "unref", "deinit", "cleanup", "fini", "end")
 _FEEDING = ("push", "add", "append", "insert", "put")
 _ADDING = ("create", "new", "load")
+_SETTING = ("set",)
+_CONSUMING = ("parse", "feed", "write", "update", "process")
 _LENGTH = re.compile(r"(?i)n|l|\w*(len|length|size)")
 _OUTSIDE = re.compile(r"(?i)\w*(path|file|dir|url|host|device)\w*|fd")  # a made-up one would reach into the world
 _POSITION = re.compile(r"(?i)\w*(idx|index|pos|offset)\w*")  # a made-up one is out of bounds
 _STATE_POINTERS, _ENTANGLED_POINTERS = 4, 8
 _DEEPEST = 3  # pointers from a parameter
 _MAX_PRODUCERS, _MAX_FEEDING, _MAX_ADDING, _MAX_GETTERS, _MAX_VALUES = 2, 7, 3, 3, 3
+_MAX_SETTERS, _MAX_PARTS = 6, 4
 
 Producers = Mapping[str, tuple[Producer, ...]]  # by the key of their struct
 
@@ -123,8 +127,10 @@ class _Finder:
             ctype, name = parameter.type.decayed(), parameter.name or f"argument{number}"
             if _points_to(ctype, key):
                 what = Passed.OBJECT
-            elif ctype.kind is Kind.POINTER and ctype.inner.key == "char" and ctype.inner.const:
+            elif _is_text(ctype, signature.parameters[number : number + 1]):
                 what = Passed.TEXT
+            elif _is_for_callback(ctype) and any(each.what is Passed.TEXT_LENGTH for each in arguments):
+                what = Passed.NULL
             elif ctype.is_number and ctype.size <= 8:
                 is_length = arguments and arguments[-1].what is Passed.TEXT and _LENGTH.fullmatch(name)
                 what = Passed.TEXT_LENGTH if is_length else Passed.NUMBER
@@ -138,7 +144,10 @@ class _Finder:
                 return None
             arguments.append(Passing(name, self._local(ctype), what))
         kinds = [each.what for each in arguments]
-        is_modest = kinds.count(Passed.OBJECT) <= 1 and kinds.count(Passed.NUMBER) <= _MAX_VALUES
+        is_modest = (
+            kinds.count(Passed.OBJECT) <= (2 if _takes_part(signature, key) else 1)
+            and kinds.count(Passed.NUMBER) <= _MAX_VALUES
+        )
         if signature.type.variadic or not is_modest or any(_OUTSIDE.fullmatch(each.name) for each in arguments):
             return None
         result = signature.result
@@ -171,21 +180,30 @@ class _Finder:
             takes_object = any(each.what is Passed.OBJECT for each in routine.arguments)
             if _has_verb(routine.name, MAKING) and _points_to(routine.result, key) and not takes_object:
                 allocating.append((routine, outline, owner))
-            elif _has_verb(routine.name, _INITIALISING) and not _has_verb(routine.name, _RELEASING):
+            elif _has_verb(routine.name, _INITIALISING) and not _has_verb(routine.name, RELEASING):
                 is_fit = takes_object and ctype.size and is_plain_result(routine.result)
                 initialising += [(routine, outline, owner)] if is_fit else []
         candidates = allocating or initialising
         if not allocating and any(_initialises(signature, key) for signature in own.signatures.values()):
             candidates = [each for each in candidates if each[1] is own]  # another file's would be of another kind
         families = set()
-        for routine, _, owner in sorted(candidates, key=lambda each: len(each[0].arguments)):
+        constructors = [routine for routine, _, owner in allocating if not owner]
+        for routine, outline, owner in sorted(candidates, key=lambda each: len(each[0].arguments)):
             release = self._release(key, routine)
             family = release.name if release and not allocating else routine.name
             if family not in families and (release or owner or not allocating):
                 families.add(family)
                 is_only_way = not owner and self._pointers(ctype) >= _ENTANGLED_POINTERS
                 yield Producer(
-                    ctype, routine, owner, "", self._modifiers(key), self._getters(key), release, is_only_way
+                    ctype,
+                    routine,
+                    owner,
+                    modifiers=self._modifiers(key, routine, constructors),
+                    getters=self._getters(key),
+                    release=release,
+                    is_only_way=is_only_way,
+                    initialised=outline.assigned_by(routine.symbol),
+                    maintained=frozenset(member for part in outline.parts.values() for member in part.assigned),
                 )
 
     def _parts(self, key: str) -> Iterator[Producer]:
@@ -210,12 +228,14 @@ class _Finder:
         Where there are several constructors, the names say which goes with which.
         """
         single = (routine for routine, _ in self._on_object(key) if len(routine.arguments) == 1)
-        releasing = [each for each in single if _has_verb(each.name, _RELEASING, whole=True)]
+        releasing = [each for each in single if _has_verb(each.name, RELEASING, whole=True)]
         stem = re.split("(?i)" + "|".join(MAKING), constructor.name)[0]
         kin = (each for each in releasing if each.name.startswith(stem) and len(words_in(each.name[len(stem) :])) == 1)
         return next(kin, None) or next((each for each in releasing if each.name[:3] == constructor.name[:3]), None)
 
-    def _modifiers(self, key: str) -> tuple[Routine, ...]:
+    def _modifiers(self, key: str, constructor: Routine, constructors: Sequence[Routine]) -> tuple[Routine, ...]:
+        """Return the calls that can follow a constructor. `constructors` are all those that allocate such an object."""
+
         def having(verbs: Sequence[str]) -> list[Routine]:
             return [
                 routine
@@ -223,18 +243,57 @@ class _Finder:
                 if _has_verb(routine.name, verbs)
                 and (is_plain_result(routine.result) or routine.result.inner.key in ("char", "void", key))
                 and not any(_POSITION.fullmatch(each.name) for each in routine.arguments)
+                and not _is_for_another_kind(routine, constructor, constructors)
             ]
 
-        feeding = having(_FEEDING)[:_MAX_FEEDING]
-        return (*feeding, *[each for each in having(_ADDING) if each not in feeding][:_MAX_ADDING]) if feeding else ()
+        joining = [each for each in having(_FEEDING) if [arg.what for arg in each.arguments].count(Passed.OBJECT) > 1]
+        feeding = [each for each in having(_FEEDING) if each not in joining][:_MAX_FEEDING]
+        parts = [each for each in constructors if len(each.arguments) <= 1 and not each.expansion][:_MAX_PARTS]
+        modifiers = [*feeding, *(_with_part(each, part) for each in joining[:1] for part in parts)]
+        if feeding:
+            modifiers += [each for each in having(_ADDING) if each not in (*feeding, *joining)][:_MAX_ADDING]
+        if not constructors:  # the caller holds the struct, and gets it into each state only through calls
+            consuming = (each for each in having(_CONSUMING) if any(arg.what is Passed.TEXT for arg in each.arguments))
+            modifiers += [*islice(consuming, 1), *having(_SETTING)[:_MAX_SETTERS]]
+        return tuple(dict.fromkeys(modifiers))
 
     def _getters(self, key: str) -> tuple[Routine, ...]:
         getters = (routine for routine, outline in self._on_object(key) if routine.name in outline.getters)
         return tuple(each for each in getters if len(each.arguments) == 1 and each.result.is_integer)[:_MAX_GETTERS]
 
 
+def _is_text(ctype: CType, following: Sequence[Parameter]) -> bool:
+    if ctype.kind is not Kind.POINTER or not ctype.inner.const:
+        return False
+    has_length = any(each.type.is_integer and _LENGTH.fullmatch(each.name) for each in following)
+    return ctype.inner.key == "char" or (ctype.inner.kind is Kind.VOID and has_length)
+
+
+def _is_for_callback(ctype: CType) -> bool:
+    return ctype.kind is Kind.POINTER and ctype.inner.kind in (Kind.FUNCTION, Kind.VOID)
+
+
+def _takes_part(signature: Signature, key: str) -> bool:
+    """Say whether a function makes its last argument a part of its first."""
+    types = [parameter.type for parameter in signature.parameters]
+    joins = len(types) > 1 and _points_to(types[0], key) and _points_to(types[-1], key) and not types[-1].inner.const
+    return joins and _has_verb(signature.name, _FEEDING) and "reference" not in words_in(signature.name)
+
+
+def _with_part(joining: Routine, part: Routine) -> Routine:
+    own = (replace(each, name=f"part_{each.name}") for each in part.arguments)
+    return replace(joining, arguments=(*joining.arguments[:-1], *own), part=part)
+
+
+def _is_for_another_kind(modifier: Routine, constructor: Routine, constructors: Sequence[Routine]) -> bool:
+    """`add_to_map` is not for what `new_list` makes, if there is a `new_map`."""
+    kinds = [word for before, word in pairwise(words_in(modifier.name)) if before in ("to", "in", "into")][-1:]
+    has_own = any(words_in(each.name)[-1:] == kinds for each in constructors)
+    return bool(kinds) and has_own and words_in(constructor.name)[-1:] != kinds
+
+
 def _initialises(signature: Signature, key: str) -> bool:
-    is_named_so = _has_verb(signature.name, _INITIALISING) and not _has_verb(signature.name, _RELEASING)
+    is_named_so = _has_verb(signature.name, _INITIALISING) and not _has_verb(signature.name, RELEASING)
     return is_named_so and any(_points_to(parameter.type, key) for parameter in signature.parameters)
 
 

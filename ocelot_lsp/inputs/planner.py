@@ -72,7 +72,7 @@ class Planner:
     ) -> int:
         facts = self.scope.usage[access.place]
         slot, *extensions = scalars.number_slots(ctype, access, facts, self.table.kin(access.place))
-        if text or ctype.is_wide_character or (ctype.is_byte and (ctype.key == "char" or facts.character)):
+        if text or ctype.is_wide_character or (ctype.is_byte and (ctype.key == "char" or facts.is_character)):
             slot = scalars.as_character(slot, None if self.table.naming(access.path) else string)
         if access.place.base[0] == "field" and not (access.exposed or facts.loaded or access.place.depth):
             slot = replace(slot, weight=1)

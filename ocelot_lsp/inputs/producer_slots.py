@@ -32,7 +32,7 @@ class RegionPlanner(Protocol):
 
 
 _LARGEST = 100  # a constructor's numbers are mostly sizes
-_LETTERS = 4
+_LETTERS = 6
 
 
 class ProducerSlots:
@@ -71,6 +71,7 @@ class ProducerSlots:
             producer=producer,
             setup=calls,
             owner=owner,
+            written=producer.is_stored,
         )
         fill: Callable[[int], None] = partial(self._fields, producer) if producer.is_stored else lambda _: None
         return planner.region(region, fill)
@@ -80,8 +81,8 @@ class ProducerSlots:
         base = AccessPath(index, table.regions[index].path, "", NOWHERE, (0,), element=0)
         members = {field.name: field for field in producer.setup[1].fields}
 
-        def number(access: AccessPath, ctype: CType, least: int, most: int, role: Role = Role.VALUE) -> int:
-            slot = scalars.number_slots(ctype, access, Facts(), table.kin(access.path))[0]
+        def number(access: AccessPath, ctype: CType, least: int, most: int, role: Role, facts: Facts) -> int:
+            slot = scalars.number_slots(ctype, access, facts, table.kin(access.path))[0]
             low, high = (type(slot.low)(bound) for bound in (max(slot.low, least), min(slot.high, most)))
             options = tuple(option for option in slot.options if low <= option <= high)
             return table.add(replace(slot, low=low, high=high, options=options, bounded=True, role=role))
@@ -91,16 +92,19 @@ class ProducerSlots:
                 if member := members.get(prefix + each.name):
                     access = at.step(member.name, member.bit_offset)
                     if each.what is Passed.NUMBER:
-                        number(access, each.type, -_LARGEST, _LARGEST)
+                        # An argument that is named like a field is likely to be stored there.
+                        facts = self._planner.scope.usage[field_place(producer.type.key, each.name)]
+                        most, role = (ord("~"), Role.TEXT) if each.is_character else (_LARGEST, Role.VALUE)
+                        number(access, each.type, -_LARGEST, most, role, facts)
                     for letter in range(_LETTERS) if each.what is Passed.TEXT else ():
-                        number(access.step(letter, 8 * letter), CHAR, 0, ord("~"), Role.TEXT)
+                        number(access.step(letter, 8 * letter), CHAR, 0, ord("~"), Role.TEXT, Facts())
 
         if producer.constructor:
             arguments(producer.constructor, "", base)
         for step in producer.steps:
             member = members[choice_field(step)]
             choice = number(
-                base.step(member.name, member.bit_offset), member.type, 0, len(producer.modifiers), Role.SHAPE
+                base.step(member.name, member.bit_offset), member.type, 0, len(producer.modifiers), Role.SHAPE, Facts()
             )
             table.slots[choice] = replace(
                 table.slots[choice], weight=8, options=tuple(range(1, len(producer.modifiers) + 1))
@@ -109,7 +113,7 @@ class ProducerSlots:
                 arguments(modifier, prefix_of(step, modifier), replace(base, guard=choice, arm=arm))
 
     def _fields(self, producer: Producer, index: int) -> None:
-        """Add slots for the fields of a made object.
+        """Add slots for those fields of a made object that its caller is meant to set, or that a range names.
 
         Like a global's, each stays as the constructor left it unless its slot says otherwise.
         """
@@ -117,9 +121,13 @@ class ProducerSlots:
         region, fields = planner.table.regions[index], planner.records[key].fields
         base = AccessPath(index, region.path, region.name, region.place, (0,), element=0, depth=1, is_global=True)
         buffer_bounds, usage = planner.buffer_bounds(key, fields), planner.scope.usage
+        pointers = (field for field in fields if field.type.kind is Kind.POINTER and field.type.inner.is_number)
+        buffers = {field.name for field in pointers} - producer.initialised
+        lengths = {bound.length for name, bound in buffer_bounds.items() if name in buffers}
         for field in fields:
             access = planner.member(key, field, base, buffer_bounds)
-            is_data = field.type.kind is Kind.POINTER and (field.type.inner.is_number)
-            is_length = any(buffer_bound.length == field.name for buffer_bound in buffer_bounds.values())
-            if is_data or (field.type.is_number and (is_length or usage.own(field_place(key, field.name)).loaded)):
+            is_read = field.type.is_number and usage.own(field_place(key, field.name)).loaded
+            is_setting = is_read and field.name not in producer.maintained
+            is_limited = field.type.is_number and planner.table.naming(access.path)
+            if field.name in buffers | lengths or is_setting or is_limited or planner.table.below(access.path):
                 planner.value(field.type, access)

@@ -1,5 +1,6 @@
 """How a project makes, fills, reads and releases an object that no test should fill in by hand."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -16,6 +17,7 @@ class Passed(Enum):
     NUMBER = auto()
     TEXT = auto()
     TEXT_LENGTH = auto()  # of the argument before it
+    NULL = auto()  # for a callback or its context, which set-up can do without
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,10 @@ class Passing:
     name: str
     type: CType
     what: Passed
+
+    @property
+    def is_character(self) -> bool:
+        return self.type.is_byte and self.name in ("c", "ch", "character")
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,27 @@ class Routine:
     symbol: str  # the function
     prototype: str = ""  # if the source does not see one
     expansion: str = ""  # of a macro, with ocelot_0, ocelot_1 and so on for its arguments
+    part: "Routine | None" = None  # the constructor of its last argument, whose own arguments stand in its place
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}_{self.part.name}" if self.part else self.name
+
+
+@dataclass(frozen=True)
+class Inspector:
+    """How a test looks at an object of one type without reading its fields."""
+
+    readers: tuple[Routine, ...]  # one printer, or else some getters
+    release: Routine | None
+    printer: Routine | None
+
+    @property
+    def routines(self) -> list[Routine]:
+        return [*self.readers, *filter(None, [self.release])]
+
+
+Inspectors = Mapping[str, Inspector]  # by the key of their struct
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +74,8 @@ class Producer:
     getters: tuple[Routine, ...] = ()
     release: Routine | None = None
     is_only_way: bool = False  # the type is too entangled to be filled in by hand at all
+    initialised: frozenset[str] = frozenset()  # the fields that its constructor sets
+    maintained: frozenset[str] = frozenset()  # those that any function of the constructor's file sets
 
     @property
     def name(self) -> str:
@@ -61,6 +90,7 @@ class Producer:
     @property
     def routines(self) -> list[Routine]:
         own = [*filter(None, (self.constructor, self.release)), *self.modifiers, *self.getters]
+        own += (each.part for each in self.modifiers if each.part)
         return own + (self.owner.routines if self.owner else [])
 
     @property
@@ -84,7 +114,7 @@ def choice_field(step: int) -> str:
 
 
 def prefix_of(step: int, modifier: Routine) -> str:
-    return f"step{step}_{modifier.name}_"
+    return f"step{step}_{modifier.label}_"
 
 
 def is_plain_result(ctype: CType) -> bool:

@@ -50,7 +50,7 @@ def pointee_shape(
         return None
 
     blank = facts.written and not facts.read and not access.exposed
-    textual = element.is_byte and (element.key == "char" or facts.textual or content.character)
+    textual = element.is_byte and (element.key == "char" or facts.textual or content.is_character)
     handed_on = access.exposed or bool(facts.escapes - stubbed)
     capacity = sizes.room if blank else _capacity(element, access, sizes)
     array = Shape(element, Look.TEXT if textual else Look.ARRAY, capacity=max(capacity, facts.reach), blank=blank)

@@ -11,7 +11,7 @@ from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.constructors import Producers
 from ocelot_lsp.inputs.logged_arguments import calls_of, spy_on, with_logging
 from ocelot_lsp.inputs.missing_variables import defined_by_linker, variable_stubs
-from ocelot_lsp.inputs.producers import Routine
+from ocelot_lsp.inputs.producers import Inspector, Inspectors, Producer, Routine
 from ocelot_lsp.inputs.stub_outputs import with_cleared_outputs
 from ocelot_lsp.inputs.stubs import Stub, Way, can_stub, make_stub
 
@@ -23,13 +23,13 @@ class StubSet:
     unexpected: tuple[str, ...]  # missing symbols whose type is not known; a call of one fails the test
     needed_by_others: tuple[str, ...]  # the source's own functions that run without a target calling them
     producers: Producers = field(default_factory=dict)
+    inspectors: Inspectors = field(default_factory=dict)
     hidden: frozenset[str] = frozenset()  # names of the source that the tests cannot see
     spies: dict[str, Stub] = field(default_factory=dict)
 
     @property
     def routines(self) -> list[Routine]:
-        """All that the producers call."""
-        return list({each.name: each for own in self.producers.values() for m in own for each in m.routines}.values())
+        return routines_of(self.producers, self.inspectors)
 
     @property
     def borrowed(self) -> list[Stub]:
@@ -42,6 +42,15 @@ class StubSet:
         return self.allocators.union(
             self.spies, (name for name, stub in self.stubs.items() if stub.way is Way.REDIRECTED)
         )
+
+
+def routines_of(producers: Producers, inspectors: Inspectors) -> list[Routine]:
+    """Return all that the producers and the inspectors call."""
+    callers: tuple[Inspector | Producer, ...] = (
+        *inspectors.values(),
+        *(producer for own in producers.values() for producer in own),
+    )
+    return list({each.name: each for caller in callers for each in caller.routines}.values())
 
 
 def choose_stubs(

@@ -18,6 +18,7 @@ from ocelot_lsp.inputs import libc
 _DEEPEST = 3  # levels of pointer that facts are followed through
 _MAX_SOURCES = 32
 _MAX_FOLLOWED = 400  # places that a value goes to, the nearest first
+_WHITE_SPACE = frozenset(b" \t\r\n")
 _ARITHMETIC = ("+", "-", "*", "/", "%", "<<", ">>", "^")
 _STEPS = ("++", "--", "x++", "x--")
 
@@ -71,6 +72,11 @@ class Facts:
     constants: list[Node] = field(default_factory=list)  # that it is compared with, or given
     stored: list[Node] = field(default_factory=list)  # those that it is given
     names: tuple[Node, ...] = ()  # only in complete facts: the constants that stand for this very value
+
+    @property
+    def is_character(self) -> bool:
+        """Whether it is compared with a character, or with the codes of white space as if they were characters."""
+        return self.character or len({node.value for node in self.constants} & _WHITE_SPACE) > 2
 
     @cached_property
     def distinct_constants(self) -> tuple[Node, ...]:

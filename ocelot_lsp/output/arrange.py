@@ -10,6 +10,7 @@ from ocelot_lsp.inputs.libc import JUMP_BUFFER_ELEMENT
 from ocelot_lsp.inputs.producers import Routine
 from ocelot_lsp.inputs.scope import RESULT, VARIADIC, FunctionScope
 from ocelot_lsp.inputs.slots import NONE, Choice, Home, Look, Steps
+from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
 from ocelot_lsp.inputs.values import Leaf, Object
 from ocelot_lsp.output.clashes import HELPER_NAMES
 from ocelot_lsp.output.initialisers import braces, bytes_of, initialiser, is_zero
@@ -55,7 +56,9 @@ class Arrangement:
             Declare(f"FILE *{name}", f"keep_open({self._names[index]})") for index, name in self._kept_open.items()
         )
         for index, each in case.objects.items():
-            if each.region.home in (Home.GLOBAL, Home.MADE):
+            if each.region.name == FAILING_ALLOCATION and self._made:  # the set-up may allocate any number of times
+                self.setup += (Assign(FAILING_ALLOCATION, f"allocations_made + {leaf.value}") for leaf in each.leaves)
+            elif each.region.home in (Home.GLOBAL, Home.MADE):
                 self._assign(index, each.leaves)
             elif each.region.home is Home.STDIN:
                 self.setup.append(Call(f"feed_stdin({literals.string(bytes_of(each.leaves, 0))})"))
@@ -327,6 +330,8 @@ class Arrangement:
         text = bytes_of(each.leaves, 0) if each.region.look is Look.TEXT else None
         if text is not None and len(text) < count and (literals.is_text(text) or element.key == "char"):
             return array_of(element, None if count == len(text) + 1 else count), literals.string(text)
+        if text is not None and element.const and len(text) == count and all(map(_is_printable, text)):
+            return array_of(element, None), literals.string(text)
         if text is not None and element.key == "char":  # a string would have no room for its terminator
             return array_of(element, count), braces([literals.character(byte) for byte in text])
         return array_of(element, count), initialiser(each.leaves, 0, self._spell)
@@ -341,6 +346,10 @@ class Arrangement:
                 )
             else:
                 self.setup += (Assign(self.expression(Where(index, leaf.steps)), self._spell(leaf)) for leaf in run)
+
+
+def _is_printable(byte: int) -> bool:
+    return literals.is_text(bytes([byte]))
 
 
 def _braced(value: str) -> str:

@@ -7,7 +7,7 @@ from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.output.arrange import Arrangement
 from ocelot_lsp.output.initialisers import braces
 from ocelot_lsp.output.speller import Speller
-from ocelot_lsp.suite.cases import Expect, Observation, Where
+from ocelot_lsp.suite.cases import Answer, Expect, Observation, Where
 from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.statements import Assert, AssertKind
 
@@ -35,6 +35,15 @@ def assertions(check: Observation, actual: str, arrangement: Arrangement, spelle
         case Expect.BYTES, bytes(data):
             return [Assert(AssertKind.BYTES, actual, bytes_literal(data), str(len(data)))]
     return [Assert(AssertKind.TRUE, f"{actual} != NULL") if is_function else Assert(AssertKind.NOT_NULL, actual)]
+
+
+def answer_assertions(answer: Answer, address: str, speller: Speller) -> list[Assert]:
+    routine = answer.question.routine
+    call = f"{routine.name}({address})"
+    if isinstance(answer.value, int):
+        return number_assertions(Observation(answer.where, Expect.NUMBER, answer.value, routine.result), call, speller)
+    actual = call if routine.result.inner.const else f"freed_later({call})"
+    return [Assert(AssertKind.STRING, actual, literals.string(answer.value))]
 
 
 def bytes_literal(data: bytes) -> str:

@@ -35,7 +35,7 @@ HEADERS = {
 }
 # What the helpers call their own variables and functions.
 HELPER_NAMES = frozenset(
-    "main heap_copy stream_of contents_of feed_stdin start_capture end_capture"  # noqa: SIM905
+    "main heap_copy freed_later stream_of contents_of feed_stdin start_capture end_capture"  # noqa: SIM905
     " keep_open stream_captures failing_allocation allocations_made leaves_memory".split()
 ).union(PIECES)
 _CODE = re.compile(rf"{COMMENT}|{LITERAL}|(\.|->)?\b([^\W\d]\w*)", re.DOTALL)

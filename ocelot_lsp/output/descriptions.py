@@ -2,47 +2,28 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ocelot_lsp.frontend.goals import BoundaryState, Goal, GoalKind, Vector, Wanted
+from ocelot_lsp.frontend.goals import Goal, GoalKind, Vector
 from ocelot_lsp.frontend.mutants import Change
-from ocelot_lsp.frontend.tokens import closing, tokenize
-from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.outcome import ExitKind, members
 from ocelot_lsp.harness.sequence_code import SequencePart
 from ocelot_lsp.inputs.scope import RESULT
-from ocelot_lsp.inputs.slots import Look
+from ocelot_lsp.inputs.slots import Choice, Look
+from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
+from ocelot_lsp.output.condition_words import ConditionWords
+from ocelot_lsp.output.initialisers import bytes_of
+from ocelot_lsp.output.name_words import words_for, words_for_text
 from ocelot_lsp.output.speller import Speller
-from ocelot_lsp.suite.cases import Case, Expect
+from ocelot_lsp.suite.cases import THROUGH, Case, Expect
 from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.model import Description
 
 _MAX_GOALS = 4  # in a comment
-_MAX_WORDS = 3  # for one operand in a name
 _LARGEST_IN_NAME = 10_000
 _SHORT_CONDITION = 28  # characters; a longer one is used only if there is no other
-_RELATIONS = {
-    "<": ("below", "not_below"),
-    ">": ("above", "not_above"),
-    "<=": ("at_most", "above"),
-    ">=": ("at_least", "below"),
-    "==": ("is", "is_not"),
-    "!=": ("is_not", "is"),
-}
-_CHARACTERS = dict(
-    zip(
-        " \t\n\r\0\b\f!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~",
-        "space tab newline return nul backspace form_feed bang quote hash dollar percent ampersand apostrophe"  # noqa: SIM905
-        " open_paren close_paren star plus comma minus dot slash colon semicolon less equals greater question at"
-        " open_bracket backslash close_bracket caret underscore backtick open_brace bar close_brace tilde".split(),
-        strict=True,
-    )
-)
-_OPERATORS = {"+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod", "&": "and", "|": "or"}
-_OPERATOR = re.compile(r"(?<=[\w)\]]) ([-+*/%&|]) (?=[\w(])(?![^\[(]*[\])])")  # but none in an index or a call
-_CAST = re.compile(r"(?<![\w)\]])\([A-Za-z_][\w ]*\**\) ?(?=[\w(])")
-_NOISE = frozenset({"const", "unsigned", "signed", "char", "int", "long", "size_t", "void", "struct"})
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
 
 
 def purpose_of(case: Case, function: Function) -> list[Goal]:
@@ -84,28 +65,64 @@ def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]
 
 
 def description_of(case: Case, function: Function, speller: Speller) -> Description:
-    goals = purpose_of(case, function) or _way_to_mutant(case, function)
-    conditions = filter(None, (_condition(goal, speller) for goal in _most_telling_first(goals)))
+    words, goals = ConditionWords(function, speller), purpose_of(case, function) or _way_to_mutant(case, function)
+    goals = _most_telling_first(goals)
+
+    def said(chosen: Iterable[Goal]) -> list[str]:
+        return sorted(filter(None, map(words.of, chosen)), key=lambda condition: len(condition) > _SHORT_CONDITION)
+
+    plain = [goal for goal in goals if words.means_something_to_caller(goal)]
+    texts = list(_texts(case)) if goals and goals[0].kind is not GoalKind.ENTRY else []
     return Description(
         function.name,
         _outcome(case, speller),
-        tuple(sorted(conditions, key=lambda condition: len(condition) > _SHORT_CONDITION)),
+        (*_failing_allocation(case), *said(plain), *texts, *said(goal for goal in goals if goal not in plain)),
         case.title,
         is_sequence=bool(case.calls),
-        facts=tuple(dict.fromkeys(filter(None, _facts(case, function, speller)))),
+        facts=tuple(dict.fromkeys(filter(None, _facts(case, function, words, speller)))),
+        effect=_effect(case),
     )
 
 
 def _most_telling_first(goals: list[Goal]) -> list[Goal]:
     """A later branch says more of what a run came to, and the function's own say more than a helper's."""
-    return sorted(goals[::-1], key=lambda goal: bool(goal.helper))
+    places = {goal: at for at, goal in enumerate(goals)}
+    return sorted(goals, key=lambda goal: (bool(goal.helper), -places[goal]))
 
 
-def _facts(case: Case, function: Function, speller: Speller) -> Iterator[str]:
-    """Yield all else that could tell a test from the others: its branches, its calls and its numbers."""
-    taken = [function.all_goals[goal] for goal in members(case.outcome.hits) if goal]
-    for goal in _most_telling_first(taken):
-        if goal.is_branch and (condition := _condition(goal, speller)):
+def _failing_allocation(case: Case) -> Iterator[str]:
+    for each in (each for each in case.objects.values() if each.region.name == FAILING_ALLOCATION):
+        for number in (leaf.value for leaf in each.leaves if isinstance(leaf.value, int)):
+            yield "allocation_fails" if number == 1 else f"{_ORDINALS[number - 1]}_allocation_fails"
+
+
+def _texts(case: Case) -> Iterator[str]:
+    """Yield the short strings among the arguments, as in "line_is_a_comma_b"."""
+    for leaf in case.objects[0].leaves if case.objects else ():
+        each = case.objects.get(leaf.value.region) if isinstance(leaf.value, Choice) else None
+        is_text = each and each.region.look is Look.TEXT and each.region.run and len(leaf.steps) == 2
+        if each and is_text and (words := words_for_text(bytes_of(each.leaves, 0))):
+            yield f"{words_for(str(leaf.steps[1]))}_is_{words}"
+
+
+def _effect(case: Case) -> str:
+    """Return the words for the first thing that a call changes, as in "sets_size"."""
+    for check in (check for check in case.checks if check.where.region and not check.unchanged):
+        region = case.objects[check.where.region].region
+        names = [step for step in check.where.steps if isinstance(step, str) and step != THROUGH]
+        if not region.tallied and region.name:
+            return f"sets_{words_for(names[-1] if names else region.name)}"
+    if changed := next((each.where.region for each in case.answers if each.where.region and not each.is_unchanged), 0):
+        return f"changes_{words_for(case.objects[changed].region.name)}"
+    return f"calls_{case.log.calls[0].function}" if case.log and case.log.calls else ""
+
+
+def _facts(case: Case, function: Function, words: ConditionWords, speller: Speller) -> Iterator[str]:
+    """Yield all else that could tell a test from the others: its strings, branches, calls and numbers."""
+    yield from (f"when_{text}" for text in _texts(case))
+    taken = _most_telling_first([function.all_goals[goal] for goal in members(case.outcome.hits) if goal])
+    for goal in sorted(taken, key=lambda goal: not words.means_something_to_caller(goal)):
+        if goal.is_branch and (condition := words.of(goal)):
             yield f"when_{condition}"
     for call in case.calls:
         word = {SequencePart.PREAMBLE: "after", SequencePart.OBSERVING: "seen_by"}.get(call.part)
@@ -121,7 +138,7 @@ def _facts(case: Case, function: Function, speller: Speller) -> Iterator[str]:
                 and (value or not index)
             ):
                 name = each.region.name if index and not isinstance(step, str) else str(step)
-                yield f"when_{_words(name)}_is_{_words(speller.number(value, leaf.type, leaf.constants))}"
+                yield f"when_{words_for(name)}_is_{words_for(speller.number(value, leaf.type, leaf.constants))}"
 
 
 def _way_to_mutant(case: Case, function: Function) -> list[Goal]:
@@ -151,87 +168,22 @@ def _outcome(case: Case, speller: Speller) -> str:
         case Expect.NUMBER, int(value) | float(value):
             return outcome_of_number(speller.number(value, results[-1].type, results[-1].constants))
         case Expect.STRING, bytes(text):
-            return _outcome_of_string(text.decode("latin-1"))
+            return _outcome_of_string(text.decode("latin-1")) or "succeeds"
+        case Expect.NOT_NULL, _:
+            return "succeeds"
     return ""
 
 
 def outcome_of_number(literal: str) -> str:
     """Return the part of a test's name that states a result, or nothing if that would be too long to read."""
     text = literal if literal[0].isalpha() else literal.removesuffix("f").removesuffix(".0")
-    return f"returns_{_words(text)}" if re.fullmatch(r"-?(\d{1,4}|[A-Za-z_]\w*)|'.*'", text) else ""
+    return f"returns_{words_for(text)}" if re.fullmatch(r"-?(\d{1,4}|[A-Za-z_]\w*)|'.*'", text) else ""
 
 
 def _outcome_of_string(text: str) -> str:
-    return f"returns_{_words(text)}" if re.fullmatch(r"[A-Za-z][\w ]{1,19}", text, re.ASCII) else ""
+    return f"returns_{words_for(text)}" if re.fullmatch(r"[A-Za-z][\w ]{1,19}", text, re.ASCII) else ""
 
 
 def outcome_of_literal(literal: str) -> str:
     """Return the words for a result in a test's name, given an expected value as a written test has it."""
     return _outcome_of_string(literal[1:-1]) if literal.startswith('"') else outcome_of_number(literal)
-
-
-def _condition(goal: Goal, speller: Speller) -> str:
-    quote, node = speller.wording.quote, goal.subject
-    if isinstance(goal.detail, BoundaryState):
-        return goal.detail.name
-    if isinstance(goal.detail, Wanted):
-        return f"result_{_RELATIONS[goal.detail.operator][0]}_{_words(goal.detail.text.partition(' ')[2])}"
-    if isinstance(goal.detail, Vector):  # it is known by the condition that settled it
-        values = zip(goal.detail.conditions, goal.detail.values, strict=True)
-        last, value = [pair for pair in values if pair[1] is not None][-1]
-        return _condition(Goal(goal.id, GoalKind.TRUE if value else GoalKind.FALSE, goal.line, last), speller)
-    if goal.kind is GoalKind.BOUNDARY:
-        return _related(node, ("is", "just_above", "just_below")[goal.detail], speller)
-    masked = node.bare.children[0] if node.bare.name == "&" and goal.labels and "&" in quote(node) else node
-    subject = _words(quote(masked))
-    if goal.kind is GoalKind.ENTRY or not subject:
-        return ""
-    if goal.kind in (GoalKind.CASE, GoalKind.DEFAULT):
-        return f"{subject}_is_{'other' if goal.kind is GoalKind.DEFAULT else _words(quote(goal.labels[0][0]))}"
-    holds = goal.kind is GoalKind.TRUE
-    if node.is_comparison and node.name in quote(node):
-        if_true, if_false = _RELATIONS[node.name]
-        return _related(node, if_true if holds else if_false, speller)
-    if node.kind is Is.BINARY and node.name == "&" and "&" in quote(node):
-        return _related(node, "has" if holds else "lacks", speller)
-    if node.type.is_address:
-        return f"{subject}_is_{'set' if holds else 'null'}"
-    return subject if holds else f"not_{subject}"
-
-
-def _related(node: Node, relation: str, speller: Speller) -> str:
-    """Put a comparison into words. Return nothing if a side is a formula, of which a few words would only mislead."""
-    sides = [_quoted(side, speller) for side in node.children]
-    if any(len(_OPERATOR.findall(side)) > 1 for side in sides):
-        return ""
-    left, right = (_words(_OPERATOR.sub(lambda sign: f" {_OPERATORS[sign[1]]} ", side)) for side in sides)
-    return "_".join(filter(None, (left, relation, right)))
-
-
-def _quoted(side: Node, speller: Speller) -> str:
-    """Inside a macro, a plain number may be quoted as another macro of the same value, which would mislead."""
-    text = speller.wording.quote(side)
-    is_literal = side.kind is Is.CONSTANT and not (side.name or speller.wording.macro_of(side))
-    return str(side.value) if is_literal and side.value in (0, 1) and text.isupper() and side.type.is_integer else text
-
-
-def _words(text: str) -> str:
-    words: list[str] = []
-    tokens = tokenize(_CAST.sub("", text.removeprefix("a condition in ")))
-    if tokens[1:2] == ["("] and closing(tokens, 1) == len(tokens) - 1 and len(tokens) > 4:
-        tokens = tokens[:1]  # a call is known by its function
-    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
-        if token.startswith("'"):
-            char = token[1:-1].encode().decode("unicode_escape", "ignore")
-            words.append(_CHARACTERS.get(char, char))
-        elif token == "-" and not before:
-            words.append("minus")
-        elif (
-            (after not in ("->", ".") or (len(token) == 1 and not before))
-            and (token not in _NOISE or len(tokens) == 1)
-            and (before != "[" or token.isdigit())
-        ):
-            words.append(re.sub(r"\.0*[fFlL]?$", "", token).replace("-", "_minus_") if token[0].isdigit() else token)
-    cleaned = (re.sub(r"[^a-z0-9]+", "_", word.lower()).strip("_") for word in words)
-    kept = list(filter(None, cleaned))[:_MAX_WORDS]
-    return "_".join(kept[:-1] if len(kept) == _MAX_WORDS and kept[-1] in _OPERATORS.values() else kept)

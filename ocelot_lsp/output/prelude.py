@@ -22,7 +22,16 @@ from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.statements import Assert, AssertKind
 
 KEEPS_MEMORY = "leaves_memory"
-HELPERS = ("heap_copy", "stream_of", "contents_of", "keep_open", "feed_stdin", "start_capture", KEEPS_MEMORY)
+HELPERS = (
+    "heap_copy",
+    "freed_later",
+    "stream_of",
+    "contents_of",
+    "keep_open",
+    "feed_stdin",
+    "start_capture",
+    KEEPS_MEMORY,
+)
 KEEP_ASSERTIONS = "#undef NDEBUG /* these tests are for a build with assertions */"
 _UNFUSED = "#pragma STDC FP_CONTRACT OFF"
 _HELPER_NEEDS = {"feed_stdin": "stream_of", "start_capture": "contents_of"}

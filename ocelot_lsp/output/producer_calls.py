@@ -15,6 +15,7 @@ def producer_statements(
 ) -> tuple[Declare, list[Call]]:
     """Return the object's declaration, and the calls that follow it. `owner` is the address of its owner."""
     address = f"&{name}" if producer.is_stored else name
+    fixed = {Passed.OBJECT: address, Passed.OWNER: owner, Passed.NULL: "NULL"}
 
     def values(field: str) -> list[int | float]:
         return [leaf.value for leaf in setup if leaf.steps[1] == field and isinstance(leaf.value, int | float)]
@@ -23,11 +24,19 @@ def producer_statements(
         words, text = [], b""
         for each in routine.arguments:
             if each.what is Passed.NUMBER:
-                words.append(speller.number(values(prefix + each.name)[0], each.type))
+                leaf = next(leaf for leaf in setup if leaf.steps[1] == prefix + each.name)
+                value = values(prefix + each.name)[0]
+                if each.is_character and isinstance(value, int):
+                    words.append(literals.character(value))
+                else:
+                    words.append(speller.number(value, each.type, leaf.constants, flags=leaf.is_flags))
             elif each.what is Passed.TEXT:
                 words.append(literals.string(text := bytes(map(int, values(prefix + each.name))).partition(b"\0")[0]))
             else:
-                words.append({Passed.OBJECT: address, Passed.OWNER: owner}.get(each.what, str(len(text))))
+                words.append(fixed.get(each.what, str(len(text))))
+        if routine.part:
+            at = len(words) - len(routine.part.arguments)
+            words[at:] = [f"{routine.part.name}({', '.join(words[at:])})"]
         return f"{routine.name}({', '.join(words)})"
 
     chosen = ((step, int(values(choice_field(step))[0])) for step in producer.steps)

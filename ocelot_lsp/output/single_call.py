@@ -9,11 +9,12 @@ from ocelot_lsp.inputs.invariants.model import Pattern
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.slots import Choice
 from ocelot_lsp.output.arrange import Arrangement
-from ocelot_lsp.output.assertions import assertions
+from ocelot_lsp.output.assertions import answer_assertions, assertions
 from ocelot_lsp.output.call_assertions import CallAssertions
 from ocelot_lsp.output.call_rules import CallRules
+from ocelot_lsp.output.failing_allocations import comparable_twin, either, joined
 from ocelot_lsp.output.speller import Speller
-from ocelot_lsp.suite.cases import Case, Expect, Observation, Where
+from ocelot_lsp.suite.cases import Case, Expect, Observation
 from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.lines import WIDTH
 from ocelot_lsp.testcase.statements import Assert, Assign, Call, Declare, Release, Remark, Statement
@@ -27,27 +28,72 @@ class SingleCallWriter:
     def __init__(
         self, case: Case, scope: FunctionScope, speller: Speller, callee: str, rules: CallRules, *, skeleton: bool
     ) -> None:
+        twin = None if skeleton or case.pattern else comparable_twin(case)
         has_log = case.log and not (skeleton or case.pattern) and _may_call_logged_stub(case, scope, rules)
         self._case = case = _without_counters(case, rules, has_log=bool(has_log))
+        self._twin = twin and _without_counters(twin, rules, has_log=bool(has_log))
         self._scope = scope
         self._speller = speller
-        self._arrangement = arrangement = Arrangement(case, scope, speller)
+        self._rules = rules if has_log else None
+        self._arrangement = arrangement = Arrangement(joined(case, self._twin), scope, speller)
         self._skeleton = skeleton
-        self._log = CallAssertions(case.log, rules, scope, arrangement, speller) if case.log and has_log else None
+        self._log = self._log_of(case)
         self.declarations = arrangement.declarations
         self.setup = arrangement.setup
         self.body: list[Statement] = []
         self.cleanup: list[Statement] = []
+
         calls = [f"{callee}({', '.join(arrangement.arguments(call))})" for call in range(case.objects[0].count)]
         if case.pattern:
             self._assert_invariants(case.pattern, calls)
+        elif self._twin:
+            self._assert_failure_or_success(self._twin, calls[0])
+            self.cleanup += arrangement.releases()
         elif case.outcome.ending is ExitKind.RETURNED:
             self._assert_observations(calls)
             self._add_remark()
-            self._release()
+            self.cleanup += *self._releases(case), *arrangement.releases()
         else:
             for call in calls:
                 self._discard(call)
+
+    def _log_of(self, case: Case) -> CallAssertions | None:
+        if not (case.log and self._rules):
+            return None
+        return CallAssertions(case.log, self._rules, self._scope, self._arrangement, self._speller)
+
+    def _assert_failure_or_success(self, twin: Case, call: str) -> None:
+        """Write a test with a failing allocation. It still passes if the code comes to do without that allocation."""
+        case, arrangement, twin_log = self._case, self._arrangement, self._log_of(twin)
+        self.body += dict.fromkeys(each for log in (self._log, twin_log) if log for each in log.recording())
+        if self._scope.uses_errno:
+            self.body.append(Assign("errno", "0"))
+        if self._scope.function.signature.result.size:
+            arrangement.results[0] = arrangement.fresh_name("result")
+            self.body.append(Declare(self._declarator(arrangement.results[0]), call))
+        else:
+            self.body.append(Call(call))
+        failure, success = self._all_assertions(case, self._log), self._all_assertions(twin, twin_log)
+        self.body += either(failure, success, arrangement.results.get(0, ""))
+
+    def _all_assertions(self, case: Case, log: CallAssertions | None) -> list[Statement]:
+        """Return what follows a call whose result is in a variable."""
+        statements: list[Statement] = []
+        for check in sorted(case.checks, key=lambda check: check.expect is not Expect.ERRNO):
+            if not (check.where.region or _is_implied(check, case)):
+                statements += self._assertions(check, self._arrangement.expression(check.where))
+        return [*statements, *self._assertions_on_state(case, log), *self._releases(case)]
+
+    def _assertions_on_state(self, case: Case, log: CallAssertions | None) -> list[Statement]:
+        arrangement = self._arrangement
+        statements: list[Statement] = [*log.assertions()] if log else []  # before any getter, which may call stubs too
+        for check in (check for check in case.checks if check.where.region):
+            statements += self._assertions(check, arrangement.expression(check.where))
+        for answer in case.answers:
+            where = answer.where
+            address = arrangement.address(where.region) if where.region else arrangement.expression(where)
+            statements += answer_assertions(answer, address, self._speller)
+        return statements
 
     def _assert_invariants(self, pattern: Pattern, calls: list[str]) -> None:
         arrangement, names = self._arrangement, [name for name, _ in self._scope.parameters]
@@ -86,22 +132,20 @@ class SingleCallWriter:
             self.body += self._assertions(error, saved_error)
         for check in waiting:
             self.body += self._assertions(check, arrangement.expression(check.where))
-        if self._log:  # before any getter, which may call stubs too
-            self.body += self._log.assertions()
-        for check in (check for check in case.checks if check.where.region):
-            self.body += self._assertions(check, arrangement.expression(check.where))
+        self.body += self._assertions_on_state(case, self._log)
         for check, text in zip(printed, texts, strict=True):
             self.body += self._assertions(check, text)
 
-    def _release(self) -> None:
-        has_producers = any(each.region.producer for each in self._case.objects.values())
-        for where, ctype in self._case.owned:
+    def _releases(self, case: Case) -> list[Release]:
+        """Return the calls that release what the function has allocated."""
+        has_producers, releases = any(each.region.producer for each in case.objects.values()), []
+        for where, ctype in case.owned:
             function = "fclose" if ctype.inner.is_stream else "free"
-            if where.steps[1:] == (RESULT,) and not has_producers:
-                function = self._scope.releaser_of(ctype.inner) or function
+            if where.steps[1:] == (RESULT,):
+                function = case.releaser or ("" if has_producers else self._scope.releaser_of(ctype.inner)) or function
             cast = "(void *)" if ctype.inner.const else ""
-            self.cleanup.append(Release(function, cast + self._arrangement.expression(where)))
-        self.cleanup += self._arrangement.releases()
+            releases.append(Release(function, cast + self._arrangement.expression(where)))
+        return releases
 
     def _call(self, number: int, call: str, *, inline: bool, is_last: bool) -> list[Observation]:
         """Add one call, and return the observations of its result that are still to be asserted."""
@@ -112,9 +156,12 @@ class SingleCallWriter:
         checks = [
             check
             for check in self._case.checks
-            if check.where.region == 0 and check.where.steps[:2] == (number, RESULT)
+            if check.where.region == 0
+            and check.where.steps[:2] == (number, RESULT)
+            and not _is_implied(check, self._case)
         ]
-        needed_later = any(where.region == 0 and where.steps[0] == number for where, _ in self._case.owned) or any(
+        places = [*(where for where, _ in self._case.owned), *(answer.where for answer in self._case.answers)]
+        needed_later = any(where.region == 0 and where.steps[0] == number for where in places) or any(
             check.expect is Expect.SAME for check in self._case.checks
         )
         self._arrangement.results[number] = "the result"
@@ -164,7 +211,11 @@ class SingleCallWriter:
         if self._skeleton:
             self.body.append(Remark(SKELETON_REMARK))
         elif case.unstable:
-            outermost = [each for each in case.unstable if not any(_holds(other, each) for other in case.unstable)]
+            outermost = [
+                each
+                for each in case.unstable
+                if not any(other != each and other.holds(each) for other in case.unstable)
+            ]
             names = list(dict.fromkeys(map(self._arrangement.expression, outermost)))
             listed = ", ".join(names[:_MAX_UNSTABLE_NAMED])
             if len(names) > _MAX_UNSTABLE_NAMED:
@@ -172,12 +223,16 @@ class SingleCallWriter:
             self.body.append(Remark(f"Not asserted, as it can differ between runs: {literals.comment(listed)}."))
         elif not case.checks and self._scope.function.signature.result.kind is Kind.OTHER:
             self.body.append(Remark("Not asserted: Ocelot cannot read a result of this type."))
-        elif not (case.checks or case.title or case.jump_buffer or self._log):
+        elif not (case.checks or case.answers or case.title or case.jump_buffer or self._log):
             self.body.append(NOTHING_CHANGES)
 
 
-def _holds(outer: Where, inner: Where) -> bool:
-    return outer != inner and outer == Where(inner.region, inner.steps[: len(outer.steps)])
+def _is_implied(check: Observation, case: Case) -> bool:
+    """Say whether the assertion on an object's printed form makes it needless to say that there is an object."""
+    has_fields = any(other != check and check.where.holds(other.where) for other in case.checks)
+    answers = [each for each in case.answers if each.where == check.where]
+    is_printed = len(answers) == 1 and answers[0].question.is_for_text
+    return check.expect is Expect.NOT_NULL and is_printed and not has_fields
 
 
 def _may_call_logged_stub(case: Case, scope: FunctionScope, rules: CallRules) -> bool:

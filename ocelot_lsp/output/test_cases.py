@@ -7,9 +7,11 @@ from ocelot_lsp.harness.outcome import ExitKind, members
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.output.call_rules import CallRules
 from ocelot_lsp.output.descriptions import comment_lines, description_of
+from ocelot_lsp.output.guard_calls import with_guard_calls_folded
 from ocelot_lsp.output.sequences import SequenceWriter
 from ocelot_lsp.output.single_call import SingleCallWriter
 from ocelot_lsp.output.speller import Speller
+from ocelot_lsp.output.tunable_constants import with_pinned_constants
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.testcase.model import Exits, Outcome, Returns, Signals, TestCase
 from ocelot_lsp.testcase.naming import with_names
@@ -27,7 +29,10 @@ def tests_for(
     taken: set[str],
 ) -> list[TestCase]:
     """Return the tests in the order of the branches that they are there for, and then of the mutants."""
-    tests = [_test_for(case, scope, speller, callee, rules, skeleton=skeleton) for case in sorted(cases, key=_place)]
+    cases = sorted(cases, key=_place)
+    tests = [_test_for(case, scope, speller, callee, rules, skeleton=skeleton) for case in cases]
+    if not (skeleton or any(case.title for case in cases)):
+        tests = with_guard_calls_folded(with_pinned_constants(tests, cases, scope, speller), scope)
     return with_names(tests, speller.syntax.test_prefix, taken, speller.reserved)
 
 
@@ -45,7 +50,7 @@ def _test_for(
     if case.calls:
         writer = SequenceWriter(case, scope, speller)
     else:
-        shown = replace(case, checks=(), unstable=()) if skeleton else case
+        shown = replace(case, checks=(), answers=(), unstable=()) if skeleton else case
         writer = SingleCallWriter(shown, scope, speller, callee, rules, skeleton=skeleton)
     return TestCase(
         name="",

@@ -14,10 +14,11 @@ from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.api_model import ApiModel
 from ocelot_lsp.inputs.constructors import Producers
 from ocelot_lsp.inputs.missing_variables import section_of
+from ocelot_lsp.inputs.producers import Inspectors
 from ocelot_lsp.inputs.ranges_file import Entry, RangesFile
-from ocelot_lsp.inputs.stub_set import StubSet, choose_stubs
+from ocelot_lsp.inputs.stub_set import StubSet, choose_stubs, routines_of
 from ocelot_lsp.preparation.call_sequences import api_models_for, with_state_goals
-from ocelot_lsp.preparation.constructors import producers_in_project
+from ocelot_lsp.preparation.constructors import routines_in_project
 from ocelot_lsp.preparation.criteria import with_criteria
 from ocelot_lsp.preparation.helpers import with_helpers
 from ocelot_lsp.preparation.mutants import with_mutants
@@ -83,11 +84,11 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
         api_models = {name: each for name, each in api_models.items() if asked_stubs.isdisjoint(_externals(unit, each))}
         wanted += dict.fromkeys(each.name for api_model in api_models.values() for each in api_model.operations)
     producers: Producers = {}
-    if request.search.constructors and (project.database and project.database.commands):
-        producers = producers_in_project(
-            unit, [name for name in roots if name in unit.functions], text, request, linker.others
-        )
-    routines = list(dict.fromkeys(each.symbol for own in producers.values() for m in own for each in m.routines))
+    inspectors: Inspectors = {}
+    if request.search.constructors:
+        defined = [name for name in roots if name in unit.functions]
+        producers, inspectors = routines_in_project(unit, defined, text, request, linker.others)
+    routines = list(dict.fromkeys(each.symbol for each in routines_of(producers, inspectors)))
     wanted += (name for name in routines if name in unit.definitions)
     if any(name not in unit.functions for name in routines if name in unit.definitions):
         unit = parsed(parsed_file, wanted)
@@ -109,7 +110,9 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
             continue
         unit = parsed(parsed_file, wanted)
     stub_set = replace(
-        choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.environment.allow), producers=producers
+        choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.environment.allow),
+        producers=producers,
+        inspectors=inspectors,
     )
     _check_names(request, unit, stub_set)
     unit = with_state_goals(with_criteria(unit, targets, request), api_models)

@@ -36,6 +36,7 @@ _STAGES_FOR_HELPERS = (
     _Stage(4, Complexity.SHARED, grows=True),
 )
 _MAX_WORK_FOR_HELPERS = 300 * TURN_WORK
+_PATIENCE_WITH_PRODUCERS = 4  # times the usual, before objects are filled in by hand
 _SLOTS_PER_PATIENCE = 50
 _TURNS_FOR_A_RETURN = 8  # in each of the first stages, if all goals are covered by calls that exit or abort
 
@@ -100,6 +101,8 @@ class _Search:
         """
         archive, runner = self._archive, self._runner
         patience = self._effort * stage.patience * TURN_WORK * min(1 + len(turn.layout.slots) / _SLOTS_PER_PATIENCE, 3)
+        if stage.complexity is Complexity.ORDINARY and turn.layout.producers:
+            patience *= _PATIENCE_WITH_PRODUCERS
         began = progress_at = runner.work
         while not self._is_over and runner.work - progress_at < max(patience, (progress_at - began) // 2):
             covered = archive.covered

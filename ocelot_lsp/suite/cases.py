@@ -7,6 +7,7 @@ from ocelot_lsp.frontend.ctype import VOID, CType
 from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.harness.outcome import GoalSet, Outcome
+from ocelot_lsp.harness.questions import Question
 from ocelot_lsp.harness.sequence_code import PlayedCall
 from ocelot_lsp.inputs.invariants.model import Pattern
 from ocelot_lsp.inputs.slots import NONE, Input, Steps
@@ -31,6 +32,10 @@ class Where:
 
     def then(self, step: str | int) -> "Where":
         return Where(self.region, (*self.steps, step)) if step != "" else self
+
+    def holds(self, other: "Where") -> bool:
+        """Say whether the other is this value, or a part of it."""
+        return self == Where(other.region, other.steps[: len(self.steps)])
 
 
 class Expect(Enum):
@@ -57,6 +62,16 @@ class Observation:
     unchanged: bool = field(default=False, compare=False)
     drift: float | None = field(default=None, compare=False)  # how far other rounding moved it; None if none can
     span: tuple[int, int] | None = field(default=None, compare=False)  # its offset and size, if it is in the region
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a printer or a getter says of an object after the call."""
+
+    where: Where
+    question: Question
+    value: int | bytes
+    is_unchanged: bool
 
 
 @dataclass(frozen=True)
@@ -105,3 +120,6 @@ class Case:
     log: CallLog | None = None  # the calls of stubs, if the replays agree on them
     call_limit: int = 0  # the function loops for ever, and is left at this call of a stub
     jump_buffer: Where | None = None  # it leaves by a `longjmp` to this, whose value is the outcome's status
+    answers: tuple[Answer, ...] = ()
+    releaser: str = ""  # the library's function that releases the result
+    if_allocated: "Case | None" = None  # the same call if its failing allocation succeeds, or is not made

@@ -14,6 +14,7 @@ from ocelot_lsp.suite.revalue import drop_what_does_not_matter, revalue
 from ocelot_lsp.suite.sequences import simplify_sequence
 from ocelot_lsp.suite.shorten import choose_arms, shorten
 from ocelot_lsp.suite.shrinker import Shrinker
+from ocelot_lsp.suite.words import lengthen_words
 
 _ROUNDS = 3
 _SECONDS, _SECONDS_FOR_EACH = 15, 0.2  # to simplify in; only code that is slow in a library comes near this
@@ -109,6 +110,7 @@ def _simplify(shrinker: Shrinker, goals: tuple[Goal, ...]) -> None:
         revalue(shrinker)
         if shrinker.best.words == before:
             break
+    lengthen_words(shrinker)
     drop_what_does_not_matter(shrinker)
     for slot in shrinker.active(Role.ROOM):
         shrinker.descend(slot)

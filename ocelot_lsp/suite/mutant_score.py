@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.harness.runner import MAX_CELLS, Cell, Runner
 from ocelot_lsp.inputs.slots import Input
-from ocelot_lsp.suite.cases import Observation
+from ocelot_lsp.suite.cases import Answer, Observation
 
 # At least what output/literals.py allows, by the size of the type: as a share of the value, and of its drift.
 _TOLERANCES, _DRIFTS = {4: 1e-5, 8: 1e-10, 16: 1e-13}, 1000
@@ -15,7 +15,7 @@ _TOLERANCES, _DRIFTS = {4: 1e-5, 8: 1e-10, 16: 1e-13}, 1000
 
 @dataclass(frozen=True)
 class Score:
-    always: int  # the mutants that end in another way, or make other calls of stubs
+    always: int  # the mutants that end in another way, make other calls of stubs, or change an answer
     by_check: Sequence[int]
 
     def of(self, kept: Sequence[bool]) -> int:
@@ -26,26 +26,33 @@ class Score:
 
 
 def score(
-    given: Input, checks: Sequence[Observation], runner: Runner, mutants: int, *, checks_log: bool = False
+    given: Input,
+    checks: Sequence[Observation],
+    runner: Runner,
+    mutants: int,
+    *,
+    checks_log: bool = False,
+    answers: Sequence[Answer] = (),
 ) -> Score:
     """Find the mutants that each observation kills.
 
     A check of errno or of the heap is credited with any difference there.
     """
     watched = [at for at, check in enumerate(checks) if check.span][:MAX_CELLS]
-    *direct, logged, rest, ending = runner.trips(given, [_cell(checks[at]) for at in watched], mutants)
+    cells, questions = [_cell(checks[at]) for at in watched], [each.question for each in answers]
+    *direct, answered, logged, rest, ending = runner.trips(given, cells, questions, mutants)
     found = dict(zip(watched, direct, strict=True))
-    always = ending | logged if checks_log else ending
+    always = ending | answered | (logged if checks_log else 0)
     return Score(always, [found.get(at, 0 if check.span else rest) for at, check in enumerate(checks)])
 
 
-def telling(checks: Sequence[Observation], kills: Score) -> list[bool]:
-    """Say which observations are worth asserting.
+def telling(checks: Sequence[Observation], wanted: Sequence[bool], kills: Score) -> list[bool]:
+    """Say which of the wanted observations are worth asserting.
 
     A check that a value stayed as it was must kill a mutant that the checks before it, and the others, let live.
     """
-    kept = [not check.unchanged for check in checks]
-    for at in (at for at, check in enumerate(checks) if check.unchanged):
+    kept = [wanted[at] and not check.unchanged for at, check in enumerate(checks)]
+    for at in (at for at, check in enumerate(checks) if wanted[at] and check.unchanged):
         kept[at] = bool(kills.by_check[at] & ~kills.of(kept))
     return kept
 

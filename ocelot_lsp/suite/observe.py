@@ -4,6 +4,7 @@ import math
 import os
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 from ocelot_lsp.frontend.ctype import Kind
@@ -11,11 +12,13 @@ from ocelot_lsp.harness.outcome import ExitKind, Outcome
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.harness.snapshot import MemorySnapshot
 from ocelot_lsp.inputs.scope import MAX_VARIADIC, VARIADIC, VARIADIC_TAKEN, FunctionScope
-from ocelot_lsp.inputs.slots import NONE, Choice, Input, Slot
+from ocelot_lsp.inputs.slots import NONE, Choice, Input, Layout, Slot
 from ocelot_lsp.inputs.values import Object, objects_of
 from ocelot_lsp.suite.call_log import agreed_call_log, read_call_log
-from ocelot_lsp.suite.cases import CallLog, Case, Chosen, Expect, Observation
-from ocelot_lsp.suite.mutant_score import score, telling
+from ocelot_lsp.suite.cases import Answer, CallLog, Case, Chosen, Expect, Observation
+from ocelot_lsp.suite.inspection import answers_for, releaser_of_result, returned_object
+from ocelot_lsp.suite.mutant_score import Score, score, telling
+from ocelot_lsp.suite.private_state import Asserted, without_needless_private
 from ocelot_lsp.suite.results import ResultReader
 
 _VARIANTS = 3
@@ -24,10 +27,17 @@ _MAX_CHECKS = 32
 _MAX_UNCHANGED = 6  # more checks that nothing happened would bury those of what did
 
 
-def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, mutants: int = 0) -> Case | None:
+def observe(
+    chosen: Chosen,
+    scope: FunctionScope,
+    runner: Runner,
+    source: Path,
+    mutants: int = 0,
+    earlier: Asserted | None = None,
+) -> Case | None:
     """Return the case for an input, or None if the replays do not agree on how the call ends.
 
-    The `mutants` are tried on its assertions.
+    The `mutants` are tried on its assertions. `earlier` is what the function's other tests assert.
     """
     outcomes: list[Outcome] = []
     readings: list[ResultReader] = []
@@ -72,22 +82,57 @@ def observe(chosen: Chosen, scope: FunctionScope, runner: Runner, source: Path, 
         stable = [_with_drift(check, rounded) if check.type.kind is Kind.FLOAT else check for check in stable]
     varying = [check.where for reading in readings for check in reading.checks if check not in agreed]
     owned = [pair for pair in first.owned if all(pair[0] in dict(reading.owned) for reading in readings)]
-    checks, kills = _trimmed(stable, changed), 0
-    if mutants and (stable or first.was_left or (log and log.calls)):
-        scored = score(chosen.input, stable, runner, mutants, checks_log=bool(log))
-        kept = [check for check, is_kept in zip(stable, telling(stable, scored), strict=True) if is_kept]
-        checks = _tidied(kept) or checks
-        kills = scored.of([check in checks or check.expect is Expect.NOT_NULL for check in stable])
+    answers, releaser = [], ""
+    if earlier and not first.was_left:
+        alive = {index: each for index, each in objects.items() if index not in freed}
+        answers = answers_for(chosen.input, scope, runner, stable, alive)
+        if not all(each.is_unchanged for each in answers) or not all(check.unchanged for check in stable):
+            answers = [each for each in answers if not each.is_unchanged]
+        if (result := returned_object(stable)) and (
+            releaser := releaser_of_result(chosen.input, scope, runner, result)
+        ):
+            owned = [pair for pair in owned if pair[0].region] + [(result.where, result.type)]
+    scored = None
+    if mutants and (stable or answers or first.was_left or (log and log.calls)):
+        scored = score(chosen.input, stable, runner, mutants, checks_log=bool(log), answers=answers)
+    checks, kills = _worth_asserting(stable, answers, scored, earlier, scope, chosen.input.layout, changed)
+    inspected = {each.where for each in answers}
+    varying = [where for where in varying + first.unstable if not any(each.holds(where) for each in inspected)]
     return replace(
         case,
         checks=checks,
         kills=kills,
-        unstable=tuple(dict.fromkeys(varying + first.unstable)),
+        unstable=tuple(dict.fromkeys(varying)),
+        answers=tuple(answers),
+        releaser=releaser,
         owned=tuple(owned),
         log=log,
         call_limit=chosen.input.layout.call_limit if first.was_left and not outcome.status else 0,
         jump_buffer=first.jump_buffer,
     )
+
+
+def _worth_asserting(
+    stable: list[Observation],
+    answers: list[Answer],
+    scored: Score | None,
+    earlier: Asserted | None,
+    scope: FunctionScope,
+    layout: Layout,
+    changed: frozenset[int],
+) -> tuple[tuple[Observation, ...], int]:
+    """Return the observations that a test asserts, and the mutants that it then kills."""
+    wanted = [True] * len(stable)
+    if earlier:
+        wanted = without_needless_private(stable, answers, scored, earlier, scope, layout)
+    checks = _trimmed(list(compress(stable, wanted)), changed)
+    if answers:
+        checks = tuple(check for check in checks if not check.unchanged)
+    if not scored:
+        return checks, 0
+    checks = _tidied(list(compress(stable, telling(stable, wanted, scored)))) or checks
+    implied = (is_wanted and check.expect is Expect.NOT_NULL for check, is_wanted in zip(stable, wanted, strict=True))
+    return checks, scored.of([check in checks or is_implied for check, is_implied in zip(stable, implied, strict=True)])
 
 
 def _has_links(objects: dict[int, Object]) -> bool:

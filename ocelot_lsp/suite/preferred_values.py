@@ -65,6 +65,8 @@ def _integers(slot: Slot, current: int, taken: set[Number]) -> Iterator[Number]:
     yield from (
         sign * size for size in (50, 100, 200, 255, 256, 500, 1000, 10_000, 100_000, 1_000_000) if size < abs(current)
     )
+    if abs(current) > 0xFF:  # the code may look only at some of its bits
+        yield from (current & 0xFF, current & 0xFFF, current & 0xFFFF)
     if abs(current) > 1 << 20:
         yield from (slot.high, slot.low)
     digits = len(str(abs(current)))

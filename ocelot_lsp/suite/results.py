@@ -259,10 +259,10 @@ class ResultReader:
             is_inside_made = self._given.layout.regions[region].producer and address != spans[region].address
             if not (spans[region].freed or is_inside_made):
                 expect(Expect.INTO, (region, address - spans[region].address))
-        elif unchanged or (block and block.freed):
-            pass
         elif ctype.inner.kind is Kind.FUNCTION and address in self._snapshot.symbols:
             expect(Expect.FUNCTION, self._snapshot.symbols[address])
+        elif unchanged or (block and block.freed):
+            pass
         elif address in self._visited:
             expect(Expect.SAME, self._visited[address])
         else:

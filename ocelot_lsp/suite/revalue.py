@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import count, islice
 
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.slots import Aim, Home, Number, Role
+from ocelot_lsp.inputs.slots import Aim, Home, Number, Role, Slot
 from ocelot_lsp.suite.preferred_values import candidates, preferred
 from ocelot_lsp.suite.shrinker import Change, Shrinker
+from ocelot_lsp.suite.words import WORD_LENGTH
 
 _LARGE = 100
 _MAX_LARGE = 8  # integers that are scaled down together
@@ -77,6 +78,7 @@ def _wanted(shrinker: Shrinker) -> dict[int, Number]:
     wanted, ordinals = {}, count()
     ordinal = next(ordinals)
     strings: dict[int, int] = {}  # each starts with another letter, which shows if two change places
+    words: dict[tuple[object, ...], int] = {}
     for slot in sorted(shrinker.active(Role.VALUE, Role.TEXT), key=lambda slot: shrinker.slots[slot].call):
         region = shrinker.regions[shrinker.slots[slot].region]
         stands_out = _is_argument(shrinker, slot) or (region.home is not Home.GLOBAL and region.type.is_number)
@@ -85,6 +87,8 @@ def _wanted(shrinker: Shrinker) -> dict[int, Number]:
         value: Number | None
         if region.preset or region.producer:
             value = None
+        elif shrinker.slots[slot].region in shrinker.best.layout.setups and shrinker.slots[slot].role is Role.TEXT:
+            value = _letter_for_producer(shrinker.slots[slot], words)
         elif region.tallied and (usual := _usual_reply(shrinker, slot)):
             value = usual
         else:
@@ -93,6 +97,15 @@ def _wanted(shrinker: Shrinker) -> dict[int, Number]:
         if value is not None and shrinker.slots[slot].role is Role.VALUE:
             ordinal = next(ordinals)
     return wanted
+
+
+def _letter_for_producer(slot: Slot, words: dict[tuple[object, ...], int]) -> int:
+    """Give each string of the set-up a word of its own: "abc", "def", and so on. `words` numbers those seen so far."""
+    position = slot.steps[-1]
+    if not isinstance(position, int):
+        return ord(";")
+    number = words.setdefault((slot.region, *slot.steps[:-1]), len(words))
+    return ord("a") + (WORD_LENGTH * number + position) % 26 if position < WORD_LENGTH else 0
 
 
 def _usual_reply(shrinker: Shrinker, slot: int) -> int:

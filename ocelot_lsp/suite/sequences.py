@@ -13,6 +13,7 @@ from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.sequence_layout import PREAMBLE, SEQUEL
 from ocelot_lsp.inputs.slots import Number, Role, Slot
 from ocelot_lsp.inputs.usage import result_place
+from ocelot_lsp.suite.assertions import changes_value
 from ocelot_lsp.suite.cases import Case, Chosen, Expect, Observation, Where
 from ocelot_lsp.suite.preferred_values import candidates
 from ocelot_lsp.suite.shorten import shorten
@@ -115,6 +116,11 @@ def _needs_no_object(body: PlayedCall, calls: Sequence[PlayedCall], scope: Funct
     """Say whether the target is given only NULL, and can see nothing else of what the calls before it did."""
     arguments = zip(body.operation.arguments, body.values, strict=True)
     objects = [value for argument, value in arguments if argument.source is ArgumentSource.OBJECT]
-    has_state = any(not node.type.const for kind in (Is.GLOBAL, Is.STATIC) for node in scope.usage.nodes(kind))
+    before = scope.unit.reach(call.operation.name for call in calls if call.part is SequencePart.PREAMBLE)
+    changes = (node for tree in scope.unit.trees(before) for node in tree.walk() if changes_value(node))
+    has_state = any(not node.type.const for node in scope.usage.nodes(Is.STATIC)) or any(
+        node.children[0].without(Is.PARENS, Is.CAST, Is.MEMBER, Is.INDEX, Is.UNARY).kind is Is.GLOBAL
+        for node in changes
+    )
     is_observed = any(call.part is SequencePart.OBSERVING for call in calls)
     return bool(objects) and not (any(objects) or body.made or has_state or is_observed)

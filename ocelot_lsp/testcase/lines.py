@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
+from textwrap import indent
 
 from ocelot_lsp.frontend.lexemes import LITERAL
-from ocelot_lsp.testcase.statements import Assert, Assign, Call, Declare, Fail, ForLoop, Release, Remark, Statement
+from ocelot_lsp.testcase.statements import Assert, Assign, Call, Declare, Fail, ForLoop, If, Release, Remark, Statement
 
 WIDTH = 96  # of a line inside a test, without its indentation
 _UP_TO_COMMA = re.compile(f"(?:{LITERAL}|[^,])+,? ?")
@@ -23,6 +24,12 @@ def line_of(statement: Statement, spell_assertion: Callable[[Assert | Fail], str
             return _wrapped(f"{function}({argument});")
         case ForLoop(head, expression):
             return f"{head}\n    {expression};"
+        case If(condition, then, otherwise):
+            blocks = [
+                "{\n" + "".join(f"{indent(line_of(each, spell_assertion), '    ')}\n" for each in arm) + "}"
+                for arm in filter(None, (then, otherwise))
+            ]
+            return f"if ({condition}) {' else '.join(blocks)}"
         case Remark(text):
             return f"/* {text} */"
     return _wrapped(f"{spell_assertion(statement)};")

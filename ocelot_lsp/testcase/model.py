@@ -35,6 +35,7 @@ class Description:
     title: str = ""  # takes the place of both, as for a finding
     is_sequence: bool = False  # its result alone says too little
     facts: tuple[str, ...] = ()  # all else that is true of it, as in "when_size_is_3" or "after_push"
+    effect: str = ""  # as in "sets_size", for a test of which there is nothing else to say
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def _choices(description: Description, results: Counter[str]) -> list[str]:
     choices = [f"{stem}_when_{condition}" for condition in description.conditions]
     if result and results[result] == 1 and not description.is_sequence:
         return [stem, *choices]
-    return choices or [stem if result else f"{stem}_runs"]
+    return choices or [stem if result else f"{stem}_{description.effect or 'runs'}"]
 
 
 def _last_choices(description: Description, sharing: Counter[str], test_count: int) -> list[str]:

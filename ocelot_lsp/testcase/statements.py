@@ -75,7 +75,14 @@ class Fail:
     message: str
 
 
-Statement = Declare | Assign | Call | Release | ForLoop | Remark | Assert | Fail
+@dataclass(frozen=True)
+class If:
+    condition: str
+    then: tuple["Statement", ...]
+    otherwise: tuple["Statement", ...] = ()
+
+
+Statement = Declare | Assign | Call | Release | ForLoop | If | Remark | Assert | Fail
 S = TypeVar("S", bound=Statement)
 
 
@@ -83,6 +90,11 @@ def with_code(statement: S, change: Callable[[str], str]) -> S:
     """Apply a change to each piece of C in the statement."""
     if isinstance(statement, Remark | Fail):
         return statement
+    if isinstance(statement, If):
+        then, otherwise = (
+            tuple(with_code(each, change) for each in arm) for arm in (statement.then, statement.otherwise)
+        )
+        return replace(statement, condition=change(statement.condition), then=then, otherwise=otherwise)
     code = {each.name: getattr(statement, each.name) for each in fields(statement) if each.name != "remark"}
     return replace(statement, **{name: change(text) for name, text in code.items() if isinstance(text, str)})  # type: ignore[arg-type]
 
@@ -91,4 +103,6 @@ def code_of(statement: Statement) -> str:
     """Return all the C in the statement, for a search through it."""
     if isinstance(statement, Remark | Fail):
         return ""
+    if isinstance(statement, If):
+        return " ".join([statement.condition, *map(code_of, (*statement.then, *statement.otherwise))])
     return " ".join(text for name, text in vars(statement).items() if isinstance(text, str) and name != "remark")

@@ -112,8 +112,7 @@ class NewTests:
     def as_written(self, explored: SearchResult) -> dict[str, TestCase]:
         """Return the search's tests by their code, so that an existing test can be recognised as one of them."""
         found: dict[str, TestCase] = {}
-        for case in explored.cases:
-            (test,) = self._tests(replace(explored, cases=(case,)), set())
+        for test in self._tests(explored, set()):
             for each in test, _excused(test), _in_own_process(test):
                 found |= {written.code: test for written in tests_in(self._rendered("any", [each], []))}
         return found

@@ -33,6 +33,10 @@ void *ocelot_make(int producer UNUSED, int action UNUSED, void *object, void *ow
     return object;
 }
 
+void ocelot_inspect(int routine UNUSED, void *object UNUSED)
+{
+}
+
 void *ocelot_address(int symbol UNUSED)
 {
     return NULL;

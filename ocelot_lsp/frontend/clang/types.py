@@ -48,9 +48,9 @@ class TypeReader:
         while unread := [key for key in self._pending if key not in records]:
             for key in unread:
                 raw, declaration = self._pending[key]
-                system = self._preprocessed.mark_at(self._parsed.offset(declaration)).system
+                mark = self._preprocessed.mark_at(self._parsed.offset(declaration))
                 members = tuple(filter(None, (self._field(cursor, key) for cursor in fields(raw))))
-                records[key] = Record(members, declaration.kind == _UNION_DECL, system)
+                records[key] = Record(members, declaration.kind == _UNION_DECL, mark.system, in_source=not mark.depth)
         return records
 
     def _field(self, cursor: Cursor, owner: str) -> Field | None:

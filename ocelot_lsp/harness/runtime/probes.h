@@ -33,6 +33,8 @@ void ocelot_step(void);
 void ocelot_spend(int work);
 void ocelot_call_out(int work); /* and the callee may change state that is not the source's own */
 void ocelot_reject(void);
+void ocelot_answer_number(long number);
+void ocelot_answer_text(const char *text);
 void ocelot_va_start(int entry_goal);
 void ocelot_va_end(void);
 void *ocelot_va_arg(int type, int offset);
@@ -42,4 +44,5 @@ extern const int ocelot_goal_count, ocelot_symbol_count, ocelot_hides_calls;
 extern char ocelot_in_data, ocelot_in_bss;
 void ocelot_call(int target, char *frame);
 void *ocelot_make(int producer, int action, void *object, void *owner, char *setup);
+void ocelot_inspect(int routine, void *object);
 void *ocelot_address(int symbol);

@@ -15,13 +15,16 @@ enum {
     OC_VECTOR_WORDS = 524288,
     OC_MAX_BLOCKS = 4096,
     OC_MAX_MUTANTS = 2048, /* of one function */
-    OC_MAX_CELLS = 61,
-    OC_TRIP_CALLS = 61,   /* the bits of `trips` beyond the cells: for the call log, */
+    OC_MAX_CELLS = 60,
+    OC_TRIP_ANSWERS = 60, /* the bits of `trips` beyond the cells: for printers and getters, */
+    OC_TRIP_CALLS = 61,   /* for the call log, */
     OC_TRIP_REST = 62,    /* for errno and the heap, */
     OC_TRIP_ENDING = 63,  /* and for how the call ends */
     OC_LOGGED_CALLS = 64, /* this limit and the next are also those of templates/call_log.c.j2 */
     OC_LOGGED_BYTES = 256,
     OC_MAX_LOG_ENTRIES = 8192,
+    OC_MAX_QUESTIONS = 12,
+    OC_ANSWER_BYTES = 400,
     OC_MAX_FRAMES = 24,
     OC_MAX_OPERATIONS = 64,
     OC_MAX_CALLS = 72,
@@ -111,6 +114,13 @@ enum oc_entry_kind {
 };
 enum oc_part { OC_PREAMBLE, OC_BODY, OC_OBSERVING, OC_RELEASING };
 enum oc_sign { OC_BELOW = 1, OC_ZERO = 2, OC_ABOVE = 4 };
+enum oc_success {
+    OC_SUCCESS_NOT_SOUGHT,
+    OC_SUCCESS_ANY,
+    OC_SUCCESS_NOT_ZERO,
+    OC_SUCCESS_NOT_NEGATIVE,
+    OC_SUCCESS_EFFECT
+};
 enum oc_want { OC_WANT_NOTHING, OC_WANT_RETURN, OC_WANT_ANY };
 
 /* One word of an input. `Slot` in inputs/slots.py describes the fields. */
@@ -209,6 +219,7 @@ struct oc_layout {
 
 struct oc_outcome {
     int32_t ending, status;
+    int32_t is_failure;          /* by `success`, which only the fast worker judges */
     uint64_t state;              /* a hash of the results and of all memory afterwards */
     uint64_t changes;            /* a hash of the results and of what changed */
     uint64_t trail;              /* a hash of the target's branches, in the order that they were taken */
@@ -222,6 +233,13 @@ struct oc_outcome {
 struct oc_cell {
     int32_t region, offset, size;
     double tolerance;
+};
+
+/* A call of a printer, a getter or a destructor that follows the target's, and its answer. */
+struct oc_question {
+    int32_t routine, region, is_text; /* the frame's region stands for the result */
+    int64_t number;                   /* or the length of the text, or -1 for none */
+    char text[OC_ANSWER_BYTES];
 };
 
 struct oc_span {
@@ -274,7 +292,10 @@ struct oc_shared {
     struct oc_cell cells[OC_MAX_CELLS];
     uint64_t frames[OC_MAX_FRAMES]; /* the return addresses at a replay's fault, up to a 0 */
     uint64_t classes[4];            /* how many calls were of each oc_call_class */
-    int32_t call_count;             /* of the last call sequence */
+    int32_t success;                /* the oc_success by which runs are judged, and for which the climber looks */
+    int32_t question_count, skips_call;
+    struct oc_question questions[OC_MAX_QUESTIONS];
+    int32_t call_count; /* of the last call sequence */
     struct oc_call calls[OC_MAX_CALLS];
     uint8_t page[OC_PAGE];
     struct oc_outcome outcomes[OC_MAX_BATCH];

@@ -15,30 +15,39 @@ void reserve_produced(void)
     produced.regions = reserve(OC_MAX_REGIONS, sizeof *produced.regions);
 }
 
-/* The call has a limit on its steps of its own, and those steps count only as work. */
-static void call_producer(int index, enum oc_action action)
+struct aside step_aside(void)
 {
-    const struct oc_region *region = &layout->regions[index];
-    struct placed *place = &input.placed[index];
-    char *owner = region->owner < 0 ? NULL : input.placed[region->owner].address;
-    char *setup = input.placed[region->setup].address;
-    const uint64_t steps = run.steps, step_limit = run.step_limit, blocks_entered = run.blocks_entered;
-    const bool was_running = run.is_running;
+    const struct aside aside = {run.steps, run.step_limit, run.blocks_entered, run.is_running};
 
     run.is_in_producer = true;
     run.is_running = true;
     run.steps = 0;
     run.step_limit = MAX_PRODUCER_STEPS;
     pause_tracing();
-    place->address = ocelot_make(region->producer, action, place->address, owner, setup);
-    resume_tracing();
+    return aside;
+}
 
-    run.extra_work += run.steps + (run.blocks_entered - blocks_entered) / BLOCKS_PER_WORK;
-    run.is_running = was_running;
+void step_back(struct aside aside)
+{
+    resume_tracing();
+    run.extra_work += run.steps + (run.blocks_entered - aside.blocks_entered) / BLOCKS_PER_WORK;
+    run.is_running = aside.was_running;
     run.is_in_producer = false;
-    run.steps = steps;
-    run.step_limit = step_limit;
-    run.blocks_entered = blocks_entered;
+    run.steps = aside.steps;
+    run.step_limit = aside.step_limit;
+    run.blocks_entered = aside.blocks_entered;
+}
+
+static void call_producer(int index, enum oc_action action)
+{
+    const struct oc_region *region = &layout->regions[index];
+    struct placed *place = &input.placed[index];
+    char *owner = region->owner < 0 ? NULL : input.placed[region->owner].address;
+    char *setup = input.placed[region->setup].address;
+    const struct aside aside = step_aside();
+
+    place->address = ocelot_make(region->producer, action, place->address, owner, setup);
+    step_back(aside);
 }
 
 void produce_object(int index)

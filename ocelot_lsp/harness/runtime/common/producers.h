@@ -12,6 +12,14 @@ struct produced {
 
 INTERNAL struct produced produced;
 
+/* Calls between these two have a limit on their steps of their own, and those steps count only as work. */
+struct aside {
+    uint64_t steps, step_limit, blocks_entered;
+    bool was_running;
+};
+INTERNAL struct aside step_aside(void);
+INTERNAL void step_back(struct aside aside);
+
 INTERNAL void reserve_produced(void);
 INTERNAL void produce_object(int region);
 INTERNAL bool is_alive(int region);

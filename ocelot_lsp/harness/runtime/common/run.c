@@ -8,6 +8,7 @@
 #include "channel.h"
 #include "faults.h"
 #include "input.h"
+#include "inspection.h"
 #include "producers.h"
 #include "scratch.h"
 #include "sequence.h"
@@ -81,10 +82,16 @@ void call_target(void)
         play_sequence();
         return;
     }
+    if (shared->skips_call) {
+        inspect_objects();
+        return;
+    }
     if (sigsetjmp(run.after_target, 0) == 0)
         call_with_each_frame();
     else if (run.frame != frames->address + (size_t)(frames->count - 1) * layout->regions[FRAME_REGION].stride)
         end_run(OC_REJECTED); /* a test expects only its last call to be left */
+    if (shared->question_count > 0)
+        inspect_objects();
     if (produced.count > 0)
         finish_objects();
 }
@@ -95,7 +102,7 @@ static void begin_run(void)
     run.steps = run.extra_work = run.blocks_entered = 0;
     run.exit_status = 0;
     run.jump_buffer = NULL;
-    run.was_left = false;
+    run.was_left = run.is_failure = false;
     run.is_in_producer = run.takes_variadic = false;
     run.is_in_library_free = false;
     traces.touched_count = 0;
@@ -153,6 +160,7 @@ void report(struct oc_outcome *outcome, enum oc_ending ending)
 {
     outcome->ending = ending;
     outcome->status = run.exit_status;
+    outcome->is_failure = run.is_failure;
     outcome->trail = traces.trail;
     report_fault(outcome);
     memset(outcome->hits, 0, target.numbered_count / 8 + 1);

@@ -23,7 +23,7 @@ struct target {
     int first_goal, goal_count;
     int numbered_count; /* its own goals and its helpers' */
     int *number_of;     /* for each goal of the driver, the number that Python knows it by, or -1 */
-    int caller; /* which of the driver's functions calls it */
+    int caller;         /* which of the driver's functions calls it */
 };
 
 struct run {
@@ -37,6 +37,7 @@ struct run {
     int exit_status;       /* or the value of the `longjmp` that left the target */
     void *jump_buffer;     /* of that `longjmp` */
     bool was_left;         /* the target did not come back by itself */
+    bool is_failure;       /* a successful call is sought, and this is none */
     int error;             /* errno after the call */
     bool has_called_out;   /* of the source, to a function that may keep state */
     bool seeks_faults;     /* so a fault has a distance too */

@@ -36,7 +36,8 @@ INTERNAL void reserve_traces(struct traces *empty);
 INTERNAL void pause_tracing(void);
 INTERNAL void resume_tracing(void);
 
-/* Forgets what the run has done in the target and its helpers so far. What it has done in other functions still guides the search. */
+/* Forgets what the run has done in the target and its helpers so far. What it has done in other functions still guides
+ * the search. */
 INTERNAL void forget_own_goals(void);
 
 static inline bool was_touched(int goal)

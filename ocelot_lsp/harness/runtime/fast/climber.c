@@ -45,7 +45,7 @@ static enum oc_ending try_candidate(void)
     enum oc_ending ending = evaluate(candidate.words);
 
     learn(candidate.words, ending);
-    if (corpus.hit_wanted_goal) {
+    if (corpus.hit_wanted_goal || (shared->success && !run.is_failure)) {
         report(&shared->outcomes[0], ending);
         if (double_check(candidate.words, ending) != ending) {
             learn(candidate.words, OC_MEMORY);

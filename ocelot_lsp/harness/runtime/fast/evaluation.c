@@ -8,6 +8,7 @@
 #include "producers.h"
 #include "run.h"
 #include "statics.h"
+#include "success.h"
 #include "traces.h"
 
 size_t reset_memory(void)
@@ -32,7 +33,8 @@ enum oc_ending run_checked(const uint64_t *words, bool guards_front)
     arena.guards_front = run.releases_objects = guards_front;
     comparisons.count = 0;
 
-    enum oc_ending ending = run_input(words, call_target);
+    enum oc_ending ending = run_input(words, shared->success ? call_target_noting_effect : call_target);
+    run.is_failure = shared->success && !(ending == OC_RETURNED && was_success());
     if (ending == OC_RETURNED && produced.count > 0 && run.releases_objects && has_leaked_object())
         return OC_REJECTED;
     return is_clean(ending) && find_overrun() ? OC_MEMORY : ending;

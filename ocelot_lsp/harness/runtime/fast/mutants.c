@@ -8,6 +8,7 @@
 #include "channel.h"
 #include "evaluation.h"
 #include "input.h"
+#include "inspection.h"
 #include "run.h"
 
 enum {
@@ -31,7 +32,7 @@ static KEPT struct {
 static KEPT struct {
     enum oc_ending ending;
     int status, error;
-    uint64_t heap, calls;
+    uint64_t heap, calls, answers;
     char *bytes;
     char *regions[OC_MAX_REGIONS]; /* where in `bytes` each is, or NULL */
 } original;
@@ -107,6 +108,7 @@ static bool run_original(const uint64_t *words)
     original.error = run.error;
     original.heap = hash_of_heap();
     original.calls = call_log.hash;
+    original.answers = hash_of_answers();
     save_original_regions();
     return true;
 }
@@ -224,6 +226,8 @@ static uint64_t differences(enum oc_ending ending)
         bits |= UINT64_C(1) << OC_TRIP_REST;
     if (call_log.hash != original.calls)
         bits |= UINT64_C(1) << OC_TRIP_CALLS;
+    if (hash_of_answers() != original.answers)
+        bits |= UINT64_C(1) << OC_TRIP_ANSWERS;
     if (shared->cell_count < 0 && (results_differ() || regions_differ()))
         bits |= 1;
     for (int i = 0; i < shared->cell_count; i++)

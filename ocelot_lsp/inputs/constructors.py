@@ -204,7 +204,18 @@ class _Finder:
                     is_only_way=is_only_way,
                     initialised=outline.assigned_by(routine.symbol),
                     maintained=frozenset(member for part in outline.parts.values() for member in part.assigned),
+                    callback_setters=self._callback_setters(key, own),
                 )
+
+    def _callback_setters(self, key: str, outline: Outline) -> dict[str, str]:
+        """Return the file's functions that only store a function pointer in a field."""
+        setters = {}
+        for name, signature in outline.signatures.items():
+            types = [each.type.decayed() for each in signature.parameters]
+            takes_function = len(types) == 2 and types[1].is_address and types[1].inner.kind is Kind.FUNCTION
+            if takes_function and _points_to(types[0], key) and len(assigned := outline.assigned_by(name)) == 1:
+                setters[min(assigned)] = name
+        return setters
 
     def _parts(self, key: str) -> Iterator[Producer]:
         """Yield the object that a constructor leaves in a field of another, if its file knows the type."""

@@ -11,7 +11,7 @@ from ocelot_lsp.inputs.access_paths import AccessPath
 from ocelot_lsp.inputs.buffer_bounds import BufferBound
 from ocelot_lsp.inputs.producers import Passed, Producer, Routine, choice_field, prefix_of
 from ocelot_lsp.inputs.scope import FunctionScope
-from ocelot_lsp.inputs.slots import NONE, Home, Region, Role
+from ocelot_lsp.inputs.slots import NONE, Aim, Home, Region, Role
 from ocelot_lsp.inputs.table import Table
 from ocelot_lsp.inputs.usage import NOWHERE, Facts, field_place
 
@@ -94,8 +94,10 @@ class ProducerSlots:
                     if each.what is Passed.NUMBER:
                         # An argument that is named like a field is likely to be stored there.
                         facts = self._planner.scope.usage[field_place(producer.type.key, each.name)]
-                        most, role = (ord("~"), Role.TEXT) if each.is_character else (_LARGEST, Role.VALUE)
-                        number(access, each.type, -_LARGEST, most, role, facts)
+                        if each.is_character:
+                            number(access, each.type, ord("\t"), ord("~"), Role.TEXT, facts)
+                        else:
+                            number(access, each.type, -_LARGEST, _LARGEST, Role.VALUE, facts)
                     for letter in range(_LETTERS) if each.what is Passed.TEXT else ():
                         number(access.step(letter, 8 * letter), CHAR, 0, ord("~"), Role.TEXT, Facts())
 
@@ -131,3 +133,15 @@ class ProducerSlots:
             is_limited = field.type.is_number and planner.table.naming(access.path)
             if field.name in buffers | lengths or is_setting or is_limited or planner.table.below(access.path):
                 planner.value(field.type, access)
+            elif field.name in producer.callback_setters:
+                self._callback(field, access)
+
+    def _callback(self, field: Field, access: AccessPath) -> None:
+        """A test sets this field through its setter, which may well ignore NULL."""
+        slots = self._planner.table.slots
+        first = len(slots)
+        self._planner.value(field.type, access)
+        for at in range(first, len(slots)):
+            slots[at] = replace(
+                slots[at], choices=tuple(each for each in slots[at].choices if each.aim is not Aim.NULL)
+            )

@@ -1,7 +1,7 @@
 """How a project makes, fills, reads and releases an object that no test should fill in by hand."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
@@ -76,6 +76,7 @@ class Producer:
     is_only_way: bool = False  # the type is too entangled to be filled in by hand at all
     initialised: frozenset[str] = frozenset()  # the fields that its constructor sets
     maintained: frozenset[str] = frozenset()  # those that any function of the constructor's file sets
+    callback_setters: Mapping[str, str] = field(default_factory=dict)  # by the field that each of them sets
 
     @property
     def name(self) -> str:

@@ -307,6 +307,18 @@ class Input:
     def has_made_objects(self) -> bool:
         return bool(self.layout.producers) and any(self.layout.regions[index].producer for index in self.active())
 
+    @property
+    def fills_in_by_hand(self) -> bool:
+        """Whether it fills in a struct that the project's own functions could have made."""
+        layout = self.layout
+
+        def is_made(choice: Choice) -> bool:
+            return choice.region != NONE and bool(layout.regions[choice.region].producer)
+
+        slots = (slot for listed in self.active().values() for slot in listed) if layout.producers else ()
+        pointers = (slot for slot in slots if any(map(is_made, layout.slots[slot].choices)))
+        return any(self.choice(slot).region != NONE and not is_made(self.choice(slot)) for slot in pointers)
+
     def active(self) -> dict[int, list[int]]:
         """Return the regions that exist for this input, each with its slots that do."""
         layout = self.layout

@@ -18,8 +18,8 @@ def summary_of(given: Input, initial: Input, most: int = _MAX_SHOWN) -> str:
 
     Beyond the arguments, what is as in `initial` is left out.
     """
-    layout, parts = given.layout, []
-    for index, numbers in given.active().items():
+    layout, parts, active = given.layout, [], given.active()
+    for index, numbers in active.items():
         region = layout.regions[index]
         if index in layout.setups:
             continue
@@ -31,7 +31,8 @@ def summary_of(given: Input, initial: Input, most: int = _MAX_SHOWN) -> str:
             ]
             continue
         for number in (number for number in stored if index == 0 or given.words[number] != initial.words[number]):
-            if value := _value(given, number):
+            is_unused_length = index and layout.slots[number].sizes not in (NONE, *active)
+            if not is_unused_length and (value := _value(given, number)):
                 path = layout.slots[number].path
                 parts.append(f"{path if region.capacity > 1 else spelled(path, every=False)} = {value}")
     return _with_plain_names(shortened_list(parts, most)) or "the simplest input"

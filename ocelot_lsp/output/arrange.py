@@ -63,6 +63,12 @@ class Arrangement:
             elif each.region.home is Home.STDIN:
                 self.setup.append(Call(f"feed_stdin({literals.string(bytes_of(each.leaves, 0))})"))
 
+    @property
+    def characters(self) -> set[int]:
+        """The bytes of the test's strings."""
+        texts = (each for each in self._objects.values() if each.region.look is Look.TEXT)
+        return {byte for each in texts for byte in bytes_of(each.leaves, 0)}
+
     def fresh_name(self, wanted: str) -> str:
         wanted = wanted.strip("_") if wanted.strip("_").isidentifier() else "value"
         wanted = f"the_{wanted}" if wanted in self._speller.reserved or wanted in HELPER_NAMES else wanted
@@ -337,6 +343,10 @@ class Arrangement:
         return array_of(element, count), initialiser(each.leaves, 0, self._spell)
 
     def _assign(self, index: int, leaves: tuple[Leaf, ...]) -> None:
+        setters = self._made[index].callback_setters if index in self._made else {}
+        for leaf in (leaf for leaf in leaves if leaf.steps[-1] in setters):
+            self.setup.append(Call(f"{setters[str(leaf.steps[-1])]}({self.address(index)}, {self._spell(leaf)})"))
+        leaves = tuple(leaf for leaf in leaves if leaf.steps[-1] not in setters)
         for steps, group in groupby(leaves, lambda leaf: leaf.steps[:-1]):
             run = list(group)
             if len(run) > 2 and [leaf.steps[-1] for leaf in run] == list(range(len(run))) and run[0].type.key == "char":

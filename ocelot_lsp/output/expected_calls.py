@@ -86,8 +86,15 @@ class ExpectedCalls:
                 return literals.string(value)
             case int():
                 number = value - (1 << 64) if ctype.signed and value >> 63 else value
+                if self._is_character(number, logged) and not self._speller.name_of(number, constants):
+                    return literals.character(number)
                 return self._speller.as_written(number, constants) or self._speller.number(number, ctype, constants)
         return self._speller.number(value, ctype, constants)
+
+    def _is_character(self, number: int, logged: Logged) -> bool:
+        """Say whether an argument is a character of one of the test's strings."""
+        is_narrow = logged.type.is_byte or (logged.type.key == "int" and not logged.type.typedefs)
+        return is_narrow and ord(" ") <= number <= ord("~") and number in self._arrangement.characters
 
     def _pointer(self, pointer: Pointer, ctype: CType, constants: Sequence[Node]) -> str:
         if pointer.region != NONE:

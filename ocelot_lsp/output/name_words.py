@@ -49,7 +49,7 @@ def _number_in_words(number: str) -> str:
 
 def _without_prefix(name: str, prefix: str) -> str:
     head, _, rest = name.partition("_")
-    return "_".join(words_in(rest)) if prefix and head.lower() == prefix and rest.isalpha() else name
+    return "_".join(words_in(rest)) if prefix and head.lower() == prefix and rest.replace("_", "").isalpha() else name
 
 
 def words_for_text(text: bytes) -> str:

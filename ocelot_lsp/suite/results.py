@@ -10,6 +10,7 @@ from ocelot_lsp.inputs.libc import JUMP_BUFFER_ELEMENT
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.slots import Home, Input, Look, Region
 from ocelot_lsp.inputs.usage import Place, field_place, result_place
+from ocelot_lsp.inputs.values import Value
 from ocelot_lsp.suite.cases import THROUGH, Expect, Observation, Where
 from ocelot_lsp.suite.decode import number_from
 
@@ -141,14 +142,16 @@ class ResultReader:
                 self._pointer(ctype, at, int.from_bytes(data, "little"), unchanged=unchanged)
             elif self._is_address(value := number_from(data, ctype, bit, width), ctype):
                 self.unstable.append(at.where)
-            elif not (old and value > number_from(old, ctype, bit, width) and self._is_capacity(at.where)):
+            elif not self._is_grown_capacity(at.where, value, number_from(old, ctype, bit, width) if old else value):
                 constants = self._scope.usage.constants_into(at.place)
                 self.checks.append(
                     Observation(at.where, Expect.NUMBER, value, ctype, constants, unchanged, span=self._span(at, size))
                 )
 
-    def _is_capacity(self, where: Where) -> bool:
-        return is_growing_capacity(str(where.steps[-1]), self._scope.unit, self._scope.function.name)
+    def _is_grown_capacity(self, where: Where, value: Value, old: Value) -> bool:
+        """Say whether this is a capacity that the call, or the set-up's calls, may have grown."""
+        has_grown = value > old or bool(value and self._given.layout.regions[where.region].producer)
+        return has_grown and is_growing_capacity(str(where.steps[-1]), self._scope.unit, self._scope.function.name)
 
     def _is_address(self, value: object, ctype: CType) -> bool:
         """Say whether a number is an address.

@@ -33,11 +33,13 @@ def killers(context: Context, known: Sequence[Input], alive: int, effort: int) -
 
     deadline = time.monotonic() + _SECONDS
     tolerated = {path for given in known for path in _null_arguments(given)}  # some branch asks for these
+    may_fill_in = all(each.fills_in_by_hand for each in known)
     while kills and worth(best := max(range(len(kills)), key=worth)):
         given, own = found[best][0], kills[best] & alive
         kills[best] = 0
         given, outcome = simplified(given, runner.run([given])[0], runner, function.all_goals, deadline, mutants=own)
-        if outcome.ending is ExitKind.RETURNED and _null_arguments(given) <= tolerated:
+        is_plain = _null_arguments(given) <= tolerated and (may_fill_in or not given.fills_in_by_hand)
+        if outcome.ending is ExitKind.RETURNED and is_plain:
             alive &= ~runner.run([given], mutants=alive)[0].kills
             yield Chosen(given, outcome, 0)
 
@@ -53,6 +55,7 @@ def _search_for_kills(context: Context, known: Sequence[Input], alive: int, effo
     runner, budget, found = context.runner, context.budget, []
     start = runner.start(max((given.layout for given in known), key=lambda layout: len(layout.slots)))
     inputs = (*known, *(entry.input for entry in context.archive.entries))
+    inputs = tuple(given for given in inputs if not given.fills_in_by_hand) or inputs
     deaths, parts = runner.deaths, min(1 + len(context.plan.scope.function.owned_helpers), _MAX_PARTS)
     runner.restart([roomy(given.carried_to(start)) for given in inputs if len(given.words) <= len(start.words)])
     for plain, work in _STAGES:

@@ -98,7 +98,7 @@ def test_an_unsaved_edit_of_the_test_file_survives_regenerating(project):
         editor.type("/^{<CR>o/* inside a test */<Esc>ggO/* à moi */<Esc>")
         editor.edit("frame.c")
         editor.type(":Ocelot generate frame_kind<CR>")
-        assert "Your edited tests of frame_kind were kept" in message(editor, 2)
+        assert "frame_kind: 6 tests kept" in message(editor, 2)
         editor.edit("frame.c")
         editor.type(":Ocelot generate frame_checksum<CR>")
         message(editor, 3)

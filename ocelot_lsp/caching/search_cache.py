@@ -111,6 +111,7 @@ class SearchCache:
         goals = (
             scope.ranges,
             scope.examples,
+            plan.seeds,
             len(function.goals),
             len(function.mutants),
             hex(covered.by_user),

@@ -28,6 +28,7 @@ from ocelot_lsp.search.engine import Context, Strategy
 from ocelot_lsp.search.schedule import search_helpers
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.findings import CrashTriage, Faults
+from ocelot_lsp.suite.redundancy import without_redundant
 from ocelot_lsp.suite.sequence_findings import SequenceTriage
 
 _SPARE_BLOCKS = 1_000_000
@@ -137,6 +138,8 @@ class Explorer:
                     faults += CrashTriage(context, request.project.source).run(unstable)
             cut_short = stop if stop is Stop.MEMORY else _cut_short(context) or in_sequence.cut_short
         cases = (*in_sequence.cases, *(case for case in suite.cases if not faults.is_shown_by(case)))
+        if not paths:
+            cases = tuple(without_redundant(cases))
         for case in filter(faults.is_shown_by, suite.cases):
             spoiled |= dict.fromkeys(members(case.outcome.hits & function.own_goal_set), case.outcome.ending)
         reached = reduce(or_, (case.outcome.hits for case in cases), archive.covered)

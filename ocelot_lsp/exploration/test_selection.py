@@ -79,7 +79,8 @@ class TestSelection:
         case = observe(chosen, scope, runner, source, mutants, self.asserted)
         if case and (twin := without_failing_allocation(chosen.input)):
             return replace(
-                case, if_allocated=observe(replace(chosen, input=twin), scope, runner, source, 0, self.asserted)
+                case,
+                if_allocated=observe(replace(chosen, input=twin), scope, runner, source, 0, Asserted(is_enough=True)),
             )
         return case
 

@@ -60,16 +60,20 @@ def instrument(
     stubbed: Collection[str] = (),
     variadic_types: Sequence[CType] = (),
     targets: Mapping[str, ExampleModel] | None = None,
+    at_entry: Mapping[str, str] | None = None,
 ) -> Instrumented:
     """Functions that are not `kept` lose their bodies, since compiling takes most of a run's time.
 
-    The `targets` also get the probes for faults, and those for the invariants of their examples.
+    The `targets` also get the probes for faults, and those for the invariants of their examples. `at_entry` has more
+    statements for the start of some functions.
     """
     editor = _Editor(unit, variadic_types, stubbed)
     first_goal = {}
     for name in probed:
         if name in unit.functions and not unit.functions[name].error:
             first_goal[name] = editor.goal_count
+            if at_entry and name in at_entry:
+                editor.wrap(unit.functions[name].body, f"{{ {at_entry[name]} ", "}")
             if targets and name in targets:
                 targets[name].add_probes(unit.functions[name], first_goal[name], editor)
             editor.probe(unit.functions[name], for_faults=name in (targets or {}))

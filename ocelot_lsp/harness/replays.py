@@ -14,7 +14,7 @@ from ocelot_lsp.harness.outcome import ExitKind, Outcome
 from ocelot_lsp.harness.questions import Question, answers_in, asking
 from ocelot_lsp.harness.snapshot import PAGE, EntryKind, LogEntry, MemorySnapshot, Span
 from ocelot_lsp.harness.unions import without_suspect_pointers
-from ocelot_lsp.inputs.slots import Input
+from ocelot_lsp.inputs.slots import Home, Input
 
 _REPLAY_WORK = 100_000
 VARIANTS_WHEN_UNSTABLE = 12  # a coin flip passes for stable once in 2,000 times
@@ -63,6 +63,12 @@ class Replays:
         self.begin(given, 0, pause=False)
         blocks = self._view.snapshot.blocks[0 : self._view.snapshot.block_count]
         return [block.size for block in blocks if not block.freed] if self._channel.outcome(0).ending.is_clean else None
+
+    def taken_along(self, given: Input) -> set[int]:
+        """After `left_after_release`, return the input's objects that went with another, or that the call freed."""
+        spans, regions = self._view.snapshot.regions, given.layout.regions
+        made = {index for index in given.active() if regions[index].producer and not spans[index].was_released}
+        return made | {index for index in given.active() if regions[index].home is Home.FRESH and spans[index].freed}
 
     def answers(
         self, given: Input, questions: Sequence[Question], variant: int, *, skips_call: bool = False

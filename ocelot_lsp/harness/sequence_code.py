@@ -67,6 +67,8 @@ def dispatch_of(operation: Operation) -> Dispatch:
     if result.kind is Kind.POINTER and result.inner.key == "char":
         keeps = "const char *ocelot_text = "
         afterwards.append(f"if (({_RECORD}result = !!ocelot_text)) __builtin_strncpy({_RECORD}bytes, ocelot_text, 39);")
+        if not result.inner.const:
+            afterwards.append("ocelot_free((void *)ocelot_text);")
     elif result.kind is Kind.POINTER:
         keeps = f"{_RECORD}made = (void *)" if operation.role is OperationRole.MAKES else f"{_RECORD}result = !!"
     passed, ranges = {argument.name: _passed(argument) for argument in operation.arguments}, operation.ranges

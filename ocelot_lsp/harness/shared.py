@@ -197,6 +197,7 @@ def _region_row(region: Region, symbol: int) -> dict[str, int]:
         "length": region.length,
         "scale": region.scale,
         "spare": region.spare,
+        "stated_length": region.stated_length,
         "symbol": symbol,
         "setup": region.setup,
         "owner": region.owner,

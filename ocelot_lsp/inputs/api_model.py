@@ -13,6 +13,7 @@ from ocelot_lsp.frontend.unit import Signature, Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.allowed import CallRanges
 from ocelot_lsp.inputs.capacities import is_growing_capacity
+from ocelot_lsp.inputs.printers import is_printer, printers_among
 
 _MAKES = {"new", "create", "make", "alloc", "open", "init", "build"}
 _INITIALISES = {"init", "initialise", "initialize", "setup"}
@@ -152,6 +153,11 @@ def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
         each for each in roles[OperationRole.OBSERVES] if len(each.arguments) == 1 and each.signature.result.is_number
     )
     getters = [each for each in simple if written & fields_of(api_model, unit, [each.name])][:_MAX_GETTERS]
+    printers = printers_among([each.signature for each in usable if each != api_model.target])[:1]
+    if printer := [each for each in usable if each.signature in printers and each.role is OperationRole.OBSERVES]:
+        getters = printer if written else []
+        roles[OperationRole.OBSERVES] = list(dict.fromkeys([*printer, *roles[OperationRole.OBSERVES]]))
+    roles[OperationRole.MAKES].sort(key=lambda each: not _makes_object_for(each, api_model.target))
     is_seen = api_model.target.role in (OperationRole.OBSERVES, OperationRole.RELEASES)
     is_seen = is_seen or bool(roles[OperationRole.OBSERVES])
     if api_model.target.role is OperationRole.CHANGES and written and _is_setter(api_model.target, unit):
@@ -177,6 +183,13 @@ def members_in(api_model: ApiModel, unit: Unit, names: Sequence[str]) -> Iterato
         yield from (
             (node, changes.get(node)) for node in nodes if node.kind is Is.MEMBER and node.value == api_model.type.key
         )
+
+
+def _makes_object_for(producer: Operation, target: Operation) -> bool:
+    """`new_map` makes what `add_to_map` is for, and what a parameter that is called `map` is."""
+    kinds = [word for before, word in pairwise(words_in(target.name)) if before in ("to", "in", "into", "from")]
+    kinds += (argument.name for argument in target.taking(ArgumentSource.OBJECT)[:1])
+    return words_in(producer.name)[-1:] == kinds[:1]
 
 
 def _is_setter(operation: Operation, unit: Unit) -> bool:
@@ -225,7 +238,9 @@ def _operation(signature: Signature, record: CType) -> Operation | None:
         return (
             Operation(signature, OperationRole.RELEASES, arguments) if len(arguments) == 1 and not result.size else None
         )
-    is_text = result.kind is Kind.POINTER and result.inner.key == "char" and result.inner.const
+    is_text = (
+        result.kind is Kind.POINTER and result.inner.key == "char" and (result.inner.const or is_printer(signature))
+    )
     if all(each.type.inner.const for each in objects) or (words & _OBSERVES and len(objects) == 1 and result.size):
         return Operation(signature, OperationRole.OBSERVES, arguments) if is_plain or is_text else None
     consumes = len(objects) == 2 and not objects[1].type.inner.const

@@ -31,6 +31,7 @@ class BufferBound:
     has_end: bool = False
     inside: str = ""  # this pointer is a position in that one's buffer
     positive: bool = False  # the length is the bound of a variable-length array
+    is_command_line: bool = False  # this is the `argv` of `main`
 
 
 def find_buffer_bounds(siblings: Sequence[Sibling], *, fields: bool) -> dict[str, BufferBound]:
@@ -66,7 +67,7 @@ def _by_use(
         return None
     is_string = element.key == "char" and element.const
     at = siblings.index(pointer)
-    lengths = [n for n in unclaimed if _is_length(n.name, counts=not (fields and element.key == "char"))]
+    lengths = [n for n in unclaimed if is_length(n.name, counts=not (fields and element.key == "char"))]
     if not (fields or is_string):  # a size_t just after a buffer is its length, whatever it is called
         following = (n for n in unclaimed if n in siblings[at + 1 : at + 2] and "size_t" in n.type.typedefs)
         lengths += [n for n in following if n not in lengths and not _POSITION.intersection(words_in(n.name))]
@@ -136,7 +137,7 @@ def is_capacity(name: str) -> bool:
     return any(word in _CAPACITY | {"sz", "avail"} or word.endswith(("size", "siz")) for word in words_in(name))
 
 
-def _is_length(name: str, *, counts: bool = True) -> bool:
+def is_length(name: str, *, counts: bool = True) -> bool:
     known = _SIZE | _COUNT if counts else _SIZE
     return any(word in known - {"max"} or word.endswith(("len", "size", "siz")) for word in words_in(name))
 

@@ -25,6 +25,8 @@ def ranges_of_call(operation: Operation, plan: Plan, *, is_target: bool) -> Call
 
     No sequence can do without its constructor and destructor, so for those only the arguments are kept in range.
     """
+    if any(limit.strings for limit in plan.used_ranges):
+        return None
     limited = _Limited(plan)
     numbers, texts, unfitted = {}, {}, dict(limited.by_root)
     for argument, following in zip_longest(operation.arguments, operation.arguments[1:]):
@@ -65,8 +67,9 @@ def ranges_of_made_objects(plan: Plan) -> list[FieldRange]:
 
 def types_to_fill_in(plan: Plan) -> set[str]:
     """Return the keys of the types whose constructors must not be used, as a range on them cannot be checked."""
-    limited = _Limited(plan)
-    return {
+    limited, strings = _Limited(plan), {root_in(limit.path) for limit in plan.used_ranges if limit.strings}
+    holders = (ctype.inner.key for name, ctype in plan.scope.parameters if name in strings and ctype.is_address)
+    return ({*holders} & plan.scope.stub_set.producers.keys()) | {
         producer.type.key
         for slot, producer in limited.in_made_objects()
         if not limited.field_range(slot) and not limited.is_set_by_caller(slot, producer)

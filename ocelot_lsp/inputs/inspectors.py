@@ -8,22 +8,10 @@ from ocelot_lsp.frontend.outline import Outline
 from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.unit import Signature, Unit
 from ocelot_lsp.inputs.constructors import RELEASING, Library
+from ocelot_lsp.inputs.printers import printers_among
 from ocelot_lsp.inputs.producers import Inspector, Inspectors, Passed, Passing, Routine
 
-_PRINTING = (
-    "print",
-    "dump",
-    "serialize",
-    "serialise",
-    "format",
-    "stringify",
-    "repr",
-    "to_string",
-    "tostring",
-    "to_str",
-)
 _ASKING = frozenset({"get", "size", "len", "length", "count", "type", "kind", "name", "value"})
-_COMPACT = frozenset({"compact", "unformatted", "minified"})
 _UNSTEADY = frozenset({"cap", "capacity", "alloc", "allocated", "hash", "version", "memory", "refcount", "refs"})
 _MAX_GETTERS = 4
 
@@ -38,7 +26,7 @@ def inspectors_for(unit: Unit, types: Sequence[CType], library: Library, barred:
         outlines = library.outlines({record.key.rpartition(" ")[2], *pointer.typedefs, *record.typedefs})
         offered = [(each, outline) for each, outline in _on_object(record, outlines) if each.name not in barred]
         offered.sort(key=lambda pair: -library.uses(pair[0].name))
-        readers = printers = _printers([each for each, _ in offered])[:1]
+        readers = printers = printers_among([each for each, _ in offered])[:1]
         if not readers and _is_opaque(record, unit):
             readers = [each for each, outline in offered if _is_getter(each, outline)][:_MAX_GETTERS]
         if readers:
@@ -75,13 +63,6 @@ def _on_object(record: CType, outlines: Sequence[Outline]) -> Iterator[tuple[Sig
 
 def _is_text(ctype: CType) -> bool:
     return ctype.kind is Kind.POINTER and ctype.inner.key == "char"
-
-
-def _printers(offered: Sequence[Signature]) -> list[Signature]:
-    """Return the printers. One that prints on a single line comes first."""
-    named = (each for each in offered if any(f"_{verb}_" in f"_{'_'.join(words_in(each.name))}_" for verb in _PRINTING))
-    printers = (each for each in named if _is_text(each.result))
-    return sorted(printers, key=lambda each: _COMPACT.isdisjoint(words_in(each.name)))
 
 
 def _is_getter(signature: Signature, outline: Outline) -> bool:

@@ -15,10 +15,12 @@ from ocelot_lsp.inputs import libc, scalars
 from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, AccessPath, Sizes
 from ocelot_lsp.inputs.buffer_bounds import BufferBound, Sibling, find_buffer_bounds
 from ocelot_lsp.inputs.callbacks import Callbacks
+from ocelot_lsp.inputs.command_line import command_line_parameters
 from ocelot_lsp.inputs.endless import call_limit_of
 from ocelot_lsp.inputs.planner import Planner
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.scope import MAX_VARIADIC, VARIADIC, FunctionScope
+from ocelot_lsp.inputs.seeds import Seed, longest_text
 from ocelot_lsp.inputs.shapes import stream_shape
 from ocelot_lsp.inputs.slots import Aim, Home, Layout, Number, Region, Role
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, REPLIES, Stub
@@ -37,12 +39,13 @@ class Plan:
     layout: Layout
     callbacks: Callbacks
     used_ranges: frozenset[Range]
+    seeds: tuple[Seed, ...] = ()
 
     def grown(self, open_goals: Iterable[Goal]) -> Layout:
         """Return a layout with longer buffers, more nodes and more calls, for the same driver."""
         numbers = (node.value for goal in open_goals for node in goal.subject.walk() if node.kind is Is.CONSTANT)
         wanted = max((number for number in numbers if isinstance(number, int) and number < LARGEST_BUFFER), default=0)
-        return _Roots(self.scope, Sizes().grown(wanted), self.callbacks).layout()
+        return _Roots(self.scope, Sizes().grown(max(wanted, longest_text(self.seeds))), self.callbacks).layout()
 
 
 def plan(scope: FunctionScope) -> Plan:
@@ -97,6 +100,8 @@ class _Roots(Planner):
             for (name, ctype), p in zip(scope.parameters, declared, strict=True)
         ]
         buffer_bounds = find_buffer_bounds(siblings, fields=False) | self._variable_lengths()
+        if names := command_line_parameters(scope):
+            buffer_bounds[names[1]] = BufferBound(names[0], positive=True, is_command_line=True)
         first = len(self.table.slots)
         for call in range(region.capacity):
             prefix = f"{call + 1}:" if call else ""

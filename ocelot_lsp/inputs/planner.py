@@ -10,8 +10,10 @@ from ocelot_lsp.inputs import scalars
 from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, AccessPath, Sizes
 from ocelot_lsp.inputs.buffer_bounds import BufferBound, Sibling, find_buffer_bounds
 from ocelot_lsp.inputs.callbacks import Callbacks
+from ocelot_lsp.inputs.command_line import options_of, program_name
+from ocelot_lsp.inputs.fixed_strings import FixedStrings
 from ocelot_lsp.inputs.producer_slots import ProducerSlots
-from ocelot_lsp.inputs.ranges import sides_of
+from ocelot_lsp.inputs.ranges import Range, sides_of
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.shapes import Length, Shape, pointee_shape
 from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Complexity, Home, Look, Region, Role, Store
@@ -33,6 +35,7 @@ class Planner:
         self._pending: deque[tuple[int, Callable[[], None]]] = deque()
         self._pools: dict[str, list[int]] = {}
         self._making = ProducerSlots(self)
+        self._strings = FixedStrings(self)
 
     @property
     def _full(self) -> bool:
@@ -79,6 +82,10 @@ class Planner:
         return self.table.add(slot, *extensions)
 
     def _array(self, ctype: CType, access: AccessPath) -> None:
+        if limit := self._string_range(access):
+            self._strings.in_array(limit, ctype, access)
+            return
+
         element, count = ctype.inner, ctype.count or 0
         if not self.table.below(access.path):
             if element.is_byte:
@@ -97,6 +104,20 @@ class Planner:
                     buffer_bound=BufferBound(),
                 ),
             )
+
+    def _string_range(self, access: AccessPath) -> Range | None:
+        """Return the range that makes this a string. No other can hold for it, but that it is not NULL."""
+        limits = self.table.string_ranges(access.path)
+        if not limits:
+            return None
+        others = (
+            *limits[1:],
+            *self.table.below(access.path),
+            *(each for each in self.table.naming(access.path) if each.null),
+        )
+        if others:
+            raise others[0].error(f"'{limits[0].text}' already says what it holds. Leave one of the two out.")
+        return limits[0]
 
     def _record(self, key: str, access: AccessPath) -> None:
         record = self.records[key]
@@ -136,7 +157,7 @@ class Planner:
     def pointer(self, ctype: CType, access: AccessPath) -> None:
         """`ctype` may be an array, for a parameter that is declared as one."""
         limits = self.table.naming(access.path)
-        if wrong := next((limit for limit in limits if limit.null is None), None):
+        if wrong := next((limit for limit in limits if limit.null is None and not limit.strings), None):
             name = sides_of(wrong.text)[0]
             raise wrong.error(
                 f"{name} is a pointer. Limit *{name}, {name}[], length({name}) or a field, or write {name}=nonnull."
@@ -149,8 +170,17 @@ class Planner:
         ):
             return
         index = len(self.table.slots)
-        choices = self._made_first(ctype, access, index, named=named)
-        if access.is_global and not self.table.below(access.path):  # what it points to at first may be outside a range
+        if strings := self._string_range(access):
+            if not (ctype.inner.is_byte or ctype.inner.kind is Kind.VOID):
+                raise strings.error(
+                    f"it points to {ctype.inner.declare()}, and not to characters. Limit what it points to."
+                )
+            choices, limits = self._strings.choices(strings.strings, ctype, access), []
+        else:
+            choices = self._made_first(ctype, access, index, named=named)
+        if access.is_global and not (
+            strings or self.table.below(access.path)
+        ):  # what it points to at first may be outside a range
             choices.insert(0, Choice(Aim.KEEP))
         for limit in limits:
             choices = [
@@ -158,13 +188,16 @@ class Planner:
             ]
             if not choices and index not in self.table.positions:
                 raise limit.error("Ocelot cannot make such a value for it. Leave this range out.")
+        self._add_pointer(ctype, access, choices)
+        if access.buffer_bound.inside and index in self.table.positions:
+            self.table.add(scalars.slot_at(access, 0, self.sizes.text, Role.SHAPE, "#position"))
+
+    def _add_pointer(self, ctype: CType, access: AccessPath, choices: Sequence[Choice]) -> None:
         slot = scalars.slot_at(access, 0, 0, Role.POINTER)
         stored = replace(
             slot, store=Store.POINTER, type=ctype.decayed(), steps=access.steps, bit_offset=access.bit_offset
         )
         self.table.slots.append(replace(stored, choices=tuple(choices), kin=self.table.kin(access.place), weight=3))
-        if access.buffer_bound.inside and index in self.table.positions:
-            self.table.add(scalars.slot_at(access, 0, self.sizes.text, Role.SHAPE, "#position"))
 
     def _made_first(self, ctype: CType, access: AccessPath, slot: int, *, named: bool) -> list[Choice]:
         """Return a pointer's choices. What the project's constructors make goes before what is filled in by hand."""
@@ -322,9 +355,23 @@ class Planner:
                 return  # the rest stays zero
             if element.is_number:
                 self.number(element, at, text=shape.look is Look.TEXT, string=shape.characters)
+            elif pointer.buffer_bound.is_command_line and not self.table.below(pointer.path):
+                self._word_of_command_line(element, at)
             else:
                 self.value(element, at)
         self.update(index, run=range(first, len(self.table.slots)))
+
+    def _word_of_command_line(self, ctype: CType, access: AccessPath) -> None:
+        """The first is the program's name, and each of the others is any text or one of the options."""
+        if access.element:
+            shape = Shape(
+                ctype.inner, Look.TEXT, Length.FREE, self.sizes.inner, 0, terminated=True, characters=(1, 255)
+            )
+            text = self.shaped(shape, replace(access, name="argument"), written=self.scope.usage[access.place].written)
+            choices = [Choice(Aim.REGION, text), *self._strings.choices(options_of(self.scope), ctype, access)]
+        else:
+            choices = self._strings.choices([program_name(self.scope)], ctype, replace(access, name="program"))
+        self._add_pointer(ctype, access, choices)
 
     def _flexible(self, ctype: CType, record: Record, access: AccessPath) -> None:
         *fixed, tail = record.fields

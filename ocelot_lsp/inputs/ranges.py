@@ -1,4 +1,4 @@
-"""The user's ranges: `x=-5..100`, `mode=1,2,4`, `n=8`, `buf[]=0..255`, `length(s)=1..8`, `p=nonnull`."""
+"""The user's ranges: `x=-5..100`, `mode=1,2,4`, `n=8`, `buf[]=0..255`, `length(s)=1..8`, `p=nonnull`, `s="a","b"`."""
 
 import math
 import re
@@ -8,15 +8,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ocelot_lsp.base.errors import UsageError
+from ocelot_lsp.base.files import decode, encode
 from ocelot_lsp.frontend.float32 import FLT_MAX, to_float32
-from ocelot_lsp.frontend.lexemes import CHARACTER
+from ocelot_lsp.frontend.lexemes import CHARACTER, STRING
 from ocelot_lsp.frontend.tokens import is_identifier, tokenize, unwrapped
 from ocelot_lsp.frontend.unit import Parameter
+from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.slots import Domain, Number, Slot
 
 _PATH = re.compile(r"(\**)([^\W\d]\w*)((?:(?:->|\.)[^\W\d]\w*|\[\d*\])*)")
-_FORMS = "Write it as x=-5..100, x=1,2,4, x=7, p->field=0..1, buf[]=0..255, length(s)=1..8 or p=nonnull."
+_FORMS = 'Write it as x=-5..100, x=1,2,4, x=7, p->field=0..1, buf[]=0..255, length(s)=1..8, s="a","b" or p=nonnull.'
+_STRINGS = re.compile(rf"\{{?\s*{STRING}(\s*,\s*{STRING})*\s*\}}?")
+_ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([\da-fA-F]+)|(.))")
+_ESCAPED = dict(zip(b"abfnrtv\\'\"?", b"\a\b\f\n\r\t\v\\'\"?", strict=True))
 _INNERMOST = re.compile(r"\([^()]*\)")
 _DASH = re.compile(r"(?<=[\w.\]])\s*-(?!>)")  # a minus that follows an operand
 _EXPONENT = r"(?<![\w.])[\d.]+[eE]-"
@@ -39,6 +44,7 @@ class Range:
     values: tuple[Number, ...] = ()  # two bounds, or the members of a set
     is_set: bool = False
     exact: tuple[Number, ...] = ()  # the same, if no integer wraps around; for a type that cannot hold `values`
+    strings: tuple[bytes, ...] = ()  # for a pointer or an array: it holds one of these
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -63,6 +69,8 @@ class Range:
 
     def applied(self, slot: Slot) -> Slot:
         """Return the slot, kept within this range."""
+        if self.strings:
+            raise self.error("only a pointer to characters, or an array of them, can be a string. Give it numbers.")
         if self.null is not None:
             raise self.error("only a pointer can be NULL or nonnull. Give it numbers.")
         values = self._floats(slot) if slot.is_float else self._integers(slot)
@@ -114,6 +122,8 @@ def parse_range(text: str, constants: Constants, parameters: Sequence[Parameter]
     if right in ("NULL", "nonnull") and not measured:
         return replace(parsed, null=right == "NULL")
 
+    if right.lstrip("{ ").startswith('"'):
+        return replace(parsed, strings=_strings(parsed, right))
     members, bounds = _members(right), _split(right, r"\.\.")
     is_set = len(bounds) == 1
     is_malformed = len(bounds) > 2 or "..." in right or "" in members + bounds or (len(members) > 1 and not is_set)
@@ -141,12 +151,28 @@ def parse_range(text: str, constants: Constants, parameters: Sequence[Parameter]
 def constants_in(text: str) -> list[str]:
     """List the expressions that reading this range evaluates, so that those of many ranges can share a parse."""
     right = sides_of(text)[1]
-    if right in ("NULL", "nonnull"):
+    if right in ("NULL", "nonnull") or right.lstrip("{ ").startswith('"'):
         return []
     if len(bounds := _split(right, r"\.\.")) > 1:
         return bounds
     members = _members(right)
     return members + [side for member in members for sides in _around_dashes(member) for side in sides]
+
+
+def _strings(limit: Range, right: str) -> tuple[bytes, ...]:
+    def unescaped(escape: re.Match[bytes]) -> bytes:
+        octal, hexadecimal, letter = escape.groups()
+        code = _ESCAPED.get(letter[0], 0) if letter else int(octal or hexadecimal, 8 if octal else 16)
+        if not 0 < code < 256:
+            raise limit.error(f"{decode(escape[0])} is no character that a string can hold.")
+        return bytes([code])
+
+    if limit.of_length or not _STRINGS.fullmatch(right):
+        raise limit.error(f"'{right}' is not a string, or a list of strings, for a pointer or an array. {_FORMS}")
+    strings = [_ESCAPE.sub(unescaped, encode(literal[1:-1])) for literal in re.findall(STRING, right)]
+    if max(map(len, strings)) > LARGEST_BUFFER:
+        raise limit.error(f"a string can have at most {LARGEST_BUFFER} characters. Use a shorter one.")
+    return tuple(dict.fromkeys(strings))
 
 
 def _joins_values(member: str) -> bool:

@@ -58,12 +58,13 @@ def pointee_shape(
     if pointer.count:
         return replace(array, capacity=max(pointer.count, facts.reach))
     if buffer_bound.length or buffer_bound.has_end:
+        is_argv = buffer_bound.is_command_line or (element.kind is Kind.POINTER and access.name == "argv")
         return replace(
             array,
             length=Length.TIED if buffer_bound.length else Length.FREE,
             capacity=LARGEST_BUFFER if blank and buffer_bound.length else array.capacity,
             least=int(buffer_bound.positive),
-            terminated=(textual and element.const) or (element.kind is Kind.POINTER and access.name == "argv"),
+            terminated=(textual and element.const) or is_argv,
             spare=sizes.slack,
         )
     is_string = (

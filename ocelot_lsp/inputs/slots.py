@@ -181,6 +181,7 @@ class Region:
     length: int = NONE  # the slot that holds its number of elements; without one it has `capacity`
     scale: int = NONE  # a slot that multiplies the length
     spare: int = NONE  # a slot that adds zeroed elements
+    stated_length: int = NONE  # a slot that has to equal its number of elements
     terminated: bool = False
     slots: range = range(0)
     run: range = range(0)  # those that belong to elements, if each element has as many

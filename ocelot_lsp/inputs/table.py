@@ -29,6 +29,7 @@ class Table:
         self.aliasing: dict[int, str] = {}  # a slot that may point to any region of this type
         self.shareable: dict[int, str] = {}  # and such regions
         self.made: dict[str, str] = {}  # the path of a made object, and the path by which a range names that object
+        self.stated_lengths: dict[int, str] = {}  # a region of one fixed string, and the path of its pointer's length
         self.used: set[Range] = set()
         self._ranges = ranges
         self._kin: dict[object, int] = {}
@@ -43,6 +44,11 @@ class Table:
 
     def naming(self, path: str, *, of_length: bool = False) -> list[Range]:
         found = [r for r in self._ranges if r.of_length == of_length and r.names(self.as_named(path))]
+        self.used.update(found)
+        return found
+
+    def string_ranges(self, path: str) -> list[Range]:
+        found = [limit for limit in self._ranges if limit.strings and limit.names(self.as_named(path))]
         self.used.update(found)
         return found
 
@@ -61,6 +67,9 @@ class Table:
         by_path = {slot.path: index for index, slot in enumerate(self.slots)}
         for index, link in self.links.items():
             self._tie(index, link, by_path)
+        for path in dict.fromkeys(self.stated_lengths.values()):
+            if path in by_path:
+                self._state_length(by_path[path], [index for index, own in self.stated_lengths.items() if own == path])
         for index, (aim, buffer) in self.positions.items():
             slot, choices = self.slots[index], self.slots[by_path[buffer]].choices if buffer in by_path else ()
             into = [Choice(aim, choice.region) for choice in choices if choice.aim is Aim.REGION][:1]
@@ -78,6 +87,16 @@ class Table:
             )
             self.slots[index] = replace(slot, choices=slot.choices + aliases)
         self.slots = [replace(slot, high=len(slot.choices) - 1) if slot.choices else slot for slot in self.slots]
+
+    def _state_length(self, number: int, regions: Sequence[int]) -> None:
+        """Keep a length to those of a pointer's fixed strings. The worker rejects one that is another string's."""
+        slot = self.slots[number]
+        lengths = tuple(sorted({self.regions[index].least for index in regions}))
+        if not (allowed := tuple(filter(slot.allows, lengths))):
+            raise self.naming(slot.path)[0].error("it is the length of none of the strings. Leave this range out.")
+        self.slots[number] = replace(slot, low=allowed[0], high=allowed[-1], options=allowed, closed=True, bounded=True)
+        for index in regions:
+            self.regions[index] = replace(self.regions[index], stated_length=number)
 
     def _complexity(self, pointer: Slot, region: int) -> Complexity:
         is_argument = not re.search(r"[#.\[]", self.regions[region].path)

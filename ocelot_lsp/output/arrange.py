@@ -6,6 +6,7 @@ from itertools import groupby
 
 from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
 from ocelot_lsp.frontend.fields import path_to
+from ocelot_lsp.inputs.command_line import command_line_parameters
 from ocelot_lsp.inputs.libc import JUMP_BUFFER_ELEMENT
 from ocelot_lsp.inputs.producers import Routine
 from ocelot_lsp.inputs.scope import RESULT, VARIADIC, FunctionScope
@@ -152,7 +153,8 @@ class Arrangement:
     def releases(self) -> list[Release]:
         """Return the calls that release what the test itself opened or allocated."""
         releases = [Release("fclose", name) for name in self._kept_open.values()]
-        for index in reversed(self._declared):
+        has_owners = any(each.region.owner != NONE for each in self._objects.values())
+        for index in reversed(self._declared) if has_owners else self._objects:  # as runtime/common/producers.c does
             if index in self._made and index not in self._case.freed and (routine := self._releaser(index)):
                 releases.append(Release(routine.name, self.address(index)))
         for index in self._pointers:
@@ -182,6 +184,12 @@ class Arrangement:
         untouched = index not in self._case.changed and index not in self._case.freed
         return untouched and all(leaf.type.inner.const for leaf in self._pointers[index])
 
+    def _is_word_of_argv(self, index: int) -> bool:
+        """Say whether this is a string of `main`'s command line that the code leaves as it is."""
+        is_untouched = not (self._objects[index].region.written or index in self._case.changed | self._case.freed)
+        names = command_line_parameters(self._scope)
+        return is_untouched and names is not None and self._objects[index].region.path.startswith(f"{names[1]}[")
+
     def _choose_inline(self) -> set[int]:
         """Strings that need no variable. Equal literals may share an address, so only one of them is inline."""
         mentioned = {check.where.region for check in self._case.checks} | {
@@ -207,7 +215,7 @@ class Arrangement:
                 fits = each.region.terminated and each.extent == len(text) + 1 <= _LONGEST_INLINE
                 if (
                     fits
-                    and self._is_const(index)
+                    and (self._is_const(index) or self._is_word_of_argv(index))
                     and each.region.type.key == "char"
                     and pointers[0].type.inner.key in ("char", "void")
                 ):

@@ -2,6 +2,7 @@
 
 import re
 
+from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.goals import BoundaryState, Goal, GoalKind, Vector, Wanted
 from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.tree import Is, Node
@@ -21,12 +22,17 @@ _OPERATOR = re.compile(r"(?<=[\w)\]]) ([-+*/%&|]) (?=[\w(])(?![^\[(]*[\])])")  #
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _COMPARES_TEXT = re.compile(r"(__builtin_)?(strn?(case)?cmp|memcmp)")
 _SHORTEST_PREFIX = 3
+_MAX_LABELS = 3
+_ASKING = frozenset({"has", "can", "contains", "should", "needs", "empty", "full", "valid"})
 
 
 class ConditionWords:
     def __init__(self, function: Function, speller: Speller) -> None:
         self._wording = speller.wording
         self._parameters = {parameter.name for parameter in function.signature.parameters}
+        self._functions = speller.unit.definitions.keys() | {
+            name for name, each in speller.unit.externals.items() if not each.system
+        }
         head, _, rest = function.name.partition("_")
         self._prefix = head.lower() if rest and len(head) >= _SHORTEST_PREFIX else ""
 
@@ -35,6 +41,8 @@ class ConditionWords:
         if not goal.is_branch or self._about_text(goal):
             return True
         nodes = list(goal.subject.walk())
+        if self.of(goal).endswith(("_is_set", "_is_not_null", "_succeeds")):  # that is so in most tests
+            return False
         if any(node.kind is Is.LOCAL and node.name in self._parameters for node in nodes):
             return True
         return not goal.helper and any(node.kind in (Is.MEMBER, Is.GLOBAL, Is.CALL) for node in nodes)
@@ -58,6 +66,11 @@ class ConditionWords:
         masked = node.bare.children[0] if node.bare.name == "&" and goal.labels and "&" in quote(node) else node
         if not (subject := self._words(quote(masked))):
             return ""
+        if len(goal.labels) > 1 and goal.kind is GoalKind.CASE:
+            names = [self._words(quote(low)) for low, _ in goal.labels]
+            return (
+                f"{subject}_is_{'_or_'.join(names)}" if len(names) <= _MAX_LABELS else f"{subject}_is_like_{names[0]}"
+            )
         if goal.kind in (GoalKind.CASE, GoalKind.DEFAULT):
             return f"{subject}_is_{'other' if goal.kind is GoalKind.DEFAULT else self._words(quote(goal.labels[0][0]))}"
         if node.is_comparison and node.name in quote(node):
@@ -79,8 +92,11 @@ class ConditionWords:
         return subject if holds else f"not_{subject}"
 
     def _of_predicate(self, call: Node, *, holds: bool) -> str:
-        """Turn `list_is_empty(queue)` into "queue_is_empty"."""
+        """Turn `list_is_empty(queue)` into "queue_is_empty", and a false `try_push(…)` into "try_push_fails"."""
         words = words_in(call.callee)
+        returns_truth = call.type.kind is Kind.BOOL or any("bool" in name.lower() for name in call.type.typedefs)
+        if "is" not in words and returns_truth and call.callee in self._functions and _ASKING.isdisjoint(words):
+            return f"{self._words(call.callee)}_{'succeeds' if holds else 'fails'}"
         if "is" not in words[:-1] or len(call.children) != 2:
             return ""
         subject = self._words(self._wording.quote(call.children[1]))
@@ -95,7 +111,7 @@ class ConditionWords:
                 (side.bare for side in node.children), key=lambda side: side.kind is Is.CONSTANT
             )
             is_equal = holds == (node.name == "==")
-        elif goal.kind is GoalKind.CASE:
+        elif goal.kind is GoalKind.CASE and len(goal.labels) == 1:
             constant, is_equal = goal.labels[0][0], True
         else:
             constant, is_equal = None, not holds

@@ -9,8 +9,9 @@ from ocelot_lsp.frontend.mutants import Change
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.outcome import ExitKind, members
 from ocelot_lsp.harness.sequence_code import SequencePart
+from ocelot_lsp.inputs.api_model import ArgumentSource
 from ocelot_lsp.inputs.scope import RESULT
-from ocelot_lsp.inputs.slots import Choice, Look
+from ocelot_lsp.inputs.slots import Aim, Choice, Look
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
 from ocelot_lsp.output.condition_words import ConditionWords
 from ocelot_lsp.output.initialisers import bytes_of
@@ -20,7 +21,7 @@ from ocelot_lsp.suite.cases import THROUGH, Case, Expect
 from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.model import Description
 
-_MAX_GOALS = 4  # in a comment
+_MAX_GOALS = 3  # in a comment
 _LARGEST_IN_NAME = 10_000
 _SHORT_CONDITION = 28  # characters; a longer one is used only if there is no other
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
@@ -65,20 +66,24 @@ def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]
 
 
 def description_of(case: Case, function: Function, speller: Speller) -> Description:
-    words, goals = ConditionWords(function, speller), purpose_of(case, function) or _way_to_mutant(case, function)
-    goals = _most_telling_first(goals)
+    words, goals = ConditionWords(function, speller), _most_telling_first(purpose_of(case, function))
+    if case.catches and case.catches[0].change is Change.BOUNDARY:
+        goals = [Goal(0, GoalKind.BOUNDARY, 0, case.catches[0].node)]
 
     def said(chosen: Iterable[Goal]) -> list[str]:
         return sorted(filter(None, map(words.of, chosen)), key=lambda condition: len(condition) > _SHORT_CONDITION)
 
-    plain = [goal for goal in goals if words.means_something_to_caller(goal)]
-    texts = list(_texts(case)) if goals and goals[0].kind is not GoalKind.ENTRY else []
+    plain = [goal for goal in goals if words.means_something_to_caller(goal) and not _goes_both_ways(goal, case)]
+    is_ordinary = bool(case.purpose & 1) and not case.catches
+    inputs = [] if case.purpose == 1 else [*_null_arguments(case), *_texts(case)]
+    failing = list(_failing_allocation(case))
     return Description(
         function.name,
         _outcome(case, speller),
-        (*_failing_allocation(case), *said(plain), *texts, *said(goal for goal in goals if goal not in plain)),
+        (*failing, *said(plain), *inputs, *said(goal for goal in goals if goal not in plain)),
         case.title,
-        is_sequence=bool(case.calls),
+        needs_condition=bool(failing or (case.calls and not is_ordinary)),
+        is_ordinary=is_ordinary,
         facts=tuple(dict.fromkeys(filter(None, _facts(case, function, words, speller)))),
         effect=_effect(case),
     )
@@ -88,6 +93,22 @@ def _most_telling_first(goals: list[Goal]) -> list[Goal]:
     """A later branch says more of what a run came to, and the function's own say more than a helper's."""
     places = {goal: at for at, goal in enumerate(goals)}
     return sorted(goals, key=lambda goal: (bool(goal.helper), -places[goal]))
+
+
+def _goes_both_ways(goal: Goal, case: Case) -> bool:
+    """Say whether the test takes the other outcome of the condition too, as in a loop."""
+    other = {GoalKind.TRUE: goal.id + 1, GoalKind.FALSE: goal.id - 1}.get(goal.kind)
+    return other is not None and bool(case.outcome.hits >> other & 1)
+
+
+def _null_arguments(case: Case) -> Iterator[str]:
+    for leaf in case.objects[0].leaves if case.objects else ():
+        if isinstance(leaf.value, Choice) and leaf.value.aim is Aim.NULL and len(leaf.steps) == 2:
+            yield f"{words_for(str(leaf.steps[1]))}_is_null"
+    for call in (call for call in case.calls if call.part is SequencePart.BODY):
+        for argument, value in zip(call.operation.arguments, call.values, strict=True):
+            if argument.source is ArgumentSource.OBJECT and not value:
+                yield f"{words_for(argument.name)}_is_null"
 
 
 def _failing_allocation(case: Case) -> Iterator[str]:
@@ -122,7 +143,7 @@ def _facts(case: Case, function: Function, words: ConditionWords, speller: Spell
     yield from (f"when_{text}" for text in _texts(case))
     taken = _most_telling_first([function.all_goals[goal] for goal in members(case.outcome.hits) if goal])
     for goal in sorted(taken, key=lambda goal: not words.means_something_to_caller(goal)):
-        if goal.is_branch and (condition := words.of(goal)):
+        if goal.is_branch and not _goes_both_ways(goal, case) and (condition := words.of(goal)):
             yield f"when_{condition}"
     for call in case.calls:
         word = {SequencePart.PREAMBLE: "after", SequencePart.OBSERVING: "seen_by"}.get(call.part)
@@ -141,21 +162,6 @@ def _facts(case: Case, function: Function, words: ConditionWords, speller: Spell
                 yield f"when_{words_for(name)}_is_{words_for(speller.number(value, leaf.type, leaf.constants))}"
 
 
-def _way_to_mutant(case: Case, function: Function) -> list[Goal]:
-    """Return the last branches that the test takes up to the mutant that it is there for, and the boundary that it is
-    on.
-    """
-    if not case.catches:
-        return []
-    mutant = case.catches[0]
-    goals = (function.all_goals[goal] for goal in members(case.outcome.hits) if goal)
-    taken = [goal for goal in goals if goal.is_branch and goal.helper == mutant.helper]
-    way = [goal for goal in taken if goal.subject.start <= mutant.node.start][-2:] or taken[:1]
-    if mutant.change is Change.BOUNDARY:
-        return [*way, Goal(0, GoalKind.BOUNDARY, 0, mutant.node)]
-    return way
-
-
 def _outcome(case: Case, speller: Speller) -> str:
     if case.outcome.ending is not ExitKind.RETURNED:
         return f"exits_with_{case.outcome.status}" if case.outcome.ending is ExitKind.EXITED else "aborts"
@@ -171,6 +177,8 @@ def _outcome(case: Case, speller: Speller) -> str:
             return _outcome_of_string(text.decode("latin-1")) or "succeeds"
         case Expect.NOT_NULL, _:
             return "succeeds"
+        case Expect.INTO, (int(region), int(offset)):
+            return f"{'points_into' if offset else 'returns'}_{words_for(case.objects[region].region.name)}"
     return ""
 
 

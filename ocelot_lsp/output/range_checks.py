@@ -13,6 +13,7 @@ from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.slots import NONE, Aim, Number, Region, Slot
 from ocelot_lsp.output.written import WrittenDefinition, tests_in
+from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.statements import Fail
 
 RULED_OUT = "ocelot: outside the ranges"
@@ -104,6 +105,11 @@ class _Paths:
         return f"{' '.join(heads)} OCELOT_REQUIRE({self._condition(limit, expression)});"
 
     def _condition(self, limit: Range, expression: str) -> str:
+        if limit.strings:
+            equal = (
+                f"!__builtin_strcmp((const char *){expression}, {literals.string(text)})" for text in limit.strings
+            )
+            return f"(const void *){expression} != 0 && ({' || '.join(equal)})".replace("\n", "")
         if limit.null is not None:
             return f"{expression} {'==' if limit.null else '!='} 0"
         values = [f"(__typeof__(+({expression}))){_literal(value)}" for value in limit.values]

@@ -6,6 +6,7 @@ from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, array_of, pointer_to
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.harness.sequence_code import PlayedCall, SequencePart
 from ocelot_lsp.inputs.api_model import Argument, ArgumentSource, OperationRole
+from ocelot_lsp.inputs.printers import is_printer
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.output.assertions import number_assertions
 from ocelot_lsp.output.single_call import NOTHING_CHANGES
@@ -65,6 +66,8 @@ class SequenceWriter:
         checks: list[Statement] = []
         passed = [self._argument(call, at, checks) for at in range(len(call.values))]
         text, result = f"{operation.name}({', '.join(passed)})", operation.signature.result
+        if is_printer(operation.signature) and not result.inner.const and call.result:
+            text = f"freed_later({text})"
         pattern = self._case.pattern if call is self._target else None
         names = dict(zip((argument.name for argument in operation.arguments), passed, strict=True))
         if operation.role is OperationRole.MAKES and result.kind is Kind.POINTER and (call.made or not call.is_done):
@@ -73,7 +76,7 @@ class SequenceWriter:
             is_first = call.part is SequencePart.PREAMBLE and not self.setup
             declaration = Declare(pointer_to(self._api_model.type).declare(name), text)
             (self.declarations if is_first else lines).extend([*before, declaration])
-            if is_checked and call.is_done:
+            if is_checked and call.is_done and not self._is_printed_next(call):
                 lines.append(Assert(AssertKind.NOT_NULL, name))
             lines += after
         elif pattern:
@@ -88,6 +91,11 @@ class SequenceWriter:
             lines += *self._asserted(text, call.result, result, known), *checks
         else:
             lines += statements.Call(text), *checks
+
+    def _is_printed_next(self, call: PlayedCall) -> bool:
+        """The assertion on an object's printed form makes it needless to say that there is an object."""
+        later = self._case.calls[self._case.calls.index(call) + 1 :]
+        return bool(later) and is_printer(later[0].operation.signature) and isinstance(later[0].result, bytes)
 
     def _argument(self, call: PlayedCall, at: int, checks: list[Statement]) -> str:
         argument, value = call.operation.arguments[at], call.values[at]

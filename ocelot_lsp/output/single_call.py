@@ -237,11 +237,15 @@ def _is_implied(check: Observation, case: Case) -> bool:
 
 def _may_call_logged_stub(case: Case, scope: FunctionScope, rules: CallRules) -> bool:
     """Say whether the function calls such a stub by name, or is given one as a callback."""
+    calls = list(scope.usage.nodes(Is.CALL))
+    may_call_back = any(not call.callee for call in calls) or any(
+        argument.type.is_address for call in calls if call.callee in scope.externals for argument in call.children[1:]
+    )
     given = {
         leaf.value.symbol for each in case.objects.values() for leaf in each.leaves if isinstance(leaf.value, Choice)
     }
     return any(
-        rules.is_in_log(stub) and (stub.name in scope.externals or stub.function in given)
+        rules.is_in_log(stub) and (stub.name in scope.externals or (may_call_back and stub.function in given))
         for stub in rules.stubs.values()
     )
 

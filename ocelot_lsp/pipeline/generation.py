@@ -14,6 +14,8 @@ from ocelot_lsp.exploration.strategies import is_built_in, strategy_named
 from ocelot_lsp.frameworks.registry import framework_used_by
 from ocelot_lsp.harness.shared import protocol
 from ocelot_lsp.harness.worker_build import Builder
+from ocelot_lsp.inputs.invariants.model import ExampleModel
+from ocelot_lsp.inputs.seeds import Seed
 from ocelot_lsp.output.clashes import reserved_names_of
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.preparation.plans import plan_targets
@@ -70,18 +72,19 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
         source = read_unit_under_test(request, tools, tested)
         under_test = as_seen_from(form, source, tools)
     check_allowances(kept, under_test.unit, request)
-    models = {}
+    models: dict[str, ExampleModel] = {}
+    seeds: dict[str, list[Seed]] = {}
     if request.search.examples:
         from ocelot_lsp.validation.examples import models_from_examples
 
         with phase(project.source.name, "running the examples"):
-            models = models_from_examples(request, under_test, tools)
+            models, seeds = models_from_examples(request, under_test, tools)
     with phase(project.source.name, "planning the inputs"):
         planned = plan_targets(request, under_test, models)
     from ocelot_lsp.pipeline.production import Production
 
     production = Production(request, tools, destination, under_test, source, reserved.result())
-    if not (report := production.run(planned, builder)):
+    if not (report := production.run(planned, seeds, builder)):
         return None
     is_repeatable = (
         is_built_in(request.search.strategy) and production.is_repeatable and not isinstance(form, Handwritten)

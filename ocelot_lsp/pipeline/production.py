@@ -1,6 +1,6 @@
 """The second half of a generation: build, search, and deliver. It is imported while the source is being parsed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ocelot_lsp.base.files import encode
@@ -9,6 +9,7 @@ from ocelot_lsp.base.observer import stop_if_cancelled
 from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.exploration.rounds import search_in_rounds
 from ocelot_lsp.harness.worker_build import Builder
+from ocelot_lsp.inputs.seeds import Seed, joined_seeds
 from ocelot_lsp.output.clashes import ReservedNames
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import INCLUDE, Handwritten
@@ -63,7 +64,7 @@ class Production:
         # Whether a second run would say and write the same.
         self.is_repeatable = not (request.selection.line or request.output.accept or _includes_more(destination.form))
 
-    def run(self, planned: Planned, builder: Builder) -> Report | None:
+    def run(self, planned: Planned, seeds: Mapping[str, Sequence[Seed]], builder: Builder) -> Report | None:
         """Search, validate and write the tests. Return None if the test file changed meanwhile."""
         request, tools, new_tests, form = self._request, self._tools, self._new_tests, self._destination.form
         under_test, draft = self._under_test, self._draft
@@ -72,6 +73,8 @@ class Production:
         if plans and isinstance(form, Inline) and not form.existing.find(HEAD):  # it saves a search to know this now
             stop_if_moved(form, draft.file)
         theirs = existing_coverage.by_existing_tests(plans, request, under_test, new_tests, tools)
+        seeds = joined_seeds(seeds, *theirs.seeds)
+        plans = {name: replace(plan, seeds=tuple(seeds.get(name, ()))) for name, plan in plans.items()}
         spared, searches = spared_helpers(plans, request), Searches(plans, request, under_test, tools, builder)
         results = search_in_rounds(plans, theirs.goals, spared, searches.run)
         self.is_repeatable &= searches.are_repeatable

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ocelot_lsp.base.errors import UsageError, did_you_mean
 from ocelot_lsp.inputs.allowed import CallRanges
-from ocelot_lsp.inputs.api_model import ApiModel, Operation
+from ocelot_lsp.inputs.api_model import ApiModel, Operation, OperationRole
 from ocelot_lsp.inputs.call_ranges import ranges_of_call, types_to_fill_in
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.plan import Plan, plan
@@ -119,7 +119,8 @@ class UserRanges:
                     yield replace(operation, ranges=own)
 
         operations, getters = tuple(limited(api_model.operations)), tuple(limited(api_model.getters))
-        return replace(api_model, operations=operations, target=target, getters=getters)
+        api_model = replace(api_model, operations=operations, target=target, getters=getters)
+        return api_model if api_model.having(OperationRole.MAKES) else None
 
     def _of_call(self, operation: Operation) -> CallRanges | None:
         """Return the ranges of a function that sequences call besides their target, or None if they must not."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ocelot_lsp.harness.outcome import GoalSet, members
+from ocelot_lsp.inputs.seeds import inputs_from
 from ocelot_lsp.inputs.slots import Complexity, Input, Layout
 from ocelot_lsp.search.climber import Climber
 from ocelot_lsp.search.engine import Context, EngineProducer, Strategy, TimeSlice
@@ -76,7 +77,8 @@ class _Search:
     def go_through(self, stages: Sequence[_Stage]) -> Layout:
         """Search stage by stage, and return the layout of the last."""
         archive, runner, layout = self._archive, self._runner, self._plan.layout
-        self._seed([runner.start(layout)])
+        start = runner.start(layout)
+        self._seed([start, *inputs_from(self._plan.seeds, start)])
         for archive.stage, stage in enumerate(stages):
             if self._is_over or (stage.optional and stage.complexity not in layout.oddities):
                 continue
@@ -115,7 +117,7 @@ class _Search:
         known = [*(entry.input for entry in self._archive.entries), *self._runner.nearest(layout)]
         goals = self._plan.scope.function.all_goals
         start = self._runner.start(self._plan.grown(goals[goal] for goal in members(self._archive.open)))
-        self._seed([start, *(given.carried_to(start) for given in known)])
+        self._seed([start, *inputs_from(self._plan.seeds, start), *(given.carried_to(start) for given in known)])
         return start.layout
 
     def _seed(self, inputs: list[Input]) -> None:

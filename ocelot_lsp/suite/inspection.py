@@ -8,6 +8,7 @@ from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.slots import Input
 from ocelot_lsp.inputs.values import Object
 from ocelot_lsp.suite.cases import Answer, Expect, Observation, Where
+from ocelot_lsp.suite.success import without_failing_allocation
 
 _VARIANTS = 2
 
@@ -27,7 +28,9 @@ def answers_for(
         return []
     questions = list(places)
     replies = [strict.answers(given, questions, variant) for strict, variant in runner.replayers(_VARIANTS)]
-    before = runner.strict.answers(given, [each for each in questions if each.region], 0, skips_call=True)
+    before = runner.strict.answers(
+        without_failing_allocation(given) or given, [each for each in questions if each.region], 0, skips_call=True
+    )
     return [
         Answer(where, question, value, is_unchanged=before.get(question) == value)
         for question, where in places.items()

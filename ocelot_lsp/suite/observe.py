@@ -48,6 +48,7 @@ def observe(
     unreleased, blocks = None, 0
     if chosen.input.has_made_objects and (unreleased := runner.strict.left_after_release(chosen.input)) is None:
         return None
+    taken = runner.strict.taken_along(chosen.input) if chosen.input.has_made_objects else set()
     for strict, variant in runner.replayers(_VARIANTS):
         with strict.watch(chosen.input, variant) as (outcome, snapshot):
             outcomes.append(outcome)
@@ -65,7 +66,9 @@ def observe(
     is_intricate = (
         chosen.input.has_made_objects or _has_links(objects) or blocks > len(readings[0].owned if readings else ())
     )
-    case = Case(objects, outcome, chosen.purpose, (), (), frozenset(freed), changed, (), is_intricate=is_intricate)
+    case = Case(
+        objects, outcome, chosen.purpose, (), (), frozenset(freed | taken), changed, (), is_intricate=is_intricate
+    )
     if outcome.ending is not ExitKind.RETURNED:
         return replace(case, kills=score(chosen.input, (), runner, mutants).always) if mutants else case
 
@@ -84,7 +87,7 @@ def observe(
     owned = [pair for pair in first.owned if all(pair[0] in dict(reading.owned) for reading in readings)]
     answers, releaser = [], ""
     if earlier and not first.was_left:
-        alive = {index: each for index, each in objects.items() if index not in freed}
+        alive = {index: each for index, each in objects.items() if index not in freed and index not in taken}
         answers = answers_for(chosen.input, scope, runner, stable, alive)
         if not all(each.is_unchanged for each in answers) or not all(check.unchanged for check in stable):
             answers = [each for each in answers if not each.is_unchanged]

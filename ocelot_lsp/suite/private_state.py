@@ -17,6 +17,7 @@ class Asserted:
 
     kills: int = 0
     places: set[tuple[str, Where]] = field(default_factory=set)
+    is_enough: bool = False  # they have done all that private state is needed for
 
     def add(self, case: Case, layout: Layout) -> None:
         self.kills |= case.kills
@@ -50,7 +51,8 @@ def without_needless_private(
     for at, check in enumerate(checks):
         if not (kept[at] or is_inspected(check)):
             is_new = _place_of(check, layout) not in earlier.places
-            kept[at] = not (scored and has_public) or (is_new and _calls_code_without_mutants(scope))
+            may_tell_more = not scored or (is_new and _calls_code_without_mutants(scope))
+            kept[at] = not has_public or (may_tell_more and not earlier.is_enough)
     if not scored:
         return kept
     for at, check in enumerate(checks):

@@ -6,6 +6,7 @@ from ocelot_lsp.frontend.ctype import INT, POINTER_SIZE, CType, Field, Kind, Rec
 from ocelot_lsp.frontend.fields import path_to
 from ocelot_lsp.harness.snapshot import PAGE, MemorySnapshot, Span
 from ocelot_lsp.inputs.capacities import is_growing_capacity
+from ocelot_lsp.inputs.command_line import command_line_parameters
 from ocelot_lsp.inputs.libc import JUMP_BUFFER_ELEMENT
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.slots import Home, Input, Look, Region
@@ -65,7 +66,8 @@ class ResultReader:
         self.jump_buffer = self._jump_buffer() if snapshot.jump_buffer else None
 
         self._returned()
-        for index in regions[1:]:
+        command_line = command_line_parameters(scope) or ()  # getopt may put its words in another order
+        for index in (index for index in regions[1:] if given.layout.regions[index].path not in command_line):
             self._region(index, given.layout.regions[index], snapshot.regions[index])
         if scope.uses_errno and snapshot.error:
             self.checks.append(Observation(Where(0, ("errno",)), Expect.ERRNO, snapshot.error, INT))

@@ -106,21 +106,32 @@ def observe_sequence(chosen: Chosen, scope: FunctionScope, runner: Runner, mutan
         checks = [Observation(Where(0, (0, RESULT)), Expect.NUMBER, body.result, result, constants)]
     elif result.kind is Kind.POINTER and not (body.result or body.made):
         checks = [Observation(Where(0, (0, RESULT)), Expect.NULL)]
-    if _needs_no_object(body, calls, scope):
-        calls = (body,)
+    elif result.kind is Kind.POINTER:
+        checks = [Observation(Where(0, (0, RESULT)), Expect.NOT_NULL)]
+    if not _has_state_beyond_objects(calls, scope):
+        calls = _without_unused_objects(calls)
     kills = runner.run([chosen.input], mutants=mutants)[0].kills
     return Case({}, outcome, chosen.purpose, tuple(checks), (), frozenset(), frozenset(), (), kills, calls=calls)
 
 
-def _needs_no_object(body: PlayedCall, calls: Sequence[PlayedCall], scope: FunctionScope) -> bool:
-    """Say whether the target is given only NULL, and can see nothing else of what the calls before it did."""
-    arguments = zip(body.operation.arguments, body.values, strict=True)
-    objects = [value for argument, value in arguments if argument.source is ArgumentSource.OBJECT]
+def _without_unused_objects(calls: Sequence[PlayedCall]) -> tuple[PlayedCall, ...]:
+    """Leave out the calls on objects that neither the target nor a call after it comes to see."""
+
+    def objects_of(call: PlayedCall) -> set[int | float | bytes]:
+        arguments = zip(call.operation.arguments, call.values, strict=True)
+        return {call.made, *(value for argument, value in arguments if argument.source is ArgumentSource.OBJECT)} - {0}
+
+    seen = [call for call in calls if call.part in (SequencePart.BODY, SequencePart.OBSERVING)]
+    used = {each for call in seen for each in objects_of(call)}
+    for _ in calls:
+        used = used.union(*(objects_of(call) for call in calls if objects_of(call) & used))
+    return tuple(call for call in calls if call in seen or objects_of(call) & used)
+
+
+def _has_state_beyond_objects(calls: Sequence[PlayedCall], scope: FunctionScope) -> bool:
     before = scope.unit.reach(call.operation.name for call in calls if call.part is SequencePart.PREAMBLE)
     changes = (node for tree in scope.unit.trees(before) for node in tree.walk() if changes_value(node))
-    has_state = any(not node.type.const for node in scope.usage.nodes(Is.STATIC)) or any(
+    return any(not node.type.const for node in scope.usage.nodes(Is.STATIC)) or any(
         node.children[0].without(Is.PARENS, Is.CAST, Is.MEMBER, Is.INDEX, Is.UNARY).kind is Is.GLOBAL
         for node in changes
     )
-    is_observed = any(call.part is SequencePart.OBSERVING for call in calls)
-    return bool(objects) and not (any(objects) or body.made or has_state or is_observed)

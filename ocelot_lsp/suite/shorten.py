@@ -47,6 +47,23 @@ def _relinkings(shrinker: Shrinker, slot: int) -> Iterator[Change]:
                 yield fresh | {
                     to: best[source] for to, source in zip(own, shared, strict=True) if not slots[to].choices
                 }
+                yield fresh | _copy_without_links(shrinker, own, shared)
+
+
+def _copy_without_links(shrinker: Shrinker, targets: range, sources: range) -> dict[int, Number]:
+    """Copy an object with its strings and buffers, but with no pointers to other structs."""
+    best, change = shrinker.best, dict[int, Number]()
+    for target, source in zip(targets, sources, strict=True):
+        if not shrinker.slots[source].choices:
+            change[target] = best[source]
+        elif (origin := best.choice(source).region) != NONE and shrinker.regions[origin].type.is_number:
+            own = (at for at, choice in enumerate(shrinker.slots[target].choices) if choice.aim is Aim.REGION)
+            for at in islice(own, 1):
+                to = shrinker.regions[shrinker.slots[target].choices[at].region]
+                change |= {target: at} | dict(
+                    zip(to.slots, map(best.__getitem__, shrinker.regions[origin].slots), strict=False)
+                )
+    return change
 
 
 def _cut(shrinker: Shrinker, region: Region) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from textwrap import indent
 
-from ocelot_lsp.frontend.lexemes import LITERAL
+from ocelot_lsp.frontend.lexemes import LITERAL, STRING
 from ocelot_lsp.testcase.statements import Assert, Assign, Call, Declare, Fail, ForLoop, If, Release, Remark, Statement
 
 WIDTH = 96  # of a line inside a test, without its indentation
@@ -37,7 +37,10 @@ def line_of(statement: Statement, spell_assertion: Callable[[Assert | Fail], str
 
 def _wrapped(line: str) -> str:
     """Break a long call between its arguments."""
-    if len(line) <= WIDTH or "\n" in line:
+    first, newline, rest = line.partition("\n")
+    if len(first) > WIDTH and rest.startswith('    "'):  # a string of several lines starts on one of its own
+        return re.sub(rf" ({STRING})$", r"\n    \1", first) + newline + rest
+    if len(line) <= WIDTH or newline:
         return line
     indent = line.index("(") + 1 if "(" in line[: WIDTH // 2] else 8
     rows, row = [], ""

@@ -15,6 +15,7 @@ _SUFFIXES = {"unsigned int": "U", "long": "L", "unsigned long": "UL", "long long
 _DOUBLES = {sys.float_info.max: "DBL_MAX", sys.float_info.min: "DBL_MIN", sys.float_info.epsilon: "DBL_EPSILON"}
 _FLOATS = {FLT_MAX: "FLT_MAX", 2.0**-126: "FLT_MIN", 2.0**-23: "FLT_EPSILON"}
 _STRING_PIECE = 72  # characters on one line
+_LONGEST_WORD = 16  # that is kept whole at the end of a line
 _DIGITS = {4: 7, 8: 12, 16: 15}  # of an expected value that has a tolerance, by the size of its type
 
 
@@ -130,7 +131,8 @@ def string(data: bytes) -> str:
             line += r"\0"
         else:  # a hex escape would swallow a hex digit after it
             line += f"\\{byte:03o}" if re.match(rb"[0-9a-fA-F]", following) else f"\\x{byte:02X}"
-        if len(line) >= _STRING_PIECE and following:
+        is_at_gap = byte in b"\n ," and len(line) >= _STRING_PIECE - _LONGEST_WORD and len(data) - at > _LONGEST_WORD
+        if following and (is_at_gap or len(line) >= _STRING_PIECE):
             lines.append(line)
             line = ""
     return "\n    ".join(f'"{piece}"' for piece in (*lines, line))

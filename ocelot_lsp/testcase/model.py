@@ -33,7 +33,8 @@ class Description:
     result: str  # as in "returns_null"; empty if that would be too long to read
     conditions: tuple[str, ...]  # what leads there, the best first
     title: str = ""  # takes the place of both, as for a finding
-    is_sequence: bool = False  # its result alone says too little
+    needs_condition: bool = False  # its result alone says too little
+    is_ordinary: bool = False  # it is the usual call, which needs no word on what sets it apart
     facts: tuple[str, ...] = ()  # all else that is true of it, as in "when_size_is_3" or "after_push"
     effect: str = ""  # as in "sets_size", for a test of which there is nothing else to say
 

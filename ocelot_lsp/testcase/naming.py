@@ -17,7 +17,7 @@ def with_names(tests: Sequence[TestCase], prefix: str, taken: set[str], reserved
     named = []
     for test in tests:
         description = test.description
-        names = [*_choices(description, results), *_last_choices(description, sharing, len(tests))]
+        names = [*_choices(description, results), *_last_choices(description, sharing, len(tests)), _plain(description)]
         choices = [
             prefix + name for name in sorted(names, key=lambda name: len(name) - len(description.function) > _LONGEST)
         ]
@@ -28,19 +28,27 @@ def with_names(tests: Sequence[TestCase], prefix: str, taken: set[str], reserved
     return named
 
 
-def _choices(description: Description, results: Counter[str]) -> list[str]:
-    function, result = description.function.lstrip("_"), description.result
+def _stem(description: Description) -> str:
+    return "_".join(filter(None, (description.function.lstrip("_"), description.result)))
+
+
+def _plain(description: Description) -> str:
+    """Return the name that says only what the call gives or does."""
     if description.title:
-        return [f"{function}_{description.title}"]
-    stem = "_".join(filter(None, (function, result)))
-    choices = [f"{stem}_when_{condition}" for condition in description.conditions]
-    if result and results[result] == 1 and not description.is_sequence:
-        return [stem, *choices]
-    return choices or [stem if result else f"{stem}_{description.effect or 'runs'}"]
+        return f"{description.function.lstrip('_')}_{description.title}"
+    return _stem(description) if description.result else f"{_stem(description)}_{description.effect or 'runs'}"
+
+
+def _choices(description: Description, results: Counter[str]) -> list[str]:
+    if description.title:
+        return [_plain(description)]
+    choices = [f"{_stem(description)}_when_{condition}" for condition in description.conditions]
+    is_only_one = description.result and results[description.result] == 1 and not description.needs_condition
+    return [_plain(description), *choices] if is_only_one or (description.is_ordinary and not choices) else choices
 
 
 def _last_choices(description: Description, sharing: Counter[str], test_count: int) -> list[str]:
     """Return names by what the fewest other tests share with this one. A word says more than a number would."""
-    stem = "_".join(filter(None, (description.function.lstrip("_"), description.result)))
+    stem = _stem(description)
     facts = [] if description.title else [fact for fact in description.facts if sharing[fact] < test_count]
     return [f"{stem}_{fact}" for fact in sorted(facts, key=sharing.__getitem__)]

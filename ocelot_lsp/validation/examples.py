@@ -14,6 +14,7 @@ from ocelot_lsp.inputs.invariants.invariant import ENTRY
 from ocelot_lsp.inputs.invariants.model import ExampleModel
 from ocelot_lsp.inputs.invariants.probes import exits_of, trace
 from ocelot_lsp.inputs.invariants.variables import TracedVariable, variables_of
+from ocelot_lsp.inputs.seeds import Seed, joined_seeds
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
@@ -22,15 +23,22 @@ from ocelot_lsp.validation.user_program import UserProgram
 _NAN = float("nan")  # one object, so that samples which lack the same values are equal
 
 
-def models_from_examples(request: Request, under_test: UnitUnderTest, tools: Tools) -> dict[str, ExampleModel]:
-    """Return a model for each target that the examples call, without the invariants that the user has rejected."""
-    unit = under_test.unit
+def models_from_examples(
+    request: Request, under_test: UnitUnderTest, tools: Tools
+) -> tuple[dict[str, ExampleModel], dict[str, list[Seed]]]:
+    """Return a model for each target that the examples call, and the arguments that they pass to it.
+
+    A model has none of the invariants that the user has rejected.
+    """
+    unit, seeds = under_test.unit, []
     variables = {name: variables_of(unit.functions[name], unit) for name in under_test.targets}
     samples: dict[str, dict[int, list[Sample]]] = defaultdict(lambda: defaultdict(list))
     for example in request.search.examples:
         tools.observer.progress(f"Running {example.name}", 0.05)
-        for name, exit_number, sample in _samples(UserProgram([example], request, unit, tools), variables):
+        program = UserProgram([example], request, unit, tools)
+        for name, exit_number, sample in _samples(program, variables):
             samples[name][exit_number].append(sample)
+        seeds.append(program.seeds())
     rejected = {(mark.function, "".join(mark.value.split())) for mark in under_test.ranges_file.marks("reject")}
     alike, found = Kinds(unit).are_alike, {}
     for name, by_exit in samples.items():
@@ -46,12 +54,14 @@ def models_from_examples(request: Request, under_test: UnitUnderTest, tools: Too
             invariants += infer(own, by_exit[number], number, line, alike) if number in by_exit else ()
         kept = (each for each in invariants if (name, "".join(each.text.split())) not in rejected)
         found[name] = ExampleModel(tuple(kept), tuple(own))
-    return found
+    return found, joined_seeds(*seeds)
 
 
 def _samples(program: UserProgram, variables: Mapping[str, Sequence[TracedVariable]]) -> list[tuple[str, int, Sample]]:
     unit = program.unit(names := list(variables))
     edits = Edits(unit.preprocessed.text)
+    for name, code in program.recording_of_seeds(unit, names).items():
+        edits.wrap(unit.functions[name].body, f"{{ {code} ", "}")
     for number, name in enumerate(names):
         if name in unit.functions and not unit.functions[name].error:
             trace(unit.functions[name], variables[name], number, edits)

@@ -20,6 +20,7 @@ from ocelot_lsp.harness.probed_program import (
     ProbedProgram,
     beginning_of_test,
 )
+from ocelot_lsp.inputs.seeds import Seed
 from ocelot_lsp.output.report import FailureReport
 from ocelot_lsp.output.written import tests_in
 from ocelot_lsp.preparation.tools import Tools
@@ -36,6 +37,7 @@ class UsersCoverage:
     goals: dict[str, GoalSet] = field(default_factory=dict)
     failures: list[FailureReport] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    seeds: list[dict[str, list[Seed]]] = field(default_factory=list)  # from each program
 
     def add(self, function: str, goals: GoalSet) -> None:
         self.goals[function] = self.goals.get(function, 0) | goals
@@ -111,10 +113,11 @@ def by_existing_tests(
         tools.observer.progress(f"Running {main.name}", 0.2)
         followed = _with_helpers(targets, under_test.unit)
         unit = program.unit(followed)
-        probed = instrument(unit, followed)
+        probed = instrument(unit, followed, at_entry=program.recording_of_seeds(unit, targets))
         program.build(probes_header(probed, tools.templates) + probed.text, "marks.c")
         marks = Marks(program.folder, unit, probed)
         has_failed = program.run(marks.environment).status != 0
+        covered.seeds.append(program.seeds())
         for name in followed:
             passed = marks.covered(name, PASSED_ROW)
             covered.add(name, passed)

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,8 +12,10 @@ from ocelot_lsp.base.process import Finished, run
 from ocelot_lsp.frameworks.registry import framework_used_by
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
-from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.harness.probed_program import Uncompilable, with_probes
+from ocelot_lsp.harness.runtime_build import RUNTIME
+from ocelot_lsp.inputs.seeds import Seed, recording, seeds_in
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.project.environment import library_path
 from ocelot_lsp.project.flags import Flags
@@ -41,6 +43,7 @@ class UserProgram:
         self.folder = Path(tempfile.mkdtemp(dir=tools.scratch))
         near = (project.source.parent, request.output.test_file.parent)
         self._flags = Flags(tuple(("-iquote", str(folder)) for folder in near))
+        self._seeded: list[Function] = []
         self._environment: Mapping[str, str] = {}
         if framework := framework_used_by(files, project):
             self._flags += framework.library_flags(self.folder)
@@ -71,6 +74,15 @@ class UserProgram:
             partial(preprocess, self._project.compiler, flags, file, file, observer), flags, functions, observer
         )
 
+    def recording_of_seeds(self, unit: Unit, targets: Iterable[str]) -> dict[str, str]:
+        """Return the C for the start of each target, with which it records its arguments."""
+        self._seeded = [unit.functions[name] for name in targets if name in unit.functions]
+        return {each.name: recording(each, number) for number, each in enumerate(self._seeded) if not each.error}
+
+    def seeds(self) -> dict[str, list[Seed]]:
+        """Return the arguments that the targets got when the program ran."""
+        return seeds_in((self.folder / "seeds").read_bytes(), self._seeded)
+
     def build(self, probed: bytes, runtime: str) -> None:
         """`probed` is the text of `unit` with probes, which the `runtime` file defines."""
         project, linker = self._project, self._tools.linker
@@ -80,7 +92,7 @@ class UserProgram:
             program = with_probes(probed, runtime, project.compiler, project.flags, self.folder, self._tools.observer)
         except Uncompilable as error:
             raise OcelotError(f"Cannot compile {self.name}: {error}. Fix that first.") from None
-        program += self._objects()
+        program += RUNTIME / "programs" / "seeds.c", *self._objects()
         if self._has_made_up_arguments:
             program.append(self._tools.confinement.support().object)
         libraries = self._flags.linking.words()
@@ -94,7 +106,8 @@ class UserProgram:
         The user's own code runs as they would run it. It is confined if it holds tests that Ocelot wrote.
         """
         program, observer = self.folder / "main", self._tools.observer
-        environment = {**self._environment, **environment}
+        (seeds := self.folder / "seeds").touch()
+        environment = {**self._environment, **environment, "OCELOT_SEEDS": str(seeds)}
         if self._has_made_up_arguments:
             return Sandbox(self._tools.confinement, self.folder).run(program, environment, observer, _SECONDS)
         env = {**library_path(self._project.flags), **environment}

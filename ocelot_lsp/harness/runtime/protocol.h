@@ -146,6 +146,7 @@ struct oc_region {
     int32_t header, stride;                    /* the bytes before its elements, and those of each */
     int32_t least, capacity;                   /* the limits of the number of elements */
     int32_t length, scale, spare;              /* slots, or -1: it has length * scale + spare elements */
+    int32_t stated_length;                     /* a slot that has to equal its number of elements, or -1 */
     int32_t symbol;                            /* of a global */
     int32_t producer, setup, owner, is_stored; /* of a produced object */
     int32_t is_released_by_target;
@@ -244,6 +245,7 @@ struct oc_question {
 
 struct oc_span {
     uint64_t address, size, freed;
+    uint64_t was_released;    /* by its own destructor, at the end of the run */
     uint64_t before;          /* of a region: where a copy of its bytes before the call is */
     uint64_t text, text_size; /* of a stream: what its file holds afterwards */
 };

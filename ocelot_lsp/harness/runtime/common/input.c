@@ -99,6 +99,8 @@ struct placed *place_region(int index)
     *place = (struct placed){.run = run.number, .count = element_count(region, input.words)};
     input.regions[input.region_count++] = index;
 
+    if (region->stated_length >= 0 && input.words[region->stated_length] != (uint64_t)place->count)
+        input.has_wrong_length = true;
     switch (region->home) {
     case OC_HOME_STREAM:
     case OC_HOME_STDIN:
@@ -203,6 +205,7 @@ void build_input(const uint64_t *words)
 {
     close_streams();
     input.words = words;
+    input.has_wrong_length = false;
     input.region_count = input.slot_count = postponed.count = produced.count = 0;
     for (int i = 0; i < roots.count; i++)
         place_region(roots.items[i]);

@@ -20,6 +20,7 @@ struct placed {
 };
 
 struct input {
+    bool has_wrong_length; /* for a fixed string */
     const uint64_t *words;
     struct placed *placed; /* for each region of the layout */
     uint32_t *slot_run;    /* for each slot of the layout, the last run in which it existed */

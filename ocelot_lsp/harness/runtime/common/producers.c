@@ -85,7 +85,15 @@ void finish_objects(void)
             call_producer(produced.regions[i], OC_OBSERVE_OBJECT);
     if (!run.releases_objects)
         return;
-    for (int i = produced.count - 1; i >= 0; i--)
-        if (is_usable(produced.regions[i]))
-            call_producer(produced.regions[i], OC_RELEASE_OBJECT);
+
+    bool has_owners = false;
+    for (int i = 0; i < produced.count; i++)
+        has_owners |= layout->regions[produced.regions[i]].owner >= 0;
+    /* An object goes before its owner. Otherwise the first goes first, as it may have taken in the others. */
+    for (int i = 0; i < produced.count; i++) {
+        int region = produced.regions[has_owners ? produced.count - 1 - i : i];
+        shared->snapshot.regions[region].was_released = is_usable(region);
+        if (is_usable(region))
+            call_producer(region, OC_RELEASE_OBJECT);
+    }
 }

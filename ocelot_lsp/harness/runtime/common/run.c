@@ -138,6 +138,8 @@ enum oc_ending run_input(const uint64_t *words, void (*calls)(void))
     if (jumped == 0) {
         run.can_escape = true;
         build_input(words);
+        if (input.has_wrong_length)
+            end_run(OC_REJECTED);
         run.is_running = true;
         calls();
         run.can_escape = false;

@@ -83,10 +83,11 @@ def test_a_file_that_links_with_the_source(source, write):
     report = ocelot_lsp.generate(source, output=check, flags=["-Wall", "-Werror"])
     new = check.read_bytes().decode()
     assert {function.name: function.tests for function in report.functions if not function.problem} == {
+        "odd": 0,
         "money_add": 3,
         "money_undeclared": 3,
     }
-    assert "it is static" in report.functions[0].problem and "stub for unlink" in report.functions[3].problem
+    assert report.functions[0].covered_by and "stub for unlink" in report.functions[3].problem
     assert build_as_reported(report) == 7 and report.notes == ()
     assert not [line for line in ndiff(text.splitlines(), new.splitlines()) if line[0] == "-"]
     assert (

@@ -98,7 +98,7 @@ def test_an_ordinary_generation_ignores_inline_tests_even_if_the_database_builds
     write("compile_commands.json", json.dumps([entry]))
     assert [function.name for function in ocelot_lsp.list_functions(source)] == ["clamp", "twice"]
     assert ocelot("generate", tmp_path / "src").returncode == 0
-    assert passing_tests(tmp_path / "tests/test_clamp.c") == 3 and source.read_bytes() == inlined
+    assert passing_tests(tmp_path / "tests/test_clamp.c") == 2 and source.read_bytes() == inlined
 
 
 def test_edited_inline_tests_stay(write):

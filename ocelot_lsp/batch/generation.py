@@ -62,7 +62,8 @@ def _requests(sources: Sequence[Source], options: Options) -> list[Request | Oce
         try:
             own: Options = {**options, "functions": source.functions, "database": source.database}
             request = request_for(source.path, own, claims, load=load)
-            request = replace(request, selection=replace(request.selection, are_named=bool(options.get("functions"))))
+            if source.functions and not options.get("functions"):
+                request = replace(request, selection=replace(request.selection, are_changed=True))
             claims.add(request)
             requests.append(request)
         except UsageError:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from ocelot_lsp.base.log import log
-from ocelot_lsp.frontend.mutants import Mutant
+from ocelot_lsp.frontend.mutants import Change, Mutant
 from ocelot_lsp.harness.outcome import ExitKind, GoalSet, members
 from ocelot_lsp.inputs.slots import Input
 from ocelot_lsp.request.request import Request
@@ -56,7 +56,10 @@ class TestSelection:
 
     def strengthen(self, others: Sequence[Case] = ()) -> None:
         """`others` are the function's tests from another search."""
-        alive = (1 << len(self.mutants)) - 1
+        # A constant that changes in a helper is seldom worth the odd input that it takes.
+        alive = sum(
+            1 << at for at, each in enumerate(self.mutants) if not each.helper or each.change <= Change.BOUNDARY
+        )
         for each in (*others, *self.cases):
             alive &= ~each.kills
         function = self.context.plan.scope.function
@@ -73,7 +76,7 @@ class TestSelection:
 
     def _observed(self, chosen: Chosen) -> Case | None:
         context, mutants = self.context, (1 << len(self.mutants)) - 1
-        if context.runner.plays_sequences:
+        if context.runner.api_model:
             return observe_sequence(chosen, context.plan.scope, context.runner, mutants)
         scope, runner, source = context.plan.scope, context.runner, self.request.project.source
         case = observe(chosen, scope, runner, source, mutants, self.asserted)

@@ -52,6 +52,11 @@ class CType:
         return self.kind in (Kind.INTEGER, Kind.BOOL, Kind.FLOAT)
 
     @property
+    def is_truth(self) -> bool:
+        """Whether it is `bool`, or an integer type that is named so."""
+        return self.kind is Kind.BOOL or (self.is_integer and any("bool" in name.lower() for name in self.typedefs))
+
+    @property
     def is_byte(self) -> bool:
         return self.kind is Kind.INTEGER and self.size == 1 and not self.enumerators
 

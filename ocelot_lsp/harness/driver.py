@@ -52,6 +52,7 @@ class _Caller:
     takes_va_list: bool
     result_probes: list[str]
     conditions: list[str]  # what the ranges ask of the objects that constructors make
+    parses_options: bool  # with getopt, which has to start afresh in each run
     sequence: _Sequence | None = None  # if it makes the calls of call sequences instead
 
 
@@ -168,7 +169,10 @@ def _caller(plan: Plan, first_goal: int) -> _Caller:
         if isinstance(goal.detail, Wanted)
     ]
     name, conditions = scope.function.name, conditions_on_made_objects(plan, arguments)
-    return _Caller(name, scope.assumption, arguments, result_offset, scope.takes_va_list, probes, conditions)
+    parses_options = any(each.startswith("getopt") and scope.unit.externals[each].system for each in scope.externals)
+    return _Caller(
+        name, scope.assumption, arguments, result_offset, scope.takes_va_list, probes, conditions, parses_options
+    )
 
 
 def _result_probe(goal: int, wanted: Wanted, result: CType) -> str:

@@ -14,10 +14,12 @@ from ocelot_lsp.harness.questions import Question, asking
 from ocelot_lsp.harness.replays import Replays
 from ocelot_lsp.harness.sequence_code import PlayedCall, call_of
 from ocelot_lsp.harness.worker_build import Workers
+from ocelot_lsp.inputs.api_model import ApiModel
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import Complexity, Home, Input, Layout
 
 MAX_CELLS = 60
+BEHIND_RESULT = -1  # in place of a region: the block that the result points to
 
 
 class Cell(NamedTuple):
@@ -27,6 +29,7 @@ class Cell(NamedTuple):
     offset: int
     size: int
     tolerance: float = -1  # of a real, 0 or more
+    is_for_null: bool = False  # of a pointer, the test asserts only that it is not NULL
 
 
 class Runner:
@@ -85,8 +88,9 @@ class Runner:
         return self._channel.target in self._program.driver.mutants
 
     @property
-    def plays_sequences(self) -> bool:
-        return bool(self._channel.api_model)
+    def api_model(self) -> ApiModel | None:
+        """The model whose call sequences it plays, if it plays any."""
+        return self._channel.api_model
 
     @property
     def classes(self) -> list[int]:
@@ -182,7 +186,7 @@ class Runner:
         returns nothing, it changes something.
         """
         result, names = self._function.signature.result, self._names
-        if result.kind in (Kind.POINTER, Kind.BOOL) or any("bool" in name.lower() for name in result.typedefs):
+        if result.kind is Kind.POINTER or result.is_truth:
             self._view.success = names.OC_SUCCESS_NOT_ZERO
         elif result.is_integer and result.signed:
             self._view.success = names.OC_SUCCESS_NOT_NEGATIVE

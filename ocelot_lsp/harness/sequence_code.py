@@ -96,7 +96,7 @@ def _fitting(operation: Operation) -> Iterator[str]:
 
 def _fitted(number: str, ctype: CType) -> str:
     size = f"({number} < 0 ? -{number} : {number})"
-    if any("bool" in name.lower() for name in ctype.typedefs):
+    if ctype.is_truth:
         return f"!!{number}"
     if ctype.enumerators:
         return (

@@ -261,8 +261,16 @@ class _Finder:
         feeding = [each for each in having(_FEEDING) if each not in joining][:_MAX_FEEDING]
         parts = [each for each in constructors if len(each.arguments) <= 1 and not each.expansion][:_MAX_PARTS]
         modifiers = [*feeding, *(_with_part(each, part) for each in joining[:1] for part in parts)]
+        # A test prefers the earlier ones, and a number tells one element from the next.
+        modifiers.sort(
+            key=lambda each: all(arg.what is not Passed.NUMBER or arg.type.is_truth for arg in each.arguments)
+        )
         if feeding:
-            modifiers += [each for each in having(_ADDING) if each not in (*feeding, *joining)][:_MAX_ADDING]
+            modifiers += [
+                each
+                for each in having(_ADDING)
+                if each not in (*feeding, *joining) and not _points_to(each.result, key)
+            ][:_MAX_ADDING]
         if not constructors:  # the caller holds the struct, and gets it into each state only through calls
             consuming = (each for each in having(_CONSUMING) if any(arg.what is Passed.TEXT for arg in each.arguments))
             modifiers += [*islice(consuming, 1), *having(_SETTING)[:_MAX_SETTERS]]

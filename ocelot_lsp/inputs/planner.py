@@ -77,6 +77,8 @@ class Planner:
         slot, *extensions = scalars.number_slots(ctype, access, facts, self.table.kin(access.place))
         if text or ctype.is_wide_character or (ctype.is_byte and (ctype.key == "char" or facts.is_character)):
             slot = scalars.as_character(slot, None if self.table.naming(access.path) else string)
+        if ctype.is_truth and {*slot.options} <= {0, 1} and not self.table.naming(access.path):
+            slot = replace(slot, low=0, high=1)
         if access.place.base[0] == "field" and not (access.exposed or facts.loaded or access.place.depth):
             slot = replace(slot, weight=1)
         return self.table.add(slot, *extensions)
@@ -209,7 +211,9 @@ class Planner:
             others = [_NULL]
         else:  # no constructor may be able to meet a range on a field
             others = self._choices(ctype, access, slot, named=named)
-        others = [replace(each, odd=Complexity.SHARED) if each.aim is Aim.REGION else each for each in others]
+        # A struct whose calls can bring it into most states is filled in only as a last resort.
+        odd = Complexity.TANGLED if producers[0].is_stored and producers[0].modifiers else Complexity.SHARED
+        others = [replace(each, odd=odd) if each.aim is Aim.REGION else each for each in others]
         is_optional = access.region and not producers[0].is_only_way
         return [_NULL, *made, *(each for each in others if each != _NULL)] if is_optional else made + others
 

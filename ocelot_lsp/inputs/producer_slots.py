@@ -11,7 +11,7 @@ from ocelot_lsp.inputs.access_paths import AccessPath
 from ocelot_lsp.inputs.buffer_bounds import BufferBound
 from ocelot_lsp.inputs.producers import Passed, Producer, Routine, choice_field, prefix_of
 from ocelot_lsp.inputs.scope import FunctionScope
-from ocelot_lsp.inputs.slots import NONE, Aim, Home, Region, Role
+from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Complexity, Home, Region, Role
 from ocelot_lsp.inputs.table import Table
 from ocelot_lsp.inputs.usage import NOWHERE, Facts, field_place
 
@@ -142,6 +142,5 @@ class ProducerSlots:
         first = len(slots)
         self._planner.value(field.type, access)
         for at in range(first, len(slots)):
-            slots[at] = replace(
-                slots[at], choices=tuple(each for each in slots[at].choices if each.aim is not Aim.NULL)
-            )
+            functions = (replace(each, odd=Complexity.SHARED) for each in slots[at].choices if each.symbol)
+            slots[at] = replace(slots[at], choices=(Choice(Aim.KEEP), *functions))

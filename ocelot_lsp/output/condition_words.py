@@ -2,7 +2,6 @@
 
 import re
 
-from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.goals import BoundaryState, Goal, GoalKind, Vector, Wanted
 from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.tree import Is, Node
@@ -40,12 +39,10 @@ class ConditionWords:
         """Say whether a goal is about the arguments or the state, and not only about the function's own variables."""
         if not goal.is_branch or self._about_text(goal):
             return True
-        nodes = list(goal.subject.walk())
-        if self.of(goal).endswith(("_is_set", "_is_not_null", "_succeeds")):  # that is so in most tests
+        if self.of(goal).endswith(("_is_set", "_is_not_null", "_succeeds", "_fails")):  # these give no cause
             return False
-        if any(node.kind is Is.LOCAL and node.name in self._parameters for node in nodes):
-            return True
-        return not goal.helper and any(node.kind in (Is.MEMBER, Is.GLOBAL, Is.CALL) for node in nodes)
+        is_about_state = any(node.kind in (Is.MEMBER, Is.GLOBAL, Is.CALL) for node in goal.subject.walk())
+        return self._names_parameter(goal) or (is_about_state and not goal.helper)
 
     def of(self, goal: Goal) -> str:
         node = goal.subject
@@ -59,11 +56,21 @@ class ConditionWords:
             return self.of(Goal(goal.id, GoalKind.TRUE if value else GoalKind.FALSE, goal.line, last))
         if goal.kind is GoalKind.BOUNDARY:
             return self._related(node.children, ("is", "just_above", "just_below")[goal.detail])
-        return "" if goal.kind is GoalKind.ENTRY else self._about_text(goal) or self._of_branch(goal)
+        if goal.kind is GoalKind.ENTRY:
+            return ""
+        if about_text := self._about_text(goal):
+            return about_text
+        said = self._of_branch(goal)
+        is_elsewhere = said and goal.helper and not self._names_parameter(goal)
+        return f"{said}_in_{goal.helper.lstrip('_')}" if is_elsewhere else said
+
+    def _names_parameter(self, goal: Goal) -> bool:
+        return any(node.kind is Is.LOCAL and node.name in self._parameters for node in goal.subject.walk())
 
     def _of_branch(self, goal: Goal) -> str:
         quote, node, holds = self._wording.quote, goal.subject, goal.kind is GoalKind.TRUE
-        masked = node.bare.children[0] if node.bare.name == "&" and goal.labels and "&" in quote(node) else node
+        is_switch = goal.kind in (GoalKind.CASE, GoalKind.DEFAULT)
+        masked = node.bare.children[0] if node.bare.name == "&" and is_switch and "&" in quote(node) else node
         if not (subject := self._words(quote(masked))):
             return ""
         if len(goal.labels) > 1 and goal.kind is GoalKind.CASE:
@@ -71,7 +78,7 @@ class ConditionWords:
             return (
                 f"{subject}_is_{'_or_'.join(names)}" if len(names) <= _MAX_LABELS else f"{subject}_is_like_{names[0]}"
             )
-        if goal.kind in (GoalKind.CASE, GoalKind.DEFAULT):
+        if is_switch:
             return f"{subject}_is_{'other' if goal.kind is GoalKind.DEFAULT else self._words(quote(goal.labels[0][0]))}"
         if node.is_comparison and node.name in quote(node):
             sides, operator = node.children, node.name
@@ -94,8 +101,7 @@ class ConditionWords:
     def _of_predicate(self, call: Node, *, holds: bool) -> str:
         """Turn `list_is_empty(queue)` into "queue_is_empty", and a false `try_push(…)` into "try_push_fails"."""
         words = words_in(call.callee)
-        returns_truth = call.type.kind is Kind.BOOL or any("bool" in name.lower() for name in call.type.typedefs)
-        if "is" not in words and returns_truth and call.callee in self._functions and _ASKING.isdisjoint(words):
+        if "is" not in words and call.type.is_truth and call.callee in self._functions and _ASKING.isdisjoint(words):
             return f"{self._words(call.callee)}_{'succeeds' if holds else 'fails'}"
         if "is" not in words[:-1] or len(call.children) != 2:
             return ""

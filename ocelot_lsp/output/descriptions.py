@@ -21,7 +21,8 @@ from ocelot_lsp.suite.cases import THROUGH, Case, Expect
 from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.model import Description
 
-_MAX_GOALS = 3  # in a comment
+_MAX_GOALS = 4  # in a comment
+_WIDTH = 94  # of its text
 _LARGEST_IN_NAME = 10_000
 _SHORT_CONDITION = 28  # characters; a longer one is used only if there is no other
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
@@ -37,7 +38,7 @@ def purpose_of(case: Case, function: Function) -> list[Goal]:
 
 def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]:
     if case.remark:
-        return [literals.comment(line) for line in textwrap.wrap(case.remark, 94)]
+        return [literals.comment(line) for line in textwrap.wrap(case.remark, _WIDTH)]
     if case.catches:
         mutant = case.catches[0]
         place = f", in {mutant.helper}," if mutant.helper else ""
@@ -57,12 +58,16 @@ def comment_lines(case: Case, function: Function, speller: Speller) -> list[str]
         if texts[at] and goal.helper != place and goal.kind is not GoalKind.ENTRY:
             texts[at], place = f"in {goal.helper}: {texts[at]}", goal.helper
     texts = list(dict.fromkeys(filter(None, texts)))
-    if len(texts) > _MAX_GOALS:
-        texts[_MAX_GOALS - 1 :] = [f"and {len(texts) - _MAX_GOALS + 1} more branches"]
-    line = literals.comment(", ".join(texts))
-    if len(line) <= 94:
+    if len(line := literals.comment(_listed(texts, _MAX_GOALS))) <= _WIDTH or len(texts) == 1:
         return [line]
-    return [literals.comment(text) + ("" if text == texts[-1] else ",") for text in texts]
+    return [literals.comment(f"{texts[0]},"), literals.comment(_listed(texts[1:], 1))]
+
+
+def _listed(texts: list[str], most: int) -> str:
+    more = len(texts) - most
+    if more <= 0:
+        return ", ".join(texts)
+    return f"{', '.join(texts[:most])}, and {more} more {'branch' if more == 1 else 'branches'}"
 
 
 def description_of(case: Case, function: Function, speller: Speller) -> Description:
@@ -189,6 +194,8 @@ def outcome_of_number(literal: str) -> str:
 
 
 def _outcome_of_string(text: str) -> str:
+    if text.lower() in ("null", "true", "false"):  # these would be taken for the values
+        return f"returns_text_{text.lower()}"
     return f"returns_{words_for(text)}" if re.fullmatch(r"[A-Za-z][\w ]{1,19}", text, re.ASCII) else ""
 
 

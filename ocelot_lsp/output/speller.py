@@ -72,9 +72,8 @@ class Speller:
 
     def _name(self, node: Node) -> str | None:
         name = self._macro_of(node)
-        if not (name or node.name) and node.value not in (0, 1):  # it may stand in the body of another macro
-            name = self.wording.quote(node)
-        if name and name in self._macros and not name.endswith("NULL") and not name.startswith("__"):
+        is_null_pointer = name and name.endswith("NULL") and not node.value
+        if name and name in self._macros and not is_null_pointer and not name.startswith("__"):
             return name
         return node.name if node.name and node.name not in self._hidden else None
 

@@ -40,7 +40,7 @@ def spared_helpers(plans: Mapping[str, Plan], request: Request) -> frozenset[str
 
     A function that the user has named, or has given ranges or preconditions, is not one of them.
     """
-    if request.selection.functions and request.selection.are_named:
+    if request.selection.functions and not request.selection.are_changed:
         return frozenset()
     helpers = helpers_of(plans.values())
     return frozenset(name for name in helpers if name not in plans or not _is_limited(plans[name]))

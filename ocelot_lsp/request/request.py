@@ -13,7 +13,7 @@ DEFAULT_STRATEGY = "auto"
 @dataclass(frozen=True, kw_only=True)
 class Selection:
     functions: tuple[str, ...] = ()  # empty for all of the source's
-    are_named: bool = True  # the user chose these functions, and not a comparison with a commit
+    are_changed: bool = False  # a comparison with a commit chose these functions, and not the user
     ranges: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
     remembered: bool = True  # whether the ranges file holds for the functions that were asked for

@@ -62,6 +62,7 @@ class Observation:
     unchanged: bool = field(default=False, compare=False)
     drift: float | None = field(default=None, compare=False)  # how far other rounding moved it; None if none can
     span: tuple[int, int] | None = field(default=None, compare=False)  # its offset and size, if it is in the region
+    is_behind_result: bool = field(default=False, compare=False)  # `span` is in the struct that the result points to
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from ocelot_lsp.suite.revalue import drop_what_does_not_matter, revalue
 from ocelot_lsp.suite.sequences import simplify_sequence
 from ocelot_lsp.suite.shorten import choose_arms, shorten
 from ocelot_lsp.suite.shrinker import Shrinker
-from ocelot_lsp.suite.words import lengthen_words
+from ocelot_lsp.suite.words import fill_empty_strings, lengthen_words
 
 _ROUNDS = 3
 _SECONDS, _SECONDS_FOR_EACH = 15, 0.2  # to simplify in; only code that is slow in a library comes near this
@@ -91,8 +91,8 @@ def simplified(
     shrinker = Shrinker(runner, given, outcome, needed, deadline, keeps, mutants)
     if not shrinker.attempt([{}]):
         return given, outcome
-    if runner.plays_sequences:
-        simplify_sequence(shrinker)
+    if runner.api_model:
+        simplify_sequence(shrinker, runner.api_model)
     else:
         _simplify(shrinker, goals)
     replayed = runner.strict.replay(shrinker.best)
@@ -111,6 +111,7 @@ def _simplify(shrinker: Shrinker, goals: tuple[Goal, ...]) -> None:
         if shrinker.best.words == before:
             break
     lengthen_words(shrinker)
+    fill_empty_strings(shrinker)
     drop_what_does_not_matter(shrinker)
     for slot in shrinker.active(Role.ROOM):
         shrinker.descend(slot)

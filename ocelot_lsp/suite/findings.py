@@ -101,7 +101,7 @@ class CrashTriage:
                 fruitless.append(fault)
         unseen = (self.judged(given, Outcome(ending)) for given, ending in suspects if ending is ExitKind.MEMORY)
         wavering = [*unstable, *(given for given, ending in suspects if ending is ExitKind.UNSTABLE)]
-        uninitialised = map(self._uninitialised, () if self.runner.plays_sequences else wavering)
+        uninitialised = map(self._uninitialised, () if self.runner.api_model else wavering)
         for finding in filter(None, (*unseen, next(filter(None, uninitialised), None))):
             found.setdefault((finding.fault, finding.line), finding)
         return sorted(found.values(), key=lambda finding: (finding.line, finding.fault))
@@ -168,9 +168,7 @@ class CrashTriage:
         yield from {o.blame: (g, o) for g, o in ran if o.blame and o.blame.fault is not Fault.OTHER}.values()
         yield from self._with_failing_allocations(seeds[:_MAX_STARVED])
         for plain, work in _SEARCHES:
-            end = runner.work + work * effort * (
-                _LONGER if runner.plays_sequences or self.scope.examples.checked else 1
-            )
+            end = runner.work + work * effort * (_LONGER if runner.api_model or self.scope.examples.checked else 1)
             while runner.work < end and not budget.is_capped:
                 limits = end - runner.work, budget.evaluations_left, budget.seconds_left
                 if not (hit := runner.climb(start.layout, *limits, plain=plain, complexity=Complexity.ORDINARY)):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.harness.runner import MAX_CELLS, Cell, Runner
+from ocelot_lsp.harness.runner import BEHIND_RESULT, MAX_CELLS, Cell, Runner
 from ocelot_lsp.inputs.slots import Input
-from ocelot_lsp.suite.cases import Answer, Observation
+from ocelot_lsp.suite.cases import Answer, Expect, Observation
 
 # At least what output/literals.py allows, by the size of the type: as a share of the value, and of its drift.
 _TOLERANCES, _DRIFTS = {4: 1e-5, 8: 1e-10, 16: 1e-13}, 1000
@@ -59,8 +59,11 @@ def telling(checks: Sequence[Observation], wanted: Sequence[bool], kills: Score)
 
 def _cell(check: Observation) -> Cell:
     assert check.span
+    region = BEHIND_RESULT if check.is_behind_result else check.where.region
+    if check.expect is Expect.NOT_NULL:
+        return Cell(region, *check.span, is_for_null=True)
     if check.type.kind is not Kind.FLOAT or (check.value == 0 and str(check.value) == "-0.0" and not check.drift):
-        return Cell(check.where.region, *check.span)
+        return Cell(region, *check.span)
     size = abs(check.value) if isinstance(check.value, float) and math.isfinite(check.value) else 0
     tolerance = 0 if check.drift is None else max(size * _TOLERANCES[check.type.size], check.drift * _DRIFTS)
-    return Cell(check.where.region, *check.span, tolerance)
+    return Cell(region, *check.span, tolerance)

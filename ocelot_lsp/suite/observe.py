@@ -134,8 +134,20 @@ def _worth_asserting(
     if not scored:
         return checks, 0
     checks = _tidied(list(compress(stable, telling(stable, wanted, scored)))) or checks
+    checks = _with_their_objects(checks, stable)
     implied = (is_wanted and check.expect is Expect.NOT_NULL for check, is_wanted in zip(stable, wanted, strict=True))
     return checks, scored.of([check in checks or is_implied for check, is_implied in zip(stable, implied, strict=True)])
+
+
+def _with_their_objects(checks: tuple[Observation, ...], stable: list[Observation]) -> tuple[Observation, ...]:
+    """Add that a pointer is not NULL wherever the checks go through it."""
+
+    def is_needed(each: Observation) -> bool:
+        return each.expect is Expect.NOT_NULL and any(
+            each.where.holds(c.where) and each.where != c.where for c in checks
+        )
+
+    return tuple(each for each in stable if each in checks or is_needed(each))
 
 
 def _has_links(objects: dict[int, Object]) -> bool:

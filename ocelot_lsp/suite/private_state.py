@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.slots import Home, Layout
-from ocelot_lsp.suite.cases import Answer, Case, Expect, Observation, Where
+from ocelot_lsp.suite.cases import Answer, Case, Observation, Where
 from ocelot_lsp.suite.mutant_score import Score
-
-_MAX_FIELDS = 4  # of an object that the test also looks at through its printer or its getters
 
 
 @dataclass
@@ -58,11 +56,6 @@ def without_needless_private(
     for at, check in enumerate(checks):
         if check.span and scored.by_check[at] & ~(scored.of(kept) | earlier.kills):
             kept[at] = True
-    # On the heap, a kill cannot be traced to one field.
-    on_heap = [at for at, check in enumerate(checks) if not (kept[at] or check.span or _is_blank(check))]
-    alive = ~(scored.of(kept) | earlier.kills)
-    if len(on_heap) <= _MAX_FIELDS and any(scored.by_check[at] & alive for at in on_heap):
-        kept = [is_kept or at in on_heap for at, is_kept in enumerate(kept)]
     return kept
 
 
@@ -70,10 +63,6 @@ def _calls_code_without_mutants(scope: FunctionScope) -> bool:
     unit, function = scope.unit, scope.function
     others = {*unit.reach([function.name])} & unit.functions.keys() - {function.name, *function.owned_helpers}
     return bool(others) or not all(unit.externals[name].system or name in scope.stubs for name in scope.externals)
-
-
-def _is_blank(check: Observation) -> bool:
-    return check.expect is Expect.NULL or (check.expect is Expect.NUMBER and not check.value)
 
 
 def _is_private(check: Observation, scope: FunctionScope, layout: Layout) -> bool:

@@ -19,6 +19,7 @@ _MAX_ELEMENTS = 16  # of one array
 _FEW_BYTES = 4  # these are checked one by one
 _LONGEST_BYTES = 64
 _LONGEST_STRING = 1024
+_WATCHED_RESULT_BYTES = 256
 _DEEPEST = 48  # steps from a variable
 _HEAP_BITS = 42  # all addresses of the strict worker's heap agree above these
 _LOWEST_ADDRESS = 0x400000
@@ -65,7 +66,10 @@ class ResultReader:
         self.was_left = snapshot.was_left
         self.jump_buffer = self._jump_buffer() if snapshot.jump_buffer else None
 
+        self._result_address = 0
         self._returned()
+        for at, check in enumerate(self.checks):
+            self.checks[at] = replace(check, is_behind_result=bool(check.span) and THROUGH in check.where.steps)
         command_line = command_line_parameters(scope) or ()  # getopt may put its words in another order
         for index in (index for index in regions[1:] if given.layout.regions[index].path not in command_line):
             self._region(index, given.layout.regions[index], snapshot.regions[index])
@@ -230,7 +234,16 @@ class ResultReader:
             first, span = data[:_LONGEST_BYTES], self._span(at, min(len(data), _LONGEST_BYTES))
             self.checks.append(Observation(at.where, Expect.BYTES, first, element, unchanged=data == old, span=span))
 
+    def _is_behind_result(self, at: _At) -> bool:
+        """Say whether this is a field of the struct that the call has allocated and returned."""
+        steps, offset = at.where.steps, at.address - self._result_address
+        is_field = at.where.region == 0 and steps[1:3] == (RESULT, THROUGH) and THROUGH not in steps[3:]
+        block = self._blocks.get(self._result_address)
+        return is_field and block is not None and 0 <= offset < min(block.size, _WATCHED_RESULT_BYTES)
+
     def _span(self, at: _At, size: int) -> tuple[int, int] | None:
+        if self._is_behind_result(at):
+            return at.address - self._result_address, size
         region = self._snapshot.regions[at.where.region]
         return (at.address - region.address, size) if 0 <= at.address - region.address <= region.size - size else None
 
@@ -289,6 +302,8 @@ class ResultReader:
         element, inside = ctype.inner, _At(at.where, at.place, address, foreign=not block)
         if not block and address >> _HEAP_BITS == self._snapshot.regions[0].address >> _HEAP_BITS:
             return  # it is on the heap, but at the start of no block: who knows what lies there
+        if at.where.region == 0 and at.where.steps[1:] == (RESULT,):
+            self._result_address = address
         if block:
             self._visited[address] = at.where
         record = self._records.get(element.key) if element.kind is Kind.RECORD else None

@@ -21,7 +21,8 @@ _LEFT_TO_PLAIN_INPUTS = (Fault.OTHER, Fault.NULL, Fault.HANG, Fault.SIGN_SHIFT, 
 
 class SequenceTriage(CrashTriage):
     def shrink(self, shrinker: Shrinker) -> None:
-        simplify_sequence(shrinker)
+        assert self.runner.api_model
+        simplify_sequence(shrinker, self.runner.api_model)
 
     def more_seeds(self, start: Input) -> list[Input]:
         """Return the smallest objects, and each call once with numbers just below their sizes."""

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, product
 
 from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.harness.outcome import ExitKind
 from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.harness.sequence_code import PlayedCall, SequencePart
-from ocelot_lsp.inputs.api_model import ArgumentSource
+from ocelot_lsp.inputs.api_model import ApiModel, ArgumentSource, Operation
 from ocelot_lsp.inputs.scope import RESULT, FunctionScope
 from ocelot_lsp.inputs.sequence_layout import PREAMBLE, SEQUEL
 from ocelot_lsp.inputs.slots import Number, Role, Slot
@@ -21,18 +22,22 @@ from ocelot_lsp.suite.shrinker import Change, Shrinker
 
 _ROUNDS = 3
 _MAX_REPICKED = 8  # steps
+_FLAG_WORDS = frozenset({"flags", "options", "opts", "mode"})
 _SMALL = (2, 3, 1, 4, 0, 5, 6, 7, 8, -1)
 
 
-def simplify_sequence(shrinker: Shrinker) -> None:
-    slots = shrinker.slots
+def simplify_sequence(shrinker: Shrinker, api_model: ApiModel) -> None:
+    slots, takes_flags = shrinker.slots, _takes_flags(api_model.operations[0])
     for _ in range(_ROUNDS):
         before = shrinker.best.words
         shorten(shrinker)
         shrinker.attempt([{shrinker.regions[SEQUEL].length: 0}])
         while shrinker.attempt(chain(_smaller_objects(shrinker), _with_other_picks(shrinker))):
             pass
-        wanted = {slot: _preferred(slots[slot], shrinker) for slot in shrinker.active(Role.VALUE, Role.TEXT)}
+        wanted = {
+            slot: _preferred(slots[slot], shrinker, takes_flags=takes_flags)
+            for slot in shrinker.active(Role.VALUE, Role.TEXT)
+        }
         shrinker.attempt([{slot: wanted[slot] for slot in shrinker.active(Role.TEXT)}])  # equal texts change together
         for slot in shrinker.settle(wanted):
             shrinker.attempt({slot: value} for value in _alternatives(slots[slot], shrinker.best[slot], wanted[slot]))
@@ -40,7 +45,13 @@ def simplify_sequence(shrinker: Shrinker) -> None:
             break
 
 
-def _preferred(slot: Slot, shrinker: Shrinker) -> Number:
+def _takes_flags(producer: Operation) -> bool:
+    """Say whether a constructor's numbers are options, which are usually off, and not sizes."""
+    numbers = producer.taking(ArgumentSource.NUMBER)
+    return bool(numbers) and all(_FLAG_WORDS.intersection(words_in(each.name)) for each in numbers)
+
+
+def _preferred(slot: Slot, shrinker: Shrinker, *, takes_flags: bool) -> Number:
     """Values that differ from step to step show which of them a result came from."""
     field, index = slot.steps[1], int(slot.steps[2])
     if field == "texts":
@@ -50,7 +61,7 @@ def _preferred(slot: Slot, shrinker: Shrinker) -> Number:
     needed = shrinker.regions[PREAMBLE].least
     is_producer = slot.element < needed if slot.region == PREAMBLE else not (slot.region or needed)
     if is_producer:
-        value = 2 + index
+        value = 0 if takes_flags else 2 + index
     else:
         value = slot.element + index if slot.region else 7 + index
     return float(value) + 0.5 if slot.is_float else value

@@ -39,7 +39,7 @@ def _relinkings(shrinker: Shrinker, slot: int) -> Iterator[Change]:
     yield from ({slot: at} for at, c in enumerate(choices) if c.region in onward and c.odd < Complexity.TANGLED)
     if sum(best.choice(link).region == chosen.region for link in shrinker.active(Role.POINTER)) > 1:
         unused = (at for at, c in enumerate(choices) if c.aim is Aim.REGION and not c.alias and c.region not in active)
-        for at in islice(unused, 1):
+        for at in islice((at for at in unused if not shrinker.regions[choices[at].region].producer), 1):
             own, shared = shrinker.regions[choices[at].region].slots, shrinker.regions[chosen.region].slots
             fresh = {slot: at} | {each: shrinker.start[each] for each in own}
             yield fresh

@@ -1,4 +1,4 @@
-"""Turns a string of one letter or digit into a word or a number, where that changes no branch."""
+"""Turns strings that are empty, or have one character, into words, where that changes no branch."""
 
 from collections import defaultdict
 from string import ascii_lowercase, digits
@@ -30,6 +30,17 @@ def lengthen_words(shrinker: Shrinker) -> None:
         else:
             continue
         shrinker.attempt((_filled(regions, word) for word in words), takes_same_branches)
+
+
+def fill_empty_strings(shrinker: Shrinker) -> None:
+    """Give the empty strings of the calls that make objects a word. Those that have to be equal get the same."""
+    strings: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for slot in shrinker.active(Role.TEXT):
+        own = shrinker.slots[slot]
+        if own.region in shrinker.best.layout.setups and isinstance(own.steps[-1], int):
+            strings[own.region, *own.steps[:-1]].append(slot)
+    if empty := [slots for slots in strings.values() if not shrinker.best[slots[0]]]:
+        shrinker.attempt([{slot: byte for slots in empty for slot, byte in zip(slots, b"key\0", strict=False)}])
 
 
 def _is_one_character(shrinker: Shrinker, region: Region) -> bool:

@@ -148,7 +148,7 @@ def test_check_suites_fail_for_each_wrong_call_and_for_no_harmless_edit(tmp_path
     assert all(goal["status"] == "covered" for each in functions.values() for goal in each["goals"])
     text = (tmp_path / "tests/test_device.c").read_text()
     for line in [
-        'assert_called(stub_open("b", O_WRONLY | O_CREAT, 0600));',
+        'assert_called(stub_open("def", O_WRONLY | O_CREAT, 0600));',
         "open_stub.reply[0].error = ENOENT;",
         "assert_called(stub_pthread_mutex_unlock(&account.lock));",
         "ignore_argument(port_configure, settings->unset);",

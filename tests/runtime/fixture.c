@@ -47,8 +47,13 @@ static void describe_one_int(void)
     layout->goal_count = GOAL_COUNT;
     layout->slot_count = layout->region_count = 1;
     layout->step_limit = 1000;
-    layout->regions[FRAME_REGION] = (struct oc_region){
-        .end = 1, .stride = sizeof(struct frame), .capacity = 1, .length = -1, .spare = -1, .home = OC_HOME_FRAME};
+    layout->regions[FRAME_REGION] = (struct oc_region){.end = 1,
+                                                       .stride = sizeof(struct frame),
+                                                       .capacity = 1,
+                                                       .length = -1,
+                                                       .spare = -1,
+                                                       .stated_length = -1,
+                                                       .home = OC_HOME_FRAME};
     layout->slots[0] = (struct oc_slot){
         .low = INT_MIN, .high = INT_MAX, .guard = -1, .store = OC_STORE_INTEGER, .size = sizeof(int), .weight = 4};
 }

@@ -230,10 +230,12 @@ struct oc_outcome {
     uint8_t hits[OC_MAX_GOALS / 8], kills[OC_MAX_MUTANTS / 8];
 };
 
-/* Bytes that a test asserts. A real has a tolerance of 0 or more. */
+/* Bytes that a test asserts. A region of -1 is the block that the result points to. A real has a tolerance of 0 or
+ * more. */
 struct oc_cell {
     int32_t region, offset, size;
     double tolerance;
+    int32_t is_for_null; /* of a pointer, it asserts only that it is not NULL */
 };
 
 /* A call of a printer, a getter or a destructor that follows the target's, and its answer. */

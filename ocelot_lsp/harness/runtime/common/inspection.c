@@ -23,14 +23,12 @@ void ocelot_answer_text(const char *text)
     current->number = text ? size : -1;
 }
 
-static void *object_of(const struct oc_question *question)
+void *last_result_as_pointer(void)
 {
     const struct placed *frames = &input.placed[FRAME_REGION];
     size_t last_frame = (size_t)(frames->count - 1) * layout->regions[FRAME_REGION].stride;
     void *result = NULL;
 
-    if (question->region != FRAME_REGION)
-        return input.placed[question->region].address;
     memcpy(&result, frames->address + last_frame + layout->result_offset, sizeof result);
     return result;
 }
@@ -41,7 +39,8 @@ void inspect_objects(void)
         current = &shared->questions[i];
         current->number = -1;
 
-        void *object = object_of(current);
+        void *object =
+            current->region == FRAME_REGION ? last_result_as_pointer() : input.placed[current->region].address;
         if (object) {
             struct aside aside = step_aside();
             ocelot_inspect(current->routine, object);

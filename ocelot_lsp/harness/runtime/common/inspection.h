@@ -4,6 +4,8 @@
 
 #include "base.h"
 
+INTERNAL void *last_result_as_pointer(void);
+
 /* Makes the calls in `shared->questions`, and writes each answer there. */
 INTERNAL void inspect_objects(void);
 INTERNAL uint64_t hash_of_answers(void);

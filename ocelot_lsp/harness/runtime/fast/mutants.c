@@ -13,6 +13,7 @@
 
 enum {
     MAX_SAVED_BYTES = 1 << 20,
+    MAX_RESULT_BYTES = 2048,
     MIN_MUTANT_STEPS = 2000,
     MAX_MUTANT_SLOWDOWN = 20,  /* a mutant that takes more steps than this counts as endless */
     MAX_MUTANT_WORK = 20000000 /* for all the mutants of one input */
@@ -35,6 +36,7 @@ static KEPT struct {
     uint64_t heap, calls, answers;
     char *bytes;
     char *regions[OC_MAX_REGIONS]; /* where in `bytes` each is, or NULL */
+    char behind_result[MAX_RESULT_BYTES];
 } original;
 
 int ocelot_is(int number)
@@ -78,6 +80,14 @@ static bool is_readable(const struct placed *place)
     return !block || !block->is_freed;
 }
 
+/* Returns the live block that the result points to, or NULL. */
+static const struct block *block_of_result(void)
+{
+    const struct block *block = layout->result_size == sizeof(void *) ? block_at(last_result_as_pointer()) : NULL;
+
+    return block && !block->is_freed ? block : NULL;
+}
+
 static void save_original_regions(void)
 {
     size_t used = 0;
@@ -110,6 +120,10 @@ static bool run_original(const uint64_t *words)
     original.calls = call_log.hash;
     original.answers = hash_of_answers();
     save_original_regions();
+
+    const struct block *result = block_of_result();
+    if (result)
+        memcpy(original.behind_result, result->start, MIN(result->size, sizeof original.behind_result));
     return true;
 }
 
@@ -201,16 +215,26 @@ static bool regions_differ(void)
     return false;
 }
 
-static bool cell_differs(const struct oc_cell *cell)
+static bool values_differ(const struct oc_cell *cell, const char *old, const char *new)
 {
-    if (input.placed[cell->region].run != run.number || !original.regions[cell->region])
-        return false;
-
-    const char *old = original.regions[cell->region] + cell->offset;
-    const char *new = input.placed[cell->region].address + cell->offset;
+    if (cell->is_for_null)
+        return memcmp(new, &(void *){NULL}, sizeof(void *)) == 0;
     if (cell->tolerance >= 0)
         return reals_differ(real_at(old, cell->size), real_at(new, cell->size), cell->tolerance);
     return memcmp(old, new, cell->size) != 0;
+}
+
+static bool cell_differs(const struct oc_cell *cell)
+{
+    if (cell->region < 0) {
+        const struct block *result = block_of_result();
+        bool is_there = result && (size_t)cell->offset + cell->size <= result->size;
+        return !is_there || values_differ(cell, original.behind_result + cell->offset, result->start + cell->offset);
+    }
+
+    const struct placed *place = &input.placed[cell->region];
+    const char *old = original.regions[cell->region];
+    return place->run == run.number && old && values_differ(cell, old + cell->offset, place->address + cell->offset);
 }
 
 /* Returns the bits of `trips` for the mutant that has just run. */

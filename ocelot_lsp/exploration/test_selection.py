@@ -22,7 +22,8 @@ from ocelot_lsp.suite.success import with_success, without_failing_allocation
 if TYPE_CHECKING:
     from ocelot_lsp.symbolic.paths import Paths
 
-_ALWAYS_ALLOWED = 2  # tests that mutants can add; they add more only up to the number of branches and helpers
+# The tests that mutants can always add. They add more only up to the number of branches, and one for every two helpers.
+_ALWAYS_ALLOWED = 2
 
 
 @dataclass
@@ -64,7 +65,7 @@ class TestSelection:
             alive &= ~each.kills
         function = self.context.plan.scope.function
         branches = sum(goal.is_branch for goal in function.goals[1:])
-        room = max(branches - len(self.cases) - len(others), _ALWAYS_ALLOWED) + len(function.owned_helpers)
+        room = max(branches - len(self.cases) - len(others), _ALWAYS_ALLOWED) + (len(function.owned_helpers) + 1) // 2
         room *= self.request.search.effort
         if not (alive and self.cases and room > 0):
             return

@@ -6,6 +6,8 @@ from itertools import groupby
 
 from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
 from ocelot_lsp.frontend.fields import path_to
+from ocelot_lsp.frontend.tokens import words_in
+from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.inputs.command_line import command_line_parameters
 from ocelot_lsp.inputs.libc import JUMP_BUFFER_ELEMENT
 from ocelot_lsp.inputs.producers import Routine
@@ -22,6 +24,7 @@ from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.statements import Assign, Call, Declare, Release, Statement
 
 _ZEROS = {Kind.POINTER: "NULL", Kind.FLOAT: "0.0", Kind.RECORD: "{0}", Kind.ARRAY: "{0}"}
+_KINDS = frozenset({"type", "kind", "tag", "state", "status", "mode"})
 _LONGEST_INLINE = 40  # characters of a string that is passed as a literal
 
 
@@ -245,12 +248,20 @@ class Arrangement:
             names[index] = self.fresh_name(name)
         return names
 
+    def _constants_for(self, leaf: Leaf) -> tuple[Node, ...]:
+        """A field that tells a struct's kind may have its names only in other functions than the target's."""
+        field = leaf.steps[-1]
+        if leaf.constants or not (leaf.value and len(leaf.steps) == 2 and _KINDS.intersection(words_in(str(field)))):
+            return leaf.constants
+        owner = next((each.region.type for each in self._objects.values() if leaf in each.leaves), leaf.type)
+        return self._speller.constants_of_field(owner.key, str(field))
+
     def _spell(self, leaf: Leaf, *, typed: bool = False) -> str:
         choice = leaf.value
         if leaf.steps[1:2] + leaf.steps[3:] == ("reply", "error") and isinstance(choice, int):
             return self._speller.error(choice, leaf.constants)
         if not isinstance(choice, Choice):
-            return self._speller.number(choice, leaf.type, leaf.constants, typed=typed, flags=leaf.is_flags)
+            return self._speller.number(choice, leaf.type, self._constants_for(leaf), typed=typed, flags=leaf.is_flags)
         cast = f"({leaf.type.qualified(const=False).declare()})"
         if choice.region == NONE:
             return choice.symbol or (f"{cast}NULL" if typed else "NULL")

@@ -22,6 +22,7 @@ _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _COMPARES_TEXT = re.compile(r"(__builtin_)?(strn?(case)?cmp|memcmp)")
 _SHORTEST_PREFIX = 3
 _MAX_LABELS = 3
+_LONGEST_SUBJECT = 20
 _ASKING = frozenset({"has", "can", "contains", "should", "needs", "empty", "full", "valid"})
 
 
@@ -109,7 +110,7 @@ class ConditionWords:
         return "_".join([subject, "is" if holds else "is_not", *words[words.index("is") + 1 :]]) if subject else ""
 
     def _about_text(self, goal: Goal) -> str:
-        """Return the words for a comparison with a string, or for a helper's meeting a certain character."""
+        """Return the words for a comparison with a string, or for a character where its place would say little."""
         node, holds = goal.subject.bare, goal.kind is GoalKind.TRUE
         compared = node
         if goal.kind in (GoalKind.TRUE, GoalKind.FALSE) and node.name in ("==", "!=") and node.is_comparison:
@@ -127,9 +128,10 @@ class ConditionWords:
                 is_named = sides[0].kind in (Is.LOCAL, Is.MEMBER) and not goal.helper
                 return f"{sides[0].name if is_named else 'text'}_{'is' if is_equal else 'is_not'}_{word}".lower()
         text = self._wording.quote(constant) if constant else ""
+        is_unreadable = goal.helper or len(self._wording.quote(compared)) > _LONGEST_SUBJECT
         return (
             f"text_has_{self._words(text)}"
-            if goal.helper and is_equal and text.startswith("'") and text != r"'\0'"
+            if is_unreadable and is_equal and text.startswith("'") and text != r"'\0'"
             else ""
         )
 

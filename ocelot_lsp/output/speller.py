@@ -3,12 +3,13 @@
 import errno
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
+from ocelot_lsp.inputs.usage import Scan, Usage, field_place
 from ocelot_lsp.inputs.values import Value
 from ocelot_lsp.output.clashes import Renaming, ReservedNames
 from ocelot_lsp.testcase import literals
@@ -51,6 +52,14 @@ class Speller:
             return literals.character(value)
         in_hex = flags or any(node.value == value and self._text(node).lower().startswith(b"0x") for node in constants)
         return literals.integer(value, ctype, typed=typed, in_hex=in_hex or (ctype.is_byte and value > 31))
+
+    def constants_of_field(self, record: str, field: str) -> tuple[Node, ...]:
+        """Return what any function of the source compares a field with, or stores there."""
+        return self._usage.own(field_place(record, field)).distinct_constants
+
+    @cached_property
+    def _usage(self) -> Usage:
+        return Usage(Scan(self.unit, name) for name in self.unit.functions)
 
     def error(self, value: int, constants: Sequence[Node]) -> str:
         """Spell a value of `errno`."""

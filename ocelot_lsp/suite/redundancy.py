@@ -20,7 +20,7 @@ def without_redundant(cases: Sequence[Case]) -> list[Case]:
 
 def _has_objects(case: Case) -> bool:
     has_text = any(each.region.look is Look.TEXT for each in case.objects.values())
-    return bool(case.calls) or (case.is_intricate and not has_text)
+    return bool(case.calls) or (case.is_intricate and (case.purpose == 1 or not has_text))
 
 
 def _replaces(other: Case, case: Case) -> bool:

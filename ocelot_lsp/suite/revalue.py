@@ -15,6 +15,7 @@ _LARGE = 100
 _MAX_LARGE = 8  # integers that are scaled down together
 _SHORT_LIST = 16
 _FIRST_DESCRIPTOR = 3
+_SEPARATOR = ord(";")  # for a character that the set-up passes
 _NEIGHBOURS = 32  # values that a new one should differ from
 
 
@@ -25,14 +26,14 @@ def revalue(shrinker: Shrinker) -> None:
     for slot in shrinker.settle(wanted):
         taken = {shrinker.best[other] for other in islice(wanted, _NEIGHBOURS) if other != slot}
         shrinker.attempt({slot: value} for value in candidates(slots[slot], shrinker.best[slot], wanted[slot], taken))
-        if slots[slot].is_flags and abs(shrinker.best[slot]) > 1:
+        if slots[slot].is_flags and shrinker.best[slot] not in (0, 1):
             while shrinker.attempt(_with_fewer_bits(shrinker, slot)):
                 pass
         elif _is_integer(shrinker, slot) and len(str(abs(shrinker.best[slot])).rstrip("0")) > 2:
             shrinker.descend(slot)
 
     alike: dict[tuple[bool, int], list[int]] = defaultdict(list)
-    for slot in wanted:
+    for slot in sorted(wanted, key=lambda slot: wanted[slot] != _SEPARATOR):  # the first has its way
         alike[slots[slot].is_float, shrinker.best.words[slot]].append(slot)
     for first, *others in alike.values():  # values that have to be equal can only change together
         if others and (wanted[first] or abs(shrinker.best[first]) > 20):
@@ -103,7 +104,7 @@ def _letter_for_producer(slot: Slot, words: dict[tuple[object, ...], int]) -> in
     """Give each string of the set-up a word of its own: "abc", "def", and so on. `words` numbers those seen so far."""
     position = slot.steps[-1]
     if not isinstance(position, int):
-        return ord(";")
+        return _SEPARATOR
     number = words.setdefault((slot.region, *slot.steps[:-1]), len(words))
     return ord("a") + (WORD_LENGTH * number + position) % 26 if position < WORD_LENGTH else 0
 

@@ -37,6 +37,7 @@ def _relinkings(shrinker: Shrinker, slot: int) -> Iterator[Change]:
     onward = {best.choice(link).region for link in active[chosen.region] if slots[link].kin == slots[slot].kin}
     onward -= {NONE, chosen.region, slots[slot].region}
     yield from ({slot: at} for at, c in enumerate(choices) if c.region in onward and c.odd < Complexity.TANGLED)
+    yield from _with_own_object(shrinker, slot)
     if sum(best.choice(link).region == chosen.region for link in shrinker.active(Role.POINTER)) > 1:
         unused = (at for at, c in enumerate(choices) if c.aim is Aim.REGION and not c.alias and c.region not in active)
         for at in islice((at for at in unused if not shrinker.regions[choices[at].region].producer), 1):
@@ -48,6 +49,18 @@ def _relinkings(shrinker: Shrinker, slot: int) -> Iterator[Change]:
                     to: best[source] for to, source in zip(own, shared, strict=True) if not slots[to].choices
                 }
                 yield fresh | _copy_without_links(shrinker, own, shared)
+
+
+def _with_own_object(shrinker: Shrinker, slot: int) -> Iterator[Change]:
+    """Give an argument that is an alias its own object, and have the other aliases follow it there."""
+    best, slots = shrinker.best, shrinker.slots
+    shared, active = best.choice(slot), best.active()
+    links = [link for link in shrinker.active(Role.POINTER) if best.choice(link).region == shared.region]
+    aliases = [link for link in links if best.choice(link).alias]
+    for own in slots[slot].choices if shared.alias and len(aliases) > 1 else ():
+        if own.aim is Aim.REGION and not own.alias and own.region not in active:
+            options = ((link, at, choice) for link in aliases for at, choice in enumerate(slots[link].choices))
+            yield {link: at for link, at, choice in options if choice.region == own.region}
 
 
 def _copy_without_links(shrinker: Shrinker, targets: range, sources: range) -> dict[int, Number]:

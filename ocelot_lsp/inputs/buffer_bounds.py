@@ -11,6 +11,7 @@ _CAPACITY = {"cap", "capacity", "alloc", "allocated", "max"}
 _SIZE = {"len", "length", "size", "sz", "siz", "bytes", "nbytes", "avail", "remaining"} | _CAPACITY
 _COUNT = {"n", "num", "count", "cnt", "nb", "nr", "nmemb", "nel", "nelem", "nelems", "nitems", "argc"}
 _POSITION = {"i", "j", "at", "idx", "index", "off", "offset", "pos", "position", "start", "from", "stride"}
+_STRING = {"path", "filename", "name", "msg", "message", "label", "title", "url"}
 _END = ("end", "limit", "stop", "last")
 _START = {"start", "begin", "base", "buf", "buffer", "data", "first", "input", "text"}
 _CURSOR = {"pos", "position", "cur", "curr", "current", "cursor", "p", "ptr", "pointer", "top", "head", "tail", "last"}
@@ -65,9 +66,13 @@ def _by_use(
     is_context = element.kind is Kind.VOID and facts.escapes == {""} and not (facts.moved or facts.casts)
     if is_context and not fields and _follows_callback(pointer, siblings):
         return None
+    if element.key == "char" and fields and words_in(pointer.name)[-1] in _STRING and not facts.moved:
+        return None
     is_string = element.key == "char" and element.const
     at = siblings.index(pointer)
     lengths = [n for n in unclaimed if is_length(n.name, counts=not (fields and element.key == "char"))]
+    if is_string and facts.reach and not (facts.moved or facts.escapes):  # no length is needed for a fixed place
+        lengths = [n for n in lengths if {*words_in(n.name)} <= _SIZE | _COUNT]
     if not (fields or is_string):  # a size_t just after a buffer is its length, whatever it is called
         following = (n for n in unclaimed if n in siblings[at + 1 : at + 2] and "size_t" in n.type.typedefs)
         lengths += [n for n in following if n not in lengths and not _POSITION.intersection(words_in(n.name))]

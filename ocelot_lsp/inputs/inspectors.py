@@ -1,5 +1,6 @@
 """Finds the functions through which a test can look at an object: its library's printer, or else its getters."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -8,26 +9,29 @@ from ocelot_lsp.frontend.outline import Outline
 from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.unit import Signature, Unit
 from ocelot_lsp.inputs.constructors import RELEASING, Library
+from ocelot_lsp.inputs.first_parts import sizes_of_wholes
 from ocelot_lsp.inputs.printers import printers_among
-from ocelot_lsp.inputs.producers import Inspector, Inspectors, Passed, Passing, Routine
+from ocelot_lsp.inputs.producers import Inspector, Inspectors, Passed, Passing, Routine, is_plain_result
 
 _ASKING = frozenset({"get", "size", "len", "length", "count", "type", "kind", "name", "value"})
 _UNSTEADY = frozenset({"cap", "capacity", "alloc", "allocated", "hash", "version", "memory", "refcount", "refs"})
+_RELEASES = re.compile(f"(^({'|'.join(RELEASING)})|free|close)$")  # the last two may be run together with a prefix
 _MAX_GETTERS = 4
 
 
 def inspectors_for(unit: Unit, types: Sequence[CType], library: Library, barred: Collection[str]) -> Inspectors:
     """Return an inspector for each of these pointer types that has one. No function in `barred` is used."""
-    found = {}
+    found, first_parts = {}, sizes_of_wholes(unit, unit.signatures)
     for pointer in (each for each in types if each.kind is Kind.POINTER and each.inner.kind is Kind.RECORD):
         record = pointer.inner
-        if record.key in found or not _is_library_object(record, unit):
+        is_first_part = record.key in first_parts
+        if record.key in found or not (is_first_part or _is_library_object(record, unit)):
             continue
         outlines = library.outlines({record.key.rpartition(" ")[2], *pointer.typedefs, *record.typedefs})
         offered = [(each, outline) for each, outline in _on_object(record, outlines) if each.name not in barred]
         offered.sort(key=lambda pair: -library.uses(pair[0].name))
         readers = printers = printers_among([each for each, _ in offered])[:1]
-        if not readers and _is_opaque(record, unit):
+        if not readers and (is_first_part or _is_opaque(record, unit)):
             readers = [each for each, outline in offered if _is_getter(each, outline)][:_MAX_GETTERS]
         if readers:
             release = next((_routine(each, pointer, unit) for each, _ in offered if _releases(each)), None)
@@ -69,11 +73,13 @@ def _is_getter(signature: Signature, outline: Outline) -> bool:
     words, result = words_in(signature.name), signature.result
     is_plain = (result.is_integer and result.size <= 8) or (_is_text(result) and result.inner.const)
     only_reads = signature.name in outline.getters or signature.parameters[0].type.inner.const
-    return is_plain and (only_reads or words[-1] in _ASKING) and _UNSTEADY.isdisjoint(words)
+    return (
+        is_plain and (only_reads or words[-1] in _ASKING) and _UNSTEADY.isdisjoint(words) and not _releases(signature)
+    )
 
 
 def _releases(signature: Signature) -> bool:
-    return words_in(signature.name)[-1] in RELEASING and signature.result.kind is Kind.VOID
+    return _RELEASES.search(words_in(signature.name)[-1]) is not None and is_plain_result(signature.result)
 
 
 def _routine(signature: Signature, pointer: CType, unit: Unit) -> Routine:

@@ -12,6 +12,7 @@ from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.api_model import ApiModel
 from ocelot_lsp.inputs.constructors import is_set_up_by
+from ocelot_lsp.inputs.first_parts import sizes_of_wholes
 from ocelot_lsp.inputs.invariants.model import NO_EXAMPLES, ExampleModel
 from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.ranges import Range
@@ -91,6 +92,10 @@ class FunctionScope:
         frame, records["the frame"] = struct_of("the frame", members)
         return frame, records
 
+    @cached_property
+    def sizes_of_wholes(self) -> dict[str, set[int]]:
+        return sizes_of_wholes(self.unit, [self.function.name])
+
     @property
     def has_prototype(self) -> bool:
         """libclang gives a K&R definition a prototype, but its callers get none."""
@@ -114,6 +119,12 @@ class FunctionScope:
     @property
     def reads_errno(self) -> bool:
         return self.usage.own(result_place(libc.ERRNO)).read
+
+    @cached_property
+    def reads_errno_only_for_messages(self) -> bool:
+        calls = list(self.usage.nodes(Is.CALL))
+        worded = (node for call in calls if call.callee == "strerror" for node in call.walk())
+        return {*worded}.issuperset(call for call in calls if call.callee == libc.ERRNO)
 
     @property
     def prints_to(self) -> list[str]:

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
 from ocelot_lsp.frontend.fields import path_to
-from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.tree import Node
+from ocelot_lsp.harness.unions import tested_fields
 from ocelot_lsp.inputs.command_line import command_line_parameters
 from ocelot_lsp.inputs.libc import JUMP_BUFFER_ELEMENT
 from ocelot_lsp.inputs.producers import Routine
@@ -17,6 +17,7 @@ from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION
 from ocelot_lsp.inputs.values import Leaf, Object
 from ocelot_lsp.output.clashes import HELPER_NAMES
 from ocelot_lsp.output.initialisers import braces, bytes_of, initialiser, is_zero
+from ocelot_lsp.output.numbered_codes import is_tag
 from ocelot_lsp.output.producer_calls import producer_statements
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import THROUGH, Case, Expect, Pointer, Where
@@ -24,7 +25,6 @@ from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.statements import Assign, Call, Declare, Release, Statement
 
 _ZEROS = {Kind.POINTER: "NULL", Kind.FLOAT: "0.0", Kind.RECORD: "{0}", Kind.ARRAY: "{0}"}
-_KINDS = frozenset({"type", "kind", "tag", "state", "status", "mode"})
 _LONGEST_INLINE = 40  # characters of a string that is passed as a literal
 
 
@@ -249,12 +249,25 @@ class Arrangement:
         return names
 
     def _constants_for(self, leaf: Leaf) -> tuple[Node, ...]:
-        """A field that tells a struct's kind may have its names only in other functions than the target's."""
+        """Return the constants that may name a value.
+
+        A zero has no name, and so is left out, where no branch of the test looks at it. A field that tells a struct's
+        kind may have its names only in other functions than the target's.
+        """
         field = leaf.steps[-1]
-        if leaf.constants or not (leaf.value and len(leaf.steps) == 2 and _KINDS.intersection(words_in(str(field)))):
+        if leaf.value == 0 and leaf.constants and self._is_untested_field(leaf):
+            return ()
+        if leaf.constants or not (leaf.value and len(leaf.steps) == 2 and is_tag(str(field))):
             return leaf.constants
         owner = next((each.region.type for each in self._objects.values() if leaf in each.leaves), leaf.type)
         return self._speller.constants_of_field(owner.key, str(field))
+
+    def _is_untested_field(self, leaf: Leaf) -> bool:
+        """Say whether only branches that the test does not come to look at a field, and no assertion does."""
+        goals, field = self._scope.function.all_goals, leaf.steps[-1]
+        untested = tested_fields(goals, (1 << len(goals)) - 1) - tested_fields(goals, self._case.outcome.hits)
+        is_own = any(each.region.home is Home.FRESH and leaf in each.leaves for each in self._objects.values())
+        return is_own and field in untested and all(field not in check.where.steps for check in self._case.checks)
 
     def _spell(self, leaf: Leaf, *, typed: bool = False) -> str:
         choice = leaf.value

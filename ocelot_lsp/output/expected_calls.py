@@ -17,6 +17,7 @@ from ocelot_lsp.suite.decode import number_from
 from ocelot_lsp.testcase import literals
 
 _ANY_POINTER = "ANY_POINTER"
+_OPEN_FLAGS = "oflag"  # what POSIX calls that parameter
 _ZEROS = frozenset({"0", "0.0", "0.0f", "false", "NULL", '""', "{0}", r"'\0'"})
 
 
@@ -88,7 +89,10 @@ class ExpectedCalls:
                 number = value - (1 << 64) if ctype.signed and value >> 63 else value
                 if self._is_character(number, logged) and not self._speller.name_of(number, constants):
                     return literals.character(number)
-                return self._speller.as_written(number, constants) or self._speller.number(number, ctype, constants)
+                written = self._speller.as_written(number, constants)
+                if not written and logged.label == _OPEN_FLAGS:
+                    written = self._speller.as_open_flags(number)
+                return written or self._speller.number(number, ctype, constants)
         return self._speller.number(value, ctype, constants)
 
     def _is_character(self, number: int, logged: Logged) -> bool:

@@ -43,7 +43,13 @@ def either(failure: Sequence[Statement], success: Sequence[Statement], result: s
     if conditions:
         rest.remove(conditions[0])
         failed, succeeded = conditions[1]
-    return [If(failed, tuple(rest), tuple(success)) if rest else If(succeeded, tuple(success))]
+    otherwise, shared = list(success), list[Statement]()
+    while rest and otherwise and rest[-1] == otherwise[-1]:
+        shared.insert(0, rest.pop())
+        otherwise.pop()
+    if rest:
+        return [If(failed, tuple(rest), tuple(otherwise)), *shared]
+    return [If(succeeded, tuple(otherwise)), *shared] if otherwise else shared
 
 
 def _conditions(assertion: Assert) -> tuple[str, str] | None:

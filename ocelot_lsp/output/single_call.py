@@ -1,5 +1,6 @@
 """The body of a test that calls its function on prepared inputs: the call, the assertions, and the releases."""
 
+import os
 from dataclasses import replace
 
 from ocelot_lsp.frontend.ctype import INT, Kind
@@ -66,7 +67,7 @@ class SingleCallWriter:
         """Write a test with a failing allocation. It still passes if the code comes to do without that allocation."""
         case, arrangement, twin_log = self._case, self._arrangement, self._log_of(twin)
         self.body += dict.fromkeys(each for log in (self._log, twin_log) if log for each in log.recording())
-        if self._scope.uses_errno:
+        if any(self._depends_on_errno(each) or _asserts_errno(each) for each in (case, twin)):
             self.body.append(Assign("errno", "0"))
         if self._scope.function.signature.result.size:
             arrangement.results[0] = arrangement.fresh_name("result")
@@ -116,7 +117,7 @@ class SingleCallWriter:
         waiting: list[Observation] = []
         for number, call in enumerate(calls):
             is_last = number == len(calls) - 1
-            if (error and is_last) or self._scope.reads_errno:
+            if (error and is_last) or self._depends_on_errno(case):
                 self.body.append(Assign("errno", "0"))
             # An assertion may change errno, and must not fail while its message would be captured.
             waiting += self._call(number, call, inline=not printed and not (error and is_last), is_last=is_last)
@@ -135,6 +136,15 @@ class SingleCallWriter:
         self.body += self._assertions_on_state(case, self._log)
         for check, text in zip(printed, texts, strict=True):
             self.body += self._assertions(check, text)
+
+    def _depends_on_errno(self, case: Case) -> bool:
+        """Say whether the value that `errno` has before the call could change what the test asserts."""
+        if not self._scope.reads_errno_only_for_messages:
+            return self._scope.reads_errno
+        logged = (value for call in (case.log.calls if case.log else ()) for value in call.values.values())
+        asserted = [each.value for each in case.checks] + [each.value for each in case.answers]
+        texts = [each for each in (*logged, *asserted) if isinstance(each, bytes)]
+        return self._scope.reads_errno and any(os.strerror(0).encode() in text for text in texts)
 
     def _releases(self, case: Case) -> list[Release]:
         """Return the calls that release what the function has allocated."""
@@ -225,6 +235,10 @@ class SingleCallWriter:
             self.body.append(Remark("Not asserted: Ocelot cannot read a result of this type."))
         elif not (case.checks or case.answers or case.title or case.jump_buffer or self._log):
             self.body.append(NOTHING_CHANGES)
+
+
+def _asserts_errno(case: Case) -> bool:
+    return any(check.expect is Expect.ERRNO for check in case.checks)
 
 
 def _is_implied(check: Observation, case: Case) -> bool:

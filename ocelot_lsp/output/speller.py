@@ -1,6 +1,7 @@
 """Spells a value with the source's own names: an enumerator, a macro, or flags joined by `|`."""
 
 import errno
+import os
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -12,7 +13,22 @@ from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs.usage import Scan, Usage, field_place
 from ocelot_lsp.inputs.values import Value
 from ocelot_lsp.output.clashes import Renaming, ReservedNames
+from ocelot_lsp.output.numbered_codes import numbered_codes
 from ocelot_lsp.testcase import literals
+
+_SIZEOF = re.compile(r"(\(\w+\))? ?\(?sizeof ?\((?P<type>(struct )?(?P<name>\w+))\)\)?")
+_OPEN_FLAGS = (
+    "O_WRONLY",
+    "O_RDWR",
+    "O_CREAT",
+    "O_EXCL",
+    "O_TRUNC",
+    "O_APPEND",
+    "O_NONBLOCK",
+    "O_CLOEXEC",
+    "O_NOFOLLOW",
+)
+_LARGEST_NUMBER = 16  # bytes; a smaller size may equal a value by chance
 
 
 class Speller:
@@ -44,6 +60,7 @@ class Speller:
             if named := names.get(value) or (_as_flags(value, names) if _is_bit_set(names) else None):
                 return named
         named = self.name_of(value, constants) or (_as_flags(value, self._names(constants)) if flags else None)
+        named = named or self._size_of_struct(value, constants) or self._code_beside(value, constants)
         if named and not (typed and ctype.size > 4):
             return named
         if ctype.is_wide_character and value:
@@ -52,6 +69,33 @@ class Speller:
             return literals.character(value)
         in_hex = flags or any(node.value == value and self._text(node).lower().startswith(b"0x") for node in constants)
         return literals.integer(value, ctype, typed=typed, in_hex=in_hex or (ctype.is_byte and value > 31))
+
+    @cached_property
+    def codes(self) -> dict[str, dict[int, str]]:
+        return numbered_codes(self.unit.preprocessed)
+
+    def _code_beside(self, value: int, constants: Sequence[Node]) -> str | None:
+        """Name a value by the set of codes that the constants belong to.
+
+        A positive number may be an amount, so it takes two codes of one set, and no constant that is a plain number.
+        """
+        if all(node.value in (0, value) for node in constants):
+            return None
+        names = [self._name(node) for node in constants if node.value]
+        for name in filter(None, names):
+            run = self.codes.get(name, {})
+            is_sure = value < 0 or (all(names) and len({*run.values()}.intersection(names)) > 1)
+            if is_sure and run.get(value) in self._macros:
+                return run[value]
+        return None
+
+    def _size_of_struct(self, value: int, constants: Sequence[Node]) -> str | None:
+        """Keep a `sizeof` as it is written, so that the test survives a new field."""
+        for node in (node for node in constants if node.value == value and b"sizeof" in self._text(node)):
+            match = _SIZEOF.fullmatch(self.wording.quote(node))
+            if match and match["name"] in self.unit.names - self._hidden and value > _LARGEST_NUMBER:
+                return f"sizeof({match['type']})"
+        return None
 
     def constants_of_field(self, record: str, field: str) -> tuple[Node, ...]:
         """Return what any function of the source compares a field with, or stores there."""
@@ -74,6 +118,15 @@ class Speller:
             if re.fullmatch(r"0[0-7]+", text) or (are_flags and self._hidden.isdisjoint(names)):
                 return text
         return None
+
+    def as_open_flags(self, value: int) -> str | None:
+        """Spell flags of `open`, which the code may have put together in several steps."""
+        flags = {getattr(os, name): name for name in _OPEN_FLAGS if name in self._macros}
+        if value & os.O_ACCMODE or "O_RDONLY" not in self._macros:
+            return _as_flags(value, flags)
+        if not value:
+            return "O_RDONLY"
+        return f"O_RDONLY | {others}" if (others := _as_flags(value, flags)) else None
 
     def name_of(self, value: int | float, constants: Sequence[Node]) -> str | None:
         names = (self._name(node) for node in constants if node.value == value and type(node.value) is type(value))

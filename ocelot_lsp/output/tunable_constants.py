@@ -1,21 +1,18 @@
 """A test whose input is written as a tunable constant follows that constant, so one test also pins its value."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from ocelot_lsp.frontend.ctype import LONG
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import Choice
+from ocelot_lsp.output.numbered_codes import is_tag
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.model import Returns, TestCase
 from ocelot_lsp.testcase.statements import Assert, AssertKind
-
-_PLAIN_NUMBER = re.compile(r"\s*\(?\s*(-?\d+|0[xX][\da-fA-F]+)[uUlL]*\s*\)?\s*")
 
 
 def with_pinned_constants(
@@ -37,27 +34,13 @@ def with_pinned_constants(
 
 
 def _tunable_constants(scope: FunctionScope, speller: Speller) -> dict[str, int]:
-    """Return the project's macros that the code compares with, but for characters and for runs of numbered codes."""
+    """Return the project's macros that the code compares with, but for characters, tags and numbered codes."""
     preprocessed, found = scope.unit.preprocessed, dict[str, int]()
     nodes = (node for tree in scope.unit.trees(scope.unit.reach([scope.function.name])) for node in tree.walk())
     for left, right in (node.children for node in nodes if node.is_comparison):
         for constant, other in (left.bare, right.bare), (right.bare, left.bare):
             value = constant.value if constant.kind is Is.CONSTANT else None
-            if isinstance(value, int) and abs(value) < 1 << 63 and not other.type.is_byte:
+            if isinstance(value, int) and abs(value) < 1 << 63 and not (other.type.is_byte or is_tag(other.name)):
                 name = speller.name_of(value, [constant])
                 found |= {name: value} if name and name in preprocessed.own_macros else {}
-    codes = _numbered_codes(scope) if found else set()
-    return {name: value for name, value in found.items() if name not in codes}
-
-
-def _numbered_codes(scope: FunctionScope) -> set[str]:
-    """Return the macros that count up from the one before or to the one after. Their numbers mean nothing."""
-    preprocessed = scope.unit.preprocessed
-    matches = (
-        (name, _PLAIN_NUMBER.fullmatch(text))
-        for name, text in preprocessed.macros.items()
-        if name in preprocessed.own_macros
-    )
-    numbers = [(name, int(match[1], 16 if "x" in match[1].lower() else 10)) for name, match in matches if match]
-    neighbours = ((one, other) for one, other in pairwise(numbers) if abs(one[1] - other[1]) == 1)
-    return {name for pair in neighbours for name, _ in pair}
+    return {name: value for name, value in found.items() if name not in speller.codes}

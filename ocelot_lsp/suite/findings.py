@@ -252,7 +252,7 @@ class CrashTriage:
             and any(part.kind is Is.LOCAL and part.value in unset for part in node.walk())
         ]
         use = next((node for node in uses if node.kind is Is.RETURN), uses[0] if uses else self.scope.function.body)
-        line, summary = self.scope.unit.preprocessed.line_of(use.start), summary_of(given, self._start)
+        line, summary = self.scope.unit.preprocessed.line_of(use.start), self.summary(given)
         stubs = [self.scope.stubs[name] for name in self.scope.externals if name in self.scope.stubs]
         stubs += self._context.plan.callbacks.stubs
         if lax := next((stub for stub in stubs if _may_fill_less(stub)), None):

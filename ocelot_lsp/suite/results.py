@@ -308,12 +308,13 @@ class ResultReader:
             self._visited[address] = at.where
         record = self._records.get(element.key) if element.kind is Kind.RECORD else None
         is_open_ended = bool(record and record.fields and record.fields[-1].type.kind is Kind.ARRAY)
+        is_first_part = bool(record and block and block.size in self._scope.sizes_of_wholes.get(element.key, ()))
         if element.is_byte and (block or element.key == "char"):
             size = min(block.size, _LONGEST_STRING) if block else _LONGEST_STRING + 1
             data = self._snapshot.read(address, size)
             if block or b"\0" in data:
                 self._bytes(element, data, b"", inside, text=element.key == "char")
-        elif block and element.size and block.size >= 2 * element.size and not is_open_ended:
+        elif block and element.size and block.size >= 2 * element.size and not (is_open_ended or is_first_part):
             self._elements(element, block.size // element.size, inside, at.place.deeper(), text=False)
         elif element.size and not element.is_stream and (block.size >= element.size if block else not at.foreign):
             self._value(element, inside.moved(THROUGH, 0, at.place.deeper()))

@@ -3,10 +3,10 @@
 import errno
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import combinations, count, islice, takewhile
 
 from ocelot_lsp.inputs import libc
-from ocelot_lsp.inputs.slots import Aim, Home, Number, Role, Slot
+from ocelot_lsp.inputs.slots import NONE, Aim, Home, Number, Role, Slot
 from ocelot_lsp.suite.preferred_values import candidates, preferred
 from ocelot_lsp.suite.shrinker import Change, Shrinker
 from ocelot_lsp.suite.words import WORD_LENGTH
@@ -32,6 +32,9 @@ def revalue(shrinker: Shrinker) -> None:
         elif _is_integer(shrinker, slot) and len(str(abs(shrinker.best[slot])).rstrip("0")) > 2:
             shrinker.descend(slot)
 
+    for change in _words_for_equal_strings(shrinker, wanted):
+        shrinker.attempt([change])
+
     alike: dict[tuple[bool, int], list[int]] = defaultdict(list)
     for slot in sorted(wanted, key=lambda slot: wanted[slot] != _SEPARATOR):  # the first has its way
         alike[slots[slot].is_float, shrinker.best.words[slot]].append(slot)
@@ -46,15 +49,40 @@ def drop_what_does_not_matter(shrinker: Shrinker) -> None:
     slots, start = shrinker.slots, shrinker.start
     values = [slot for slot in shrinker.active(Role.VALUE, Role.TEXT) if not _is_listed(shrinker, slot)]
     shrinker.settle({slot: start[slot] for slot in values if not _is_argument(shrinker, slot)}, shrinker.keeps_results)
+    for slot in shrinker.active(Role.POINTER):
+        shrinker.attempt(_without_buffer(shrinker, slot), shrinker.keeps_results)
     present = shrinker.best.active()
     lengths = (slot for slot in shrinker.active(Role.LENGTH) if slots[slot].sizes not in present)
     shrinker.settle({slot: start[slot] for slot in lengths})
+    for slot in (slot for slot in values if _is_transferred_count(shrinker, slot)):
+        smaller = range(1, min(int(shrinker.best[slot]), _LARGE))
+        shrinker.attempt(({slot: value} for value in smaller), shrinker.keeps_results)
     truths = (
         slot
         for slot in values
         if _is_integer(shrinker, slot) and not (slots[slot].computed or {*slots[slot].options} - {0, 1})
     )
     shrinker.settle({slot: 1 for slot in truths if shrinker.best[slot] not in (0, start[slot])}, shrinker.keeps_results)
+
+
+def _without_buffer(shrinker: Shrinker, slot: int) -> Iterator[Change]:
+    """Make a field's buffer NULL, and its length 0 unless another buffer has that length too."""
+    best, active, described = shrinker.best, shrinker.best.active(), shrinker.slots[slot]
+    is_field = described.region and isinstance(described.steps[-1], str) and slot in active.get(described.region, ())
+    if not is_field or (buffer := best.choice(slot).region) == NONE:
+        return
+    length = shrinker.regions[buffer].length
+    if length in active[described.region]:
+        is_shared = sum(shrinker.regions[index].length == length for index in active) > 1
+        for at in (at for at, choice in enumerate(described.choices) if choice.aim in (Aim.NULL, Aim.KEEP)):
+            yield {slot: at} if is_shared else {slot: at, length: 0}
+
+
+def _is_transferred_count(shrinker: Shrinker, slot: int) -> bool:
+    """Say whether it is the result of a stub such as `write`, which never returns more than it was asked for."""
+    region = shrinker.regions[shrinker.slots[slot].region]
+    is_transfer = region.tallied and region.name.removesuffix("_stub") in libc.TRANSFER
+    return is_transfer and shrinker.slots[slot].steps[-1] == "result"
 
 
 def _is_integer(shrinker: Shrinker, slot: int) -> bool:
@@ -98,6 +126,22 @@ def _wanted(shrinker: Shrinker) -> dict[int, Number]:
         if value is not None and shrinker.slots[slot].role is Role.VALUE:
             ordinal = next(ordinals)
     return wanted
+
+
+def _words_for_equal_strings(shrinker: Shrinker, wanted: Change) -> Iterator[Change]:
+    """Give two strings of the set-up a new word together, since the code may need them equal, as it does two keys."""
+    strings: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for slot in (slot for slot in wanted if shrinker.slots[slot].region in shrinker.best.layout.setups):
+        described = shrinker.slots[slot]
+        if described.role is Role.TEXT and isinstance(described.steps[-1], int):
+            strings[described.region, *described.steps[:-1]].append(slot)
+
+    def text(string: list[int]) -> list[Number]:
+        return list(takewhile(bool, map(shrinker.best.__getitem__, string)))
+
+    for first, second in combinations(strings.values(), 2):
+        if text(first) == text(second) and sum(text(each) == text(first) for each in strings.values()) > 2:
+            yield {slot: wanted[own] for string in (first, second) for slot, own in zip(string, second, strict=True)}
 
 
 def _letter_for_producer(slot: Slot, words: dict[tuple[object, ...], int]) -> int:

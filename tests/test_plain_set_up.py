@@ -138,3 +138,18 @@ def test_the_first_part_of_a_larger_struct_is_no_array_and_has_its_destructor(wr
     assert "31153" not in text and "result[" not in text
     assert "handle_count(result)" in text and "handleclose(result);" in text
     assert_sound(report.test_file)
+
+
+def test_a_name_tells_the_same_field_of_two_objects_apart(write):
+    code = """\
+struct edge { int weight; };
+int cheaper(const struct edge *first, const struct edge *second)
+{
+    if (first->weight == second->weight)
+        return 1000000;
+    return first->weight < second->weight ? 2000000 : 3000000;
+}
+"""
+    text = generate(write("edge.c", code)).test_file.read_text()
+
+    assert "cheaper_when_first_weight_is_second_weight" in text

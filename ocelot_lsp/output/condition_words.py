@@ -141,6 +141,8 @@ class ConditionWords:
         if any(len(_OPERATOR.findall(text)) > 1 for text in texts):
             return ""
         left, right = (self._words(_OPERATOR.sub(lambda sign: f" {OPERATORS[sign[1]]} ", text)) for text in texts)
+        if left == right:  # the same field of two objects
+            left, right = (self._words(re.sub(r"->|\.", " ", text)) for text in texts)
         return "_".join(filter(None, (left, relation, right)))
 
     def _quoted(self, side: Node) -> str:

@@ -76,7 +76,10 @@ def description_of(case: Case, function: Function, speller: Speller) -> Descript
         goals = [Goal(0, GoalKind.BOUNDARY, 0, case.catches[0].node)]
 
     def said(chosen: Iterable[Goal]) -> list[str]:
-        return sorted(filter(None, map(words.of, chosen)), key=lambda condition: len(condition) > _SHORT_CONDITION)
+        conditions = [(goal, words.of(goal)) for goal in chosen]
+        whole = sorted((text for _, text in conditions if text), key=lambda text: len(text) > _SHORT_CONDITION)
+        placeless = (text.removesuffix(f"_in_{goal.helper.lstrip('_')}") for goal, text in conditions if text)
+        return list(dict.fromkeys((*whole, *placeless)))
 
     plain = [goal for goal in goals if words.means_something_to_caller(goal) and not _goes_both_ways(goal, case)]
     is_ordinary = bool(case.purpose & 1) and not case.catches

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from ocelot_lsp.harness.outcome import ExitKind
-from ocelot_lsp.inputs.slots import Aim, Complexity, Input
+from ocelot_lsp.inputs.slots import Aim, Complexity, Input, Role
 from ocelot_lsp.search.engine import Context
 from ocelot_lsp.suite.cases import Chosen
 from ocelot_lsp.suite.choose import simplified
@@ -14,6 +14,7 @@ _STAGES = ((True, 3_000_000), (False, 9_000_000))  # whether the values stay pla
 _WEIGHTS = (8, 4, 4, 2, 2, 1, 1)  # of a kill, by the mutant's kind of change
 _MAX_PARTS = 6  # the work grows with the number of functions that hold mutants, up to this
 _MAX_DEATHS = 2  # of the worker, which a mutant may damage
+_READABLE_VALUES = 64  # no mutant is worth a test with more, unless the branches need as many
 _SECONDS = 15  # to simplify in
 
 
@@ -34,14 +35,21 @@ def killers(context: Context, known: Sequence[Input], alive: int, effort: int) -
     deadline = time.monotonic() + _SECONDS
     tolerated = {path for given in known for path in _null_arguments(given)}  # some branch asks for these
     may_fill_in = all(each.fills_in_by_hand for each in known)
+    most_values = max(_READABLE_VALUES, *map(_count_of_values, known))
     while kills and worth(best := max(range(len(kills)), key=worth)):
         given, own = found[best][0], kills[best] & alive
         kills[best] = 0
         given, outcome = simplified(given, runner.run([given])[0], runner, function.all_goals, deadline, mutants=own)
         is_plain = _null_arguments(given) <= tolerated and (may_fill_in or not given.fills_in_by_hand)
-        if outcome.ending is ExitKind.RETURNED and is_plain:
+        if outcome.ending is ExitKind.RETURNED and is_plain and _count_of_values(given) <= most_values:
             alive &= ~runner.run([given], mutants=alive)[0].kills
             yield Chosen(given, outcome, 0)
+
+
+def _count_of_values(given: Input) -> int:
+    """Return how many numbers a test has to write out."""
+    slots = given.layout.slots
+    return sum(1 for listed in given.active().values() for at in listed if slots[at].role is Role.VALUE and given[at])
 
 
 def _null_arguments(given: Input) -> set[str]:

@@ -121,10 +121,15 @@ def is_check(statement: Cursor) -> bool:
 
 
 def passing_functions(root: Path, source: Path, test_file: Path) -> set[str]:
-    """Those whose own tests run a line past their checks. A test that aborts leaves no counts."""
+    """Return the functions whose tests run a line past their checks. A test that aborts leaves no counts.
+
+    The tests of a static function are its own, and those of the callers that the report names.
+    """
     if not test_file.exists():
         return set()
     folder, passing, ranges = root / "build/gcov", set(), past_checks(root, source)
+    functions = json.loads((root / "report.json").read_text())["functions"]
+    callers = {each["name"]: each["covered_by"] for each in functions if Path(each["source"]) == source}
     notes = next(folder.glob(f"{test_file.stem}-*.gcno"))
     for name, block in re.findall(r"(?s)ocelot:begin (\w+) \*/(.*?)ocelot:end", test_file.read_text(errors="replace")):
         with tempfile.TemporaryDirectory() as scratch:
@@ -133,9 +138,11 @@ def passing_functions(root: Path, source: Path, test_file: Path) -> set[str]:
                 [folder / test_file.stem], cwd=scratch, env=env, stdin=subprocess.DEVNULL, capture_output=True
             )
             lines = gcov_lines(root, [shutil.copy(notes, scratch)])
-        ran = (line["line_number"] for path, line in lines if path == source and line["count"])
-        if "tcase_add_test(" in block and any(number in ranges[name] for number in ran):
-            passing.add(name)
+        ran = {line["line_number"] for path, line in lines if path == source and line["count"]}
+        tested = (
+            [name, *(helper for helper in callers if name in callers[helper])] if "tcase_add_test(" in block else []
+        )
+        passing.update(each for each in tested if not ran.isdisjoint(ranges[each]))
     return passing
 
 
@@ -180,7 +187,10 @@ def judge(root: Path) -> None:
     total = len(report["functions"])
     print(f"  past their checks and back: {total - len(rest)} of {total} functions, {1 - len(rest) / total:.1%}")
     reasons = [(each, reason_for(each, sources[Path(each["source"])])) for each in rest]
-    untested, unexplained = sum(not each["tests"] for each in rest), sum(not why for _, why in reasons)
+    untested, unexplained = (
+        sum(not (each["tests"] or each["covered_by"]) for each in rest),
+        sum(not why for _, why in reasons),
+    )
     print(f"  of the rest, {untested} have no test, and {unexplained} no reason")
     (root / "rest.txt").write_text("".join(f"{each['name']} ({each['tests']} tests): {why}\n" for each, why in reasons))
 

@@ -29,7 +29,7 @@ def generate(folder: Path, name: str) -> tuple[Measured, list[str]]:
     """Also returns the functions that were searched."""
     cost = measured(["ocelot", "generate", name, "--report", "r.json"], folder, {"XDG_CACHE_HOME": f"{folder}/cache"})
     functions = json.loads((folder / "r.json").read_text())["functions"]
-    assert all(function["tests"] for function in functions)
+    assert all(function["tests"] or function["covered_by"] for function in functions)
     return cost, [function["name"] for function in functions if not function["reused"]]
 
 

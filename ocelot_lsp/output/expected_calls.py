@@ -91,7 +91,7 @@ class ExpectedCalls:
                     return literals.character(number)
                 written = self._speller.as_written(number, constants)
                 if not written and logged.label == _OPEN_FLAGS:
-                    written = self._speller.as_open_flags(number)
+                    written = self._speller.name_of(number, constants) or self._speller.as_open_flags(number)
                 return written or self._speller.number(number, ctype, constants)
         return self._speller.number(value, ctype, constants)
 

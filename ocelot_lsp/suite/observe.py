@@ -165,10 +165,9 @@ def with_zeroed_memory(given: Input, scope: FunctionScope, runner: Runner, sourc
             objects = _objects(given, runner, snapshot)
             freed = frozenset(index for index in objects if snapshot.regions[index].freed)
             readings.append(ResultReader(scope, given, snapshot, list(objects), os.fsencode(source.name)))
-    numbers = [
-        {c.where: c for c in each.checks if c.expect is Expect.NUMBER and c.span and c.value == c.value}
-        for each in readings
-    ]
+    # A function may well return a new block that its caller is to fill.
+    placed = ([c for c in each.checks if c.span and not c.is_behind_result] for each in readings)
+    numbers = [{c.where: c for c in checks if c.expect is Expect.NUMBER and c.value == c.value} for checks in placed]
     steady = (c for where, c in numbers[0].items() if numbers[-1].get(where) == c)
     checks = tuple(c for c in steady if any(other.get(c.where, c) != c for other in numbers[1:]))
     first = readings[0]

@@ -153,3 +153,22 @@ int cheaper(const struct edge *first, const struct edge *second)
     text = generate(write("edge.c", code)).test_file.read_text()
 
     assert "cheaper_when_first_weight_is_second_weight" in text
+
+
+def test_a_struct_that_shares_its_header_with_others_is_no_array(write):
+    code = """\
+#include <stdlib.h>
+struct header { long kind; };
+struct number { long kind; long value, spare; };
+struct cell { struct header *object; };
+long fill(struct cell *cell)
+{
+    if (!(cell->object = calloc(1, sizeof(struct number))))
+        return -1;
+    cell->object->kind = 5;
+    return ((struct number *)cell->object)->value = 77;
+}
+"""
+    text = generate(write("cell.c", code)).test_file.read_text()
+
+    assert "cell.object->kind, 5" in text and "cell.object[" not in text

@@ -308,16 +308,26 @@ class ResultReader:
             self._visited[address] = at.where
         record = self._records.get(element.key) if element.kind is Kind.RECORD else None
         is_open_ended = bool(record and record.fields and record.fields[-1].type.kind is Kind.ARRAY)
-        is_first_part = bool(record and block and block.size in self._scope.sizes_of_wholes.get(element.key, ()))
         if element.is_byte and (block or element.key == "char"):
             size = min(block.size, _LONGEST_STRING) if block else _LONGEST_STRING + 1
             data = self._snapshot.read(address, size)
             if block or b"\0" in data:
                 self._bytes(element, data, b"", inside, text=element.key == "char")
-        elif block and element.size and block.size >= 2 * element.size and not (is_open_ended or is_first_part):
+        elif block and not is_open_ended and self._is_array(block, element, at.place):
             self._elements(element, block.size // element.size, inside, at.place.deeper(), text=False)
         elif element.size and not element.is_stream and (block.size >= element.size if block else not at.foreign):
             self._value(element, inside.moved(THROUGH, 0, at.place.deeper()))
         is_the_tests = block and (self._unreleased is None or block.size in self._unreleased)
         if is_the_tests and self._given.layout.regions[at.where.region].home is not Home.GLOBAL:
             self.owned.append((at.where, ctype))
+
+    def _is_array(self, block: Span, element: CType, pointer: Place) -> bool:
+        """Say whether a block holds several elements, and not a larger struct that starts like one."""
+        if not element.size or block.size < 2 * element.size:
+            return False
+        if element.kind is not Kind.RECORD:
+            return True
+        casts = self._scope.usage[pointer].casts
+        is_header = any(cast.kind is Kind.RECORD and cast.size > element.size for cast in casts)
+        is_first_part = block.size in self._scope.sizes_of_wholes.get(element.key, ())
+        return not (is_header or is_first_part or block.size % element.size)

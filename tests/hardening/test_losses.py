@@ -62,7 +62,8 @@ def test_a_kill_while_the_file_is_being_written_leaves_the_old_one(root, step):
     command = [sys.executable, "-c", DYING, step, "generate", "over.c"]
 
     assert subprocess.run(command, cwd=root, env=os.environ | {"TMPDIR": str(scratch)}).returncode == -9
-    until(lambda: snapshot(root) == before)
+    until(lambda: not any(root.rglob(".ocelot-*")))  # it may vanish while a snapshot reads it
+    assert snapshot(root) == before
     assert_nothing_is_left(scratch)
 
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ocelot_lsp.api import generate, list_functions
+    from ocelot_lsp.api import generate, generate_for_api, list_functions
     from ocelot_lsp.base.errors import Cancelled, OcelotError, UsageError
     from ocelot_lsp.base.observer import Observer
     from ocelot_lsp.output.report import (
@@ -46,6 +46,7 @@ __all__ = [
     "Survivor",
     "UsageError",
     "generate",
+    "generate_for_api",
     "list_functions",
 ]
 _HOMES = (

@@ -1,4 +1,4 @@
-"""`list_functions` and `generate`: the Python API. The server has private twins of them, for an editor's buffers."""
+"""The functions of the Python API. The server has private twins of them, for an editor's buffers."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +10,8 @@ from ocelot_lsp.caching.report_cache import recall, remember
 from ocelot_lsp.output.report import Report, require_tests
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
-from ocelot_lsp.request.options import Options, PublicOptions, StrPath, many
+from ocelot_lsp.request.library_request import LibraryRequest, library_request
+from ocelot_lsp.request.options import LibraryOptions, Options, PublicOptions, StrPath, many
 from ocelot_lsp.request.resolver import existing_source, request_for
 
 if TYPE_CHECKING:
@@ -64,3 +65,26 @@ def generate_in(workspace: Workspace, source: StrPath, options: Options, observe
         remember(request, generated, workspace)
         report = generated.report
     return report
+
+
+def generate_for_api(
+    headers: StrPath | Sequence[StrPath],
+    sources: StrPath | Sequence[StrPath],
+    *,
+    observer: Observer | None = None,
+    **options: Unpack[LibraryOptions],
+) -> list[Report]:
+    """Write tests for the library that has these public headers and these C files. This compiles and runs it.
+
+    Returns a report for each file with code, after one for the first header, which has the notes and the failures.
+    """
+    for name in sorted(options.keys() - LibraryOptions.__optional_keys__):
+        raise TypeError(f"generate_for_api() got an unexpected keyword argument '{name}'")
+    request = library_request(many(headers), [Path(each) for each in many(sources)], options)
+    return generate_for_api_in(Workspace(), request, observer or Observer())
+
+
+def generate_for_api_in(workspace: Workspace, request: LibraryRequest, observer: Observer) -> list[Report]:
+    from ocelot_lsp.pipeline.library_generation import generate_for_library
+
+    return generate_for_library(request, observer, workspace)

@@ -16,6 +16,7 @@ from ocelot_lsp.cli.display import complain
 from ocelot_lsp.cli.experiment import experiment
 from ocelot_lsp.cli.generate import generate
 from ocelot_lsp.cli.invariants import invariants
+from ocelot_lsp.cli.library import model
 from ocelot_lsp.cli.paths import paths as list_paths
 from ocelot_lsp.cli.properties import convert
 from ocelot_lsp.cli.status import FILE_FAILED, status_of
@@ -43,6 +44,7 @@ def list_command(flags: list[str], file: Path, as_json: bool) -> None:
 
 for command in (
     generate,
+    model,
     run,
     fragment,
     experiment,

@@ -13,7 +13,7 @@ from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.batch.generation import FileOutcome, generate_all
 from ocelot_lsp.batch.pools import Pool
 from ocelot_lsp.batch.selection import Selector, Source, with_functions
-from ocelot_lsp.cli import options, summary
+from ocelot_lsp.cli import library, options, summary
 from ocelot_lsp.cli.display import complain, near, note, progress_bar, say
 from ocelot_lsp.cli.properties import properties_among
 from ocelot_lsp.cli.results import check_places, falls_short
@@ -26,8 +26,14 @@ from ocelot_lsp.request.options import Options
 @click.command()
 @options.paths
 @options.functions
-@click.option("--include", multiple=True, metavar="PATTERN", help="Of a folder or database, only these files.")
-@click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave these files out, as in 'vendor/'.")
+@click.option(
+    "--api", "headers", type=options.PATH, multiple=True, metavar="HEADER", help="Test a library through this."
+)
+@click.option(
+    "--samples", type=options.PATH, multiple=True, metavar="PATH", help="With --api: real input to start from."
+)
+@options.include
+@options.exclude
 @click.option("--changed-since", "reference", metavar="REF", help="Only changed functions, and their callers.")
 @click.option("--existing", type=options.PATH, multiple=True, help="Your own tests. Add only what they miss.")
 @options.ranges
@@ -42,7 +48,7 @@ from ocelot_lsp.request.options import Options
 @click.option("--strategy", metavar="NAME", help="How to search. Default: auto.")
 @options.search
 @click.option("--seed", type=int, metavar="N", help="The same seed gives the same file. Default: 0.")
-@click.option("--time", type=float, metavar="SECONDS", help="Cap each function's search.")
+@click.option("--time", type=float, metavar="SECONDS", help="Cap each function's search, or that of an API.")
 @click.option("--max-evaluations", type=int, metavar="N", help="Cap the calls of each function's search.")
 @click.option("--thorough", is_flag=True, help="Spend ten times the usual work.")
 @click.option("--no-reuse", is_flag=True, help="Also search the functions that have not changed.")
@@ -67,11 +73,33 @@ from ocelot_lsp.request.options import Options
 def generate(flags: list[str], /, fail_on_findings: bool, fail_under: float | None, **given: Any) -> None:
     """Write tests for C files, folders, or a compile_commands.json. This compiles and runs the code."""
     places = [given.pop(name) for name in ("report", "html", "sarif")]
+    check_places(*places)
+    if given["headers"]:
+        reports, statuses = library.generate_for_api(flags, given), [0]
+        summary.show_library(reports)
+        _write_results(reports, *places)
+    elif given.pop("headers") or given.pop("samples"):
+        raise UsageError("--samples is for tests of a library's API. Name its header with --api.")
+    else:
+        reports, statuses = _generate_for_sources(flags, given, places)
+    tally = Tally.of(function for report in reports for function in report.functions)
+    percents = {"branches": tally.percent, "MC/DC pairs": tally.percent_of_pairs}
+    # There are no statuses only if --changed-since found no change, which passes.
+    is_short = bool(statuses) and falls_short(fail_under, percents, is_measured=tally.tested > 0)
+    is_tripped = is_short or (fail_on_findings and tally.findings)
+    if not any(statuses) and any(report.failures for report in reports):
+        sys.exit(BEHAVIOUR_CHANGED)
+    sys.exit(max(statuses, default=0) or (TRIPPED if is_tripped else 0))
+
+
+def _generate_for_sources(
+    flags: list[str], given: dict[str, Any], places: Sequence[Path | None]
+) -> tuple[list[Report], list[int]]:
+    """Return the reports, and each source's exit status."""
     pool = Pool(given.pop("jobs"), given.pop("scheduler"), note)
     sources, asked = _asked(flags, **given)
-    check_places(*places)
     is_single = len(sources) == 1
-    reports, statuses = [], [0]
+    reports, statuses = [], []
     with progress_bar() as observer, closing(generate_all(sources, asked, pool, observer)) as outcomes:
         for outcome in outcomes:
             statuses.append(_show_one(outcome) if is_single else _show_among_many(outcome))
@@ -83,14 +111,7 @@ def generate(flags: list[str], /, fail_on_findings: bool, fail_under: float | No
         raise OcelotError("These files define no function to test. Check the paths.")
     if not any(statuses) or (reports and not is_single):
         _write_results(reports, *places)
-    tally = Tally.of(function for report in reports for function in report.functions)
-    percents = {"branches": tally.percent, "MC/DC pairs": tally.percent_of_pairs}
-    # There are no sources only if --changed-since found no change, which passes.
-    is_short = bool(sources) and falls_short(fail_under, percents, is_measured=tally.tested > 0)
-    is_tripped = is_short or (fail_on_findings and tally.findings)
-    if not any(statuses) and any(report.failures for report in reports):
-        sys.exit(BEHAVIOUR_CHANGED)
-    sys.exit(max(statuses) or (TRIPPED if is_tripped else 0))
+    return reports, statuses
 
 
 def _asked(

@@ -16,6 +16,8 @@ paths = click.argument("paths", type=PATH, nargs=-1, required=True, metavar="PAT
 functions = click.option(
     "-f", "--function", "functions", multiple=True, metavar="NAME", shell_complete=function_names, help="Default: all."
 )
+include = click.option("--include", multiple=True, metavar="PATTERN", help="Of a folder or database, only these files.")
+exclude = click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave these files out, as in 'vendor/'.")
 ranges = click.option("--range", "ranges", multiple=True, metavar="PATH=VALUES", help="Limit an input: 'x=-5..100'.")
 search = click.option("--set", "search", multiple=True, metavar="KEY=VALUE", help="A search setting, as in rounds=3.")
 link = click.option("--link", type=PATH, multiple=True, metavar="FILE.c", help="Build with another C file.")

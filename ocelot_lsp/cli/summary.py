@@ -1,11 +1,14 @@
 """What `ocelot generate` says: a line for each function of one source, or for each of many sources."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from ocelot_lsp.base.text import shortened_list
 from ocelot_lsp.cli.display import near, note, say
-from ocelot_lsp.output.report import FindingReport, Report, Tally, counted
+from ocelot_lsp.output.report import FindingReport, Report, Tally, counted, library_summary
 
 _MAX_OPEN_GOALS = 10  # shown for one function; the report has them all
+_MAX_UNREACHED, _MAX_UNTESTED = 4, 12
 _NO_EXAMPLES = "With no examples, the assertions record what the code does today, right or wrong."
 
 
@@ -62,6 +65,37 @@ def show_totals(reports: Sequence[Report]) -> None:
     say(f"{counted(len(reports), 'file')}: {Tally.of(functions)}{_searched(reports)}")
 
 
+def show_library(reports: Sequence[Report]) -> None:
+    """Show the reports of an API. The first has its notes and its failures."""
+    first, functions = reports[0], [function for report in reports for function in report.functions]
+    for report in reports:
+        tally = Tally.of(report.functions)
+        unreached = [each.name for each in report.functions if each.is_internal and each.problem]
+        if tally.covered + tally.open:
+            remark = f"; no public call reached {shortened_list(unreached, _MAX_UNREACHED)}" if unreached else ""
+            say(f"{near(report.source)}: {tally.covered} of {tally.covered + tally.open} branches{remark}")
+        for finding in (each for function in report.functions for each in function.findings):
+            _show_finding(report, finding)
+    untested = [each for each in functions if each.problem and not each.is_internal]
+    if untested and not first.failures:
+        say("Without tests:")
+        for problem in dict.fromkeys(each.problem for each in untested):
+            say(
+                f"  {shortened_list([each.name for each in untested if each.problem == problem], _MAX_UNTESTED)}: {problem}"
+            )
+    _show_failures(first)
+    for text in first.notes:
+        note(text)
+    say(
+        _what_to_do(len(first.failures))
+        if first.failures
+        else "The assertions record what the code does today, right or wrong."
+    )
+    say(library_summary(reports))
+    if first.findings_file:
+        say(f"The tests in {near(first.findings_file)} fail")
+
+
 def _searched(reports: Sequence[Report]) -> str:
     searched = [each.reused for report in reports for each in report.functions if each.stop]
     return f"; {searched.count(False)} searched, {searched.count(True)} unchanged" if any(searched) else ""
@@ -69,7 +103,7 @@ def _searched(reports: Sequence[Report]) -> str:
 
 def _show_failures(report: Report) -> None:
     for failure in report.failures:
-        place = f"{near(report.test_file)}:{failure.line}: " if failure.line else ""
+        place = f"{near(Path(failure.test_file or report.test_file))}:{failure.line}: " if failure.line else ""
         say(f"  {place}{failure}")
 
 

@@ -42,7 +42,7 @@ class Wording:
     def macro_of(self, constant: Node) -> str | None:
         """Return the macro that this very constant was written as."""
         first = self._preprocessed.line_of(constant.start)
-        lines = self._file(self._preprocessed.mark_at(constant.start).file)[first - 1 : first + _LINES_AHEAD]
+        lines = self.lines_of(self._preprocessed.mark_at(constant.start).file)[first - 1 : first + _LINES_AHEAD]
         return macro_behind(constant, self._preprocessed, self.macros, lines)
 
     def say(self, phrase: Phrase) -> str:
@@ -121,7 +121,7 @@ class Wording:
     def _find(self, start: int, end: int, declaration: bool) -> str:
         expanded = list(unwrapped(tokenize(readable(self._preprocessed.text[start:end]))))
         first, last = self._preprocessed.line_of(start), self._preprocessed.line_of(end)
-        lines = self._file(self._preprocessed.mark_at(start).file)
+        lines = self.lines_of(self._preprocessed.mark_at(start).file)
         own_line = len(tokenize("\n".join(lines[first - 1 : first]) + "\n"))
         written = tuple(tokenize("\n".join(lines[first - 1 : last + _LINES_AHEAD]) + "\n"))
         if found := next(self._matches(written, expanded), None):
@@ -132,7 +132,7 @@ class Wording:
             return text
         return f"a condition in {macro}" if len(text) > _LONGEST or "__" in text else text
 
-    def _file(self, name: str) -> list[str]:
+    def lines_of(self, name: str) -> list[str]:
         if name not in self._lines:
             self._lines[name] = _lines_of(Path(name).read_bytes()) if Path(name).is_file() else []
         return self._lines[name]

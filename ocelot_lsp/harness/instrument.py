@@ -149,7 +149,7 @@ class _Editor(Edits):
         joined = [decision for decision in function.flow.decisions if len(decision.conditions) > 1 and decision.vectors]
         words = "".join(f"unsigned long ocelot_seen_{min(decision.vectors)}; " for decision in joined)
         self.wrap(function.body, f"{{ {words}ocelot_enter({base}); ", "}")
-        constant = {part for node in nodes for head in self._fixed_parts(node) for part in head.walk()}
+        constant = {part for node in nodes for head in fixed_parts(node, self.text) for part in head.walk()}
         switches: dict[Node, list[Goal]] = defaultdict(list)
         decided = set()
         for goal in function.goals:
@@ -175,12 +175,6 @@ class _Editor(Edits):
             self.bookkeeping(node, base)
             if for_faults and probe_edge(node, self.goal_count, self):
                 self.goal_count += 1
-
-    def _fixed_parts(self, node: Node) -> Sequence[Node]:
-        """Return the parts that the language does not let us change."""
-        if node.kind is Is.FOR and _OPENMP_LOOP.search(self.text[max(node.start - 300, 0) : node.start]):
-            return node.children[:3]
-        return node.children if node.kind is Is.STATIC else ()
 
     def bookkeeping(self, node: Node, entry: int) -> None:
         """Steps, so that every loop can be ended; the work of library calls; variadic arguments."""
@@ -283,6 +277,13 @@ class _Editor(Edits):
         self.tables.append(CaseTable(table, labels))
         call = f"ocelot_switch({otherwise}, {value}, {subject.type.signed:d}, {table}, {len(labels)})"
         self.wrap(subject, f"__extension__({{ __auto_type {value} = +(", f"); {call}; {value}; }})")
+
+
+def fixed_parts(node: Node, text: bytes) -> Sequence[Node]:
+    """Return the parts of a node that the language does not let us change."""
+    if node.kind is Is.FOR and _OPENMP_LOOP.search(text[max(node.start - 300, 0) : node.start]):
+        return node.children[:3]
+    return node.children if node.kind is Is.STATIC else ()
 
 
 def aim_probe(goal: int, hit: str, operator: str, ctype: CType, left: str, right: str) -> str:

@@ -1,6 +1,7 @@
 """All of a function's mutants in one copy of it, where `ocelot_is` switches one on (Untch et al., ISSTA 1993)."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from ocelot_lsp.base.files import decode, encode
 from ocelot_lsp.frontend.ctype import Kind
@@ -18,14 +19,18 @@ def copy_name(target: str, callee: str = "") -> str:
 
 
 def switch_mutants(target: Function, inside: str, edits: Edits) -> None:
-    """Put in the target's mutants that lie inside one function.
+    """Put in the target's mutants that lie inside one function."""
+    numbered = enumerate(target.mutants)
+    switch_each([(number, each) for number, each in numbered if (each.helper or target.name) == inside], edits)
+
+
+def switch_each(mutants: Sequence[tuple[int, Mutant]], edits: Edits) -> None:
+    """Put in mutants, each with its number.
 
     No operand is written twice, or the text would double with each level of an expression.
     """
     by_node: dict[Node, dict[Change, tuple[int, str]]] = defaultdict(dict)
-    for number, mutant in enumerate(target.mutants):
-        if (mutant.helper or target.name) != inside:
-            continue
+    for number, mutant in mutants:
         if mutant.change in (Change.SWAP, Change.ARGUMENT, Change.STRING):
             _switch_value(mutant, number, edits)
         else:

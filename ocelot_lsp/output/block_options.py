@@ -3,9 +3,10 @@
 import json
 import re
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.output.markers import MarkedBlock
+from ocelot_lsp.output.markers import PRELUDE, MarkedBlock, split_blocks
 
 _LINE = re.compile(r"^[ \t]*/\* ocelot:with\s(.*?)\s\*/[ \t]*\r?\n?", re.MULTILINE | re.DOTALL)
 _FOLD = re.compile(r"\s*\n\s*(?:\*\s+)?")  # where a formatter has broken the comment
@@ -16,6 +17,7 @@ class BlockOptions:
     stub: tuple[str, ...] = ()
     link: tuple[str, ...] = ()  # relative to the test file
     allow: tuple[str, ...] = ()
+    api: tuple[str, ...] = ()  # in the prelude of a suite for an API: its headers, relative to the test file
 
     @property
     def line(self) -> str:
@@ -36,6 +38,12 @@ def block_options_of(block: MarkedBlock) -> BlockOptions:
     except (ValueError, TypeError, AttributeError):
         pass
     raise OcelotError(f"The ocelot:with line in the tests of {block.function} is damaged. Restore it, or remove it.")
+
+
+def api_headers_of(path: Path, text: str) -> tuple[Path, ...]:
+    """Return the headers whose API a file tests, or none if it is another kind of file."""
+    prelude = split_blocks(text, path).find(PRELUDE) if '"api":' in text and "ocelot:with" in text else None
+    return tuple((path.resolve().parent / name).resolve() for name in block_options_of(prelude).api) if prelude else ()
 
 
 def with_block_options(block: MarkedBlock, wanted: BlockOptions, newline: str) -> MarkedBlock:

@@ -21,6 +21,16 @@ def holds_findings(text: str) -> bool:
     return f" * {_TITLE}" in text
 
 
+def findings_heading(subject: str, build_commands: BuildCommands) -> list[str]:
+    lines = [
+        f"{_TITLE}{subject}, written by Ocelot. Each test fails until its fault is mended.",
+        "",
+        "Build from the project's root:" if build_commands.needs_project else "Build:",
+        *(f"    {line}" for line in build_commands.comment().split("\n")),
+    ]
+    return list(map(literals.comment, lines))
+
+
 class FindingsForm(Form):
     expects_failure = True
 
@@ -35,13 +45,7 @@ class FindingsForm(Form):
         return BuildCommands(self.project, self.framework, tuple(files), Flags(tuple((flag,) for flag in self._flags)))
 
     def heading(self, build_commands: BuildCommands) -> list[str]:
-        lines = [
-            f"{_TITLE}{self.project.source.name}, written by Ocelot. Each test fails until its fault is mended.",
-            "",
-            "Build from the project's root:" if build_commands.needs_project else "Build:",
-            *(f"    {line}" for line in build_commands.comment().split("\n")),
-        ]
-        return list(map(literals.comment, lines))
+        return findings_heading(self.project.source.name, build_commands)
 
     def is_spent(self, file: TestFile) -> bool:
         """It has no test, and nothing of the user's."""

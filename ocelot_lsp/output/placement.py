@@ -9,6 +9,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.frameworks.registry import FRAMEWORKS, framework_for
+from ocelot_lsp.output.block_options import api_headers_of
 from ocelot_lsp.output.markers import PRELUDE, begin_marker
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.settings import Settings
@@ -53,4 +54,8 @@ def findings_file_of(test_file: Path) -> Path:
 
 def belongs_to(source: Path, test_file: Path, workspace: Workspace) -> bool:
     text = decode(workspace.read(test_file) or b"")
-    return begin_marker(PRELUDE) in text and include_line(source, test_file) in text
+    return (
+        begin_marker(PRELUDE) in text
+        and include_line(source, test_file) in text
+        and not api_headers_of(test_file, text)
+    )

@@ -35,7 +35,7 @@ HELPERS = (
 KEEP_ASSERTIONS = "#undef NDEBUG /* these tests are for a build with assertions */"
 _UNFUSED = "#pragma STDC FP_CONTRACT OFF"
 _HELPER_NEEDS = {"feed_stdin": "stream_of", "start_capture": "contents_of"}
-_IN_OWN_PROCESS = frozenset({"RUN_IN_OWN_PROCESS", "EXPECT_EXIT", "EXPECT_SIGNAL"})
+IN_OWN_PROCESS = frozenset({"RUN_IN_OWN_PROCESS", "EXPECT_EXIT", "EXPECT_SIGNAL"})
 
 
 @dataclass(frozen=True)
@@ -110,14 +110,16 @@ class PreludeWriter:
             variables = self._variables_to_reset(used, has_allocators=bool(allocators))
             if any(CALL_LOG in part.text for part in log):
                 variables.append(CALL_LOG)
-            separating = list(self._for_one_process(variables, used))
+            separating = list(
+                parts_for_one_process(self.framework, self.templates, variables, used, has_set_up=self.has_set_up)
+            )
             after += separating
             used.update(word for part in separating for word in re.findall(r"\w+", part.text))  # in macros too
 
         used.update(token for part in after for token in tokenize(part.text))
         used.update(word for part in log for word in re.findall(r"\w+", part.text))
         headers = {header for header, names in HEADERS.items() if any(map(names.fullmatch, used))}
-        if used & _IN_OWN_PROCESS:
+        if used & IN_OWN_PROCESS:
             headers.update(syntax.own_process_headers)
         standard = [f"<{header}>" for header in sorted(headers.difference(syntax.included_headers))]
         around = self._around_source(sorted(redirected), warnings)
@@ -143,20 +145,6 @@ class PreludeWriter:
         if has_allocators:
             variables += "allocations_made", FAILING_ALLOCATION
         return [self.renaming.apply(name) for name in variables]
-
-    def _for_one_process(self, variables: Sequence[str], used: set[str]) -> Iterator[Part]:
-        """Yield what keeps tests apart in a framework that runs them all in one process."""
-
-        def rendered(part: str) -> str:
-            fields = {"variables": variables, "used": used, "is_built_by_tool": bool(self.framework.folder_of_tests)}
-            return self.templates.render(self.framework.syntax.template, part=part, **fields).strip("\n")
-
-        if helpers := rendered("helpers"):
-            yield Part(re.findall(r"#define \w+", helpers)[0], f"\n{helpers}\n")
-        if used & _IN_OWN_PROCESS:
-            yield Part("#define RUN_IN_OWN_PROCESS", f"\n{rendered('own_process')}\n")
-        if self.has_set_up and (reset := rendered("reset")):
-            yield Part("", f"\n{reset}\n")  # with no key, an edited prelude keeps the function that it has
 
     def _needs_assertions(self, used: set[str]) -> bool:
         """Say whether NDEBUG would change what the tests see: an abort, a stub's calls, or the code itself."""
@@ -226,6 +214,23 @@ class PreludeWriter:
         parts = [Part(line, line + "\n", before_source=True) for line in dict.fromkeys(before)]
         parts += (Part(f"#undef {name}\n", f"#undef {name}\n") for name in undefined)
         return [*parts, Part("", "\n")]
+
+
+def parts_for_one_process(
+    framework: Framework, templates: Templates, variables: Sequence[str], used: set[str], *, has_set_up: bool
+) -> Iterator[Part]:
+    """Yield what keeps tests apart in a framework that runs them all in one process."""
+
+    def rendered(part: str) -> str:
+        fields = {"variables": variables, "used": used, "is_built_by_tool": bool(framework.folder_of_tests)}
+        return templates.render(framework.syntax.template, part=part, **fields).strip("\n")
+
+    if helpers := rendered("helpers"):
+        yield Part(re.findall(r"#define \w+", helpers)[0], f"\n{helpers}\n")
+    if used & IN_OWN_PROCESS:
+        yield Part("#define RUN_IN_OWN_PROCESS", f"\n{rendered('own_process')}\n")
+    if has_set_up and (reset := rendered("reset")):
+        yield Part("", f"\n{reset}\n")  # with no key, an edited prelude keeps the function that it has
 
 
 def helper_text(kind: str, syntax: Syntax, templates: Templates, **values: object) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -106,6 +106,7 @@ class FailureReport:
     call: str
     changes: tuple[ChangeReport, ...]
     message: str  # the changes in words, or else what Check or the compiler said
+    test_file: str = ""  # if it is one of the several that an API has
 
     @property
     def detail(self) -> str:
@@ -134,6 +135,8 @@ class FunctionReport:
     new_tests: int = 0  # written by this run
     failing_tests: int = 0
     covered_by: tuple[str, ...] = ()  # the public functions whose tests reach this static one
+    test_file: str = ""  # if it is one of the several that an API has
+    is_internal: bool = False  # in a report for an API: no public header declares it
 
     @property
     def branches(self) -> list[GoalReport]:
@@ -250,6 +253,26 @@ class Tally:
         return ", ".join(parts)
 
 
+def library_summary(reports: Sequence[Report]) -> str:
+    """Return one line on the reports of an API."""
+    functions = [function for report in reports for function in report.functions]
+    public = [function for function in functions if not function.is_internal]
+    tally, new = Tally.of(functions), sum(function.new_tests for function in public)
+    mutations = [function.mutation for function in functions if function.mutation]
+    parts = [
+        f"{sum(not function.problem for function in public)} of {len(public)} public functions",
+        counted(tally.tests, "test") + ("" if new == tally.tests else f" ({new} new)"),
+        f"{tally.percent:g}% of branches" if tally.percent is not None else "no branches",
+    ]
+    if mutations:
+        parts.append(
+            f"{sum(each.killed for each in mutations)} of {sum(each.mutants for each in mutations)} mutants killed"
+        )
+    if tally.findings:
+        parts.append(counted(tally.findings, "finding"))
+    return f"{', '.join(parts)}. The tests are in {reports[0].test_file.parent}"
+
+
 def common_root(reports: Iterable[Report]) -> Path:
     return Path(os.path.commonpath([report.root for report in reports] or [Path.cwd()]))
 
@@ -272,7 +295,7 @@ def require_tests(report: Report) -> None:
 
 
 def to_json(reports: Iterable[Report]) -> str:
-    files, functions = [], []
+    files, functions, internal = [], list[object](), list[object]()
     for report in reports:
         paths = {name: str(getattr(report, name)) for name in ("source", "test_file", "root")}
         findings = {"findings_file": report.findings_file and str(report.findings_file)}
@@ -280,5 +303,7 @@ def to_json(reports: Iterable[Report]) -> str:
         remarks = {"notes": list(report.notes), "warnings": list(report.warnings)}
         failures = [asdict(failure) for failure in report.failures]
         files.append({**paths, "build": report.build, **findings, **remarks, "failures": failures})
-        functions += [{**asdict(function), "source": paths["source"]} for function in report.functions]
-    return json.dumps({"version": VERSION, "files": files, "functions": functions}, indent=2) + "\n"
+        for function in report.functions:
+            (internal if function.is_internal else functions).append({**asdict(function), "source": paths["source"]})
+    document = {"version": VERSION, "files": files, "functions": functions}
+    return json.dumps(document | {"internal_functions": internal} if internal else document, indent=2) + "\n"

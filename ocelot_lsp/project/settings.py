@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.base.files import read_text
@@ -39,6 +40,8 @@ class Settings:
     link: tuple[str, ...] = texts()
     stub: tuple[str, ...] = texts()
     allow: tuple[str, ...] = texts()
+    samples: tuple[str, ...] = texts()
+    api: dict[str, Any] | None = setting(None, "a table", lambda value: type(value) is dict)  # corrections to the model
 
 
 def load_settings(root: Path) -> Settings:

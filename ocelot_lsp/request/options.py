@@ -70,6 +70,24 @@ class Options(PublicOptions, total=False):
     database: Path | None  # in place of the project's own
 
 
+class LibraryOptions(TypedDict, total=False):
+    """The keywords of `ocelot_lsp.generate_for_api`."""
+
+    functions: Sequence[str]
+    samples: Sequence[StrPath]
+    existing: Sequence[StrPath]
+    flags: Sequence[str]
+    seed: int | None
+    time: float | None
+    jobs: int | None
+    reuse: bool
+    framework: str | None
+    framework_path: StrPath | None
+    template: StrPath | None
+    accept: bool
+    replace: bool
+
+
 def many(values: StrPath | Sequence[StrPath] | None) -> tuple[str, ...]:
     """Return the values of an option that takes several. One string stands for a list of one."""
     if isinstance(values, str | os.PathLike):

@@ -57,10 +57,14 @@ def request_to_search(source: Path, functions: Sequence[str], **options: Any) ->
     return request_for(source, cast(Options, {"functions": functions, **options}), Workspace(), writes=False)
 
 
-def _check_options(options: Options) -> None:
-    for what, cap in ("time limit", options.get("time")), ("limit on evaluations", options.get("max_evaluations")):
+def check_limits(seconds: float | None, evaluations: int | None) -> None:
+    for what, cap in ("time limit", seconds), ("limit on evaluations", evaluations):
         if cap is not None and not 0 < cap < math.inf:
             raise UsageError(f"The {what} is {cap}. Give a number above 0.")
+
+
+def _check_options(options: Options) -> None:
+    check_limits(options.get("time"), options.get("max_evaluations"))
     line = options.get("line")
     if line is not None and (line < 1 or len(many(options.get("functions"))) != 1):
         raise UsageError("A test for a line needs a line from 1 up, and the one function that holds it. Name both.")
@@ -79,7 +83,7 @@ def _selection(project: Project, options: Options, *, writes: bool) -> Selection
         criteria=(many(options.get("criteria")) or settings.criteria) if writes else (),
         returns=many(options.get("returns")),
         line=line,
-        existing=() if line else _existing_tests(existing),
+        existing=() if line else existing_tests(existing),
     )
 
 
@@ -172,7 +176,7 @@ def _examples(given: Sequence[StrPath], project: Project, workspace: Workspace) 
     return tuple(existing_source(file, Workspace()) for file in many(given))
 
 
-def _existing_tests(paths: Sequence[StrPath]) -> tuple[Path, ...]:
+def existing_tests(paths: Sequence[StrPath]) -> tuple[Path, ...]:
     """Return the files of the user's tests.
 
     A folder stands for the test programs in it, and Ocelot's own suites do not count.

@@ -5,7 +5,19 @@ from collections.abc import Callable
 from textwrap import indent
 
 from ocelot_lsp.frontend.lexemes import LITERAL, STRING
-from ocelot_lsp.testcase.statements import Assert, Assign, Call, Declare, Fail, ForLoop, If, Release, Remark, Statement
+from ocelot_lsp.testcase.statements import (
+    Assert,
+    Assign,
+    Call,
+    Declare,
+    DoWhile,
+    Fail,
+    ForLoop,
+    If,
+    Release,
+    Remark,
+    Statement,
+)
 
 WIDTH = 96  # of a line inside a test, without its indentation
 _UP_TO_COMMA = re.compile(f"(?:{LITERAL}|[^,])+,? ?")
@@ -14,6 +26,8 @@ _UP_TO_COMMA = re.compile(f"(?:{LITERAL}|[^,])+,? ?")
 def line_of(statement: Statement, spell_assertion: Callable[[Assert | Fail], str]) -> str:
     """Return the statement's text, which holds newlines if it is long."""
     match statement:
+        case Declare(declarator, ""):
+            return f"{declarator};"
         case Declare(declarator, value, remark):
             return _wrapped(f"{declarator} = {value}; /* {remark} */" if remark else f"{declarator} = {value};")
         case Assign(target, value):
@@ -30,6 +44,11 @@ def line_of(statement: Statement, spell_assertion: Callable[[Assert | Fail], str
                 for arm in filter(None, (then, otherwise))
             ]
             return f"if ({condition}) {' else '.join(blocks)}"
+        case DoWhile(body, condition):
+            lines = [indent(line_of(each, spell_assertion), "    ") for each in body]
+            if declared := len([each for each in body if isinstance(each, Declare)]):
+                lines.insert(declared, "")
+            return "\n".join(["do {", *lines, f"}} while ({condition});"])
         case Remark(text):
             return f"/* {text} */"
     return _wrapped(f"{spell_assertion(statement)};")

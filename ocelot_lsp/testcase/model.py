@@ -36,6 +36,7 @@ class Description:
     needs_condition: bool = False  # its result alone says too little
     is_ordinary: bool = False  # it is the usual call, which needs no word on what sets it apart
     facts: tuple[str, ...] = ()  # all else that is true of it, as in "when_size_is_3" or "after_push"
+    phrases: tuple[str, ...] = ()  # like conditions, but each with its own first word, as in "after_push"
     effect: str = ""  # as in "sets_size", for a test of which there is nothing else to say
 
 

@@ -43,8 +43,16 @@ def _choices(description: Description, results: Counter[str]) -> list[str]:
     if description.title:
         return [_plain(description)]
     choices = [f"{_stem(description)}_when_{condition}" for condition in description.conditions]
+    choices += (
+        f"{_plain(description) if description.effect else _stem(description)}_{phrase}"
+        for phrase in description.phrases
+    )
     is_only_one = description.result and results[description.result] == 1 and not description.needs_condition
-    return [_plain(description), *choices] if is_only_one or (description.is_ordinary and not choices) else choices
+    return (
+        [_plain(description), *choices]
+        if is_only_one or (description.is_ordinary and not description.conditions)
+        else choices
+    )
 
 
 def _last_choices(description: Description, sharing: Counter[str], test_count: int) -> list[str]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 @dataclass(frozen=True)
 class Declare:
     declarator: str  # with its type, as in "char text[4]"
-    value: str
+    value: str  # empty for none
     remark: str = ""
 
 
@@ -82,7 +82,13 @@ class If:
     otherwise: tuple["Statement", ...] = ()
 
 
-Statement = Declare | Assign | Call | Release | ForLoop | If | Remark | Assert | Fail
+@dataclass(frozen=True)
+class DoWhile:
+    body: tuple["Statement", ...]
+    condition: str
+
+
+Statement = Declare | Assign | Call | Release | ForLoop | If | DoWhile | Remark | Assert | Fail
 S = TypeVar("S", bound=Statement)
 
 
@@ -95,6 +101,9 @@ def with_code(statement: S, change: Callable[[str], str]) -> S:
             tuple(with_code(each, change) for each in arm) for arm in (statement.then, statement.otherwise)
         )
         return replace(statement, condition=change(statement.condition), then=then, otherwise=otherwise)
+    if isinstance(statement, DoWhile):
+        body = tuple(with_code(each, change) for each in statement.body)
+        return replace(statement, body=body, condition=change(statement.condition))
     code = {each.name: getattr(statement, each.name) for each in fields(statement) if each.name != "remark"}
     return replace(statement, **{name: change(text) for name, text in code.items() if isinstance(text, str)})  # type: ignore[arg-type]
 
@@ -105,4 +114,6 @@ def code_of(statement: Statement) -> str:
         return ""
     if isinstance(statement, If):
         return " ".join([statement.condition, *map(code_of, (*statement.then, *statement.otherwise))])
+    if isinstance(statement, DoWhile):
+        return " ".join([*map(code_of, statement.body), statement.condition])
     return " ".join(text for name, text in vars(statement).items() if isinstance(text, str) and name != "remark")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
+from typing import Protocol
 
 from ocelot_lsp.frameworks.results import Verdict
 from ocelot_lsp.frameworks.syntax import ExpectedEnding
@@ -39,12 +40,32 @@ def calls_of(function: str) -> re.Pattern[str]:
     return re.compile(rf"(src_)?{re.escape(function)}(_with|_under_test)?(_\d+)?")
 
 
-def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -> dict[str, list[ValueChange]]:
+class ConstantNames(Protocol):
+    """The names that the code under test has for values."""
+
+    def is_constant(self, name: str) -> bool: ...
+
+    def name_of(self, function: str, old: str, is_result: bool, value: int) -> str | None:
+        """Return the name for a value that takes the place of `old` in a test of the function."""
+
+
+class SourceNames:
+    def __init__(self, speller: Speller) -> None:
+        self._speller = speller
+
+    def is_constant(self, name: str) -> bool:
+        unit = self._speller.unit
+        return name in unit.preprocessed.macros or name.removeprefix("src_") in unit.enumerators
+
+    def name_of(self, function: str, old: str, is_result: bool, value: int) -> str | None:
+        return _name_of(self._speller, function, old, is_result, value)
+
+
+def changes_in(draft: Draft, failing: Mapping[str, Verdict], names: ConstantNames) -> dict[str, list[ValueChange]]:
     """Run the failing tests with assertions that record a wrong value and go on."""
-    unit, macros = speller.unit, speller.unit.preprocessed.macros
 
     def is_constant(name: str) -> bool:
-        return name in macros or name.removeprefix("src_") in unit.enumerators or bool(_LIMIT_OR_TYPE.fullmatch(name))
+        return names.is_constant(name) or bool(_LIMIT_OR_TYPE.fullmatch(name))
 
     tests = [(block, test) for block, test in draft.tests() if test.name in failing]
     watched = [(block, test, each) for block, test in tests for each in expectations_of(test, is_constant)]
@@ -63,7 +84,7 @@ def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -
             continue
         if number < len(watched):
             block, test, expectation = watched[number]
-            changes[test.name].append(_change(block, test, expectation, values.pop(), speller))
+            changes[test.name].append(_change(block, test, expectation, values.pop(), names))
         else:
             block, test, call = calls[number - len(watched)]
             if change := call.change(block.body, values.pop()):
@@ -74,10 +95,10 @@ def changes_in(draft: Draft, failing: Mapping[str, Verdict], speller: Speller) -
 
 
 def _change(
-    block: MarkedBlock, test: WrittenDefinition, expectation: Expectation, recorded: str, speller: Speller
+    block: MarkedBlock, test: WrittenDefinition, expectation: Expectation, recorded: str, names: ConstantNames
 ) -> ValueChange:
     is_result = _is_result(expectation.actual, test, block.function)
-    update = update_for(expectation, recorded, partial(_name_of, speller, block.function, expectation.old, is_result))
+    update = update_for(expectation, recorded, partial(names.name_of, block.function, expectation.old, is_result))
     outcomes = (outcome_of_literal(expectation.old), outcome_of_literal(update.new)) if is_result else None
     return ValueChange(ChangeReport(expectation.expression, expectation.old, update.new), update.edits, outcomes)
 

@@ -14,7 +14,7 @@ from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.draft import Draft
-from ocelot_lsp.validation.failures import ValueChange, accept, calls_of, changes_in, failure_reports
+from ocelot_lsp.validation.failures import SourceNames, ValueChange, accept, calls_of, changes_in, failure_reports
 
 
 class Review:
@@ -77,7 +77,7 @@ class Review:
         verdicts = [each for each in self._verdicts(blocks) if each.test in names]
         self._failing = {each.test: each for each in verdicts if each.status != "passed"}
         self.passing = {each.test for each in verdicts} - self._failing.keys()
-        self._changes = changes_in(self._draft, self._failing, self._speller) if self._failing else {}
+        self._changes = changes_in(self._draft, self._failing, SourceNames(self._speller)) if self._failing else {}
 
     def _verdicts(self, blocks: Iterable[str]) -> list[Verdict]:
         return [each for block in blocks for each in self._draft.validator.run(block)]

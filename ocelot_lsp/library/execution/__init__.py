@@ -1,0 +1,1 @@
+"""Builds the library with the runtime, and runs programs in it."""

@@ -1,0 +1,3 @@
+#include "random.h"
+
+INTERNAL_DATA uint64_t random_state;

@@ -1,0 +1,1 @@
+"""Chooses the programs that become tests, and what each of them checks."""

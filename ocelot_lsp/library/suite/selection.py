@@ -1,0 +1,187 @@
+"""From the search's programs to the scenarios that become tests."""
+
+import heapq
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ocelot_lsp.base.log import phase
+from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.library.execution.executor import LEVELS, Executor
+from ocelot_lsp.library.execution.observations import members_of
+from ocelot_lsp.library.model.api import RESULT
+from ocelot_lsp.library.program import NO_LIMIT, Program, Purpose, complexity, without_clean_up, without_steps
+from ocelot_lsp.library.search import Found, Search
+from ocelot_lsp.library.suite.allocation_loops import allocation_loops
+from ocelot_lsp.library.suite.checks import observed
+from ocelot_lsp.library.suite.inspections import Inspectors
+from ocelot_lsp.library.suite.mutation import Mutation
+from ocelot_lsp.library.suite.parsed_objects import ParsedObjects
+from ocelot_lsp.library.suite.round_trips import with_round_trips
+from ocelot_lsp.library.suite.scenario import Scenario, Sketch
+
+_COST_OF_TEST = 120  # beside its complexity
+_MUTANT_WORK, _MORE_MUTANT_WORK = 3_000_000_000, 1_500_000_000
+_SHRINK_WORK = 5_000_000  # for one test
+_TRIES = 8
+_MAX_CANDIDATES = 1200  # programs that are tried on the mutants that the chosen tests miss
+_SUBJECT = "API"
+
+
+@dataclass(frozen=True)
+class Suite:
+    scenarios: Sequence[Scenario]
+    reached_mutants: Collection[int]
+    killed_mutants: Collection[int]
+    suspects: Sequence[Program]  # that end in a fault when an allocation fails
+
+
+class Selection:
+    def __init__(self, executor: Executor, search: Search, wanted: Collection[str], observer: Observer) -> None:
+        self._executor = executor
+        self._api = api = executor.api
+        self._search = search
+        self._observer = observer
+        self._anchors = {
+            at for at, each in enumerate(api.operations) if each.declaration and each.name in (wanted or [each.name])
+        }
+        self._corpus = [entry.program for entry in search.entries]
+        self._inspectors = Inspectors(executor, self._corpus)
+        self._parsed = ParsedObjects(executor, self._inspectors, self._corpus)
+        self._suspects: list[Program] = []
+
+    def suite(self, covered: int, *, kills_more: bool) -> Suite:
+        """Choose tests for the goals that are not `covered`. With `kills_more`, also for mutants that those miss."""
+        goals = (1 << self._search.success_goal(0)) - 1 | sum(
+            1 << self._search.success_goal(at) for at in self._anchors
+        )
+        with phase(_SUBJECT, "choosing tests"):
+            scenarios = self._covering(goals & ~covered)
+        self._observer.progress("Trying mutants", 0.82)
+        mutation = Mutation(self._executor, _MUTANT_WORK)
+        with phase(_SUBJECT, "trying mutants"):
+            needed = [steps for _, steps in mutation.kills(scenarios, _TRIES)]
+            if kills_more and scenarios:
+                mutation.add_work(_MORE_MUTANT_WORK)
+                for scenario, steps in self._killers(mutation, scenarios):
+                    scenarios.append(scenario)
+                    needed.append(steps)
+        with phase(_SUBJECT, "observing tests"):
+            sketches = [
+                _pruned(each, steps) for each, steps in zip(scenarios, needed, strict=True) if not each.otherwise
+            ]
+            final = [
+                *filter(None, observed(self._executor, list(dict.fromkeys(sketches)))),
+                *(each for each in scenarios if each.otherwise),
+            ]
+        return Suite(final, mutation.reached, mutation.killed, self._suspects)
+
+    def _covering(self, goals: int) -> list[Scenario]:
+        """Cover the goals with few programs, each made as plain as its own goals allow."""
+        left = [each for each in self._search.found if without_clean_up(each.program)[-1].operation in self._anchors]
+        scenarios: list[Scenario] = []
+        open_goals = goals
+        for is_last_pass in False, True:  # the second is for the goals of those that turn out to be unsteady
+            chosen = _cover(left, open_goals)
+            plain = [without_clean_up(found.program) for found, _ in chosen]
+            if not is_last_pass:
+                plain = self._plain(
+                    [(program, own) for program, (_, own) in zip(plain, chosen, strict=True)], _SHRINK_WORK
+                )
+            new = self._scenarios([each for each in plain if each[-1].allowed == NO_LIMIT], is_final=True)
+            new += allocation_loops(
+                self._executor, [each for each in plain if each[-1].allowed != NO_LIMIT], self._suspects
+            )
+            for scenario in new:
+                open_goals &= ~scenario.goals
+            scenarios += new
+        return self._without_redundant(scenarios, goals)
+
+    def _plain(self, wanted: Sequence[tuple[Program, int]], work: int) -> list[Program]:
+        """Return each program as plain as it can be while its last call reaches these goals."""
+        features = ([goal * LEVELS for goal in members_of(goals)] for _, goals in wanted)
+        return self._executor.shrink(list(zip(self._parsed.rewritten(wanted), features, strict=True)), work)
+
+    def _scenarios(self, programs: Sequence[Program], *, is_final: bool) -> list[Scenario]:
+        sketches = [Sketch(program, len(program) - 1) for program in dict.fromkeys(programs)]
+        sketches = with_round_trips(self._executor, sketches, self._corpus)
+        scenarios = observed(self._executor, self._inspectors.added_to(sketches), is_final=is_final)
+        bare = [sketch for sketch, scenario in zip(sketches, scenarios, strict=True) if not scenario]
+        return list(filter(None, (*scenarios, *observed(self._executor, bare, is_final=is_final))))
+
+    def _own_goals(self, scenario: Scenario) -> int:
+        """Return the goals that a test reaches without its inspections. Only its anchor counts as a tested function."""
+        goals = scenario.more_goals
+        for step, result in zip(scenario.program, scenario.run.steps, strict=True):
+            goals |= result.goals if step.purpose != Purpose.INSPECTION else 0
+        own = 1 << self._search.success_goal(scenario.anchor.operation)
+        is_success = scenario.run.steps[scenario.sketch.anchor].goals & own
+        return goals & (1 << self._search.success_goal(0)) - 1 | (own if is_success else 0)
+
+    def _without_redundant(self, scenarios: list[Scenario], goals: int) -> list[Scenario]:
+        """Drop the tests whose goals the others reach, the most complex first."""
+        ordered = sorted(scenarios, key=lambda each: -complexity(each.sketch.program[: each.sketch.anchor + 1]))
+        own = [self._own_goals(each) & goals for each in ordered]
+        later = [0] * (len(ordered) + 1)
+        for at in reversed(range(len(ordered))):
+            later[at] = later[at + 1] | own[at]
+        kept, earlier = [], 0
+        for at, scenario in enumerate(ordered):
+            if own[at] & ~(earlier | later[at + 1]):
+                kept.append(scenario)
+                earlier |= own[at]
+        return kept[::-1]
+
+    def _killers(self, mutation: Mutation, chosen: Sequence[Scenario]) -> list[tuple[Scenario, frozenset[int]]]:
+        known = {each.sketch.program[: each.sketch.anchor + 1] for each in chosen}
+        entries = [
+            entry
+            for entry in self._search.entries
+            if entry.program not in known
+            and entry.program[-1].operation in self._anchors
+            and entry.program[-1].allowed == NO_LIMIT
+        ]
+        entries.sort(key=lambda entry: complexity(entry.program))
+        entries = entries[:: len(entries) // _MAX_CANDIDATES + 1]
+        programs = self._parsed.rewritten(
+            [(each.program, sum({1 << one // LEVELS for one in each.features})) for each in entries]
+        )
+        wanted = [(program, entry.features) for program, entry in zip(programs, entries, strict=True)]
+        candidates = self._scenarios(self._executor.shrink(wanted, _SHRINK_WORK // 10), is_final=False)
+        kills = mutation.kills(candidates, 2 * _TRIES)
+        best = sorted(range(len(candidates)), key=lambda at: -kills[at][0])[: len(chosen) // 4 + 20]
+        return [(candidates[at], kills[at][1]) for at in sorted(best) if kills[at][0]]
+
+
+def _cover(candidates: Sequence[Found], goals: int) -> list[tuple[Found, int]]:
+    """Choose greedily by new goals for their cost. Return each choice with the goals that it was chosen for."""
+
+    def score(found: Found) -> float:
+        cost = _COST_OF_TEST + complexity(without_clean_up(found.program))
+        return -(found.goals & goals).bit_count() / cost**2
+
+    queue = [(score(found), at) for at, found in enumerate(candidates)]
+    heapq.heapify(queue)
+    chosen = []
+    while queue:
+        old, at = heapq.heappop(queue)
+        if (new := score(candidates[at])) == old and new:
+            chosen.append((candidates[at], candidates[at].goals & goals))
+            goals &= ~candidates[at].goals
+        elif new:
+            heapq.heappush(queue, (new, at))
+    return chosen
+
+
+def _pruned(scenario: Scenario, needed: frozenset[int]) -> Sketch:
+    """Return the sketch with only the inspections that it needs. A test that checks nothing else keeps its first."""
+    sketch = scenario.sketch
+    inspections = [at for at, step in enumerate(sketch.program) if step.purpose == Purpose.INSPECTION]
+    checked = [at for at in inspections if RESULT in scenario.checks[at]]
+    kept = [at for at in checked if at in sketch.shown | needed]
+    if not kept and not scenario.checks[sketch.anchor] and not sketch.round_trip:
+        kept = checked[:1]
+    return sketch._replace(
+        program=without_steps(sketch.program, {*inspections} - {*kept}),
+        shown=frozenset(),
+        is_changing=bool(sketch.shown),
+    )

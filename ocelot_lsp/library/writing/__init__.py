@@ -1,0 +1,1 @@
+"""Turns the chosen programs into tests, and the tests into files."""

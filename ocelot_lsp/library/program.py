@@ -114,6 +114,21 @@ def without_steps(program: Program, gone: Collection[int]) -> Program:
     return tuple(steps)
 
 
+def with_inserted(program: Program, at: int, steps: Sequence[Step]) -> Program:
+    """Insert steps that use only values from before them."""
+
+    def moved(argument: Argument) -> Argument:
+        return (
+            argument._replace(step=argument.step + len(steps)) if argument.value and argument.step >= at else argument
+        )
+
+    return (
+        *program[:at],
+        *steps,
+        *(step._replace(arguments=tuple(map(moved, step.arguments))) for step in program[at:]),
+    )
+
+
 def joined(first: Program, second: Program) -> Program:
     def moved(argument: Argument) -> Argument:
         return argument._replace(step=argument.step + len(first)) if argument.value else argument

@@ -60,7 +60,8 @@ class _Thunk:
         if result.size is not Size.NONE:
             length = result_length(operation) if result.size is Size.LENGTH else None
             size = "strlen((const char *)result)" if result.is_string else "0"
-            yield f"if (result) shows(&s[{RESULT}], result, {size if length is None else f'a{length} ? *a{length} : {size}'});"
+            is_known = "result" if result.is_string else f"result && a{length}"
+            yield f"if ({is_known}) shows(&s[{RESULT}], result, {size if length is None else f'a{length} ? *a{length} : {size}'});"
 
     def _prepare(self, at: int, parameter: Parameter) -> Iterator[str]:
         slot, ctype, name = f"s[{at}]", _plain(parameter.type), f"a{at}"

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum, IntFlag
 
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.library.execution.observations import Ending, Fault, Run, Sight, StepResult
-from ocelot_lsp.library.model.api import RESULT, Api, Duty, Operation, Parameter, Role, Size
+from ocelot_lsp.library.model.api import RESULT, Api, Duty, Parameter, Role, Size
+from ocelot_lsp.library.model.inference import usual_maker
 from ocelot_lsp.library.program import Argument, Program, Step
 
 _NONE = -1
@@ -140,6 +140,7 @@ def operations_of(api: Api) -> Writer:
             if each.owner is not None and each.role is not Role.LENGTH:
                 key = operation.parameters[each.owner].object_type, each.name
                 partner, member = each.owner, members.setdefault(key, len(members))
+            maker = usual_maker(api, operation, each) if slot != RESULT else None
             is_array = each.role in (Role.INPUT, Role.OUTPUT) and not each.holds_bytes
             writer.add(
                 _KINDS.get(each.role, 1),
@@ -148,7 +149,7 @@ def operations_of(api: Api) -> Writer:
                 _NONE if partner is None else partner,
                 member,
                 each.element.size if is_array else 1,
-                _usual_maker(api, operation, each) if slot != RESULT else _NONE,
+                _NONE if maker is None else maker,
                 *each.limits,
             )
             writer.add_list(signed(choice.value) for choice in each.choices)
@@ -185,22 +186,3 @@ def _traits(parameter: Parameter, *, is_result: bool) -> int:
         _Trait.IS_VIEW: parameter.is_view,
     }
     return sum(trait for trait, holds in traits.items() if holds)
-
-
-def _usual_maker(api: Api, operation: Operation, parameter: Parameter) -> int:
-    """Return the maker with no parameters that is named like the parameter, as `new_array` is for `array`."""
-    if parameter.role is not Role.OBJECT:
-        return _NONE
-    makers = [
-        (at, words_in(each.name)[-1])
-        for at, each in enumerate(api.operations)
-        if each.result.object_type == parameter.object_type
-        and not each.parameters
-        and each.is_searched
-        and words_in(each.name)
-    ]
-    is_first = operation.with_role(Role.OBJECT)[0] == operation.parameters.index(parameter)
-    for words in words_in(parameter.name), words_in(operation.name) if is_first else []:
-        if found := [at for at, word in makers if word in words]:
-            return found[0]
-    return _NONE

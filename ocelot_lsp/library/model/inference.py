@@ -184,7 +184,6 @@ class _Inference:
             replace(
                 found[at],
                 owner=owner,
-                nullable=False,
                 buffer=None if found[at].buffer is None else slots[found[at].buffer or 0],
             )
             for at in slots
@@ -276,7 +275,8 @@ def with_sizes(operation: Operation) -> Operation:
             size = Size.STRING if output.element.key == "char" else Size.USED
         operation = operation.with_slot(at, replace(output, size=size, is_string=size is Size.STRING))
     if result.role is Role.POINTER and result.holds_bytes and result_length(operation) is not None:
-        operation = replace(operation, result=replace(result, size=Size.LENGTH))
+        is_string = result.is_string and "str" in operation.name.lower()  # or else it need not end in a zero
+        operation = replace(operation, result=replace(result, size=Size.LENGTH, is_string=is_string))
     return operation
 
 
@@ -306,3 +306,22 @@ def _only_reads(operation: Operation) -> bool:
         or vocabulary.starts_a_word(operation.name, vocabulary.READS)
         or operation.name.endswith(tuple(vocabulary.READS - {"to", "is"}))
     )
+
+
+def usual_maker(api: Api, operation: Operation, parameter: Parameter) -> int | None:
+    """Return the maker with no parameters that is named like the parameter, as `new_array` is for `array`."""
+    if parameter.role is not Role.OBJECT:
+        return None
+    makers = [
+        (at, words_in(each.name)[-1])
+        for at, each in enumerate(api.operations)
+        if each.result.object_type == parameter.object_type
+        and not each.parameters
+        and each.is_searched
+        and words_in(each.name)
+    ]
+    is_first = operation.with_role(Role.OBJECT)[0] == operation.parameters.index(parameter)
+    for words in words_in(parameter.name), words_in(operation.name) if is_first else []:
+        if found := [at for at, word in makers if word in words]:
+            return found[0]
+    return None

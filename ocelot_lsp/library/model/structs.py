@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from os.path import commonprefix
 
 from ocelot_lsp.frontend.ctype import CType, Field, Kind
 from ocelot_lsp.frontend.tokens import words_in
@@ -41,11 +40,8 @@ class Struct:
             return self.name
         words = words_in(function)
         own = [family for family in families if tuple(words[: len(family)]) == family]
-        family = (
-            max(own, key=len)
-            if own
-            else min(families, key=lambda each: (-len(commonprefix([list(each), words])), each))
-        )
+        nearest = min(families, key=lambda family: (-len({*family} & {*words}), len(family), family))
+        family = max(own, key=len, default=nearest)
         return f"{self.name} for {' '.join(family)}"
 
 

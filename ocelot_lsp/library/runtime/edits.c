@@ -133,7 +133,7 @@ static int new_argument(struct program *program, int at, struct step *step, int 
         return at;
     if (parameter->member != NONE && percent(is_buffer ? 20 : 50)) {
         argument->source = KEPT;
-    } else if (parameter->traits & IS_NULLABLE && percent(depth ? 4 : 8)) {
+    } else if (parameter->traits & IS_NULLABLE && parameter->member == NONE && percent(depth ? 4 : 8)) {
         argument->source = NOTHING;
     } else if (parameter->kind == OBJECT) {
         bool is_found = pick_earlier(program, 0, at, parameter, argument);

@@ -197,6 +197,9 @@ static void pass_input(const struct parameter *parameter, const struct argument 
 static void pass_kept(const struct operation *operation, int position, struct ocelot_slot *slots)
 {
     const struct parameter *parameter = &operation->slots[position];
+    if (parameter->traits & (IS_ALLOCATOR | IS_DEALLOCATOR) && !(parameter->traits & IS_NULLABLE) &&
+        !slots[parameter->partner].is_null)
+        end_call(ILLEGAL); /* the library is going to call it without a look */
     slots[position].is_kept = true;
     for (int step = progress.step_count - 1; step >= 0; step--) {
         const struct operation *earlier = operation_of(&running->steps[step]);

@@ -13,13 +13,15 @@ from ocelot_lsp.harness.lines import lines_at
 from ocelot_lsp.library.execution.build import Build
 from ocelot_lsp.library.execution.executor import Executor
 from ocelot_lsp.library.execution.observations import Ending, Run
-from ocelot_lsp.library.model.api import MEMORY, Api, Duty, Role, Size, TypeKind
+from ocelot_lsp.library.model.api import MEMORY, RESULT, Api, Duty, Role, Size, TypeKind
+from ocelot_lsp.library.model.inference import usual_maker
 from ocelot_lsp.library.program import (
     NO_LIMIT,
     Argument,
     Program,
     Purpose,
     Source,
+    Step,
     arguments_of,
     complexity,
     with_step,
@@ -165,6 +167,8 @@ def _is_ordinary(api: Api, program: Program, run: Run) -> bool:
                 or parameter.releases
             ):
                 return False
+            if argument.source == Source.NOTHING and parameter.role is Role.OBJECT:
+                return False
             if argument.value and parameter.role is Role.INPUT and parameter.size is not Size.NONE:
                 return False
     return True
@@ -196,6 +200,10 @@ def _harmless_twins(api: Api, body: Program) -> Iterator[Program]:
 
 
 def _smaller(api: Api, body: Program) -> Iterator[Program]:
+    for place, operation, argument in arguments_of(api, body, Role.OBJECT):
+        maker = usual_maker(api, operation, operation.parameters[place.slot])
+        if maker is not None and argument.slot == RESULT and argument.value and body[argument.step].operation != maker:
+            yield with_step(body, argument.step, Step(maker, ()))
     for at in reversed(range(len(body) - 1)):
         if (shorter := without_steps(body, [at])) and shorter[-1].purpose == Purpose.BODY:
             yield shorter

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.library.execution.executor import Executor
-from ocelot_lsp.library.execution.observations import Run, Sight
+from ocelot_lsp.library.execution.observations import Ending, Run, Sight
 from ocelot_lsp.library.model import vocabulary
 from ocelot_lsp.library.model.api import CALLS, RESULT, STREAM, Operation, Role, Size
 from ocelot_lsp.library.program import (
@@ -144,7 +144,8 @@ class Inspectors:
             for at, (program, run) in enumerate(results):
                 stop = len(run.steps)
                 if lengths[at] <= stop < len(program):  # the other inspections of that object often fail as well
-                    is_hopeless = repair == _REPAIRS or run.ending.name == "ILLEGAL"
+                    is_first = program[stop].values_used != program[stop - 1].values_used or stop == lengths[at]
+                    is_hopeless = repair == _REPAIRS or (run.ending is Ending.ILLEGAL and is_first)
                     rest = range(stop, len(program))
                     same = [
                         other

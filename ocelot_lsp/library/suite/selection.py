@@ -14,6 +14,7 @@ from ocelot_lsp.library.search import Found, Search
 from ocelot_lsp.library.suite.allocation_loops import allocation_loops
 from ocelot_lsp.library.suite.checks import observed
 from ocelot_lsp.library.suite.inspections import Inspectors
+from ocelot_lsp.library.suite.listeners import with_listeners
 from ocelot_lsp.library.suite.mutation import Mutation
 from ocelot_lsp.library.suite.parsed_objects import ParsedObjects
 from ocelot_lsp.library.suite.round_trips import with_round_trips
@@ -84,9 +85,8 @@ class Selection:
             chosen = _cover(left, open_goals)
             plain = [without_clean_up(found.program) for found, _ in chosen]
             if not is_last_pass:
-                plain = self._plain(
-                    [(program, own) for program, (_, own) in zip(plain, chosen, strict=True)], _SHRINK_WORK
-                )
+                features = ([goal * LEVELS for goal in members_of(own)] for _, own in chosen)
+                plain = self._plain(list(zip(plain, features, strict=True)), _SHRINK_WORK)
             new = self._scenarios([each for each in plain if each[-1].allowed == NO_LIMIT], is_final=True)
             new += allocation_loops(
                 self._executor, [each for each in plain if each[-1].allowed != NO_LIMIT], self._suspects
@@ -96,10 +96,14 @@ class Selection:
             scenarios += new
         return self._without_redundant(scenarios, goals)
 
-    def _plain(self, wanted: Sequence[tuple[Program, int]], work: int) -> list[Program]:
-        """Return each program as plain as it can be while its last call reaches these goals."""
-        features = ([goal * LEVELS for goal in members_of(goals)] for _, goals in wanted)
-        return self._executor.shrink(list(zip(self._parsed.rewritten(wanted), features, strict=True)), work)
+    def _plain(self, wanted: Sequence[tuple[Program, Sequence[int]]], work: int) -> list[Program]:
+        """Return each program as plain and as telling as it can be, while its last call has these features."""
+        goals = [sum({1 << feature // LEVELS for feature in features}) for _, features in wanted]
+        programs = self._parsed.rewritten([(program, own) for (program, _), own in zip(wanted, goals, strict=True)])
+        programs = self._executor.shrink(
+            [(program, own) for program, (_, own) in zip(programs, wanted, strict=True)], work
+        )
+        return with_listeners(self._executor, list(zip(programs, goals, strict=True)))
 
     def _scenarios(self, programs: Sequence[Program], *, is_final: bool) -> list[Scenario]:
         sketches = [Sketch(program, len(program) - 1) for program in dict.fromkeys(programs)]
@@ -142,11 +146,8 @@ class Selection:
         ]
         entries.sort(key=lambda entry: complexity(entry.program))
         entries = entries[:: len(entries) // _MAX_CANDIDATES + 1]
-        programs = self._parsed.rewritten(
-            [(each.program, sum({1 << one // LEVELS for one in each.features})) for each in entries]
-        )
-        wanted = [(program, entry.features) for program, entry in zip(programs, entries, strict=True)]
-        candidates = self._scenarios(self._executor.shrink(wanted, _SHRINK_WORK // 10), is_final=False)
+        programs = self._plain([(entry.program, entry.features) for entry in entries], _SHRINK_WORK // 10)
+        candidates = self._scenarios(programs, is_final=False)
         kills = mutation.kills(candidates, 2 * _TRIES)
         best = sorted(range(len(candidates)), key=lambda at: -kills[at][0])[: len(chosen) // 4 + 20]
         return [(candidates[at], kills[at][1]) for at in sorted(best) if kills[at][0]]

@@ -33,7 +33,7 @@ class Titles:
             return Description(
                 operation.name, "survives_each_failed_allocation", (), is_ordinary=True, phrases=tuple(facts)
             )
-        pairs = (f"{one}_{_joined(other)}" for one, other in combinations(facts[:4], 2))
+        pairs = [f"{one}_{_joined(other)}" for one, other in combinations(facts[:4], 2) if "_ending_in_" not in other]
         return Description(
             operation.name,
             self._result(scenario, operation),
@@ -83,8 +83,10 @@ class Titles:
         ):
             return f"reports_{error}"
         if operation.result.role in (Role.OBJECT, Role.POINTER):
-            if sight.has_bytes and check is Check.EXACT and (words := words_for_text(sight.data)):
+            if sight.has_bytes and check is Check.EXACT and 0 < len(words := words_for_text(sight.data)) < 20:
                 return f"returns_{words}"
+            if sight.has_bytes and operation.result.is_string:
+                return "returns_text"
             return "succeeds" if sight.number else "returns_null"
         if operation.is_status and operation.success != ANY_NUMBER and sight.number == max(operation.success[0], 0):
             return "succeeds"
@@ -141,9 +143,13 @@ class Titles:
             if each.length_of(value.slot) is not None
             or (not each.with_role(Role.PATH) and each.parameters[value.slot].name != "mode")
         ]
-        for _, argument in sorted(inputs, key=lambda pair: pair[1].size)[:-3:-1]:
-            if argument.source in (Source.LITERAL, Source.NOISE) and argument.data not in (b"a", b"abc"):
-                yield f"for_{self._input(argument)}"
+        telling = (
+            each
+            for _, each in inputs
+            if each.source in (Source.LITERAL, Source.NOISE) and each.data not in (b"a", b"abc")
+        )
+        texts = [list(self._input(each)) for each in sorted(telling, key=lambda each: each.size)[:-3:-1]]
+        yield from (f"for_{own[0]}" for own in texts)
         yield from (
             self._option(each, argument) for each, argument in own if _is_option(each, argument) and each.choices
         )
@@ -170,6 +176,7 @@ class Titles:
             yield from (
                 self._option(*pair) for pair in zip(each.parameters, step.arguments, strict=True) if _is_option(*pair)
             )
+        yield from (f"for_{words}" for own in texts for words in own[1:])
 
     def _option(self, parameter: Parameter, argument: Argument) -> str:
         if parameter.role is Role.REAL:
@@ -183,28 +190,40 @@ class Titles:
             else f"when_{_snake(parameter.name)}_is_{words}"
         )
 
-    def _input(self, argument: Argument) -> str:
+    def _input(self, argument: Argument) -> Iterator[str]:
+        """Yield words for an input: first the briefest, and then ever more of its end, where it is apt to be special."""
         if argument.source == Source.NOISE:
-            return f"{argument.size}_random_bytes"
+            yield f"{argument.size}_random_bytes"
+            return
         if argument.run_size:
-            return f"{argument.times}_times_{words_for_text(argument.pieces[1]) or 'a_piece'}"
+            yield f"{argument.times}_times_{_spelled(argument.pieces[1], _MAX_WORDS)}"
         wide = values.utf16_of(argument.data)
         data, encoding = (wide[1], f"utf16{wide[0]}_") if wide else (argument.data, "")
-        if not values.is_readable(data):
-            return (
-                f"byte_{data.hex()}"
-                if len(data) == 1
-                else f"bytes_{data.hex()}"
-                if len(data) <= 4
-                else f"{len(data)}_bytes"
-            )
         found = (word for word in re.findall(rb"[A-Za-z_]\w+", data) if word in self._known_words)
-        words = list(dict.fromkeys(word.decode().lower().strip("_") for word in found))[-_MAX_WORDS:]
-        if spelled := words_for_text(data):
-            return encoding + (spelled if len(spelled) < 36 or not words else "_".join(words))
-        pieces = re.findall(rb"[A-Za-z0-9]+|.", data, re.DOTALL)
-        ending = words_for_text(b"".join(pieces[-2:])) or "other_bytes"
-        return encoding + ("_".join(words) or f"text_ending_in_{ending}")
+        words = "_".join(list(dict.fromkeys(word.decode().lower().strip("_") for word in found))[-_MAX_WORDS:])
+        whole = _spelled(data, 6)
+        if len(_pieces(data)) <= 6 and not (words and len(whole) > 30):
+            yield encoding + (whole or "empty")
+        elif words:
+            yield encoding + words
+        elif not values.is_readable(data):
+            yield f"{len(data)}_bytes"
+        for count in 2, 4, 6:
+            yield f"{encoding}{words or 'input'}_ending_in_{_spelled(data, count)}"
+        yield f"{encoding}{len(data)}_bytes_starting_with_{_spelled(b''.join(_pieces(data)[:3]), 3)}"
+
+
+def _pieces(data: bytes) -> list[bytes]:
+    return re.findall(rb"[A-Za-z0-9]{1,16}|[^\x20-\x7e\t\n\r]{1,4}|.", data, re.DOTALL)
+
+
+def _spelled(data: bytes, count: int) -> str:
+    """Spell out the last pieces of some data. Bytes that are no characters are given in hexadecimal."""
+    pieces = _pieces(data)[-count:]
+    return "_".join(
+        piece.hex() if len(piece) > 1 and not piece.isalnum() else words_for_text(piece) or piece.hex()
+        for piece in pieces
+    )
 
 
 def _is_option(parameter: Parameter, argument: Argument) -> bool:
@@ -216,4 +235,4 @@ def _snake(name: str) -> str:
 
 
 def _joined(fact: str) -> str:
-    return "and_" + fact.removeprefix("when_") if fact.startswith("when_") else fact
+    return re.sub(r"^(when|for)_", "and_", fact)

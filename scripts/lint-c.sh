@@ -25,4 +25,5 @@ for worker in fast strict; do
     check "-iquote$runtime -iquote$runtime/common -iquote$runtime/$worker -iquote$launcher" \
         "$runtime"/common/*.c "$runtime/$worker"/*.c
 done
+check "-iquote$launcher" ocelot_lsp/library/runtime/*.c
 check "" "$runtime"/programs/*.c "$launcher"/*.c ocelot_lsp/sandbox/*.c

@@ -20,6 +20,7 @@ if [ "${1:-}" = --for-tests ]; then
     has clang-format || missing="$missing clang-format"
     has valgrind || missing="$missing valgrind"
     pkg-config --exists cmocka 2>/dev/null || missing="$missing libcmocka-dev"
+    pkg-config --exists gtest 2>/dev/null && has g++ || missing="$missing libgtest-dev g++"
     has ruby || missing="$missing ruby"
     has avr-gcc || missing="$missing gcc-avr"
     has aarch64-linux-gnu-gcc || missing="$missing gcc-aarch64-linux-gnu"

@@ -55,7 +55,7 @@ class Coverage:
     def collect(self, gcov: Sequence[str], folder: Path, suites: Sequence[Suite]) -> None:
         """Add the counts of the objects in `folder`. The tests' own lines do not count."""
         roots, ends = {suite.project.root for suite in suites}, {suite.path: _end_of_code(suite) for suite in suites}
-        self._tested = {suite.project.source for suite in suites}
+        self._tested = {source for suite in suites for source in suite.sources}
 
         def last_line(file: Path) -> int:
             if root := next((root for root in sorted(roots) if file.is_relative_to(root)), None):

@@ -77,7 +77,7 @@ def _as_written(parts: Parts, project: Project) -> Parts:
         others += tuple(
             Compilation(Path(flag[0]), framework.flags.compiling) for flag in framework.flags.items if is_c_file(flag)
         )
-    return Parts(own, others, parts.linking, framework)
+    return Parts(own, others, parts.linking + framework.more_libraries, framework)
 
 
 def _checksum(text: str) -> str:

@@ -68,6 +68,9 @@ def to_html(reports: Sequence[Report]) -> str:
 def _file(report: Report, root: Path) -> _File:
     lines = [_Line(text) for text in _lines_of(report.source)] or [_Line("")]
     tests, failing, functions = _tests_in(report.test_file), _tests_in(report.findings_file), []
+    for path in {Path(each.test_file) for each in report.functions if each.test_file} - {report.test_file}:
+        for name, texts in _tests_in(path).items():
+            tests[name] += texts
 
     def at(number: int) -> _Line:
         return lines[min(max(number, 1), len(lines)) - 1]

@@ -52,7 +52,8 @@ class SuiteBuilder:
         self._locks: dict[Path, threading.Lock] = defaultdict(threading.Lock)
 
     def parts(self, suite: Suite) -> Parts:
-        project, form = suite.project, suite.form()
+        form = suite.form()
+        project = form.project
         framework, extra = form.framework, form.build_commands(()).extra
         flags = project.flags + extra
         own = Compilation(suite.path, flags.compiling)

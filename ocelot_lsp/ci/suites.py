@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, read
-from ocelot_lsp.frameworks.registry import framework_for
-from ocelot_lsp.output.block_options import block_options_of
+from ocelot_lsp.frameworks.registry import SUFFIXES, framework_for
+from ocelot_lsp.output.block_options import block_options_of, library_sources_of
 from ocelot_lsp.output.findings_file import FindingsForm, holds_findings
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.inline_guards import guarded
@@ -33,6 +33,11 @@ class Suite:
             return FindingsForm(framework_for(self.project, text), self.path, data, fills=False)
         return form_of(self.project, self.path, data)
 
+    @property
+    def sources(self) -> tuple[Path, ...]:
+        """The files that it tests."""
+        return library_sources_of(self.path, decode(read(self.path))) or (self.project.source,)
+
     def allowed(self) -> list[str]:
         """Return the calls that its tests were written to really make."""
         recorded = (name for block in self.form().existing.blocks for name in block_options_of(block).allow)
@@ -47,7 +52,7 @@ def find_suites(paths: Sequence[Path], flags: Sequence[str], framework_path: Pat
     given, load = Flags.parse(flags, Path.cwd()), cache(load_database)
     suites: dict[Path, Suite] = {}
     for path in paths or [find_root(Path.cwd() / "any.c")]:
-        texts = {file.resolve(): read(file) for file in (c_files_in(path) if path.is_dir() else [path])}
+        texts = {file.resolve(): read(file) for file in (c_files_in(path, SUFFIXES) if path.is_dir() else [path])}
         found = {file: decode(data) for file, data in texts.items() if is_own_suite(data)}
         found = {file: text for file, text in found.items() if not (path.is_dir() and holds_findings(text))}
         if not found:

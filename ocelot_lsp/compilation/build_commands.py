@@ -58,7 +58,9 @@ class BuildCommands:
         A test file does not hold its own path, but a `source` with inline tests does.
         """
         if self.needs_project:
-            commands = self._shown(self._relative(str(source)) if source else "THIS_FILE.c")
+            commands = self._shown(
+                self._relative(str(source)) if source else f"THIS_FILE{self.framework.syntax.suffix}"
+            )
         else:
             name = ""
             if source:

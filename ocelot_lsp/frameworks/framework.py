@@ -28,6 +28,7 @@ class Framework(ABC):
     symbol: ClassVar[str]  # a function of its library, by which to see that it links
     package: ClassVar[str] = ""  # its name in pkg-config; without one it is built from its sources
     debian_package: ClassVar[str] = ""
+    more_libraries: ClassVar[Flags] = Flags()  # that it needs and its package does not name
 
     def __init__(self, project: Project, text: str = "") -> None:
         """`text` is that of the file of tests, whose build line may say where the framework is."""

@@ -10,14 +10,16 @@ from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.frameworks.check import Check
 from ocelot_lsp.frameworks.cmocka import Cmocka
 from ocelot_lsp.frameworks.framework import Framework
+from ocelot_lsp.frameworks.googletest import GoogleTest
 from ocelot_lsp.frameworks.syntax import Syntax
 from ocelot_lsp.frameworks.unity import Unity
 from ocelot_lsp.frontend.c_text import masked
 from ocelot_lsp.project.project import Project
 
-FRAMEWORKS: dict[str, type[Framework]] = {each.name: each for each in (Check, Cmocka, Unity)}
+FRAMEWORKS: dict[str, type[Framework]] = {each.name: each for each in (Check, Cmocka, Unity, GoogleTest)}
 DEFAULT: type[Framework] = Check
 SYNTAXES: tuple[Syntax, ...] = tuple(each.syntax for each in FRAMEWORKS.values())
+SUFFIXES = tuple(dict.fromkeys(each.suffix for each in SYNTAXES))  # of the files of tests
 
 _OWN_HEADERS = {each.syntax.headers[-1][1:-1]: each for each in FRAMEWORKS.values()}
 _INCLUDE = re.compile(rf'#[ \t]*include[ \t]*[<"](?:[^">\n]*/)?({"|".join(map(re.escape, _OWN_HEADERS))})[">]')

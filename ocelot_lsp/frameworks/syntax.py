@@ -64,6 +64,7 @@ class Syntax(ABC):
     """An entry is what `main` names: a test, or a function that registers a block's tests."""
 
     template: ClassVar[str]
+    suffix: ClassVar[str] = ".c"  # of its files
     headers: ClassVar[tuple[str, ...]]  # as an #include spells them; the framework's own comes last
     marks: ClassVar[re.Pattern[str]]  # code that shows a file to be the framework's
     macros: ClassVar[Mapping[str, Macro]]
@@ -77,6 +78,11 @@ class Syntax(ABC):
     own_process_headers: ClassVar[tuple[str, ...]] = ()  # for a test that has to start a process itself
     registers_in_block: ClassVar[bool] = False  # each block has a function that registers its tests
     isolates_tests: ClassVar[bool] = False  # it runs each test in a process of its own
+
+    @property
+    def is_cpp(self) -> bool:
+        """Whether its tests are C++. Those can be written only for an API, since they cannot include a C source."""
+        return self.suffix != ".c"
 
     def rendered(self, test: TestCase) -> RenderedTest:
         def lines(statements: Sequence[Statement]) -> list[str]:
@@ -104,6 +110,9 @@ class Syntax(ABC):
     @abstractmethod
     def assertion(self, statement: Assert | Fail) -> str:
         """Return the call of a macro, without its semicolon."""
+
+    def assertion_in_helper(self, statement: Assert | Fail) -> str:
+        return self.assertion(statement)
 
     def block_fields(self, block: str) -> dict[str, str]:
         """Return what the template needs for a block of tests, beyond the tests."""

@@ -15,7 +15,11 @@ from ocelot_lsp.testcase.statements import Assert, AssertKind
 # Each piece of templates/library_helpers.c.j2 with the names that it defines. A piece needs only those before it.
 _PIECES = {
     "items": ("items", "context", "item"),
-    "call_log": ("call_log", "log_text", "log_call", "log_end"),
+    "call_log": (
+        "call_log",
+        "log_text",
+    ),
+    "in_next_callback": ("in_next_callback", "nested", "make_nested_call"),
     "log_bytes": ("log_bytes",),
     "log_string": ("log_string",),
     "log_strings": ("log_strings",),
@@ -48,11 +52,12 @@ def helper_texts(code: str, api: Api, templates: Templates, syntax: Syntax | Non
     """Return the text of each helper that the code needs, by a name that it defines. The driver has no `syntax`."""
 
     def assert_not_null(pointer: str) -> str:
-        return syntax.assertion(Assert(AssertKind.NOT_NULL, pointer)) if syntax else f"(void)({pointer})"
+        return syntax.assertion_in_helper(Assert(AssertKind.NOT_NULL, pointer)) if syntax else f"(void)({pointer})"
 
     def assert_true(condition: str) -> str:
-        return syntax.assertion(Assert(AssertKind.TRUE, condition)) if syntax else f"(void)({condition})"
+        return syntax.assertion_in_helper(Assert(AssertKind.TRUE, condition)) if syntax else f"(void)({condition})"
 
+    is_cpp = syntax is not None and syntax.is_cpp
     used, texts = set(tokenize(code)), {}
 
     def add(key: str, template: str, **values: object) -> None:
@@ -61,24 +66,42 @@ def helper_texts(code: str, api: Api, templates: Templates, syntax: Syntax | Non
         ).strip("\n")
         used.update(re.findall(r"\w+", re.sub(r'/\*.*?\*/|"[^"\n]*"', "", texts[key])))
 
+    nested = [api.named(each.nested) for each in api.operations if each.nested]
+    for operation in reversed(nested):
+        if f"call_{operation.name}" in used:
+            types = [each.type.qualified(const=False).declare() for each in operation.parameters]
+            arguments = [f"({ctype})nested.{part}" for ctype, part in zip(types, ("object", "number"), strict=False)]
+            values = {
+                "name": operation.name,
+                "call": operation.call(arguments),
+                "has_result": operation.result.type.is_integer,
+            }
+            add(f"call_{operation.name}", "library_helpers.c.j2", piece="nested_call", **values)
     for callback in reversed(api.callbacks):
         if used & {callback.name, callback.reply}:
-            add(callback.name, "library_helpers.c.j2", piece="callback", **_callback_fields(callback))
+            add(
+                callback.name,
+                "library_helpers.c.j2",
+                piece="callback",
+                **_callback_fields(callback, may_nest=bool(nested)),
+            )
     release = api.types[MEMORY].release if MEMORY in api.types else "free"
     for piece, names in reversed(_PIECES.items()):
         if not used.isdisjoint(names):
-            add(names[0], "library_helpers.c.j2", piece=piece, item_count=ITEM_COUNT, release=release)
+            add(names[0], "library_helpers.c.j2", piece=piece, item_count=ITEM_COUNT, release=release, is_cpp=is_cpp)
     for piece, names in reversed(_SHARED_PIECES.items()):
-        if not used.isdisjoint(names):
+        if not used.isdisjoint(names) and not (is_cpp and piece == "fileno"):
             add(names[0], "helpers.c.j2", kind=piece)
     return dict(reversed(texts.items()))
 
 
-def _callback_fields(callback: Callback) -> dict[str, object]:
+def _callback_fields(callback: Callback, *, may_nest: bool) -> dict[str, object]:
     ctype = callback.type
     names = [f"{name}_" if name in HELPER_NAMES else name for name in callback.parameter_names]
     typed = list(zip(names, ctype.parameters, strict=True))
     body = list(_BODIES[callback.duty](callback, typed))
+    if may_nest and callback.duty is Duty.LISTEN:
+        body.insert(len(body) - 1 if body[-1].startswith("return") else len(body), "make_nested_call();")
     mentioned = set(tokenize("\n".join(body)))
     declarations = [line for line in body if line.startswith(("void *", "size_t "))]
     ignored = [f"(void){name};" for name in names if name not in mentioned]
@@ -100,7 +123,7 @@ _Typed = list[tuple[str, CType]]
 
 
 def _listening(callback: Callback, typed: _Typed) -> Iterator[str]:
-    yield f'log_call("{callback.name}");'
+    yield f'log_text("{callback.name}");'
     lengths = set()
     for at, (name, ctype) in enumerate(typed):
         length, length_type = typed[at + 1] if at + 1 < len(typed) else ("", ctype)
@@ -121,7 +144,7 @@ def _listening(callback: Callback, typed: _Typed) -> Iterator[str]:
             yield f"log_number((long){name});"
         elif ctype.kind is Kind.POINTER and ctype.inner.kind is not Kind.FUNCTION:
             yield f"log_pointer({name});"
-    yield "log_end();"
+    yield r'log_text("\n");'
     if callback.type.inner.kind is not Kind.VOID:
         yield f"return {callback.reply or 0};"
 

@@ -70,7 +70,11 @@ def _rank_by_name(name: str) -> tuple[int, int]:
 
 
 def _with_release(api: Api, kind: str, executor: Executor, seen: Sequence[tuple[Program, Run]]) -> Api:
-    candidates = [at for at, each in enumerate(api.operations) if _could_release(each, kind) and each.is_searched]
+    candidates = [
+        at
+        for at, each in enumerate(api.operations)
+        if _could_release(each, kind) and each.is_searched and not each.nested
+    ]
     is_struct = api.types[kind].kind in (TypeKind.STRUCT, TypeKind.NUMBER)
     trials = []
     for program, run, value in _samples(api, kind, seen, is_struct=is_struct):

@@ -155,6 +155,6 @@ class Reporter:
                 line = owner.goals[0].line if owner.goals else self._code.headers.declarations[called].line
             text = text_of(self._api, finding.program)
             report = FindingReport(
-                finding.kind, line, finding.message, text, test, f"{finding.kind} in {called}", (), (), False
+                finding.kind, line, finding.message, text, test, f"{finding.kind} in {called}", (), (), False, called
             )
             functions[functions.index(owner)] = replace(owner, findings=(*owner.findings, report))

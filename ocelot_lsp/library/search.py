@@ -21,9 +21,9 @@ _STRETCHES = 8  # in a round, whatever the number of cores, so that the result d
 _LEAST_WORK, _MOST_WORK = 1_000_000, 24_000_000  # of one stretch, which grows with the library
 _WORK_PER_GOAL = 8_000
 _LEARNING_ROUNDS = 3
-_MAX_ROUNDS = 170  # unless the user gives a time
+_MAX_ROUNDS = 130  # unless the user gives a time
 _PATIENCE = 14  # rounds without a new goal, or half of those so far if that is more
-_DEFAULT_SECONDS = 150  # only a cap, for a slow machine
+_DEFAULT_SECONDS = 120  # only a cap, for a slow machine
 _MAX_SUSPECTS = 400
 
 
@@ -49,7 +49,7 @@ class Search:
         """`wanted` are the functions to find tests for, or none for all."""
         self._executor = executor
         self._code = code
-        self._seed = seed
+        self.seed = seed
         self._wanted = wanted
         self._samples = samples
         self._observer = observer
@@ -142,7 +142,8 @@ class Search:
             counts.append(((reach | 1 << self.success_goal(index)) & ~self.covered).bit_count() if is_wanted else 0)
         return counts
 
-    def _weights(self) -> list[int]:
+    def weights(self) -> list[int]:
+        """Return how likely each operation is to be inserted into a program, as running totals."""
         weights = []
         for index, (operation, count) in enumerate(zip(self._api.operations, self._open_goals(), strict=True)):
             weight = 6 + 2 * count.bit_length()
@@ -156,9 +157,9 @@ class Search:
         return list(accumulate(weights))
 
     def _stretches(self, number: int, *, cleans_up: bool) -> list[Entry]:
-        seeds = [int(digest(f"{self._seed} {number} {stretch}")[:15], 16) for stretch in range(_STRETCHES)]
+        seeds = [int(digest(f"{self.seed} {number} {stretch}")[:15], 16) for stretch in range(_STRETCHES)]
         work = self._work if cleans_up else self._work // 2
-        stretches = self._executor.search(seeds, work, self._weights(), cleans_up=cleans_up)
+        stretches = self._executor.search(seeds, work, self.weights(), cleans_up=cleans_up)
         for mark, program in (each for stretch in stretches for each in stretch.suspects):
             self._suspect(mark, program)
         return [entry for stretch in stretches for entry in stretch.entries]

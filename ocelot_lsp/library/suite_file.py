@@ -22,6 +22,8 @@ from ocelot_lsp.testcase.model import TestCase
 from ocelot_lsp.validation.draft import Draft
 from ocelot_lsp.validation.failures import ValueChange, accept, changes_in, failure_reports
 
+_RUNS = 4  # of each new test; its program has been run in many variants before
+
 
 @dataclass(frozen=True)
 class Workshop:
@@ -157,7 +159,7 @@ class SuiteFile:
         self._drop(validator.unexpected(self._by_block(self.new)))
         if self.form.expects_failure:
             return
-        self._drop(validator.unsteady(self._by_block(self.new)))
+        self._drop(validator.unsteady(self._by_block(self.new), _RUNS))
         if not self.form.syntax.isolates_tests:
             self._drop(validator.disturbed([test.name for _, test in self.draft.tests()]))
         unsound, leaking = self.draft.audit(self._by_block(self.new))

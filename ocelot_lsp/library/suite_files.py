@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import decode, remove_if_unchanged
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.compilation.options import STRICT, options_for
+from ocelot_lsp.frameworks.registry import SUFFIXES, framework_for
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.library.model.api import Api
 from ocelot_lsp.library.suite_file import SuiteFile, Workshop
@@ -46,12 +46,16 @@ class SuiteFiles:
                 " Remove the API's test files, or leave the framework out."
             )
 
+    @property
+    def _suffix(self) -> str:
+        return (self.files[0].form.framework if self.files else framework_for(self._request.project)).syntax.suffix
+
     def _existing_paths(self) -> Iterator[Path]:
-        paths = sorted(self._request.folder.glob("test_*.c"), key=lambda path: (len(path.name), path.name))
+        paths = sorted(self._request.folder.glob("test_*.c*"), key=lambda path: (len(path.name), path.name))
         for path in paths:
-            with suppress(OSError):
-                if api_headers_of(path, decode(self._workspace.read(path) or b""))[:1] == self._request.headers[:1]:
-                    yield path
+            text = decode(self._workspace.read(path) or b"") if path.suffix in SUFFIXES and path.is_file() else ""
+            if api_headers_of(path, text)[:1] == self._request.headers[:1]:
+                yield path
 
     def _open(self, path: Path, *, holds_findings: bool = False) -> SuiteFile:
         data = self._workspace.read(path)
@@ -63,7 +67,7 @@ class SuiteFiles:
         )
 
     def _unused_path(self, prefix: str) -> Path:
-        names = (f"{prefix}_{self._stem}{'' if number == 1 else f'_{number}'}.c" for number in count(1))
+        names = (f"{prefix}_{self._stem}{'' if number == 1 else f'_{number}'}{self._suffix}" for number in count(1))
         paths = (self._request.folder / name for name in names)
         return next(
             path for path in paths if all(path != file.path for file in self.files) and not os.path.lexists(path)
@@ -128,7 +132,7 @@ class SuiteFiles:
 
     def add_findings(self, tests: Sequence[TestCase]) -> list[str]:
         """Put these tests in place of the earlier findings. Return their names, with none for one that passes."""
-        path = self._request.folder / f"findings_{self._stem}.c"
+        path = self._request.folder / f"findings_{self._stem}{self._suffix}"
         data = self._workspace.read(path)
         if data and api_headers_of(path, decode(data))[:1] != self._request.headers[:1]:
             raise OcelotError(f"{path} is not the file of this API's findings, so it was left alone. Rename it.")

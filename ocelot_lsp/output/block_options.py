@@ -42,8 +42,17 @@ def block_options_of(block: MarkedBlock) -> BlockOptions:
 
 def api_headers_of(path: Path, text: str) -> tuple[Path, ...]:
     """Return the headers whose API a file tests, or none if it is another kind of file."""
+    return tuple((path.resolve().parent / name).resolve() for name in _options_of_api(path, text).api)
+
+
+def library_sources_of(path: Path, text: str) -> tuple[Path, ...]:
+    """Return the sources that a file of tests for an API is built with, or none if it is another kind of file."""
+    return tuple((path.resolve().parent / name).resolve() for name in _options_of_api(path, text).link)
+
+
+def _options_of_api(path: Path, text: str) -> BlockOptions:
     prelude = split_blocks(text, path).find(PRELUDE) if '"api":' in text and "ocelot:with" in text else None
-    return tuple((path.resolve().parent / name).resolve() for name in block_options_of(prelude).api) if prelude else ()
+    return block_options_of(prelude) if prelude else BlockOptions()
 
 
 def with_block_options(block: MarkedBlock, wanted: BlockOptions, newline: str) -> MarkedBlock:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from ocelot_lsp.base.errors import OcelotError
 
@@ -46,6 +46,7 @@ class FindingReport:
     ranges: tuple[str, ...]  # that would rule its input out
     invariants: tuple[str, ...]  # that it breaks
     is_caution: bool
+    called: str = ""  # in a report for an API: the public function whose call leads there
 
 
 @dataclass(frozen=True)
@@ -295,7 +296,7 @@ def require_tests(report: Report) -> None:
 
 
 def to_json(reports: Iterable[Report]) -> str:
-    files, functions, internal = [], list[object](), list[object]()
+    files, functions, internal = [], list[dict[str, Any]](), list[dict[str, Any]]()
     for report in reports:
         paths = {name: str(getattr(report, name)) for name in ("source", "test_file", "root")}
         findings = {"findings_file": report.findings_file and str(report.findings_file)}
@@ -304,6 +305,11 @@ def to_json(reports: Iterable[Report]) -> str:
         failures = [asdict(failure) for failure in report.failures]
         files.append({**paths, "build": report.build, **findings, **remarks, "failures": failures})
         for function in report.functions:
-            (internal if function.is_internal else functions).append({**asdict(function), "source": paths["source"]})
+            entry = {**asdict(function), "source": paths["source"]}
+            (internal if function.is_internal else functions).append(entry)
+    for entry in internal:  # a caller knows a fault by the public function that it has called
+        for finding in entry.pop("findings"):
+            owner = next(each for each in functions if each["name"] == finding["called"])
+            owner["findings"] = (*owner["findings"], {**finding, "source": entry["source"]})
     document = {"version": VERSION, "files": files, "functions": functions}
     return json.dumps(document | {"internal_functions": internal} if internal else document, indent=2) + "\n"

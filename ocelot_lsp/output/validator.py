@@ -22,7 +22,7 @@ from ocelot_lsp.output.written import tests_in
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
-_NAME = "ocelot_suite.c"
+_STEM = "ocelot_suite"
 _PROMOTED_WARNING = re.compile(r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]+)=?[\],]")
 _SANITIZER_ERROR = re.compile(
     r"(?:runtime error|ERROR: AddressSanitizer): (.*?)(?: on (?:unknown )?address.*)?$", re.MULTILINE
@@ -52,7 +52,7 @@ def _errors_by_line(diagnostics: str) -> dict[int, str]:
     errors: dict[int, str] = {}
     for each in re.split(r"(?m)^(?=\S.*\b(?:error|warning): )", diagnostics):
         _, is_error, message = each.partition("\n")[0].partition("error: ")
-        lines = re.findall(rf"(?m)^{_NAME}:(\d+):\d+: (?:fatal error|error|note: in exp|note: expanded)", each)
+        lines = re.findall(rf"(?m)^{_STEM}\.\w+:(\d+):\d+: (?:fatal error|error|note: in exp|note: expanded)", each)
         for line in lines if is_error else ():
             errors.setdefault(int(line), message)
     return errors
@@ -72,6 +72,7 @@ class Validator:
     ) -> None:
         """`source` is what the tests are to be built with: the source itself, or a copy of its unsaved text."""
         self._form = form
+        self._name = _STEM + form.syntax.suffix
         self._others = others
         self._build_commands = build_commands
         self._templates = templates
@@ -100,7 +101,7 @@ class Validator:
             text = text.replace(self._form.include, include)
         elif as_one_unit and self._form.project.source in self._build_commands.files:
             text += self._templates.render("validation_source.c.j2", include=include)
-        path = self._folder / _NAME
+        path = self._folder / self._name
         path.write_bytes(encode(text))
         return path
 
@@ -127,7 +128,7 @@ class Validator:
             command = [str(self._source) if word == saved else word for word in (*words, *options)]
             result = run(command, cwd=self._folder, observer=self._observer)
             if result.status:
-                complaint = result.complaint.replace(_NAME, self._test_file.name).removeprefix("source/")
+                complaint = result.complaint.replace(self._name, self._test_file.name).removeprefix("source/")
                 warnings = frozenset(f"-W{name}" for name in _PROMOTED_WARNING.findall(result.errors))
                 return BuildFailure(complaint, _errors_by_line(result.errors), warnings)
         return None
@@ -145,9 +146,9 @@ class Validator:
                     found[name] = verdicts[name].message
         return found
 
-    def unsteady(self, tests: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    def unsteady(self, tests: Mapping[str, Sequence[str]], count: int = _RUNS_TO_TRUST) -> dict[str, str]:
         """Return those that fail in some of many runs, since the kernel moves the stack further than a worker can."""
-        runs = (self.unexpected(tests) for _ in range(_RUNS_TO_TRUST - 1))
+        runs = (self.unexpected(tests) for _ in range(count - 1))
         return {name: f"it fails in some runs: {why}" for failing in runs for name, why in failing.items()}
 
     def disturbed(self, tests: Collection[str]) -> dict[str, str]:
@@ -232,5 +233,5 @@ class Validator:
         program, run_suite = self._folder / "suite", self._form.framework.run
         if self._form.expects_failure:
             env = {**_FOR_FINDINGS, **env}
-            return run_suite(program, _NAME, self._sandbox, env, self._observer, seconds=_SECONDS_FOR_FINDINGS)
-        return run_suite(program, _NAME, self._sandbox, env, self._observer)
+            return run_suite(program, self._name, self._sandbox, env, self._observer, seconds=_SECONDS_FOR_FINDINGS)
+        return run_suite(program, self._name, self._sandbox, env, self._observer)

@@ -24,6 +24,7 @@ from ocelot_lsp.library.existing_coverage import ExistingCoverage
 from ocelot_lsp.library.learning import with_ownership
 from ocelot_lsp.library.model.api import Api
 from ocelot_lsp.library.model.description import describe
+from ocelot_lsp.library.model.helper_operations import with_nested_calls
 from ocelot_lsp.library.model.inference import infer_api, library_prefix
 from ocelot_lsp.library.model.settings import with_settings
 from ocelot_lsp.library.program import without_clean_up
@@ -85,8 +86,13 @@ def _opened(request: LibraryRequest, observer: Observer) -> Iterator[_Library]:
 def _model(request: LibraryRequest, code: LibraryCode) -> Api:
     project = request.project
     api = with_settings(
-        infer_api(code), project.settings.api or {}, code.headers.constants, str(project.root / FILE_NAME)
+        infer_api(code),
+        project.settings.api or {},
+        code.headers.constants,
+        {*code.flows.calls, *code.headers.declarations},
+        str(project.root / FILE_NAME),
     )
+    api = with_nested_calls(api)
     public = [each.name for each in api.operations if each.declaration and each.is_searched]
     for name in request.functions:
         if name in api.skipped:
@@ -171,7 +177,9 @@ def _add_tests(library: _Library, files: SuiteFiles, outcome: Outcome) -> None:
         entered = (goal.function for at, goal in enumerate(code.goals) if goal.kind == "entry" and covered >> at & 1)
         covered |= sum(1 << search.success_goal(api.index[name]) for name in set(entered) - tested if name in api.index)
     observer.progress("Choosing tests", 0.76)
-    suite = Selection(executor, search, request.functions, observer).suite(covered, kills_more=not outcome.covered)
+    suite = Selection(executor, code.mutants, search, request.functions, observer).suite(
+        covered, kills_more=not outcome.covered
+    )
     if not outcome.covered:  # otherwise the tests that exist may kill more
         outcome.reached_mutants, outcome.killed_mutants = suite.reached_mutants, suite.killed_mutants
 

@@ -60,7 +60,9 @@ class Production:
         self._new_tests = NewTests(
             request, under_test, destination.form, self._build_commands, reserved, tools.templates, tools.linker.others
         )
-        self._draft = self._new_tests.draft(validator_for(destination.form, self._build_commands, under_test, tools))
+        self._draft = self._new_tests.draft(
+            validator_for(destination.form, self._build_commands, under_test.file, tools)
+        )
         # Whether a second run would say and write the same.
         self.is_repeatable = not (request.selection.line or request.output.accept or _includes_more(destination.form))
 

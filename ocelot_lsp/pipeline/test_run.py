@@ -8,7 +8,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.frameworks.results import Verdict
-from ocelot_lsp.output.block_options import block_options_of
+from ocelot_lsp.output.block_options import block_options_of, library_sources_of
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.test_index import FoundTest
 from ocelot_lsp.preparation.tools import tools_for
@@ -41,8 +41,11 @@ def run_tests(
     )
     with tools_for(request, observer, workspace) as tools:
         observer.progress(f"Building {path.name}", 0.1)
-        under_test = read_unit_under_test(with_block_options_of(blocks, request), tools, tested)
-        validator = validator_for(form, form.build_commands(under_test.linkage.files), under_test, tools)
+        if sources := library_sources_of(path, form.existing.text):
+            validator = validator_for(form, form.build_commands(sources), project.source, tools)
+        else:
+            under_test = read_unit_under_test(with_block_options_of(blocks, request), tools, tested)
+            validator = validator_for(form, form.build_commands(under_test.linkage.files), under_test.file, tools)
         if failure := validator.build(form.existing):
             raise OcelotError(f"The tests do not build: {failure.complaint}. Fix that, or generate them again.")
         verdicts: dict[str, Verdict] = {}

@@ -10,12 +10,12 @@ INLINE_GUARD = "OCELOT_TEST_"  # how the macro starts that switches a source's i
 _MAIN = re.compile(rb"main(?<!\wmain)\s*\([^;{]*\)(\s*\w[^;{}()]*;){0,3}[^;{]*\{")
 
 
-def c_files_in(folder: Path) -> list[Path]:
+def c_files_in(folder: Path, suffixes: tuple[str, ...] = (".c",)) -> list[Path]:
     """Return the C files in and below a folder, apart from those in hidden folders and CMake's own."""
     found: list[Path] = []
     for root, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if name[0] != "." and name != "CMakeFiles"]
-        found += (Path(root, name) for name in files if name.endswith(".c") and name[0] != ".")
+        found += (Path(root, name) for name in files if name.endswith(suffixes) and name[0] != ".")
     return sorted(file for file in found if file.is_file())
 
 

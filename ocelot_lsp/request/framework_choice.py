@@ -27,6 +27,11 @@ def check_choice(
     if test_file == project.source:
         text = inline_tests_in(text)
     chosen, wanted = framework_for(project, text), framework_for(project)
+    if chosen.syntax.is_cpp or (asked and wanted.syntax.is_cpp):
+        raise UsageError(
+            f"Tests for {wanted.title} are C++, and cannot include a C source."
+            " Test the library through its header with --api, or choose another framework."
+        )
     if asked and chosen.name != asked:
         raise UsageError(
             f"{test_file} holds tests for {chosen.title}, and cannot take any for {wanted.title}."

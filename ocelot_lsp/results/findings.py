@@ -139,7 +139,7 @@ class FindingsWriter:
             for name, own in found.items()
         }
         cases = {name: replace(explored[name], cases=tuple(own.values()), kept=0) for name, own in titled.items()}
-        validator = validator_for(form, build_commands, self.under_test, tools)
+        validator = validator_for(form, build_commands, self.under_test.file, tools)
         reserved = reserved_names_of(framework, tools.scratch)
         new_tests = NewTests(request, self.under_test, form, build_commands, reserved, Templates(), tools.linker.others)
         draft = new_tests.draft(validator)

@@ -12,6 +12,7 @@ from ocelot_lsp.server.arguments import BadArgument, Fields
 from ocelot_lsp.server.faults import annotate
 from ocelot_lsp.server.forms import Given
 from ocelot_lsp.server.generation import GenerateRequest, generate_tests
+from ocelot_lsp.server.library import generate_for_header
 from ocelot_lsp.server.ranges import describe_inputs, edit_ranges, pick_function
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.symbols import range_of
@@ -20,7 +21,7 @@ from ocelot_lsp.server.uris import real
 
 GENERATE, CANCEL, RUN_TESTS = "ocelot.generate", "ocelot.cancel", "ocelot.runTests"
 PICK_FUNCTION, EDIT_RANGES = "ocelot.pickFunction", "ocelot.editRanges"
-ANNOTATE = "ocelot.annotate"
+ANNOTATE, GENERATE_FOR_API = "ocelot.annotate", "ocelot.generateForApi"
 
 _Token = types.ProgressToken | None
 
@@ -67,6 +68,11 @@ async def _generate(session: Session, fields: Fields, token: _Token) -> object:
         framework=fields.optional_text("framework"),
     )
     return await generate_tests(session, request, token)
+
+
+async def _generate_for_api(session: Session, fields: Fields, token: _Token) -> object:
+    header, function = fields.path("uri"), fields.optional_text("function")
+    return await generate_for_header(session, header, function, token, accept=fields.switch("accept"))
 
 
 def _given(fields: Fields) -> Given:
@@ -126,6 +132,7 @@ COMMANDS: Mapping[str, _Command] = {
             "replace",
         ),
     ),
+    GENERATE_FOR_API: _Command(_generate_for_api, ("uri", "function", "accept")),
     "ocelot.listTests": _Command(_list_tests, ("uri",)),
     RUN_TESTS: _Command(_run_tests, ("uri", "function", "tests")),
     "ocelot.coverage": _Command(_coverage, ("uri",)),

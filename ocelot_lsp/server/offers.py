@@ -12,10 +12,19 @@ from ocelot_lsp.inputs.ranges_file import RangesFile, source_of
 from ocelot_lsp.output.handwritten import is_handwritten
 from ocelot_lsp.output.report import counted
 from ocelot_lsp.output.test_index import FoundTests, is_test_file
-from ocelot_lsp.server.commands import ANNOTATE, CANCEL, EDIT_RANGES, GENERATE, PICK_FUNCTION, RUN_TESTS
+from ocelot_lsp.server.commands import (
+    ANNOTATE,
+    CANCEL,
+    EDIT_RANGES,
+    GENERATE,
+    GENERATE_FOR_API,
+    PICK_FUNCTION,
+    RUN_TESTS,
+)
 from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.faults import answers
 from ocelot_lsp.server.function_lists import Listing, span_of
+from ocelot_lsp.server.library import declared_functions
 from ocelot_lsp.server.results import BRANCHES, FunctionCoverage
 from ocelot_lsp.server.runs import Job
 from ocelot_lsp.server.session import Session
@@ -97,7 +106,16 @@ async def _in_source(session: Session, path: Path, uri: str, line: int | None) -
                 offers.append(_Offer(span, f"Generate TC that reaches line {line + 1}", GENERATE, argument))
     if line is not None:
         offers += (*source.runs_in(path, line), *_acceptances(session, source))
-    return offers + source.for_file()
+    return offers + source.for_file() + (_for_api(source) if path.suffix == ".h" else [])
+
+
+def _for_api(header: "_Source") -> list[_Offer]:
+    declared, title = list(declared_functions(header.listing.text)), "Generate tests for this API"
+    offers = [
+        _Offer(span, f"Generate API tests for {name}", GENERATE_FOR_API, {"uri": header.uri, "function": name})
+        for name, span in declared
+    ]
+    return [*offers, _Offer(_EVERYWHERE, title, GENERATE_FOR_API, {"uri": header.uri}, title)] if declared else []
 
 
 def _acceptances(session: Session, source: "_Source") -> list[_Offer]:
@@ -105,6 +123,10 @@ def _acceptances(session: Session, source: "_Source") -> list[_Offer]:
     offers = {}
     for test in session.failing_tests.current(source.path, source.listing, source.tests):
         line, argument = test.line_in(source.listing), dict[str, object](uri=source.uri, accept=True)
+        if source.path.suffix == ".h" and test.function not in source.listing.by_name:  # so it is a test of an API
+            title = f"Accept all changes of behaviour in the API of {source.path.name}"
+            offers[title, source.path] = _Offer((line, line), title, GENERATE_FOR_API, argument, kind=_FIX)
+            continue
         if real(test.test_file) == real(source.path):
             argument["inline"] = True
         else:

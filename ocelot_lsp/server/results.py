@@ -65,6 +65,7 @@ class _Record:
     findings: tuple[FindingReport, ...]
     invariants: tuple[InvariantReport, ...]
     callers: dict[str, str] = field(default_factory=dict)  # whose tests reach it, each with the digest of those
+    suites: dict[str, str] = field(default_factory=dict)  # the files of an API that reach it, each with its digest
 
     def _moved(self, line: int, first_line: int) -> int:
         """Return where a line is once the function starts at `first_line`. One outside the function stays."""
@@ -107,7 +108,7 @@ class Results:
         if file not in self._usual_files:
             self._usual_files[file] = self._listings.beside(lambda _: _usual_files(file))
         usual = await asyncio.shield(self._usual_files[file])
-        recorded = (Path(record.test_file) for record in self._records_of(file).values())
+        recorded = (Path(record.test_file) for record in self._records_of(file).values() if record.test_file)
         opened = (path for path, (_, job) in self._tested.items() if job.done() and file in _answer(job))
         others = dict.fromkeys(map(real, (*usual, *recorded, *opened)))
         return [
@@ -132,7 +133,12 @@ class Results:
             function, own = listing.by_name.get(name), digests.get((record.test_file, name))
             callers = {caller: digests.get((record.test_file, caller)) for caller in record.callers}
             has_only_findings = not (record.tests or record.callers)
-            if function and (own or any(callers.values()) or has_only_findings):
+            if function and record.suites:
+                suites = {path: self._digest_of(Path(path)) for path in record.suites}
+                stale = record.fingerprint != listing.fingerprint(name) or suites != record.suites
+                if any(suites.values()):
+                    coverage[name] = record.coverage_at(span_of(function)[0], stale=stale)
+            elif function and (own or any(callers.values()) or has_only_findings):
                 are_tests_same = (own or "", callers) == (record.tests, record.callers)
                 stale = record.fingerprint != listing.fingerprint(name) or not are_tests_same
                 coverage[name] = record.coverage_at(span_of(function)[0], stale=stale)
@@ -162,6 +168,23 @@ class Results:
                 del records[name]
         self._usual_files.pop(report.source, None)
         _save(report.source, records)
+
+    def record_of_api(self, report: Report, listing: Listing, suites: Sequence[Path]) -> None:
+        """Note what an API's tests cover in one source. A function that has tests of its own keeps their record."""
+        records, digests = self._records_of(report.source), {str(path): self._digest_of(path) for path in suites}
+        for function in report.functions:
+            name, listed = function.name, listing.by_name.get(function.name)
+            if listed and digests and not (name in records and records[name].tests):
+                goals = tuple(ShownGoal(g.line, g.kind, g.text, g.status, g.reason) for g in function.goals)
+                fingerprint, span = listing.fingerprint(name), span_of(listed)
+                records[name] = _Record(fingerprint, "", "", span, goals, function.findings, (), suites=digests)
+        self._usual_files.pop(report.source, None)
+        _save(report.source, records)
+
+    def _digest_of(self, suite: Path) -> str:
+        """Return a digest of a file's tests, or nothing if it has none."""
+        tests = self._tests_in(suite)
+        return digest("".join(found.digest for found in tests)) if tests else ""
 
     def answered(self, source: Path, name: str, dismissed: str | None, rejected: str | None, limited: bool) -> None:
         """Stop showing what the user has answered."""

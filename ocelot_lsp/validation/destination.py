@@ -30,12 +30,12 @@ class Destination:
     old: bytes | None  # what the file held
 
 
-def validator_for(form: Form, build_commands: BuildCommands, under_test: UnitUnderTest, tools: Tools) -> Validator:
+def validator_for(form: Form, build_commands: BuildCommands, source: Path, tools: Tools) -> Validator:
     return Validator(
         form,
         build_commands,
         others=tools.linker.others,
-        source=under_test.file,
+        source=source,
         templates=tools.templates,
         confinement=tools.confinement,
         observer=tools.observer,

@@ -52,6 +52,11 @@ class Project:
         self.source.write_text(GRADE)
         shutil.copy(ROOT / "examples/frame.c", root)
 
+    def make_library(self):
+        """Give grade.c a header, and return the file that the tests of that API go to."""
+        (self.root / "grade.h").write_text("int grade(int score);\nlong twice(int value);\n")
+        return self.root / "tests/test_grade_api.c"
+
     def hold_runs(self):
         (self.root / "ocelot.toml").write_text('compiler = "./holding-cc"\n')
         (self.root / "holding-cc").write_text(HOLDING_CC)

@@ -64,6 +64,18 @@ def test_inline_tests_are_one_step_to_undo(project):
         editor.until(lambda: editor.text() == GRADE)
 
 
+def test_from_a_header_to_the_tests_of_its_api_and_signs_in_its_source(project):
+    tests = project.make_library()
+    with neovim(project.root, QUIET) as editor:
+        editor.edit("grade.h")
+        act(editor, "twice", "Generate tests for this API")
+        assert "2 of 2 public functions" in message(editor)
+        editor.sees("START_TEST(grade_")
+        editor.edit("grade.c")
+        editor.sees("┃     if (score < 0)", "┃     if (score >= 50)")
+    assert passing_tests(tests, project.source) >= 4
+
+
 def test_a_failed_assertion_is_in_the_quickfix_list(project):
     with neovim(project.root, QUIET) as editor:
         editor.edit("grade.c")

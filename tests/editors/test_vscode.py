@@ -63,6 +63,18 @@ def test_inline_tests_are_one_step_to_undo(start, project):
         assert project.source.read_text() == GRADE
 
 
+def test_from_a_header_to_the_tests_of_its_api_and_gutters_in_its_source(start, project):
+    tests = project.make_library()
+    with start(project) as window:
+        window.open("grade.h")
+        window.lens("Generate tests for this API").click()
+        expect(window.notification("2 of 2 public functions")).to_be_visible(timeout=60_000)
+        window.shows("test_grade_api.c")
+        window.open("grade.c")
+        until(lambda: set(window.gutter()) == {"covered"}, window.gutter)
+    assert passing_tests(tests, project.source) >= 4
+
+
 def test_markup_from_the_source_stays_text_and_progress_can_be_cancelled(start, project):
     project.source.write_text('int grade(int score, const char mark[sizeof "<b>x</b>"]) { return score + *mark; }\n')
     project.hold_runs()

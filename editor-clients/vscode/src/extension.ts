@@ -28,6 +28,8 @@ export function activate(context: vscode.ExtensionContext): void {
         return dialogs.open(scope as Target);
       case "ocelot.generate":
         return server.generate(scope);
+      case "ocelot.generateForApi":
+        return server.generate(scope, command);
       case "ocelot.runTests":
         return testing.runScope(scope);
       default:

@@ -79,6 +79,7 @@ export interface Commands {
   "ocelot.editRanges": { takes: Target; gives: unknown };
   "ocelot.describeInputs": { takes: Target & Limits; gives: Description };
   "ocelot.generate": { takes: Scope & Options; gives: { testUri: string } };
+  "ocelot.generateForApi": { takes: Scope & Options; gives: { testUri: string } };
   "ocelot.listTests": { takes: Scope; gives: TestGroup[] };
   "ocelot.runTests": { takes: Scope & { tests?: string[] }; gives: { summary: string; results: TestResult[] } };
   "ocelot.coverage": { takes: Scope; gives: Coverage[] };

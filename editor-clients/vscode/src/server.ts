@@ -68,7 +68,10 @@ export class Server {
   }
 
   /** Generate under a notification that shows the progress and can cancel. The server shows the tests. */
-  async generate(request: Scope & Options): Promise<void> {
+  async generate(
+    request: Scope & Options,
+    command: "ocelot.generate" | "ocelot.generateForApi" = "ocelot.generate",
+  ): Promise<void> {
     const client = await this.connect();
     const subject = request.function ?? basename(vscode.Uri.parse(request.uri).path);
     const title = withoutLinks(`Generating tests for ${subject}`);
@@ -83,7 +86,7 @@ export class Server {
           shown = percentage;
         }
       });
-      await this.execute("ocelot.generate", request, cancellation, token).finally(() => listener.dispose());
+      await this.execute(command, request, cancellation, token).finally(() => listener.dispose());
     });
   }
 

@@ -21,6 +21,7 @@ from ocelot_lsp.project.project import Project
 
 MACRO_PREFIX = "ocelot_macro_"  # of the function that stands for a macro while its types are read
 _CONSTANT_PREFIX = "ocelot_constant_"
+_MAX_COMMENT_LINES = 60
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _IN_CONSTANT = re.compile(r"[-+*/~|&^()]|<<|>>|\w+|'.+'")
 # Such a switch turns on the library's own checks of its callers, which show misuse that would not crash.
@@ -44,6 +45,7 @@ class Declaration:
     line: int
     is_macro: bool = False
     is_inline: bool = False
+    comment: str = ""  # the one just above it, on one line
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ def read_headers(project: Project, headers: Sequence[Path], scratch: Path, obser
         if name.startswith(_CONSTANT_PREFIX) and value and value.kind is Is.CONSTANT and isinstance(value.value, int):
             constants[name.removeprefix(_CONSTANT_PREFIX)] = value.value
     in_order = sorted(declarations.items(), key=lambda pair: (headers.index(pair[1].header), pair[1].line))
+    in_order = [(name, replace(each, comment=_comment_above(texts[each.header], each.line))) for name, each in in_order]
     switches = {name for text in texts.values() for name in _CHECK_SWITCH.findall(text)}
     return PublicHeaders(dict(in_order), constants, _groups(texts, unit, constants), tuple(sorted(switches)), unit)
 
@@ -102,6 +105,12 @@ def _functions(unit: Unit, headers: Sequence[Path]) -> Iterator[tuple[str, Decla
         header = Path(preprocessed.mark_at(offset).file).resolve()
         if signature.type.kind is Kind.FUNCTION and header in headers:
             yield signature.name, Declaration(signature, header, preprocessed.line_of(offset), is_inline=is_inline)
+
+
+def _comment_above(text: str, line: int) -> str:
+    above = "\n".join(text.split("\n")[max(line - _MAX_COMMENT_LINES, 0) : line - 1])
+    comment, is_closed, rest = above.rpartition("/*")[2].partition("*/")
+    return " ".join(comment.replace("*", " ").split()) if is_closed and ";" not in rest else ""
 
 
 def _may_be_constant(name: str, macros: Macros) -> bool:

@@ -26,6 +26,9 @@ def code_of(code: LibraryCode, operation_count: int, mutant_count: int) -> Write
         for name, listed in source.words.tables.items():
             if len(listed) > 1:
                 add_group({name: listed})
+    qualified = _qualified_titles(code)
+    for name, listed in qualified.items():
+        add_group({f"titles of {name}": listed})
     in_tables = {word: at for at, (word, _, _) in enumerate(words)}
     writer.add(len(words))
     for source in code.sources:
@@ -40,5 +43,27 @@ def code_of(code: LibraryCode, operation_count: int, mutant_count: int) -> Write
     for name in functions:
         titles = [in_tables[word] for source in code.sources for word in source.words.titles.get(name, ())]
         mentioned = [at for table in sorted(tables & code.flows.calls[name]) for at in numbers.get(table, ())]
+        titles += numbers.get(f"titles of {name}", [])
         writer.add_list([*titles, *numbers.get(name, ()), *mentioned])
     return writer.add_list(())
+
+
+def _qualified_titles(code: LibraryCode) -> dict[str, list[bytes]]:
+    """Return names such as "group.command" for each function in a table that another listed function uses."""
+    titles = {
+        name: own for source in code.sources for name, own in source.words.titles.items() if name in code.flows.calls
+    }
+    tables = {name for source in code.sources for name in source.words.tables}
+    qualified: dict[str, list[bytes]] = {}
+    for group, outer in titles.items():
+        members = (
+            member
+            for table in sorted(tables & code.flows.calls[group])
+            for member in sorted(code.flows.calls.get(table, ()))
+        )
+        for member in members:
+            if inner := titles.get(member):
+                qualified.setdefault(member, []).extend(
+                    b"%b.%b" % (first, second) for first in outer for second in inner
+                )
+    return qualified

@@ -49,6 +49,21 @@ class Stretch(NamedTuple):
     suspects: list[tuple[int, Program]]  # programs that end in a fault, each with a mark for its place
 
 
+class Hunt(NamedTuple):
+    """A search, around one test, for calls that kill the mutants which it reaches."""
+
+    seed: int
+    work: int
+    work_of_one: int  # the most that one run may take
+    body: Program
+    inspections: Program
+    mutants: Sequence[int]
+
+
+def _word_of(checks: Mapping[int, Check]) -> int:
+    return sum(check << 2 * slot for slot, check in checks.items())
+
+
 class _Connection:
     def __init__(self, program: Path, confinement: Confinement, observer: Observer) -> None:
         descriptor = os.memfd_create("ocelot")
@@ -128,7 +143,13 @@ class Executor:
             [each for listed in self._connections.values() for each in listed], Command.OPERATIONS, operations_of(api)
         )
 
-    def add(self, entries: Sequence[Entry] = (), samples: Sequence[bytes] = (), doubted: Iterable[int] = ()) -> None:
+    def add(
+        self,
+        entries: Sequence[Entry] = (),
+        samples: Sequence[bytes] = (),
+        doubted: Iterable[int] = (),
+        build: Build = Build.FAST,
+    ) -> None:
         """Add to the corpus. The `doubted` goals are those of programs that the sanitizers have rejected."""
         writer = Writer(len(samples))
         for sample in samples:
@@ -136,7 +157,7 @@ class Executor:
         writer.add(len(entries))
         for entry in entries:
             writer.add(entry.types, entry.work).add_list(entry.features).add_program(entry.program)
-        self._tell(self.start(Build.FAST), Command.ADDITIONS, writer.add_list(doubted))
+        self._tell(self.start(build), Command.ADDITIONS, writer.add_list(doubted))
 
     def search(self, seeds: Sequence[int], work: int, weights: Sequence[int], *, cleans_up: bool) -> list[Stretch]:
         """Run a stretch of the search for each seed. `weights` are running totals, by operation."""
@@ -178,8 +199,7 @@ class Executor:
         """Return for each program the mutants that it kills, each with a bit for each step that notices."""
         jobs = []
         for program, checks, mutants in trials:
-            words = (sum(check << 2 * slot for slot, check in own.items()) for own in checks)
-            jobs.append(Writer().add_program(program).add(*words).add_list(mutants))
+            jobs.append(Writer().add_program(program).add(*map(_word_of, checks)).add_list(mutants))
         kills = []
         for (_, _, mutants), answer in zip(
             trials, self._map(Build.MUTANTS, Command.MUTANTS, jobs, batch=1), strict=True
@@ -187,6 +207,21 @@ class Executor:
             steps = {mutant: answer.word() for mutant in mutants if answer.has_more}
             kills.append({mutant: bits for mutant, bits in steps.items() if bits})
         return kills
+
+    def hunt(self, hunts: Sequence[Hunt], checks: Checks, weights: Sequence[int]) -> dict[int, Program]:
+        """Return a program for each mutant that a hunt has killed. `checks` and `weights` are by operation."""
+        jobs = [
+            Writer(each.seed, each.work, each.work_of_one, *map(_word_of, checks), *weights)
+            .add_program(each.body)
+            .add_program(each.inspections)
+            .add_list(each.mutants)
+            for each in hunts
+        ]
+        killers: dict[int, Program] = {}
+        for answer in self._map(Build.MUTANTS, Command.HUNT, jobs, batch=1):
+            while answer.has_more:
+                killers.setdefault(answer.word(), answer.program(self.api))
+        return killers
 
     def _tell(self, connections: Sequence[_Connection], command: Command, request: Writer) -> None:
         data = request.words.tobytes()

@@ -24,6 +24,7 @@ class Command(IntEnum):
     COMPLETE = 5
     SHRINK = 6
     MUTANTS = 7
+    HUNT = 8
 
 
 class _Trait(IntFlag):

@@ -158,6 +158,8 @@ class Operation:
     is_status: bool = False  # its result says how it went, and counts nothing
     after: str = ""  # the function that has to be called first
     is_searched: bool = True
+    is_reentrant: bool = False  # a callback may call it
+    nested: str = ""  # the function that it has the next callback call
     only_reads: bool = False  # so it can show the state of an object
 
     def slot(self, index: int) -> Parameter | None:

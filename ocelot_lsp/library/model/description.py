@@ -26,6 +26,8 @@ def describe(api: Api) -> str:
 def _entries(operation: Operation) -> Iterator[str]:
     if not operation.is_searched:
         yield "skip = true"
+    if operation.is_reentrant:
+        yield "reentrant = true"
     if operation.after:
         yield f'after = "{operation.after}"'
     if operation.result.role is Role.NUMBER and operation.success != ANY_NUMBER:

@@ -11,6 +11,7 @@ from ocelot_lsp.library.model.api import (
     MEMORY,
     NOT_NULL,
     STREAM,
+    Api,
     Duty,
     Evidence,
     ObjectType,
@@ -75,6 +76,36 @@ def helper_operations(public: Sequence[Operation]) -> Iterator[Operation]:
     if any(each.callback and each.callback.duty is Duty.ALLOCATE for each in slots):
         count = Parameter(name="result", type=INT, role=Role.NUMBER)
         yield Operation(name=LIVE_ALLOCATIONS, parameters=(), result=count, pattern=LIVE_ALLOCATIONS, is_searched=False)
+
+
+def can_be_nested(operation: Operation) -> bool:
+    """Say whether a test can have a callback make this call: it takes an object, and at most one number."""
+    roles = [each.role for each in operation.parameters]
+    is_plain = roles in ([Role.OBJECT], [Role.OBJECT, Role.NUMBER]) and operation.result.role in (
+        Role.NOTHING,
+        Role.NUMBER,
+    )
+    return is_plain and operation.parameters[0].type.kind is Kind.POINTER
+
+
+def with_nested_calls(api: Api) -> Api:
+    """Add for each function that a callback may call an operation that has the next callback do so."""
+    return replace(api, operations=(*api.operations, *_nested_calls(api.operations)))
+
+
+def _nested_calls(public: Sequence[Operation]) -> Iterator[Operation]:
+    if any(
+        each.callback and each.callback.duty is Duty.LISTEN for operation in public for each in operation.parameters
+    ):
+        for operation in (each for each in public if each.is_reentrant and each.is_searched):
+            number = "{1}" if len(operation.parameters) > 1 else "0"
+            yield Operation(
+                name=f"{operation.name}_in_callback",
+                parameters=tuple(replace(each, nullable=False) for each in operation.parameters),
+                result=_NOTHING,
+                pattern=f"in_next_callback(call_{operation.name}, {{0}}, {number})",
+                nested=operation.name,
+            )
 
 
 def member_readers(structs: Iterable[Struct], public: Sequence[Operation]) -> Iterator[Operation]:

@@ -1,5 +1,6 @@
 """Builds the API model from the code. Runs and the user's settings correct it later."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -30,11 +31,15 @@ from ocelot_lsp.library.model.api import (
     TypeKind,
 )
 from ocelot_lsp.library.model.callbacks import Callbacks
-from ocelot_lsp.library.model.helper_operations import BUILT_IN_TYPES, helper_operations, member_readers
+from ocelot_lsp.library.model.helper_operations import BUILT_IN_TYPES, can_be_nested, helper_operations, member_readers
 from ocelot_lsp.library.model.parameters import ParameterReader
 from ocelot_lsp.library.model.structs import Struct, find_structs, record_behind
 
 SUPPLIED = "supplied"  # the variable that holds what a reading callback hands out
+_IN_CALLBACK = re.compile(
+    r"(?<!not )\bbe (called|used) (from )?(from|within|inside|during|in) (an? |the )?([\w-]+ )?(handler|call-?back)",
+    re.IGNORECASE,
+)
 _TEXT = pointer_to(CHAR.qualified(const=True))
 _REPLIES = tuple(Constant("", value) for value in (0, 1, -1))
 
@@ -128,7 +133,9 @@ class _Inference:
             declaration=self._code.headers.declarations[name],
         )
         operation = with_sizes(self._with_success(operation))
-        return replace(operation, only_reads=_only_reads(operation))
+        only_reads = _only_reads(operation)
+        is_reentrant = bool(_IN_CALLBACK.search(operation.declaration.comment if operation.declaration else ""))
+        return replace(operation, only_reads=only_reads, is_reentrant=is_reentrant and can_be_nested(operation))
 
     def _with_variadic(self, function: str, parameters: list[Parameter]) -> list[Parameter]:
         """A format gets one string to print. Other functions get the integers that they ask for."""

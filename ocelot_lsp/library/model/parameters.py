@@ -76,6 +76,8 @@ class ParameterReader:
             return None
         is_count = any(fact.use is Use.COUNT for fact in self._code.flows.uses_of(place))
         is_size = "size_t" in other.type.typedefs
+        if buffer.evidence.get("string") is Evidence.BODY and not (is_count or is_size):
+            return None
         if vocabulary.is_length_name(other.name) and (follows or (is_count and buffer.role is not Role.ITEM)):
             return Evidence.BODY if is_count else Evidence.NAME
         return Evidence.TYPE if is_size and follows and buffer.role is not Role.ITEM else None
@@ -223,6 +225,7 @@ class ParameterReader:
             size = Size.NONE
             if is_written:
                 size = Size.STRING if is_string else Size.WHOLE
+            plain = plain.changed("string", Evidence.BODY) if Use.STRING in direct else plain
             return replace(plain, role=Role.INPUT, is_string=is_string, size=size, limits=limits)
         return replace(plain, role=Role.OUTPUT, limits=limits if has_length else (UNKNOWN_CAPACITY, UNKNOWN_CAPACITY))
 

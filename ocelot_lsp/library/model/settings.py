@@ -1,6 +1,6 @@
 """The user's corrections to the model: the tables under [api] in ocelot.toml."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +8,7 @@ from ocelot_lsp.base.errors import UsageError, did_you_mean
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.library.code.headers import Constant
 from ocelot_lsp.library.model.api import MAX_INPUT, RESULT, Api, Evidence, Operation, Parameter, Role, Size
+from ocelot_lsp.library.model.helper_operations import can_be_nested
 from ocelot_lsp.library.model.inference import with_sizes
 from ocelot_lsp.project.table_fields import checked, one_of, setting, switch, text
 
@@ -38,16 +39,24 @@ class _ParameterKeys:
 class _FunctionKeys:
     skip: bool = switch(False)
     after: str | None = text()
+    reentrant: bool = switch(False)
     success: tuple[int, ...] = setting((), "the least and the greatest result, as in [0, 0]", _is_pair)
 
 
-def with_settings(api: Api, tables: Mapping[str, Any], constants: Mapping[str, int], origin: str) -> Api:
-    """Apply the tables of the functions that these headers have. Another header's may be in the same file."""
+def with_settings(
+    api: Api, tables: Mapping[str, Any], constants: Mapping[str, int], known: Container[str], origin: str
+) -> Api:
+    """Apply the tables of the functions that these headers have.
+
+    Another header's functions may be in the same file, so only a near miss that is not `known` is an error.
+    """
     for name, table in tables.items():
         if not isinstance(table, dict):
             raise UsageError(f"{origin}: 'api.{name}' is {table!r}. Make it a table, under [api.{name}].")
         if name in api.index:
             api = _with_function(api, api.named(name), table, constants, f"{origin}, [api.{name}]")
+        elif name not in known and (hint := did_you_mean(name, api.index)):
+            raise UsageError(f"{origin}: the library has no function '{name}'.{hint}")
     return api
 
 
@@ -73,6 +82,11 @@ def _with_function(
         if after not in api.index or after == operation.name:
             raise UsageError(f"{origin}: 'after' names no other public function.{did_you_mean(after, api.index)}")
         operation = replace(operation, after=after)
+    if own.get("reentrant") and not can_be_nested(operation):
+        raise UsageError(
+            f"{origin}: a callback can only call a function of an object and a number. Remove 'reentrant'."
+        )
+    operation = replace(operation, is_reentrant=own.get("reentrant", operation.is_reentrant))
     if own.get("success"):
         operation = replace(operation, success=own["success"], is_status=True)
     if own.get("skip"):

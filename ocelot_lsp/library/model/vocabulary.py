@@ -23,7 +23,7 @@ FINISHES = _words("fini finish final finalize finalise flush")
 PRINTS = _words("print dump serialize stringify tostring format dumps")
 COMPARES = _words("compare cmp equal equals eq")
 # What these return may change in any release of the library, with no change in what it does.
-TUNED = _words("version capacity bound reserved allocated buckets memory hash")
+TUNED = _words("version capacity reserved allocated buckets memory hash")
 UNORDERED = _words("hash map dict set")
 ITERATES = _words("iter iterator iterate next first")
 CALLBACK_NOISE = _words("handler callback cb func function fn fcn fun proc ptr t f hook")

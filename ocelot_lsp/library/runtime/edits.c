@@ -240,8 +240,9 @@ static int related_operation(const struct program *program, int at)
 static bool can_loop(const struct step *step)
 {
     for (int i = 0; i < operation_of(step)->parameter_count; i++)
-        if (operation_of(step)->slots[i].kind == VARIABLE || operation_of(step)->slots[i].kind == LENGTH || operation_of(step)->slots[i].kind == OUTPUT ||
-            operation_of(step)->slots[i].member != NONE || operation_of(step)->slots[i].traits & GIVES_BYTES)
+        if (operation_of(step)->slots[i].kind == VARIABLE || operation_of(step)->slots[i].kind == LENGTH ||
+            operation_of(step)->slots[i].kind == OUTPUT || operation_of(step)->slots[i].member != NONE ||
+            operation_of(step)->slots[i].traits & GIVES_BYTES)
             return false;
     return takes_object(operation_of(step));
 }

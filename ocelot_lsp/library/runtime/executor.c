@@ -1,5 +1,7 @@
 #include "executor.h"
 
+#include <errno.h>
+
 #include "coverage.h"
 #include "wire.h"
 
@@ -271,6 +273,7 @@ static void call_step(struct ocelot_slot *slots)
             }
         }
         spend(CALL_WORK);
+        errno = world.variant; /* a test framework may leave any value there */
         if (ocelot_fail_after)
             ocelot_fail_after(step->allowed);
         ocelot_operations[step->operation](slots);

@@ -92,6 +92,11 @@ void __ubsan_on_report(void)
     end_call(SANITIZED);
 }
 
+void __wrap___stack_chk_fail(void)
+{
+    end_call(OVERRUN);
+}
+
 void *map_at(uintptr_t address, size_t size)
 {
     void *memory =

@@ -7,13 +7,14 @@
 
 #include "corpus.h"
 #include "coverage.h"
+#include "mutants.h"
 #include "observe.h"
 #include "search.h"
 #include "shrink.h"
 #include "wire.h"
 
 /* library/execution/wire.py has the same list. */
-enum command { CODE, OPERATIONS, ADDITIONS, SEARCH, OBSERVE, COMPLETE, SHRINK, MUTANTS };
+enum command { CODE, OPERATIONS, ADDITIONS, SEARCH, OBSERVE, COMPLETE, SHRINK, MUTANTS, HUNT };
 
 void __asan_init(void) __attribute__((weak));
 pid_t __real_fork(void);
@@ -22,7 +23,7 @@ static int requests, answers;
 
 static void run_jobs(enum command command, int64_t count)
 {
-    void (*const jobs[])(void) = {search_job, observe_job, complete_job, shrink_job, mutants_job};
+    void (*const jobs[])(void) = {search_job, observe_job, complete_job, shrink_job, mutants_job, hunt_job};
     const int64_t *job = channel->request + 1;
     install_guards();
     for (int64_t i = 0; i < count; i++, job += 1 + *job) {

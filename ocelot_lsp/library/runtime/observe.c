@@ -6,24 +6,15 @@
 
 enum { MAX_SHOWN = 4096, OTHER_POINTER = 1, FIRST_PLACE = 2, PLACE_BITS = 16 };
 
-/* How a test checks a slot. Each has two bits. */
-enum check { IGNORED, EXACT, NOT_ZERO, AT_MOST };
-
-struct sight {
-    int64_t number;
-    size_t size;
-    uint64_t hash;
-};
-
 static struct program observed;
 
 /* Says where a pointer points, in a form that does not depend on addresses: at which value, and how far into it. */
-static int64_t identity_of(uint64_t word, int at, int position)
+static int64_t identity_of(const struct program *program, uint64_t word, int at, int position)
 {
     if (ocelot_item_number((const void *)word) != NONE)
         return -1 - ocelot_item_number((const void *)word);
     for (int step = 0; step <= at && word; step++) {
-        const struct operation *operation = operation_of(&observed.steps[step]);
+        const struct operation *operation = operation_of(&program->steps[step]);
         for (int slot = 0; slot <= OCELOT_RESULT && (step < at || slot != position); slot++) {
             const struct parameter *given = &operation->slots[slot];
             const struct block *block = block_at(values[step][slot].word);
@@ -43,13 +34,13 @@ static bool is_visible(int step, int slot)
     return values[step][slot].bytes || (given->traits & (GIVES_NUMBER | GIVES_POINTER) && !values[step][slot].is_null);
 }
 
-static struct sight look_at(int step, int slot)
+struct sight look_at(const struct program *program, int step, int slot)
 {
     const struct ocelot_slot *value = &values[step][slot];
-    int traits = operation_of(&observed.steps[step])->slots[slot].traits;
+    int traits = operation_of(&program->steps[step])->slots[slot].traits;
     struct sight sight = {traits & GIVES_NUMBER ? (int64_t)value->word : 0, value->bytes ? value->size : 0, 0};
     if (traits & GIVES_POINTER)
-        sight.number = identity_of(value->word, step, slot);
+        sight.number = identity_of(program, value->word, step, slot);
     for (size_t i = 0; i < sight.size; i++)
         sight.hash = hash_with(sight.hash + 1, ((const uint8_t *)value->bytes)[i]);
     return sight;
@@ -66,7 +57,7 @@ static void write_step(int step, uint8_t *bits)
     for (int slot = 0; slot < OCELOT_SLOTS; slot++) {
         if (!is_visible(step, slot))
             continue;
-        struct sight sight = look_at(step, slot);
+        struct sight sight = look_at(&observed, step, slot);
         write_word(slot);
         write_word(sight.number);
         write_word(values[step][slot].bytes ? (int64_t)sight.size : NONE);
@@ -130,72 +121,4 @@ void complete_job(void)
         ending = clean_up(&observed);
     write_word(ending);
     write_program(&observed);
-}
-
-static bool passes(enum check check, const struct sight *actual, const struct sight *expected)
-{
-    switch (check) {
-    case EXACT:
-        return actual->number == expected->number && actual->size == expected->size && actual->hash == expected->hash;
-    case NOT_ZERO:
-        return !actual->number == !expected->number;
-    case AT_MOST:
-        return actual->number <= expected->number && actual->size <= expected->size;
-    default:
-        return true;
-    }
-}
-
-static struct sight expected[MAX_STEPS][OCELOT_SLOTS];
-static const int64_t *checks;
-static bool is_recording, has_differed;
-
-static void compare_last_step(struct ocelot_slot *unused)
-{
-    int step = progress.step_count - 1;
-    (void)unused;
-    has_differed = false;
-    for (int slot = 0; slot < OCELOT_SLOTS; slot++) {
-        enum check check = (enum check)(checks[step] >> 2 * slot & 3);
-        struct sight sight = check == IGNORED ? (struct sight){0} : look_at(step, slot);
-        if (is_recording)
-            expected[step][slot] = sight;
-        has_differed |= !passes(check, &sight, &expected[step][slot]);
-    }
-}
-
-/* Returns a bit for each step at which a test would fail. It stops at the first that the test cannot do without. */
-static uint64_t failing_steps(int64_t most_work)
-{
-    uint64_t steps = 0;
-    begin_run(0, most_work);
-    for (int step = 0; step < observed.step_count; step++) {
-        enum ending ending = run_step(&observed);
-        if (ending == BAD_FREE || ending == OVERRUN) /* the C library need not notice these */
-            return steps;
-        if (ending != RETURNED || call_guarded(compare_last_step, NULL) != RETURNED)
-            return steps | (uint64_t)1 << step;
-        if (has_differed)
-            steps |= (uint64_t)1 << step;
-        if (has_differed && observed.steps[step].role != INSPECTION)
-            break;
-    }
-    return steps;
-}
-
-void mutants_job(void)
-{
-    read_program(&observed);
-    checks = reading;
-    reading += observed.step_count;
-    is_recording = true;
-    failing_steps(MAX_WORK);
-    is_recording = false;
-    int64_t most_work = 4 * coverage.work + 200000;
-    for (int64_t count = read_word(); count > 0; count--) {
-        coverage.mutant = (int)read_word();
-        write_word((int64_t)failing_steps(most_work));
-        commit_answer();
-    }
-    coverage.mutant = NONE;
 }

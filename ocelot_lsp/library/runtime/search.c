@@ -119,7 +119,7 @@ static void admit(const struct program *program, struct features *new, bool is_s
     enum ending ending = finish(&found);
     if (ending == RETURNED) {
         prefer_goals(new);
-        shrink(&found, new, SHRINK_WORK, false);
+        shrink(&found, new, NULL, SHRINK_WORK, false);
         int64_t before = coverage.work;
         coverage.work_limit = before + MAX_WORK;
         start_program(0);

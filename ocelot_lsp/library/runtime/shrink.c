@@ -14,6 +14,7 @@ enum { LONGEST_SPELLED = 48 /* bytes that read better without a loop */ };
 static struct {
     struct program *best, trial;
     const struct features *kept;
+    bool (*is_good)(const struct program *);
     struct snapshot start; /* before the step that is being changed */
     int failure_count;
     int64_t deadline, work_of_one;
@@ -43,6 +44,8 @@ static bool accept_trial(void)
     int count = trial->step_count;
     if (coverage.work > shrinking.deadline || !has_room_for_bytes() || count <= shrinking.start.progress.step_count)
         return false;
+    if (shrinking.is_good && !shrinking.is_good(trial))
+        return false;
     coverage.work_limit = coverage.work + 2 * shrinking.work_of_one + 20000;
     if (resume(&shrinking.start, trial) != RETURNED || run_steps(trial, count) != RETURNED ||
         progress.failure_count > shrinking.failure_count || !has_features())
@@ -63,6 +66,7 @@ static bool start_at(int step)
     start_program(0);
     bool is_sound = run_steps(shrinking.best, step) == RETURNED;
     take_snapshot(&shrinking.start);
+    shrinking.start.is_usable &= !shrinking.is_good; /* its runs change the values of the earlier steps */
     return is_sound;
 }
 
@@ -306,11 +310,13 @@ static void shrink_steps(void)
     }
 }
 
-void shrink(struct program *program, const struct features *kept, int64_t work, bool is_final)
+void shrink(struct program *program, const struct features *kept, bool (*is_good)(const struct program *), int64_t work,
+            bool is_final)
 {
     int64_t before = coverage.work;
     shrinking.best = program;
     shrinking.kept = kept;
+    shrinking.is_good = is_good;
     shrinking.is_final = is_final;
     if (!start_at(program->step_count))
         return;
@@ -340,6 +346,6 @@ void shrink_job(void)
     }
     read_program(&program);
     forget_bytes();
-    shrink(&program, &kept, work, true);
+    shrink(&program, &kept, NULL, work, true);
     write_program(&program);
 }

@@ -17,8 +17,10 @@ static inline int level_of(uint32_t count)
     return count >= 8 ? 3 : count >= 3 ? 2 : (int)count - 1;
 }
 
-/* `is_final` also makes the values easy to read, and keeps the clean-up sound. */
-INTERNAL void shrink(struct program *program, const struct features *kept, int64_t work, bool is_final);
+/* The program has to keep the features, and to pass the test `is_good` if there is one. `is_final` also makes the
+ * values easy to read, and keeps the clean-up sound. */
+INTERNAL void shrink(struct program *program, const struct features *kept, bool (*is_good)(const struct program *),
+                     int64_t work, bool is_final);
 INTERNAL void shrink_job(void);
 
 #endif

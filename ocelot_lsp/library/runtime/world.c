@@ -1,6 +1,5 @@
 #include "world.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -78,7 +77,6 @@ void reset_world(int variant)
     if (has_used_standard_input)
         clearerr(stdin);
     world = (struct world){.variant = variant};
-    errno = 0;
 }
 
 void remove_files(void)
@@ -188,6 +186,11 @@ int __wrap_open(const char *path, int flags, ...)
 {
     check_path(path);
     int descriptor = __real_open(path, flags, 0600);
+    if (descriptor >= 0 && world.variant) { /* its number is chance */
+        int lowest = descriptor;
+        descriptor = fcntl(lowest, F_DUPFD, lowest + 10 * world.variant);
+        __real_close(lowest);
+    }
     *place_of_descriptor(0) = MAX(descriptor, 0);
     return descriptor;
 }

@@ -45,12 +45,24 @@ def _scenario(api: Api, sketch: Sketch, program: Program, runs: Sequence[Run]) -
         for slot, sight in runs[0].steps[at].sights.items():
             sights = [run.steps[at].sights.get(slot) for run in runs]
             check = _wanted(operation, sketch, program, Value(at, slot), sight)
+            if runs[0].steps[at].has_failed(operation) and _is_leftover(
+                operation, slot, sight, is_encoded=sketch.is_encoded
+            ):
+                continue
             if check and (check := _steady(check, operation, slot, sights)):
                 own[slot] = check
         checks.append(own)
     goals = runs[0].goals & runs[-1].goals
     first = replace(runs[0], steps=tuple(each._replace(goals=each.goals & goals) for each in runs[0].steps))
     return Scenario(sketch, program, first, tuple(checks), runs[1].reached_mutants)
+
+
+def _is_leftover(operation: Operation, slot: int, sight: Sight, *, is_encoded: bool) -> bool:
+    """Say whether a slot of a call that has failed only shows how far that happened to get."""
+    parameter = operation.slot(slot)
+    if parameter and parameter.role is Role.OUTPUT:
+        return is_encoded or not any(sight.data)
+    return bool(parameter and parameter.is_by_address and is_encoded)
 
 
 def _listens(api: Api, body: Program) -> bool:

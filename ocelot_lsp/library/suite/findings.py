@@ -135,7 +135,7 @@ def _is_ordinary(api: Api, program: Program, run: Run) -> bool:
         return False
     for step in body:
         operation = api.operations[step.operation]
-        if step.rounds > 1 or len(set(step.values_used)) < len(step.values_used):
+        if operation.nested or step.rounds > 1 or len(set(step.values_used)) < len(step.values_used):
             return False
         for slot, (parameter, argument) in enumerate(zip(operation.parameters, step.arguments, strict=True)):
             is_odd_number = parameter.role is Role.NUMBER and not parameter.is_closed

@@ -1,60 +1,96 @@
 """Tries the library's mutants on the tests, to see which inspections and which further tests earn their place."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from ocelot_lsp.library.code.probes import MutantSite
 from ocelot_lsp.library.execution.executor import Executor
 from ocelot_lsp.library.execution.observations import members_of
-from ocelot_lsp.library.program import Purpose
+from ocelot_lsp.library.program import Program, Purpose
 from ocelot_lsp.library.suite.scenario import Scenario
 
 _BATCH = 24  # tests that are tried at once, whatever the number of cores
+_LEAST_TRIALS = 6  # for each test, even if the work is spent
 _START_WORK = 3000  # of one run, beyond what its probes count
 
 
+class Kills(NamedTuple):
+    """The mutants that a test is the first to kill."""
+
+    mutants: frozenset[int]
+    operators: int  # how many of them change an operator
+    inspections: frozenset[int]  # the steps that it takes
+
+
 class Mutation:
-    def __init__(self, executor: Executor, work: int) -> None:
+    def __init__(self, executor: Executor, mutants: Sequence[MutantSite], work: int) -> None:
         """`work` is what all the trials together may take."""
         self._executor = executor
+        self._mutants = mutants
         self._work = work
         self._tries: Counter[int] = Counter()
         self.reached: set[int] = set()
         self.killed: set[int] = set()
+        self.aims: dict[Program, int] = {}  # the mutant that a body was found for
 
     @property
-    def is_spent(self) -> bool:
-        return self._work <= 0
+    def _operators(self) -> list[int]:
+        return [at for at in self.reached if self._mutants[at].is_operator]
+
+    def lacking(self, share: float) -> int:
+        """Return how many more of the changed operators have to be killed for this share of them."""
+        return math.ceil(share * len(self._operators)) - len(self.killed.intersection(self._operators))
+
+    @property
+    def score(self) -> str:
+        return f"{len(self.killed.intersection(self._operators))} of {len(self._operators)} changed operators killed"
+
+    @property
+    def survivors(self) -> set[int]:
+        return self.reached - self.killed
 
     def add_work(self, work: int) -> None:
         self._work = max(self._work, 0) + work
 
-    def kills(self, scenarios: Sequence[Scenario], most_tries: int) -> list[tuple[int, frozenset[int]]]:
-        """Return for each scenario how many mutants it is the first to kill, and the inspections that this takes.
+    def kills(self, scenarios: Sequence[Scenario], most_tries: int) -> dict[Scenario, Kills]:
+        """Try the live mutants on each scenario, the quickest first.
 
-        A mutant is given up once it has survived `most_tries` tests.
+        A mutant that has survived `most_tries` tests is tried by ever fewer of the others.
         """
-        results = []
-        for start in range(0, len(scenarios), _BATCH):
-            batch = scenarios[start : start + _BATCH]
-            trials = [(each.program, each.checks, self._mutants_for(each, most_tries)) for each in batch]
+        results, ordered = {}, sorted(scenarios, key=lambda each: each.run.work)
+        self._tries.clear()
+        for start in range(0, len(ordered), _BATCH):
+            batch = ordered[start : start + _BATCH]
+            trials = [
+                (each.program, each.checks, self._mutants_for(each, most_tries, len(ordered) - start)) for each in batch
+            ]
             for scenario, kills in zip(batch, self._executor.try_mutants(trials), strict=True):
                 new = {mutant: steps for mutant, steps in kills.items() if mutant not in self.killed}
                 self.killed.update(new)
-                results.append((len(new), _needed_inspections(scenario, list(new.values()))))
+                operators = sum(self._mutants[mutant].is_operator for mutant in new)
+                results[scenario] = Kills(frozenset(new), operators, _needed_inspections(scenario, list(new.values())))
         return results
 
-    def _mutants_for(self, scenario: Scenario, most_tries: int) -> list[int]:
-        """Return the live mutants that a test reaches. One that every test reaches is tried by ever fewer of them."""
+    def _mutants_for(self, scenario: Scenario, most_tries: int, tests_left: int) -> list[int]:
+        """Return the live mutants that a test reaches. If its share of the work is too small, the least tried go first."""
         reached, at, found = scenario.reached_mutants, -1, []
+        aimed_at = self.aims.get(scenario.sketch.program[: scenario.sketch.anchor + 1])
         while (at := reached.find(1, at + 1)) >= 0:
             if at not in self.killed:
                 self._tries[at] += 1
                 count = self._tries[at]
-                if count <= most_tries or count % (count // most_tries) ** 2 == 0:
+                if count <= most_tries or count % (count // most_tries + 1) == 0 or at == aimed_at:
                     found.append(at)
-                self.reached.add(at)
-        self._work -= len(found) * (scenario.run.work + _START_WORK)
-        return [] if self.is_spent else found
+        self.reached.update(found)
+        cost = scenario.run.work + _START_WORK
+        found.sort(
+            key=lambda each: (each != aimed_at, self._tries[each] * (1 if self._mutants[each].is_operator else 4))
+        )
+        del found[max(2 * self._work // (tests_left + 1) // cost, _LEAST_TRIALS) :]
+        self._work -= len(found) * cost
+        return found
 
 
 def _needed_inspections(scenario: Scenario, failing_steps: list[int]) -> frozenset[int]:

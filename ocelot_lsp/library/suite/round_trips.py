@@ -26,6 +26,7 @@ from ocelot_lsp.library.suite.scenario import RoundTrip, Sketch
 _MAX_DECODER_STEPS = 3
 _MAX_DECODERS = 24  # that end in the same function
 _LEAST_INPUTS = 2  # that a pair of functions has to restore
+_SAMPLES = 60  # inputs on which that is tried
 _SHORTEST = 2  # bytes; less is restored by chance
 _SPARE = 16  # bytes in the decoder's output, so that it would show too many
 
@@ -35,33 +36,47 @@ class _Decoder(NamedTuple):
     reads_file: bool
 
 
-def with_round_trips(executor: Executor, sketches: Sequence[Sketch], corpus: Sequence[Program]) -> list[Sketch]:
-    api = executor.api
-    decoders = sorted(_decoders(api, corpus), key=lambda each: _plainness(api.operations[each.program[-1].operation]))
-    encoding = [at for at, sketch in enumerate(sketches) if decoders and _original(api, sketch.program)]
-    closed = dict(zip(encoding, executor.complete([sketches[at].program for at in encoding]), strict=True))
-    found: dict[int, Sketch] = {}
-    inputs: dict[int, set[Argument]] = defaultdict(set)  # by the operation that encodes
-    for decoder in decoders:
-        attempts = {
-            at: attempt
-            for at in encoding
-            if at not in found and closed[at][1] is Ending.RETURNED
-            if (attempt := _attempt(api, sketches[at], closed[at][0], decoder))
-        }
-        runs = executor.observe([attempt.program for attempt in attempts.values()])
-        for (at, attempt), run in zip(attempts.items(), runs, strict=True):
-            if attempt.round_trip and _holds(api, attempt, attempt.round_trip, run):
-                found[at] = attempt
-                step = attempt.program[attempt.round_trip.original.step]
-                inputs[step.operation].add(step.arguments[attempt.round_trip.original.slot])
-    encoders = {operation for operation, own in inputs.items() if len(own) >= _LEAST_INPUTS}
-    return [
-        found.get(at, sketch)._replace(is_encoded=True)
-        if any(step.operation in encoders for step in sketch.program)
-        else sketch
-        for at, sketch in enumerate(sketches)
-    ]
+class RoundTrips:
+    def __init__(self, executor: Executor, corpus: Sequence[Program]) -> None:
+        self._executor = executor
+        self._api = api = executor.api
+        self._decoders = sorted(
+            _decoders(api, corpus), key=lambda each: _plainness(api.operations[each.program[-1].operation])
+        )
+        by_operation: dict[int, list[Sketch]] = defaultdict(list)
+        for program in corpus if self._decoders else ():
+            if original := _original(api, program):
+                by_operation[program[original.step].operation].append(Sketch(program, len(program) - 1))
+        samples = [each for own in by_operation.values() for each in own[:: len(own) // _SAMPLES + 1]]
+        inputs: dict[int, set[Argument]] = defaultdict(set)
+        for sketch in self._found(samples).values():
+            if sketch.round_trip:
+                step = sketch.program[sketch.round_trip.original.step]
+                inputs[step.operation].add(step.arguments[sketch.round_trip.original.slot])
+        self._encoders = {operation for operation, own in inputs.items() if len(own) >= _LEAST_INPUTS}
+
+    def added_to(self, sketches: Sequence[Sketch]) -> list[Sketch]:
+        """Return the sketches, with the calls that restore the input of each that encodes one."""
+        encoding = [each for each in sketches if any(step.operation in self._encoders for step in each.program)]
+        found = dict.fromkeys(encoding) | self._found(encoding)
+        return [(found[each] or each)._replace(is_encoded=True) if each in found else each for each in sketches]
+
+    def _found(self, sketches: Sequence[Sketch]) -> dict[Sketch, Sketch]:
+        api, found = self._api, dict[Sketch, Sketch]()
+        sketches = [each for each in sketches if _original(api, each.program)]
+        completed = zip(sketches, self._executor.complete([each.program for each in sketches]), strict=True)
+        closed = {sketch: program for sketch, (program, ending) in completed if ending is Ending.RETURNED}
+        for decoder in self._decoders:
+            attempts = {
+                sketch: attempt
+                for sketch, program in closed.items()
+                if sketch not in found and (attempt := _attempt(api, sketch, program, decoder))
+            }
+            runs = self._executor.observe([attempt.program for attempt in attempts.values()])
+            for (sketch, attempt), run in zip(attempts.items(), runs, strict=True):
+                if attempt.round_trip and _holds(api, attempt, attempt.round_trip, run):
+                    found[sketch] = attempt
+        return found
 
 
 def _plainness(decoder: Operation) -> tuple[bool, int, int]:

@@ -4,8 +4,9 @@ import heapq
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from ocelot_lsp.base.log import phase
+from ocelot_lsp.base.log import log, phase
 from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.library.code.probes import MutantSite
 from ocelot_lsp.library.execution.executor import LEVELS, Executor
 from ocelot_lsp.library.execution.observations import members_of
 from ocelot_lsp.library.model.api import RESULT
@@ -13,18 +14,24 @@ from ocelot_lsp.library.program import NO_LIMIT, Program, Purpose, complexity, w
 from ocelot_lsp.library.search import Found, Search
 from ocelot_lsp.library.suite.allocation_loops import allocation_loops
 from ocelot_lsp.library.suite.checks import observed
+from ocelot_lsp.library.suite.hunting import killers_of
 from ocelot_lsp.library.suite.inspections import Inspectors
 from ocelot_lsp.library.suite.listeners import with_listeners
-from ocelot_lsp.library.suite.mutation import Mutation
+from ocelot_lsp.library.suite.mutation import Kills, Mutation
 from ocelot_lsp.library.suite.parsed_objects import ParsedObjects
-from ocelot_lsp.library.suite.round_trips import with_round_trips
+from ocelot_lsp.library.suite.round_trips import RoundTrips
 from ocelot_lsp.library.suite.scenario import Scenario, Sketch
 
 _COST_OF_TEST = 120  # beside its complexity
-_MUTANT_WORK, _MORE_MUTANT_WORK = 3_000_000_000, 1_500_000_000
+# The work for trying mutants on the chosen tests, and on the other programs of the corpus.
+_MUTANT_WORK, _CORPUS_WORK = 1_200_000_000, 800_000_000
 _SHRINK_WORK = 5_000_000  # for one test
+_HUNTS, _HUNTING_WORK = 3, 1_500_000_000
+_FEW_MUTANTS = 1000  # with more, only the changed operators are hunted
 _TRIES = 8
-_MAX_CANDIDATES = 1200  # programs that are tried on the mutants that the chosen tests miss
+_ENOUGH_KILLED = 0.88  # of the changed operators; beyond that a further test adds more to read than it is worth
+_ALWAYS_ADDED = 20  # tests for mutants
+_MAX_CANDIDATES = 1500  # programs that are tried on the mutants that the chosen tests miss
 _SUBJECT = "API"
 
 
@@ -37,9 +44,17 @@ class Suite:
 
 
 class Selection:
-    def __init__(self, executor: Executor, search: Search, wanted: Collection[str], observer: Observer) -> None:
+    def __init__(
+        self,
+        executor: Executor,
+        mutants: Sequence[MutantSite],
+        search: Search,
+        wanted: Collection[str],
+        observer: Observer,
+    ) -> None:
         self._executor = executor
         self._api = api = executor.api
+        self._mutants = mutants
         self._search = search
         self._observer = observer
         self._anchors = {
@@ -47,6 +62,7 @@ class Selection:
         }
         self._corpus = [entry.program for entry in search.entries]
         self._inspectors = Inspectors(executor, self._corpus)
+        self._round_trips = RoundTrips(executor, self._corpus)
         self._parsed = ParsedObjects(executor, self._inspectors, self._corpus)
         self._suspects: list[Program] = []
 
@@ -58,22 +74,15 @@ class Selection:
         with phase(_SUBJECT, "choosing tests"):
             scenarios = self._covering(goals & ~covered)
         self._observer.progress("Trying mutants", 0.82)
-        mutation = Mutation(self._executor, _MUTANT_WORK)
+        mutation = Mutation(self._executor, self._mutants, _MUTANT_WORK)
         with phase(_SUBJECT, "trying mutants"):
-            needed = [steps for _, steps in mutation.kills(scenarios, _TRIES)]
+            kills = mutation.kills(scenarios, _TRIES)
             if kills_more and scenarios:
-                mutation.add_work(_MORE_MUTANT_WORK)
-                for scenario, steps in self._killers(mutation, scenarios):
-                    scenarios.append(scenario)
-                    needed.append(steps)
+                kills |= self._killers(mutation, scenarios)
         with phase(_SUBJECT, "observing tests"):
-            sketches = [
-                _pruned(each, steps) for each, steps in zip(scenarios, needed, strict=True) if not each.otherwise
-            ]
-            final = [
-                *filter(None, observed(self._executor, list(dict.fromkeys(sketches)))),
-                *(each for each in scenarios if each.otherwise),
-            ]
+            sketches = [_pruned(each, own.inspections) for each, own in kills.items() if not each.otherwise]
+            final = list(filter(None, observed(self._executor, list(dict.fromkeys(sketches)))))
+        final += (each for each in scenarios if each.otherwise)
         return Suite(final, mutation.reached, mutation.killed, self._suspects)
 
     def _covering(self, goals: int) -> list[Scenario]:
@@ -107,7 +116,7 @@ class Selection:
 
     def _scenarios(self, programs: Sequence[Program], *, is_final: bool) -> list[Scenario]:
         sketches = [Sketch(program, len(program) - 1) for program in dict.fromkeys(programs)]
-        sketches = with_round_trips(self._executor, sketches, self._corpus)
+        sketches = self._round_trips.added_to(sketches)
         scenarios = observed(self._executor, self._inspectors.added_to(sketches), is_final=is_final)
         bare = [sketch for sketch, scenario in zip(sketches, scenarios, strict=True) if not scenario]
         return list(filter(None, (*scenarios, *observed(self._executor, bare, is_final=is_final))))
@@ -135,22 +144,43 @@ class Selection:
                 earlier |= own[at]
         return kept[::-1]
 
-    def _killers(self, mutation: Mutation, chosen: Sequence[Scenario]) -> list[tuple[Scenario, frozenset[int]]]:
+    def _killers(self, mutation: Mutation, chosen: Sequence[Scenario]) -> dict[Scenario, Kills]:
+        """Return further tests for the mutants that the chosen ones miss: from the corpus, and then from hunts."""
+        lacking = mutation.lacking(_ENOUGH_KILLED)
+        mutation.add_work(_CORPUS_WORK)
+        kills = mutation.kills(self._unused_programs(chosen), 2 * _TRIES)
+        for _ in range(_HUNTS):
+            has_few = len(self._mutants) < _FEW_MUTANTS
+            if mutation.lacking(_ENOUGH_KILLED) <= 0 and not has_few:
+                break
+            survivors = [at for at in mutation.survivors if has_few or self._mutants[at].is_operator]
+            mutation.aims = killers_of(survivors, [*chosen, *kills], self._executor, self._search, _HUNTING_WORK)
+            hunted = [program for program in mutation.aims if program[-1].operation in self._anchors]
+            mutation.add_work(_CORPUS_WORK // 8)
+            kills |= mutation.kills(self._scenarios(hunted, is_final=False), _TRIES)
+            if not hunted:
+                break
+        added: dict[Scenario, Kills] = {}
+        for scenario, own in sorted(kills.items(), key=lambda pair: (-pair[1].operators, -len(pair[1].mutants))):
+            is_wanted = (lacking > 0 and own.operators) or (own.mutants and len(added) < _ALWAYS_ADDED)
+            if is_wanted and len(added) < len(chosen) + _ALWAYS_ADDED:
+                added[scenario] = own
+                lacking -= own.operators
+            else:
+                mutation.killed -= own.mutants
+        log.info("%s: %d tests for mutants; %s", _SUBJECT, len(added), mutation.score)
+        return added
+
+    def _unused_programs(self, chosen: Sequence[Scenario]) -> list[Scenario]:
         known = {each.sketch.program[: each.sketch.anchor + 1] for each in chosen}
         entries = [
             entry
-            for entry in self._search.entries
-            if entry.program not in known
-            and entry.program[-1].operation in self._anchors
-            and entry.program[-1].allowed == NO_LIMIT
+            for entry in sorted(self._search.entries, key=lambda entry: complexity(entry.program))
+            if entry.program not in known and entry.program[-1].operation in self._anchors
+            if entry.program[-1].allowed == NO_LIMIT
         ]
-        entries.sort(key=lambda entry: complexity(entry.program))
-        entries = entries[:: len(entries) // _MAX_CANDIDATES + 1]
-        programs = self._plain([(entry.program, entry.features) for entry in entries], _SHRINK_WORK // 10)
-        candidates = self._scenarios(programs, is_final=False)
-        kills = mutation.kills(candidates, 2 * _TRIES)
-        best = sorted(range(len(candidates)), key=lambda at: -kills[at][0])[: len(chosen) // 4 + 20]
-        return [(candidates[at], kills[at][1]) for at in sorted(best) if kills[at][0]]
+        wanted = [(entry.program, entry.features) for entry in entries[:: len(entries) // _MAX_CANDIDATES + 1]]
+        return self._scenarios(self._plain(wanted, _SHRINK_WORK // 10), is_final=False)
 
 
 def _cover(candidates: Sequence[Found], goals: int) -> list[tuple[Found, int]]:

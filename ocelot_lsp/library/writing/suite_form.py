@@ -83,6 +83,7 @@ class ApiForm(Form):
         standard = [f"<{header}>" for header in sorted(headers.difference(self.syntax.included_headers))]
         lines = [include_line(header, self.path) for header in self._headers[1:]]
         includes = [Part(line, f"{line}\n") for line in lines]
+        includes += [Part("", "}\n")] if self.syntax.is_cpp else []
         includes += [
             Part("", "\n"),
             *(Part(f"#include {name}", f"#include {name}\n") for name in (*self.syntax.headers, *standard)),
@@ -90,6 +91,7 @@ class ApiForm(Form):
         options = BlockOptions(link=near(self._sources), api=near(self._headers)).line
         pragmas = [f'#pragma GCC diagnostic ignored "{warning}"' for warning in warnings]
         before = [Part("ocelot:with", options, True), *(Part(line, f"{line}\n", True) for line in pragmas)]
+        before += [Part("", 'extern "C" {\n', True)] if self.syntax.is_cpp else []
         return Prelude(self._heading(), self.include, [*before, *includes, *after])
 
     def _heading(self) -> list[str]:

@@ -100,7 +100,7 @@ class TestWriter:
         wanted = f"{self._titles.short(operations[0].name)}_and_{self._titles.short(operations[-1].name)}"
         self._taken.add(name := self._namer.unique([wanted], self._taken))
         paragraphs = [
-            "\n".join(indent(line_of(each, self._syntax.assertion), "    ") for each in own)
+            "\n".join(indent(line_of(each, self._syntax.assertion_in_helper), "    ") for each in own)
             for own in (writer.arguments.declarations, [*statements, Call(f"return {variable}")])
         ]
         return SetUp(name, length, f"static {ctype.declare(name)}(void)\n{{\n" + "\n\n".join(paragraphs) + "\n}")

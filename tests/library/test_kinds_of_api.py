@@ -1,0 +1,202 @@
+"""Libraries of other shapes, their faults, and misuse that is no fault."""
+
+import re
+
+from support import SANITIZERS, build, run_suite
+
+STREAM_H = """\
+typedef struct {
+    const unsigned char *next_in;
+    unsigned avail_in;
+    unsigned char *next_out;
+    unsigned avail_out;
+    unsigned long total;
+    struct inner *state;
+} flip_stream;
+int flip_init(flip_stream *stream);
+int flip_run(flip_stream *stream);
+void flip_end(flip_stream *stream);
+"""
+STREAM_C = """\
+struct inner { int calls; };
+int flip_init(flip_stream *stream) { stream->total = 0; stream->state = calloc(1, sizeof *stream->state); return 0; }
+int flip_run(flip_stream *stream)
+{
+    if (stream->state->calls++ == 2)
+        return -1;
+    for (; stream->avail_in && stream->avail_out; stream->avail_in--, stream->avail_out--, stream->total++)
+        *stream->next_out++ = *stream->next_in++ ^ 0x20;
+    return stream->avail_in ? 1 : 0;
+}
+void flip_end(flip_stream *stream) { free(stream->state); }
+"""
+
+TREE_H = """\
+typedef struct node node;
+node *node_new(int value);
+int node_adopt(node *parent, node *child);
+node *node_child(node *parent);
+int node_sum(const node *root);
+void node_free(node *root);
+"""
+TREE_C = """\
+struct node { int value; node *child; };
+node *node_new(int value) { node *made = calloc(1, sizeof *made); made->value = value % 100; return made; }
+int node_adopt(node *parent, node *child)
+{
+    if (parent->child)
+        return -1;
+    parent->child = child;
+    return 0;
+}
+node *node_child(node *parent) { return parent->child; }
+int node_sum(const node *root) { return root->value + (root->child ? node_sum(root->child) : 0); }
+void node_free(node *root) { if (root->child) node_free(root->child); free(root); }
+"""
+
+LIST_H = """\
+typedef struct link link;
+typedef int (*list_compare)(const void *one, const void *other);
+int list_insert(link **head, void *value, list_compare compare);
+void *list_first(link *head);
+void list_free(link *head);
+"""
+LIST_C = """\
+struct link { void *value; link *next; };
+int list_insert(link **head, void *value, list_compare compare)
+{
+    int place = 0;
+    link *made = malloc(sizeof *made);
+    for (; *head && compare((*head)->value, value) < 0; head = &(*head)->next)
+        place++;
+    *made = (link){value, *head};
+    *head = made;
+    return place;
+}
+void *list_first(link *head) { return head->value; }
+void list_free(link *head) { while (head) { link *next = head->next; free(head); head = next; } }
+"""
+
+FAULTY_H = """\
+int tag_length(const char *text);
+int tag_count(const char *text);
+int tag_at(int index);
+"""
+FAULTY_C = """\
+int tag_length(const char *text)
+{
+    char name[8];
+    if (text[0] != '<')
+        return -1;
+    strcpy(name, text + 1);
+    return (int)strlen(name);
+}
+int tag_count(const char *text)
+{
+    char *copy = strdup(text);
+    if (strncmp(copy, "none", 4) == 0)
+        return 0;
+    free(copy);
+    return 1;
+}
+int tag_at(int index) { static const int tags[] = {3, 1, 4}; return tags[index]; }
+"""
+
+
+def open_goals(made):
+    functions = [*made.report["functions"], *made.report.get("internal_functions", ())]
+    return [goal["text"] for function in functions for goal in function["goals"] if goal["status"] == "open"]
+
+
+def test_only_the_members_that_callers_are_meant_to_set_are_set(library):
+    made = library(STREAM_H, STREAM_C)
+    made.generate()
+    assert set(re.findall(r"stream\.(\w+) = ", made.text)) == {"next_in", "avail_in", "next_out", "avail_out"}
+    assert not open_goals(made)
+    made.assert_sound()
+
+
+def test_an_object_that_another_has_taken_is_not_released_again_and_misuse_is_no_finding(library):
+    made = library(TREE_H, TREE_C)
+    assert "finding" not in made.generate()
+    adopting = next(text for name, text in made.tests.items() if name.startswith("node_adopt_succeeds"))
+    assert adopting.count("node_new(") == 2 and adopting.count("node_free(") == 1
+    assert not open_goals(made)
+    made.assert_sound()
+
+
+def test_a_container_gets_items_and_a_comparison(library):
+    made = library(LIST_H, LIST_C)
+    made.generate()
+    assert re.search(r"list_insert\(&head, item\(\d+\), compare_items\)", made.text)
+    assert re.search(r"ck_assert_ptr_eq\(list_first\(head\), item\(\d+\)\)", made.text)
+    assert not open_goals(made)
+    made.assert_sound()
+
+
+def test_a_fault_that_the_data_brings_about_is_a_finding_and_a_bad_index_is_not(library, tmp_path):
+    made = library(FAULTY_H, FAULTY_C)
+    made.generate("--fail-on-findings", status=3)
+    found = {function["name"]: [each["kind"] for each in function["findings"]] for function in made.report["functions"]}
+    assert found == {"tag_length": ["memory-error"], "tag_count": ["leak"], "tag_at": []}
+    findings = tmp_path / "tests/findings_lib_api.c"
+    assert 'tag_count("none")' in findings.read_text()
+    assert run_suite(build(findings, tmp_path, tmp_path / "lib.c", *SANITIZERS), leaks=True)[:2] == (2, 2)
+    made.assert_sound()
+
+    made.edit("lib.c", "name[8];\n    if (", "name[8];\n    if (strlen(text) > 8 || ")
+    made.edit(
+        "lib.c",
+        'strncmp(copy, "none", 4) == 0)\n        return 0;',
+        '!strncmp(copy, "none", 4))\n        return free(copy), 0;',
+    )
+    made.generate("--fail-on-findings")
+    assert not findings.exists()
+
+
+def test_a_sample_supplies_what_no_search_would_guess(library, write):
+    source = """\
+int is_key(const unsigned char *bytes, unsigned long length)
+{
+    unsigned long hash = 0;
+    while (length--)
+        hash = (hash ^ *bytes++) * 1099511628211UL;
+    return (double)(hash >> 12) == SECRET ? 1 : 0;
+}
+"""
+    secret = 0
+    for byte in b"open sesame":
+        secret = (secret ^ byte) * 1099511628211 % 2**64
+    made = library(
+        "int is_key(const unsigned char *bytes, unsigned long length);", source.replace("SECRET", str(secret >> 12))
+    )
+    made.generate("--samples", write("samples/key.txt", "open sesame").parent)
+    assert '"open sesame"' in made.text and not open_goals(made)
+
+
+def test_the_librarys_own_checks_tell_misuse_that_would_not_crash(library):
+    header = """\
+#ifdef STACK_CHECKS
+#include <assert.h>
+#define STACK_CHECK(condition) assert(condition)
+#else
+#define STACK_CHECK(condition)
+#endif
+void stack_push(void);
+int stack_pop(void);
+"""
+    source = "static int depth;\nvoid stack_push(void) { depth++; }\nint stack_pop(void) { STACK_CHECK(depth > 0); return --depth; }\n"
+    made = library(header, source)
+    made.generate()
+    popping = [text for text in made.tests.values() if "stack_pop" in text]
+    assert popping and all("stack_push" in text for text in popping)
+
+
+def test_code_that_reaches_outside_its_folder_gets_no_test_and_does_no_harm(library, write):
+    victim = write("victim.txt", "dear")
+    made = library(
+        "int wipe(int really);",
+        f'#include <stdio.h>\nint wipe(int really) {{ return really ? remove("{victim}") : 5; }}',
+    )
+    made.generate()
+    assert victim.exists() and re.findall(r"wipe\((.*?)\)", made.text) == ["0"]

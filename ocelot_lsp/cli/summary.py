@@ -80,9 +80,8 @@ def show_library(reports: Sequence[Report]) -> None:
     if untested and not first.failures:
         say("Without tests:")
         for problem in dict.fromkeys(each.problem for each in untested):
-            say(
-                f"  {shortened_list([each.name for each in untested if each.problem == problem], _MAX_UNTESTED)}: {problem}"
-            )
+            names = [each.name for each in untested if each.problem == problem]
+            say(f"  {shortened_list(names, _MAX_UNTESTED)}: {problem}")
     _show_failures(first)
     for text in first.notes:
         note(text)

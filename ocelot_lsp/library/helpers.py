@@ -153,7 +153,8 @@ def _allocating(callback: Callback, typed: _Typed) -> Iterator[str]:
     sizes = [name for name, ctype in typed if ctype.is_integer]
     at = resized_parameter(callback.type)
     if at is None:
-        yield f"return may_allocate(1) ? malloc({' * '.join([f'(size_t){sizes[0]}', *sizes[1:]]) if sizes[1:] else sizes[0]}) : NULL;"
+        size = " * ".join([f"(size_t){sizes[0]}", *sizes[1:]]) if sizes[1:] else sizes[0]
+        yield f"return may_allocate(1) ? malloc({size}) : NULL;"
         return
     block, size = typed[at][0], sizes[-1]
     yield f"if ({size} == 0) {{"

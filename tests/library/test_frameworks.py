@@ -13,7 +13,7 @@ UNITY = Path(os.environ.get("OCELOT_CORPUS", "~/.cache/ocelot-corpus")).expandus
 
 @pytest.mark.parametrize("framework", ["unity", "cmocka", "googletest"])
 def test_the_suite_passes_fails_for_a_bug_and_accepts_it(bare, generated, framework):
-    (bare.root / "ocelot.toml").write_text(f'framework_path = "{UNITY}"\nflags = ["-I{UNITY.parent}/examples/.."]\n')
+    (bare.root / "ocelot.toml").write_text(f'framework_path = "{UNITY}"\n')
     output = bare.generate("--framework", framework)
     assert f" {len(generated.tests)} tests" in output
     assert bare.suites[0].suffix == (".cc" if framework == "googletest" else ".c")

@@ -185,7 +185,10 @@ def test_the_librarys_own_checks_tell_misuse_that_would_not_crash(library):
 void stack_push(void);
 int stack_pop(void);
 """
-    source = "static int depth;\nvoid stack_push(void) { depth++; }\nint stack_pop(void) { STACK_CHECK(depth > 0); return --depth; }\n"
+    source = """static int depth;
+void stack_push(void) { depth++; }
+int stack_pop(void) { STACK_CHECK(depth > 0); return --depth; }
+"""
     made = library(header, source)
     made.generate()
     popping = [text for text in made.tests.values() if "stack_pop" in text]

@@ -33,7 +33,8 @@ def test_the_model_has_its_evidence_and_can_be_used_as_settings(bare):
 
 def test_settings_override_the_model(bare):
     (bare.root / "ocelot.toml").write_text(
-        '[api.shelf_save]\nskip = true\n[api.shelf_put]\ncount.range = [40, 49]\n[api.shelf_get]\nafter = "shelf_version"\n'
+        "[api.shelf_save]\nskip = true\n[api.shelf_put]\ncount.range = [40, 49]\n"
+        '[api.shelf_get]\nafter = "shelf_version"\n'
     )
     assert "shelf_save: the settings skip it" in bare.generate()
     counts = re.findall(r'shelf_put\(\w+, (?:".*"|\w+), (-?\d+)\)', bare.text)

@@ -45,7 +45,7 @@ async def test_from_a_declaration_to_tests_with_coverage_in_the_source(editor, t
     answer = await editor.action(header, line, title)
 
     assert answer["tests"] == passing_tests(root / "tests/test_shelf_api.c", source) > 2
-    coverage = {each["function"]: each for each in await editor.ask("ocelot.coverage", source)}
+    coverage = {each["function"]: each for each in await editor.ask("coverage", source)}
     assert {goal["status"] for goal in coverage["shelf_unpack"]["goals"]} == {"covered"}
     assert not coverage["shelf_unpack"]["stale"]
     assert (await editor.ask("ocelot.runTests", header))["summary"] == f"{answer['tests']} tests passed"

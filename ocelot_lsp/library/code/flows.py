@@ -167,7 +167,8 @@ class FlowReader:
                 self.returns(value)
             case Is.MEMBER, (base,):
                 is_set = assignment is not None and assignment.name == "="
-                self._note(base, Use.SETS_MEMBER if is_set else Use.READS_MEMBER, node.name)
+                owner = base.bare.children[0] if _is_dereference(base.bare) else base
+                self._note(owner, Use.SETS_MEMBER if is_set else Use.READS_MEMBER, node.name)
                 if not is_set:
                     self._flows.members_read[self._name].add((str(node.value), node.name))
             case Is.INDEX, (base, _):
@@ -252,10 +253,14 @@ def _alternatives(value: Node) -> Iterator[Node]:
             pending.append(node.children[1])
         elif node.kind in (Is.BINARY, Is.UNARY) and node.type.is_address and node.name.strip("x") in "++--":
             pending += (side for side in node.children if side.type.is_address)
-        elif node.kind is Is.UNARY and node.name == "&" and first.kind is Is.INDEX:
+        elif node.kind is Is.UNARY and node.name == "&" and (first.kind is Is.INDEX or _is_dereference(first)):
             pending.append(first.children[0])
         else:
             yield node
+
+
+def _is_dereference(node: Node) -> bool:
+    return node.kind is Is.UNARY and node.name == "*"
 
 
 def _checked_pointer(condition: Node) -> Node | None:

@@ -63,6 +63,7 @@ class Prober:
         text = self._preprocessed.text
         fixed = asserted | {part for node in nodes for head in fixed_parts(node, text) for part in head.walk()}
         self._add_probes(function, nodes, fixed)
+        self._count_rounds([node for node in nodes if node not in fixed])
         self._add_mutants(function, fixed)
 
     def _file_of(self, node: Node) -> str:
@@ -118,6 +119,17 @@ class Prober:
             arms.append(f"{' '.join(labels)} ocelot_case({number}, {value}); break;")
         after = f"); switch ({value}) {{ {' '.join(arms)} }} {value}; }})"
         self.probed.wrap(subject, f"__extension__({{ __auto_type {value} = +(", after)
+
+    def _count_rounds(self, nodes: Sequence[Node]) -> None:
+        """Count each round of a loop as work, so that a mutant which makes it endless is soon stopped."""
+        for node in nodes:
+            if node.kind is Is.GOTO:
+                self.mutated.replace(node.start, node.start, "if (ocelot_step(), 0) ; else ")
+            elif node.kind in (Is.WHILE, Is.DO, Is.FOR) and (condition := node.loop_condition).value != 0:
+                if condition.kind is Is.NOTHING:
+                    self.mutated.replace(condition.start, condition.start, "ocelot_step(), 1")
+                else:
+                    self.mutated.wrap(condition, "(ocelot_step(), ", ")")
 
     def _add_mutants(self, function: Function, fixed: set[Node]) -> None:
         lines = self._wording.lines_of(self._file_of(function.body))

@@ -111,7 +111,14 @@ def _read_source(
     path: Path, request: LibraryRequest, flags: Flags, headers: PublicHeaders, observer: Observer
 ) -> SourceCode:
     preprocessed = preprocess(request.project.compiler, flags, path, path, observer)
-    key: Key = ["library source", str(path), *flags.words(), preprocessed.text, read(path), repr(headers.constants)]
+    key: Key = [
+        "source of a library",
+        str(path),
+        *flags.words(),
+        preprocessed.text,
+        read(path),
+        repr(headers.constants),
+    ]
     source: SourceCode | None = fetch_object(key)
     if not source:
         source = _source_code(path, flags, parse(lambda: preprocessed, flags, None, observer), headers)

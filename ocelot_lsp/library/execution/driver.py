@@ -61,7 +61,9 @@ class _Thunk:
             length = result_length(operation) if result.size is Size.LENGTH else None
             size = "strlen((const char *)result)" if result.is_string else "0"
             is_known = "result" if result.is_string else f"result && a{length}"
-            yield f"if ({is_known}) shows(&s[{RESULT}], result, {size if length is None else f'a{length} ? *a{length} : {size}'});"
+            if length is not None:
+                size = f"a{length} ? *a{length} : {size}"
+            yield f"if ({is_known}) shows(&s[{RESULT}], result, {size});"
 
     def _prepare(self, at: int, parameter: Parameter) -> Iterator[str]:
         slot, ctype, name = f"s[{at}]", _plain(parameter.type), f"a{at}"
@@ -73,8 +75,10 @@ class _Thunk:
         elif parameter.role is Role.OBJECT and ctype.kind is Kind.RECORD:
             yield f"{ctype.declare('*' + name)} = (void *){slot}.word;"
         elif parameter.role is Role.INPUT and not parameter.holds_bytes and not parameter.is_list:
-            yield f"{_plain(ctype.inner).declare('*' + name)} = ocelot_variable(&{slot}, ({slot}.size ?: 1) * sizeof *{name});"
-            yield f"for (i = 0; i < {slot}.size; i++) {name}[i] = element(&{slot}, i, {ctype.inner.signed or not ctype.inner.is_integer:d});"
+            array = _plain(ctype.inner).declare("*" + name)
+            is_signed = ctype.inner.signed or not ctype.inner.is_integer
+            yield f"{array} = ocelot_variable(&{slot}, ({slot}.size ?: 1) * sizeof *{name});"
+            yield f"for (i = 0; i < {slot}.size; i++) {name}[i] = element(&{slot}, i, {is_signed:d});"
         elif parameter.role is not Role.FIXED:
             yield f"{ctype.declare(name)} = ({ctype.declare()})({self._value(slot, parameter)});"
 
@@ -113,7 +117,8 @@ class _Thunk:
         slot, name = f"s[{at}]", f"a{at}"
         if parameter.role is Role.VARIABLE or parameter.is_by_address:
             is_struct = parameter.type.kind is Kind.RECORD or parameter.element.kind is Kind.RECORD
-            yield f"if ({name}) {slot}.word = {f'(unsigned long){name}' if is_struct else _word('*' + name, parameter.element)};"
+            word = f"(unsigned long){name}" if is_struct else _word("*" + name, parameter.element)
+            yield f"if ({name}) {slot}.word = {word};"
             if parameter.size is Size.STRING:
                 yield f"if ({name} && *{name}) shows(&{slot}, *{name}, strlen(*{name}));"
         elif parameter.size is not Size.NONE:

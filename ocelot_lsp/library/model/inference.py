@@ -299,7 +299,7 @@ def result_length(operation: Operation) -> int | None:
 
 
 def _only_reads(operation: Operation) -> bool:
-    """Say whether the function looks like a getter or a printer: it takes one object, and returns what a test can see."""
+    """Say whether it looks like a getter or a printer: it takes one object, and returns what a test can see."""
     objects, numbers = operation.with_role(Role.OBJECT), operation.with_role(Role.NUMBER)
     others = [each for each in operation.parameters if each.role not in (Role.OBJECT, Role.NUMBER, Role.VARIABLE)]
     is_visible = operation.result.role in (Role.NUMBER, Role.REAL) or operation.result.size is not Size.NONE

@@ -28,7 +28,7 @@
 enum {
     MAX_PARAMETERS = OCELOT_RESULT,
     MAX_STEPS = 48,          /* with the clean-up, the inspections and a round trip */
-    MAX_SEARCHED_STEPS = 10, /* a longer test is hard to follow */
+    MAX_SEARCHED_STEPS = 12, /* the shrinker leaves few tests that long */
     MAX_LITERAL = 600,       /* bytes that a test spells out */
     MAX_INPUT = 200000,      /* bytes that a test builds with a loop */
     NONE = -1

@@ -84,13 +84,45 @@ static bool is_owned_by_another(const struct object *objects, int count, int whi
     return false;
 }
 
+static enum ending release_all(struct program *program, const struct object *objects, int count, uint32_t skipped)
+{
+    for (int i = count - 1; i >= 0; i--) {
+        if (skipped >> i & 1 || is_owned_by_another(objects, count, i) ||
+            !is_live(program, objects[i].step, objects[i].slot))
+            continue;
+        append_release(program, &objects[i]);
+        enum ending ending = run_step(program);
+        if (ending != RETURNED)
+            return ending;
+    }
+    return leaked_block() || has_open_files() ? LEAKED : RETURNED;
+}
+
+/* A call can take over what a struct holds, which no trial shows, since the struct itself stays. Returns a bit for each
+ * struct that has been handed to another object. */
+static uint32_t handed_over(const struct program *program, const struct object *objects, int count)
+{
+    uint32_t bits = 0;
+    for (const struct step *step = program->steps; step < program->steps + program->step_count; step++) {
+        for (int slot = 1; slot < operation_of(step)->parameter_count && operation_of(step)->slots[0].kind == OBJECT;
+             slot++) {
+            const struct argument *argument = &step->arguments[slot];
+            for (int i = 0; i < count && argument->source == EARLIER; i++)
+                if (argument->step == objects[i].step && argument->slot == objects[i].slot &&
+                    model.types[objects[i].type].kind == STRUCT_TYPE)
+                    bits |= 1u << i;
+        }
+    }
+    return bits;
+}
+
 enum ending clean_up(struct program *program)
 {
     static struct snapshot before;
     struct object objects[MAX_OBJECTS];
     leaked_block();
-    int count = find_objects(program, objects);
-    if (program->step_count + count > MAX_STEPS)
+    int count = find_objects(program, objects), step_count = program->step_count;
+    if (step_count + count > MAX_STEPS)
         return TOO_COSTLY;
     if (count > 1)
         take_snapshot(&before);
@@ -99,13 +131,10 @@ enum ending clean_up(struct program *program)
         if (resume(&before, program) != RETURNED)
             return ILLEGAL;
     }
-    for (int i = count - 1; i >= 0; i--) {
-        if (is_owned_by_another(objects, count, i) || !is_live(program, objects[i].step, objects[i].slot))
-            continue;
-        append_release(program, &objects[i]);
-        enum ending ending = run_step(program);
-        if (ending != RETURNED)
-            return ending;
-    }
-    return leaked_block() || has_open_files() ? LEAKED : RETURNED;
+    uint32_t handed = count > 1 ? handed_over(program, objects, count) : 0;
+    enum ending ending = release_all(program, objects, count, 0);
+    if (ending == RETURNED || ending == LEAKED || !handed)
+        return ending;
+    program->step_count = step_count;
+    return resume(&before, program) == RETURNED ? release_all(program, objects, count, handed) : ILLEGAL;
 }

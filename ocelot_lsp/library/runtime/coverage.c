@@ -92,6 +92,11 @@ void ocelot_case(int goal, long value)
     note(goal, true, value, 0);
 }
 
+void ocelot_step(void)
+{
+    spend(1);
+}
+
 int ocelot_is(int mutant)
 {
     if (!coverage.reached_mutants)

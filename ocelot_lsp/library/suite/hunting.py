@@ -34,7 +34,10 @@ def killers_of(
         body = scenario.program[: scenario.sketch.anchor + 1]
         inspections = tuple(step for step in scenario.program if step.purpose == Purpose.INSPECTION)
         for start in range(0, len(own), _MAX_MUTANTS):
-            part, seed = own[start : start + _MAX_MUTANTS], int(digest(f"{search.seed} {len(scenarios)} {len(hunts)}")[:15], 16)
+            part, seed = (
+                own[start : start + _MAX_MUTANTS],
+                int(digest(f"{search.seed} {len(scenarios)} {len(hunts)}")[:15], 16),
+            )
             hunts.append(Hunt(seed, share * len(part), 4 * scenario.run.work + 100_000, body, inspections, part))
     encoders = {each.anchor.operation for each in scenarios if each.sketch.round_trip}
     checks = [_usual_checks(each, is_encoder=at in encoders) for at, each in enumerate(executor.api.operations)]

@@ -74,7 +74,7 @@ class Mutation:
         return results
 
     def _mutants_for(self, scenario: Scenario, most_tries: int, tests_left: int) -> list[int]:
-        """Return the live mutants that a test reaches. If its share of the work is too small, the least tried go first."""
+        """Return the live mutants that a test reaches. If its share of the work is small, the least tried go first."""
         reached, at, found = scenario.reached_mutants, -1, []
         aimed_at = self.aims.get(scenario.sketch.program[: scenario.sketch.anchor + 1])
         while (at := reached.find(1, at + 1)) >= 0:

@@ -71,7 +71,7 @@ class ParsedObjects:
         return programs
 
     def _built_objects(self, program: Program) -> list[Value]:
-        """Return the last call's objects if all can be parsed, and unless each comes from one call with no arguments."""
+        """Return the last call's objects if all can be parsed, unless each comes from one call with no arguments."""
         kinds, values = dict(objects_in(self._api, program)), list(dict.fromkeys(program[-1].values_used))
         own = [
             step for step in program[:-1] if step.values_used or self._api.operations[step.operation].result.object_type

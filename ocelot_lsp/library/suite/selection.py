@@ -30,7 +30,7 @@ _HUNTS, _HUNTING_WORK = 3, 1_500_000_000
 _FEW_MUTANTS = 1000  # with more, only the changed operators are hunted
 _TRIES = 8
 _ENOUGH_KILLED = 0.88  # of the changed operators; beyond that a further test adds more to read than it is worth
-_ALWAYS_ADDED = 20  # tests for mutants
+_ALWAYS_ADDED = 12  # tests for mutants
 _MAX_CANDIDATES = 1500  # programs that are tried on the mutants that the chosen tests miss
 _SUBJECT = "API"
 

@@ -203,7 +203,8 @@ class Arguments:
         parameter, operation = self.parameter(value), self.operation(value.step)
         length = operation.length_of(value.slot)
         if parameter.size is Size.REMAINDER and length is not None and parameter.owner is not None:
-            return f"sizeof {self.names[value]} - {self.member(value.step, parameter.owner, operation.parameters[length].name)}"
+            left = self.member(value.step, parameter.owner, operation.parameters[length].name)
+            return f"sizeof {self.names[value]} - {left}"
         if parameter.size is Size.LENGTH and length is not None:
             return self.names.get(Value(value.step, length), "0")
         if parameter.size is Size.STRING:

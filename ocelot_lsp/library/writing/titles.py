@@ -74,7 +74,8 @@ class Titles:
         value = Value(scenario.sketch.anchor, RESULT)
         sight, check = scenario.sight(value), scenario.check(value)
         if trip := scenario.sketch.round_trip:
-            return f"round_trips_through_{self.short(self._api.operations[scenario.program[trip.restored.step].operation].name)}"
+            inverse = self._api.operations[scenario.program[trip.restored.step].operation]
+            return f"round_trips_through_{self.short(inverse.name)}"
         if not (sight and check):
             return ""
         has_failed = scenario.run.steps[value.step].has_failed(operation)
@@ -165,7 +166,8 @@ class Titles:
                 vocabulary.says(maker.name, ("create", "new", "make"))
                 and len([each for each in self._api.operations if each.result.object_type == parameter.object_type]) > 4
             ):
-                yield f"when_{_snake(parameter.name)}_is_{'_'.join(word for word in self.short(maker.name).split('_') if word not in vocabulary.MAKES) or 'new'}"
+                kind = [word for word in self.short(maker.name).split("_") if word not in vocabulary.MAKES]
+                yield f"when_{_snake(parameter.name)}_is_{'_'.join(kind) or 'new'}"
         yield from (self._option(each, argument) for each, argument in own if _is_option(each, argument))
         yield from (
             f"when_{_snake(each.name)}_holds_{argument.number}"
@@ -191,7 +193,7 @@ class Titles:
         )
 
     def _input(self, argument: Argument) -> Iterator[str]:
-        """Yield words for an input: first the briefest, and then ever more of its end, where it is apt to be special."""
+        """Yield words for an input: first the briefest, then ever more of its end, where it is apt to be special."""
         if argument.source == Source.NOISE:
             yield f"{argument.size}_random_bytes"
             return

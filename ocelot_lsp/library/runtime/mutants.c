@@ -146,6 +146,8 @@ static bool report_killer(const struct program *body, int mutant, uint64_t steps
     killer.step_count = count;
     hunt.mutant = mutant;
     shrink(&killer, &none, kills_hunted, HUNT_SHRINK_WORK, true);
+    if (record_inspected(&killer) && (steps = failing_steps(mutant))) /* an earlier step may notice it by now */
+        killer.step_count = MIN(killer.step_count, __builtin_ctzll(steps) + 1);
     write_word(mutant);
     write_program(&killer);
     commit_answer();

@@ -29,7 +29,7 @@ _SHRINK_WORK = 5_000_000  # for one test
 _HUNTS, _HUNTING_WORK = 3, 1_500_000_000
 _FEW_MUTANTS = 1000  # with more, only the changed operators are hunted
 _TRIES = 8
-_ENOUGH_KILLED = 0.88  # of the changed operators; beyond that a further test adds more to read than it is worth
+_ENOUGH_KILLED = 0.86  # of the changed operators; beyond that a further test adds more to read than it is worth
 _ALWAYS_ADDED = 12  # tests for mutants
 _MAX_CANDIDATES = 1500  # programs that are tried on the mutants that the chosen tests miss
 _SUBJECT = "API"
@@ -155,7 +155,7 @@ class Selection:
                 break
             survivors = [at for at in mutation.survivors if has_few or self._mutants[at].is_operator]
             mutation.aims = killers_of(survivors, [*chosen, *kills], self._executor, self._search, _HUNTING_WORK)
-            hunted = [program for program in mutation.aims if program[-1].operation in self._anchors]
+            hunted = [each for each in mutation.aims if each[-1].operation in self._anchors and each[-1].rounds == 1]
             mutation.add_work(_CORPUS_WORK // 8)
             kills |= mutation.kills(self._scenarios(hunted, is_final=False), _TRIES)
             if not hunted:
@@ -177,7 +177,7 @@ class Selection:
             entry
             for entry in sorted(self._search.entries, key=lambda entry: complexity(entry.program))
             if entry.program not in known and entry.program[-1].operation in self._anchors
-            if entry.program[-1].allowed == NO_LIMIT
+            if entry.program[-1].allowed == NO_LIMIT and entry.program[-1].rounds == 1
         ]
         wanted = [(entry.program, entry.features) for entry in entries[:: len(entries) // _MAX_CANDIDATES + 1]]
         return self._scenarios(self._plain(wanted, _SHRINK_WORK // 10), is_final=False)

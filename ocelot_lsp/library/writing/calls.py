@@ -20,16 +20,19 @@ _TEXT = pointer_to(CHAR.qualified(const=True))
 class CallWriter:
     """Writes the steps of one scenario, which have to be asked for in order."""
 
-    def __init__(self, api: Api, scenario: Scenario, namer: Namer, also_named: frozenset[Value] = frozenset()) -> None:
+    def __init__(
+        self, api: Api, scenario: Scenario, namer: Namer, named_in_loop: frozenset[Value] | None = None
+    ) -> None:
+        """`named_in_loop` is given for an arm of an allocation loop, and holds the values that either arm needs."""
         self._api = api
         self.scenario = scenario
-        self._folded = dict(self._strings_to_fold())
+        self._is_in_loop = named_in_loop is not None
+        self._folded = {} if self._is_in_loop else dict(self._strings_to_fold())
         steps = (step for at, step in enumerate(scenario.program) if at not in self._folded.values())
         self._used = {value for step in steps for value in step.values_used}
-        self._named = {*self._used, *self._targets(), *also_named, *(scenario.sketch.round_trip or ())}
+        self._named = {*self._used, *self._targets(), *(named_in_loop or ()), *(scenario.sketch.round_trip or ())}
         self.arguments = Arguments(api, scenario.program, namer, self._named)
         self._made: set[int] = set()
-        self.is_in_loop = False
         self.has_statements = False  # so a declaration can no longer make a call
 
     def _strings_to_fold(self) -> Iterator[tuple[int, int]]:
@@ -38,7 +41,7 @@ class CallWriter:
         uses = [value for step in scenario.program for value in step.values_used]
         for at, step in enumerate(scenario.program):
             value = step.values_used[0] if step.purpose == Purpose.CLEAN_UP and len(step.arguments) == 1 else None
-            if value and value.slot == RESULT and uses.count(value) == 1 and not scenario.otherwise:
+            if value and value.slot == RESULT and uses.count(value) == 1:
                 result, sight = (
                     self._api.operations[scenario.program[value.step].operation].result,
                     scenario.sight(value),
@@ -155,7 +158,7 @@ class CallWriter:
         if not (is_object and sight and sight.number and check) or (check is Check.EXACT and sight.target):
             return False
         later = (step for step in scenario.program if value in step.values_used and step.purpose != Purpose.CLEAN_UP)
-        return any(later) and not (self.is_in_loop and value.step == scenario.sketch.anchor)
+        return any(later) and not (self._is_in_loop and value.step == scenario.sketch.anchor)
 
     def _checks_of_result(self, at: int) -> list[Statement]:
         value = Value(at, RESULT)

@@ -206,7 +206,6 @@ class TestWriter:
         arms = []
         for scenario in failing, passing:
             writer = CallWriter(self._api, scenario, self._namer, named)
-            writer.is_in_loop = True
             round_: list[Statement] = [each for at in range(anchor) for each in writer.step(at)]
             writer.has_statements = True
             own = writer.step(anchor)

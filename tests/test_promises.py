@@ -14,7 +14,7 @@ from ocelot_lsp.cli.app import app
 from ocelot_lsp.output.markers import split_blocks
 from ocelot_lsp.project.settings import Settings
 from ocelot_lsp.project.tuning import Tuning
-from ocelot_lsp.request.options import PublicOptions
+from ocelot_lsp.request.options import LibraryOptions, PublicOptions
 from ocelot_lsp.server.commands import COMMANDS
 
 from support import ROOT, ocelot, snapshot
@@ -32,7 +32,7 @@ def surface():
         if inspect.isfunction(value := getattr(ocelot_lsp, name)):
             parameters = list(inspect.signature(value).parameters)
             if parameters[-1] == "options":
-                parameters[-1:] = PublicOptions.__optional_keys__
+                parameters[-1:] = (LibraryOptions if name == "generate_for_api" else PublicOptions).__optional_keys__
             yield from (f"ocelot_lsp {name} {parameter}" for parameter in parameters)
         elif dataclasses.is_dataclass(value):
             yield from (f"ocelot_lsp {name} {each.name}" for each in dataclasses.fields(value) if each.name[0] != "_")
@@ -97,3 +97,15 @@ def test_blocks_of_version_2_still_count_as_unedited_and_keep_their_tests(tmp_pa
 
     assert [(report.failures, report.notes) for report in reports] == [((), ())] * 3
     assert re.search(r"3 suites: (\d+) of \1 tests passed", ocelot("run", cwd=root).stdout)
+
+
+def test_a_stored_suite_for_an_api_is_found_and_keeps_its_settings_and_tests(tmp_path):
+    root = Path(shutil.copytree(FORMATS / "v2-api", tmp_path / "v2-api"))
+    before = snapshot(root)
+
+    reports = ocelot_lsp.generate_for_api(root / "tally.h", root / "tally.c")
+
+    assert (reports[0].failures, reports[0].notes) == ((), ())
+    tests = {function.name: function.tests for report in reports for function in report.functions}
+    assert [name for name, count in tests.items() if not count] == ["tally_reset"]
+    assert snapshot(root) == before

@@ -21,7 +21,7 @@ from ocelot_lsp.request.library_request import LibraryRequest
 from ocelot_lsp.testcase.model import TestCase
 from ocelot_lsp.testcase.naming import with_names
 
-_MAX_LINES = 1650  # of a file's blocks, which leaves room for its helpers and its `main` below 2,000
+_MAX_LINES = 1450  # of a file's blocks, which leaves room for its helpers and its `main` below 2,000
 _LINES_AROUND_BLOCK = 30
 
 

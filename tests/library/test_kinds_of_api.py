@@ -203,3 +203,74 @@ def test_code_that_reaches_outside_its_folder_gets_no_test_and_does_no_harm(libr
     )
     made.generate()
     assert victim.exists() and re.findall(r"wipe\((.*?)\)", made.text) == ["0"]
+
+
+def test_a_getter_of_uninitialised_memory_does_not_cost_a_test_its_error_code(library):
+    header = """\
+typedef struct reader reader;
+reader *reader_new(const char *dialect);
+int reader_feed(reader *self, const char *text);
+const char *reader_hint(const reader *self);
+int reader_get_error(const reader *self);
+void reader_free(reader *self);
+"""
+    source = """\
+struct reader { int error, is_known; unsigned char spare; };
+reader *reader_new(const char *dialect)
+{
+    reader *self = malloc(sizeof *self);
+    self->error = 0;
+    self->is_known = !dialect || !strcmp(dialect, "plain");
+    return self;
+}
+int reader_feed(reader *self, const char *text)
+{
+    if (!self->is_known)
+        self->error = 7;
+    else if (text[0] == '!')
+        self->error = 8;
+    else if (text[0] == '?')
+        self->error = 9;
+    return self->error ? -1 : 0;
+}
+const char *reader_hint(const reader *self) { return self->spare & 1 ? NULL : "hint"; }
+int reader_get_error(const reader *self) { return self->error; }
+void reader_free(reader *self) { free(self); }
+"""
+    made = library(header, source)
+    made.generate("-f", "reader_feed")
+
+    for mark, code in ("!", 8), ("?", 9):
+        test = next(text for text in made.tests.values() if f'reader_feed(self, "{mark}' in text)
+        assert f"ck_assert_int_eq(reader_get_error(self), {code});" in test
+        assert "reader_new(NULL)" in test
+    assert "reader_hint" not in made.text
+
+
+def test_a_returned_string_is_freed_only_in_the_round_whose_allocations_succeed(library):
+    header = """\
+#include <stddef.h>
+void label_set_allocator(void *(*allocate)(size_t size), void (*release)(void *block));
+char *label_copy(const char *text);
+void label_free(void *text);
+"""
+    source = """\
+static void *(*allocate_block)(size_t) = malloc;
+static void (*release_block)(void *) = free;
+void label_set_allocator(void *(*allocate)(size_t size), void (*release)(void *block))
+{
+    allocate_block = allocate;
+    release_block = release;
+}
+char *label_copy(const char *text)
+{
+    char *copy = allocate_block(strlen(text) + 1);
+    return copy ? strcpy(copy, text) : NULL;
+}
+void label_free(void *text) { release_block(text); }
+"""
+    made = library(header, source)
+    made.generate()
+
+    assert "label_copy_survives_each_failed_allocation" in made.tests
+    made.assert_sound()

@@ -77,7 +77,7 @@ void change_bytes(struct buffer *buffer)
 {
     int at = random_below(buffer->size), gap = random_below(buffer->size + 1);
     int count = buffer->size ? random_size(buffer->size - at) : 0, added = random_size(one_in(8) ? 48 : 4);
-    uint8_t bytes[48];
+    uint8_t bytes[48] = {0};
     for (int i = 0; i < added; i++)
         bytes[i] = random_byte();
     switch (buffer->size ? random_below(12) : 0) {

@@ -86,7 +86,7 @@ static bool is_owned_by_another(const struct object *objects, int count, int whi
 
 static enum ending release_all(struct program *program, const struct object *objects, int count, uint32_t skipped)
 {
-    for (int i = count - 1; i >= 0; i--) {
+    for (int i = count; i-- > 0;) {
         if (skipped >> i & 1 || is_owned_by_another(objects, count, i) ||
             !is_live(program, objects[i].step, objects[i].slot))
             continue;

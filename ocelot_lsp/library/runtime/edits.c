@@ -34,11 +34,12 @@ static bool can_supply(const struct parameter *given, int slot, const struct par
 
 static bool is_released_before(const struct program *program, int at, int step, int slot)
 {
-    for (const struct step *later = &program->steps[step + 1]; later < &program->steps[at]; later++)
+    for (const struct step *later = &program->steps[step + 1]; later < &program->steps[at]; later++) {
         for (int i = 0; i < operation_of(later)->parameter_count; i++)
             if (operation_of(later)->slots[i].traits & IS_RELEASED && later->arguments[i].source == EARLIER &&
                 later->arguments[i].step == step && later->arguments[i].slot == slot)
                 return true;
+    }
     return false;
 }
 
@@ -239,11 +240,12 @@ static int related_operation(const struct program *program, int at)
 
 static bool can_loop(const struct step *step)
 {
-    for (int i = 0; i < operation_of(step)->parameter_count; i++)
+    for (int i = 0; i < operation_of(step)->parameter_count; i++) {
         if (operation_of(step)->slots[i].kind == VARIABLE || operation_of(step)->slots[i].kind == LENGTH ||
             operation_of(step)->slots[i].kind == OUTPUT || operation_of(step)->slots[i].member != NONE ||
             operation_of(step)->slots[i].traits & GIVES_BYTES)
             return false;
+    }
     return takes_object(operation_of(step));
 }
 
@@ -285,11 +287,12 @@ static bool swap_call(struct program *program, int at)
     struct step *step = &program->steps[after - 1];
     for (int i = 0; i < operation_of(step)->parameter_count; i++) {
         const struct parameter *wanted = &operation_of(step)->slots[i];
-        for (int j = 0; j < operation_of(&old)->parameter_count && wanted->kind == INPUT; j++)
+        for (int j = 0; j < operation_of(&old)->parameter_count && wanted->kind == INPUT; j++) {
             if (operation_of(&old)->slots[j].kind == INPUT && old.arguments[j].source == LITERAL &&
                 (int64_t)input_size(&old.arguments[j]) <= wanted->greatest &&
                 !(wanted->traits & IS_STRING && memchr(old.arguments[j].bytes, 0, old.arguments[j].size)))
                 step->arguments[i] = old.arguments[j];
+        }
     }
     remove_step(program, after);
     return true;

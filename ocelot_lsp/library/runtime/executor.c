@@ -304,11 +304,12 @@ static bool misuses_objects(const struct program *program, int at)
         bool is_view = operation_of(&program->steps[argument->step])->slots[argument->slot].traits & IS_VIEW;
         if (count++ == 0 && is_view && !(parameters[i].traits & (IS_CONSTANT | IS_RELEASED)))
             return true;
-        for (int j = 0; j < i; j++)
+        for (int j = 0; j < i; j++) {
             if (parameters[j].kind == OBJECT && values[at][j].word == values[at][i].word &&
                 !(parameters[i].traits & parameters[j].traits & IS_CONSTANT) &&
                 !(has_failed(program, at) && operation_of(step)->slots[OCELOT_RESULT].traits & GIVES_NUMBER))
                 return true;
+        }
     }
     return false;
 }

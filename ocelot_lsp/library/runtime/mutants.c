@@ -60,7 +60,7 @@ static uint64_t failing_steps(int mutant)
     start_program(0);
     for (int step = 0; step < trial.program->step_count; step++) {
         enum ending ending = run_step(trial.program);
-        if (ending == BAD_FREE || ending == OVERRUN) /* the C library need not notice these */
+        if (ending == BAD_FREE || ending == OVERRUN || ending == ILLEGAL) /* a written test need not notice these */
             break;
         bool has_ended = ending != RETURNED || call_guarded(compare_last_step, NULL) != RETURNED;
         if (has_ended || trial.has_differed)

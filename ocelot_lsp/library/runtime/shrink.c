@@ -9,7 +9,10 @@
 #include "text.h"
 #include "wire.h"
 
-enum { LONGEST_SPELLED = 48 /* bytes that read better without a loop */ };
+enum {
+    LONGEST_SPELLED = 48, /* bytes that read better without a loop */
+    LONGEST_COPIED = 300  /* of an earlier call's text that a test had better hold itself */
+};
 
 static struct {
     struct program *best, trial;
@@ -186,6 +189,21 @@ static void try_narrow_text(int at, int slot)
         try_bytes(at, slot, 0, argument->size, (const char *)buffer.bytes, buffer.size);
 }
 
+/* Text that an earlier call has made is plainer as a literal, which can then be shrunk. */
+static void try_literal_text(int at, int slot)
+{
+    const struct argument *argument = &shrinking.best->steps[at].arguments[slot];
+    const struct ocelot_slot *given = &values[argument->step][argument->slot];
+    if (!start_at(at) || !given->bytes || given->size > LONGEST_COPIED)
+        return;
+    const uint8_t *text = given->bytes;
+    int size = (int)given->size;
+    for (int i = 0; i < size; i++)
+        if (!isprint(text[i]) && !isspace(text[i]))
+            return;
+    try_argument(at, slot, (struct argument){.bytes = keep_bytes(text, size), .size = size});
+}
+
 static void shrink_input(int at, int slot)
 {
     const struct argument *argument = &shrinking.best->steps[at].arguments[slot];
@@ -194,6 +212,8 @@ static void shrink_input(int at, int slot)
         plain.size = 1;
     if (try_argument(at, slot, plain))
         return;
+    if (argument->source == EARLIER)
+        try_literal_text(at, slot);
     if (argument->run_size) {
         plain = (struct argument){.bytes = argument->bytes, .size = argument->size};
         try_argument(at, slot, plain);
@@ -238,14 +258,29 @@ static void shrink_argument(int at, int slot)
         return;
     if (parameter->kind == INPUT && (argument->source != EARLIER || shrinking.is_final))
         shrink_input(at, slot);
-    else if (!shrinking.is_final)
+    if (!shrinking.is_final)
         return;
-    else if (parameter->kind == NUMBER || parameter->kind == REAL)
-        shrink_number(at, slot);
-    else if (parameter->kind == OUTPUT && !try_number(at, slot, 64) && !try_number(at, slot, 256))
+    bool is_odd_size = parameter->kind == OUTPUT && !try_number(at, slot, 64) && !try_number(at, slot, 256);
+    if (parameter->kind == NUMBER || parameter->kind == REAL || is_odd_size)
         shrink_number(at, slot);
     else if (parameter->kind == LENGTH && argument->source == NOTHING)
         try_argument(at, slot, (struct argument){.source = LITERAL});
+}
+
+/* Passes NULL for the texts that a maker can do without, as callers do when they want its defaults. */
+static bool leave_out_texts(struct step *maker)
+{
+    const struct operation *operation = operation_of(maker);
+    bool has_changed = false;
+    for (int i = 0; i < operation->parameter_count && operation->slots[OCELOT_RESULT].kind == OBJECT; i++) {
+        int traits = operation->slots[i].traits;
+        bool is_optional = operation->slots[i].kind == INPUT && traits & IS_NULLABLE && traits & IS_STRING;
+        if (is_optional && maker->arguments[i].source != NOTHING) {
+            maker->arguments[i] = (struct argument){.source = NOTHING};
+            has_changed = true;
+        }
+    }
+    return has_changed;
 }
 
 static void use_usual_maker(int at, int slot)
@@ -256,6 +291,7 @@ static void use_usual_maker(int at, int slot)
         shrinking.best->steps[argument->step].operation == maker)
         return;
     new_trial()->steps[argument->step] = (struct step){.operation = maker, .rounds = 1, .allowed = NONE};
+    leave_out_texts(&shrinking.trial.steps[argument->step]);
     accept_trial();
 }
 
@@ -289,6 +325,9 @@ static void shrink_steps(void)
     for (int at = 0; at < best->step_count && shrinking.is_final; at++)
         for (int slot = 0; slot < operation_of(&best->steps[at])->parameter_count; slot++)
             use_usual_maker(at, slot);
+    for (int at = 0; at < best->step_count - 1 && shrinking.is_final; at++)
+        if (leave_out_texts(&new_trial()->steps[at]))
+            accept_trial();
     for (int at = best->step_count - 2; at >= 0; at = MIN(at, best->step_count - 1) - 1) {
         int last = best->steps[best->step_count - 1].operation;
         struct program *trial = new_trial();

@@ -1,5 +1,6 @@
 """Decides what a test checks: only what is the same in every run, and what a rewrite of the library would keep."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -41,7 +42,10 @@ def _scenario(api: Api, sketch: Sketch, program: Program, runs: Sequence[Run]) -
     for at, step in enumerate(program):
         operation, own = api.operations[step.operation], {}
         if len({run.steps[at].has_failed(operation) for run in runs}) > 1:
-            return None
+            if step.purpose != Purpose.INSPECTION:
+                return None
+            checks.append({})  # so the test leaves this one out, and keeps the others
+            continue
         for slot, sight in runs[0].steps[at].sights.items():
             sights = [run.steps[at].sights.get(slot) for run in runs]
             check = _wanted(operation, sketch, program, Value(at, slot), sight)
@@ -61,7 +65,8 @@ def _is_leftover(operation: Operation, slot: int, sight: Sight, *, is_encoded: b
     """Say whether a slot of a call that has failed only shows how far that happened to get."""
     parameter = operation.slot(slot)
     if parameter and parameter.role is Role.OUTPUT:
-        return is_encoded or not any(sight.data)
+        is_cut_off = parameter.size is Size.STRING and not re.search("err|msg|message", parameter.name, re.IGNORECASE)
+        return is_encoded or is_cut_off or not any(sight.data)
     return bool(parameter and parameter.is_by_address and is_encoded)
 
 

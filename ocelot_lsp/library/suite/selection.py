@@ -22,7 +22,7 @@ from ocelot_lsp.library.suite.parsed_objects import ParsedObjects
 from ocelot_lsp.library.suite.round_trips import RoundTrips
 from ocelot_lsp.library.suite.scenario import Scenario, Sketch
 
-_COST_OF_TEST = 120  # beside its complexity
+_COST_OF_TEST = 300  # beside its complexity
 # The work for trying mutants on the chosen tests, and on the other programs of the corpus.
 _MUTANT_WORK, _CORPUS_WORK = 1_200_000_000, 800_000_000
 _SHRINK_WORK = 5_000_000  # for one test
@@ -81,9 +81,23 @@ class Selection:
                 kills |= self._killers(mutation, scenarios)
         with phase(_SUBJECT, "observing tests"):
             sketches = [_pruned(each, own.inspections) for each, own in kills.items() if not each.otherwise]
-            final = list(filter(None, observed(self._executor, list(dict.fromkeys(sketches)))))
+            final = self._final(list(dict.fromkeys(sketches)))
         final += (each for each in scenarios if each.otherwise)
         return Suite(final, mutation.reached, mutation.killed, self._suspects)
+
+    def _final(self, sketches: Sequence[Sketch]) -> list[Scenario]:
+        """Observe the sketches in all ways. An inspection that only now proves unsteady is taken out."""
+        scenarios, again = [], []
+        for scenario in filter(None, observed(self._executor, sketches)):
+            program = scenario.sketch.program
+            idle = [
+                at for at, step in enumerate(program) if step.purpose == Purpose.INSPECTION and not scenario.checks[at]
+            ]
+            if idle:
+                again.append(scenario.sketch._replace(program=without_steps(program, idle)))
+            else:
+                scenarios.append(scenario)
+        return scenarios + list(filter(None, observed(self._executor, again)))
 
     def _covering(self, goals: int) -> list[Scenario]:
         """Cover the goals with few programs, each made as plain as its own goals allow."""

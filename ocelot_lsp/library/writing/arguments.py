@@ -51,7 +51,7 @@ class Arguments:
         for at, step in reversed(list(enumerate(self._program))):
             if value in step.values_used and len(self.operation(at).with_role(Role.OBJECT)) > 1:
                 name = self.operation(at).parameters[step.arguments.index(Argument.of(value))].name
-                return [] if name.startswith("argument") else [name]
+                return [] if name.startswith("argument") or name in self._namer.varieties else [name]
         return []
 
     def reference(self, value: Value, wanted: CType) -> str:

@@ -22,7 +22,7 @@ from ocelot_lsp.testcase.model import Description, Returns, TestCase
 from ocelot_lsp.testcase.statements import Assert, AssertKind, Assign, Call, Declare, DoWhile, If, Statement
 
 _LEAST_USERS = 5  # of a set-up helper
-_MAX_IN_PARAGRAPH = 4
+_MAX_IN_PARAGRAPH = 6
 _MADE = Value(0, RESULT)
 
 

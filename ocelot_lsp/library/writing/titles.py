@@ -85,7 +85,7 @@ class Titles:
             return f"reports_{error}"
         if operation.result.role in (Role.OBJECT, Role.POINTER):
             if sight.has_bytes and check is Check.EXACT and 0 < len(words := words_for_text(sight.data)) < 20:
-                return f"returns_{words}"
+                return f"returns_text_{words}" if words in ("null", "true", "false") else f"returns_{words}"
             if sight.has_bytes and operation.result.is_string:
                 return "returns_text"
             return "succeeds" if sight.number else "returns_null"
@@ -145,8 +145,8 @@ class Titles:
             or (not each.with_role(Role.PATH) and each.parameters[value.slot].name != "mode")
         ]
         telling = (
-            each
-            for _, each in inputs
+            each._replace(data=each.data.replace(b"\0", b",")) if parameter.is_list else each
+            for parameter, each in inputs
             if each.source in (Source.LITERAL, Source.NOISE) and each.data not in (b"a", b"abc")
         )
         texts = [list(self._input(each)) for each in sorted(telling, key=lambda each: each.size)[:-3:-1]]

@@ -25,6 +25,7 @@ class Namer:
         """`taken` are the names that the headers define."""
         self._api = api
         self.taken = frozenset({*taken, *_RESERVED, *HELPER_NAMES, *api.index, *(each.name for each in api.callbacks)})
+        self.varieties = frozenset(map(self._variety, api.operations))
         self._usual: dict[str, Counter[str]] = {kind: Counter() for kind in api.types}
         for parameter in (
             each for operation in api.operations if operation.declaration for each in operation.parameters
@@ -44,16 +45,19 @@ class Namer:
             return [fallback] if plain.startswith("argument") else [plain, *self._for_type(kind)]
         if not kind or kind == MEMORY:
             return ["text" if parameter.is_string else "result"]
-        words = [word for word in words_in(operation.name.partition("_")[2]) if word not in vocabulary.MAKES]
-        is_one_of_many = len([each for each in self._api.operations if each.result.object_type == kind]) > 4
-        is_named_maker = (
-            is_one_of_many and len(words) in (1, 2) and vocabulary.says(operation.name, ("new", "create", "make"))
-        )
-        if is_named_maker and not any(len(word) < 2 for word in words) and not operation.with_role(Role.CALLBACK):
-            name = "_".join(words)
+        if name := self._variety(operation):
             return [name if name not in _RESERVED else f"{name}_value", *self._for_type(kind)]
         takes_its_kind = any(each.object_type == kind for each in operation.parameters)
         return ["result", *self._for_type(kind)] if takes_its_kind else self._for_type(kind)
+
+    def _variety(self, maker: Operation) -> str:
+        """Return what one of a type's many makers calls its object, such as "array"."""
+        kind = maker.result.object_type
+        if not kind or not vocabulary.says(maker.name, ("new", "create", "make")) or maker.with_role(Role.CALLBACK):
+            return ""
+        words = [word for word in words_in(maker.name.partition("_")[2]) if word not in vocabulary.MAKES]
+        is_one_of_many = len([each for each in self._api.operations if each.result.object_type == kind]) > 4
+        return "_".join(words) if is_one_of_many and len(words) < 3 and all(len(word) > 1 for word in words) else ""
 
     def _for_type(self, kind: str) -> list[str]:
         usual = [name for name, _ in self._usual.get(kind, Counter()).most_common(1)]

@@ -16,6 +16,7 @@ from ocelot_lsp.request.resolver import existing_source, request_for
 
 if TYPE_CHECKING:
     from ocelot_lsp.pipeline.function_list import FunctionInfo
+    from ocelot_lsp.pipeline.library_search import Cluster
 
 
 def list_functions(
@@ -84,7 +85,9 @@ def generate_for_api(
     return generate_for_api_in(Workspace(), request, observer or Observer())
 
 
-def generate_for_api_in(workspace: Workspace, request: LibraryRequest, observer: Observer) -> list[Report]:
+def generate_for_api_in(
+    workspace: Workspace, request: LibraryRequest, observer: Observer, cluster: "Cluster | None" = None
+) -> list[Report]:
     from ocelot_lsp.pipeline.library_generation import generate_for_library
 
-    return generate_for_library(request, observer, workspace)
+    return generate_for_library(request, observer, workspace, cluster)

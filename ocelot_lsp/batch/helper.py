@@ -19,6 +19,7 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError, describe_bug
 from ocelot_lsp.base.log import log
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import POLL_SECONDS, Child, own_module
+from ocelot_lsp.request.library_request import LibraryRequest
 from ocelot_lsp.request.request import Request
 
 T = TypeVar("T")
@@ -36,8 +37,8 @@ class _Message(Enum):
 
 @dataclass(frozen=True)
 class Task(Generic[T]):
-    work: Callable[[Request, Observer], T]  # one that can be pickled
-    request: Request
+    work: Callable[[Any, Observer], T]  # it takes the request, and can be pickled
+    request: Request | LibraryRequest
 
 
 class Helper:

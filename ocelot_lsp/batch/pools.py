@@ -22,17 +22,25 @@ class Pool:
     def size(self) -> int:
         return self.jobs or cores()
 
+    def count_places(self) -> int:
+        """Return how many tasks can run at once. A cluster whose workers have yet to come is given one."""
+        if not self.scheduler:
+            return self.size
+        _require_dask()
+        from ocelot_lsp.batch.cluster.scheduler import threads_of_cluster
+
+        return max(threads_of_cluster(self.scheduler), 1)
+
     def run(self, tasks: Sequence[Task[T]], observer: Observer) -> Generator[tuple[int, T | OcelotError], None, None]:
         """Yield each task's index and result, as they finish. Close it to stop the rest."""
         shares = _Shares(observer, len(tasks))
         if not (self.scheduler and tasks):
             results = self._here(tasks, shares)
-        elif find_spec("distributed"):
+        else:
+            _require_dask()
             from ocelot_lsp.batch.cluster.scheduler import run_on_cluster
 
             results = run_on_cluster(self.scheduler, tasks, shares, self.warn)
-        else:
-            raise OcelotError("--scheduler needs Dask. Install Ocelot with its extra: pip install '.[cluster]'.")
         with closing(results):
             for index, result in results:
                 shares.of(index, tasks[index]).progress("done", 1.0)
@@ -47,6 +55,11 @@ class Pool:
             finally:
                 shares.stop()
                 threads.shutdown(cancel_futures=True)
+
+
+def _require_dask() -> None:
+    if not find_spec("distributed"):
+        raise OcelotError("--scheduler needs Dask. Install Ocelot with its extra: pip install '.[cluster]'.")
 
 
 class _Shares(Stoppable):

@@ -9,6 +9,8 @@ import click
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.batch.library_searches import LibrarySearches
+from ocelot_lsp.batch.pools import Pool
 from ocelot_lsp.batch.selection import Selector
 from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import note, progress_bar
@@ -19,7 +21,7 @@ from ocelot_lsp.request.options import LibraryOptions
 # The options of `generate` that have no meaning for an API, by the name of their parameter.
 _ONLY_FOR_FUNCTIONS = """
     reference ranges assume no_remembered stub allow link criteria returns examples strategy search max_evaluations
-    thorough scheduler skeleton inline line output
+    thorough skeleton inline line output
 """.split()  # noqa: SIM905
 
 
@@ -48,8 +50,9 @@ def generate_for_api(flags: list[str], given: dict[str, Any]) -> list[Report]:
     request = _request(
         given["headers"], given["paths"], given["include"], given["exclude"], cast(LibraryOptions, asked)
     )
+    cluster = LibrarySearches(Pool(None, given["scheduler"], note)) if given["scheduler"] else None
     with progress_bar() as observer:
-        return api.generate_for_api_in(Workspace(), request, observer)
+        return api.generate_for_api_in(Workspace(), request, observer, cluster)
 
 
 @click.command()

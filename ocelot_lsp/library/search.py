@@ -1,7 +1,7 @@
 """The search for programs, in rounds. Each round's stretches start from the same corpus, so any worker can run any."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -34,6 +34,16 @@ class Found:
     program: Program  # with its clean-up
     run: Run
     goals: int  # of its last call before that
+
+
+@dataclass(frozen=True)
+class Finds:
+    """What one search hands to another of the same library."""
+
+    entries: Sequence[Entry]
+    suspects: Mapping[object, Program]
+    rounds: int
+    stop: str
 
 
 class Search:
@@ -94,6 +104,17 @@ class Search:
                 features = tuple(goal * LEVELS for goal in members_of(run.steps[-1].goals & ~self.covered))
                 entries.append(Entry(program, features, signed(kinds), run.work))
         self._admit(self._new_entries(entries))
+
+    @property
+    def finds(self) -> Finds:
+        return Finds(self.entries, self.suspects, self.rounds, self.stop)
+
+    def merge(self, finds: Finds) -> None:
+        """Take what is new of another search's programs. Each is run here before it counts."""
+        self._admit(self._new_entries(finds.entries))
+        for mark, program in finds.suspects.items():
+            self._suspect(mark, program)
+        self.rounds, self.stop = max(self.rounds, finds.rounds), finds.stop
 
     def run(self, seconds: float | None, first_round: int = 0) -> None:
         started, last_gain = time.monotonic(), 0

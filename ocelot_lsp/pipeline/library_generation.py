@@ -1,32 +1,17 @@
 """The flow of a generation for a library's API, and that of showing its model."""
 
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
-from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
 from ocelot_lsp.base.log import phase
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.base.scratch import scratch_folder
-from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.text import shortened_list
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.compilation.project_files import ProjectFiles
-from ocelot_lsp.library import stored_programs
-from ocelot_lsp.library.code.headers import read_headers
-from ocelot_lsp.library.code.sources import LibraryCode, read_library
-from ocelot_lsp.library.execution.build import Build, Builder
-from ocelot_lsp.library.execution.driver import driver_of
-from ocelot_lsp.library.execution.executor import Executor
+from ocelot_lsp.library.execution.build import Build
 from ocelot_lsp.library.existing_coverage import ExistingCoverage
 from ocelot_lsp.library.learning import with_ownership
-from ocelot_lsp.library.model.api import Api
 from ocelot_lsp.library.model.description import describe
-from ocelot_lsp.library.model.helper_operations import with_nested_calls
-from ocelot_lsp.library.model.inference import infer_api, library_prefix
-from ocelot_lsp.library.model.settings import with_settings
+from ocelot_lsp.library.model.inference import library_prefix
 from ocelot_lsp.library.program import without_clean_up
 from ocelot_lsp.library.reports import Outcome, Reporter
 from ocelot_lsp.library.search import Search
@@ -38,82 +23,23 @@ from ocelot_lsp.library.writing.test_cases import TestWriter
 from ocelot_lsp.library.writing.titles import Titles
 from ocelot_lsp.library.writing.variables import Namer
 from ocelot_lsp.output.report import Report
-from ocelot_lsp.project.settings import FILE_NAME
+from ocelot_lsp.pipeline.library_search import SUBJECT, Cluster, Library, opened, searched
 from ocelot_lsp.request.library_request import LibraryRequest
-from ocelot_lsp.sandbox.sandbox import Confinement
 
-_SUBJECT = "API"
 _SECONDS_FOR_MODEL = 3.0
 
 
-@dataclass(frozen=True)
-class _Library:
-    request: LibraryRequest
-    code: LibraryCode
-    builder: Builder
-    executor: Executor
-    confinement: Confinement
-    templates: Templates
-    observer: Observer
-
-    def search(self) -> Search:
-        request = self.request
-        with phase(_SUBJECT, "building"):
-            self.observer.progress("Building the library", 0.1)
-            self.executor.start(Build.FAST)
-            self.executor.start(Build.STRICT)
-        search = Search(self.executor, self.code, request.seed, request.functions, request.samples, self.observer)
-        with phase(_SUBJECT, "learning"):
-            search.learn()
-        return search
-
-
-@contextmanager
-def _opened(request: LibraryRequest, observer: Observer) -> Iterator[_Library]:
-    with scratch_folder() as scratch:
-        observer.progress("Reading the library", 0.0)
-        with phase(_SUBJECT, "reading"):
-            code = read_library(request, read_headers(request.project, request.headers, scratch, observer), observer)
-            api = _model(request, code)
-        templates, confinement = Templates(request.template), Confinement(request.project, (), scratch)
-        builder = Builder(request, code, scratch, observer)
-        with closing(
-            Executor(api, code, builder, driver_of(api, templates), confinement, request.jobs, observer)
-        ) as executor:
-            yield _Library(request, code, builder, executor, confinement, templates, observer)
-
-
-def _model(request: LibraryRequest, code: LibraryCode) -> Api:
-    project = request.project
-    api = with_settings(
-        infer_api(code),
-        project.settings.api or {},
-        code.headers.constants,
-        {*code.flows.calls, *code.headers.declarations},
-        str(project.root / FILE_NAME),
-    )
-    api = with_nested_calls(api)
-    public = [each.name for each in api.operations if each.declaration and each.is_searched]
-    for name in request.functions:
-        if name in api.skipped:
-            raise OcelotError(f"No tests for {name}: {api.skipped[name]}.")
-        if name not in public:
-            raise UsageError(f"The headers declare no function '{name}'.{did_you_mean(name, public)}")
-    if not public:
-        reasons = shortened_list([f"{name} ({reason})" for name, reason in api.skipped.items()], 3)
-        raise OcelotError(f"No function of {request.headers[0].name} can be called by a test: {reasons}.")
-    return api
-
-
 def describe_model(request: LibraryRequest, observer: Observer) -> str:
-    with _opened(request, observer) as library:
+    with opened(request, observer) as library:
         search = library.search()
         search.run(_SECONDS_FOR_MODEL)
         return describe(with_ownership(library.executor.api, [(each.program, each.run) for each in search.found]))
 
 
-def generate_for_library(request: LibraryRequest, observer: Observer, workspace: Workspace) -> list[Report]:
-    with _opened(request, observer) as library:
+def generate_for_library(
+    request: LibraryRequest, observer: Observer, workspace: Workspace, cluster: Cluster | None
+) -> list[Report]:
+    with opened(request, observer) as library:
         code, sources = library.code, [source.path for source in library.code.sources]
         others = ProjectFiles(request.project, library.confinement.scratch, observer)
         workshop = Workshop(code.headers, others, library.templates, library.confinement, observer)
@@ -124,13 +50,13 @@ def generate_for_library(request: LibraryRequest, observer: Observer, workspace:
             outcome.notes.append(f"No public function leads to {names}, so that code is left out.")
         _review(library, files, outcome)
         if not any(file.failures() for file in files.files):
-            _add_tests(library, files, outcome)
+            _add_tests(library, searched(library, outcome, cluster), files, outcome)
         reports = Reporter(request, code, library.executor.api, files, outcome).reports()
         files.write()
         return reports
 
 
-def _review(library: _Library, files: SuiteFiles, outcome: Outcome) -> None:
+def _review(library: Library, files: SuiteFiles, outcome: Outcome) -> None:
     """Run the tests that exist, which are the specification, and see what they cover."""
     request = library.request
     files.first_file().form.framework.flags  # noqa: B018 - a missing framework is an error now, and not after the search
@@ -140,7 +66,7 @@ def _review(library: _Library, files: SuiteFiles, outcome: Outcome) -> None:
     if not (request.existing or any(test for file in files.files for test in file.draft.tests())):
         return
     library.observer.progress("Running the existing tests", 0.05)
-    with phase(_SUBJECT, "running the existing tests"):
+    with phase(SUBJECT, "running the existing tests"):
         files.compile_library(with_sanitizers=request.accept)
         files.each(lambda file: file.review(accepts=request.accept))
         coverage = ExistingCoverage(request, library.code, library.builder, library.confinement, library.observer)
@@ -151,25 +77,8 @@ def _review(library: _Library, files: SuiteFiles, outcome: Outcome) -> None:
     outcome.notes += (*coverage.notes, *(note for file in files.files for note in file.notes))
 
 
-def _searched(library: _Library, outcome: Outcome) -> Search:
-    request, code, started = library.request, library.code, time.monotonic()
-    search = library.search()
-    stored = stored_programs.load(request, code, library.executor.api)
-    with phase(_SUBJECT, "searching"):
-        search.take(stored.programs)
-        if request.seconds or not stored.is_settled:
-            search.run(request.seconds, stored.rounds)
-    programs = [without_clean_up(each.program) for each in search.found]
-    stored_programs.save(
-        request, code, library.executor.api, stored_programs.Stored(programs, stored.rounds + search.rounds, True)
-    )
-    outcome.searched, outcome.stop, outcome.seconds = search.covered, search.stop, time.monotonic() - started
-    return search
-
-
-def _add_tests(library: _Library, files: SuiteFiles, outcome: Outcome) -> None:
+def _add_tests(library: Library, search: Search, files: SuiteFiles, outcome: Outcome) -> None:
     request, code, executor, observer = library.request, library.code, library.executor, library.observer
-    search = _searched(library, outcome)
     api = executor.api
     tested = {block.function for file in files.files for block, _ in file.draft.tests()}
     covered = outcome.covered | sum(1 << search.success_goal(api.index[name]) for name in tested if name in api.index)
@@ -194,14 +103,14 @@ def _add_tests(library: _Library, files: SuiteFiles, outcome: Outcome) -> None:
     titles = Titles(api, library_prefix(code.headers.declarations), words)
     writer = TestWriter(api, namer, titles, files.first_file().form.syntax, files.taken)
     observer.progress("Running the new tests", 0.9)
-    with phase(_SUBJECT, "validating"):
+    with phase(SUBJECT, "validating"):
         tests = writer.tests(suite.scenarios)
         files.add(tests, {each.name: each.text for each in writer.set_ups.values()})
         files.compile_library(with_sanitizers=True)
         files.each(lambda file: file.validate())
     for test in (test for file in files.files for test in file.new.values()):
         outcome.covered |= test.hits
-    with phase(_SUBJECT, "looking into faults"):
+    with phase(SUBJECT, "looking into faults"):
         paths = list(dict.fromkeys(Path(goal.file).resolve() for goal in code.goals))
         findings = Triage(executor, paths, observer).findings([*search.suspects.values(), *suite.suspects])
         findings = [

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 from distributed import Client
 
-from support import OCELOT, database, generated, machine_project, ocelot, snapshot, until
+from support import OCELOT, ROOT, database, generated, machine_project, ocelot, snapshot, until
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 OTHER_CC = '#!/bin/sh\n[ "$1" = --version ] && echo "cc 1.0" && exit\nexec {} "$@"\n'
@@ -93,3 +93,16 @@ def test_a_worker_with_another_compiler_is_refused_and_a_fit_one_runs_an_experim
         ran = ocelot("experiment", source, "--strategy", "avm", "--runs", 2, "-o", tmp_path / folder, *where)
         assert ran.returncode == 0, ran.stderr
     assert (tmp_path / "here/summary.csv").read_text() == (tmp_path / "there/summary.csv").read_text()
+
+
+def test_a_library_is_searched_on_each_worker_and_its_tests_are_written_here(cluster, tmp_path):
+    homes = [cluster.add_worker()[1] for _ in range(2)]
+    root = shutil.copytree(ROOT / "examples/shelf", tmp_path / "my shelf")
+    cluster.wait()
+
+    ran = ocelot("generate", ".", "--api", "shelf.h", "--scheduler", cluster.address, "--fail-under", 97, cwd=root)
+
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    assert all(any((home / "cache").rglob("*")) for home in homes)
+    assert '"starter"' in (root / "tests/test_shelf_api.c").read_text()
+    assert ocelot("run", cwd=root).returncode == 0

@@ -22,6 +22,7 @@ from ocelot_lsp.project.dependencies import libraries_of, read_by_compiler
 from ocelot_lsp.project.flags import Flags, is_c_file
 from ocelot_lsp.project.project import is_of_the_machine
 from ocelot_lsp.project.toolchain import Compiler
+from ocelot_lsp.request.library_request import LibraryRequest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.kept_options import with_block_options_of
 
@@ -36,10 +37,13 @@ class Bundle:
         return files
 
 
-def bundle_for(requests: Sequence[Request], observer: Observer) -> Bundle:
+def bundle_for(requests: Sequence[Request | LibraryRequest], observer: Observer) -> Bundle:
     """Pack each C file that may be compiled, with the headers that it reads."""
-    roots, frameworks = {request.project.root for request in requests}, list(map(_framework_of, requests))
-    compiled = {each for pair in zip(requests, frameworks, strict=True) for each in _compiled(*pair)}
+    roots = {request.project.root for request in requests}
+    for_files = [request for request in requests if isinstance(request, Request)]
+    frameworks = list(map(_framework_of, for_files))
+    compiled = {each for pair in zip(for_files, frameworks, strict=True) for each in _compiled(*pair)}
+    compiled |= {each for request in requests if isinstance(request, LibraryRequest) for each in _of_library(request)}
     for project in {(each.project.database, each.project.compiler): each.project for each in requests}.values():
         files = (command.file for command in project.database.commands) if project.database else ()
         compiled |= {(project.compiler, project.flags_for(file), file) for file in files}
@@ -52,9 +56,10 @@ def bundle_for(requests: Sequence[Request], observer: Observer) -> Bundle:
     paths |= {file for request in requests for file in _read_as_they_are(request)}
     present = sorted(path for path in paths if path.is_file())
     installed = {path for path in present if all(is_of_the_machine(path, root) for root in roots)}
+    flags = [*(request.project.flags for request in requests), *(framework.flags for framework in frameworks)]
     needs = Needs(
         tuple({portable(request.project.compiler) for request in requests}),
-        tuple({flag[1] for each in frameworks for flag in (each.project.flags + each.flags).items if flag[0] == "-l"}),
+        tuple({flag[1] for each in flags for flag in each.items if flag[0] == "-l"}),
         tuple({each.package: each.title for each in frameworks if each.package}.items()),
         tuple(sorted(map(str, installed))),
     )
@@ -82,11 +87,17 @@ def _compiled(request: Request, framework: Framework) -> Iterator[tuple[Compiler
         yield project.compiler, project.flags_for(file) + project.flags + near + framework.flags.compiling, file
 
 
-def _read_as_they_are(request: Request) -> Iterator[Path]:
+def _of_library(request: LibraryRequest) -> Iterator[tuple[Compiler, Flags, Path]]:
     project = request.project
-    yield from files_of(request, Workspace())
-    yield from (
-        (project.root / project.settings.tests).glob("test_*.c") if request.output.test_file == project.source else ()
-    )
+    yield from ((project.compiler, project.flags, header) for header in request.headers)
+    yield from ((project.compiler, project.flags_for(source), source) for source in request.sources)
+
+
+def _read_as_they_are(request: Request | LibraryRequest) -> Iterator[Path]:
+    project, template = request.project, request.output.template if isinstance(request, Request) else request.template
     yield from libraries_of(project.flags)
-    yield from filter(None, (request.output.template, project.database.path if project.database else None))
+    yield from filter(None, (template, project.database.path if project.database else None))
+    if isinstance(request, Request):
+        yield from files_of(request, Workspace())
+        if request.output.test_file == project.source:
+            yield from (project.root / project.settings.tests).glob("test_*.c")

@@ -60,7 +60,7 @@ class Mirror:
         def moved(path: str) -> str:  # it ends up in a cycle, so it must not hold the mirror
             return top + path if path.startswith("/") and not is_of_the_machine(path, root) else path
 
-        request: Request = _moved(task.request, moved, installed)
+        request = _moved(task.request, moved, installed)
         for path in written:  # it may have run here before, and its answer have been lost
             self._restore(path)
         result = self._helpers.do(replace(task, request=request), Observer())
@@ -75,7 +75,7 @@ class Mirror:
 
 
 def written_by(task: Task[T]) -> list[Path]:
-    return files_of(task.request, Workspace())
+    return files_of(task.request, Workspace()) if isinstance(task.request, Request) else []
 
 
 def _moved(value: Any, path: Callable[[str], str], compiler: Callable[[Compiler], Compiler]) -> Any:

@@ -24,18 +24,26 @@ _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER, _POLL_SECONDS = 10, 60, 0.25
 _MAX_LOSSES = 3  # of workers under one task, which may be what kills them
 
 
-def run_on_cluster(
-    address: str, tasks: Sequence[Task[T]], observer: Observer, warn: Callable[[str], None]
-) -> Generator[tuple[int, T | OcelotError], None, None]:
+def _connected(address: str) -> Any:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module=r"distributed\b")
     try:
-        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except ValueError as error:
         raise UsageError(f"'{address}' is no scheduler's address: {error}. Write it as tcp://HOST:8786.") from None
     except OSError:
         raise OcelotError(f"No scheduler answers at {address}. Check it, or start one with `dask scheduler`.") from None
-    with client:
+
+
+def threads_of_cluster(address: str) -> int:
+    with _connected(address) as client:
+        return sum(client.nthreads().values())
+
+
+def run_on_cluster(
+    address: str, tasks: Sequence[Task[T]], observer: Observer, warn: Callable[[str], None]
+) -> Generator[tuple[int, T | OcelotError], None, None]:
+    with _connected(address) as client:
         observer.progress("Packing the sources", 0.0)
         dispatch = _Dispatch(client, bundle_for([task.request for task in tasks], observer), tasks, warn)
         while dispatch.is_busy:

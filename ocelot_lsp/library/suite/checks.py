@@ -38,7 +38,7 @@ def _scenario(api: Api, sketch: Sketch, program: Program, runs: Sequence[Run]) -
         return None
     if _listens(api, program[: sketch.anchor + 1]):
         runs = [_with_silence(run, sketch.anchor) for run in runs]
-    checks = []
+    checks: list[dict[int, Check]] = []
     for at, step in enumerate(program):
         operation, own = api.operations[step.operation], {}
         if len({run.steps[at].has_failed(operation) for run in runs}) > 1:

@@ -80,3 +80,12 @@ def test_a_missing_source_is_said_and_the_rest_is_tested(bare):
         "none of the sources defines it"
     }
     assert [[function.tests > 0 for function in each.functions] for each in others] == [[True, True]]
+
+
+def test_a_number_does_not_take_the_name_of_an_equal_constant_on_its_line(library):
+    header = "#define MODE_FAST 2\nint choose(int mode, int level);\n"
+    made = library(header, "int choose(int mode, int level) { return mode == MODE_FAST || level < 2; }\n")
+
+    printed = ocelot("model", ".", "--api", "lib.h", cwd=made.root).stdout
+
+    assert printed.splitlines() == ["[api.choose]", "# mode may be any number, such as MODE_FAST."]

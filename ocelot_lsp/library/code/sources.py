@@ -176,15 +176,22 @@ class _ConstantNames:
     def of(self, constant: Node) -> str:
         if constant.name:
             return constant.name if constant.name in self._public else ""
-        if self._preprocessed.text[constant.start : constant.end].startswith(b"'"):
+        text = self._preprocessed.text[constant.start : constant.end].decode("latin-1")
+        if text.startswith("'"):
             return ""
         place = self._preprocessed.mark_at(constant.start).file, self._preprocessed.line_of(constant.start)
-        return next((name for name in self._on_line(*place) if self._public[name] == constant.value), "")
+        names, numbers = self._on_line(*place)
+        fitting = [name for name in names if self._public[name] == constant.value]
+        if fitting and text in numbers:  # the line has this value both as a number and as a name
+            return next((name for name in fitting if name == self._wording.macro_of(constant)), "")
+        return next(iter(fitting), "")
 
-    def _read_line(self, file: str, line: int) -> list[str]:
+    def _read_line(self, file: str, line: int) -> tuple[list[str], set[str]]:
+        """Return the public constants on a line of the source, and the numbers that it spells out."""
         text = re.sub(r"/[*/].*", "", "".join(self._wording.lines_of(file)[line - 1 : line]))
         words = sorted(identifiers(text))
-        return [name for name in (*words, *self._wording.macros.used_by(words)) if name in self._public]
+        names = [name for name in (*words, *self._wording.macros.used_by(words)) if name in self._public]
+        return names, set(re.findall(r"\b\d\w*", text))
 
 
 def _flows_of_headers(headers: PublicHeaders) -> Flows:

@@ -44,6 +44,7 @@ class _Trait(IntFlag):
     IS_DEALLOCATOR = 1 << 13
     IS_CONSTANT = 1 << 14
     IS_VIEW = 1 << 15
+    IS_PATH = 1 << 16
 
 
 def signed(number: int) -> int:
@@ -177,6 +178,7 @@ def _traits(parameter: Parameter, *, is_result: bool) -> int:
         _Trait.IS_BORROWED: parameter.is_borrowed,
         _Trait.HAS_FLAGS: parameter.has_flags,
         _Trait.IS_CLOSED: parameter.is_closed,
+        _Trait.IS_PATH: parameter.role is Role.PATH,
         _Trait.IS_COUNTED: parameter.role is Role.ITEM and parameter.limits[1] > 0,
         _Trait.GIVES_BYTES: parameter.size not in (Size.NONE, Size.USED),
         _Trait.GIVES_POINTER: shown is Kind.POINTER,

@@ -51,6 +51,9 @@ def _remark(operation: Operation, parameter: Parameter) -> str:
         return f"gets a new {parameter.object_type}" if parameter.object_type else "gets a value"
     if parameter.role is Role.FIXED:
         return f"is always {parameter.expression}"
+    names = [each.name for each in parameter.choices if each.name]
+    if names and not parameter.is_closed and parameter is not operation.result:
+        return f"may be any number, such as {', '.join(names)}"
     return ""
 
 

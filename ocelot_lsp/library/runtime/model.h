@@ -31,7 +31,8 @@ enum trait {
     IS_ALLOCATOR = 1 << 12,
     IS_DEALLOCATOR = 1 << 13,
     IS_CONSTANT = 1 << 14, /* the call does not change the object */
-    IS_VIEW = 1 << 15      /* the object only refers to what its maker was given */
+    IS_VIEW = 1 << 15,     /* the object only refers to what its maker was given */
+    IS_PATH = 1 << 16
 };
 
 struct parameter {

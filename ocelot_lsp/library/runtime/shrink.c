@@ -295,6 +295,22 @@ static void use_usual_maker(int at, int slot)
     accept_trial();
 }
 
+static void use_one_path(void)
+{
+    struct program *trial = new_trial();
+    bool has_changed = false;
+    for (struct step *step = trial->steps; step < trial->steps + trial->step_count; step++) {
+        for (int i = 0; i < operation_of(step)->parameter_count; i++) {
+            if (operation_of(step)->slots[i].traits & IS_PATH && step->arguments[i].number) {
+                step->arguments[i].number = 0;
+                has_changed = true;
+            }
+        }
+    }
+    if (has_changed)
+        accept_trial();
+}
+
 /* Two calls that each feed a piece of input are plainer as one. */
 static void join_inputs(int at)
 {
@@ -337,6 +353,8 @@ static void shrink_steps(void)
     }
     for (int at = best->step_count - 2; at >= 0; at--)
         join_inputs(at);
+    if (shrinking.is_final)
+        use_one_path();
     for (int at = 0; at < best->step_count; at++) {
         for (int rounds = 1; rounds < best->steps[at].rounds; rounds = rounds < 5 ? rounds + 1 : 2 * rounds) {
             new_trial()->steps[at].rounds = rounds;

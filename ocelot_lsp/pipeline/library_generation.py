@@ -86,21 +86,15 @@ def _add_tests(library: Library, search: Search, files: SuiteFiles, outcome: Out
         entered = (goal.function for at, goal in enumerate(code.goals) if goal.kind == "entry" and covered >> at & 1)
         covered |= sum(1 << search.success_goal(api.index[name]) for name in set(entered) - tested if name in api.index)
     observer.progress("Choosing tests", 0.76)
-    suite = Selection(executor, code.mutants, search, request.functions, observer).suite(
+    suite = Selection(executor, code, search, request.functions, observer).suite(
         covered, kills_more=not outcome.covered
     )
     if not outcome.covered:  # otherwise the tests that exist may kill more
         outcome.reached_mutants, outcome.killed_mutants = suite.reached_mutants, suite.killed_mutants
 
     unit = code.headers.unit
-    words = {
-        word
-        for source in code.sources
-        for own in (*source.words.tables.values(), *source.words.in_code.values())
-        for word in own
-    }
     namer = Namer(api, unit.names | unit.preprocessed.live_macros | code.headers.declarations.keys())
-    titles = Titles(api, library_prefix(code.headers.declarations), words)
+    titles = Titles(api, library_prefix(code.headers.declarations), code.words)
     writer = TestWriter(api, namer, titles, files.first_file().form.syntax, files.taken)
     observer.progress("Running the new tests", 0.9)
     with phase(SUBJECT, "validating"):

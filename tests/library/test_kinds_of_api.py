@@ -274,3 +274,43 @@ void label_free(void *text) { release_block(text); }
 
     assert "label_copy_survives_each_failed_allocation" in made.tests
     made.assert_sound()
+
+
+def test_a_script_gets_the_word_that_shows_its_value(library):
+    header = """\
+typedef struct calc calc;
+calc *calc_new(void);
+int calc_run(calc *self, const char *script);
+int calc_get_last(const calc *self);
+void calc_free(calc *self);
+"""
+    source = """\
+struct calc { int last; };
+calc *calc_new(void) { return calloc(1, sizeof(calc)); }
+int calc_run(calc *self, const char *script)
+{
+    int is_kept = !strncmp(script, "keep ", 5), value;
+    script += is_kept ? 5 : 0;
+    if (!strcmp(script, "dozen"))
+        value = 12;
+    else if (!strcmp(script, "score"))
+        value = 20;
+    else if (!strcmp(script, "gross"))
+        value = 144;
+    else if (!strcmp(script, "keep"))
+        value = 0;
+    else
+        return -1;
+    if (is_kept)
+        self->last = value;
+    return 0;
+}
+int calc_get_last(const calc *self) { return self->last; }
+void calc_free(calc *self) { free(self); }
+"""
+    made = library(header, source)
+    made.generate("-f", "calc_run")
+
+    for word, value in ("dozen", 12), ("score", 20), ("gross", 144):
+        assert f'"{word}"' not in made.text
+        assert re.search(rf'"keep {word}"\), 0\);\s*ck_assert_int_eq\(calc_get_last\(self\), {value}\)', made.text)

@@ -64,6 +64,12 @@ class LibraryCode:
         """For each goal, the name that its function has in `flows`."""
         return [source.qualified(goal.function) for source in self.sources for goal in source.goals]
 
+    @cached_property
+    def words(self) -> set[bytes]:
+        """The strings in the sources' tables and code."""
+        groups = (own for each in self.sources for own in (*each.words.tables.values(), *each.words.in_code.values()))
+        return {word for own in groups for word in own}
+
     def definer(self, name: str) -> SourceCode | None:
         return next((source for source in self.sources if name in source.exported), None)
 

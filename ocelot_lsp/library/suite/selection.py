@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ocelot_lsp.base.log import log, phase
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.library.code.probes import MutantSite
+from ocelot_lsp.library.code.sources import LibraryCode
 from ocelot_lsp.library.execution.executor import LEVELS, Executor
 from ocelot_lsp.library.execution.observations import members_of
 from ocelot_lsp.library.model.api import RESULT
@@ -19,6 +19,7 @@ from ocelot_lsp.library.suite.inspections import Inspectors
 from ocelot_lsp.library.suite.listeners import with_listeners
 from ocelot_lsp.library.suite.mutation import Kills, Mutation
 from ocelot_lsp.library.suite.parsed_objects import ParsedObjects
+from ocelot_lsp.library.suite.revealing_words import RevealingWord
 from ocelot_lsp.library.suite.round_trips import RoundTrips
 from ocelot_lsp.library.suite.scenario import Scenario, Sketch
 
@@ -47,14 +48,14 @@ class Selection:
     def __init__(
         self,
         executor: Executor,
-        mutants: Sequence[MutantSite],
+        code: LibraryCode,
         search: Search,
         wanted: Collection[str],
         observer: Observer,
     ) -> None:
         self._executor = executor
         self._api = api = executor.api
-        self._mutants = mutants
+        self._mutants = code.mutants
         self._search = search
         self._observer = observer
         self._anchors = {
@@ -64,6 +65,7 @@ class Selection:
         self._inspectors = Inspectors(executor, self._corpus)
         self._round_trips = RoundTrips(executor, self._corpus)
         self._parsed = ParsedObjects(executor, self._inspectors, self._corpus)
+        self._revealing_word = RevealingWord(executor, self._inspectors, code.words)
         self._suspects: list[Program] = []
 
     def suite(self, covered: int, *, kills_more: bool) -> Suite:
@@ -126,7 +128,8 @@ class Selection:
         programs = self._executor.shrink(
             [(program, own) for program, (_, own) in zip(programs, wanted, strict=True)], work
         )
-        return with_listeners(self._executor, list(zip(programs, goals, strict=True)))
+        programs = with_listeners(self._executor, list(zip(programs, goals, strict=True)))
+        return self._revealing_word.added_to(list(zip(programs, goals, strict=True)))
 
     def _scenarios(self, programs: Sequence[Program], *, is_final: bool) -> list[Scenario]:
         sketches = [Sketch(program, len(program) - 1) for program in dict.fromkeys(programs)]

@@ -314,3 +314,20 @@ void calc_free(calc *self) { free(self); }
     for word, value in ("dozen", 12), ("score", 20), ("gross", 144):
         assert f'"{word}"' not in made.text
         assert re.search(rf'"keep {word}"\), 0\);\s*ck_assert_int_eq\(calc_get_last\(self\), {value}\)', made.text)
+
+
+def test_no_test_spends_seconds_in_the_sanitizers_string_search(library):
+    source = """\
+int count_marks(const char *text)
+{
+    int count = 0;
+    for (; (text = strstr(text, "a")); text++)
+        count++;
+    return count > 40000 ? -1 : count;
+}
+"""
+    made = library("int count_marks(const char *text);\n", source)
+    made.generate()
+
+    assert made.tests
+    assert ", -1);" not in made.text

@@ -30,7 +30,8 @@ class Build(Enum):
 
 _SANITIZERS = "-fsanitize=address,undefined,float-cast-overflow"
 _WATCHED = [
-    f"-fno-builtin-{name}" for name in ("strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp", "malloc", "free")
+    f"-fno-builtin-{name}"
+    for name in ("strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp", "strstr", "malloc", "free")
 ]
 _COMMON = ("-w", "-fno-pie", "-fno-common", "-U_FORTIFY_SOURCE")
 _OPTIONS = {

@@ -158,3 +158,12 @@ int __wrap_memcmp(const void *left, const void *right, size_t size)
 {
     return compared(__real_memcmp(left, right, size), left, right, size, false);
 }
+
+char *__real_strstr(const char *text, const char *part);
+
+/* AddressSanitizer measures all of the text in each call, so a loop of them can outlast a test's time limit. */
+char *__wrap_strstr(const char *text, const char *part)
+{
+    spend((int64_t)strlen(text) / 4);
+    return __real_strstr(text, part);
+}

@@ -48,4 +48,4 @@ async def test_from_a_declaration_to_tests_with_coverage_in_the_source(editor, t
     coverage = {each["function"]: each for each in await editor.ask("coverage", source)}
     assert {goal["status"] for goal in coverage["shelf_unpack"]["goals"]} == {"covered"}
     assert not coverage["shelf_unpack"]["stale"]
-    assert (await editor.ask("ocelot.runTests", header))["summary"] == f"{answer['tests']} tests passed"
+    assert (await editor.ask("runTests", header))["summary"] == f"{answer['tests']} tests passed"

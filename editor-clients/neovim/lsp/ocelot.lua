@@ -15,7 +15,14 @@ end
 ---@type vim.lsp.Config
 return {
   cmd = { server.locate(), 'serve' },
-  filetypes = { 'c', 'ocelot-ranges' },
+  filetypes = { 'c', 'cpp', 'ocelot-ranges' },
+
+  -- Neovim takes a .h file for C++. The server is attached to those, and to no other C++ file.
+  root_dir = function(buffer, attach)
+    if vim.bo[buffer].filetype ~= 'cpp' or vim.endswith(vim.api.nvim_buf_get_name(buffer), '.h') then
+      attach()
+    end
+  end,
 
   -- The server computes an edit from the text that it last heard of, so it hears of each change at once.
   flags = { debounce_text_changes = 0 }, ---@diagnostic disable-line: missing-fields

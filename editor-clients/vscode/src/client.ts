@@ -24,7 +24,10 @@ export type CommandHandler = (command: string, argument: unknown) => Promise<voi
 
 export function createClient(program: string, log: vscode.LogOutputChannel, handle: CommandHandler): LanguageClient {
   const options: LanguageClientOptions = {
-    documentSelector: ["c", "ocelot-ranges"].map((language) => ({ scheme: "file", language })),
+    documentSelector: [
+      ...["c", "ocelot-ranges"].map((language) => ({ scheme: "file", language })),
+      { scheme: "file", language: "cpp", pattern: "**/*.h" }, // VS Code takes a .h file for C++
+    ],
     initializationOptions: { documentSymbols: wantsOutline() },
     synchronize: { configurationSection: "ocelot" },
     outputChannel: log,

@@ -25,7 +25,6 @@ class Outcome:
     covered: int = 0  # the goals that the tests in the files reach, and those of the project's own
     searched: int = 0  # those that the search has reached
     stop: str = ""
-    seconds: float = 0.0
     reached_mutants: Collection[int] = ()
     killed_mutants: Collection[int] = ()
     findings: Sequence[tuple[Finding, str]] = ()  # each with the name of its test

@@ -1,6 +1,5 @@
 """The flow from a request to a library that is built and searched, here or on a cluster."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -96,7 +95,7 @@ def _model(request: LibraryRequest, code: LibraryCode) -> Api:
 
 
 def searched(library: Library, outcome: Outcome, cluster: Cluster | None) -> Search:
-    request, code, started = library.request, library.code, time.monotonic()
+    request, code = library.request, library.code
     search = library.search()
     stored = stored_programs.load(request, code, library.executor.api)
     with phase(SUBJECT, "searching"):
@@ -111,7 +110,7 @@ def searched(library: Library, outcome: Outcome, cluster: Cluster | None) -> Sea
     stored_programs.save(
         request, code, library.executor.api, stored_programs.Stored(programs, stored.rounds + search.rounds, True)
     )
-    outcome.searched, outcome.stop, outcome.seconds = search.covered, search.stop, time.monotonic() - started
+    outcome.searched, outcome.stop = search.covered, search.stop
     return search
 
 

@@ -34,6 +34,7 @@ _PIECES = {
     "fill_with_noise": ("fill_with_noise",),
     "write_utf16le": ("write_utf16le",),
     "write_utf16be": ("write_utf16be",),
+    "copy_of": ("copy_of",),
     "copy_and_free": ("copy_and_free",),
     "temporary_folder": ("enter_temporary_folder", "leave_temporary_folder"),
     "write_file": ("write_file",),

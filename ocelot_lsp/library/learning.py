@@ -40,18 +40,25 @@ def learn_rules(executor: Executor, programs: Sequence[Program]) -> Api:
 
 
 def _with_successes(api: Api, seen: Sequence[tuple[Program, Run]]) -> Api:
-    """An initialiser that names no code for success has succeeded in the call that ran the most of its code."""
+    """An initialiser that names no code for success has succeeded in the call that ran the most of its code.
+
+    Where most of them then return 1, so does every function that only ever says yes or no.
+    """
     deepest: dict[int, tuple[int, int]] = {}
+    results: dict[int, set[int]] = defaultdict(set)
     for program, run in seen:
         for step, result in zip(program, run.steps, strict=True):
-            if RESULT in result.sights:
+            operation = api.operations[step.operation]
+            if RESULT in result.sights and operation.is_status and operation.success == ANY_NUMBER:
                 own = result.goals.bit_count(), result.sights[RESULT].number
-                deepest[step.operation] = max(own, deepest.get(step.operation, own))
-    for index, (_, number) in deepest.items():
-        operation = api.operations[index]
-        is_maker = any(slot != RESULT for slot, _ in operation.objects_given)
-        if is_maker and operation.is_status and operation.success == ANY_NUMBER:
-            api = api.with_operation(replace(operation, success=(number, number)))
+                results[step.operation].add(own[1])
+                if any(slot != RESULT for slot, _ in operation.objects_given):
+                    deepest[step.operation] = max(own, deepest.get(step.operation, own))
+    successes = {index: number for index, (_, number) in deepest.items()}
+    if list(successes.values()).count(1) > max(len(successes) / 2, 1):
+        successes |= {index: 1 for index, own in results.items() if own <= {0, 1}}
+    for index, number in successes.items():
+        api = api.with_operation(replace(api.operations[index], success=(number, number)))
     return api
 
 

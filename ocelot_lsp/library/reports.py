@@ -118,7 +118,7 @@ class Reporter:
         for parameter in self._api.named(name).parameters:
             if parameter.object_type and parameter.object_type not in made and not parameter.nullable:
                 return f"no public function makes the {parameter.object_type} that it takes"
-        return "no program called it without a fault, a leak, or a result that changes from run to run"
+        return "no program called it soundly, and with something to check that is the same in every run"
 
     def _goal(self, at: int, *, is_entered: bool) -> GoalReport:
         goal, outcome = self._code.goals[at], self._outcome

@@ -13,6 +13,7 @@ from ocelot_lsp.request.library_request import LibraryRequest
 @dataclass(frozen=True)
 class Stored:
     programs: Sequence[Program] = ()
+    suspects: Sequence[Program] = ()  # without them, a later run would take the findings for mended
     rounds: int = 0  # that have been searched, so that the next ones get other seeds
     is_settled: bool = False  # a search of this very code, with these options, has run to its end
 
@@ -53,12 +54,16 @@ def load(request: LibraryRequest, code: LibraryCode, api: Api) -> Stored:
         return Stored()
     signatures, situation, stored = kept
     index = {_signature(operation): at for at, operation in enumerate(api.operations)}
-    programs = [
-        tuple(step._replace(operation=index[signatures[step.operation]]) for step in program)
-        for program in stored.programs
-        if all(signatures[step.operation] in index for step in program)
-    ]
-    return Stored(programs, stored.rounds, stored.is_settled and situation == _situation(request, code))
+
+    def still_legal(programs: Sequence[Program]) -> list[Program]:
+        return [
+            tuple(step._replace(operation=index[signatures[step.operation]]) for step in program)
+            for program in programs
+            if all(signatures[step.operation] in index for step in program)
+        ]
+
+    is_settled = stored.is_settled and situation == _situation(request, code)
+    return Stored(still_legal(stored.programs), still_legal(stored.suspects), stored.rounds, is_settled)
 
 
 def save(request: LibraryRequest, code: LibraryCode, api: Api, stored: Stored) -> None:

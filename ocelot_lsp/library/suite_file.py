@@ -12,6 +12,7 @@ from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.compilation.project_files import ProjectFiles
 from ocelot_lsp.frameworks.results import Verdict
+from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.library.code.headers import PublicHeaders
 from ocelot_lsp.library.writing.suite_form import ApiForm
 from ocelot_lsp.output.report import FailureReport
@@ -70,7 +71,6 @@ class SuiteFile:
         )
         self.new: dict[str, TestCase] = {}
         self.notes: list[str] = []
-        self._set_ups: dict[str, str] = {}
         self._failing: dict[str, Verdict] = {}
         self._changes: dict[str, list[ValueChange]] = {}
 
@@ -120,21 +120,19 @@ class SuiteFile:
         )
         return [replace(each, test_file=str(self.path)) for each in reports]
 
-    def add(self, function: str, tests: Sequence[TestCase], set_ups: Mapping[str, str], taken_blocks: set[str]) -> None:
-        """Add tests of one function, with the helpers among `set_ups` that they use."""
+    def add(self, function: str, tests: Sequence[TestCase], helpers: Mapping[str, str], taken_blocks: set[str]) -> None:
+        """Add tests of one function, with those of the `helpers` that they use."""
         draft, syntax = self.draft, self.form.syntax
-        self._set_ups |= set_ups
         host = next(
             (each for each in draft.blocks_of(function) if not each.edited and can_take_tests(each.body, syntax)), None
         )
         names = (function if number == 1 else f"{function}-{number}" for number in count(1))
         name = host.name if host else next(each for each in names if each not in taken_blocks)
         taken_blocks.add(name)
-        used = {word for test in tests for word in test.names}
         fields = {
             "name": name,
             "tests": list(map(syntax.rendered, tests)),
-            "preamble": [text for key, text in set_ups.items() if key in used],
+            "preamble": needed_helpers(tests, helpers),
         }
         body = (
             self._workshop.templates.render_suite(syntax.template, "tests", **fields, **syntax.block_fields(name))
@@ -189,3 +187,12 @@ class SuiteFile:
         if not workspace.write(self.path, self.form.data, text):
             raise OcelotError(f"{self.path} changed during the run, and was left alone. Try again.")
         return text != self.form.data
+
+
+def needed_helpers(tests: Sequence[TestCase], helpers: Mapping[str, str]) -> list[str]:
+    """Return the texts of the helpers that the tests call, and of the earlier ones that those call."""
+    used = {word for test in tests for word in test.names}
+    for name, text in reversed(list(helpers.items())):
+        if name in used:
+            used |= identifiers(text)
+    return [text for name, text in helpers.items() if name in used]

@@ -14,7 +14,7 @@ from ocelot_lsp.compilation.options import STRICT, options_for
 from ocelot_lsp.frameworks.registry import SUFFIXES, framework_for
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.library.model.api import Api
-from ocelot_lsp.library.suite_file import SuiteFile, Workshop
+from ocelot_lsp.library.suite_file import SuiteFile, Workshop, needed_helpers
 from ocelot_lsp.library.writing.suite_form import ApiForm
 from ocelot_lsp.output.block_options import api_headers_of
 from ocelot_lsp.request.library_request import LibraryRequest
@@ -90,7 +90,7 @@ class SuiteFiles:
         if with_sanitizers:
             others.objects(self._sources, options_for(STRICT, self._request.project.compiler, linked=True))
 
-    def add(self, tests: Sequence[TestCase], set_ups: Mapping[str, str]) -> None:
+    def add(self, tests: Sequence[TestCase], helpers: Mapping[str, str]) -> None:
         """Name the tests, and put each function's together, in the order of the headers."""
         by_function: dict[str, list[TestCase]] = defaultdict(list)
         for test in tests:
@@ -99,28 +99,29 @@ class SuiteFiles:
         for function in (each.name for each in self._api.operations if each.name in by_function):
             syntax = self.first_file().form.syntax
             named = with_names(by_function[function], syntax.test_prefix, self.taken, self._workshop.headers.unit.names)
-            for part in self._parts(sorted(named, key=lambda test: test.name)):
-                self._file_for(function, self._lines(part)).add(function, part, set_ups, blocks)
+            for part in self._parts(sorted(named, key=lambda test: test.name), helpers):
+                self._file_for(function, self._lines(part, helpers)).add(function, part, helpers, blocks)
 
-    def _lines(self, tests: Sequence[TestCase]) -> int:
-        syntax, count = self.first_file().form.syntax, _LINES_AROUND_BLOCK
-        for test in map(syntax.rendered, tests):
-            parts = [
-                part for part in (test.opening, test.declarations, test.statements, test.body, test.cleanup) if part
-            ]
-            count += 5 + len(parts) + sum(line.count("\n") + 1 for part in parts for line in part)
-        return count
+    def _lines(self, tests: Sequence[TestCase], helpers: Mapping[str, str]) -> int:
+        of_helpers = sum(text.count("\n") + 2 for text in needed_helpers(tests, helpers))
+        return _LINES_AROUND_BLOCK + of_helpers + sum(map(self._lines_of_test, tests))
 
-    def _parts(self, tests: Sequence[TestCase]) -> Iterator[list[TestCase]]:
+    def _lines_of_test(self, case: TestCase) -> int:
+        test = self.first_file().form.syntax.rendered(case)
+        parts = [part for part in (test.opening, test.declarations, test.statements, test.body, test.cleanup) if part]
+        return 5 + len(parts) + sum(line.count("\n") + 1 for part in parts for line in part)
+
+    def _parts(self, tests: Sequence[TestCase], helpers: Mapping[str, str]) -> Iterator[list[TestCase]]:
         """Split the tests of a function that would not fit into one file."""
-        part, lines = list[TestCase](), _LINES_AROUND_BLOCK
+        part, lines, known = list[TestCase](), _LINES_AROUND_BLOCK, set[str]()
         for test in tests:
-            own = self._lines([test]) - _LINES_AROUND_BLOCK
-            if part and lines + own > _MAX_LINES:
+            texts = set(needed_helpers([test], helpers))
+            if part and lines + self._lines([test], helpers) > _MAX_LINES:
                 yield part
-                part, lines = [], _LINES_AROUND_BLOCK
+                part, lines, known = [], _LINES_AROUND_BLOCK, set()
             part.append(test)
-            lines += own
+            lines += self._lines_of_test(test) + sum(text.count("\n") + 2 for text in texts - known)
+            known |= texts
         yield part
 
     def _file_for(self, function: str, lines: int) -> SuiteFile:

@@ -19,11 +19,12 @@ from ocelot_lsp.library.suite.findings import Triage
 from ocelot_lsp.library.suite.selection import Selection
 from ocelot_lsp.library.suite_file import Workshop
 from ocelot_lsp.library.suite_files import SuiteFiles
+from ocelot_lsp.library.writing.shared_functions import SharedFunctions
 from ocelot_lsp.library.writing.test_cases import TestWriter
 from ocelot_lsp.library.writing.titles import Titles
 from ocelot_lsp.library.writing.variables import Namer
 from ocelot_lsp.output.report import Report
-from ocelot_lsp.pipeline.library_search import SUBJECT, Cluster, Library, opened, searched
+from ocelot_lsp.pipeline.library_search import SUBJECT, Cluster, Library, keep, opened, searched
 from ocelot_lsp.request.library_request import LibraryRequest
 
 _SECONDS_FOR_MODEL = 3.0
@@ -95,11 +96,11 @@ def _add_tests(library: Library, search: Search, files: SuiteFiles, outcome: Out
     unit = code.headers.unit
     namer = Namer(api, unit.names | unit.preprocessed.live_macros | code.headers.declarations.keys())
     titles = Titles(api, library_prefix(code.headers.declarations), code.words)
-    writer = TestWriter(api, namer, titles, files.first_file().form.syntax, files.taken)
+    functions = SharedFunctions(namer, files.first_file().form.syntax, files.taken)
+    writer = TestWriter(api, namer, titles, functions, suite.scenarios)
     observer.progress("Running the new tests", 0.9)
     with phase(SUBJECT, "validating"):
-        tests = writer.tests(suite.scenarios)
-        files.add(tests, {each.name: each.text for each in writer.set_ups.values()})
+        files.add(writer.tests(), functions.texts)
         files.compile_library(with_sanitizers=True)
         files.each(lambda file: file.validate())
     for test in (test for file in files.files for test in file.new.values()):
@@ -107,6 +108,7 @@ def _add_tests(library: Library, search: Search, files: SuiteFiles, outcome: Out
     with phase(SUBJECT, "looking into faults"):
         paths = list(dict.fromkeys(Path(goal.file).resolve() for goal in code.goals))
         findings = Triage(executor, paths, observer).findings([*search.suspects.values(), *suite.suspects])
+        keep(library, search, [without_clean_up(each.program) for each in findings])
         findings = [
             each
             for each in findings

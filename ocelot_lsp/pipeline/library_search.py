@@ -100,18 +100,23 @@ def searched(library: Library, outcome: Outcome, cluster: Cluster | None) -> Sea
     stored = stored_programs.load(request, code, library.executor.api)
     with phase(SUBJECT, "searching"):
         search.take(stored.programs)
+        search.suspects |= {program: program for program in stored.suspects}
         is_wanted = request.seconds or not stored.is_settled
         if is_wanted and cluster:
             for finds in cluster(partial(_search_apart, stored.programs, stored.rounds), request, library.observer):
                 search.merge(finds)
         elif is_wanted:
             search.run(request.seconds, stored.rounds)
-    programs = [without_clean_up(each.program) for each in search.found]
-    stored_programs.save(
-        request, code, library.executor.api, stored_programs.Stored(programs, stored.rounds + search.rounds, True)
-    )
+    search.rounds += stored.rounds
+    keep(library, search, list(search.suspects.values()))
     outcome.searched, outcome.stop = search.covered, search.stop
     return search
+
+
+def keep(library: Library, search: Search, suspects: Sequence[Program]) -> None:
+    programs = [without_clean_up(each.program) for each in search.found]
+    stored = stored_programs.Stored(programs, suspects, search.rounds, is_settled=True)
+    stored_programs.save(library.request, library.code, library.executor.api, stored)
 
 
 def _search_apart(

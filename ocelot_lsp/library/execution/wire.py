@@ -7,7 +7,7 @@ from enum import IntEnum, IntFlag
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.library.execution.observations import Ending, Fault, Run, Sight, StepResult
 from ocelot_lsp.library.model.api import RESULT, Api, Duty, Parameter, Role, Size
-from ocelot_lsp.library.model.inference import usual_maker
+from ocelot_lsp.library.model.varieties import usual_maker, variety_test
 from ocelot_lsp.library.program import Argument, Program, Step
 
 _NONE = -1
@@ -143,6 +143,7 @@ def operations_of(api: Api) -> Writer:
                 key = operation.parameters[each.owner].object_type, each.name
                 partner, member = each.owner, members.setdefault(key, len(members))
             maker = usual_maker(api, operation, each) if slot != RESULT else None
+            test = variety_test(api, operation, slot) if slot != RESULT else None
             is_array = each.role in (Role.INPUT, Role.OUTPUT) and not each.holds_bytes
             writer.add(
                 _KINDS.get(each.role, 1),
@@ -152,6 +153,7 @@ def operations_of(api: Api) -> Writer:
                 member,
                 each.element.size if is_array else 1,
                 _NONE if maker is None else maker,
+                _NONE if test is None else test,
                 *each.limits,
             )
             writer.add_list(signed(choice.value) for choice in each.choices)

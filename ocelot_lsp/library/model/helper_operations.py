@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ocelot_lsp.frontend.ctype import CHAR, INT, LONG, VOID, CType, Kind, pointer_to
+from ocelot_lsp.library.model import vocabulary
 from ocelot_lsp.library.model.api import (
     ANY_NUMBER,
     DESCRIPTOR,
@@ -112,15 +113,16 @@ def member_readers(structs: Iterable[Struct], public: Sequence[Operation]) -> It
     """Yield an operation for each member that callers are meant to read.
 
     Those are the members of a struct that callers also set, or that no function takes, so that it has no getters.
+    Of any other struct they are only those that tell what went wrong.
     """
     slots = [each for operation in public for each in (*operation.parameters, operation.result) if each.object_type]
     for struct in structs:
-        if struct.takers and not struct.settable:
-            continue
         own = (each for each in slots if (record := record_behind(each.type)) and record.key == struct.type.key)
         for kind in dict.fromkeys(each.object_type for each in own):
             whole = Parameter(name="object", type=pointer_to(struct.type), role=Role.OBJECT, object_type=kind)
             members = [each for each in struct.members if struct.is_plain_data or each not in struct.settable]
+            if struct.takers and not struct.settable:
+                members = [each for each in members if each.name in vocabulary.PROBLEMS]
             for member in members[:_MAX_READ_MEMBERS]:
                 if result := _member_result(member.type):
                     yield Operation(

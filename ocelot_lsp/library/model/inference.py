@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ocelot_lsp.base.errors import Untestable
-from ocelot_lsp.frontend.ctype import CHAR, INT, CType, Kind, pointer_to
+from ocelot_lsp.frontend.ctype import CHAR, INT, POINTER_SIZE, CType, Kind, pointer_to
 from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.unit import Signature
 from ocelot_lsp.library.code.flows import Place, Use
@@ -41,6 +41,7 @@ _IN_CALLBACK = re.compile(
     re.IGNORECASE,
 )
 _TEXT = pointer_to(CHAR.qualified(const=True))
+_SIZE = CType(Kind.INTEGER, "size_t", POINTER_SIZE, key="unsigned long", typedefs=frozenset({"size_t"}))
 _REPLIES = tuple(Constant("", value) for value in (0, 1, -1))
 
 
@@ -117,7 +118,14 @@ class _Inference:
             (each.name, each.type.decayed(), Place("parameter", name, at))
             for at, each in enumerate(signature.parameters)
         ]
+        ends = [] if signature.type.variadic else _ends_of_ranges(signature)
+        spelled = [f"{{{at}}}" for at in range(len(listed))]
+        for at in ends:
+            if listed[at][1].inner.is_byte:  # the model has a length in its place
+                listed[at], spelled[at] = ("length", _SIZE, listed[at][2]), f"{{{at - 1}}} + {{{at}}}"
         parameters = self._reader.group(name, listed)
+        for at in (each for end in ends if not listed[end - 1][1].inner.is_byte for each in (end - 1, end)):
+            parameters[at] = Parameter(name=listed[at][0], type=listed[at][1], role=Role.FIXED, expression="NULL")
         if signature.type.variadic:
             parameters = self._with_variadic(name, parameters)
         for at in range(len(listed)):
@@ -131,6 +139,7 @@ class _Inference:
             parameters=tuple(parameters),
             result=self._reader.result(name, signature.result),
             declaration=self._code.headers.declarations[name],
+            pattern=f"{name}({', '.join(spelled)})" if ends else "",
         )
         operation = with_sizes(self._with_success(operation))
         only_reads = _only_reads(operation)
@@ -158,6 +167,7 @@ class _Inference:
         struct = self._structs[record.key] if record else None
         if (
             not struct
+            or parameters[owner].role is Role.FIXED
             or not struct.settable
             or any(
                 each.object_type == parameters[owner].object_type
@@ -241,6 +251,22 @@ class _Inference:
         return replace(operation, is_status=not is_computed and bool(origins))
 
 
+def _ends_of_ranges(signature: Signature) -> list[int]:
+    """Return the positions of the pointers that mark the end of what the one before them starts."""
+    types = [each.type.decayed() for each in signature.parameters]
+    return [
+        at
+        for at, each in enumerate(signature.parameters)
+        if at and vocabulary.says(each.name, vocabulary.ENDS) and types[at].kind is Kind.POINTER
+        if types[at].identity == types[at - 1].identity
+        if types[at].inner.is_byte
+        or (
+            types[at].inner.kind is Kind.RECORD
+            and vocabulary.says(signature.parameters[at - 1].name, vocabulary.STARTS)
+        )
+    ]
+
+
 def _can_be_set(member: CType) -> bool:
     if member.kind is Kind.POINTER:
         return member.inner.is_byte or member.inner.kind in (Kind.VOID, Kind.FUNCTION)
@@ -313,22 +339,3 @@ def _only_reads(operation: Operation) -> bool:
         or vocabulary.starts_a_word(operation.name, vocabulary.READS)
         or operation.name.endswith(tuple(vocabulary.READS - {"to", "is"}))
     )
-
-
-def usual_maker(api: Api, operation: Operation, parameter: Parameter) -> int | None:
-    """Return the maker with no parameters that is named like the parameter, as `new_array` is for `array`."""
-    if parameter.role is not Role.OBJECT:
-        return None
-    makers = [
-        (at, words_in(each.name)[-1])
-        for at, each in enumerate(api.operations)
-        if each.result.object_type == parameter.object_type
-        and not each.parameters
-        and each.is_searched
-        and words_in(each.name)
-    ]
-    is_first = operation.with_role(Role.OBJECT)[0] == operation.parameters.index(parameter)
-    for words in words_in(parameter.name), words_in(operation.name) if is_first else []:
-        if found := [at for at, word in makers if word in words]:
-            return found[0]
-    return None

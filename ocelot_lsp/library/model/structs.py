@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ocelot_lsp.frontend.ctype import CType, Field, Kind
 from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.unit import Signature
-from ocelot_lsp.library.code.flows import Place, Use
+from ocelot_lsp.library.code.flows import Fact, Place, Use
 from ocelot_lsp.library.code.sources import LibraryCode
 from ocelot_lsp.library.model import vocabulary
 
@@ -36,10 +36,11 @@ class Struct:
         if self.is_handle:
             return f"{self.name} *"
         families = {_family(name) for name in self.initialisers if vocabulary.says(name, vocabulary.INITIALISES)}
-        if len(families) < 2:
+        has_own_functions = (any(_is_of(family, name) for name in self.takers) for family in families)
+        if sum(has_own_functions) < 2:
             return self.name
         words = words_in(function)
-        own = [family for family in families if tuple(words[: len(family)]) == family]
+        own = [family for family in families if _is_of(family, function)]
         nearest = min(families, key=lambda family: (-len({*family} & {*words}), len(family), family))
         family = max(own, key=len, default=nearest)
         return f"{self.name} for {' '.join(family)}"
@@ -48,6 +49,10 @@ class Struct:
 def _family(initialiser: str) -> tuple[str, ...]:
     words = words_in(initialiser)
     return tuple(words[: next(at for at, word in enumerate(words) if word in vocabulary.INITIALISES)])
+
+
+def _is_of(family: tuple[str, ...], function: str) -> bool:
+    return tuple(words_in(function)[: len(family)]) == family
 
 
 def record_behind(ctype: CType) -> CType | None:
@@ -102,11 +107,10 @@ def _initialises(function: str, position: int, ctype: CType, struct: Struct, cod
         return True
     reads_none = names.isdisjoint(_members(function, position, Use.READS_MEMBER, code))
     is_release = vocabulary.says(function, (*vocabulary.RELEASES, "clear", "reset"))
-    return (
-        2 * len(assigned) >= len(names)
-        and not is_release
-        and (reads_none or vocabulary.says(function, vocabulary.MAKES))
-    )
+    # A function of another object that starts by wiping this one is filling it, as `next_token(lexer, &token)` does.
+    is_wiped = position > 0 and Fact(Use.WRITE) in code.flows.facts.get(Place("parameter", function, position), ())
+    is_new = reads_none or is_wiped or vocabulary.says(function, vocabulary.MAKES)
+    return 2 * len(assigned) >= len(names) and is_new and not is_release
 
 
 def _settable(struct: Struct, code: LibraryCode) -> tuple[Field, ...]:

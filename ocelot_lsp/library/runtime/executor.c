@@ -255,6 +255,24 @@ static void check_buffers(const struct operation *operation, const struct ocelot
     }
 }
 
+/* A call for arrays may not change a string. The test does not make this check, so its goals do not count. */
+static void check_varieties(const struct operation *operation, const struct ocelot_slot *slots)
+{
+    if (coverage.mutant != NONE || has_failed(running, progress.step_count))
+        return;
+    for (int i = 0; i < operation->parameter_count; i++) {
+        if (operation->slots[i].variety_test == NONE || slots[i].is_null || is_freed(slots[i].word))
+            continue;
+        struct ocelot_slot question[OCELOT_SLOTS] = {{.word = slots[i].word}};
+        int hit_count = coverage.hit_count;
+        ocelot_operations[operation->slots[i].variety_test](question);
+        while (coverage.hit_count > hit_count)
+            coverage.counts[coverage.hit[--coverage.hit_count]] = 0;
+        if (!question[OCELOT_RESULT].word)
+            end_call(ILLEGAL);
+    }
+}
+
 static void call_step(struct ocelot_slot *slots)
 {
     const struct step *step = &running->steps[progress.step_count];
@@ -281,6 +299,7 @@ static void call_step(struct ocelot_slot *slots)
     ocelot_take_calls(&slots[OCELOT_CALLS]);
     has_allocation_failed = ocelot_has_failed && ocelot_has_failed();
     check_buffers(operation, slots);
+    check_varieties(operation, slots);
 }
 
 /* Marks every value that is the same object as this argument. */

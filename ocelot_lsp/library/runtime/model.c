@@ -53,6 +53,7 @@ static void read_parameter(struct parameter *parameter)
     parameter->member = (int)read_word();
     parameter->element_size = (int)read_word();
     parameter->usual_maker = (int)read_word();
+    parameter->variety_test = (int)read_word();
     parameter->least = read_word();
     parameter->greatest = read_word();
     parameter->choices = read_list(&parameter->choice_count);

@@ -42,7 +42,8 @@ struct parameter {
     int partner; /* the slot of its buffer, or of the struct that it is a member of */
     int member;  /* the same number for the same member of a struct, or NONE */
     int element_size;
-    int usual_maker; /* the operation that a reader would expect to have made the object, or NONE */
+    int usual_maker;  /* the operation that a reader would expect to have made the object, or NONE */
+    int variety_test; /* the operation that has to say yes to the object once the call has succeeded, or NONE */
     int64_t least, greatest;
     int choice_count;
     int64_t *choices;

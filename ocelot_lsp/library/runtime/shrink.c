@@ -40,6 +40,18 @@ static struct program *new_trial(void)
     return &shrinking.trial;
 }
 
+/* Counts the arguments that are the same object as an earlier one of their call. */
+static int count_doubles(const struct program *program)
+{
+    int count = 0;
+    for (const struct step *step = program->steps; step < program->steps + program->step_count; step++)
+        for (const struct argument *one = step->arguments; one < step->arguments + operation_of(step)->parameter_count;
+             one++)
+            for (const struct argument *other = step->arguments; other < one && one->source == EARLIER; other++)
+                count += other->source == EARLIER && other->step == one->step && other->slot == one->slot ? 1 : 0;
+    return count;
+}
+
 /* Keeps the trial if it is still good. A call that succeeded has to go on succeeding. */
 static bool accept_trial(void)
 {
@@ -47,7 +59,7 @@ static bool accept_trial(void)
     int count = trial->step_count;
     if (coverage.work > shrinking.deadline || !has_room_for_bytes() || count <= shrinking.start.progress.step_count)
         return false;
-    if (shrinking.is_good && !shrinking.is_good(trial))
+    if (count_doubles(trial) > count_doubles(shrinking.best) || (shrinking.is_good && !shrinking.is_good(trial)))
         return false;
     coverage.work_limit = coverage.work + 2 * shrinking.work_of_one + 20000;
     if (resume(&shrinking.start, trial) != RETURNED || run_steps(trial, count) != RETURNED ||
@@ -232,6 +244,8 @@ static void shrink_input(int at, int slot)
     remove_bytes(at, slot);
     for (int i = 0; i < argument->size && shrinking.is_final; i++) {
         uint8_t byte = argument->bytes[i];
+        if ((byte == '"' || byte == '\'') && i + 1 < argument->size && argument->bytes[i + 1] == byte)
+            try_bytes(at, slot, i + 1, 0, "a", 1); /* an empty string looks as if it mattered */
         bool is_alone =
             token_end(argument->bytes, argument->size, i) == i + 1 && (!i || !isalpha(argument->bytes[i - 1]));
         if (byte && !isdigit(byte) && byte != 'a' && (!isalpha(byte) || is_alone) &&

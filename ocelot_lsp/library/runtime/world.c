@@ -224,6 +224,16 @@ int __wrap_setvbuf(FILE *stream, char *buffer, int mode, size_t size)
     return __real_setvbuf(stream, buffer, mode, size);
 }
 
+char *__real_setlocale(int category, const char *name);
+
+/* Which other locales there are, and which one "" means, differs from machine to machine. */
+char *__wrap_setlocale(int category, const char *name)
+{
+    if (name && __real_strcmp(name, "C") != 0)
+        end_call(FORBIDDEN);
+    return __real_setlocale(category, name);
+}
+
 /* library/execution/build.py sends the other calls that no test should make to these two. */
 void ocelot_forbidden(void)
 {
@@ -251,6 +261,33 @@ time_t __wrap_time(time_t *into)
 {
     time_t seconds = now();
     return into ? *into = seconds : seconds;
+}
+
+static time_t time_zone(void)
+{
+    return (world.variant % 2 ? -1 : 1) * (time_t)world.variant * 6300;
+}
+
+struct tm *__wrap_localtime_r(const time_t *seconds, struct tm *into)
+{
+    time_t local = (time_t)((uint64_t)*seconds + time_zone());
+    if (!gmtime_r(&local, into))
+        return NULL;
+    into->tm_gmtoff = time_zone();
+    into->tm_zone = world.variant ? "LOCAL" : "UTC";
+    return into;
+}
+
+struct tm *__wrap_localtime(const time_t *seconds)
+{
+    static struct tm fields;
+    return __wrap_localtime_r(seconds, &fields);
+}
+
+time_t __wrap_mktime(struct tm *fields)
+{
+    time_t seconds = timegm(fields);
+    return seconds == -1 ? -1 : seconds - time_zone();
 }
 
 clock_t __wrap_clock(void)

@@ -14,7 +14,7 @@ from ocelot_lsp.library.execution.build import Build
 from ocelot_lsp.library.execution.executor import Executor
 from ocelot_lsp.library.execution.observations import Ending, Run
 from ocelot_lsp.library.model.api import MEMORY, RESULT, Api, Duty, Role, Size, TypeKind
-from ocelot_lsp.library.model.inference import usual_maker
+from ocelot_lsp.library.model.varieties import usual_maker
 from ocelot_lsp.library.program import (
     NO_LIMIT,
     Argument,

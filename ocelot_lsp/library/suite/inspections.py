@@ -27,7 +27,7 @@ _SAMPLES = 40  # programs on which the inspectors of one type are tried
 _MOST_FOR_TYPE = 7
 _MOST_IN_TEST = 14
 _REPAIRS = 5  # how many illegal inspections are removed from one test before it does without any
-_TELLS_OF_ERROR = ("error", "err", "msg", "message", "errno", "status")
+_TELLS_OF_ERROR = vocabulary.PROBLEMS | {"err", "errno", "status"}
 
 
 class _Inspector(NamedTuple):

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from ocelot_lsp.library.execution.executor import Executor
-from ocelot_lsp.library.execution.observations import Ending, Run
+from ocelot_lsp.library.execution.observations import Run
 from ocelot_lsp.library.model.api import CALLS, Duty, Operation, Role
 from ocelot_lsp.library.program import NO_LIMIT, Argument, Program, Step, arguments_of, objects_in, with_inserted
+from ocelot_lsp.library.suite.rewriting import Wanted, with_sound_attempts
 
 _MAX_TRIED = 24  # setters in one program
 _MAX_KEPT = 2
@@ -19,7 +20,7 @@ def _listener_of(setter: Operation) -> str:
     return callback.name if callback and is_listener and setter.is_searched else ""
 
 
-def with_listeners(executor: Executor, wanted: Sequence[tuple[Program, int]]) -> list[Program]:
+def with_listeners(executor: Executor, wanted: Sequence[Wanted]) -> list[Program]:
     """Return each program with a few more callbacks, if its last call then still reaches these goals."""
     api = executor.api
     setters = {name: at for at, each in reversed(list(enumerate(api.operations))) if (name := _listener_of(each))}
@@ -54,10 +55,6 @@ def with_listeners(executor: Executor, wanted: Sequence[tuple[Program, int]]) ->
             present = {step.operation for step in programs[at]}
             if new := [name for name in names[:kept] if setters[name] not in present]:
                 attempts[at] = registering(programs[at], new)
-        completed = executor.complete(list(attempts.values()))
-        runs = executor.observe([program for program, _ in completed])
-        for (at, attempt), (_, ending), run in zip(attempts.items(), completed, runs, strict=True):
-            if ending is Ending.RETURNED and not wanted[at][1] & ~run.steps[len(attempt) - 1].goals:
-                programs[at] = attempt
-                del choices[at]
+        programs = with_sound_attempts(executor, programs, attempts, [goals for _, goals in wanted])
+        choices = {at: names for at, names in choices.items() if programs[at] != attempts.get(at)}
     return programs

@@ -3,18 +3,18 @@
 `parse("[1, 2]")` is easier to read than the calls that happened to build that array.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 
 from ocelot_lsp.library.execution.executor import Executor
-from ocelot_lsp.library.execution.observations import Ending
 from ocelot_lsp.library.model.api import RESULT, Role
 from ocelot_lsp.library.program import Argument, Program, Step, Value, joined, objects_in
 from ocelot_lsp.library.suite.inspections import Inspectors
+from ocelot_lsp.library.suite.rewriting import Wanted, with_sound_attempts
 
 _LONGEST = 160  # bytes
 _SAMPLES = 30
 _LEAST_SHARE = 0.6  # of the printed objects that a parser has to restore
+_NONSENSE = b'}("<'
 
 
 class ParsedObjects:
@@ -45,15 +45,17 @@ class ParsedObjects:
         objects = [(each, value) for each in corpus for value, own in objects_in(self._api, each) if own == kind]
         samples = objects[:: len(objects) // _SAMPLES + 1] if candidates else []
         texts = list(dict.fromkeys(filter(None, self._printed(samples))))
-        restored: Counter[int] = Counter()
+        parsers = []
         for index in candidates:
-            again = self._printed([((Step(index, (Argument(data=text),)),), Value(0, RESULT)) for text in texts])
-            restored[index] = sum(one == other for one, other in zip(texts, again, strict=True))
-        return next(
-            (index for index, count in restored.most_common(1) if count > max(_LEAST_SHARE * len(texts), 2)), None
-        )
+            *again, echo = self._printed(
+                [((Step(index, (Argument(data=text),)),), Value(0, RESULT)) for text in (*texts, _NONSENSE)]
+            )
+            restored = sum(one == other for one, other in zip(texts, again, strict=True))
+            if restored > max(_LEAST_SHARE * len(texts), 2):  # one that only keeps its text as it is comes last
+                parsers.append((echo == _NONSENSE, -restored, index))
+        return min(parsers)[2] if parsers else None
 
-    def rewritten(self, wanted: Sequence[tuple[Program, int]]) -> list[Program]:
+    def rewritten(self, wanted: Sequence[Wanted]) -> list[Program]:
         """Return each program with parsed objects, if its last call then still reaches these goals."""
         programs = [program for program, _ in wanted]
         objects = [(at, value) for at, program in enumerate(programs) for value in self._built_objects(program)]
@@ -63,12 +65,7 @@ class ParsedObjects:
             for at in dict.fromkeys(at for at, _ in objects)
             if all((own := {value: texts[at, value] or b"" for value in self._built_objects(programs[at])}).values())
         }
-        completed = self._executor.complete(list(attempts.values()))
-        runs = self._executor.observe([program for program, _ in completed])
-        for (at, attempt), (_, ending), run in zip(attempts.items(), completed, runs, strict=True):
-            if ending is Ending.RETURNED and not wanted[at][1] & ~run.steps[len(attempt) - 1].goals:
-                programs[at] = attempt
-        return programs
+        return with_sound_attempts(self._executor, programs, attempts, [goals for _, goals in wanted])
 
     def _built_objects(self, program: Program) -> list[Value]:
         """Return the last call's objects if all can be parsed, unless each comes from one call with no arguments."""

@@ -11,6 +11,7 @@ from ocelot_lsp.library.execution.executor import Executor
 from ocelot_lsp.library.model.api import RESULT, Role
 from ocelot_lsp.library.program import NO_LIMIT, Program, Source, arguments_of
 from ocelot_lsp.library.suite.inspections import Inspectors
+from ocelot_lsp.library.suite.rewriting import Wanted
 from ocelot_lsp.library.suite.scenario import Sketch
 
 _SAMPLES = 10  # programs on which each word is tried
@@ -18,8 +19,6 @@ _LEAST_SUCCESSES = 2
 _MAX_WORDS = 600
 _MAX_PLACES = 4  # in one input
 _START_OF_STATEMENT = re.compile(rb"(?<=[\s;)}\]'\"])(?=[A-Za-z_])")
-
-_Wanted = tuple[Program, int]  # with the goals that its last call has to reach
 
 
 class RevealingWord:
@@ -30,7 +29,7 @@ class RevealingWord:
         self._words = sorted(word for word in words if re.fullmatch(rb"[A-Za-z]{2,8}", word))[:_MAX_WORDS]
         self._word: bytes | None = None  # empty once it is known that there is none
 
-    def added_to(self, wanted: Sequence[_Wanted]) -> list[Program]:
+    def added_to(self, wanted: Sequence[Wanted]) -> list[Program]:
         programs = [program for program, _ in wanted]
         texts = [
             at for at, program in enumerate(programs) if self._word != b"" and self._text_slot(program) is not None
@@ -46,7 +45,7 @@ class RevealingWord:
                     programs[at] = program
         return programs
 
-    def _best_word(self, samples: Sequence[_Wanted]) -> bytes:
+    def _best_word(self, samples: Sequence[Wanted]) -> bytes:
         trials = [
             (word, (sample, program))
             for word in self._words
@@ -81,7 +80,7 @@ class RevealingWord:
                 programs.append((*program[:-1], step._replace(arguments=arguments)))
         return programs
 
-    def _are_better(self, trials: Sequence[tuple[_Wanted, Program]]) -> list[bool]:
+    def _are_better(self, trials: Sequence[tuple[Wanted, Program]]) -> list[bool]:
         """Say of each changed program whether it still has its goals and its result, and now shows something."""
         originals = list(dict.fromkeys(original for (original, _), _ in trials))
         before = dict(zip(originals, self._executor.observe(originals), strict=True))

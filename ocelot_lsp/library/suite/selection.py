@@ -1,6 +1,7 @@
 """From the search's programs to the scenarios that become tests."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from ocelot_lsp.library.suite.inspections import Inspectors
 from ocelot_lsp.library.suite.listeners import with_listeners
 from ocelot_lsp.library.suite.mutation import Kills, Mutation
 from ocelot_lsp.library.suite.parsed_objects import ParsedObjects
+from ocelot_lsp.library.suite.plainer_calls import PlainerCalls
 from ocelot_lsp.library.suite.revealing_words import RevealingWord
 from ocelot_lsp.library.suite.round_trips import RoundTrips
 from ocelot_lsp.library.suite.scenario import Scenario, Sketch
@@ -65,6 +67,7 @@ class Selection:
         self._inspectors = Inspectors(executor, self._corpus)
         self._round_trips = RoundTrips(executor, self._corpus)
         self._parsed = ParsedObjects(executor, self._inspectors, self._corpus)
+        self._plainer_calls = PlainerCalls(executor, self._anchors)
         self._revealing_word = RevealingWord(executor, self._inspectors, code.words)
         self._suspects: list[Program] = []
 
@@ -82,7 +85,10 @@ class Selection:
             if kills_more and scenarios:
                 kills |= self._killers(mutation, scenarios)
         with phase(_SUBJECT, "observing tests"):
-            sketches = [_pruned(each, own.inspections) for each, own in kills.items() if not each.otherwise]
+            needed: dict[Sketch, set[int]] = defaultdict(set)
+            for scenario, own in kills.items():
+                needed[scenario.sketch] |= own.inspections
+            sketches = [_pruned(each, needed[each.sketch]) for each in kills if not each.otherwise]
             final = self._final(list(dict.fromkeys(sketches)))
         final += (each for each in scenarios if each.otherwise)
         return Suite(final, mutation.reached, mutation.killed, self._suspects)
@@ -124,28 +130,36 @@ class Selection:
     def _plain(self, wanted: Sequence[tuple[Program, Sequence[int]]], work: int) -> list[Program]:
         """Return each program as plain and as telling as it can be, while its last call has these features."""
         goals = [sum({1 << feature // LEVELS for feature in features}) for _, features in wanted]
-        programs = self._parsed.rewritten([(program, own) for (program, _), own in zip(wanted, goals, strict=True)])
+        programs = self._with_plain_calls([program for program, _ in wanted], goals)
         programs = self._executor.shrink(
             [(program, own) for program, (_, own) in zip(programs, wanted, strict=True)], work
         )
         programs = with_listeners(self._executor, list(zip(programs, goals, strict=True)))
         return self._revealing_word.added_to(list(zip(programs, goals, strict=True)))
 
+    def _with_plain_calls(self, programs: Sequence[Program], goals: Sequence[int]) -> list[Program]:
+        programs = self._plainer_calls.rewritten(list(zip(programs, goals, strict=True)))
+        return self._parsed.rewritten(list(zip(programs, goals, strict=True)))
+
     def _scenarios(self, programs: Sequence[Program], *, is_final: bool) -> list[Scenario]:
         sketches = [Sketch(program, len(program) - 1) for program in dict.fromkeys(programs)]
         sketches = self._round_trips.added_to(sketches)
         scenarios = observed(self._executor, self._inspectors.added_to(sketches), is_final=is_final)
         bare = [sketch for sketch, scenario in zip(sketches, scenarios, strict=True) if not scenario]
-        return list(filter(None, (*scenarios, *observed(self._executor, bare, is_final=is_final))))
+        scenarios += observed(self._executor, bare, is_final=is_final)
+        return [each for each in scenarios if each and any(each.checks)]
 
     def _own_goals(self, scenario: Scenario) -> int:
-        """Return the goals that a test reaches without its inspections. Only its anchor counts as a tested function."""
+        """Return the goals that a test reaches without its inspections.
+
+        Only its anchor counts as a tested function, and only if the test can see something of that.
+        """
         goals = scenario.more_goals
         for step, result in zip(scenario.program, scenario.run.steps, strict=True):
             goals |= result.goals if step.purpose != Purpose.INSPECTION else 0
         own = 1 << self._search.success_goal(scenario.anchor.operation)
         is_success = scenario.run.steps[scenario.sketch.anchor].goals & own
-        return goals & (1 << self._search.success_goal(0)) - 1 | (own if is_success else 0)
+        return goals & (1 << self._search.success_goal(0)) - 1 | (own if is_success and scenario.sees_anchor else 0)
 
     def _without_redundant(self, scenarios: list[Scenario], goals: int) -> list[Scenario]:
         """Drop the tests whose goals the others reach, the most complex first."""
@@ -174,7 +188,10 @@ class Selection:
             mutation.aims = killers_of(survivors, [*chosen, *kills], self._executor, self._search, _HUNTING_WORK)
             hunted = [each for each in mutation.aims if each[-1].operation in self._anchors and each[-1].rounds == 1]
             mutation.add_work(_CORPUS_WORK // 8)
-            kills |= mutation.kills(self._scenarios(hunted, is_final=False), _TRIES)
+            plain = self._with_plain_calls(hunted, [0] * len(hunted))
+            mutation.aims |= {new: mutation.aims[old] for old, new in zip(hunted, plain, strict=True)}
+            for programs in plain, [each for each in hunted if each not in plain]:
+                kills |= mutation.kills(self._scenarios(programs, is_final=False), _TRIES)
             if not hunted:
                 break
         added: dict[Scenario, Kills] = {}
@@ -220,12 +237,12 @@ def _cover(candidates: Sequence[Found], goals: int) -> list[tuple[Found, int]]:
     return chosen
 
 
-def _pruned(scenario: Scenario, needed: frozenset[int]) -> Sketch:
+def _pruned(scenario: Scenario, needed: Collection[int]) -> Sketch:
     """Return the sketch with only the inspections that it needs. A test that checks nothing else keeps its first."""
     sketch = scenario.sketch
     inspections = [at for at, step in enumerate(sketch.program) if step.purpose == Purpose.INSPECTION]
     checked = [at for at in inspections if RESULT in scenario.checks[at]]
-    kept = [at for at in checked if at in sketch.shown | needed]
+    kept = [at for at in checked if at in sketch.shown or at in needed]
     if not kept and not scenario.checks[sketch.anchor] and not sketch.round_trip:
         kept = checked[:1]
     return sketch._replace(

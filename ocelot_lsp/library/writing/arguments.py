@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.ctype import CHAR, POINTER_SIZE, CType, Kind, pointer_to
 from ocelot_lsp.library.model.api import RESULT, Api, Operation, Parameter, Role, Size
 from ocelot_lsp.library.program import Argument, Program, Source, Value
 from ocelot_lsp.library.writing import values
@@ -12,15 +12,24 @@ from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.statements import Assign, Call, Declare, Statement
 
 PATHS = ('"first.tmp"', '"second.tmp"')  # as in runtime/world.c
+TEXT = pointer_to(CHAR.qualified(const=True))
+LONGEST_PASSED = 255  # bytes of an input that a test hands to a helper
 
 
 class Arguments:
-    def __init__(self, api: Api, program: Program, namer: Namer, named: Collection[Value]) -> None:
-        """`named` are the values that need a variable although their own call could do without."""
+    def __init__(
+        self, api: Api, program: Program, namer: Namer, named: Collection[Value], passed: Collection[Value]
+    ) -> None:
+        """`named` are the values that need a variable although their own call could do without.
+
+        `passed` are the inputs that become parameters, when the statements are those of a helper.
+        """
         self._api = api
         self._program = program
         self._namer = namer
         self._named = named
+        self._passed = passed
+        self.passing: dict[str, str] = {}  # the declaration of each parameter, and this program's argument for it
         self._types: dict[Value, CType] = {}  # of the expression that a variable's name is
         self.names: dict[Value, str] = {}
         self.sizes: dict[Value, str] = {}  # of the bytes in a buffer
@@ -149,7 +158,11 @@ class Arguments:
         return values.number(argument.number, parameter, parameter.type)
 
     def _input(self, value: Value, parameter: Parameter, argument: Argument, before: list[Statement]) -> str:
-        if not parameter.is_list and values.can_stand_inline(argument, parameter) and value not in self._named:
+        if value in self._passed:
+            return self._passed_input(value, parameter, argument, before)
+        is_spelled_twice = self.operation(value.step).pattern.count(f"{{{value.slot}}}") > 1
+        needs_name = parameter.is_list or is_spelled_twice or value in self._named
+        if values.can_stand_inline(argument, parameter) and not needs_name:
             self.sizes[value] = str(argument.size)
             return literals.string(argument.data)
         name = self.name(value, parameter.type)
@@ -158,11 +171,33 @@ class Arguments:
         before += filling
         return name
 
+    def _passed_input(self, value: Value, parameter: Parameter, argument: Argument, before: list[Statement]) -> str:
+        """Make an input a parameter of the helper that is being written. The call gets a copy if it needs one."""
+        wide = values.utf16_of(argument.data)
+        data, is_copied = wide[1] if wide else argument.data, bool(wide) or not parameter.element.const
+        element = values.element_of(parameter, is_text=True)
+        name = text = self.name(value, _pointer_like(parameter, element) if is_copied else TEXT)
+        if is_copied:
+            text = self.new_name(["characters" if wide else "original"])
+        self.passing[f"const char *{text}"], size = literals.string(data), f"strlen({text})"
+        if b"\0" in data:
+            size = self.new_name(["size"])
+            self.passing[f"size_t {size}"] = str(len(data))
+        if is_copied:
+            self.declarations.append(Declare(element.declare(f"{name}[{LONGEST_PASSED + 1}]"), '""'))
+            before.append(Call(f"write_utf16{wide[0]}({name}, {text})" if wide else f"memcpy({name}, {text}, {size})"))
+        self.sizes[value] = f"2 * {size}" if wide else size
+        return self.reference(value, parameter.type)
+
     def _variable(self, value: Value, parameter: Parameter, before: list[Statement]) -> str:
         """Return a length, or the address of a new variable."""
         start = "0" if parameter.buffer is None else self.sizes[Value(value.step, parameter.buffer)]
         if parameter.role is Role.LENGTH and not parameter.is_by_address:
-            return start
+            is_narrowed = (
+                Value(value.step, parameter.buffer or 0) in self._passed and parameter.type.size < POINTER_SIZE
+            )
+            cast = f"({parameter.type.qualified(const=False).declare()})" if is_narrowed else ""
+            return f"{cast}({start})" if cast and " " in start else cast + start
         operation, step = self.operation(value.step), self._program[value.step]
         first = next(
             (step.arguments[at].value for at, each in enumerate(operation.parameters) if each.start_of == value.slot),

@@ -1,27 +1,31 @@
 """The statements for each call of a scenario, with the assertions that follow it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from ocelot_lsp.frontend.ctype import CHAR, CType, Kind, pointer_to
+from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.library.execution.observations import Check, Sight
 from ocelot_lsp.library.execution.wire import shown_type
 from ocelot_lsp.library.model.api import CALLS, MEMORY, RESULT, STDERR, STDOUT, Api, Role, Size
 from ocelot_lsp.library.program import Purpose, Value
 from ocelot_lsp.library.suite.scenario import Scenario
 from ocelot_lsp.library.writing import assertions
-from ocelot_lsp.library.writing.arguments import Arguments
+from ocelot_lsp.library.writing.arguments import TEXT, Arguments
 from ocelot_lsp.library.writing.variables import Namer
 from ocelot_lsp.testcase.statements import Assert, AssertKind, Assign, Call, Declare, ForLoop, Statement
 
 _STREAMS = {STDOUT: "stdout", STDERR: "stderr"}
-_TEXT = pointer_to(CHAR.qualified(const=True))
 
 
 class CallWriter:
     """Writes the steps of one scenario, which have to be asked for in order."""
 
     def __init__(
-        self, api: Api, scenario: Scenario, namer: Namer, named_in_loop: frozenset[Value] | None = None
+        self,
+        api: Api,
+        scenario: Scenario,
+        namer: Namer,
+        named_in_loop: frozenset[Value] | None = None,
+        passed: Collection[Value] = (),
     ) -> None:
         """`named_in_loop` is given for an arm of an allocation loop, and holds the values that either arm needs."""
         self._api = api
@@ -31,7 +35,7 @@ class CallWriter:
         steps = (step for at, step in enumerate(scenario.program) if at not in self._folded.values())
         self._used = {value for step in steps for value in step.values_used}
         self._named = {*self._used, *self._targets(), *(named_in_loop or ()), *(scenario.sketch.round_trip or ())}
-        self.arguments = Arguments(api, scenario.program, namer, self._named)
+        self.arguments = Arguments(api, scenario.program, namer, self._named, passed)
         self._made: set[int] = set()
         self.has_statements = False  # so a declaration can no longer make a call
 
@@ -233,9 +237,7 @@ class CallWriter:
         if not parameter.holds_bytes:
             return assertions.of_elements(name, sight, self.arguments.operation(value.step), parameter)
         if parameter.size is Size.STRING:
-            return assertions.of_string(
-                name if parameter.element.key == "char" else f"({_TEXT.declare()}){name}", sight
-            )
+            return assertions.of_string(name if parameter.element.key == "char" else f"({TEXT.declare()}){name}", sight)
         counted = (
             [Assert(AssertKind.UNSIGNED, size, str(sight.size))]
             if parameter.size is Size.REMAINDER and sight.size

@@ -17,9 +17,14 @@ def merged(tests: Sequence[tuple[TestCase, bool]]) -> list[TestCase]:
     groups: dict[object, list[TestCase]] = defaultdict(list)
     for test, is_harmless in tests:
         description, key = test.description, object()
-        if is_harmless and description.result and len(test.body) == 1 and isinstance(test.body[0], Assert):
+        if (
+            is_harmless
+            and (description.result or description.effect)
+            and len(test.body) == 1
+            and isinstance(test.body[0], Assert)
+        ):
             frame = test.declarations, test.setup, test.cleanup
-            key = description.function, description.result, _subject(test), frame
+            key = description.function, description.result, description.effect, _subject(test), frame
         groups[key].append(test)
     return [
         _joined(group[start : start + _MAX_ASSERTIONS])

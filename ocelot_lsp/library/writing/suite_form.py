@@ -27,7 +27,7 @@ _HEADERS = {
     "fcntl.h": re.compile(r"O_RDWR"),
     "stdio.h": re.compile(rf"{HEADERS['stdio.h'].pattern}|sprintf"),
     "stdlib.h": re.compile(rf"{HEADERS['stdlib.h'].pattern}|getenv|NULL"),
-    "string.h": re.compile(rf"{HEADERS['string.h'].pattern}|strlen|strncat"),
+    "string.h": re.compile(rf"{HEADERS['string.h'].pattern}|strlen|strncat|memcpy"),
     "unistd.h": re.compile(rf"{HEADERS['unistd.h'].pattern}|chdir|close"),
 }
 

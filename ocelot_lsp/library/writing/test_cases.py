@@ -1,114 +1,49 @@
-"""Puts a scenario's statements together into a `TestCase`, and gives set-up that many tests share a helper."""
+"""Puts a scenario's statements together into a `TestCase`."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from textwrap import indent
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
-from ocelot_lsp.frameworks.syntax import Syntax
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.library.execution.observations import StepResult
 from ocelot_lsp.library.model.api import RESULT, Api, Role
 from ocelot_lsp.library.program import NO_LIMIT, Program, Purpose, Source, Value, arguments_of, without_clean_up
 from ocelot_lsp.library.suite.findings import Finding
 from ocelot_lsp.library.suite.scenario import Scenario, Sketch
+from ocelot_lsp.library.writing.arguments import Arguments
 from ocelot_lsp.library.writing.calls import CallWriter
 from ocelot_lsp.library.writing.merging import merged
+from ocelot_lsp.library.writing.set_ups import SetUps
+from ocelot_lsp.library.writing.shared_functions import SharedFunctions
 from ocelot_lsp.library.writing.titles import Titles
 from ocelot_lsp.library.writing.variables import Namer
+from ocelot_lsp.library.writing.variations import Variations
 from ocelot_lsp.testcase import literals
-from ocelot_lsp.testcase.lines import line_of
 from ocelot_lsp.testcase.model import Description, Returns, TestCase
 from ocelot_lsp.testcase.statements import Assert, AssertKind, Assign, Call, Declare, DoWhile, If, Statement
 
-_LEAST_USERS = 5  # of a set-up helper
 _MAX_IN_PARAGRAPH = 6
-_MADE = Value(0, RESULT)
-
-
-@dataclass(frozen=True)
-class SetUp:
-    """A helper that makes an object and makes some calls on it."""
-
-    name: str
-    length: int  # in steps
-    text: str
 
 
 class TestWriter:
-    def __init__(self, api: Api, namer: Namer, titles: Titles, syntax: Syntax, taken: set[str]) -> None:
-        """`taken` are the names that the test files have. Those of new helpers are added."""
+    def __init__(
+        self, api: Api, namer: Namer, titles: Titles, functions: SharedFunctions, scenarios: Sequence[Scenario]
+    ) -> None:
         self._api = api
         self._namer = namer
         self._titles = titles
-        self._syntax = syntax
-        self._taken = taken
-        self.set_ups: dict[Program, SetUp] = {}
+        self._functions = functions
+        self._scenarios = scenarios
+        self._set_ups = SetUps(api, namer, titles, functions, scenarios)
 
-    def _share_set_ups(self, scenarios: Sequence[Scenario]) -> None:
-        starts = {scenario: self._starts(scenario) for scenario in scenarios}
-        counts = Counter(start for own in starts.values() for start in own)
-        best = {
-            scenario: max((each for each in own if counts[each] >= _LEAST_USERS), key=len, default=())
-            for scenario, own in starts.items()
-        }
-        users = Counter(best.values())
-        for scenario, start in best.items():
-            if start and users[start] >= _LEAST_USERS and start not in self.set_ups:
-                self.set_ups[start] = self._set_up(scenario, len(start))
-
-    def _starts(self, scenario: Scenario) -> list[Program]:
-        """Return the beginnings of a test that could be a helper: a maker, and plain calls on what it made."""
-        program, starts = scenario.program, []
-        for at, step in enumerate(program[: scenario.sketch.anchor] if not scenario.otherwise else ()):
-            operation = self._api.operations[step.operation]
-            is_plain = all(
-                each.is_argument
-                and (
-                    each.role in (Role.OBJECT, Role.NUMBER, Role.CALLBACK, Role.ITEM)
-                    or not argument.is_given
-                    or (
-                        each.is_string
-                        and len(argument.data) < 20
-                        and not argument.times
-                        and each.element.const
-                        and each.element.key == "char"
-                        and not argument.value
-                    )
-                )
-                for each, argument in zip(operation.parameters, step.arguments, strict=True)
-            )
-            is_needed = at and any(value.step == at for later in program for value in later.values_used)
-            is_quiet = set(scenario.run.steps[at].sights) <= {RESULT} and step.rounds == 1
-            is_on_object = (
-                step.values_used == [_MADE] if at else operation.result.role is Role.OBJECT and not step.values_used
-            )
-            if (
-                is_needed
-                or not (is_plain and is_quiet and is_on_object)
-                or scenario.run.steps[at].has_failed(operation)
-            ):
-                break
-            starts.append(program[: at + 1])
-        return starts[1:]
-
-    def _set_up(self, scenario: Scenario, length: int) -> SetUp:
-        writer = CallWriter(self._api, scenario, self._namer)
-        statements = [each for at in range(length) for each in writer.step(at)]
-        operations = [self._api.operations[step.operation] for step in scenario.program[:length]]
-        variable, ctype = writer.arguments.names[_MADE], operations[0].result.type
-        wanted = f"{self._titles.short(operations[0].name)}_and_{self._titles.short(operations[-1].name)}"
-        self._taken.add(name := self._namer.unique([wanted], self._taken))
-        paragraphs = [
-            "\n".join(indent(line_of(each, self._syntax.assertion_in_helper), "    ") for each in own)
-            for own in (writer.arguments.declarations, [*statements, Call(f"return {variable}")])
+    def tests(self) -> list[TestCase]:
+        varied = Variations(self._api, self._titles, self._functions, self._written).tests(self._scenarios)
+        tests = [
+            (varied[each], not varied[each].needs_own_process)
+            if each in varied
+            else (self._test(each), self._is_harmless(each))
+            for each in self._scenarios
         ]
-        return SetUp(name, length, f"static {ctype.declare(name)}(void)\n{{\n" + "\n\n".join(paragraphs) + "\n}")
-
-    def tests(self, scenarios: Sequence[Scenario]) -> list[TestCase]:
-        self._share_set_ups(scenarios)
-        tests = merged([(self._test(each), self._is_harmless(each)) for each in scenarios])
-        return [_compact(test) for test in tests]
+        return [_compact(test) for test in merged(tests)]
 
     def _is_harmless(self, scenario: Scenario) -> bool:
         """Say whether the anchor leaves the test's objects as they were, since they are constant or it refuses NULL."""
@@ -122,22 +57,21 @@ class TestWriter:
         )
 
     def _test(self, scenario: Scenario) -> TestCase:
-        description = self._titles.describe(scenario)
         if scenario.otherwise:
-            return self._case(scenario, description, *self._allocation_loop(scenario, scenario.otherwise))
-        writer, program = CallWriter(self._api, scenario, self._namer), scenario.program
-        set_up = next(filter(None, (self.set_ups.get(start) for start in reversed(self._starts(scenario)))), None)
-        if set_up:
-            ctype = self._api.operations[program[0].operation].result.type
-            writer.arguments.declarations.append(
-                Declare(ctype.declare(writer.arguments.name(_MADE, ctype)), f"{set_up.name}()")
-            )
-        writer.has_statements = self._uses_files(program)
-        steps = {at: writer.step(at) for at in range(set_up.length if set_up else 0, len(program))}
+            parts = self._allocation_loop(scenario, scenario.otherwise)
+            return self._case(scenario, self._titles.describe(scenario), *parts)
+        return self._written(scenario, ())[0]
+
+    def _written(self, scenario: Scenario, passed: Collection[Value]) -> tuple[TestCase, Arguments]:
+        writer, program = CallWriter(self._api, scenario, self._namer, passed=passed), scenario.program
+        first, start = self._set_ups.start(writer, min(passed).step if passed else len(program))
+        writer.has_statements = bool(first) or self._uses_files(program)
+        steps = {at: writer.step(at) for at in range(start, len(program))}
         anchor, end = scenario.sketch.anchor, len(without_clean_up(program))
         parts = (range(anchor), range(anchor, end), range(end, len(program)))
         setup, body, cleanup = ([each for at in part for each in steps.get(at, ())] for part in parts)
-        return self._case(scenario, description, writer.arguments.declarations, setup, body, cleanup)
+        description, declarations = self._titles.describe(scenario), writer.arguments.declarations
+        return self._case(scenario, description, declarations, [*first, *setup], body, cleanup), writer.arguments
 
     def finding(self, finding: Finding) -> TestCase:
         body = without_clean_up(finding.program)
@@ -206,7 +140,8 @@ class TestWriter:
         arms = []
         for scenario in failing, passing:
             writer = CallWriter(self._api, scenario, self._namer, named)
-            round_: list[Statement] = [each for at in range(anchor) for each in writer.step(at)]
+            setup, start = self._set_ups.start(writer, anchor)
+            round_: list[Statement] = [each for at in range(start, anchor) for each in writer.step(at)]
             writer.has_statements = True
             own = writer.step(anchor)
             checks = [each for each in own if isinstance(each, Assert)]
@@ -225,9 +160,9 @@ class TestWriter:
         if failing.counts_blocks:
             shared.append(Assert(AssertKind.SIGNED, "live_allocations", "0"))
         loop = DoWhile((*writer.arguments.declarations, *round_, *shared), "has_allocation_failed")
-        setup: list[Statement] = (
-            [Assign("live_allocations", "0")] if failing.counts_blocks and not self._syntax.isolates_tests else []
-        )
+        isolates_tests = self._functions.syntax.isolates_tests
+        if failing.counts_blocks and not isolates_tests:
+            setup.append(Assign("live_allocations", "0"))
         logs = any(
             each.callback and each.callback.name.startswith("on_")
             for step in failing.program
@@ -237,7 +172,7 @@ class TestWriter:
             [Declare("long allowed", "0")],
             setup,
             [loop],
-            [Call("calls_made()")] if logs and not self._syntax.isolates_tests else [],
+            [Call("calls_made()")] if logs and not isolates_tests else [],
         )
 
 

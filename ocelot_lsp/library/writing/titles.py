@@ -8,7 +8,7 @@ from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.library.execution.observations import Check, Sight
 from ocelot_lsp.library.model import vocabulary
 from ocelot_lsp.library.model.api import ANY_NUMBER, CALLS, RESULT, Api, Operation, Parameter, Role
-from ocelot_lsp.library.program import Argument, Purpose, Source, Value, arguments_of
+from ocelot_lsp.library.program import Argument, Program, Purpose, Source, Value, arguments_of
 from ocelot_lsp.library.suite.scenario import Scenario
 from ocelot_lsp.library.writing import assertions, values
 from ocelot_lsp.output.name_words import words_for, words_for_text
@@ -49,6 +49,12 @@ class Titles:
         head, _, rest = name.partition("_")
         words = words_in(rest) if rest and self._prefix and head.lower().startswith(self._prefix) else words_in(name)
         return "_".join(words) + name[len(name.rstrip("0123456789")) :]
+
+    def options(self, program: Program) -> Iterator[str]:
+        """Yield words for the numbers that the calls are given, from the last call to the first."""
+        for step in reversed(program):
+            pairs = zip(self._api.operations[step.operation].parameters, step.arguments, strict=True)
+            yield from (self._option(*pair) for pair in pairs if _is_option(*pair))
 
     def _effect(self, scenario: Scenario, operation: Operation) -> str:
         if calls := scenario.sight(Value(scenario.sketch.anchor, CALLS)):
@@ -95,7 +101,7 @@ class Titles:
         if (
             sizes == [sight.number]
             and sight.number
-            and not operation.is_status
+            and not (operation.is_status or operation.result.type.is_truth)
             and not operation.with_role(Role.OUTPUT)
         ):
             return "takes_all"
@@ -141,6 +147,7 @@ class Titles:
         inputs = [
             (each.parameters[value.slot], argument)
             for value, each, argument in arguments_of(self._api, body, Role.INPUT)
+            if each.parameters[value.slot].holds_bytes or each.parameters[value.slot].is_list
             if each.length_of(value.slot) is not None
             or (not each.with_role(Role.PATH) and each.parameters[value.slot].name != "mode")
         ]
@@ -174,10 +181,7 @@ class Titles:
             for each, argument in own
             if each.role is Role.OUTPUT and argument.is_given and argument.number < 64
         )
-        for step, each in earlier:
-            yield from (
-                self._option(*pair) for pair in zip(each.parameters, step.arguments, strict=True) if _is_option(*pair)
-            )
+        yield from self.options(body[:-1])
         yield from (f"for_{words}" for own in texts for words in own[1:])
 
     def _option(self, parameter: Parameter, argument: Argument) -> str:

@@ -382,7 +382,8 @@ enum ending run_step(const struct program *program)
         if (operation->slots[i].traits & IS_TAKEN && !is_failure)
             mark_object(progress.taken, operation->slots[i].type, slots[i].word);
     }
-    ocelot_hit(model.goal_count - 2 * (model.operation_count - program->steps[at].operation) + is_failure);
+    bool is_idle = operation->slots[0].kind == OBJECT && slots[0].is_null; /* such a call tests little */
+    ocelot_hit(model.goal_count - 2 * (model.operation_count - program->steps[at].operation) + (is_failure || is_idle));
     progress.failure_count += is_failure ? 1 : 0;
     progress.step_count++;
     return RETURNED;

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from ocelot_lsp.library.code.probes import MutantSite
@@ -57,9 +57,12 @@ class Mutation:
     def kills(self, scenarios: Sequence[Scenario], most_tries: int) -> dict[Scenario, Kills]:
         """Try the live mutants on each scenario, the quickest first.
 
-        A mutant that has survived `most_tries` tests is tried by ever fewer of the others.
+        A mutant that has survived `most_tries` tests is tried by ever fewer of the others. A test gets a further
+        inspection only for a mutant that no test kills as it stands.
         """
-        results, ordered = {}, sorted(scenarios, key=lambda each: each.run.work)
+        results: dict[Scenario, dict[int, int]] = {each: {} for each in scenarios}
+        ordered = sorted(scenarios, key=lambda each: each.run.work)
+        by_inspection: dict[int, tuple[Scenario, int]] = {}
         self._tries.clear()
         for start in range(0, len(ordered), _BATCH):
             batch = ordered[start : start + _BATCH]
@@ -67,11 +70,31 @@ class Mutation:
                 (each.program, each.checks, self._mutants_for(each, most_tries, len(ordered) - start)) for each in batch
             ]
             for scenario, kills in zip(batch, self._executor.try_mutants(trials), strict=True):
-                new = {mutant: steps for mutant, steps in kills.items() if mutant not in self.killed}
-                self.killed.update(new)
-                operators = sum(self._mutants[mutant].is_operator for mutant in new)
-                results[scenario] = Kills(frozenset(new), operators, _needed_inspections(scenario, list(new.values())))
-        return results
+                optional = _optional_steps(scenario)
+                for mutant, steps in kills.items():
+                    if optional.issuperset(members_of(steps)):
+                        by_inspection.setdefault(mutant, (scenario, steps))
+                    elif mutant not in self.killed:
+                        self.killed.add(mutant)
+                        results[scenario][mutant] = steps
+        for mutant, (scenario, steps) in by_inspection.items():
+            if mutant not in self.killed:
+                self.killed.add(mutant)
+                results[scenario][mutant] = steps
+        return {
+            scenario: Kills(
+                frozenset(own),
+                sum(self._mutants[mutant].is_operator for mutant in own),
+                _needed_inspections(scenario, list(own.values())),
+            )
+            for scenario, own in results.items()
+        }
+
+    def unnoticed_functions(self, public: Container[str]) -> dict[int, str]:
+        """Return the mutants of the public functions that could be broken in every way without a test failing."""
+        noticed = {self._mutants[at].function for at in self.killed}
+        functions = {at: self._mutants[at].function for at in self.survivors}
+        return {at: name for at, name in functions.items() if name in public and name not in noticed}
 
     def _mutants_for(self, scenario: Scenario, most_tries: int, tests_left: int) -> list[int]:
         """Return the live mutants that a test reaches. If its share of the work is small, the least tried go first."""
@@ -93,9 +116,14 @@ class Mutation:
         return found
 
 
+def _optional_steps(scenario: Scenario) -> set[int]:
+    return {
+        at for at, step in enumerate(scenario.program) if step.purpose == Purpose.INSPECTION
+    } - scenario.sketch.shown
+
+
 def _needed_inspections(scenario: Scenario, failing_steps: list[int]) -> frozenset[int]:
-    optional = {at for at, step in enumerate(scenario.program) if step.purpose == Purpose.INSPECTION}
-    optional -= scenario.sketch.shown
+    optional = _optional_steps(scenario)
     open_kills = [steps for steps in map(members_of, failing_steps) if optional.issuperset(steps)]
     needed = set()
     while open_kills:

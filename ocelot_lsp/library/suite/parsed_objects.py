@@ -67,6 +67,17 @@ class ParsedObjects:
         }
         return with_sound_attempts(self._executor, programs, attempts, [goals for _, goals in wanted])
 
+    def is_pieced(self, program: Program) -> bool:
+        """Say whether it works on objects before the last call, although their type can be parsed."""
+        return any(step.values_used for step in program[:-1]) and bool(self._built_objects(program))
+
+    def is_tangled(self, program: Program) -> bool:
+        """Say whether that takes several calls.
+
+        If text does not do as well, such a test rests on parts that its objects share, which callers seldom intend.
+        """
+        return self.is_pieced(program) and sum(bool(step.values_used) for step in program[:-1]) > 1
+
     def _built_objects(self, program: Program) -> list[Value]:
         """Return the last call's objects if all can be parsed, unless each comes from one call with no arguments."""
         kinds, values = dict(objects_in(self._api, program)), list(dict.fromkeys(program[-1].values_used))

@@ -18,6 +18,7 @@ _SAMPLES = 10  # programs on which each word is tried
 _LEAST_SUCCESSES = 2
 _MAX_WORDS = 600
 _MAX_PLACES = 4  # in one input
+_ASSIGNMENT = re.compile(rb"\b([A-Za-z_]\w*) ?=(?!=)")
 _START_OF_STATEMENT = re.compile(rb"(?<=[\s;)}\]'\"])(?=[A-Za-z_])")
 
 
@@ -68,13 +69,19 @@ class RevealingWord:
         return texts[0] if texts and program[-1].allowed == NO_LIMIT else None
 
     def _with_word(self, program: Program, word: bytes, most: int) -> list[Program]:
-        """Return the program with the word at the start of its text, and before each of its last statements."""
+        """Return the program with the word at the start of its text, and before each of its last statements.
+
+        The word may also take the place of an assignment, or follow the text with a name that has been assigned.
+        """
         step, slot = program[-1], self._text_slot(program)
         assert slot is not None
         text, programs = step.arguments[slot].data, []
         places = [0, *reversed([found.start() for found in _START_OF_STATEMENT.finditer(text)])]
-        for at in places[:most]:
-            argument = step.arguments[slot]._replace(data=text[:at] + word + b" " + text[at:])
+        texts = [text[:at] + word + b" " + text[at:] for at in places[:most]]
+        for found in list(_ASSIGNMENT.finditer(text))[: -min(most, 3) : -1]:
+            texts += text[: found.start()] + word + b" " + text[found.end() :], b" ".join([text, word, found[1]])
+        for changed in texts:
+            argument = step.arguments[slot]._replace(data=changed)
             if argument.size <= self._executor.api.operations[step.operation].parameters[slot].limits[1]:
                 arguments = (*step.arguments[:slot], argument, *step.arguments[slot + 1 :])
                 programs.append((*program[:-1], step._replace(arguments=arguments)))

@@ -15,6 +15,7 @@ from ocelot_lsp.library.program import NO_LIMIT, Program, Purpose, complexity, w
 from ocelot_lsp.library.search import Found, Search
 from ocelot_lsp.library.suite.allocation_loops import allocation_loops
 from ocelot_lsp.library.suite.checks import observed
+from ocelot_lsp.library.suite.effects import calls_with_effect
 from ocelot_lsp.library.suite.hunting import killers_of
 from ocelot_lsp.library.suite.inspections import Inspectors
 from ocelot_lsp.library.suite.listeners import with_listeners
@@ -125,7 +126,13 @@ class Selection:
             for scenario in new:
                 open_goals &= ~scenario.goals
             scenarios += new
-        return self._without_redundant(scenarios, goals)
+        scenarios = self._without_redundant(scenarios, goals)
+        calls = calls_with_effect(self._executor, self._inspectors, scenarios, self._corpus)
+        effective = self._scenarios(self._parsed.rewritten([(program, 0) for program in calls]), is_final=True)
+        effective = [each for each in effective if each.sketch.shown]
+        for scenario in effective:
+            goals &= ~self._own_goals(scenario)
+        return effective + self._without_redundant(scenarios, goals)
 
     def _plain(self, wanted: Sequence[tuple[Program, Sequence[int]]], work: int) -> list[Program]:
         """Return each program as plain and as telling as it can be, while its last call has these features."""
@@ -142,7 +149,11 @@ class Selection:
         return self._parsed.rewritten(list(zip(programs, goals, strict=True)))
 
     def _scenarios(self, programs: Sequence[Program], *, is_final: bool) -> list[Scenario]:
-        sketches = [Sketch(program, len(program) - 1) for program in dict.fromkeys(programs)]
+        sketches = [
+            Sketch(program, len(program) - 1)
+            for program in dict.fromkeys(programs)
+            if not self._parsed.is_tangled(program)
+        ]
         sketches = self._round_trips.added_to(sketches)
         scenarios = observed(self._executor, self._inspectors.added_to(sketches), is_final=is_final)
         bare = [sketch for sketch, scenario in zip(sketches, scenarios, strict=True) if not scenario]
@@ -178,27 +189,33 @@ class Selection:
     def _killers(self, mutation: Mutation, chosen: Sequence[Scenario]) -> dict[Scenario, Kills]:
         """Return further tests for the mutants that the chosen ones miss: from the corpus, and then from hunts."""
         lacking = mutation.lacking(_ENOUGH_KILLED)
+        unnoticed = mutation.unnoticed_functions({self._api.operations[at].name for at in self._anchors})
         mutation.add_work(_CORPUS_WORK)
         kills = mutation.kills(self._unused_programs(chosen), 2 * _TRIES)
         for _ in range(_HUNTS):
             has_few = len(self._mutants) < _FEW_MUTANTS
-            if mutation.lacking(_ENOUGH_KILLED) <= 0 and not has_few:
-                break
-            survivors = [at for at in mutation.survivors if has_few or self._mutants[at].is_operator]
+            hunts_operators = mutation.lacking(_ENOUGH_KILLED) > 0
+            survivors = [
+                at
+                for at in mutation.survivors
+                if has_few or at in unnoticed or (hunts_operators and self._mutants[at].is_operator)
+            ]
             mutation.aims = killers_of(survivors, [*chosen, *kills], self._executor, self._search, _HUNTING_WORK)
             hunted = [each for each in mutation.aims if each[-1].operation in self._anchors and each[-1].rounds == 1]
             mutation.add_work(_CORPUS_WORK // 8)
             plain = self._with_plain_calls(hunted, [0] * len(hunted))
             mutation.aims |= {new: mutation.aims[old] for old, new in zip(hunted, plain, strict=True)}
             for programs in plain, [each for each in hunted if each not in plain]:
-                kills |= mutation.kills(self._scenarios(programs, is_final=False), _TRIES)
+                kills |= mutation.kills(self._candidates(programs), _TRIES)
             if not hunted:
                 break
         added: dict[Scenario, Kills] = {}
         for scenario, own in sorted(kills.items(), key=lambda pair: (-pair[1].operators, -len(pair[1].mutants))):
             is_wanted = (lacking > 0 and own.operators) or (own.mutants and len(added) < _ALWAYS_ADDED)
-            if is_wanted and len(added) < len(chosen) + _ALWAYS_ADDED:
+            noticed = {unnoticed[at] for at in own.mutants if at in unnoticed}
+            if noticed or (is_wanted and len(added) < len(chosen) + _ALWAYS_ADDED):
                 added[scenario] = own
+                unnoticed = {at: name for at, name in unnoticed.items() if name not in noticed}
                 lacking -= own.operators
             else:
                 mutation.killed -= own.mutants
@@ -214,7 +231,11 @@ class Selection:
             if entry.program[-1].allowed == NO_LIMIT and entry.program[-1].rounds == 1
         ]
         wanted = [(entry.program, entry.features) for entry in entries[:: len(entries) // _MAX_CANDIDATES + 1]]
-        return self._scenarios(self._plain(wanted, _SHRINK_WORK // 10), is_final=False)
+        return self._candidates(self._plain(wanted, _SHRINK_WORK // 10))
+
+    def _candidates(self, programs: Sequence[Program]) -> list[Scenario]:
+        """A mutant alone is no reason for a test that builds its objects piece by piece where others parse them."""
+        return self._scenarios([each for each in programs if not self._parsed.is_pieced(each)], is_final=False)
 
 
 def _cover(candidates: Sequence[Found], goals: int) -> list[tuple[Found, int]]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 
 from ocelot_lsp.frontend.ctype import CHAR, POINTER_SIZE, CType, Kind, pointer_to
+from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.library.model.api import RESULT, Api, Operation, Parameter, Role, Size
-from ocelot_lsp.library.program import Argument, Program, Source, Value
+from ocelot_lsp.library.program import Argument, Program, Purpose, Source, Value
 from ocelot_lsp.library.writing import values
 from ocelot_lsp.library.writing.variables import Namer
 from ocelot_lsp.testcase import literals
@@ -50,17 +51,24 @@ class Arguments:
 
     def name(self, value: Value, ctype: CType) -> str:
         wishes = self._namer.wishes(self.operation(value.step), value.slot)
+        made = Value(value.step, RESULT)
+        if value in self._passed and len(self._passed) > 1 and self.parameter(made).role is Role.OBJECT:
+            wishes = [*(f"{role}_text" for role in self._roles_of(made)), "text", *wishes]
         if value.slot == RESULT and self._program[value.step].arguments and self.parameter(value).role is Role.OBJECT:
             wishes = [*self._roles_of(value), *wishes]
         self.names[value], self._types[value] = self.new_name(wishes), ctype
         return self.names[value]
 
     def _roles_of(self, value: Value) -> list[str]:
-        """Return what the last call that takes several objects calls this one."""
+        """Return what the last call that takes this object calls it, if that says more than its type does."""
         for at, step in reversed(list(enumerate(self._program))):
-            if value in step.values_used and len(self.operation(at).with_role(Role.OBJECT)) > 1:
+            if value in step.values_used and step.purpose == Purpose.BODY:
                 name = self.operation(at).parameters[step.arguments.index(Argument.of(value))].name
-                return [] if name.startswith("argument") or name in self._namer.varieties else [name]
+                if name in self._namer.varieties:
+                    is_named_like_it = name in words_in(self.operation(at).name)
+                    return [name] if is_named_like_it and not self._namer.variety(self.operation(value.step)) else []
+                if len(self.operation(at).with_role(Role.OBJECT)) > 1:
+                    return [] if name.startswith("argument") else [name]
         return []
 
     def reference(self, value: Value, wanted: CType) -> str:

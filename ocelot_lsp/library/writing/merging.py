@@ -9,7 +9,7 @@ from operator import or_
 from ocelot_lsp.testcase.model import TestCase
 from ocelot_lsp.testcase.statements import Assert
 
-_MAX_ASSERTIONS = 8
+_MAX_ASSERTIONS = 12
 
 
 def merged(tests: Sequence[tuple[TestCase, bool]]) -> list[TestCase]:
@@ -35,20 +35,28 @@ def merged(tests: Sequence[tuple[TestCase, bool]]) -> list[TestCase]:
 
 def _subject(test: TestCase) -> str:
     """Return what the name of a joined test says of its arguments."""
-    first = next(iter(test.description.phrases), "")
+    first, assertion = next(iter(test.description.phrases), ""), test.body[0]
+    assert isinstance(assertion, Assert)
     if first.endswith("_is_null"):
         return "when_an_argument_is_null"
-    return "for_several_inputs" if first.startswith("for_") else "for_several_arguments"
+    has_text = first.startswith("for_") or '"' in assertion.actual
+    return "for_several_inputs" if has_text else "for_several_arguments"
 
 
 def _joined(tests: Sequence[TestCase]) -> TestCase:
     if len(tests) == 1:
         return tests[0]
     first, subject = tests[0], _subject(tests[0])
-    example = [f"{subject}_like_{phrase[4:]}" for phrase in first.description.phrases if phrase.startswith("for_")]
+    further = subject.replace("several", "further")
+    examples = [
+        f"{subject.replace('several_', '')}_like_{phrase[4:]}"
+        for test in tests
+        for phrase in test.description.phrases[:1]
+        if phrase.startswith("for_")
+    ]
     return replace(
         first,
-        description=replace(first.description, phrases=(subject, *example, *first.description.phrases)),
+        description=replace(first.description, is_ordinary=False, phrases=(subject, *examples, further)),
         body=tuple(dict.fromkeys(test.body[0] for test in tests)),
         hits=reduce(or_, (test.hits for test in tests)),
     )

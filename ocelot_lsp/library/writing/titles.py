@@ -11,11 +11,11 @@ from ocelot_lsp.library.model.api import ANY_NUMBER, CALLS, RESULT, Api, Operati
 from ocelot_lsp.library.program import Argument, Program, Purpose, Source, Value, arguments_of
 from ocelot_lsp.library.suite.scenario import Scenario
 from ocelot_lsp.library.writing import assertions, values
+from ocelot_lsp.library.writing.input_words import words_for_input
 from ocelot_lsp.output.name_words import words_for, words_for_text
 from ocelot_lsp.testcase.model import Description
 from ocelot_lsp.testcase.statements import AssertKind
 
-_MAX_WORDS = 4  # that are taken from an input
 _MAX_MESSAGE_WORDS = 6
 _PLACE_IN_MESSAGE = re.compile(rb"^.*?:\d*: |^\S+: ", re.DOTALL)  # as in "file:1: message"
 
@@ -65,6 +65,12 @@ class Titles:
             if not vocabulary.says(shown.name, vocabulary.PRINTS) and "set" in words_in(operation.name):
                 return f"is_seen_by_{self.short(shown.name)}"
             return f"changes_{self._subject(operation)}"
+        if inspected and scenario.anchor.arguments and operation.result.role is Role.NOTHING:
+            shown = self._api.operations[inspected[0].operation]
+            if vocabulary.says(shown.name, vocabulary.PRINTS) and inspected[0].values_used == [
+                scenario.anchor.arguments[0].value
+            ]:
+                return f"leaves_{self._subject(operation)}_as_it_was"
         if any(each.releases for each in operation.parameters):
             return "releases_its_argument"
         checked = [each for slot in scenario.checks[scenario.sketch.anchor] if (each := operation.slot(slot))]
@@ -144,23 +150,20 @@ class Titles:
         objects = [(each, argument.value) for each, argument in own if each.role is Role.OBJECT and argument.value]
         if len(objects) > 1 and objects[0][1] == objects[1][1]:
             yield f"when_{_snake(objects[0][0].name)}_and_{_snake(objects[1][0].name)}_are_the_same"
-        inputs = [
-            (each.parameters[value.slot], argument)
-            for value, each, argument in arguments_of(self._api, body, Role.INPUT)
-            if each.parameters[value.slot].holds_bytes or each.parameters[value.slot].is_list
-            if each.length_of(value.slot) is not None
-            or (not each.with_role(Role.PATH) and each.parameters[value.slot].name != "mode")
-        ]
-        telling = (
-            each._replace(data=each.data.replace(b"\0", b",")) if parameter.is_list else each
-            for parameter, each in inputs
-            if each.source in (Source.LITERAL, Source.NOISE) and each.data not in (b"a", b"abc")
-        )
-        texts = [list(self._input(each)) for each in sorted(telling, key=lambda each: each.size)[:-3:-1]]
+        texts, earlier_texts = self._texts(body[-1:]), self._texts(body[:-1])
         yield from (f"for_{own[0]}" for own in texts)
         yield from (
-            self._option(each, argument) for each, argument in own if _is_option(each, argument) and each.choices
+            self._option(each, argument)
+            for each, argument in own
+            if _is_option(each, argument) and (each.choices or (each.role is Role.NUMBER and argument.number < 0))
         )
+        small_outputs = [
+            f"when_{_snake(each.name)}_holds_{argument.number}"
+            for each, argument in own
+            if each.role is Role.OUTPUT and argument.is_given and argument.number < 64
+        ]
+        yield from small_outputs if scenario.run.steps[anchor].has_failed(operation) else ()
+        yield from (f"for_{own[0]}" for own in earlier_texts)
         earlier = [(step, self._api.operations[step.operation]) for step in reversed(body[:-1])]
         yield from (
             f"after_{self.short(each.name)}"
@@ -173,16 +176,30 @@ class Titles:
                 vocabulary.says(maker.name, ("create", "new", "make"))
                 and len([each for each in self._api.operations if each.result.object_type == parameter.object_type]) > 4
             ):
-                kind = [word for word in self.short(maker.name).split("_") if word not in vocabulary.MAKES]
-                yield f"when_{_snake(parameter.name)}_is_{'_'.join(kind) or 'new'}"
+                kind = "_".join(word for word in self.short(maker.name).split("_") if word not in vocabulary.MAKES)
+                is_usual = kind in ("", _snake(parameter.name))
+                yield f"when_{_snake(parameter.name)}_is_{'new' if is_usual else kind.replace('null', 'a_null_value')}"
         yield from (self._option(each, argument) for each, argument in own if _is_option(each, argument))
-        yield from (
-            f"when_{_snake(each.name)}_holds_{argument.number}"
-            for each, argument in own
-            if each.role is Role.OUTPUT and argument.is_given and argument.number < 64
-        )
+        yield from small_outputs
         yield from self.options(body[:-1])
-        yield from (f"for_{words}" for own in texts for words in own[1:])
+        yield from (f"for_{words}" for own in (*texts, *earlier_texts) for words in own[1:])
+
+    def _texts(self, steps: Program) -> list[list[str]]:
+        """Return the choices of words for each of the two longest inputs."""
+        inputs = [
+            (each.parameters[value.slot], argument)
+            for value, each, argument in arguments_of(self._api, steps, Role.INPUT)
+            if each.parameters[value.slot].holds_bytes or each.parameters[value.slot].is_list or not argument.size
+            if each.length_of(value.slot) is not None
+            or (not each.with_role(Role.PATH) and each.parameters[value.slot].name != "mode")
+        ]
+        telling = (
+            each._replace(data=each.data.replace(b"\0", b",")) if parameter.is_list else each
+            for parameter, each in inputs
+            if each.source in (Source.LITERAL, Source.NOISE) and each.data not in (b"a", b"abc")
+        )
+        longest = sorted(telling, key=lambda each: each.size)[:-3:-1]
+        return [list(words_for_input(each, self._known_words)) for each in longest]
 
     def _option(self, parameter: Parameter, argument: Argument) -> str:
         if parameter.role is Role.REAL:
@@ -195,41 +212,6 @@ class Titles:
             if text[0].isupper() and any(each.name for each in parameter.choices)
             else f"when_{_snake(parameter.name)}_is_{words}"
         )
-
-    def _input(self, argument: Argument) -> Iterator[str]:
-        """Yield words for an input: first the briefest, then ever more of its end, where it is apt to be special."""
-        if argument.source == Source.NOISE:
-            yield f"{argument.size}_random_bytes"
-            return
-        if argument.run_size:
-            yield f"{argument.times}_times_{_spelled(argument.pieces[1], _MAX_WORDS)}"
-        wide = values.utf16_of(argument.data)
-        data, encoding = (wide[1], f"utf16{wide[0]}_") if wide else (argument.data, "")
-        found = (word for word in re.findall(rb"[A-Za-z_]\w+", data) if word in self._known_words)
-        words = "_".join(list(dict.fromkeys(word.decode().lower().strip("_") for word in found))[-_MAX_WORDS:])
-        whole = _spelled(data, 6)
-        if len(_pieces(data)) <= 6 and not (words and len(whole) > 30):
-            yield encoding + (whole or "empty")
-        elif words:
-            yield encoding + words
-        elif not values.is_readable(data):
-            yield f"{len(data)}_bytes"
-        for count in 2, 4, 6:
-            yield f"{encoding}{words or 'input'}_ending_in_{_spelled(data, count)}"
-        yield f"{encoding}{len(data)}_bytes_starting_with_{_spelled(b''.join(_pieces(data)[:3]), 3)}"
-
-
-def _pieces(data: bytes) -> list[bytes]:
-    return re.findall(rb"[A-Za-z0-9]{1,16}|[^\x20-\x7e\t\n\r]{1,4}|.", data, re.DOTALL)
-
-
-def _spelled(data: bytes, count: int) -> str:
-    """Spell out the last pieces of some data. Bytes that are no characters are given in hexadecimal."""
-    pieces = _pieces(data)[-count:]
-    return "_".join(
-        piece.hex() if len(piece) > 1 and not piece.isalnum() else words_for_text(piece) or piece.hex()
-        for piece in pieces
-    )
 
 
 def _is_option(parameter: Parameter, argument: Argument) -> bool:

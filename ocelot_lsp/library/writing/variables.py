@@ -25,7 +25,7 @@ class Namer:
         """`taken` are the names that the headers define."""
         self._api = api
         self.taken = frozenset({*taken, *_RESERVED, *HELPER_NAMES, *api.index, *(each.name for each in api.callbacks)})
-        self.varieties = frozenset(map(self._variety, api.operations))
+        self.varieties = frozenset(map(self.variety, api.operations))
         self._usual: dict[str, Counter[str]] = {kind: Counter() for kind in api.types}
         for parameter in (
             each for operation in api.operations if operation.declaration for each in operation.parameters
@@ -45,12 +45,12 @@ class Namer:
             return [fallback] if plain.startswith("argument") else [plain, *self._for_type(kind)]
         if not kind or kind == MEMORY:
             return ["text" if parameter.is_string else "result"]
-        if name := self._variety(operation):
+        if name := self.variety(operation):
             return [name if name not in _RESERVED else f"{name}_value", *self._for_type(kind)]
         takes_its_kind = any(each.object_type == kind for each in operation.parameters)
         return ["result", *self._for_type(kind)] if takes_its_kind else self._for_type(kind)
 
-    def _variety(self, maker: Operation) -> str:
+    def variety(self, maker: Operation) -> str:
         """Return what one of a type's many makers calls its object, such as "array"."""
         kind = maker.result.object_type
         if not kind or not vocabulary.says(maker.name, ("new", "create", "make")) or maker.with_role(Role.CALLBACK):

@@ -22,7 +22,14 @@ from ocelot_lsp.testcase.statements import Assert, AssertKind, Assign, Call, Dec
 
 _LEAST_USERS = 3
 _MAX_TEXTS = 3
-_TYPES = {AssertKind.SIGNED: "long ", AssertKind.UNSIGNED: "unsigned long ", AssertKind.STRING: "const char *"}
+_TYPES = {
+    AssertKind.SIGNED: "long ",
+    AssertKind.UNSIGNED: "unsigned long ",
+    AssertKind.TRUE: "int ",
+    AssertKind.FALSE: "int ",
+    AssertKind.STRING: "const char *",
+    AssertKind.NULL: "const void *",
+}
 _LASTING = ("copy_and_free", "calls_made")  # what these return outlives the library's objects
 
 # Writes a scenario with these of its inputs as parameters.
@@ -32,6 +39,7 @@ Write = Callable[[Scenario, Collection[Value]], tuple[TestCase, Arguments]]
 class _Variation(NamedTuple):
     scenario: Scenario
     statements: tuple[Statement, ...]
+    in_set_up: int  # how many of its comparisons come before the call that it is about
 
 
 class Variations:
@@ -49,7 +57,7 @@ class Variations:
                 test, arguments = self._write(scenario, texts)
                 statements = tuple(test.statements)
                 shape = scenario.anchor.operation, *texts, *arguments.passing, *map(_without_expected, statements)
-                shapes[shape].append(_Variation(scenario, statements))
+                shapes[shape].append(_Variation(scenario, statements, len(_comparisons(test.setup))))
         groups = sorted((group for own in shapes.values() for group in _groups(own)), key=lambda group: -len(group[1]))
         return {scenario: test for at, group in groups for scenario, test in self._with_helper(group, at)}
 
@@ -79,7 +87,7 @@ class Variations:
             call = f"{name}({', '.join(own.passing.values())})"
             assertion = replace(_comparisons(list(test.statements))[place], actual=call)
             result = test.description.result
-            is_of_text = kept.kind is AssertKind.STRING and result.startswith("returns_")
+            is_of_text = kept.kind is AssertKind.STRING and test.description.function in kept.actual
             description = replace(test.description, result="returns_text" if is_of_text else result)
             yield (
                 scenario,
@@ -125,6 +133,7 @@ class Variations:
         results = {test.description.result for test in tests}
         differences = [
             *(f"that_{result}" for result in results if len(results) == 1 and result and shown != function),
+            *(each for each in tests[0].description.phrases[:1] if each.endswith("_is_null")),
             *calls,
             *self._titles.options(body),
         ]
@@ -141,7 +150,11 @@ def _comparisons(statements: Sequence[Statement]) -> list[Assert]:
 
 
 def _without_expected(statement: Statement) -> Statement:
-    return replace(statement, expected="") if isinstance(statement, Assert) and _is_comparison(statement) else statement
+    if not (isinstance(statement, Assert) and _is_comparison(statement)):
+        return statement
+    return replace(
+        statement, kind=AssertKind.TRUE if statement.kind is AssertKind.FALSE else statement.kind, expected=""
+    )
 
 
 def _groups(variations: list[_Variation]) -> Iterator[tuple[int, list[Scenario]]]:
@@ -149,8 +162,8 @@ def _groups(variations: list[_Variation]) -> Iterator[tuple[int, list[Scenario]]
     while variations:
         alike: dict[tuple[int, tuple[str, ...]], list[_Variation]] = defaultdict(list)
         for variation in variations:
-            expected = [each.expected for each in _comparisons(variation.statements)]
-            for place in reversed(range(len(expected))):
+            expected = [each.expected or each.kind.name for each in _comparisons(variation.statements)]
+            for place in reversed(range(variation.in_set_up, len(expected))):
                 if _is_constant(expected[place]):
                     alike[place, (*expected[:place], *expected[place + 1 :])].append(variation)
         key = max(alike, key=lambda each: len(alike[each]), default=None)

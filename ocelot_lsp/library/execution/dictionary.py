@@ -1,5 +1,7 @@
 """Tells the runtime about the library's code: its goals, and the words that go with each function."""
 
+from collections import defaultdict
+
 from ocelot_lsp.library.code.sources import LibraryCode
 from ocelot_lsp.library.execution.wire import Writer, signed
 
@@ -39,13 +41,17 @@ def code_of(code: LibraryCode, operation_count: int, mutant_count: int) -> Write
         writer.add_bytes(word).add(first, count)
 
     tables = {name for source in code.sources for name in source.words.tables}
+    callers = defaultdict(list)
+    for name, at in functions.items():
+        for callee in code.flows.calls[name]:
+            callers[callee].append(at)
     writer.add(len(functions) + 1)
     for name in functions:
         titles = [in_tables[word] for source in code.sources for word in source.words.titles.get(name, ())]
         mentioned = [at for table in sorted(tables & code.flows.calls[name]) for at in numbers.get(table, ())]
         titles += numbers.get(f"titles of {name}", [])
-        writer.add_list([*titles, *numbers.get(name, ()), *mentioned])
-    return writer.add_list(())
+        writer.add_list([*titles, *numbers.get(name, ()), *mentioned]).add_list(callers[name])
+    return writer.add_list(()).add_list(())
 
 
 def _qualified_titles(code: LibraryCode) -> dict[str, list[bytes]]:

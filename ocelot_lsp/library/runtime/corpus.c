@@ -14,6 +14,7 @@ void prepare_corpus(void)
     corpus.levels = reserve(model.goal_count, 1);
     corpus.doubts = reserve(model.goal_count, 1);
     corpus.open_goals = reserve(model.function_count, sizeof *corpus.open_goals);
+    corpus.pioneers = reserve(model.function_count, sizeof *corpus.pioneers);
     for (int goal = 0; goal < model.goal_count; goal++)
         corpus.open_goals[model.goals[goal].function]++;
 }
@@ -37,6 +38,15 @@ static void add_texts(const struct program *program)
     }
 }
 
+/* The entry that is being read has reached one. */
+static void note_new_goal(int function)
+{
+    struct pioneers *pioneers = &corpus.pioneers[function];
+    corpus.open_goals[function]--;
+    if (!pioneers->count || pioneers->entries[(pioneers->count - 1) % MAX_PIONEERS] != corpus.entry_count)
+        pioneers->entries[pioneers->count++ % MAX_PIONEERS] = corpus.entry_count;
+}
+
 void read_entry(void)
 {
     static struct program program;
@@ -47,7 +57,7 @@ void read_entry(void)
         int64_t feature = read_word(), goal = feature / LEVELS;
         int function = model.goals[goal].function;
         if (!corpus.levels[goal])
-            corpus.open_goals[function]--;
+            note_new_goal(function);
         if (entry.home == NONE || corpus.open_goals[function] > corpus.open_goals[entry.home])
             entry.home = function;
         corpus.levels[goal] |= 1 << feature % LEVELS;

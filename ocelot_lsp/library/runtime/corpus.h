@@ -5,7 +5,7 @@
 #include "program.h"
 
 /* A feature is a goal with a level, which grows with how often one call hits it. */
-enum { LEVELS = 4 };
+enum { LEVELS = 4, MAX_PIONEERS = 8 };
 
 struct entry {
     const int64_t *words; /* the program, as it travels */
@@ -21,6 +21,12 @@ struct text {
     int operation, slot; /* that took it; NONE for a sample */
 };
 
+/* The latest entries that reached a new goal of one function. */
+struct pioneers {
+    int count; /* of all so far */
+    int entries[MAX_PIONEERS];
+};
+
 struct corpus {
     struct entry *entries;
     struct text *texts;
@@ -28,6 +34,7 @@ struct corpus {
     uint8_t *levels;                           /* by goal: a bit for each level that is covered */
     uint8_t *doubts;                           /* by goal: how many of its programs the sanitizers have rejected */
     int *open_goals;                           /* by function: how many */
+    struct pioneers *pioneers;                 /* by function */
 };
 
 INTERNAL struct corpus corpus;

@@ -276,18 +276,29 @@ static bool continue_with_entry(struct program *program, int at)
     return true;
 }
 
-/* Calls another function in a step's place, with those of its arguments that fit. */
+static bool takes_input(const struct operation *operation)
+{
+    for (int i = 0; i < operation->parameter_count; i++)
+        if (operation->slots[i].kind == INPUT)
+            return true;
+    return false;
+}
+
+/* Calls another function in a step's place, with those of its arguments that fit. An input mostly goes to a function
+ * that has got far with others. */
 static bool swap_call(struct program *program, int at)
 {
     struct step old;
     copy_step(&old, &program->steps[at]);
-    int after = insert_call(program, at, related_operation(program, at), 0);
+    int reader = takes_input(operation_of(&old)) && !one_in(4) ? random_text(NONE, NONE)->operation : NONE;
+    int after = insert_call(program, at, reader == NONE ? related_operation(program, at) : reader, 0);
     if (after == NONE)
         return false;
     struct step *step = &program->steps[after - 1];
     for (int i = 0; i < operation_of(step)->parameter_count; i++) {
         const struct parameter *wanted = &operation_of(step)->slots[i];
-        for (int j = 0; j < operation_of(&old)->parameter_count && wanted->kind == INPUT; j++) {
+        for (int j = operation_of(&old)->parameter_count - 1; j >= 0 && wanted->kind == INPUT;
+             j--) { /* the first wins */
             if (operation_of(&old)->slots[j].kind == INPUT && old.arguments[j].source == LITERAL &&
                 (int64_t)input_size(&old.arguments[j]) <= wanted->greatest &&
                 !(wanted->traits & IS_STRING && memchr(old.arguments[j].bytes, 0, old.arguments[j].size)))
@@ -301,9 +312,9 @@ static bool swap_call(struct program *program, int at)
 static bool change_step(struct program *program, int at, int choice)
 {
     struct step *step = &program->steps[at], *last = &program->steps[program->step_count - 1];
-    if (choice < 15) {
+    if (choice < 12) {
         remove_step(program, at);
-    } else if (choice < 25) {
+    } else if (choice < 27) {
         return swap_call(program, at);
     } else if (choice < 35 && program->step_count < MAX_SEARCHED_STEPS) {
         struct step *copy = insert_step(program, at + 1, step->operation);

@@ -40,8 +40,10 @@ void read_code(void)
     read_words();
     model.function_count = (int)read_word();
     model.functions = reserve(model.function_count, sizeof *model.functions);
-    for (int i = 0; i < model.function_count; i++)
+    for (int i = 0; i < model.function_count; i++) {
         model.functions[i].words = read_list(&model.functions[i].word_count);
+        model.functions[i].callers = read_list(&model.functions[i].caller_count);
+    }
 }
 
 static void read_parameter(struct parameter *parameter)

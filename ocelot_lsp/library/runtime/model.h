@@ -79,6 +79,8 @@ struct word {
 struct function {
     int word_count;
     int64_t *words; /* those in its code, and the names under which tables list it */
+    int caller_count;
+    int64_t *callers;
 };
 
 struct model {

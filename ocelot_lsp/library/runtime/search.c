@@ -179,10 +179,29 @@ static void try_new_program(void)
     }
 }
 
+/* Returns an entry that got far in a function with open goals, or in one that calls a function which never ran. */
+static const struct entry *pick_pioneer(void)
+{
+    for (int tries = 0; tries < 40; tries++) {
+        int at = random_below(model.function_count);
+        const struct function *function = &model.functions[at];
+        if (corpus.pioneers[at].count ? corpus.open_goals[at] <= random_below(12) : !function->caller_count)
+            continue;
+        const struct pioneers *pioneers =
+            &corpus.pioneers[corpus.pioneers[at].count ? at : function->callers[random_below(function->caller_count)]];
+        int entry = pioneers->entries[random_below(MIN(pioneers->count, MAX_PIONEERS))];
+        if (pioneers->count && entry < corpus.entry_count)
+            return &corpus.entries[entry];
+    }
+    return NULL;
+}
+
 /* The newest entries have had the least attention, and those beside many open goals have the most to gain. */
 static const struct entry *pick_entry(void)
 {
-    const struct entry *best = NULL;
+    const struct entry *best = one_in(2) ? pick_pioneer() : NULL;
+    if (best)
+        return best;
     int count = corpus.entry_count, best_score = -1;
     for (int tries = 1 + random_below(3); tries > 0; tries--) {
         const struct entry *entry = &corpus.entries[one_in(3) ? count - random_size(count) : random_below(count)];

@@ -8,6 +8,9 @@ struct span {
     int start, end;
 };
 
+static const char marks[] = "!\"#$%&'()*+,-./:;<=>?@[\\]^_{|}~ \n";
+static const char pairs[] = "()[]{}<>''\"\"";
+
 static bool is_in_word(uint8_t byte)
 {
     return isalnum(byte) || byte == '_' || byte >= 0x80;
@@ -23,7 +26,6 @@ int token_end(const uint8_t *bytes, int size, int at)
 
 int group_end(const uint8_t *bytes, int size, int at)
 {
-    static const char pairs[] = "()[]{}<>''\"\"";
     const char *pair = bytes[at] ? strchr(pairs, bytes[at]) : NULL;
     for (int end = at + 1, depth = 1; pair && (pair - pairs) % 2 == 0 && end < size; end++) {
         if (bytes[end] == (uint8_t)pair[1] && --depth == 0)
@@ -83,10 +85,11 @@ static struct span place_for_piece(const struct buffer *buffer)
     return one_in(2) ? random_span(buffer->bytes, buffer->size) : (struct span){at, at};
 }
 
-static const struct word *word_like(const uint8_t *bytes, int size)
+/* Returns a neighbour of this word, if it is among the first `count` that are known. */
+static const struct word *word_like(const uint8_t *bytes, int size, int count)
 {
-    for (int i = 0, start = random_below(model.word_count); i < model.word_count; i++) {
-        const struct word *word = &model.words[(start + i) % model.word_count];
+    for (int i = 0, start = random_below(count); i < count; i++) {
+        const struct word *word = &model.words[(start + i) % count];
         int same = 0;
         while (word->size == size && same < size && word->bytes[same] == bytes[same])
             same++;
@@ -101,7 +104,7 @@ static void replace_with_neighbour(struct buffer *buffer)
     struct span span = random_span(buffer->bytes, buffer->size);
     for (int tries = 0; tries < 3 && span.start < buffer->size && !isalpha(buffer->bytes[span.start]); tries++)
         span = random_span(buffer->bytes, buffer->size);
-    const struct word *word = word_like(buffer->bytes + span.start, span.end - span.start);
+    const struct word *word = word_like(buffer->bytes + span.start, span.end - span.start, model.word_count);
     put(buffer, span, word->bytes, word->size);
 }
 
@@ -164,14 +167,66 @@ static void insert_words(struct buffer *buffer)
         put(buffer, place_for_piece(buffer), piece.bytes, piece.size);
 }
 
+/* Returns a word from the same table as one that the text has, as the keywords of a language are. */
+static const struct word *related_word(const struct buffer *buffer)
+{
+    struct span span = {0, 0};
+    for (int at = 0, count = 0, end; at < buffer->size; at = end) {
+        end = token_end(buffer->bytes, buffer->size, at);
+        if (end - at > 1 && isalpha(buffer->bytes[at]) && one_in(++count))
+            span = (struct span){at, end};
+    }
+    return word_like(buffer->bytes + span.start, span.end - span.start, span.end ? model.table_word_count : 0);
+}
+
+/* Closes some of the brackets and quotes that are still open, the innermost first. */
+static void close_groups(struct buffer *buffer)
+{
+    uint8_t closers[MAX_LITERAL];
+    int depth = 0;
+    for (int at = 0; at < buffer->size; at++) {
+        const char *pair = buffer->bytes[at] ? strchr(pairs, buffer->bytes[at]) : NULL;
+        bool is_quoted = depth && (closers[depth - 1] == '"' || closers[depth - 1] == '\'');
+        if (depth && buffer->bytes[at] == closers[depth - 1])
+            depth--;
+        else if (pair && (pair - pairs) % 2 == 0 && !is_quoted)
+            closers[depth++] = pair[1];
+    }
+    for (int left = one_in(2) ? 0 : random_below(depth); depth > left;)
+        replace_bytes(buffer, buffer->size, 0, &closers[--depth], 1);
+}
+
+/* The search keeps the shortest text that gets somewhere, so most of its texts stop where a parser wants more. */
+static void continue_text(struct buffer *buffer)
+{
+    for (int count = random_size(5); count > 0; count--) {
+        struct buffer piece = {.size = 0};
+        int choice = random_below(100);
+        if (choice < 45) {
+            const struct word *word = related_word(buffer);
+            replace_bytes(&piece, 0, 0, word->bytes, word->size);
+        } else if (choice < 62) {
+            replace_bytes(&piece, 0, 0, &marks[random_below(sizeof marks - 1)], 1);
+        } else if (choice < 85) {
+            append_phrase(&piece, 0);
+        } else {
+            close_groups(buffer);
+        }
+        if (piece.size && one_in(4))
+            replace_bytes(buffer, buffer->size, 0, " ", 1);
+        put(buffer, (struct span){buffer->size, buffer->size}, piece.bytes, piece.size);
+    }
+}
+
 void change_tokens(struct buffer *buffer, int operation, int slot)
 {
-    static const char marks[] = "!\"#$%&'()*+,-./:;<=>?@[\\]^_{|}~ \n";
     const struct text *other = random_text(operation, slot);
     struct span own = random_spans(buffer->bytes, buffer->size);
     struct buffer piece = {.size = 0};
     int choice = random_below(100);
-    if (choice < 18) {
+    if (one_in(5)) {
+        continue_text(buffer);
+    } else if (choice < 18) {
         insert_words(buffer);
     } else if (choice < 36) {
         append_phrase(&piece, random_below(3));

@@ -30,7 +30,7 @@ _COST_OF_TEST = 300  # beside its complexity
 # The work for trying mutants on the chosen tests, and on the other programs of the corpus.
 _MUTANT_WORK, _CORPUS_WORK = 1_200_000_000, 800_000_000
 _SHRINK_WORK = 5_000_000  # for one test
-_HUNTS, _HUNTING_WORK = 3, 1_500_000_000
+_HUNTS, _HUNTING_WORK = 5, 1_500_000_000
 _FEW_MUTANTS = 1000  # with more, only the changed operators are hunted
 _TRIES = 8
 _ENOUGH_KILLED = 0.9  # of the changed operators; beyond that a further test adds more to read than it is worth

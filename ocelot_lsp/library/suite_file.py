@@ -15,9 +15,10 @@ from ocelot_lsp.frameworks.results import Verdict
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.library.code.headers import PublicHeaders
 from ocelot_lsp.library.writing.suite_form import ApiForm
+from ocelot_lsp.output.markers import MarkedBlock
 from ocelot_lsp.output.report import FailureReport
 from ocelot_lsp.output.validator import Validator
-from ocelot_lsp.output.written import beside, can_take_tests, tests_in, with_tests_of
+from ocelot_lsp.output.written import beside, can_take_tests, definitions_in, tests_in, with_tests_of
 from ocelot_lsp.sandbox.sandbox import Confinement
 from ocelot_lsp.testcase.model import TestCase
 from ocelot_lsp.validation.draft import Draft
@@ -127,7 +128,8 @@ class SuiteFile:
             (each for each in draft.blocks_of(function) if not each.edited and can_take_tests(each.body, syntax)), None
         )
         names = (function if number == 1 else f"{function}-{number}" for number in count(1))
-        name = host.name if host else next(each for each in names if each not in taken_blocks)
+        emptied = next((each for each in draft.blocks_of(function) if _is_empty(each)), None)
+        name = old.name if (old := host or emptied) else next(each for each in names if each not in taken_blocks)
         taken_blocks.add(name)
         fields = {
             "name": name,
@@ -140,7 +142,7 @@ class SuiteFile:
         )
         blocks = list(draft.blocks.values())
         if fields["preamble"]:
-            body = beside(body, [block.body for block in blocks[: blocks.index(host) + 1 if host else None]])
+            body = beside(body, [block.body for block in blocks[: blocks.index(old) + 1 if old else None]])
         if host:
             draft.rewrite(host, with_tests_of(host.body, self.form.existing.in_own_style(body)))
         else:
@@ -187,6 +189,10 @@ class SuiteFile:
         if not workspace.write(self.path, self.form.data, text):
             raise OcelotError(f"{self.path} changed during the run, and was left alone. Try again.")
         return text != self.form.data
+
+
+def _is_empty(block: MarkedBlock) -> bool:
+    return not (block.edited or any(each.is_test or each.is_helper for each in definitions_in(block.body)))
 
 
 def needed_helpers(tests: Sequence[TestCase], helpers: Mapping[str, str]) -> list[str]:

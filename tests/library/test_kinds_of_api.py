@@ -144,6 +144,10 @@ def test_a_fault_that_the_data_brings_about_is_a_finding_and_a_bad_index_is_not(
     assert run_suite(build(findings, tmp_path, tmp_path / "lib.c", *SANITIZERS), leaks=True)[:2] == (2, 2)
     made.assert_sound()
 
+    first = findings.read_text()
+    made.generate("--fail-on-findings", status=3)  # this run does not search again
+    assert findings.read_text() == first
+
     made.edit("lib.c", "name[8];\n    if (", "name[8];\n    if (strlen(text) > 8 || ")
     made.edit(
         "lib.c",
@@ -240,10 +244,10 @@ void reader_free(reader *self) { free(self); }
     made = library(header, source)
     made.generate("-f", "reader_feed")
 
+    helper = re.search(r"static long error_after_feed\(.*?\n}", made.text, re.DOTALL)[0]
+    assert "reader_new(NULL)" in helper and "result = reader_get_error(self);" in helper
     for mark, code in ("!", 8), ("?", 9):
-        test = next(text for text in made.tests.values() if f'reader_feed(self, "{mark}' in text)
-        assert f"ck_assert_int_eq(reader_get_error(self), {code});" in test
-        assert "reader_new(NULL)" in test
+        assert f'ck_assert_int_eq(error_after_feed("{mark}"), {code});' in made.text
     assert "reader_hint" not in made.text
 
 
@@ -313,7 +317,7 @@ void calc_free(calc *self) { free(self); }
 
     for word, value in ("dozen", 12), ("score", 20), ("gross", 144):
         assert f'"{word}"' not in made.text
-        assert re.search(rf'"keep {word}"\), 0\);\s*ck_assert_int_eq\(calc_get_last\(self\), {value}\)', made.text)
+        assert f'ck_assert_int_eq(last_after_run("keep {word}"), {value});' in made.text
 
 
 def test_no_test_spends_seconds_in_the_sanitizers_string_search(library):
@@ -331,3 +335,70 @@ int count_marks(const char *text)
 
     assert made.tests
     assert ", -1);" not in made.text
+
+
+def test_a_struct_that_a_call_wipes_is_its_output_whichever_function_initialises_it(library):
+    header = """\
+typedef struct { int kind; char *text; } note;
+typedef struct { const char *at; } feed;
+int note_plain_init(note *made);
+int note_loud_init(note *made);
+void note_delete(note *old);
+int feed_init(feed *self, const char *text);
+int feed_next(feed *self, note *next);
+int feed_put(feed *self, const note *given);
+"""
+    source = """\
+int note_plain_init(note *made) { *made = (note){1, NULL}; return 1; }
+int note_loud_init(note *made) { *made = (note){2, strdup("!")}; return 1; }
+void note_delete(note *old) { free(old->text); }
+int feed_init(feed *self, const char *text) { self->at = text; return 1; }
+int feed_next(feed *self, note *next)
+{
+    memset(next, 0, sizeof *next);
+    next->kind = *self->at == '?' ? 3 : 4;
+    next->text = strdup(self->at);
+    return next->kind > 0 ? 1 : 0;
+}
+int feed_put(feed *self, const note *given)
+{
+    (void)self;
+    switch (given->kind) { case 1: return 10; case 2: return 20; case 3: return 30; default: return 40; }
+}
+"""
+    made = library(header, source)
+    made.generate()
+
+    assert open_goals(made) == ["next->kind > 0 is false"]
+    made.assert_sound()
+
+
+def test_a_text_between_two_pointers_gets_its_own_end(library):
+    source = """\
+int count_dots(const char *start, const char *end)
+{
+    int count = 0;
+    for (; start != end; start++)
+        if (*start == '.')
+            count++;
+    return count;
+}
+"""
+    made = library("int count_dots(const char *start, const char *end);\n", source)
+    made.generate()
+
+    assert re.search(r"count_dots\(start, start \+ ", made.text) and not open_goals(made)
+    made.assert_sound()
+
+
+def test_the_machines_locale_and_time_zone_are_never_asserted(library):
+    source = """\
+#include <locale.h>
+#include <time.h>
+const char *adopt_locale(int is_users) { return is_users ? setlocale(LC_ALL, "") : "none"; }
+int hour_of_epoch(void) { time_t start = 0; return localtime(&start)->tm_hour; }
+"""
+    made = library("const char *adopt_locale(int is_users);\nint hour_of_epoch(void);\n", source)
+    made.generate()
+
+    assert re.findall(r"(?:adopt_locale|hour_of_epoch)\(\w*\)", made.text) == ["adopt_locale(0)"]

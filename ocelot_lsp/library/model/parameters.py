@@ -142,7 +142,8 @@ class ParameterReader:
         names = sorted({fact.name for fact in facts if fact.name}, key=lambda name: (self._value(name), name))
         names = [name for name in names if name in self._code.headers.constants]
         groups = (constant for name in names for constant in self._code.headers.groups.get(name, ()))
-        return tuple(dict.fromkeys([*(Constant(name, self._value(name)) for name in names), *groups]))
+        found = dict.fromkeys([*(Constant(name, self._value(name)) for name in names), *groups])
+        return tuple(each for each in found if each.value or not each.name.endswith("_NULL"))  # that is for pointers
 
     def _value(self, name: str) -> int:
         return self._code.headers.constants.get(name, 0)

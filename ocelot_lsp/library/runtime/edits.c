@@ -249,13 +249,40 @@ static bool can_loop(const struct step *step)
     return takes_object(operation_of(step));
 }
 
-static bool passes_allocator(const struct program *program)
+static bool passes_allocator(const struct step *steps, int count)
 {
-    for (const struct step *step = program->steps; step < program->steps + program->step_count; step++)
+    for (const struct step *step = steps; step < steps + count; step++)
         for (int i = 0; i < operation_of(step)->parameter_count; i++)
             if (operation_of(step)->slots[i].traits & IS_ALLOCATOR && step->arguments[i].source == LITERAL)
                 return true;
     return false;
+}
+
+/* Starts the program as one of the corpus does that passes an allocator, in the place of its own maker. */
+static bool start_with_allocator(struct program *program)
+{
+    static struct program other;
+    for (int tries = 0; tries < 8 && corpus.entry_count && program->step_count < MAX_SEARCHED_STEPS; tries++) {
+        load_entry(&corpus.entries[random_below(corpus.entry_count)], &other);
+        if (!passes_allocator(other.steps, 1))
+            continue;
+        copy_step(insert_step(program, 0, other.steps[0].operation), &other.steps[0]);
+        int type = operation_of(&other.steps[0])->slots[OCELOT_RESULT].type;
+        if (type != NONE && type == operation_of(&program->steps[1])->slots[OCELOT_RESULT].type)
+            remove_step(program, 1);
+        return true;
+    }
+    return false;
+}
+
+static bool fail_an_allocation(struct program *program, int from)
+{
+    if (!passes_allocator(program->steps, program->step_count) && !(from == 0 && start_with_allocator(program)))
+        return false;
+    struct step *last = &program->steps[program->step_count - 1];
+    if (last->rounds == 1)
+        last->allowed = random_size(40) - 1;
+    return true;
 }
 
 /* Goes on with the calls of another program, on this one's objects where it has some of their types. */
@@ -309,9 +336,9 @@ static bool swap_call(struct program *program, int at)
     return true;
 }
 
-static bool change_step(struct program *program, int at, int choice)
+static bool change_step(struct program *program, int from, int at, int choice)
 {
-    struct step *step = &program->steps[at], *last = &program->steps[program->step_count - 1];
+    struct step *step = &program->steps[at];
     if (choice < 12) {
         remove_step(program, at);
     } else if (choice < 27) {
@@ -323,9 +350,7 @@ static bool change_step(struct program *program, int at, int choice)
                change_argument(program, at + 1, random_below(operation_of(copy)->parameter_count));
     } else if (choice < 42 && can_loop(step)) {
         step->rounds = random_size(MAX_ROUNDS);
-    } else if (choice < 55 && passes_allocator(program) && last->rounds == 1) {
-        last->allowed = random_size(40) - 1;
-    } else {
+    } else if (choice >= 55 || !fail_an_allocation(program, from)) {
         int count = operation_of(step)->parameter_count;
         return count && change_argument(program, at, random_below(count));
     }
@@ -341,7 +366,7 @@ bool change_program(struct program *program, int from)
     else if (choice < 55 || open == 0)
         is_done = insert_call(program, at, related_operation(program, at), 0) != NONE;
     else
-        is_done = change_step(program, from + random_below(open), random_below(100));
+        is_done = change_step(program, from, from + random_below(open), random_below(100));
     for (int i = from; i + 1 < program->step_count; i++)
         program->steps[i].allowed = NONE;
     return is_done && program->step_count > from;

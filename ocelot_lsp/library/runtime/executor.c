@@ -273,6 +273,15 @@ static void check_varieties(const struct operation *operation, const struct ocel
     }
 }
 
+/* No call may read the very buffer that it is told to write to. */
+static void check_overlaps(const struct operation *operation, const struct ocelot_slot *slots)
+{
+    for (int in = 0; in < operation->parameter_count; in++)
+        for (int out = 0; out < operation->parameter_count && operation->slots[in].kind == INPUT; out++)
+            if (operation->slots[out].kind == OUTPUT && slots[out].word && slots[out].word == slots[in].word)
+                end_call(ILLEGAL);
+}
+
 static void call_step(struct ocelot_slot *slots)
 {
     const struct step *step = &running->steps[progress.step_count];
@@ -290,6 +299,7 @@ static void call_step(struct ocelot_slot *slots)
                 slots[i].is_kept = slots[operation->slots[i].partner].is_kept;
             }
         }
+        check_overlaps(operation, slots);
         spend(CALL_WORK);
         errno = world.variant; /* a test framework may leave any value there */
         if (ocelot_fail_after)

@@ -179,8 +179,8 @@ static void try_new_program(void)
     }
 }
 
-/* Returns an entry that got far in a function with open goals, or in one that calls a function which never ran. */
-static const struct entry *pick_pioneer(void)
+/* Returns NONE, or an entry that got far in a function with open goals or in a caller of one that never ran. */
+static int pick_pioneer(void)
 {
     for (int tries = 0; tries < 40; tries++) {
         int at = random_below(model.function_count);
@@ -191,17 +191,18 @@ static const struct entry *pick_pioneer(void)
             &corpus.pioneers[corpus.pioneers[at].count ? at : function->callers[random_below(function->caller_count)]];
         int entry = pioneers->entries[random_below(MIN(pioneers->count, MAX_PIONEERS))];
         if (pioneers->count && entry < corpus.entry_count)
-            return &corpus.entries[entry];
+            return entry;
     }
-    return NULL;
+    return NONE;
 }
 
 /* The newest entries have had the least attention, and those beside many open goals have the most to gain. */
 static const struct entry *pick_entry(void)
 {
-    const struct entry *best = one_in(2) ? pick_pioneer() : NULL;
-    if (best)
-        return best;
+    int pioneer = one_in(2) ? pick_pioneer() : NONE;
+    if (pioneer != NONE)
+        return &corpus.entries[pioneer];
+    const struct entry *best = NULL;
     int count = corpus.entry_count, best_score = -1;
     for (int tries = 1 + random_below(3); tries > 0; tries--) {
         const struct entry *entry = &corpus.entries[one_in(3) ? count - random_size(count) : random_below(count)];

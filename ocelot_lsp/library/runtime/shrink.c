@@ -44,11 +44,13 @@ static struct program *new_trial(void)
 static int count_doubles(const struct program *program)
 {
     int count = 0;
-    for (const struct step *step = program->steps; step < program->steps + program->step_count; step++)
-        for (const struct argument *one = step->arguments; one < step->arguments + operation_of(step)->parameter_count;
-             one++)
+    for (const struct step *step = program->steps; step < program->steps + program->step_count; step++) {
+        for (int i = 0; i < operation_of(step)->parameter_count; i++) {
+            const struct argument *one = &step->arguments[i];
             for (const struct argument *other = step->arguments; other < one && one->source == EARLIER; other++)
                 count += other->source == EARLIER && other->step == one->step && other->slot == one->slot ? 1 : 0;
+        }
+    }
     return count;
 }
 

@@ -103,7 +103,7 @@ def is_tuned(operation: Operation) -> bool:
     name = operation.name.rpartition(".")[2]
     if vocabulary.says(name, vocabulary.UNORDERED) and vocabulary.says(name, vocabulary.ITERATES):
         return not operation.result.type.is_truth and operation.result.role is not Role.NUMBER
-    is_buffer_size = vocabulary.says(name, ("buffer", "buf", "block")) and vocabulary.says(name, ("size",))
+    is_buffer_size = vocabulary.says(operation.name, ("buffer", "buf", "block")) and vocabulary.says(name, ("size",))
     is_hash = vocabulary.says(name, ("hash",)) and not name.lower().endswith("hash")  # as in hash_table_size
     is_named = vocabulary.says(name, vocabulary.TUNED - {"hash"} if is_hash else vocabulary.TUNED)
     return (is_buffer_size or is_named or name.lower().endswith("version")) and not operation.is_status

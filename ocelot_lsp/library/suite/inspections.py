@@ -1,5 +1,6 @@
 """Finds the getters and printers that show an object's state, and adds them to a test's calls."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -27,6 +28,7 @@ _SAMPLES = 40  # programs on which the inspectors of one type are tried
 _MOST_FOR_TYPE = 7
 _MOST_IN_TEST = 14
 _REPAIRS = 5  # how many illegal inspections are removed from one test before it does without any
+_ADDRESS = re.compile(rb"0x[0-9a-f]{6}")
 _TELLS_OF_ERROR = vocabulary.PROBLEMS | {"err", "errno", "status"}
 
 
@@ -173,7 +175,7 @@ class Inspectors:
             elif self._tells_of_error(step.operation):
                 if is_changed and sight and sight.number:
                     shown["error"] = at
-            elif is_changed:
+            elif is_changed and not (sight and _ADDRESS.search(sight.data)):
                 is_struct_made = (
                     value.step == sketch.anchor and value.slot != RESULT and self._is_taken_later(program, value)
                 )

@@ -41,10 +41,6 @@ class Scenario:
     def anchor(self) -> Step:
         return self.program[self.sketch.anchor]
 
-    @property
-    def sees_anchor(self) -> bool:
-        return any(self.checks[self.sketch.anchor :])
-
     @cached_property
     def goals(self) -> int:
         return self.run.goals | self.more_goals

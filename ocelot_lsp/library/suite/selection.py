@@ -158,19 +158,24 @@ class Selection:
         scenarios = observed(self._executor, self._inspectors.added_to(sketches), is_final=is_final)
         bare = [sketch for sketch, scenario in zip(sketches, scenarios, strict=True) if not scenario]
         scenarios += observed(self._executor, bare, is_final=is_final)
-        return [each for each in scenarios if each and any(each.checks)]
+        return [each for each in scenarios if each and (any(each.checks) or self._releases(each))]
+
+    def _releases(self, scenario: Scenario) -> bool:
+        """Such a call has nothing to show, but a leak check or a crash would notice if it broke."""
+        return any(each.releases for each in self._api.operations[scenario.anchor.operation].parameters)
 
     def _own_goals(self, scenario: Scenario) -> int:
         """Return the goals that a test reaches without its inspections.
 
-        Only its anchor counts as a tested function, and only if the test can see something of that.
+        Only its anchor counts as a tested function, and only if the test can see something of it.
         """
         goals = scenario.more_goals
         for step, result in zip(scenario.program, scenario.run.steps, strict=True):
             goals |= result.goals if step.purpose != Purpose.INSPECTION else 0
         own = 1 << self._search.success_goal(scenario.anchor.operation)
         is_success = scenario.run.steps[scenario.sketch.anchor].goals & own
-        return goals & (1 << self._search.success_goal(0)) - 1 | (own if is_success and scenario.sees_anchor else 0)
+        is_tested = is_success and (self._releases(scenario) or any(scenario.checks[scenario.sketch.anchor :]))
+        return goals & (1 << self._search.success_goal(0)) - 1 | (own if is_tested else 0)
 
     def _without_redundant(self, scenarios: list[Scenario], goals: int) -> list[Scenario]:
         """Drop the tests whose goals the others reach, the most complex first."""

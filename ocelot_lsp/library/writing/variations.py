@@ -132,6 +132,13 @@ class Variations:
         ]
         results = {test.description.result for test in tests}
         differences = [
+            *(
+                ["of_bytes"]
+                if any(
+                    b"\0" in body[value.step].arguments[value.slot].data for value in varying if value.step < len(body)
+                )
+                else []
+            ),
             *(f"that_{result}" for result in results if len(results) == 1 and result and shown != function),
             *(each for each in tests[0].description.phrases[:1] if each.endswith("_is_null")),
             *calls,

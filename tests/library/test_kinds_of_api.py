@@ -402,3 +402,31 @@ int hour_of_epoch(void) { time_t start = 0; return localtime(&start)->tm_hour; }
     made.generate()
 
     assert re.findall(r"(?:adopt_locale|hour_of_epoch)\(\w*\)", made.text) == ["adopt_locale(0)"]
+
+
+def test_no_test_rests_on_the_first_size_of_a_buffer(library, tmp_path):
+    header = """\
+typedef struct pad pad;
+pad *pad_new(void);
+void pad_freeze(pad *self);
+int pad_write(pad *self, const char *text);
+void pad_free(pad *self);
+"""
+    source = """\
+#define BLOCK_SIZE 20
+struct pad { int room, is_frozen; };
+pad *pad_new(void) { pad *self = calloc(1, sizeof *self); self->room = BLOCK_SIZE; return self; }
+void pad_freeze(pad *self) { self->is_frozen = 1; }
+int pad_write(pad *self, const char *text)
+{
+    int size = (int)strlen(text);
+    return size > self->room && self->is_frozen ? self->room : size;
+}
+void pad_free(pad *self) { free(self); }
+"""
+    made = library(header, source)
+    made.generate()
+    made.edit("lib.c", "BLOCK_SIZE 20", "BLOCK_SIZE 21")
+
+    assert "pad_write(" in made.text
+    made.assert_sound()

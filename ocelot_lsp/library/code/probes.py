@@ -1,5 +1,6 @@
 """Numbers the goals and the mutants of one source, and puts the runtime's probes into its text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,9 @@ FIRST = "ocelot_first"  # the enumerator that holds the number of the file's fir
 _FAILS_ASSERTION = "__assert_fail"
 # A test should notice these. Another constant or boundary often changes only how the library is tuned.
 _CHANGES = (Change.OPERATOR, Change.REMOVAL, Change.ARGUMENT)
+_TUNING = re.compile(
+    r"\b(?!\w*(?:MAX|LIMIT))[A-Z_0-9]*(?:(?:BL(?:OC)?K|BUF(?:FER)?|CHUNK|INIT\w*)_?SIZE|CAPACITY|GROWTH)\b"
+)
 _MAX_MUTANTS = 400  # of one function
 
 
@@ -39,6 +43,7 @@ class MutantSite:
     line: int
     text: str
     is_operator: bool
+    is_harmless: bool = False  # it changes a size that only tunes the library, so no test should notice it
 
 
 def in_assertions(nodes: Sequence[Node]) -> set[Node]:
@@ -136,11 +141,18 @@ class Prober:
         found = mutants_of(function.body, self._preprocessed, lines, _MAX_MUTANTS, ())
         numbered: list[tuple[int, Mutant]] = []
         for mutant in found:
-            if mutant.change in _CHANGES and mutant.node not in fixed and not is_fragile(mutant.node):
+            is_harmless = mutant.change is Change.CONSTANT and self._is_tuning(mutant.node, lines)
+            if (is_harmless or mutant.change in _CHANGES) and mutant.node not in fixed and not is_fragile(mutant.node):
                 numbered.append((len(self.mutants), mutant))
                 place = function.name, self._file_of(mutant.node), self._wording.line_of(mutant.node)
-                self.mutants.append(MutantSite(*place, self._wording.mutant(mutant), mutant.change is Change.OPERATOR))
+                is_operator = mutant.change is Change.OPERATOR
+                self.mutants.append(MutantSite(*place, self._wording.mutant(mutant), is_operator, is_harmless))
         switch_each(numbered, self.mutated)
+
+    def _is_tuning(self, constant: Node, lines: Sequence[str]) -> bool:
+        line = self._wording.line_of(constant)
+        is_possible = any(map(_TUNING.search, lines[line - 1 : line]))
+        return is_possible and bool(_TUNING.fullmatch(self._wording.macro_of(constant) or ""))
 
 
 def _label(constant: Node) -> str:

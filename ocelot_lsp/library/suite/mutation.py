@@ -101,7 +101,7 @@ class Mutation:
         reached, at, found = scenario.reached_mutants, -1, []
         aimed_at = self.aims.get(scenario.sketch.program[: scenario.sketch.anchor + 1])
         while (at := reached.find(1, at + 1)) >= 0:
-            if at not in self.killed:
+            if at not in self.killed and not self._mutants[at].is_harmless:
                 self._tries[at] += 1
                 count = self._tries[at]
                 if count <= most_tries or count % (count // most_tries + 1) == 0 or at == aimed_at:

@@ -25,6 +25,7 @@ from ocelot_lsp.library.suite.plainer_calls import PlainerCalls
 from ocelot_lsp.library.suite.revealing_words import RevealingWord
 from ocelot_lsp.library.suite.round_trips import RoundTrips
 from ocelot_lsp.library.suite.scenario import Scenario, Sketch
+from ocelot_lsp.library.suite.tuning import without_tuned
 
 _COST_OF_TEST = 300  # beside its complexity
 # The work for trying mutants on the chosen tests, and on the other programs of the corpus.
@@ -91,6 +92,7 @@ class Selection:
                 needed[scenario.sketch] |= own.inspections
             sketches = [_pruned(each, needed[each.sketch]) for each in kills if not each.otherwise]
             final = self._final(list(dict.fromkeys(sketches)))
+        final = without_tuned(self._executor, self._mutants, final)
         final += (each for each in scenarios if each.otherwise)
         return Suite(final, mutation.reached, mutation.killed, self._suspects)
 

@@ -139,7 +139,7 @@ class SearchCache:
             sorted(request.environment.allow),
         )
         libraries = Snapshot.of(libraries_of(project.flags))
-        build = project.source, project.flags, project.compiler.identity, project.has_other_sizes, libraries
+        build = project.source, project.flags, project.compiler.identity, project.target, libraries
         unread = Snapshot.of(file for file in self._files if file not in self._outlines)
         return digest(
             "search", own_version(), repr((search, goals, build, unread)), build_environment(), resource_limits()

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -45,7 +46,12 @@ def write_fragment(system: str, suites: Sequence[Suite], output: Path | None, ob
         names[unit] = names.get(unit) or next(name for name in options if name not in names.values())
     packages = sorted({parts.framework.package for parts in all_parts} - {""})
     text = builder.templates.render(
-        f"fragment.{system}.j2", suites=all_parts, names=names, packages=packages, spell=dialect
+        f"fragment.{system}.j2",
+        suites=all_parts,
+        names=names,
+        packages=packages,
+        spell=dialect,
+        given=project.requested.compiling,
     )
     if not workspace.write(path, old, encode(f"{text}# ocelot:end v1 {_checksum(text)}\n")):
         raise OcelotError(f"{path} changed during the run, and was left alone. Try again.")
@@ -68,12 +74,14 @@ def _as_written(parts: Parts, project: Project) -> Parts:
     framework = parts.framework
 
     def written(unit: Compilation) -> Compilation:
+        if unit.host_copy is not None:
+            return unit
         flags = without_unused_macros(unit.flags, [unit.file], project.compiler, framework.flags)
-        return Compilation(unit.file, flags + Flags((("-U", "NDEBUG"),)) if has_assertions else flags)
+        return replace(unit, flags=flags + Flags((("-U", "NDEBUG"),)) if has_assertions else flags)
 
     own, others = written(parts.own), tuple(map(written, parts.others))
     if not framework.package:  # so it is built with the tests
-        own = Compilation(own.file, own.flags + framework.flags.compiling)
+        own = replace(own, flags=own.flags + framework.flags.compiling)
         others += tuple(
             Compilation(Path(flag[0]), framework.flags.compiling) for flag in framework.flags.items if is_c_file(flag)
         )
@@ -139,6 +147,9 @@ class _CMake:
         groups = (Flags((flag,)).words(self._near) for flag in flags.items)
         joined = (words[0] if len(words) == 1 else f'SHELL:{words[0]} "{_for_shell(words[1])}"' for words in groups)
         return "".join(f" {self._quoted(word)}" for word in joined)
+
+    def arguments(self, flags: Flags) -> str:
+        return "".join(f" {self._quoted(word)}" for word in flags.words(self._near))
 
     def options(self, flags: Flags) -> str:
         return self.flags(flags.where(lambda flag: flag[0].startswith("-") and not _is_ordered(flag[0])))

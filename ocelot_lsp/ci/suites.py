@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import decode, read
+from ocelot_lsp.base.files import check_writable, decode, read, write_atomically
+from ocelot_lsp.firmware.host_copy import FIRST_LINE, HostCopier
 from ocelot_lsp.frameworks.registry import SUFFIXES, framework_for
 from ocelot_lsp.output.block_options import block_options_of, library_sources_of
 from ocelot_lsp.output.findings_file import FindingsForm, holds_findings
@@ -38,6 +39,12 @@ class Suite:
         """The files that it tests."""
         return library_sources_of(self.path, decode(read(self.path))) or (self.project.source,)
 
+    def host_copy(self) -> bytes:
+        """Return the copy of the source that its tests include, with the stubs that they were written for."""
+        recorded = (name for block in self.form().existing.blocks for name in block_options_of(block).stub)
+        copier = HostCopier(self.project)
+        return copier.copy(copier.target_view(self.project.source), [*recorded, *self.project.settings.stub]).text
+
     def allowed(self) -> list[str]:
         """Return the calls that its tests were written to really make."""
         recorded = (name for block in self.form().existing.blocks for name in block_options_of(block).allow)
@@ -65,3 +72,21 @@ def find_suites(paths: Sequence[Path], flags: Sequence[str], framework_path: Pat
                 file, open_project(source, given, trusted=True, load=load).with_framework(None, framework_path)
             )
     return list(suites.values())
+
+
+def write_host_copy(path: Path, output: Path, flags: Sequence[str]) -> None:
+    """Write the copy that a suite includes, or that of a source which is linked with one.
+
+    A copy that is up to date keeps its time stamp, so that a build can ask for it every time.
+    """
+    if is_own_suite(read(path)):
+        text = find_suites([path], flags)[0].host_copy()
+    else:
+        project = open_project(path.resolve(), Flags.parse(flags, Path.cwd()), trusted=True)
+        copier = HostCopier(project)
+        text = copier.copy(copier.target_view(project.source), (), is_linked=True).text
+    check_writable(output.resolve())
+    if output.exists() and read(output) and not read(output).startswith(FIRST_LINE):
+        raise OcelotError(f"{output} is no host copy, so it was left alone. Name another file.")
+    if not output.exists() or read(output) != text:
+        write_atomically(output, text)

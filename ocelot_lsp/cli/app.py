@@ -20,7 +20,7 @@ from ocelot_lsp.cli.library import model
 from ocelot_lsp.cli.paths import paths as list_paths
 from ocelot_lsp.cli.properties import convert
 from ocelot_lsp.cli.status import FILE_FAILED, status_of
-from ocelot_lsp.cli.suites import fragment, run
+from ocelot_lsp.cli.suites import fragment, host_copy, run
 
 
 @click.group(help="Unit tests for C. Compiler and linker flags go after `--`.")
@@ -47,6 +47,7 @@ for command in (
     model,
     run,
     fragment,
+    host_copy,
     experiment,
     convert,
     invariants,

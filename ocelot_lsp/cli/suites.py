@@ -1,4 +1,4 @@
-"""`ocelot run` and `ocelot fragment`."""
+"""`ocelot run`, `ocelot fragment` and `ocelot host-copy`."""
 
 import sys
 from collections.abc import Sequence
@@ -126,3 +126,14 @@ def fragment(
         path, usage = write_fragment(system, suites, output, observer)
     say(f"Wrote {near(path)}, with {counted(len(suites), 'suite')}")
     say(usage)
+
+
+@click.command("host-copy")
+@options.file
+@click.option("-o", "--output", type=options.PATH, required=True, metavar="FILE.c", help="Where to write it.")
+@options.flags
+def host_copy(flags: list[str], file: Path, output: Path) -> None:
+    """Write the host copy that a suite for firmware includes, or that of a linked source."""
+    from ocelot_lsp.ci.suites import write_host_copy
+
+    write_host_copy(file, output, flags)

@@ -8,13 +8,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ocelot_lsp.base.files import read
+from ocelot_lsp.firmware import host_copy
+from ocelot_lsp.firmware.host_copy import HostCopier
 from ocelot_lsp.frameworks.framework import Framework
-from ocelot_lsp.project.flags import SECTIONS, Flags, is_c_file
+from ocelot_lsp.project.flags import SECTIONS, Flags, is_c_file, is_for_preprocessor, is_warning
 from ocelot_lsp.project.project import Project, is_of_the_machine
 from ocelot_lsp.project.sources import has_main
 from ocelot_lsp.project.unused_macros import without_unused_macros
 
 _COLLECT = (*SECTIONS, "-Wl,--gc-sections")
+_COPIES = "build/ocelot"
 _LINE = 92
 
 
@@ -24,11 +27,19 @@ class BuildCommands:
     framework: Framework
     files: tuple[Path, ...]  # other files of the project that the tests need
     extra: Flags = field(default_factory=Flags)  # what the file of tests needs beyond the source's flags
+    host_copy: bytes | None = None  # what the tests include in place of the source
+
+    def with_host_copy(self, text: bytes) -> "BuildCommands":
+        """The project's warnings are for the code that people wrote, and so are left out."""
+        flags = self.project.flags.where(lambda flag: not is_warning(flag))
+        extra = self.extra + Flags((("-D", host_copy.MACRO),))
+        return replace(self, project=replace(self.project, flags=flags), extra=extra, host_copy=text)
 
     @property
     def needs_project(self) -> bool:
         """Whether the user's own FLAGS would not be enough."""
-        return bool(self.files) or self.project.flags != self.project.requested or not self.framework.shown_flags
+        has_own_parts = self.files or self.host_copy is not None
+        return bool(has_own_parts) or self.project.flags != self.project.requested or not self.framework.shown_flags
 
     @property
     def others(self) -> list[Path]:
@@ -74,7 +85,22 @@ class BuildCommands:
             [self.project.compiler.name, *(quoted(word, self.project.root, '"$PWD"') for word in words)]
             for words in self._commands(test_file, self._relative, is_shown=True)
         )
-        return [*compiles, [*link, *self._shown_libraries()]]
+        copies = [self._copying(self._relative(str(file)), _copy_of(file, number)) for number, file in self._copied()]
+        if self.host_copy is not None:
+            copies.append(self._copying(test_file, f"{_COPIES}/{host_copy.FILE_NAME}"))
+            link.append(f"-I{_COPIES}")
+        return [*copies, *compiles, [*link, *self._shown_libraries()]]
+
+    def _copying(self, file: str, copy: str) -> list[str]:
+        flags = self.project.requested.compiling.words(self._relative)
+        return [
+            shlex.quote(word) for word in ("ocelot", "host-copy", file, "-o", copy, *(["--", *flags] if flags else []))
+        ]
+
+    def _copied(self) -> list[tuple[int, Path]]:
+        """Return the linked files that are built from a host copy, with their numbers."""
+        copier = HostCopier(self.project)
+        return [(at, file) for at, file in enumerate(self.files, 1) if file in self.others and copier.linked_copy(file)]
 
     def _shown_libraries(self) -> list[str]:
         if shown := self.framework.shown_flags:
@@ -91,9 +117,14 @@ class BuildCommands:
         def needed(flags: Flags, files: Sequence[Path]) -> Flags:
             return without_unused_macros(flags, files, project.compiler) if is_shown else flags
 
+        copied = self._copied()
         for number, file in enumerate(self.files, 1):
             flags = self.flags_of(file)
-            if flags == project.flags.compiling:
+            if (number, file) in copied:
+                inputs.append(f"{file.stem}-{number}.o")
+                words = flags.preprocessed.words() + flags.where(lambda flag: flag[-1] == "main=other_main").words()
+                compiles.append(["-c", _copy_of(file, number), *words, "-w", *SECTIONS, "-o", inputs[-1]])
+            elif flags == project.flags.compiling:
                 inputs.append(spell(str(file)))
                 together.append(file)
             else:
@@ -101,13 +132,18 @@ class BuildCommands:
                 words = needed(flags, [file]).words(spell)
                 compiles.append(["-c", spell(str(file)), *words, *SECTIONS, "-o", inputs[-1]])
         together += (Path(flag[0]) for flag in project.flags.items if is_c_file(flag))
-        return [
-            *compiles,
-            [test_file, *inputs, *(needed(project.flags, together) + self.extra).words(spell), *_COLLECT],
-        ]
+        if self.host_copy is not None and len(together) == 1:  # the copy is preprocessed already
+            own = project.flags.where(lambda flag: not is_for_preprocessor(flag))
+        else:
+            own = needed(project.flags, together)
+        return [*compiles, [test_file, *inputs, *(own + self.extra).words(spell), *_COLLECT]]
 
     def _relative(self, path: str) -> str:
         return from_root(path, self.project.root)
+
+
+def _copy_of(file: Path, number: int) -> str:
+    return f"{_COPIES}/{file.stem}-{number}.c"
 
 
 def from_root(path: str, root: Path) -> str:

@@ -3,20 +3,22 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from ocelot_lsp.base.cache import cached, digest, fetch_object, store_object
 from ocelot_lsp.base.errors import Cancelled, OcelotError
-from ocelot_lsp.base.files import encode
+from ocelot_lsp.base.files import encode, write_atomically
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import cores, run
 from ocelot_lsp.compilation.options import STRICT, options_for
 from ocelot_lsp.compilation.symbols import Symbol, symbols_of
+from ocelot_lsp.firmware.host_copy import HostCopier, HostCopy
 from ocelot_lsp.frameworks.registry import is_test_program
 from ocelot_lsp.frontend.outline import Outline, outline_of
 from ocelot_lsp.frontend.parse import parse
-from ocelot_lsp.frontend.preprocess import preprocess
+from ocelot_lsp.frontend.preprocess import Unpreprocessable, preprocess
 from ocelot_lsp.project.dates import FIXED_DATE_FLAGS
 from ocelot_lsp.project.dependencies import Snapshot, read_by_compiler
 from ocelot_lsp.project.flags import SECTIONS, Flags, is_for_preprocessor
@@ -31,6 +33,7 @@ class ProjectFiles:
         self._observer = observer
         self._defined: dict[Path, dict[str, Symbol]] = {}
         self._outlines: dict[Path, Outline | None] = {}
+        self._copies: dict[Path, HostCopy | None] = {}
         self._read: list[Snapshot] = []
 
     @cached_property
@@ -60,6 +63,9 @@ class ProjectFiles:
         flags = (flags if as_user else flags.ours).compiling
         renamed = ["-Dmain=other_main"] if not keep_main and has_main(file.read_bytes()) else []
         date = () if as_user else FIXED_DATE_FLAGS
+        if copy := self.copy_of(file):
+            file, flags = self._scratch / f"{digest(copy.text)}.c", flags.preprocessed
+            write_atomically(file, copy.text)
         arguments = ["-c", *SECTIONS, *flags.words(), *renamed, *date, *options, "-w", "-x", "c", str(file)]
         target = self._scratch / f"{digest(*arguments)}.o"
 
@@ -69,11 +75,31 @@ class ProjectFiles:
                 raise OcelotError(f"Cannot compile {file}: {result.complaint}. Fix it, or stub what it defines.")
             return target.read_bytes()
 
-        if not target.exists():
+        if copy and not target.exists():
+            target.write_bytes(cached([compiler.identity, *arguments[:-1], copy.text], make))
+        elif not target.exists():
             read = self.inputs_of(file, flags + Flags.parse(options, file.parent).where(is_for_preprocessor))
             key = [compiler.identity, *arguments, read.digest if read else ""]
             target.write_bytes(cached(key, make, still_holds=read.is_current) if read else make())
         return target
+
+    def copy_of(self, file: Path) -> HostCopy | None:
+        """Return the host copy that stands in for a linked file, if it needs one. A user's test is for the host."""
+        if file not in self._copies:
+            copy = None
+            with suppress(Unpreprocessable):  # compiling it will say so
+                if not is_test_program(file.read_bytes()):
+                    copy = HostCopier(self._project, self._observer).linked_copy(file)
+            self._copies[file] = copy
+            if copy:
+                self._read.append(
+                    Snapshot.of(mark.file for mark in copy.preprocessed.marks if mark.file.startswith("/"))
+                )
+        return self._copies[file]
+
+    def _touches_hardware(self, file: Path) -> bool:
+        """Such a file is not linked unless the user asks for it, so its functions get stubs."""
+        return bool((copy := self.copy_of(file)) and copy.touches_hardware)
 
     def inputs_of(self, file: Path, flags: Flags) -> Snapshot | None:
         read = read_by_compiler(self._project.compiler, flags, file, observer=self._observer)
@@ -90,6 +116,10 @@ class ProjectFiles:
 
     def _outline(self, file: Path) -> Outline | None:
         compiler, flags = self._project.compiler, self._project.flags_for(file).ours.compiling
+        if copy := self.copy_of(file):
+            if copy.touches_hardware:
+                return None
+            return outline_of(parse(lambda: copy.preprocessed, flags, (), self._observer))
         if not (read := self.inputs_of(file, flags)):
             return None
         key = ["outline", compiler.identity, *flags.words(), str(file), read.digest]
@@ -123,7 +153,7 @@ class ProjectFiles:
             return not any(re.fullmatch(rb"(?!extern|static)(\w[^=;]*\W)?", head) for head in heads), has_main(text)
 
         for file in sorted((file for file, text in self.texts.items() if name in text), key=doubt):
-            if symbol in self.defined_in(file):
+            if not self._touches_hardware(file) and symbol in self.defined_in(file):
                 yield file
 
     def defined_in(self, file: Path) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """Edits to preprocessed text, by byte offset."""
 
 import re
+from typing import NamedTuple
 
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.frontend.tree import Is, Node
@@ -12,6 +13,15 @@ _LINE_STRUCTURE = re.compile(rb"^# \d.*|\n", re.MULTILINE)
 
 def is_fragile(node: Node) -> bool:
     return any(part.kind is Is.LITERAL or FRAGILE.fullmatch(part.callee) for part in node.walk())
+
+
+class Change(NamedTuple):
+    """The span that one edit replaces, and the span of what stands in its place."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
 
 
 class Edits:
@@ -36,6 +46,15 @@ class Edits:
         between = re.compile(rb"^#.*|(" + re.escape(node.name.encode()) + rb")", re.MULTILINE)
         found = between.finditer(self.text, node.children[0].end, node.children[1].start)
         self.replace(*next(match for match in found if match[1]).span(), text)
+
+    def changes(self, shift: int) -> list[Change]:
+        """Return where each edit lands, if the new text starts at the offset `shift`."""
+        changes = []
+        for _, start, end, text in sorted(self._edits):
+            size = len(encode(text) if isinstance(text, str) else text)
+            changes.append(Change(start, end, start + shift, start + shift + size))
+            shift += size - (end - start)
+        return changes
 
     def apply(self, start: int = 0, end: int | None = None) -> bytes:
         """Return a span of the text with the edits made. The span must hold all the edits."""

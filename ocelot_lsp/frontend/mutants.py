@@ -54,6 +54,9 @@ def mutants_of(
         at = node.children[0].end if mutant.operator else node.start
         first, last = preprocessed.line_of(node.start), preprocessed.line_of(node.end)
         is_there = not mutant.operator or any(node.name in line for line in lines[first - 1 : last + 1])
+        if origin := preprocessed.origin:  # a host copy adds operators and constants of its own
+            span = (at, node.children[1].start) if mutant.operator else (node.start, node.end)
+            is_there = is_there and bool(origin.text_of(*span).strip(b"() "))
         return is_there and not preprocessed.mark_at(at).system
 
     found = list(filter(is_written, _mutants(body, logged)))

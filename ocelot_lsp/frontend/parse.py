@@ -3,9 +3,12 @@
 import pickle
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.process import Child
 from ocelot_lsp.frontend.preprocess import Preprocessed
 from ocelot_lsp.frontend.standby import take_parser
 from ocelot_lsp.frontend.unit import Unit
@@ -26,10 +29,31 @@ def parse(
     """
     with take_parser() as child:
         preprocessed = preprocess()
-        options = flags.where(lambda flag: _CHANGES_TYPES.match(flag[0])).words()
-        result = child.finish(pickle.dumps((preprocessed, options, wanted)), observer=observer, seconds=300)
+        request = "unit", replace(preprocessed, origin=None), type_options(flags), wanted
+        return Unit(**vars(_ask(child, request, observer)), preprocessed=preprocessed)
+
+
+def parse_unfolded(preprocessed: Preprocessed, options: Sequence[str], observer: Observer | None) -> Unit:
+    """Read all that the source defines or exports. A constant expression keeps its parts, and each has its `value`."""
+    with take_parser() as child:
+        return Unit(**vars(_ask(child, ("unfolded", preprocessed, options), observer)), preprocessed=preprocessed)
+
+
+def predefined_macros(options: Sequence[str], observer: Observer | None) -> dict[str, str]:
+    """Return the macros that libclang defines for a target, with their values."""
+    with take_parser() as child:
+        macros: dict[str, str] = _ask(child, ("macros", options), observer)
+        return macros
+
+
+def type_options(flags: Flags) -> list[str]:
+    return flags.where(lambda flag: _CHANGES_TYPES.match(flag[0])).words()
+
+
+def _ask(child: Child, request: tuple[object, ...], observer: Observer | None) -> Any:
+    result = child.finish(pickle.dumps(request), observer=observer, seconds=300)
     if result.status < 0:
         raise OcelotError("libclang crashed on this file, as it does on very deep nesting. Split the deepest function.")
     if result.status:
         raise OcelotError(f"The parser failed: {result.errors.strip().splitlines()[-1]}. Please report this.")
-    return Unit(**vars(pickle.loads(result.output)), preprocessed=preprocessed)
+    return pickle.loads(result.output)

@@ -14,6 +14,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import Finished, run
+from ocelot_lsp.frontend.origin import Origin
 from ocelot_lsp.project.dates import DATE_MACROS, FIXED_DATE_FLAGS
 from ocelot_lsp.project.dependencies import unquoted
 from ocelot_lsp.project.flags import Flags
@@ -57,6 +58,7 @@ class Preprocessed:
     live_macros: frozenset[str]  # still defined at the end
     own_macros: frozenset[str]  # those of them that come from neither the compiler nor a system header
     feature_macros: tuple[tuple[str, str], ...]  # defined by the source before its first system header
+    origin: Origin | None = None  # if this is the text of a host copy
 
     @property
     def by_clang(self) -> bool:
@@ -99,10 +101,14 @@ def stand_in(source: Path, text: bytes, scratch: Path) -> Path:
 
 def preprocess(compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None) -> Preprocessed:
     """`file` is the source, or its stand-in."""
+    return read_output(preprocessor_output(compiler, flags, source, file, observer))
+
+
+def preprocessor_output(compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None) -> bytes:
     result = _run(compiler, flags, source, file, observer)
     if result.status:
         raise Unpreprocessable(source, result.complaint)
-    return _digest(result.output)
+    return result.output
 
 
 def preprocess_leniently(
@@ -122,7 +128,7 @@ def preprocess_leniently(
             flags = flags.where(lambda flag: flag[0] not in ("-include", "-imacros"))
     if not result.output:
         raise OcelotError(f"Cannot preprocess {source.name}: {result.complaint}. Check the flags.")
-    return _digest(result.output)
+    return read_output(result.output)
 
 
 def _run(compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None) -> Finished:
@@ -139,7 +145,7 @@ def _run(compiler: Compiler, flags: Flags, source: Path, file: Path, observer: O
     return run([*compiler.command, *options, "-x", "c", file], observer=observer, seconds=120)
 
 
-def _digest(output: bytes) -> Preprocessed:
+def read_output(output: bytes) -> Preprocessed:
     """Take the definitions and includes out of the output of `-E -dD -dI`. Their lines stay, empty."""
     pieces: list[bytes] = []
     marks = [Mark(0, 1, "", 0, False)]

@@ -113,3 +113,19 @@ def join(tokens: Sequence[str], *, declaration: bool = False) -> str:
         glued = prefix or cast or token in ("(", "[", ".", "->", "!", "~")
         previous, after_type = token, cast or token in _TYPE_WORDS
     return text
+
+
+def declared_names(text: str) -> set[str]:
+    """Return the identifiers outside parentheses and braces, and the enumerators. A tag is given as "NAME tag"."""
+    names, depth, in_enum, previous = set(), 0, False, ["", ""]
+    for token in tokenize(text):
+        if token in ("(", "{"):
+            in_enum = in_enum or (token == "{" and "enum" in previous)
+            depth += 1
+        elif token in (")", "}"):
+            in_enum = in_enum and token != "}"
+            depth -= 1
+        elif (depth == 0 or in_enum or (depth == 1 and previous == ["(", "*"])) and is_identifier(token):
+            names.add(f"{token} tag" if previous[1] in ("struct", "union", "enum") else token)
+        previous = [previous[1], token]
+    return names

@@ -82,6 +82,12 @@ class Node:
         return self.without(Is.PARENS, Is.CAST)
 
     @property
+    def is_constant(self) -> bool:
+        """Only in an unfolded tree can a node with children be one."""
+        is_operation = self.kind in (Is.PARENS, Is.UNARY, Is.BINARY, Is.CHOICE, Is.CAST)
+        return self.kind is Is.CONSTANT or (is_operation and self.value is not None)
+
+    @property
     def loop_condition(self) -> "Node":
         """The condition of a `while`, `do` or `for` statement."""
         return self.children[0 if self.kind is Is.WHILE else 1]

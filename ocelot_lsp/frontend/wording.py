@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -30,17 +31,26 @@ Phrase = tuple[str | Node | Goal | LineOf, ...]
 
 class Wording:
     def __init__(self, preprocessed: Preprocessed, source: Path, text: bytes) -> None:
-        self._preprocessed = preprocessed
+        self._origin = preprocessed.origin
+        self._preprocessed = preprocessed = self._origin.source if self._origin else preprocessed
         self._lines = {str(source): _lines_of(text)}
         self.macros = Macros(preprocessed.macros)
         self._expand = cache(self.macros.expand)
         self._quote = cache(self._find)
 
     def quote(self, node: Node) -> str:
-        return self._quote(node.start, node.end, False)
+        return self._quote(*self._span(node.start, node.end), False)
+
+    def _span(self, start: int, end: int) -> tuple[int, int]:
+        return self._origin.span(start, end) if self._origin else (start, end)
 
     def macro_of(self, constant: Node) -> str | None:
         """Return the macro that this very constant was written as."""
+        if self._origin:
+            start, end = self._span(constant.start, constant.end)
+            if start == end:
+                return None
+            constant = replace(constant, start=start, end=end)
         first = self._preprocessed.line_of(constant.start)
         lines = self.lines_of(self._preprocessed.mark_at(constant.start).file)[first - 1 : first + _LINES_AHEAD]
         return macro_behind(constant, self._preprocessed, self.macros, lines)
@@ -56,10 +66,10 @@ class Wording:
         return self.quote(part) if isinstance(part, Node) else self.goal(part)
 
     def line_of(self, node: Node) -> int:
-        return self._preprocessed.line_of(node.start)
+        return self._preprocessed.line_of(self._span(node.start, node.end)[0])
 
     def declaration(self, start: int, end: int) -> str:
-        return self._quote(start, end, True)
+        return self._quote(*self._span(start, end), True)
 
     def goal(self, goal: Goal) -> str:
         """Return what holds when the goal is covered: "len < 4 is false"."""

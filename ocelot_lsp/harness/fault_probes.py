@@ -2,6 +2,7 @@
 
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.edits import Edits
+from ocelot_lsp.frontend.origin import WRAP_CHECK
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
 
@@ -17,6 +18,9 @@ def probe_edge(node: Node, goal: int, edits: Edits) -> bool:
         edits.wrap(operand, f"(({operand.type.key})ocelot_edge({goal}, (long)(", f"), {least}, {high}L))")
         return True
 
+    if node.callee == WRAP_CHECK:
+        edits.wrap(parts[1], f"ocelot_wrapping({goal}, ", f", {parts[2].value!r}, __FILE__, __LINE__)")
+        return True
     if sign in ("/", "%") and _varies(parts[1]):
         edits.wrap(parts[1], f"(({parts[1].type.key})ocelot_divisor({goal}, (long)(", ")))")
         return True

@@ -61,7 +61,8 @@ class Fault(IntEnum):
     HANG = 15
     DANGLING = 16  # it returns the address of a local
     INVARIANT = 17
-    UNINITIALISED = 18  # no worker reports it
+    WRAP = 18  # of a result that only the target cuts short
+    UNINITIALISED = 19  # no worker reports it
 
 
 @dataclass(frozen=True)

@@ -129,6 +129,11 @@ class Replays:
         if paused:
             self._channel.ask(self._worker, given.layout, self._names.OC_RELEASE)
 
+    def logged(self, given: Input) -> MemorySnapshot:
+        """Replay an input for its log, which is there even after a bad ending. The memory cannot be read."""
+        with self.watch(given, 0) as (_, snapshot):
+            return snapshot or self._snapshot(given)
+
     def begin(self, given: Input, variant: int, *, pause: bool, rounding: int = 0) -> bool:
         self._channel.put([given])
         self._view.variant, self._view.careful, self._view.rounding = variant, pause, rounding

@@ -23,7 +23,7 @@ from ocelot_lsp.inputs.scope import MAX_VARIADIC, VARIADIC, FunctionScope
 from ocelot_lsp.inputs.seeds import Seed, longest_text
 from ocelot_lsp.inputs.shapes import stream_shape
 from ocelot_lsp.inputs.slots import Aim, Home, Layout, Number, Region, Role
-from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, REPLIES, Stub
+from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Stub
 from ocelot_lsp.inputs.usage import NOWHERE, Place, global_place, local_place, result_place
 
 _LATEST_FAILURE = 12  # which allocation can be made to fail
@@ -216,7 +216,7 @@ class _Roots(Planner):
             "reply", array.bit_offset
         )
         lengths = {output.name: BufferBound(f"{output.name}_count") for output in stub.outputs if output.length}
-        for call in range(REPLIES):
+        for call in range(stub.replies):
             reply = replace(state.step(call, 8 * call * array.type.inner.size), call=call)
             for member in self.records[array.type.inner.key].fields:
                 is_object = member.type.kind is Kind.POINTER and member.type.inner.kind is Kind.RECORD

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from ocelot_lsp.frontend.ctype import CType, Field, Kind, Record
+from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.inputs import scalars
 from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER, AccessPath, Sizes
 from ocelot_lsp.inputs.buffer_bounds import BufferBound, Sibling, find_buffer_bounds
@@ -81,6 +82,9 @@ class Planner:
             slot = replace(slot, low=0, high=1)
         if access.place.base[0] == "field" and not (access.exposed or facts.loaded or access.place.depth):
             slot = replace(slot, weight=1)
+        is_named_so = "uintptr_t" in ctype.typedefs or "base" in words_in(access.name)
+        if self.scope.uses_registers and is_named_so and ctype.is_integer and ctype.size >= 4:
+            slot = replace(slot, is_base=True)
         return self.table.add(slot, *extensions)
 
     def _array(self, ctype: CType, access: AccessPath) -> None:

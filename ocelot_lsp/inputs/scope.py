@@ -7,6 +7,7 @@ from functools import cached_property
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.ctype import BYTE, CType, Kind, Record, array_of, struct_of
 from ocelot_lsp.frontend.noreturn import says_noreturn
+from ocelot_lsp.frontend.origin import REGISTER_HOOKS
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Parameter, Unit
 from ocelot_lsp.inputs import libc
@@ -113,6 +114,10 @@ class FunctionScope:
         return any(not node.type.const for node in self.usage.nodes(Is.STATIC))
 
     @property
+    def uses_registers(self) -> bool:
+        return any(name in REGISTER_HOOKS for name in self.externals)
+
+    @property
     def uses_errno(self) -> bool:
         return libc.ERRNO in self.externals
 
@@ -135,6 +140,9 @@ class FunctionScope:
         return not libc.READS_STDIN.isdisjoint(self.externals)
 
     def check_supported(self) -> None:
+        problems = self.unit.preprocessed.origin.problems if self.unit.preprocessed.origin else {}
+        for name in (name for name in self.unit.reach([self.function.name]) if name in problems):
+            raise Untestable(problems[name] if name == self.function.name else f"in {name}, {problems[name]}")
         for name, ctype in self.parameters:
             core = ctype
             while core.is_address and not core.is_va_list:

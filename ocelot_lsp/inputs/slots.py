@@ -131,6 +131,7 @@ class Slot:
     arm: int = 0
     call: int = NONE  # it matters only if its stub is called more often than this
     computed: bool = False  # the code does arithmetic on it, where a zero would hide faults
+    is_base: bool = False  # it is likely the address of a block of registers
     is_flags: bool = False
     constants: tuple[Node, ...] = ()  # what the code compares it with, which may give its values names
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.origin import REGISTER_HOOKS, WRITE_REGISTER
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import External, Unit
 from ocelot_lsp.inputs import libc
@@ -13,7 +14,7 @@ from ocelot_lsp.inputs.logged_arguments import calls_of, spy_on, with_logging
 from ocelot_lsp.inputs.missing_variables import defined_by_linker, variable_stubs
 from ocelot_lsp.inputs.producers import Inspector, Inspectors, Producer, Routine
 from ocelot_lsp.inputs.stub_outputs import with_cleared_outputs
-from ocelot_lsp.inputs.stubs import Stub, Way, can_stub, make_stub
+from ocelot_lsp.inputs.stubs import REGISTER_REPLIES, Logged, LoggedAs, Stub, Way, can_stub, make_stub
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ def choose_stubs(
     allowed = {*allowed, *_beyond_macros(unit, reached)}
     stubs, variables, allocators, supplied = {}, [], set(), set(unit.exported)
     calls = [node for tree in unit.trees(unit.functions) for node in tree.walk() if node.kind is Is.CALL]
+    stubbed = unit.preprocessed.origin.stubbed if unit.preprocessed.origin else {}
+    asked = {*asked, *REGISTER_HOOKS}  # a linked file may have weak ones
     missing = {*missing} - defined_by_linker(unit, missing)
     for name, external in sorted(unit.externals.items()):
         is_function = external.signature.type.kind is Kind.FUNCTION
@@ -83,12 +86,20 @@ def choose_stubs(
             else:
                 returns, sets_errno = external.returns, name in before_errno
                 stub = make_stub(external.signature, way, returns=returns, is_expected=is_called, sets_errno=sets_errno)
-                stubs[name] = with_logging(with_cleared_outputs(stub, unit), unit, calls_of(stub, calls))
+                stub = replace(with_cleared_outputs(stub, unit), replaces=stubbed.get(name, ""))
+                stubs[name] = _as_hook(stub) if stub.is_hook else with_logging(stub, unit, calls_of(stub, calls))
             supplied.add(external.symbol)
     stubs = dict(sorted((stubs | variable_stubs(unit, variables)).items()))
     observed = (unit.externals[name] for name in sorted(libc.OBSERVED & reached - stubs.keys()))
     spies = {each.signature.name: spy_on(each.signature) for each in observed if each.system}
     return StubSet(stubs, frozenset(allocators), tuple(sorted({*missing} - supplied)), tuple(needed), spies=spies)
+
+
+def _as_hook(stub: Stub) -> Stub:
+    """Writes are checked in order with the other calls. Reads are inputs, and are not."""
+    numbers = tuple(Logged(each.name, each.type, LoggedAs.NUMBER) for each in stub.signature.parameters)
+    logged = numbers if stub.name == WRITE_REGISTER else None
+    return replace(stub, returns=True, is_expected=True, sets_errno=False, replies=REGISTER_REPLIES, logged=logged)
 
 
 def named_not_called(unit: Unit, names: frozenset[str]) -> frozenset[str]:

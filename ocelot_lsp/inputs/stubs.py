@@ -5,13 +5,16 @@ from enum import Enum
 from typing import Literal
 
 from ocelot_lsp.frontend.ctype import BYTE, INT, UNSIGNED, CType, Kind, Record, array_of, pointer_to, struct_of
+from ocelot_lsp.frontend.origin import READ_REGISTER, REGISTER_HOOKS
 from ocelot_lsp.frontend.unit import Parameter, Signature
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.buffer_bounds import Sibling, find_buffer_bounds
 from ocelot_lsp.inputs.usage import Facts
 
 REPLIES = 8  # after this many calls a stub's replies start again
+REGISTER_REPLIES = 32  # the reads of all registers share them
 FAILING_ALLOCATION = "failing_allocation"  # the global that says which allocation fails, counting from 1
+_BOOL = CType(Kind.BOOL, "_Bool", 1, key="_Bool")
 # A stub's own names, and the keywords that hide behind a library's underscores.
 _RESERVED = {
     "rest",
@@ -86,6 +89,12 @@ class Stub:
     logged: tuple[Logged, ...] | None = None  # one for each argument; None if it only counts its calls
     is_spy: bool = False  # it logs the call, and passes it on to the real function
     is_allocator: bool = False  # no test asserts its calls
+    replaces: str = ""  # the function of the source whose calls the host copy turns to it
+
+    @property
+    def is_hook(self) -> bool:
+        """Whether it stands for the registers. templates/registers.c.j2 defines those stubs."""
+        return self.name in REGISTER_HOOKS
 
     @property
     def is_logged(self) -> bool:
@@ -102,7 +111,8 @@ class Stub:
     @property
     def state(self) -> str:
         """The variable that holds its replies and counts its calls, if it has one."""
-        return f"{self.name}_stub" if self.returns and self.way is not Way.VARIABLE and not self.is_spy else ""
+        has_state = self.returns and self.way is not Way.VARIABLE and not self.is_spy
+        return f"{self.replaces or self.name}_stub" if has_state else ""
 
     @property
     def head(self) -> str:
@@ -119,7 +129,7 @@ class Stub:
     @property
     def remembered(self) -> list[tuple[str, CType]]:
         """The numbers among its arguments, which it keeps from its last call for the test to check."""
-        parameters = self.signature.parameters if self.way is not Way.REDIRECTED else ()
+        parameters = self.signature.parameters if self.way is not Way.REDIRECTED and not self.is_hook else ()
         return [(p.name, p.type.qualified(const=False)) for p in parameters if p.type.is_number]
 
     @property
@@ -164,6 +174,8 @@ class Stub:
     def reply(self) -> list[tuple[str, CType]]:
         """The fields of one reply."""
         result = self.signature.result
+        if self.is_hook:
+            return [("result", result), ("stays", _BOOL)] if self.name == READ_REGISTER else []
         members = [] if result.kind is Kind.VOID else [("result", result.qualified(const=False))]
         if self.sets_errno:
             members.append(("error", INT))
@@ -176,7 +188,7 @@ class Stub:
     def state_records(self) -> tuple[CType, dict[str, Record]]:
         """Return the type of its state, as the template declares it, and the records that this type needs."""
         reply, reply_record = struct_of(f"{self.state} reply", self.reply)
-        replies = [("reply", array_of(reply, REPLIES))] if self.reply else []
+        replies = [("reply", array_of(reply, self.replies))] if self.reply else []
         remembered = [(f"last_{name}", ctype) for name, ctype in self.remembered]
         state, record = struct_of(self.state, [("calls", UNSIGNED), *replies, *remembered])
         return state, {reply.key: reply_record, state.key: record}

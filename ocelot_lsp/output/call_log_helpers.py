@@ -5,9 +5,11 @@ from collections.abc import Collection
 
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frameworks.syntax import Syntax
+from ocelot_lsp.frontend.origin import READ_REGISTER, WRITE_REGISTER
 from ocelot_lsp.testcase.statements import Assert, AssertKind, Fail
 
 CALL_LOG = "ocelot_log"  # the variable
+REGISTER_TABLE = "ocelot_registers"
 # Each piece defines the name that it has here. It needs only the first piece, and the one in `_NEEDS`.
 PIECES = (
     "ocelot_log_call",
@@ -30,6 +32,11 @@ PIECES = (
     "assert_called_any_time",
     "assert_more_calls",
     "assert_no_more_calls",
+    WRITE_REGISTER,
+    "assert_written",
+    READ_REGISTER,
+    "assert_all_read",
+    *(f"REGISTER{bits}" for bits in (8, 16, 32, 64)),
     "run_for_calls",
     "assert_longjmp",
 )
@@ -38,6 +45,8 @@ PIECES = (
 _NEEDS = {
     "ocelot_log_string": "ocelot_log_bytes",
     "ocelot_log_formatted": "ocelot_log_bytes",
+    WRITE_REGISTER: "ocelot_log_call",
+    "assert_written": "ocelot_log_take",
     "assert_called": "ocelot_log_take",
     "assert_called_times": "ocelot_log_take",
     "assert_called_any_time": "ocelot_log_take",
@@ -49,7 +58,9 @@ def pieces_for(used: Collection[str], syntax: Syntax, templates: Templates) -> l
     wanted = {name for name in PIECES if name in used}
     wanted |= {_NEEDS[name] for name in wanted & _NEEDS.keys()}
     texts = {name: _text(name, syntax, templates) for name in PIECES if name in wanted}
-    return [(re.findall(rf"(?:#define|static)[ a-z*]+{name}\b\(?", text)[0], text) for name, text in texts.items()]
+    return [
+        (re.findall(rf"(?:#define|static|void|long)[ a-z*]+{name}\b\(?", text)[0], text) for name, text in texts.items()
+    ]
 
 
 def _text(name: str, syntax: Syntax, templates: Templates) -> str:

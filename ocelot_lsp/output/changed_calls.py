@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from ocelot_lsp.frontend.lexemes import LITERAL
 from ocelot_lsp.frontend.snippets import CallText, Edit, calls_in, in_place_of, shown, split_at
 from ocelot_lsp.frontend.tokens import Token
+from ocelot_lsp.output.register_names import hexadecimal
 from ocelot_lsp.output.report import ChangeReport
 from ocelot_lsp.output.written import WrittenDefinition
 from ocelot_lsp.testcase import literals
 
 _ASSERTION = re.compile(r"assert_called(_times|_any_time)?")
+_WRITTEN = "assert_written"
 _ARGUMENT = re.compile(rf"(?:\(|, )([^=]+)=({LITERAL}|[^,)]*)")  # in a line of templates/call_log.c.j2
 _LABEL = re.compile(r"\*?(\w+)(?:->|\.)?(.*)")  # a parameter, and the field of it if any
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
@@ -27,7 +29,8 @@ class ExpectedCall:
         name, arguments = self.assertion.name.text, self.assertion.arguments
         times = shown(arguments[0]) if name == "assert_called_times" else "1"
         in_order = int(name != "assert_called_any_time")
-        text = f"ocelot_report_calls({number}, {times}, {in_order}, {shown(arguments[-1])})"
+        call = f"WRITE_REGISTER({', '.join(map(shown, arguments))})" if name == _WRITTEN else shown(arguments[-1])
+        text = f"ocelot_report_calls({number}, {times}, {in_order}, {call})"
         return in_place_of(body, self.assertion.name.start, self.assertion.end, text)
 
     def change(self, body: str, recorded: str) -> tuple[ChangeReport, tuple[Edit, ...]] | None:
@@ -35,6 +38,8 @@ class ExpectedCall:
         actual, expected = (dict(_ARGUMENT.findall(line)) for line in bytes.fromhex(recorded).decode().split("\n"))
         parameters = list(dict.fromkeys(_LABEL.findall(label)[0][0] for label in expected))
         changed = [label for label in expected if not _matches(actual.get(label, ""), expected[label])]
+        if self.call.name.text in (_WRITTEN, "WRITE_REGISTER"):
+            return self._changed_write(body, actual["value"]) if changed == ["value"] else None
         if not changed or len(parameters) != len(self.call.arguments):
             return None
         edits, olds = [], []
@@ -50,6 +55,12 @@ class ExpectedCall:
         expression = f"{self.call.name.text}'s {', '.join(changed)}"
         return ChangeReport(expression, ", ".join(olds), ", ".join(edit.text for edit in edits)), tuple(edits)
 
+    def _changed_write(self, body: str, value: str) -> tuple[ChangeReport, tuple[Edit, ...]]:
+        place, tokens = self.call.arguments[0], self.call.arguments[-1]
+        edit = Edit(tokens[0].start, tokens[-1].end, hexadecimal(int(value, 0)))
+        old = " ".join(body[edit.start : edit.end].split())
+        return ChangeReport(f"the write to {body[place[0].start : place[-1].end]}", old, edit.text), (edit,)
+
 
 def _value_of_field(literal: Sequence[Token], field: str) -> Sequence[Token]:
     """Return what a compound literal gives a field by name, or with no field its one value."""
@@ -64,7 +75,8 @@ def _value_of_field(literal: Sequence[Token], field: str) -> Sequence[Token]:
 def expected_calls_of(test: WrittenDefinition) -> list[ExpectedCall]:
     assertions = (each for each in calls_in(test.tokens, _ASSERTION) if each.arguments)
     inside = ((each, calls_in(each.arguments[-1], re.compile(r"\w+"))) for each in assertions)
-    return [ExpectedCall(assertion, calls[0]) for assertion, calls in inside if calls]
+    writes = (ExpectedCall(each, each) for each in calls_in(test.tokens, re.compile(_WRITTEN)) if each.arguments)
+    return [*(ExpectedCall(assertion, calls[0]) for assertion, calls in inside if calls), *writes]
 
 
 def _matches(actual: str, expected: str) -> bool:

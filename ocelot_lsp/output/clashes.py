@@ -13,7 +13,7 @@ from ocelot_lsp.base.process import run
 from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.frameworks.syntax import Syntax
 from ocelot_lsp.frontend.lexemes import COMMENT, LITERAL
-from ocelot_lsp.frontend.tokens import identifiers, is_identifier, tokenize
+from ocelot_lsp.frontend.tokens import declared_names, identifiers
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.output.call_log_helpers import PIECES
 
@@ -27,8 +27,8 @@ HEADERS = {
     "setjmp.h": re.compile(r"jmp_buf|setjmp"),
     "signal.h": re.compile(r"SIGABRT"),
     "stdarg.h": re.compile(r"va_start"),
-    "stdint.h": re.compile(r"SIZE_MAX"),
-    "stdio.h": re.compile(r"FILE|fputs|fclose|stdout|stderr"),
+    "stdint.h": re.compile(r"SIZE_MAX|U?INT\d+_M(IN|AX)|REGISTER\d+"),
+    "stdio.h": re.compile(r"FILE|fputs|sprintf|fclose|stdout|stderr"),
     "stdlib.h": re.compile(r"free|[mc]alloc|realloc|abort|EXIT_SUCCESS"),
     "string.h": re.compile(r"memcpy|memset|strcpy"),
     "unistd.h": re.compile(r"dup2?"),
@@ -36,7 +36,7 @@ HEADERS = {
 # What the helpers call their own variables and functions.
 HELPER_NAMES = frozenset(
     "main heap_copy freed_later stream_of contents_of feed_stdin start_capture end_capture"  # noqa: SIM905
-    " keep_open stream_captures failing_allocation allocations_made leaves_memory".split()
+    " keep_open stream_captures failing_allocation allocations_made leaves_memory REGISTER_READS WRITE_REGISTER".split()
 ).union(PIECES)
 _CODE = re.compile(rf"{COMMENT}|{LITERAL}|(\.|->)?\b([^\W\d]\w*)", re.DOTALL)
 
@@ -75,7 +75,9 @@ def reserved_names_of(framework: Framework, scratch: Path) -> ReservedNames:
             raise OcelotError(f"{framework.title}'s header cannot be used: {result.complaint}. Reinstall it.")
         text = decode(result.output)
         words = identifiers(re.sub(r'(?m)^# \d.*|"[^"\n]*"', "", text))
-        return json.dumps([re.findall(r"(?m)^#define (\w+)", text), sorted(_declared(text)), sorted(words)]).encode()
+        return json.dumps(
+            [re.findall(r"(?m)^#define (\w+)", text), sorted(declared_names(text)), sorted(words)]
+        ).encode()
 
     found = json.loads(cached(["reserved names", compiler.identity, *flags.words(), includes], make))
     return ReservedNames(syntax, *map(frozenset, found))
@@ -93,7 +95,7 @@ def renaming_for(
     if clashing:  # where a system header that the source includes declares the name, the two already agree
         system = decode(b"".join(preprocessed.text[start:end] for start, end in preprocessed.spans(system=True)))
         if not clashing.isdisjoint(identifiers(system)):
-            declared = _declared(system)
+            declared = declared_names(system)
             clashing = {name for name in clashing if name not in declared and f"{name} tag" not in declared}
     own_names = HELPER_NAMES | reserved.syntax.own_names
     clashing |= unit.names & own_names
@@ -103,19 +105,3 @@ def renaming_for(
         fields={name: f"stub_{name}" for name in redirected_by_name},
         undefined=frozenset(name for name in spoiling if not re.match(r"_[_A-Z]|NDEBUG$|NULL$", name)),
     )
-
-
-def _declared(text: str) -> set[str]:
-    """Return the identifiers outside parentheses and braces, and the enumerators. A tag is given as "NAME tag"."""
-    names, depth, in_enum, previous = set(), 0, False, ["", ""]
-    for token in tokenize(text):
-        if token in ("(", "{"):
-            in_enum = in_enum or (token == "{" and "enum" in previous)
-            depth += 1
-        elif token in (")", "}"):
-            in_enum = in_enum and token != "}"
-            depth -= 1
-        elif (depth == 0 or in_enum or (depth == 1 and previous == ["(", "*"])) and is_identifier(token):
-            names.add(f"{token} tag" if previous[1] in ("struct", "union", "enum") else token)
-        previous = [previous[1], token]
-    return names

@@ -3,6 +3,7 @@
 import re
 
 from ocelot_lsp.frontend.goals import BoundaryState, Goal, GoalKind, Vector, Wanted
+from ocelot_lsp.frontend.origin import REGISTER_HOOKS
 from ocelot_lsp.frontend.tokens import words_in
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function
@@ -31,7 +32,7 @@ class ConditionWords:
         self._wording = speller.wording
         self._parameters = {parameter.name for parameter in function.signature.parameters}
         self._functions = speller.unit.definitions.keys() | {
-            name for name, each in speller.unit.externals.items() if not each.system
+            name for name, each in speller.unit.externals.items() if not each.system and name not in REGISTER_HOOKS
         }
         head, _, rest = function.name.partition("_")
         self._prefix = head.lower() if rest and len(head) >= _SHORTEST_PREFIX else ""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ocelot_lsp.frontend.goals import Goal, GoalKind, Vector
 from ocelot_lsp.frontend.mutants import Change
+from ocelot_lsp.frontend.origin import WRITE_REGISTER
 from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.outcome import ExitKind, members
 from ocelot_lsp.harness.sequence_code import SequencePart
@@ -143,7 +144,10 @@ def _effect(case: Case) -> str:
             return f"sets_{words_for(names[-1] if names else region.name)}"
     if changed := next((each.where.region for each in case.answers if each.where.region and not each.is_unchanged), 0):
         return f"changes_{words_for(case.objects[changed].region.name)}"
-    return f"calls_{case.log.calls[0].function}" if case.log and case.log.calls else ""
+    called = [call.function for call in case.log.calls] if case.log else []
+    if WRITE_REGISTER in called:
+        return "writes_register" if called.count(WRITE_REGISTER) == 1 else "writes_registers"
+    return f"calls_{called[0]}" if called else ""
 
 
 def _facts(case: Case, function: Function, words: ConditionWords, speller: Speller) -> Iterator[str]:

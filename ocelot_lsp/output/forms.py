@@ -1,12 +1,14 @@
 """The form of a file that takes tests. This is a test file of Ocelot's own; `inline` and `handwritten` vary it."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.build_commands import BuildCommands
+from ocelot_lsp.firmware import host_copy
 from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.output.markers import MarkedBlock, TestFile
 from ocelot_lsp.output.merge import SuiteFrame, merge
@@ -32,6 +34,10 @@ class Form:
         self.existing = existing
         self.include = include
         self.suite_name = literals.string(os.fsencode(project.source.stem))
+
+    @property
+    def includes_host_copy(self) -> bool:
+        return bool(re.search(rf"#\s*ifdef\s+{host_copy.MACRO}\b", self.existing.text))
 
     @property
     def resets_state(self) -> bool:

@@ -1,10 +1,12 @@
 """Puts blocks of tests into a test file, and keeps its prelude and its `main` in step with them."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.firmware import host_copy
 from ocelot_lsp.frameworks.syntax import Registration, Syntax
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.markers import MAIN, PRELUDE, MarkedBlock, TestFile
@@ -162,10 +164,20 @@ def _completed(old: MarkedBlock, prelude: Prelude, newline: str) -> MarkedBlock:
     if prelude.include:
         head, include, tail = old.body.partition(prelude.include)
         include_end, line_break, tail = tail.partition("\n")
+    choice = ""  # the lines that choose the host copy stay next to the source
+    if opening := re.search(rf"#\s*ifdef\s+{host_copy.MACRO}\b", head):
+        head, choice = head[: opening.start()], head[opening.start() :]
+        ending, end_of_line, tail = tail.partition("\n")
+        line_break += ending + end_of_line
     for part in prelude.parts:
         text = part.text.replace("\n", newline)
-        if part.before_source:
+        if host_copy.MACRO in part.key:
+            if not opening and part.before_source:
+                choice = text
+            elif not opening:
+                line_break += text
+        elif part.before_source:
             head += "" if part.is_in(head) else text
         elif not part.is_in(tail):
             tail = text + tail if text.startswith("#undef") else tail + text
-    return replace(old, body=head + include + include_end + line_break + tail)
+    return replace(old, body=head + choice + include + include_end + line_break + tail)

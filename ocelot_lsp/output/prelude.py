@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ocelot_lsp.base.templates import Templates
+from ocelot_lsp.firmware import host_copy
 from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.frameworks.syntax import Syntax
 from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.origin import READ_REGISTER, WRITE_REGISTER
 from ocelot_lsp.frontend.tokens import squeezed, tokenize
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
-from ocelot_lsp.output.call_log_helpers import CALL_LOG, PIECES, pieces_for
+from ocelot_lsp.output.call_log_helpers import CALL_LOG, PIECES, REGISTER_TABLE, pieces_for
 from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
 from ocelot_lsp.output.state import changeable_variables, is_constant
 from ocelot_lsp.testcase import literals
@@ -33,6 +35,7 @@ HELPERS = (
     KEEPS_MEMORY,
 )
 KEEP_ASSERTIONS = "#undef NDEBUG /* these tests are for a build with assertions */"
+_END_OF_CHOICE = f"#endif /* {host_copy.MACRO} */"
 _UNFUSED = "#pragma STDC FP_CONTRACT OFF"
 _HELPER_NEEDS = {"feed_stdin": "stream_of", "start_capture": "contents_of"}
 IN_OWN_PROCESS = frozenset({"RUN_IN_OWN_PROCESS", "EXPECT_EXIT", "EXPECT_SIGNAL"})
@@ -92,7 +95,10 @@ class PreludeWriter:
             self._part("allocator", f"++allocations_made == failing_allocation ? NULL : {name}(", name=name)
             for name in allocators
         )
-        stubs = [self._part("stub", stub.state or stub.head, stub=stub) for stub in self.stub_set.stubs.values()]
+        plain = [stub for stub in self.stub_set.stubs.values() if not stub.is_hook]
+        stubs = [self._part("stub", stub.state or stub.head, stub=stub) for stub in plain]
+        if len(plain) < len(self.stub_set.stubs):
+            used.update((READ_REGISTER, WRITE_REGISTER))
         stubs += (self._part("stub", f"return {spy.name}(", stub=spy) for spy in spies)
         after += (log := self._call_log(used.union(*(tokenize(part.text) for part in stubs))))
         after += (Part(part.key, self.renaming.apply(part.text)) for part in stubs)
@@ -108,8 +114,7 @@ class PreludeWriter:
         syntax, variables = self.framework.syntax, []
         if not syntax.isolates_tests:
             variables = self._variables_to_reset(used, has_allocators=bool(allocators))
-            if any(CALL_LOG in part.text for part in log):
-                variables.append(CALL_LOG)
+            variables += (name for name in (CALL_LOG, REGISTER_TABLE) if any(name in part.text for part in log))
             separating = list(
                 parts_for_one_process(self.framework, self.templates, variables, used, has_set_up=self.has_set_up)
             )
@@ -139,7 +144,7 @@ class PreludeWriter:
     def _variables_to_reset(self, used: set[str], *, has_allocators: bool) -> list[str]:
         mentioned = used | {old for old, new in self.renaming.names.items() if new in used}
         variables = changeable_variables(self.unit, self.reach, mentioned)
-        for stub in self.stub_set.stubs.values():
+        for stub in (stub for stub in self.stub_set.stubs.values() if not stub.is_hook):
             if stub.state or (stub.way is Way.VARIABLE and not (stub.table or is_constant(stub.signature.type))):
                 variables.append(stub.state or stub.name)
         if has_allocators:
@@ -213,6 +218,13 @@ class PreludeWriter:
         ]
         parts = [Part(line, line + "\n", before_source=True) for line in dict.fromkeys(before)]
         parts += (Part(f"#undef {name}\n", f"#undef {name}\n") for name in undefined)
+        if self.unit.preprocessed.origin:
+            opening = f"#ifdef {host_copy.MACRO}"
+            choice = (
+                f"{opening} /* on the chip, the source itself is built */\n#include <{host_copy.FILE_NAME}>\n#else\n"
+            )
+            parts.insert(len(dict.fromkeys(before)), Part(opening, choice, before_source=True))
+            parts.insert(len(dict.fromkeys(before)) + 1, Part(_END_OF_CHOICE, _END_OF_CHOICE + "\n"))
         return [*parts, Part("", "\n")]
 
 

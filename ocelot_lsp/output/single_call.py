@@ -14,6 +14,7 @@ from ocelot_lsp.output.assertions import answer_assertions, assertions
 from ocelot_lsp.output.call_assertions import CallAssertions
 from ocelot_lsp.output.call_rules import CallRules
 from ocelot_lsp.output.failing_allocations import comparable_twin, either, joined
+from ocelot_lsp.output.register_accesses import RegisterAccesses
 from ocelot_lsp.output.speller import Speller
 from ocelot_lsp.suite.cases import Case, Expect, Observation
 from ocelot_lsp.testcase import literals
@@ -38,9 +39,10 @@ class SingleCallWriter:
         self._rules = rules if has_log else None
         self._arrangement = arrangement = Arrangement(joined(case, self._twin), scope, speller)
         self._skeleton = skeleton
+        self._registers = RegisterAccesses(case, scope, arrangement, speller)
         self._log = self._log_of(case)
         self.declarations = arrangement.declarations
-        self.setup = arrangement.setup
+        self.setup = [*arrangement.setup, *self._registers.reads()]
         self.body: list[Statement] = []
         self.cleanup: list[Statement] = []
 
@@ -61,7 +63,7 @@ class SingleCallWriter:
     def _log_of(self, case: Case) -> CallAssertions | None:
         if not (case.log and self._rules):
             return None
-        return CallAssertions(case.log, self._rules, self._scope, self._arrangement, self._speller)
+        return CallAssertions(case.log, self._rules, self._scope, self._arrangement, self._speller, self._registers)
 
     def _assert_failure_or_success(self, twin: Case, call: str) -> None:
         """Write a test with a failing allocation. It still passes if the code comes to do without that allocation."""
@@ -88,6 +90,8 @@ class SingleCallWriter:
     def _assertions_on_state(self, case: Case, log: CallAssertions | None) -> list[Statement]:
         arrangement = self._arrangement
         statements: list[Statement] = [*log.assertions()] if log else []  # before any getter, which may call stubs too
+        if case.reads and not (self._skeleton or self._twin):
+            statements.append(Call("assert_all_read()"))
         for check in (check for check in case.checks if check.where.region):
             statements += self._assertions(check, arrangement.expression(check.where))
         for answer in case.answers:
@@ -233,7 +237,7 @@ class SingleCallWriter:
             self.body.append(Remark(f"Not asserted, as it can differ between runs: {literals.comment(listed)}."))
         elif not case.checks and self._scope.function.signature.result.kind is Kind.OTHER:
             self.body.append(Remark("Not asserted: Ocelot cannot read a result of this type."))
-        elif not (case.checks or case.answers or case.title or case.jump_buffer or self._log):
+        elif not (case.checks or case.answers or case.title or case.jump_buffer or self._log or case.reads):
             self.body.append(NOTHING_CHANGES)
 
 
@@ -269,7 +273,7 @@ def _without_counters(case: Case, rules: CallRules, *, has_log: bool) -> Case:
     states = {
         stub.state
         for stub in rules.stubs.values()
-        if stub.is_allocator or rules.is_ignored(stub) or (has_log and rules.is_in_log(stub))
+        if stub.is_allocator or stub.is_hook or rules.is_ignored(stub) or (has_log and rules.is_in_log(stub))
     }
     regions = {index for index, each in case.objects.items() if each.region.tallied and each.region.name in states}
     return replace(

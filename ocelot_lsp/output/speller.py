@@ -14,6 +14,7 @@ from ocelot_lsp.inputs.usage import Scan, Usage, field_place
 from ocelot_lsp.inputs.values import Value
 from ocelot_lsp.output.clashes import Renaming, ReservedNames
 from ocelot_lsp.output.numbered_codes import numbered_codes
+from ocelot_lsp.output.register_names import RegisterNames
 from ocelot_lsp.testcase import literals
 
 _SIZEOF = re.compile(r"(\(\w+\))? ?\(?sizeof ?\((?P<type>(struct )?(?P<name>\w+))\)\)?")
@@ -69,6 +70,10 @@ class Speller:
             return literals.character(value)
         in_hex = flags or any(node.value == value and self._text(node).lower().startswith(b"0x") for node in constants)
         return literals.integer(value, ctype, typed=typed, in_hex=in_hex or (ctype.is_byte and value > 31))
+
+    @cached_property
+    def registers(self) -> RegisterNames:
+        return RegisterNames(self.unit, self.wording, self._macros)
 
     @cached_property
     def codes(self) -> dict[str, dict[int, str]]:

@@ -29,11 +29,23 @@ def tests_for(
     taken: set[str],
 ) -> list[TestCase]:
     """Return the tests in the order of the branches that they are there for, and then of the mutants."""
-    cases = sorted(cases, key=_place)
+    cases = sorted((_without_register_replies(case, rules) for case in cases), key=_place)
     tests = [_test_for(case, scope, speller, callee, rules, skeleton=skeleton) for case in cases]
     if not (skeleton or any(case.title for case in cases)):
         tests = with_guard_calls_folded(with_pinned_constants(tests, cases, scope, speller), scope)
     return with_names(tests, speller.syntax.test_prefix, taken, speller.reserved)
+
+
+def _without_register_replies(case: Case, rules: CallRules) -> Case:
+    """A test gives the registers' values by their names, and not as the replies that the search has used."""
+    states = {stub.state for stub in rules.stubs.values() if stub.is_hook}
+    if not states:
+        return case
+    objects = {
+        at: replace(each, leaves=()) if each.region.name in states else each for at, each in case.objects.items()
+    }
+    twin = case.if_allocated and _without_register_replies(case.if_allocated, rules)
+    return replace(case, objects=objects, if_allocated=twin)
 
 
 def _place(case: Case) -> tuple[int, int]:

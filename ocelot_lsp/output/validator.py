@@ -14,6 +14,7 @@ from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.compilation.options import STRICT, options_for
 from ocelot_lsp.compilation.project_files import ProjectFiles
+from ocelot_lsp.firmware import host_copy
 from ocelot_lsp.frameworks.framework import Selection
 from ocelot_lsp.frameworks.results import SuiteRun, Verdict
 from ocelot_lsp.output.forms import Form
@@ -85,6 +86,9 @@ class Validator:
         (self._folder / "source").symlink_to(source.parent)
         self._source = source
         self._near = Flags((("-iquote", str(form.path.parent)), ("-iquote", str(form.project.source.parent))))
+        if build_commands.host_copy is not None:
+            (self._folder / host_copy.FILE_NAME).write_bytes(build_commands.host_copy)
+            self._near += Flags((("-I", str(self._folder)),))
         self._built = TestFile()
 
     @cached_property

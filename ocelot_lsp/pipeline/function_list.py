@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ocelot_lsp.base.files import readable
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.base.scratch import scratch_folder
+from ocelot_lsp.firmware.lenient_view import lenient_view, readable_by_host
 from ocelot_lsp.frontend.parse import parse
-from ocelot_lsp.frontend.preprocess import Preprocessed, preprocess_leniently
+from ocelot_lsp.frontend.preprocess import Preprocessed
 from ocelot_lsp.frontend.recover import closing_open_bodies
 from ocelot_lsp.frontend.tokens import join, tokenize
 from ocelot_lsp.frontend.unit import Parameter
@@ -36,9 +36,11 @@ class FunctionInfo:
 
 
 def list_functions(project: Project, text: bytes, observer: Observer | None) -> list[FunctionInfo]:
-    with scratch_folder() as scratch:
-        preprocessed = preprocess_leniently(project.compiler, project.flags, project.source, text, scratch, observer)
+    preprocessed = lenient_view(project, text, observer)
     unit = parse(lambda: preprocessed, project.flags, (), observer)
+    if unit.errors and (plain := readable_by_host(preprocessed)).text != preprocessed.text:
+        preprocessed = plain
+        unit = parse(lambda: plain, project.flags, (), observer)
     if unit.errors and (mended := closing_open_bodies(preprocessed)):
         unit = parse(lambda: mended, project.flags, (), observer)
     heads = _Heads(unit.preprocessed, project.source, text)

@@ -69,7 +69,7 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     tools.pool.submit(import_module, "ocelot_lsp.pipeline.production")
     with phase(project.source.name, "reading"):
         tested = [block.function for block in form.existing.blocks if block.holds_tests]
-        source = read_unit_under_test(request, tools, tested)
+        source = read_unit_under_test(request, tools, tested, keeps_copy=form.includes_host_copy)
         under_test = as_seen_from(form, source, tools)
     check_allowances(kept, under_test.unit, request)
     models: dict[str, ExampleModel] = {}

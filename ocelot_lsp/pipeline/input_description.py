@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from ocelot_lsp.base.errors import OcelotError, Untestable
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.base.scratch import scratch_folder
+from ocelot_lsp.firmware.host_copy import HostCopier
+from ocelot_lsp.firmware.lenient_view import lenient_view
 from ocelot_lsp.frontend.parse import parse
-from ocelot_lsp.frontend.preprocess import preprocess_leniently
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
@@ -36,9 +36,8 @@ class Describer:
         self, project: Project, text: bytes, preconditions: Mapping[str, Sequence[str]], observer: Observer | None
     ) -> None:
         def parsed(extra: str, more: Sequence[str]) -> Unit:
-            with scratch_folder() as scratch:
-                whole = text + encode(extra)
-                read = preprocess_leniently(project.compiler, project.flags, project.source, whole, scratch, observer)
+            seen, copier = lenient_view(project, text + encode(extra), observer), HostCopier(project, observer)
+            read = copier.copy(seen, project.settings.stub).preprocessed if project.target else seen
             return parse(lambda: read, project.flags, [*preconditions, *more], observer)
 
         unit = parsed("", ())

@@ -35,7 +35,13 @@ from ocelot_lsp.results.line_report import for_one_line
 from ocelot_lsp.testcase.model import MeasuredTest
 from ocelot_lsp.validation import existing_coverage
 from ocelot_lsp.validation.additions import additions_for
-from ocelot_lsp.validation.destination import Destination, beyond_reach, stop_if_moved, validator_for
+from ocelot_lsp.validation.destination import (
+    Destination,
+    beyond_reach,
+    build_commands_for,
+    stop_if_moved,
+    validator_for,
+)
 from ocelot_lsp.validation.new_tests import AddedTests, NewTests
 from ocelot_lsp.validation.review import Review
 
@@ -56,7 +62,7 @@ class Production:
         self._destination = destination
         self._under_test = under_test
         self._source = source
-        self._build_commands = destination.form.build_commands(under_test.linkage.files)
+        self._build_commands = build_commands_for(destination.form, under_test)
         self._new_tests = NewTests(
             request, under_test, destination.form, self._build_commands, reserved, tools.templates, tools.linker.others
         )

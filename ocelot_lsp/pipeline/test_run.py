@@ -15,7 +15,7 @@ from ocelot_lsp.preparation.tools import tools_for
 from ocelot_lsp.preparation.unit_under_test import read_unit_under_test
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.request.request import Environment, Output, Request, Search, Selection
-from ocelot_lsp.validation.destination import form_of, validator_for
+from ocelot_lsp.validation.destination import build_commands_for, form_of, validator_for
 from ocelot_lsp.validation.kept_options import with_block_options_of
 
 
@@ -44,8 +44,9 @@ def run_tests(
         if sources := library_sources_of(path, form.existing.text):
             validator = validator_for(form, form.build_commands(sources), project.source, tools)
         else:
-            under_test = read_unit_under_test(with_block_options_of(blocks, request), tools, tested)
-            validator = validator_for(form, form.build_commands(under_test.linkage.files), under_test.file, tools)
+            request = with_block_options_of(blocks, request)
+            under_test = read_unit_under_test(request, tools, tested, keeps_copy=form.includes_host_copy)
+            validator = validator_for(form, build_commands_for(form, under_test), under_test.file, tools)
         if failure := validator.build(form.existing):
             raise OcelotError(f"The tests do not build: {failure.complaint}. Fix that, or generate them again.")
         verdicts: dict[str, Verdict] = {}

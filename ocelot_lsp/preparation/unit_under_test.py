@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError, did_you_mean
 from ocelot_lsp.base.files import encode, read
 from ocelot_lsp.compilation.linker import Linkage
+from ocelot_lsp.firmware.host_copy import HostCopier, HostCopy
+from ocelot_lsp.frontend.origin import REGISTER_HOOKS
 from ocelot_lsp.frontend.parse import parse
-from ocelot_lsp.frontend.preprocess import preprocess, stand_in
+from ocelot_lsp.frontend.preprocess import Preprocessed, preprocess, stand_in
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.api_model import ApiModel
@@ -43,21 +46,38 @@ class UnitUnderTest:
     stale: tuple[Entry, ...]  # its preconditions that speak of something that their function does not have
     api_models: Mapping[str, ApiModel]  # of the targets that get sequences of calls
     overridden: Mapping[str, Path]  # the targets that are weak defaults, each with the linked file that replaces it
+    host_copy: HostCopy | None
 
 
-def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) -> UnitUnderTest:
+def read_unit_under_test(
+    request: Request, tools: Tools, tested: Sequence[str], *, keeps_copy: bool = False
+) -> UnitUnderTest:
+    """`keeps_copy` is for a test file that includes a host copy already, whether or not the source still needs one."""
     project, linker = request.project, tools.linker
     text = tools.workspace.read(project.source) or b""
     saved = project.source.exists() and text == read(project.source)
     file = project.source if saved else stand_in(project.source, text, tools.scratch)
 
-    def parsed(file: Path, wanted: Sequence[str] | None) -> Unit:
-        return parse(
-            lambda: preprocess(project.compiler, project.flags, project.source, file, tools.observer),
-            project.flags,
-            wanted,
-            tools.observer,
+    asked_stubs = {*request.environment.stub, *request.environment.standing_stubs}
+    copier, copies = HostCopier(project, tools.observer), dict[Path, HostCopy | None]()
+
+    def preprocessed(file: Path) -> Preprocessed:
+        seen = copier.target_view(project.source, file)
+        if keeps_copy or any(copies.values()):
+            copy: HostCopy | None = copier.copy(seen, asked_stubs)
+        else:
+            copy = copier.copy_if_needed(project.source, seen, asked_stubs, file=file)
+        copies.setdefault(file, copy)
+        if copy:
+            return copy.preprocessed
+        return (
+            preprocess(project.compiler, project.flags, project.source, file, tools.observer)
+            if project.target
+            else seen
         )
+
+    def parsed(file: Path, wanted: Sequence[str] | None) -> Unit:
+        return parse(partial(preprocessed, file), project.flags, wanted, tools.observer)
 
     unit = parsed(file, [*request.selection.functions, *tested] if request.selection.functions else None)
     targets = _targets(request, unit)
@@ -76,7 +96,6 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
     unit, assumptions = assumed.unit, assumed.checkers
     parsed_file = parsed_file if assumptions else file
 
-    asked_stubs = {*request.environment.stub, *request.environment.standing_stubs}
     wanted = [*roots, *assumptions.values()]
     api_models: dict[str, ApiModel] = {}
     if request.search.sequences:
@@ -99,7 +118,10 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
         symbols += (name for name in routines if name not in unit.definitions and name not in symbols)
         contributors = linker.contributors(unit.weak.intersection(reach), {*map(section_of, symbols)} - {""})
         linkage = linker.resolve(
-            symbols, [*request.environment.link, *contributors], stubbed=asked_stubs, own=unit.exported
+            symbols,
+            [*request.environment.link, *contributors],
+            stubbed={*asked_stubs, *REGISTER_HOOKS},
+            own=unit.exported,
         )
         linkage = replace(linkage, contributors=tuple(contributors))
         more = sorted(linkage.missing - {*symbols, *wanted, *reach})
@@ -119,7 +141,7 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
     if request.follows_helpers:
         unit = with_helpers(unit, targets)
     if request.search.checks_faults:
-        logged = {name for name, stub in stub_set.stubs.items() if stub.is_logged}
+        logged = {name for name, stub in stub_set.stubs.items() if stub.is_logged and not stub.is_hook}
         unit = with_mutants(unit, targets, text, logged, thorough=request.search.thorough)
     return UnitUnderTest(
         text,
@@ -140,6 +162,7 @@ def read_unit_under_test(request: Request, tools: Tools, tested: Sequence[str]) 
             for file in (*linker.flagged_files, *linkage.files)
             if name in linker.others.defined_in(file) - linker.others.weak_in(file)
         },
+        copies[file],
     )
 
 
@@ -194,10 +217,9 @@ def _check_names(request: Request, unit: Unit, stub_set: StubSet) -> None:
         hint = did_you_mean(name, libc.HARMFUL) or " The manual lists those that are."
         raise UsageError(f"Cannot allow '{name}': it is not one of the calls that Ocelot stops.{hint}")
     for name in request.environment.stub:
-        if name in unit.definitions:
-            raise UsageError(
-                f"Cannot stub '{name}': it is defined in the same file. Move it to another, or let it run."
-            )
-        if name not in stub_set.stubs and name not in stub_set.allocators:
-            hint = did_you_mean(name, unit.externals) or " Leave it out."
+        is_replaced = any(
+            name in (stub.replaces, stub.name.removeprefix("target_")) for stub in stub_set.stubs.values()
+        )
+        if name not in stub_set.stubs and name not in stub_set.allocators and not is_replaced:
+            hint = did_you_mean(name, {*unit.externals, *unit.functions} - {name}) or " Leave it out."
             raise UsageError(f"Cannot stub '{name}': the code under test calls no such function.{hint}")

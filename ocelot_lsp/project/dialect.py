@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Set
 from pathlib import Path
 
 from ocelot_lsp.base.cache import fetch, store
@@ -18,7 +19,6 @@ _EFFECTS = {
     "-fpack-struct": "sizeof(struct { char a; short b; }) == 3",
 }
 _OF_TYPES = re.compile(r"-f(no-)?((un)?signed-char|short-enums|short-wchar|pack-struct)$")
-_UNSIGNED_TARGETS = re.compile(r"arm|aarch64|riscv|powerpc|ppc|s390|xtensa")
 
 
 def flags_in_effect(compiler: Compiler, flags: Flags) -> frozenset[str]:
@@ -38,24 +38,19 @@ def flags_in_effect(compiler: Compiler, flags: Flags) -> frozenset[str]:
     return frozenset(found)
 
 
-def made_explicit(flags: Flags, in_effect: frozenset[str]) -> Flags:
-    """Return the flags to add, so that the plain ones among `flags` say what is `in_effect`."""
-    stated: set[str] = set()
+def stated_flags(flags: Flags, usual: Set[str] = frozenset()) -> set[str]:
+    """Return the flags that change basic types and that `flags` leave on, given those that are on by default."""
+    stated = set(usual)
     for word, *_ in flags.where(lambda flag: _OF_TYPES.match(flag[0])).items:
         name = word.replace("-fno-signed-", "-funsigned-").replace(SIGNED_CHAR, "-fno-unsigned-char")
         stated = stated - {name.replace("-fno-", "-f")} if name.startswith("-fno-") else stated | {name}
+    return stated
+
+
+def made_explicit(flags: Flags, in_effect: frozenset[str]) -> Flags:
+    """Return the flags to add, so that the plain ones among `flags` say what is `in_effect`."""
+    stated = stated_flags(flags)
     if any(flag[0].startswith("-fpack-struct=") for flag in flags.items):
         in_effect -= {"-fpack-struct"}
     denied = (flag.replace("-f", "-fno-", 1) for flag in sorted(stated - in_effect))
     return Flags(tuple((flag,) for flag in (*sorted(in_effect - stated), *denied)))
-
-
-def char_of_target(cross: Compiler | None, name: str, flags: Flags) -> Flags:
-    """Return the flag that gives the host a cross compiler's `char`. Of one that is not installed, the name tells."""
-    if cross:
-        is_unsigned = UNSIGNED_CHAR in flags_in_effect(cross, flags)
-    elif any("signed-char" in flag[0] for flag in flags.items):
-        return Flags()
-    else:
-        is_unsigned = bool(_UNSIGNED_TARGETS.search(name))
-    return Flags(((UNSIGNED_CHAR if is_unsigned else SIGNED_CHAR,),))

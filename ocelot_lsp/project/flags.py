@@ -106,6 +106,10 @@ def is_for_preprocessor(flag: Flag) -> bool:
     return bool(_PREPROCESSOR.match(flag[0]))
 
 
+def is_warning(flag: Flag) -> bool:
+    return bool(re.match(r"-(W(?![lpa],)|pedantic)", flag[0]))
+
+
 def is_c_file(flag: Flag) -> bool:
     return is_file(flag) and flag[0].endswith(".c")
 

@@ -1,17 +1,20 @@
 """Everything known about how to compile one source: its root, settings, compiler and flags."""
 
 import os
+import platform
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.project import toolchain
 from ocelot_lsp.project.database import COMMANDS_FILE, FLAGS_FILE, Command, Database, find_database, load_database
-from ocelot_lsp.project.dialect import UNSIGNED_CHAR, char_of_target, flags_in_effect, made_explicit
+from ocelot_lsp.project.dialect import flags_in_effect, made_explicit
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.settings import FILE_NAME, Settings, load_settings
 from ocelot_lsp.project.sources import INLINE_GUARD
+from ocelot_lsp.project.target import FAMILIES, Target, for_host, processor_flags, target_of, triple_of
 from ocelot_lsp.project.toolchain import Compiler
 
 _ROOT_MARKS = (FILE_NAME, ".git", ".hg", COMMANDS_FILE, f"build/{COMMANDS_FILE}", FLAGS_FILE, "project.yml")
@@ -28,15 +31,22 @@ class Project:
     flags: Flags  # all that the source needs
     requested: Flags  # those of them that came with the request
     configured: Flags  # and those from the settings
-    foreign: bool = False  # the database was written for a compiler that cannot be used here
     notes: tuple[str, ...] = ()
     dialect: Flags = field(default_factory=Flags)  # those of the flags that spell out what the compiler has answered
-    has_other_sizes: bool = False  # a basic type may have another size on the target than here
+    target: Target | None = None  # if the code is built for another machine, or with a C library of its own
+    is_trusted: bool = True
 
     def flags_for(self, file: Path) -> Flags:
-        """Return the flags of another file of the project."""
+        """Return the flags with which the host's compiler builds another file of the project."""
+        if self.target:
+            return toolchain.accepted(self.compiler, for_host(self.target_flags_for(file))) + self.dialect
         command = self.database.command_for(file) if self.database else None
-        return _usable(command, self.compiler, self.foreign) + self.configured + self.requested + self.dialect
+        return toolchain.accepted(self.compiler, _own(command)) + self.configured + self.requested + self.dialect
+
+    def target_flags_for(self, file: Path) -> Flags:
+        """Return the flags with which the project's own build compiles a file."""
+        flags = _own(self.database.command_for(file) if self.database else None) + self.configured
+        return (flags if self.is_trusted else flags.harmless + processor_flags(flags)) + self.requested
 
     def with_framework(self, name: str | None, path: str | os.PathLike[str] | None) -> "Project":
         """Return the project with a caller's choices over those of its settings."""
@@ -87,22 +97,23 @@ def open_project(
     database = load(path) if path else None
     command = database.command_for(source) if database else None
     configured = Flags.parse(settings.flags, root)
+    target = _find_target(settings, command, _own(command) + configured + given, trusted=trusted)
     if not trusted:
         compiler = toolchain.host_compiler()
-        flags = toolchain.accepted(compiler, (_own(command) + configured).harmless)
-        return Project(source, root, settings, database, compiler, flags + given, given, configured)
-
-    compiler, foreign, notes = _choose_compiler(root, settings, command)
-    flags = _usable(command, compiler, foreign)
-    if command and (dropped := _own(command).where(lambda flag: flag not in flags.items).words()):
-        notes.append(f"These flags of the project do not suit {compiler.name} and were dropped: {' '.join(dropped)}.")
-    flags += configured + given
-    dialect, has_other_sizes = Flags(), False
-    if foreign and command and command.compiler:
-        cross = toolchain.find_compiler(command.compiler)
-        dialect = char_of_target(cross, Path(command.compiler).name, _own(command) + configured + given)
-        has_other_sizes = not cross or _sizes_differ(cross, command.flags, compiler, flags)
-    dialect += made_explicit(flags + dialect, flags_in_effect(compiler, flags + dialect))
+        flags = toolchain.accepted(compiler, (_own(command) + configured).harmless) + given
+        notes = list[str]()
+    else:
+        compiler, notes = _choose_compiler(root, settings, command, target)
+        flags = _own(command) if target else toolchain.accepted(compiler, _own(command))
+        if dropped := _own(command).where(lambda flag: flag not in flags.items).words():
+            listed = " ".join(dropped)
+            notes.append(f"These flags of the project do not suit {compiler.name} and were dropped: {listed}.")
+        flags += configured + given
+    dialect = Flags()
+    if target:
+        flags, dialect = toolchain.accepted(compiler, for_host(flags)), target.host_dialect
+    elif trusted:
+        dialect = made_explicit(flags, flags_in_effect(compiler, flags))
     return Project(
         source,
         root,
@@ -112,16 +123,11 @@ def open_project(
         flags + dialect,
         given,
         configured,
-        foreign=foreign,
         notes=tuple(notes),
         dialect=dialect,
-        has_other_sizes=has_other_sizes,
+        target=target,
+        is_trusted=trusted,
     )
-
-
-def _sizes_differ(cross: Compiler, cross_flags: Flags, host: Compiler, host_flags: Flags) -> bool:
-    there, here = flags_in_effect(cross, cross_flags), flags_in_effect(host, host_flags)
-    return bool(toolchain.differing_types(cross, cross_flags, host) or (there ^ here) - {UNSIGNED_CHAR})
 
 
 def _own(command: Command | None) -> Flags:
@@ -130,29 +136,46 @@ def _own(command: Command | None) -> Flags:
     return flags.where(lambda flag: not (flag[0] == "-D" and flag[1].startswith(INLINE_GUARD)))
 
 
-def _usable(command: Command | None, compiler: Compiler, foreign: bool) -> Flags:
-    flags = _own(command)
-    return toolchain.accepted(compiler, toolchain.without_target_flags(flags) if foreign else flags)
+def _find_target(settings: Settings, command: Command | None, flags: Flags, *, trusted: bool) -> Target | None:
+    """Return the machine that the source is built for, or None if the host's compiler can take it as it stands."""
+    path = command.compiler if command else ""
+    name, named = Path(path).name, toolchain.find_compiler(path) if trusted and path else None
+    if named and not toolchain.builds_for_host(named, flags):
+        return target_of(name, named, flags)
+    if settings.target:
+        if not triple_of(settings.target, Flags()):
+            raise UsageError(f"{FILE_NAME}: the target '{settings.target}' is not known. Use one of {FAMILIES}.")
+        name = f"{settings.target}-gcc"
+        return target_of(name, toolchain.find_compiler(name) if trusted and "/" not in name else None, flags)
+    if triple_of("", flags):
+        return target_of(name or "cc", None, flags)
+    is_for_host = named or re.fullmatch(rf"({platform.machine()}-\S*linux\S*-)?(cc|gcc|clang)(-[\d.]+)?|", name)
+    if not is_for_host and (trusted or triple_of(name, flags)):
+        return target_of(name, None, flags)
+    if trusted and ("-nostdinc",) in flags.items:
+        return target_of(name or "cc", named or toolchain.host_compiler(), flags)
+    return None
 
 
-def _choose_compiler(root: Path, settings: Settings, command: Command | None) -> tuple[Compiler, bool, list[str]]:
-    """Return the compiler, whether it stands in for one of another machine, and what to tell the user."""
+def _choose_compiler(
+    root: Path, settings: Settings, command: Command | None, target: Target | None
+) -> tuple[Compiler, list[str]]:
+    """Return the compiler that builds the tests, and what to tell the user."""
     chosen = None
     if name := settings.compiler:
         chosen = toolchain.require_compiler(str(root / name) if "/" in name else name, FILE_NAME)
     elif os.environ.get("CC") or not command or not command.compiler:
         chosen = toolchain.host_compiler()
-    if not command or not command.compiler:
-        return chosen or toolchain.host_compiler(), False, []
-    named = toolchain.find_compiler(command.compiler)
-    if named and toolchain.builds_for_host(named, command.flags):
-        return chosen or named, False, []
-
-    host, label = chosen or toolchain.host_compiler(), Path(command.compiler).name
-    if not named:
-        foreign = not re.fullmatch(r"(cc|gcc|clang)(-[\d.]+)?", label)
-        caveat = " The sizes of its types could not be compared, so nothing is proved." if foreign else ""
-        return host, foreign, [f"The project's compiler {label} is not installed, so {host.name} was used.{caveat}"]
-    differences = "; ".join(toolchain.differing_types(named, command.flags, host))
-    caveat = f" Types differ, so nothing is proved: {differences}." if differences else ""
-    return host, True, [f"{label} builds for another machine, so {host.name} was used.{caveat}"]
+    named = toolchain.find_compiler(command.compiler) if command and command.compiler else None
+    if named and not target:
+        return chosen or named, []
+    host = chosen or toolchain.host_compiler()
+    if target and not target.is_known:
+        return host, [
+            f"The project's compiler {target.name} is not installed, so the types are this machine's, and nothing is"
+            f" proved. Install it, or set 'target' in {FILE_NAME} to one of {FAMILIES}."
+        ]
+    if command and command.compiler and not named:
+        way = f"the types and macros of {target.triple} were" if target else f"{host.name} was"
+        return host, [f"The project's compiler {Path(command.compiler).name} is not installed, so {way} used."]
+    return host, []

@@ -19,6 +19,7 @@ class Settings:
     """The keys of the file. Paths are relative to the project's root."""
 
     compiler: str | None = text()
+    target: str | None = text()
     flags: tuple[str, ...] = texts()
     compile_commands: str | None = text()
     tests: str = text("tests")

@@ -10,13 +10,8 @@ from pathlib import Path
 
 from ocelot_lsp.base.cache import fetch, store
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.process import run
 from ocelot_lsp.project.flags import Flag, Flags
-
-# They describe a target or its C library, so they mean nothing to the host's compiler.
-_TARGET_FLAG = re.compile(r"-(m.*|-?target.*|arch|-?specs.*|-sysroot|isysroot|T.*|nostd.*|nostartfiles|B.*)$")
-_TYPES = ("short", "int", "long", "long long", "pointer", "size_t", "wchar_t", "double", "long double")
 
 
 @dataclass(frozen=True)
@@ -63,10 +58,6 @@ def builds_for_host(compiler: Compiler, flags: Flags) -> bool:
     return machine.startswith(platform.machine()) and platform.system().lower() in machine
 
 
-def without_target_flags(flags: Flags) -> Flags:
-    return flags.where(lambda flag: not _TARGET_FLAG.match(flag[0]))
-
-
 def accepted(compiler: Compiler, flags: Flags) -> Flags:
     """Return the flags that `compiler` knows. A database may have been written for another one."""
 
@@ -86,17 +77,3 @@ def accepted(compiler: Compiler, flags: Flags) -> Flags:
     if not doubtful.items or accepts(doubtful.items):
         return flags
     return flags.where(lambda flag: flag not in doubtful.items or accepts((flag,)))
-
-
-def differing_types(cross: Compiler, flags: Flags, host: Compiler) -> list[str]:
-    """Return a phrase for each basic type that has another size on the target than here."""
-    there, here = _type_facts(cross, flags.preprocessed), _type_facts(host, Flags())
-    return [
-        f"{name} is {fact} there and {here[name]} here" for name, fact in there.items() if here.get(name, fact) != fact
-    ]
-
-
-def _type_facts(compiler: Compiler, flags: Flags) -> dict[str, str]:
-    macros = decode(run([*compiler.command, *flags.words(), "-dM", "-E", "-x", "c", os.devnull]).output)
-    sizes = {name: re.search(rf"__SIZEOF_{name.upper().replace(' ', '_')}__ (\d+)", macros) for name in _TYPES}
-    return {name: f"{size[1]} bytes" for name, size in sizes.items() if size}

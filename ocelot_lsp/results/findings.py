@@ -21,7 +21,7 @@ from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.suite.findings import Finding
-from ocelot_lsp.validation.destination import validator_for
+from ocelot_lsp.validation.destination import build_commands_for, validator_for
 from ocelot_lsp.validation.new_tests import NewTests
 
 # Each fault's kind in the report, and what the code does.
@@ -34,6 +34,7 @@ KINDS = {
     Fault.SHIFT: ("bad-shift", "shifts by a bad count"),
     Fault.SIGN_SHIFT: ("bad-shift", "shifts the sign bit"),
     Fault.CONVERSION: ("bad-conversion", "converts a number out of range"),
+    Fault.WRAP: ("target-wrap", "wraps a result before widening it"),
     Fault.NULL: ("null-dereference", "dereferences NULL"),
     Fault.USE_AFTER_FREE: ("use-after-free", "uses freed memory"),
     Fault.DOUBLE_FREE: ("double-free", "frees twice"),
@@ -131,7 +132,7 @@ class FindingsWriter:
             framework = other(framework.project, text)
         form = FindingsForm(framework, path, old, fills=needs_fill)
         build_commands, request = (
-            form.build_commands(self.under_test.linkage.files),
+            build_commands_for(form, self.under_test),
             replace(self.request, output=replace(self.request.output, test_file=path, template=None)),
         )
         titled = {

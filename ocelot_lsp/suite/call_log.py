@@ -1,5 +1,6 @@
 """Reads the calls that left the code in a replay, and keeps what all the replays agree on."""
 
+import os
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,8 +9,11 @@ from pathlib import Path
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.scratch import scratch_prefix
 from ocelot_lsp.compilation.build_commands import root_pattern
+from ocelot_lsp.frontend.origin import READ_REGISTER
+from ocelot_lsp.harness.runner import Runner
 from ocelot_lsp.harness.snapshot import EntryKind, LogEntry, MemorySnapshot
-from ocelot_lsp.inputs.slots import Layout
+from ocelot_lsp.inputs.scope import FunctionScope
+from ocelot_lsp.inputs.slots import Input, Layout
 from ocelot_lsp.suite.cases import CallLog, LoggedCall, LoggedValue, Pointer
 
 Labelled = tuple[str, str]  # a function, and the label of one of its arguments
@@ -19,6 +23,21 @@ def read_call_log(
     snapshot: MemorySnapshot, layout: Layout, regions: Sequence[int], source: Path, root: Path
 ) -> CallLog:
     """`regions` are those that the test has a name for."""
+    log = _read(snapshot, layout, regions, source, root)
+    return replace(log, calls=tuple(call for call in log.calls if call.function != READ_REGISTER))
+
+
+def register_reads(
+    given: Input, scope: FunctionScope, runner: Runner, regions: Sequence[int]
+) -> tuple[LoggedCall, ...]:
+    """Return the values that the registers give in a run of an input, however that ends."""
+    if not scope.uses_registers:
+        return ()
+    log = _read(runner.strict.logged(given), given.layout, regions, Path(os.devnull), runner.project_root)
+    return tuple(call for call in log.calls if call.function == READ_REGISTER)
+
+
+def _read(snapshot: MemorySnapshot, layout: Layout, regions: Sequence[int], source: Path, root: Path) -> CallLog:
     calls: list[tuple[str, dict[str, LoggedValue]]] = []
     unsteady: set[Labelled] = set()
     for entry in snapshot.log:

@@ -119,6 +119,7 @@ class Case:
     pattern: Pattern | None = None  # the invariants that it breaks, and so asserts
     is_intricate: bool = False  # it has objects that point to others, or more blocks than it releases
     log: CallLog | None = None  # the calls of stubs, if the replays agree on them
+    reads: tuple[LoggedCall, ...] = ()  # of registers, without the repeats of a value that stays
     call_limit: int = 0  # the function loops for ever, and is left at this call of a stub
     jump_buffer: Where | None = None  # it leaves by a `longjmp` to this, whose value is the outcome's status
     answers: tuple[Answer, ...] = ()

@@ -15,6 +15,7 @@ from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Stub
 from ocelot_lsp.inputs.summary import summary_of
 from ocelot_lsp.inputs.values import objects_of
 from ocelot_lsp.search.engine import Context
+from ocelot_lsp.suite.call_log import register_reads
 from ocelot_lsp.suite.cases import Case, Chosen
 from ocelot_lsp.suite.legality import Judgement, Legality, is_well_formed, roomy
 from ocelot_lsp.suite.observe import observe, with_zeroed_memory
@@ -29,7 +30,15 @@ _MAX_STARVED = 12  # inputs on which each allocation is made to fail in turn
 _MAX_OF_A_KIND = 3  # that come to nothing or to a caution, after which that kind is left alone
 _MAX_NUMBERS = 12  # that are brought down one by one
 _SECONDS = 10
-_SEEN_BY_CHECKS = (Fault.DIVISION, Fault.INDEX, Fault.OVERFLOW, Fault.SHIFT, Fault.SIGN_SHIFT, Fault.CONVERSION)
+_SEEN_BY_CHECKS = (
+    Fault.DIVISION,
+    Fault.INDEX,
+    Fault.OVERFLOW,
+    Fault.SHIFT,
+    Fault.SIGN_SHIFT,
+    Fault.CONVERSION,
+    Fault.WRAP,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,6 +161,7 @@ class CrashTriage:
             self.runner.strict.replay_with_trace(given)[2],
             frozenset(),
             (),
+            reads=register_reads(given, self.scope, self.runner, list(objects)),
         )
 
     def _search(self, effort: int) -> Iterator[tuple[Input, Outcome]]:

@@ -78,6 +78,8 @@ class Legality:
             return None
         if fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE, Fault.DANGLING):
             return Judgement()
+        if fault is Fault.WRAP:
+            return Judgement("only on the target, whose int has 16 bits. Widen an operand first if that is not meant")
         if fault is Fault.LEAK:
             return None if self._hands_memory_on() else Judgement()
         verdict = self._of_kind(fault, line, region)

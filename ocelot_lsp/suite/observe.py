@@ -14,7 +14,7 @@ from ocelot_lsp.harness.snapshot import MemorySnapshot
 from ocelot_lsp.inputs.scope import MAX_VARIADIC, VARIADIC, VARIADIC_TAKEN, FunctionScope
 from ocelot_lsp.inputs.slots import NONE, Choice, Input, Layout, Slot
 from ocelot_lsp.inputs.values import Object, objects_of
-from ocelot_lsp.suite.call_log import agreed_call_log, read_call_log
+from ocelot_lsp.suite.call_log import agreed_call_log, read_call_log, register_reads
 from ocelot_lsp.suite.cases import Answer, CallLog, Case, Chosen, Expect, Observation
 from ocelot_lsp.suite.inspection import answers_for, releaser_of_result, returned_object
 from ocelot_lsp.suite.mutant_score import Score, score, telling
@@ -69,6 +69,7 @@ def observe(
     case = Case(
         objects, outcome, chosen.purpose, (), (), frozenset(freed | taken), changed, (), is_intricate=is_intricate
     )
+    case = replace(case, reads=register_reads(chosen.input, scope, runner, list(objects)))
     if outcome.ending is not ExitKind.RETURNED:
         return replace(case, kills=score(chosen.input, (), runner, mutants).always) if mutants else case
 
@@ -171,9 +172,10 @@ def with_zeroed_memory(given: Input, scope: FunctionScope, runner: Runner, sourc
     steady = (c for where, c in numbers[0].items() if numbers[-1].get(where) == c)
     checks = tuple(c for c in steady if any(other.get(c.where, c) != c for other in numbers[1:]))
     first = readings[0]
-    return (
-        Case(objects, outcome, 0, checks, (), freed, frozenset(first.changed), tuple(first.owned)) if checks else None
-    )
+    if not checks:
+        return None
+    reads = register_reads(given, scope, runner, list(objects))
+    return Case(objects, outcome, 0, checks, (), freed, frozenset(first.changed), tuple(first.owned), reads=reads)
 
 
 def _with_drift(check: Observation, rounded: list[Observation]) -> Observation:

@@ -9,6 +9,7 @@ from ocelot_lsp.inputs.slots import Domain, Number, Role, Slot
 
 _FRACTIONS = (0.25, 0.5, 0.75, 0.125, 0.375, 0.625, 0.875, 1.5, 2.5, 0.1, 0.2, 0.9)
 _CHARACTERS = b"abc123xyzABC0 ._-/"
+_PERIPHERALS = 0x40000000  # where many chips have their registers
 _FIRST_PREFERRED = 3  # 0, 1 and 2 hide faults: 1 * x is x, and 2 * 2 is 2 + 2
 
 
@@ -18,6 +19,8 @@ def preferred(slot: Slot, ordinal: int, *, stands_out: bool, first_letter: int =
         if not stands_out:
             return None
         return ord("a") + (first_letter + slot.element if slot.region else 0) % 26
+    if slot.is_base and slot.allows(base := _PERIPHERALS + (0x10000 << ordinal % 12)):
+        return base
     if slot.closed or slot.type.enumerators or slot.is_flags or not (stands_out or slot.is_float or slot.computed):
         return None
     value: Number = _FIRST_PREFERRED + ordinal % 48

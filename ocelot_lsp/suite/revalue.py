@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, count, islice, takewhile
 
+from ocelot_lsp.frontend.origin import READ_REGISTER
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.slots import NONE, Aim, Home, Number, Role, Slot
 from ocelot_lsp.suite.preferred_values import candidates, preferred
@@ -16,6 +17,7 @@ _MAX_LARGE = 8  # integers that are scaled down together
 _SHORT_LIST = 16
 _FIRST_DESCRIPTOR = 3
 _SEPARATOR = ord(";")  # for a character that the set-up passes
+_REGISTER_VALUE = 0x12  # for a register that is read as a number
 _NEIGHBOURS = 32  # values that a new one should differ from
 
 
@@ -114,10 +116,12 @@ def _wanted(shrinker: Shrinker) -> dict[int, Number]:
         is_letter = stands_out and shrinker.slots[slot].role is Role.TEXT and region.home is Home.FRESH
         shift = strings.setdefault(shrinker.slots[slot].region, len(strings)) if is_letter else 0
         value: Number | None
-        if region.preset or region.producer:
+        if (region.preset and not shrinker.slots[slot].is_base) or region.producer:
             value = None
         elif shrinker.slots[slot].region in shrinker.best.layout.setups and shrinker.slots[slot].role is Role.TEXT:
             value = _letter_for_producer(shrinker.slots[slot], words)
+        elif region.tallied and region.name.removesuffix("_stub") == READ_REGISTER:
+            value = None if shrinker.slots[slot].is_flags or shrinker.slots[slot].type.is_truth else _REGISTER_VALUE
         elif region.tallied and (usual := _usual_reply(shrinker, slot)):
             value = usual
         else:

@@ -28,6 +28,8 @@ def integer(value: int, ctype: CType, *, typed: bool = False, in_hex: bool = Fal
     if value and value in (low, high) and (name := _LIMITS.get(ctype.key.removeprefix("unsigned "))):
         if "size_t" in ctype.typedefs and not ctype.signed:
             return "SIZE_MAX"
+        if f"{'' if ctype.signed else 'u'}int{8 * ctype.size}_t" in ctype.typedefs:  # a target's `int` may differ
+            name = f"INT{8 * ctype.size}"
         return f"{'' if ctype.signed else 'U'}{name}_{'MAX' if value == high else 'MIN'}"
     if value == -(1 << 63):
         return "LLONG_MIN"

@@ -30,6 +30,16 @@ class Destination:
     old: bytes | None  # what the file held
 
 
+def build_commands_for(form: Form, under_test: UnitUnderTest) -> BuildCommands:
+    if under_test.host_copy and isinstance(form, Inline | Handwritten):
+        raise OcelotError(
+            f"{form.project.source.name} has registers, assembly or types that only a copy can give this machine,"
+            f" and the tests in {form.path.name} cannot use one. Write to a test file of Ocelot's."
+        )
+    commands = form.build_commands(under_test.linkage.files)
+    return commands.with_host_copy(under_test.host_copy.text) if under_test.host_copy else commands
+
+
 def validator_for(form: Form, build_commands: BuildCommands, source: Path, tools: Tools) -> Validator:
     return Validator(
         form,

@@ -41,6 +41,7 @@ def block_options_for(
     unit = under_test.unit
     reach = unit.reach([function])
     used = set(unit.externals_of(reach))
+    replaced = {stub.replaces for name, stub in under_test.stub_set.stubs.items() if name in used}
     linked = (
         dict.fromkeys([*request.environment.link, *under_test.linkage.contributors])
         if used or unit.weak & {*reach}
@@ -52,7 +53,7 @@ def block_options_for(
     )
     folder = request.output.test_file.resolve().parent
     return BlockOptions(
-        stub=tuple(sorted(used & {*request.environment.stub, *request.environment.standing_stubs})),
+        stub=tuple(sorted((used | replaced) & {*request.environment.stub, *request.environment.standing_stubs})),
         link=tuple(os.path.relpath(file, folder) for file in linked),
         allow=tuple(sorted(allowed)),
     )

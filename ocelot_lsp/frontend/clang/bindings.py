@@ -34,6 +34,10 @@ class _Range(Structure):
     _fields_ = (("data", c_void_p * 2), ("begin", c_uint), ("end", c_uint))
 
 
+class _Token(Structure):
+    _fields_ = (("numbers", c_uint * 4), ("data", c_void_p))
+
+
 class _UnsavedFile(Structure):
     _fields_ = (("name", c_char_p), ("text", c_char_p), ("length", ctypes.c_ulong))
 
@@ -52,6 +56,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "getDiagnosticSeverity": (c_int, c_void_p),
     "getDiagnosticLocation": (_Location, c_void_p),
     "getDiagnosticSpelling": (_String, c_void_p),
+    "tokenize": (None, c_void_p, _Range, POINTER(POINTER(_Token)), POINTER(c_uint)),
+    "getTokenSpelling": (_String, c_void_p, _Token),
     "getCString": (c_char_p, _String),
     "disposeString": (None, _String),
     "visitChildren": (c_uint, Cursor, _VISITOR, ctypes.py_object),
@@ -80,7 +86,7 @@ for _result, _argument, _names in (
     (Type, Cursor, "getCursorType getTypedefDeclUnderlyingType getEnumDeclIntegerType"),
     (c_int, Cursor, "isCursorDefinition Cursor_getNumArguments Cursor_getStorageClass Cursor_isFunctionInlined"),
     (c_int, Cursor, "getCursorBinaryOperatorKind getCursorUnaryOperatorKind getFieldDeclBitWidth Cursor_isNull"),
-    (c_int, Cursor, "getCursorLinkage"),
+    (c_int, Cursor, "getCursorLinkage Cursor_isMacroFunctionLike"),
     (Type, Type, "getCanonicalType getPointeeType getArrayElementType getResultType Type_getNamedType"),
     (Type, Type, "Type_getValueType"),
     (c_longlong, Type, "Type_getSizeOf Type_getAlignOf getArraySize"),
@@ -91,7 +97,8 @@ for _result, _argument, _names in (
 
 _MACRO_BIT = 1 << 31
 _ERROR = 3
-_KEEP_GOING = 0x200
+_KEEP_GOING, _RECORD_MACROS = 0x200, 0x1
+_MACRO_DEFINITION = 501
 _FILE = b"unit.c"
 
 
@@ -162,10 +169,10 @@ def evaluate(cursor: Cursor) -> int | float | None:
 class Parsed:
     """One parse. It lasts as long as the process does."""
 
-    def __init__(self, text: bytes, options: Sequence[str]) -> None:
+    def __init__(self, text: bytes, options: Sequence[str], mode: int = _KEEP_GOING) -> None:
         words = (c_char_p * len(options))(*(option.encode() for option in options))
         file = _UnsavedFile(_FILE, text, len(text))
-        self._unit = lib.parseTranslationUnit(lib.createIndex(0, 0), _FILE, words, len(options), file, 1, _KEEP_GOING)
+        self._unit = lib.parseTranslationUnit(lib.createIndex(0, 0), _FILE, words, len(options), file, 1, mode)
         if not self._unit:
             raise RuntimeError("libclang gave no result")
         self._base: int = lib.getLocationForOffset(self._unit, lib.getFile(self._unit, _FILE), 0).raw
@@ -187,6 +194,11 @@ class Parsed:
             return self._offset(_Location(extent.data, extent.begin)), self._offset(_Location(extent.data, extent.end))
         return max(extent.begin - self._base, 0), max(extent.end - self._base, 0)
 
+    def tokens(self, cursor: Cursor) -> list[str]:
+        tokens, count = POINTER(_Token)(), c_uint()
+        lib.tokenize(self._unit, lib.getCursorExtent(cursor), tokens, count)
+        return [text_of(lib.getTokenSpelling(self._unit, tokens[index])) for index in range(count.value)]
+
     def errors(self) -> Iterator[tuple[int, str]]:
         for index in range(lib.getNumDiagnostics(self._unit)):
             diagnostic = lib.getDiagnostic(self._unit, index)
@@ -195,3 +207,14 @@ class Parsed:
                     self._offset(lib.getDiagnosticLocation(diagnostic)),
                     text_of(lib.getDiagnosticSpelling(diagnostic)),
                 )
+
+
+def predefined_macros(options: Sequence[str]) -> dict[str, str]:
+    """Return no macros if libclang refuses the options."""
+    try:
+        parsed = Parsed(b"", ["-x", "c", "-nostdinc", *options], _RECORD_MACROS)
+    except RuntimeError:
+        return {}
+    macros = (each for each in children(parsed.root) if each.kind == _MACRO_DEFINITION)
+    plain = (each for each in macros if not lib.Cursor_isMacroFunctionLike(each))
+    return {name_of(each): " ".join(parsed.tokens(each)[1:]) for each in plain}

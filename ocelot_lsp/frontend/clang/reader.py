@@ -48,6 +48,13 @@ def read_unit(preprocessed: Preprocessed, options: Sequence[str], wanted: Sequen
     return _Reader(preprocessed, options).read(wanted)
 
 
+def read_unfolded(preprocessed: Preprocessed, options: Sequence[str]) -> Parse:
+    reader = _Reader(preprocessed, options)
+    reader.trees.folds = False
+    unused = {name for name, each in reader.definitions.items() if not each.in_source and not reader.is_emitted(name)}
+    return reader.read([name for name in reader.cursors if name not in unused])
+
+
 def _for_libclang(preprocessed: Preprocessed, options: Sequence[str]) -> Parsed:
     """Hide what only gcc understands. Every byte keeps its offset."""
     text = preprocessed.text
@@ -173,6 +180,11 @@ class _Reader:
             errors=tuple(self.describe(at, message) for at, message in self.errors),
             records=self.types.records(),
         )
+
+    def is_emitted(self, function: str) -> bool:
+        """Say whether a function has code even if nothing calls it."""
+        is_static = lib.getCursorLinkage(self.cursors[function]) == _INTERNAL_LINKAGE
+        return not (is_static or self.definitions[function].inline_only)
 
     def mentions(self, name: str) -> frozenset[str]:
         """Found by words and not by the tree, which misses attributes, array sizes and code with errors."""

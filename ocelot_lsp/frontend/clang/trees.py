@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ocelot_lsp.frontend.clang.bindings import Cursor, Parsed, children, evaluate, lib, name_of
 from ocelot_lsp.frontend.clang.types import TypeReader
-from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.ctype import VOID, CType, Kind, pointer_to
 from ocelot_lsp.frontend.lexemes import LITERAL
 from ocelot_lsp.frontend.tree import Is, Node, depends_on_optimiser
 
@@ -39,6 +39,7 @@ class TreeReader:
         self._text = text
         self._types = types
         self._weak = weak
+        self.folds = True  # or else a constant expression keeps its parts, and only gets a value
         self._fixed: dict[int, bool] = {}  # by the offset of a `const` variable: whether its value is known
         self.referenced: dict[str, Cursor] = {}  # a declaration of each function and variable with linkage
 
@@ -65,7 +66,7 @@ class TreeReader:
             parts.append(Node(Is.NOTHING, end, end))
         elif kind is Is.FOR and parts:
             parts = self._for_parts(start, parts)
-        elif kind is Is.CASE:
+        elif kind is Is.CASE and self.folds:
             values = zip(parts[:-1], _code(cursor), strict=False)
             parts[:-1] = [Node(Is.CONSTANT, at.start, at.end, at.type, value=evaluate(raw)) for at, raw in values]
         elif kind is Is.LABEL:
@@ -90,8 +91,11 @@ class TreeReader:
 
     def _expression(self, cursor: Cursor, start: int, end: int, ctype: CType) -> Node:
         opaque = Node(Is.OTHER, start, end, ctype)
+        if cursor.kind == _SIZEOF and not self.folds:
+            operand = Node(Is.NOTHING, start, start, self._measured_type(cursor, start, end))
+            return replace(self._folded(cursor, opaque), name="sizeof", children=(operand,))
         if cursor.kind in _NUMBERS or cursor.kind == _SIZEOF:
-            return _folded(cursor, opaque)
+            return self._folded(cursor, opaque)
         if cursor.kind == _STRING:
             return Node(Is.STRING, start, end, ctype, value=_string_bytes(name_of(cursor)))
         if cursor.kind == _REFERENCE:
@@ -119,18 +123,35 @@ class TreeReader:
 
         if kind is Is.CALL and node.callee.startswith("__builtin_"):
             if node.callee.encode() in _UNEVALUATED:
-                return _folded(cursor, opaque)
+                return self._folded(cursor, opaque)
             return (
-                _folded(cursor, node) if all(part.bare.kind in (Is.CONSTANT, Is.STRING) for part in nodes[1:]) else node
+                self._folded(cursor, node)
+                if all(part.bare.kind in (Is.CONSTANT, Is.STRING) for part in nodes[1:])
+                else node
             )
-        return _folded(cursor, node) if kind in _FOLDING and all(part.kind is Is.CONSTANT for part in nodes) else node
+        return self._folded(cursor, node) if kind in _FOLDING and all(part.is_constant for part in nodes) else node
+
+    def _folded(self, cursor: Cursor, node: Node) -> Node:
+        folded = _folded(cursor, node)
+        if self.folds or folded is node or node.kind not in _FOLDING:
+            return folded
+        return replace(node, value=folded.value)
+
+    def _measured_type(self, cursor: Cursor, start: int, end: int) -> CType:
+        """Return the type in a `sizeof`, as far as it tells whether another machine lays it out otherwise."""
+        parts = children(cursor)
+        if parts and parts[-1].kind >= _UNEXPOSED and self._parsed.extent(parts[-1])[1] == end:
+            return self._types.of(parts[-1])
+        if b"*" in self._text[start:end].partition(b"[")[0]:
+            return pointer_to(VOID)
+        return self._types.of(parts[0]) if parts else VOID
 
     def _reference(self, cursor: Cursor, node: Node) -> Node:
         target = lib.getCursorReferenced(cursor)
         name = name_of(target)
         if target.kind == _ENUMERATOR:
             is_local = lib.getCursorSemanticParent(lib.getCursorSemanticParent(target)).kind == _FUNCTION
-            return replace(_folded(cursor, node), name="" if is_local else name)
+            return replace(self._folded(cursor, node), name="" if is_local else name)
         if target.kind == _FUNCTION or lib.getCursorLinkage(target) > _NO_LINKAGE:
             self.referenced.setdefault(name, target)
             node = replace(node, kind=Is.FUNCTION if target.kind == _FUNCTION else Is.GLOBAL, name=name)
@@ -139,7 +160,7 @@ class TreeReader:
         is_constant = node.type.const and node.type.is_number and target.kind == _VARIABLE
         if not is_constant or (node.kind is Is.GLOBAL and name in self._weak):
             return node
-        return _folded(cursor, node) if self._has_fixed_value(lib.getCursorDefinition(target)) else node
+        return self._folded(cursor, node) if self._has_fixed_value(lib.getCursorDefinition(target)) else node
 
     def _has_fixed_value(self, variable: Cursor) -> bool:
         """Tell whether a `const` variable has the same value in every build.
@@ -154,14 +175,14 @@ class TreeReader:
             value = self.initialiser(variable)
             if value and value.kind is Is.INITIALISER and len(value.children) == 1:
                 value = value.children[0]
-            if value and value.kind is Is.CONSTANT:
+            if value and value.is_constant:
                 self._fixed[offset] = not depends_on_optimiser(self._text[value.start : value.end])
         return self._fixed[offset]
 
     def _generic(self, cursor: Cursor, node: Node) -> Node:
         """libclang does not say which arm was chosen. Where the types leave doubt, no arm gets probes."""
         arms = [arm for arm in map(self.read, _code(cursor)[1:]) if arm.type.identity == node.type.identity]
-        return replace(node, children=tuple(arms)) if len(arms) == 1 else _folded(cursor, node)
+        return replace(node, children=tuple(arms)) if len(arms) == 1 else self._folded(cursor, node)
 
     def _unexposed(self, cursor: Cursor, node: Node) -> Node:
         parts = _code(cursor)
@@ -171,11 +192,11 @@ class TreeReader:
             if decays or inner.type.identity == node.type.identity:
                 return inner  # a load or a decay, which converts nothing
             cast = replace(node, kind=Is.CAST, children=(inner,))
-            return _folded(cursor, cast) if inner.kind is Is.CONSTANT else cast
+            return self._folded(cursor, cast) if inner.is_constant else cast
         if len(parts) == 4 and self._parsed.extent(parts[0]) == self._parsed.extent(parts[1]):
             return replace(node, kind=Is.ELVIS, children=(self.read(parts[0]), self.read(parts[3])))
         if self._text.startswith(_UNEVALUATED, node.start):
-            return _folded(cursor, node)
+            return self._folded(cursor, node)
         if self._text.startswith(b"__builtin_va_arg", node.start) and parts:
             return replace(node, kind=Is.VA_ARG, children=(self.read(parts[-1]),))
         if self._text.startswith(b"__builtin_choose_expr", node.start) and len(parts) == 3:

@@ -21,6 +21,7 @@ void ocelot_aim_real(int goal, int hit, int test, double left, double right);
 int ocelot_decided(int outcome, const unsigned long *seen, const struct ocelot_vector *vectors, int count,
                    const int *goals);
 long ocelot_edge(int goal, long value, long low, long high);
+long ocelot_wrapping(int goal, long value, long greatest, const char *file, int line);
 long ocelot_divisor(int goal, long value);
 double ocelot_edge_real(int goal, double value, double low, double high);
 unsigned long ocelot_fitting(int goal, unsigned long bytes, unsigned long room);

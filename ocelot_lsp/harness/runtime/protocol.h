@@ -102,7 +102,8 @@ enum oc_fault {
     OC_FAULT_ASSERTION,
     OC_FAULT_HANG,
     OC_FAULT_DANGLING,
-    OC_FAULT_INVARIANT /* its site has a bit for each invariant that was broken */
+    OC_FAULT_INVARIANT, /* its site has a bit for each invariant that was broken */
+    OC_FAULT_WRAP       /* of a result that only the target cuts short */
 };
 enum oc_entry_kind {
     OC_ENTRY_CALL,

@@ -63,8 +63,8 @@ def dialect_of(unit: Unit, project: Project) -> Dialect:
         fused_floats=(can_fuse or retargeted) and "-ffp-contract=off" not in flags,
         replaceable=unit.weak | unit.aliases,
         returning_twice=unit.returning_twice,
-        obstacle="is for a target whose types have other sizes"
-        if project.has_other_sizes
+        obstacle="is for a target whose types are not known"
+        if project.target and not project.target.is_known
         else _obstacle(unit, flags, macros),
     )
 
@@ -92,6 +92,8 @@ def audit(function: Function, unit: Unit, dialect: Dialect) -> None:
     text = _LITERAL.sub(lambda match: b" " * len(match[0]), raw)
     if function.error:
         raise Unsupported("has errors")
+    if (origin := unit.preprocessed.origin) and function.name in origin.inexact:
+        raise Unsupported(origin.inexact[function.name])
     if hidden := _HIDDEN.search(_WHOLE_NUMBER.sub(b" ", text)):
         raise Unsupported(f"uses {hidden[0].decode().strip('_')}")
     if _PRETTY_FUNCTION.search(_OF_ASSERTION.sub(b"", text)):

@@ -1,7 +1,7 @@
 """What a stub does, for the search for inputs: templates/stubs.c.j2 in brief. A proof knows nothing of stubs."""
 
 from ocelot_lsp.frontend.ctype import Kind
-from ocelot_lsp.inputs.stubs import REPLIES, Stub, StubOutput
+from ocelot_lsp.inputs.stubs import Stub, StubOutput
 from ocelot_lsp.symbolic.logic.terms import WORD, Term
 from ocelot_lsp.symbolic.lowering import strings
 from ocelot_lsp.symbolic.lowering.model import LibraryCall
@@ -19,7 +19,7 @@ def reply(call: LibraryCall, stub: Stub) -> Term:
     state, replies = call.whole.statics.variable(stub.state, ctype), records[ctype.key].fields[1]
     calls = code.load(code.memory, state, 4)
     code.store(code.memory, state, t.binary("add", calls, 1))
-    position = t.binary("mul", t.resize(t.binary("urem", calls, REPLIES), WORD), replies.type.inner.size)
+    position = t.binary("mul", t.resize(t.binary("urem", calls, stub.replies), WORD), replies.type.inner.size)
     own = Lvalue(
         replies.type.inner, code.memory, code.hold(t.offset(t.offset(state, replies.bit_offset // 8), position))
     )

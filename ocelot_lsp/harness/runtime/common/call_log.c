@@ -121,6 +121,25 @@ void ocelot_log_pointer(const char *name, unsigned long address)
         add_word(OC_ENTRY_POINTER, name, address, identity_of(address));
 }
 
+/* A register is known by its address, unless that lies in the input. */
+void ocelot_log_address(const char *name, unsigned long address)
+{
+    if (is_logged()) {
+        uint64_t identity = identity_of(address);
+        add_word(OC_ENTRY_POINTER, name, address, identity > 1 ? identity : address);
+    }
+}
+
+/* A test gives the values that are read, and does not assert them. So a read is not counted among the calls. */
+void ocelot_log_read(unsigned long address, unsigned size, unsigned long value)
+{
+    call_log.is_call_kept = call_log.reads_arguments;
+    add_word(OC_ENTRY_CALL, "ocelot_read_register", 0, 0);
+    ocelot_log_address("address", address);
+    add_word(OC_ENTRY_INTEGER, "size", size, 0);
+    add_word(OC_ENTRY_INTEGER, "value", value, 0);
+}
+
 /* Returns whether all the wanted bytes could be read. */
 static bool copy_bytes(struct oc_log_entry *entry, const volatile char *bytes, size_t size, bool ends_at_zero)
 {

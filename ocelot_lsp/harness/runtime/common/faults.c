@@ -140,6 +140,18 @@ double ocelot_edge_real(int goal, double value, double low, double high)
     return value;
 }
 
+long ocelot_wrapping(int goal, long value, long greatest, const char *file, int line)
+{
+    if (!run.seeks_faults)
+        return value;
+    ocelot_aim(goal, value > greatest, OCELOT_AT_MOST, true, value, greatest);
+    if (value > greatest) {
+        record_fault_at_line(OC_FAULT_WRAP, (uintptr_t)__builtin_return_address(0), file, line);
+        end_run(OC_UNDEFINED);
+    }
+    return value;
+}
+
 long ocelot_divisor(int goal, long value)
 {
     if (run.seeks_faults)

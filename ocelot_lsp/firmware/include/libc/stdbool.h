@@ -1,0 +1,5 @@
+/* For a target whose compiler is not installed. */
+#pragma once
+#define bool _Bool
+#define true 1
+#define false 0

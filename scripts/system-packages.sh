@@ -23,6 +23,8 @@ if [ "${1:-}" = --for-tests ]; then
     pkg-config --exists gtest 2>/dev/null && has g++ || missing="$missing libgtest-dev g++"
     has ruby || missing="$missing ruby"
     has avr-gcc || missing="$missing gcc-avr"
+    [ -e /usr/lib/avr/include/avr/io.h ] || missing="$missing avr-libc"
+    has simavr || missing="$missing simavr"
     has aarch64-linux-gnu-gcc || missing="$missing gcc-aarch64-linux-gnu"
 elif [ "${1:-}" = --for-lint ]; then
     for tool in clang clang-format clang-tidy; do

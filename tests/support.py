@@ -26,6 +26,11 @@ __attribute__((constructor)) static void install(void) { signal(SIGABRT, flush);
 """
 
 
+def with_ocelot_on_path():
+    """The environment for a build that asks for a host copy."""
+    return os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+
 def ocelot(*arguments, cwd=None, env=None):
     command = [*OCELOT, *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True)

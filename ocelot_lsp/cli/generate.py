@@ -39,7 +39,8 @@ from ocelot_lsp.request.options import Options
 @options.ranges
 @click.option("--assume", multiple=True, metavar="EXPR", help="A precondition in C, as in 'lo <= hi'.")
 @click.option("--no-remembered", is_flag=True, help="Ignore the ranges file, SOURCE.ocelot.")
-@click.option("--stub", multiple=True, metavar="NAME", help="Stub a library function.")
+@click.option("--stub", multiple=True, metavar="NAME", help="Stub a function, even one of the same file.")
+@click.option("--isolate", is_flag=True, help="Stub all of the project's functions that these call.")
 @click.option("--allow", multiple=True, metavar="NAME", help="Let a call such as unlink really happen.")
 @options.link
 @click.option("--criterion", "criteria", multiple=True, metavar="NAME", help="Also cover: mcdc, boundaries, paths.")

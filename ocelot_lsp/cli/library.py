@@ -21,7 +21,7 @@ from ocelot_lsp.request.options import LibraryOptions
 # The options of `generate` that have no meaning for an API, by the name of their parameter.
 _ONLY_FOR_FUNCTIONS = """
     reference ranges assume no_remembered stub allow link criteria returns examples strategy search max_evaluations
-    thorough skeleton inline line output
+    isolate thorough skeleton inline line output
 """.split()  # noqa: SIM905
 
 

@@ -20,7 +20,8 @@ def show_functions(report: Report, *, is_current: bool) -> None:
         goals = [] if function.problem or function.failing_tests else goals
         for goal in goals[:_MAX_OPEN_GOALS] if is_alone else ():
             say(f"  {near(report.source)}:{goal.line}: {goal.text}: {goal.reason}")
-        for finding in (*function.findings, *(function.cautions if is_alone else ())):
+        cautions = (each for each in function.cautions if is_alone or each.kind == "target-wrap")
+        for finding in (*function.findings, *cautions):
             _show_finding(report, finding)
     _show_failures(report)
     for text in report.notes:

@@ -108,7 +108,9 @@ class HostCopier:
         start = len(read_output(expanded_head).text)
         changes = (Change(0, 0, 0, start), *rewriter.changes(start))
         origin = Origin(seen, changes, rewriter.inexact, rewriter.problems, tuple(done.host_sizes), done.stubbed)
-        if not task.host:
+        if task.host:
+            preprocessed = replace(preprocessed, own_macros=preprocessed.own_macros - task.host.macros.keys())
+        else:
             preprocessed = replace(seen, text=preprocessed.text, marks=preprocessed.marks)
             body = b"".join(_with_includes(read_output(body), seen))
         is_needed = done.must_be_copied or (bool(task.host) and need.has_other_types(seen, changes, task.model))

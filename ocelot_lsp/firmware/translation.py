@@ -1,6 +1,7 @@
 """The steps from the text that the target's compiler sees to the body of its host copy."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -65,7 +66,7 @@ def translate(task: Task, observer: Observer | None) -> Translation:
     unit = parse_unfolded(replace(source, text=assembly.masked(text, statements)), options, observer)
     rewriter = Rewriter(unit, task.model)
 
-    _drop_unused_functions(rewriter)
+    _drop_unused_definitions(rewriter)
     outputs = assembly.replace_assembly(statements, rewriter, is_linked=task.is_linked)
     registers, polled = _registers(rewriter, words.placed, outputs, is_for_target=bool(task.host))
     library, host_sizes = LibraryUse(), []
@@ -105,11 +106,17 @@ def _with_system_text_of(source: Preprocessed, text: bytes) -> bytes:
     return bytes(restored)
 
 
-def _drop_unused_functions(rewriter: Rewriter) -> None:
+def _drop_unused_definitions(rewriter: Rewriter) -> None:
     """A vendor's header defines hundreds of functions, which would only take time to translate and to compile."""
-    for name, definition in rewriter.unit.definitions.items():
-        if name not in rewriter.unit.functions:
+    unit = rewriter.unit
+    for name, definition in unit.definitions.items():
+        if name not in unit.functions:
             rewriter.blank(definition.start, definition.end, "")
+    starts = Counter(start for start, _ in unit.extents.values())
+    for name in unit.extents.keys() - unit.definitions.keys() - unit.variables.keys():
+        start, end = unit.extents[name]  # such a variable may hold the address of one of the linker script's symbols
+        if starts[start] == 1 and b"{" not in rewriter.text[start:end].partition(b"=")[0]:
+            rewriter.blank(start, end, "")
 
 
 def _registers(

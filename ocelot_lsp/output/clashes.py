@@ -74,12 +74,12 @@ def reserved_names_of(framework: Framework, scratch: Path) -> ReservedNames:
         if result.status:
             raise OcelotError(f"{framework.title}'s header cannot be used: {result.complaint}. Reinstall it.")
         text = decode(result.output)
-        words = identifiers(re.sub(r'(?m)^# \d.*|"[^"\n]*"', "", text))
+        words = identifiers(re.sub(r'(?m)^# \d.*|"[^"\n]*"|\b\d\w*', "", text))
         return json.dumps(
             [re.findall(r"(?m)^#define (\w+)", text), sorted(declared_names(text)), sorted(words)]
         ).encode()
 
-    found = json.loads(cached(["reserved names", compiler.identity, *flags.words(), includes], make))
+    found = json.loads(cached(["reserved words", compiler.identity, *flags.words(), includes], make))
     return ReservedNames(syntax, *map(frozenset, found))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 
 from ocelot_lsp.frontend.ctype import CType, Kind
+from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
@@ -44,8 +45,14 @@ class Speller:
         self._macro_of = cache(wording.macro_of)
         self.renaming = renaming
         self._macros = unit.preprocessed.live_macros - renaming.undefined - hidden
+        if spoiled := renaming.undefined:
+            macros = Macros(unit.preprocessed.macros)
+            self._macros -= {
+                name for name in unit.preprocessed.own_macros if spoiled.intersection(macros.used_by([name]))
+            }
         # A test's own names must not be macros, nor hide what it needs.
-        self.reserved = (unit.names - unit.tags) | unit.externals.keys() | self._macros | reserved.macros | _NEEDED
+        self.reserved = (unit.names - unit.tags) | unit.externals.keys() | reserved.macros | _NEEDED
+        self.reserved |= unit.preprocessed.live_macros - renaming.undefined - hidden
         self.reserved |= {*renaming.names, *reserved.syntax.own_names}
 
     def number(

@@ -47,6 +47,7 @@ class UnitUnderTest:
     api_models: Mapping[str, ApiModel]  # of the targets that get sequences of calls
     overridden: Mapping[str, Path]  # the targets that are weak defaults, each with the linked file that replaces it
     host_copy: HostCopy | None
+    asked_stubs: frozenset[str]  # by the request, the settings or the tests that stay
 
 
 def read_unit_under_test(
@@ -81,6 +82,10 @@ def read_unit_under_test(
 
     unit = parsed(file, [*request.selection.functions, *tested] if request.selection.functions else None)
     targets = _targets(request, unit)
+    if request.environment.isolate and (callees := _callees_of(targets, unit) - asked_stubs):
+        asked_stubs |= callees
+        copies.clear()
+        unit = parsed(file, [*targets, *tested])
     roots = list(dict.fromkeys([*targets, *(name for name in tested if name in unit.functions)]))
     parsed_file = file
 
@@ -163,7 +168,15 @@ def read_unit_under_test(
             if name in linker.others.defined_in(file) - linker.others.weak_in(file)
         },
         copies[file],
+        frozenset(asked_stubs),
     )
+
+
+def _callees_of(targets: Sequence[str], unit: Unit) -> set[str]:
+    """Return the project's functions that the targets call. Those of the C library, and of a host copy, are none."""
+    called = {node.callee for name in targets for node in unit.functions[name].body.walk() if node.callee != name}
+    declared = {name for name, each in unit.externals.items() if not (each.system or libc.defines(name))}
+    return {name for name in called & {*unit.definitions, *declared} if not name.startswith("ocelot_")}
 
 
 def _externals(unit: Unit, api_model: ApiModel) -> list[str]:

@@ -42,6 +42,7 @@ class EnvironmentOptions(TypedDict, total=False):
     flags: Sequence[str]
     link: Sequence[StrPath]
     stub: Sequence[str]
+    isolate: bool
     allow: Sequence[str]
 
 

@@ -49,6 +49,7 @@ class Search:
 class Environment:
     stub: tuple[str, ...] = ()
     standing_stubs: tuple[str, ...] = ()  # from the settings or the test file, so the source need not call them
+    isolate: bool = False  # every function of the project that a target calls gets a stub
     allow: tuple[str, ...] = ()
     link: tuple[Path, ...] = ()
 

@@ -118,6 +118,7 @@ def _environment(project: Project, options: Options) -> Environment:
     linked = (existing_source(file, Workspace()) for file in named)
     return Environment(
         stub=many(options.get("stub")),
+        isolate=bool(options.get("isolate")),
         standing_stubs=project.settings.stub,
         allow=(*many(options.get("allow")), *project.settings.allow),
         link=tuple(file for file in linked if file != project.source),

@@ -135,7 +135,9 @@ class Legality:
         unset_last = sorted(filter(self._is_state, self._active), key=lambda at: self._given.words[at] == start[at])
         for index in unset_last[:_MAX_VARIED]:
             slot, value = self._slots[index], self._given[index]
-            others = range(min(len(slot.choices), 2)) if slot.choices else (0, 1, 3, value + 1)
+            # A global pointer's first two choices may both be NULL: the value that it starts with, and NULL itself.
+            tried = 3 if slot.choices and slot.choices[0].aim is Aim.KEEP else 2
+            others = range(min(len(slot.choices), tried)) if slot.choices else (0, 1, 3, value + 1)
             if not self._blame or self._matters(index, others):
                 return f"a certain {spelled(slot.path, every=False)}"
         return ""

@@ -17,7 +17,7 @@ _MAX_LARGE = 8  # integers that are scaled down together
 _SHORT_LIST = 16
 _FIRST_DESCRIPTOR = 3
 _SEPARATOR = ord(";")  # for a character that the set-up passes
-_REGISTER_VALUE = 0x12  # for a register that is read as a number
+_REGISTER_VALUE = 0x12  # where a register's value matters, a zero would hide that it is passed on
 _NEIGHBOURS = 32  # values that a new one should differ from
 
 
@@ -121,7 +121,7 @@ def _wanted(shrinker: Shrinker) -> dict[int, Number]:
         elif shrinker.slots[slot].region in shrinker.best.layout.setups and shrinker.slots[slot].role is Role.TEXT:
             value = _letter_for_producer(shrinker.slots[slot], words)
         elif region.tallied and region.name.removesuffix("_stub") == READ_REGISTER:
-            value = None if shrinker.slots[slot].is_flags or shrinker.slots[slot].type.is_truth else _REGISTER_VALUE
+            value = None if shrinker.slots[slot].type.is_truth else _REGISTER_VALUE
         elif region.tallied and (usual := _usual_reply(shrinker, slot)):
             value = usual
         else:

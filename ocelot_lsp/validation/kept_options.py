@@ -53,7 +53,7 @@ def block_options_for(
     )
     folder = request.output.test_file.resolve().parent
     return BlockOptions(
-        stub=tuple(sorted((used | replaced) & {*request.environment.stub, *request.environment.standing_stubs})),
+        stub=tuple(sorted((used | replaced) & under_test.asked_stubs)),
         link=tuple(os.path.relpath(file, folder) for file in linked),
         allow=tuple(sorted(allowed)),
     )

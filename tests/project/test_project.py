@@ -85,14 +85,12 @@ def test_flags_that_the_compiler_lacks_are_dropped_with_a_note(write, source, mo
     assert report.notes == ("These flags of the project do not suit clang and were dropped: -fconserve-stack.",)
 
 
-def test_a_cross_compiler_is_replaced_by_the_hosts(write, source):
+def test_the_tests_for_a_cross_compiler_build_with_the_hosts(write, source):
     cross = script(write, "bin/arm-none-eabi-gcc", 'exec clang --target=armv7m-none-eabi "$@"')
     database(write, command=f"{cross} -mcpu=cortex-m3 -mthumb -DBASE=7 '-I../include dir' -c ../src/over.c")
     report = generate(source)
 
-    assert "arm-none-eabi-gcc builds for another machine" in report.notes[0]
-    assert "long is 4 bytes there and 8 bytes here" in report.notes[0]
-    assert report.notes[1].endswith("dropped: -mcpu=cortex-m3 -mthumb.")
+    assert report.notes == ()
     assert build_as_reported(report) == 2
 
 

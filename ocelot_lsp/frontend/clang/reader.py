@@ -51,8 +51,7 @@ def read_unit(preprocessed: Preprocessed, options: Sequence[str], wanted: Sequen
 def read_unfolded(preprocessed: Preprocessed, options: Sequence[str]) -> Parse:
     reader = _Reader(preprocessed, options)
     reader.trees.folds = False
-    unused = {name for name, each in reader.definitions.items() if not each.in_source and not reader.is_emitted(name)}
-    return reader.read([name for name in reader.cursors if name not in unused])
+    return reader.read([name for name in reader.cursors if reader.is_wanted_alone(name)])
 
 
 def _for_libclang(preprocessed: Preprocessed, options: Sequence[str]) -> Parsed:
@@ -181,10 +180,12 @@ class _Reader:
             records=self.types.records(),
         )
 
-    def is_emitted(self, function: str) -> bool:
-        """Say whether a function has code even if nothing calls it."""
-        is_static = lib.getCursorLinkage(self.cursors[function]) == _INTERNAL_LINKAGE
-        return not (is_static or self.definitions[function].inline_only)
+    def is_wanted_alone(self, name: str) -> bool:
+        """Say whether a function or a variable matters even if no other code of this unit names it."""
+        cursor = self.cursors[name]
+        is_inline = name in self.definitions and self.definitions[name].inline_only
+        is_exported = lib.getCursorLinkage(cursor) != _INTERNAL_LINKAGE and not is_inline
+        return is_exported or self.preprocessed.mark_at(self.parsed.offset(cursor)).depth == 0
 
     def mentions(self, name: str) -> frozenset[str]:
         """Found by words and not by the tree, which misses attributes, array sizes and code with errors."""

@@ -92,6 +92,7 @@ class Run:
     has_changed_statics: bool = False
     fault: Fault | None = None
     reached_mutants: bytes = b""  # a byte for each
+    has_met_chance: bool = False  # it has asked for the time or for a random number
 
     @property
     def is_sound(self) -> bool:

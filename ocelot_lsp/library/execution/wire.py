@@ -121,10 +121,11 @@ class Reader:
             while (slot := self.word()) != _NONE:
                 sights[slot] = Sight._make((*self.words(3), self.data()))
             steps.append(StepResult(bool(has_failed), allocated, goals, sights))
-        ending, work, has_changed_statics = self.words(3)
+        ending, work, has_changed_statics, has_met_chance = self.words(4)
         description, state, step = self.data().decode(errors="replace"), self.word(), self.word()
         fault = Fault(description, state == _BLOCK_OF_TEST, step, tuple(self.words(self.word())))
-        return Run(Ending(ending), tuple(steps), work, bool(has_changed_statics), fault, self.data())
+        rest = bool(has_changed_statics), fault, self.data(), bool(has_met_chance)
+        return Run(Ending(ending), tuple(steps), work, *rest)
 
 
 def operations_of(api: Api) -> Writer:

@@ -107,6 +107,7 @@ void observe_job(void)
     write_word(ending);
     write_word(coverage.work);
     write_word(has_changed_statics());
+    write_word(world.ticks > 0);
     write_fault(ending);
     write_bytes(coverage.reached_mutants, model.mutant_count);
     reset_world(0);

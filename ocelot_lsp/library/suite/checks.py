@@ -16,6 +16,7 @@ from ocelot_lsp.library.program import NO_LIMIT, Program, Purpose, Value, argume
 from ocelot_lsp.library.suite.scenario import Scenario, Sketch
 
 _VARIANTS = 7  # the order of two keys in a hash table is the same in all of them once in a hundred times
+_VARIANTS_WITH_CHANCE = 48  # a result that differs in one run of ten is the same in all of them once in 150 times
 
 
 def observed(executor: Executor, sketches: Sequence[Sketch], *, is_final: bool = True) -> list[Scenario | None]:
@@ -26,11 +27,20 @@ def observed(executor: Executor, sketches: Sequence[Sketch], *, is_final: bool =
     ways = [(Build.FAST, 0), (Build.MUTANTS, 0), (Build.FAST, 1)]
     if is_final:
         ways += [(Build.STRICT, 2), *((Build.FAST, variant) for variant in range(3, _VARIANTS + 1))]
-    all_runs = zip(*(executor.observe(programs, *way) for way in ways), strict=True)
+    all_runs = [list(runs) for runs in zip(*(executor.observe(programs, *way) for way in ways), strict=True)]
+    chancy = [at for at, runs in enumerate(all_runs) if is_final and runs[0].has_met_chance]
+    for variant in range(_VARIANTS + 1, _VARIANTS_WITH_CHANCE) if chancy else ():
+        for at, run in zip(chancy, executor.observe([programs[at] for at in chancy], Build.FAST, variant), strict=True):
+            if _results_of(run) != _results_of(all_runs[at][0]):
+                all_runs[at].insert(-1, run)
     scenarios: list[Scenario | None] = [None] * len(sketches)
     for at, program, runs in zip(sound, programs, all_runs, strict=True):
         scenarios[at] = _scenario(executor.api, sketches[at], program, runs)
     return scenarios
+
+
+def _results_of(run: Run) -> object:
+    return run.ending, [step.sights for step in run.steps]
 
 
 def _scenario(api: Api, sketch: Sketch, program: Program, runs: Sequence[Run]) -> Scenario | None:

@@ -136,8 +136,8 @@ def _convert_at_calls(rewriter: Rewriter, functions: set[str]) -> None:
     if model.long_size == DataModel().long_size:
         return
     for call in (node for _, node in rewriter.nodes() if node.callee in functions):
-        is_same = call.type.key == model.host_name(call.type) and not call.type.typedefs
-        if call.type.is_number and not is_same and rewriter.is_value_used(call):
+        differs = call.type.is_number and (call.type.typedefs or call.type.key != model.host_name(call.type))
+        if differs and rewriter.is_value_used(call):
             rewriter.wrap(call, f"(({model.host_name(call.type)})", ")")
         for argument in call.children[1 + len(rewriter.unit.externals[call.callee].signature.type.parameters) :]:
             if argument.type.key in ("long", "unsigned long") and not argument.type.typedefs & ADDRESS_TYPES:

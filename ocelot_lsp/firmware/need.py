@@ -29,9 +29,8 @@ def may_need_copy(seen: Preprocessed, stubbed: Collection[str]) -> bool:
     if b"volatile" in own or _NUMBER_AS_POINTER.search(own) or _ASSEMBLY.search(own):
         return True
     definitions = (rb"\b%b\s*\([^;{]*\{" % re.escape(encode(name)) for name in stubbed)
-    return (
-        any(re.search(each, own) for each in definitions) or find_vendor_words(own, with_attributes=False).masked != own
-    )
+    words = find_vendor_words(own, with_attributes=False)
+    return any(re.search(each, own) for each in definitions) or words.masked != own or bool(words.replacements)
 
 
 def has_foreign_assembly(project: Project, seen: Preprocessed, observer: Observer | None) -> bool:

@@ -16,7 +16,7 @@ from ocelot_lsp.firmware.register_hooks import hook_accesses, is_accessed
 from ocelot_lsp.firmware.registers import RegisterFinder, is_place, polled_places
 from ocelot_lsp.firmware.rewriter import Rewriter
 from ocelot_lsp.firmware.stubbed_calls import redirect_calls
-from ocelot_lsp.firmware.vendor_words import find_vendor_words
+from ocelot_lsp.firmware.vendor_words import PARSER_OPTIONS, find_vendor_words
 from ocelot_lsp.frontend.attributes import without_literals
 from ocelot_lsp.frontend.parse import parse_unfolded
 from ocelot_lsp.frontend.preprocess import Preprocessed
@@ -62,7 +62,7 @@ def translate(task: Task, observer: Observer | None) -> Translation:
     statements = assembly.find_assembly(text) if task.stubs_assembly else []
     statements = [each for each in statements if not source.mark_at(each.start).system]
     statements = [each for each in statements if task.host or each.is_statement]
-    options = [*task.model.clang_options, *task.options]
+    options = [*task.model.clang_options, *task.options, *PARSER_OPTIONS]
     unit = parse_unfolded(replace(source, text=assembly.masked(text, statements)), options, observer)
     rewriter = Rewriter(unit, task.model)
 
@@ -78,9 +78,9 @@ def translate(task: Task, observer: Observer | None) -> Translation:
         library = settle_names(rewriter, task.host, is_linked=task.is_linked)
     hook_accesses(rewriter, registers, polled)
     stubbed = redirect_calls(task.stubbed, rewriter, library.renamed)
-    for offset, inserted in words.insertions:
-        if not rewriter.is_replaced(offset):
-            rewriter.replace(offset, offset, inserted)
+    replacements = [each for each in words.replacements if not source.mark_at(each[0]).system]
+    for replacement in replacements:
+        rewriter.replace(*replacement)
     _allow_any_alignment(rewriter, registers)
     if task.host:
         _drop_static_assertions(rewriter)
@@ -88,7 +88,7 @@ def translate(task: Task, observer: Observer | None) -> Translation:
             rewriter.replace(token.start, token.end, new)
 
     touches_hardware = bool(registers or rewriter.declarations)
-    has_own_words = _own_text(task.source, text) != _own_text(task.source, task.source.text)
+    has_own_words = replacements or _own_text(task.source, text) != _own_text(task.source, task.source.text)
     has_assembly = any(each.is_statement and not rewriter.is_replaced(each.start) for each in statements)
     must_be_copied = bool(touches_hardware or polled or stubbed or has_own_words or has_assembly)
     has_hooks = bool(registers or polled)

@@ -25,19 +25,21 @@ _ATTRIBUTE = re.compile(
     rf"(?<=[(,])\s*(?:__)?({_ATTRIBUTES.replace(' ', '|')}|section)(?:__)?".encode()
     + rb"\s*(\((?:[^()]|\([^()]*\))*\))?(?=\s*[,)])"
 )
-_RECORD_WORD = re.compile(rb"\s*(?:struct|union)\b")
+_RECORD_WORD = re.compile(rb"[ \t]+(?:struct|union)\b")
+_PACKED = b"__packed"
+PARSER_OPTIONS = ("-D__packed=__attribute__((packed))",)  # it stays in the masked text, since it changes sizes
 
 
 @dataclass(frozen=True)
 class VendorWords:
     masked: bytes  # the text with spaces in their place, so that every other byte keeps its offset
-    insertions: tuple[tuple[int, str], ...]  # the GNU spelling of those that matter on the host too
+    replacements: tuple[tuple[int, int, str], ...]  # the GNU spelling of those that matter on the host too
     placed: frozenset[str]  # the variables that `@` puts at a number's address
 
 
 def find_vendor_words(text: bytes, *, with_attributes: bool = True) -> VendorWords:
     code, masked = without_literals(text), bytearray(text)
-    insertions, placed = [], set()
+    replacements, placed = [], set()
 
     def blank(start: int, end: int) -> None:
         masked[start:end] = re.sub(rb"(?m)^(#.*)|[^\n]", lambda found: found[1] or b" ", text[start:end])
@@ -45,12 +47,14 @@ def find_vendor_words(text: bytes, *, with_attributes: bool = True) -> VendorWor
     for word in _KEYWORD.finditer(code):
         blank(*word.span())
         if word[0] == b"__weak":
-            insertions.append((word.start(), "__attribute__((weak))"))
-        elif word[0] == b"__packed":
-            record = _RECORD_WORD.match(code, word.end())
-            is_after_record_word = re.search(rb"\b(struct|union)\s*$", code[max(word.start() - 16, 0) : word.start()])
-            if record or is_after_record_word:
-                insertions.append((record.end() if record else word.start(), " __attribute__((packed))"))
+            replacements.append((*word.span(), "__attribute__((weak))"))
+        elif word[0] == _PACKED and (start := _place_of_packed(word, code)):
+            if start > word.start():  # it changes places with `struct`, after which GNU C wants it
+                masked[word.start() : start] = (
+                    text[word.end() : start + len(_PACKED)].strip().ljust(start - word.start())
+                )
+            masked[start : start + len(_PACKED)] = _PACKED
+            replacements.append((start, start + len(_PACKED), "__attribute__((packed))"))
     for placement in _PLACEMENT.finditer(code) if b"@" in code else ():
         start, end = placement.span(2 if placement[2] else 3)
         blank(start, end)
@@ -61,4 +65,11 @@ def find_vendor_words(text: bytes, *, with_attributes: bool = True) -> VendorWor
             # A section whose name is an identifier may be a table that the code walks.
             if attribute[1] != b"section" or b"." in text[slice(*attribute.span())]:
                 blank(*attribute.span())
-    return VendorWords(bytes(masked), tuple(insertions), frozenset(placed))
+    return VendorWords(bytes(masked), tuple(replacements), frozenset(placed))
+
+
+def _place_of_packed(word: re.Match[bytes], code: bytes) -> int | None:
+    """Return the offset at which `__packed` stands after `struct` or `union`, or None if it is about no such type."""
+    if record := _RECORD_WORD.match(code, word.end()):
+        return record.end() - len(_PACKED)
+    return word.start() if re.search(rb"\b(struct|union)\s*$", code[max(word.start() - 16, 0) : word.start()]) else None

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, count, islice, takewhile
 
-from ocelot_lsp.frontend.origin import READ_REGISTER
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.slots import NONE, Aim, Home, Number, Role, Slot
 from ocelot_lsp.suite.preferred_values import candidates, preferred
+from ocelot_lsp.suite.register_replies import is_register_reply, shorten_waits
 from ocelot_lsp.suite.shrinker import Change, Shrinker
 from ocelot_lsp.suite.words import WORD_LENGTH
 
@@ -22,6 +22,7 @@ _NEIGHBOURS = 32  # values that a new one should differ from
 
 
 def revalue(shrinker: Shrinker) -> None:
+    shorten_waits(shrinker)
     slots, wanted = shrinker.slots, _wanted(shrinker)
     while shrinker.attempt(_scalings(shrinker, list(wanted))):
         pass
@@ -59,6 +60,9 @@ def drop_what_does_not_matter(shrinker: Shrinker) -> None:
     for slot in (slot for slot in values if _is_transferred_count(shrinker, slot)):
         smaller = range(1, min(int(shrinker.best[slot]), _LARGE))
         shrinker.attempt(({slot: value} for value in smaller), shrinker.keeps_results)
+    for slot in (slot for slot in values if is_register_reply(shrinker, slot)):
+        while shrinker.attempt(_with_fewer_bits(shrinker, slot), shrinker.keeps_results):
+            pass
     truths = (
         slot
         for slot in values
@@ -120,7 +124,7 @@ def _wanted(shrinker: Shrinker) -> dict[int, Number]:
             value = None
         elif shrinker.slots[slot].region in shrinker.best.layout.setups and shrinker.slots[slot].role is Role.TEXT:
             value = _letter_for_producer(shrinker.slots[slot], words)
-        elif region.tallied and region.name.removesuffix("_stub") == READ_REGISTER:
+        elif is_register_reply(shrinker, slot):
             value = None if shrinker.slots[slot].type.is_truth else _REGISTER_VALUE
         elif region.tallied and (usual := _usual_reply(shrinker, slot)):
             value = usual

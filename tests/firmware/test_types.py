@@ -41,7 +41,7 @@ def test_an_overflow_of_16_bits_is_a_finding(board):
         ("riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32", 441),
         ("xtensa-esp32-elf-gcc -mlongcalls", 441),
         ("cc -m32", 440),
-        ("aarch64-linux-gnu-gcc", 481),
+        ("aarch64-linux-gnu-gcc -ffreestanding", 481),
     ],
 )
 def test_the_target_is_known_by_its_compiler(board, compiler, expected):

@@ -14,6 +14,7 @@ from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.exploration.strategies import strategy_named
+from ocelot_lsp.firmware.target_text import preprocessor_for
 from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.frameworks.registry import FRAMEWORKS, framework_for
 from ocelot_lsp.output.report import require_tests
@@ -139,7 +140,9 @@ class _Checkup:
         tried = sources[:: -(-len(sources) // _MAX_SOURCES) or 1]
         for source in tried:
             project = open_project(source, self._given, trusted=True)
-            command = [*project.compiler.command, *project.flags.ours.compiling.words(), "-w", "-fsyntax-only"]
+            compiler, flags = preprocessor_for(project, source, None)
+            step = "-E" if project.target else "-fsyntax-only"  # only a host copy of such a source is compiled
+            command = [*compiler.command, *flags.ours.compiling.words(), "-w", step]
             if (result := run([*command, "-x", "c", source], cwd=self._scratch, seconds=_SECONDS)).status:
                 raise OcelotError(
                     f"{result.complaint}. If it builds for you, Ocelot lacks its flags. {_WHERE_FLAGS_GO}"
@@ -150,7 +153,9 @@ class _Checkup:
 
     def _generation(self) -> str:
         (source := self._scratch / "subject.c").write_text(self._templates.render("checkup.c.j2", kind="subject"))
-        bare = replace(self._project, source=source, database=None, flags=Flags(), requested=Flags(), notes=())
+        bare = replace(
+            self._project, source=source, database=None, flags=Flags(), requested=Flags(), notes=(), target=None
+        )
         request = Request(
             project=bare, search=Search(reuse=False), output=Output(test_file=self._scratch / "test_subject.c")
         )

@@ -113,7 +113,7 @@ def test_a_progress_bar_is_drawn_on_a_terminal(tmp_path):
         (["clamp.c", "--range", "rgb->rr=0..1"], 2, "'rgb->rr' is not an input of clamp. Did you mean 'rgb->r'?"),
         (["clamp.c", "--assume", "y > 0"], 2, "Bad precondition 'y > 0': use of undeclared identifier 'y'"),
         (["clamp.c", "--assume", "x > 0 && x < 0"], 1, "no input satisfies the ranges and preconditions"),
-        (["clamp.c", "--stub", "clamp"], 2, "Cannot stub 'clamp': it is defined in the same file"),
+        (["clamp.c", "--stub", "clamp"], 2, "Cannot stub 'clamp': the code under test calls no such function"),
         (["clamp.c", "--strategy", "best"], 2, "Unknown strategy 'best'"),
         (["clamp.c", "--time", "0"], 2, "The time limit is 0.0"),
         (["clamp.c", "-o", "clamp.c"], 2, "cannot be written over their source"),

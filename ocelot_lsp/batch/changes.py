@@ -15,6 +15,7 @@ from ocelot_lsp.base.process import cores
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.batch.history import OldTree, top_of
 from ocelot_lsp.batch.selection import Source
+from ocelot_lsp.firmware.target_text import preprocessor_for
 from ocelot_lsp.frameworks.registry import is_test_program
 from ocelot_lsp.frontend.fingerprints import Fingerprints, fingerprints_of
 from ocelot_lsp.frontend.parse import parse
@@ -82,7 +83,8 @@ class _File:
         self._changed: set[str] = set()
         self._words: set[str] = set()
         self._fingerprints: Fingerprints | None = None
-        self._flags = Flags(tuple(map(self._as_own, (project.flags + include_flags()).items)))
+        self._compiler, flags = preprocessor_for(project, project.source, None)
+        self._flags = Flags(tuple(map(self._as_own, (flags + include_flags()).items)))
 
     @property
     def changed_functions(self) -> list[str]:
@@ -132,7 +134,7 @@ class _File:
         flags = self._old_flags().with_paths(lambda path: str(tree.place_of(path)))
         if untracked:
             try:
-                preprocess(self.project.compiler, flags, old_source, old_source, None)
+                preprocess(self._compiler, flags, old_source, old_source, None)
             except Unpreprocessable:  # the old code needs them too, so they are generated and not new
                 tree.provide(untracked)
         return self._preprocessed(old_source, flags)
@@ -168,7 +170,7 @@ class _File:
         return flag
 
     def _preprocessed(self, source: Path, flags: Flags) -> Preprocessed:
-        return preprocess_leniently(self.project.compiler, flags, source, read(source), self._scratch)
+        return preprocess_leniently(self._compiler, flags, source, read(source), self._scratch)
 
     def _parsed(self, preprocessed: Preprocessed, moved: tuple[bytes, bytes] = (b"", b"")) -> Fingerprints:
         return fingerprints_of(parse(lambda: preprocessed, self._flags, ()), moved)

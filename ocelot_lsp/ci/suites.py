@@ -41,8 +41,9 @@ class Suite:
 
     def host_copy(self) -> bytes:
         """Return the copy of the source that its tests include, with the stubs that they were written for."""
-        recorded = (name for block in self.form().existing.blocks for name in block_options_of(block).stub)
-        copier = HostCopier(self.project)
+        form = self.form()
+        recorded = (name for block in form.existing.blocks for name in block_options_of(block).stub)
+        copier = HostCopier(self.project.with_assertions() if form.needs_assertions else self.project)
         return copier.copy(copier.target_view(self.project.source), [*recorded, *self.project.settings.stub]).text
 
     def allowed(self) -> list[str]:

@@ -40,6 +40,11 @@ class Form:
         return bool(re.search(rf"#\s*ifdef\s+{host_copy.MACRO}\b", self.existing.text))
 
     @property
+    def needs_assertions(self) -> bool:
+        """Whether its tests were written for a build with assertions, whichever build the flags come from today."""
+        return bool(re.search(r"#\s*undef\s+NDEBUG\s*/\* these tests", self.existing.text))
+
+    @property
     def resets_state(self) -> bool:
         """Whether Ocelot can have the variables that new tests change put back before each test."""
         return self.has_set_up and not any(block.edited and not block.holds_tests for block in self.existing.blocks)

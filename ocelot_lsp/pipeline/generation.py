@@ -1,6 +1,5 @@
 """One generation, from the source to the written test file."""
 
-import re
 import time
 from dataclasses import replace
 from importlib import import_module
@@ -56,8 +55,8 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     form = form_of(project, request.output.test_file, old := tools.workspace.read(request.output.test_file))
     destination, kept = Destination(form, old), staying(form.existing, request)
     request = with_block_options_of(kept, request)
-    if re.search(rb"#\s*undef\s+NDEBUG\s*/\* these tests", old or b""):  # whichever build the flags come from today
-        request = replace(request, project=replace(project, flags=project.flags + Flags((("-U", "NDEBUG"),))))
+    if form.needs_assertions:
+        request = replace(request, project=project.with_assertions())
     if isinstance(form, Handwritten):  # it may not see the functions that make objects
         request = request.with_search(sequences=False, constructors=False)
 

@@ -48,6 +48,12 @@ class Project:
         flags = _own(self.database.command_for(file) if self.database else None) + self.configured
         return (flags if self.is_trusted else flags.harmless + processor_flags(flags)) + self.requested
 
+    def with_assertions(self) -> "Project":
+        """Return the project as it is built without NDEBUG."""
+        keeping = Flags((("-U", "NDEBUG"),))
+        configured = self.configured + keeping if self.target else self.configured
+        return replace(self, flags=self.flags + keeping, configured=configured)
+
     def with_framework(self, name: str | None, path: str | os.PathLike[str] | None) -> "Project":
         """Return the project with a caller's choices over those of its settings."""
         folder = str(Path(path).resolve()) if path else self.settings.framework_path

@@ -12,8 +12,8 @@ from ocelot_lsp.project.toolchain import Compiler
 # Words in a compiler's name, each with the triple by which libclang knows that family.
 _TRIPLES = {
     r"aarch64|arm64": "aarch64-none-elf",
-    r"arm.*linux": "arm-linux-gnueabihf",
-    r"arm|thumb|cortex": "arm-none-eabi",
+    r"\barm.*linux": "arm-linux-gnueabihf",
+    r"\b(icc)?arm|thumb|cortex": "arm-none-eabi",
     r"avr(?!32)": "avr",
     r"msp430": "msp430",
     r"riscv64": "riscv64-none-elf",

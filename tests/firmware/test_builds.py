@@ -75,3 +75,11 @@ def test_an_edited_prelude_gets_the_copy_when_the_source_comes_to_need_one(board
     board.generate()
 
     assert "#define MINE 1" in board.suite and "assert_written(REGISTER32(0xE000ED0C), 0x04);" in board.suite
+
+
+def test_a_change_in_an_arm_that_only_the_target_builds_is_noticed(board):
+    board.for_avr("#ifdef __AVR__\nint half(int x) { return x / 2; }\n#endif\nint same(int x) { return x; }\n")
+    shell("git init -q && git add . && git -c user.name=t -c user.email=t@localhost commit -qm start", board.root)
+    board.edit("x / 2", "x / 3")
+
+    assert list(board.generate("--changed-since", "HEAD")) == ["half"]

@@ -29,7 +29,7 @@ def test_a_driver_is_tested_by_its_reads_and_writes(board, compiler):
     functions = board.generate()
 
     assert not any(each["findings"] for each in functions.values())
-    assert "REGISTER_READS(UART->SR, 0, SR_TXE);" in board.suite
+    assert "REGISTER_READS(UART->SR, SR_TXE);" in board.suite
     assert "assert_written(UART->CR, CR_ON | 0x01);" in board.suite
     assert not board.passes_after("UART->DR = byte;", "UART->CR = byte;")
     assert not board.passes_after("UART->CR |= CR_ON", "UART->CR = CR_ON")

@@ -176,10 +176,12 @@ def test_the_compiler_says_whether_char_is_signed(write, tmp_path, monkeypatch, 
     assert marked(source, generate(source, search=QUICK), "alive") == [["covered", "covered"]]
 
 
-def test_nothing_is_proved_with_the_sizes_of_another_machine(write, tmp_path):
+@pytest.mark.parametrize(("compiler", "status"), [("avr-gcc", "covered"), ("vendor-cc", "open")])
+def test_a_sum_that_wraps_only_on_the_target_is_not_proved_to_fit(write, tmp_path, compiler, status):
     source = write("sum.c", "int wraps(unsigned short a, unsigned short b) { return a + b < a /* alive */ ? 1 : 0; }\n")
     write(
-        "compile_commands.json", json.dumps([{"directory": str(tmp_path), "file": "sum.c", "command": "avr-gcc sum.c"}])
+        "compile_commands.json",
+        json.dumps([{"directory": str(tmp_path), "file": "sum.c", "command": f"{compiler} sum.c"}]),
     )
 
-    assert marked(source, generate(source, search=QUICK), "alive") == [["covered", "open"]]
+    assert marked(source, generate(source, search=QUICK), "alive") == [["covered", status]]

@@ -3,7 +3,8 @@
 
 It makes random integer functions, and has Ocelot write Unity suites for them. Each suite has to assert every result, to
 pass on the host, and to pass when avr-gcc builds it from the real source and simavr runs it. A second program for the
-chip calls each function with many inputs, and must not reach a branch that Ocelot has proved dead.
+chip calls each function with many inputs, and must not reach a branch that Ocelot has proved dead. A call ends at a
+signed overflow, since no proof holds beyond undefined behaviour.
 """
 
 import argparse
@@ -22,12 +23,16 @@ from corpus import CORPUS
 UNITY = CORPUS / "cjson/tests/unity/src"
 BOARD = Path(__file__).with_name("simavr_board.c")
 CHIP = ["avr-gcc", "-mmcu=atmega1284p", "-w"]
+TRAPS = ("-fsanitize=signed-integer-overflow", "-fsanitize-undefined-trap-on-error")  # these call abort
 PER_FILE = 10  # functions, so that the names of their tests fit the chip's memory
 TYPES = ("uint8_t", "int8_t", "uint16_t", "int16_t", "unsigned", "int", "uint32_t", "long", "unsigned long", "char")
 CONSTANTS = ("1", "3", "7", "100", "255", "1000", "3300u", "0x8000", "40000", "65535u", "70000L", "5UL", "sizeof(int)")
 MARKS = "#ifndef MARK\n#define MARK(line, outcome)\n#endif\n"
 EXPLORER = """\
+#include <setjmp.h>
 #include <stdio.h>
+static jmp_buf next_call;
+void abort(void) { longjmp(next_call, 1); }
 static unsigned char marks[400][2];
 #define MARK(line, outcome) marks[line][outcome] = 1
 #include "random.c"
@@ -40,7 +45,7 @@ static uint32_t any(void)
 }
 int main(void)
 {
-    for (int round = 0; round < 2000; round++) {
+    for (volatile int round = 0; round < 2000; round++) {
         CALLS
     }
     for (int at = 0; at < 800; at++)
@@ -111,8 +116,10 @@ def check(seed: int, folder: Path, tool: list[str]) -> tuple[Counter, list[str]]
     reports = json.loads((folder / "report.json").read_text())["functions"]
     goals = [goal for each in reports for goal in each["goals"] if goal["status"] == "unreachable"]
     dead = {(goal["line"], int(goal["kind"] == "true")) for goal in goals}
-    (folder / "explore.c").write_text(EXPLORER.replace("CALLS", " ".join(f"{name}(any(), any());" for name in names)))
-    explored = on_chip(folder, "-O0", "explore.c")
+    (folder / "explore.c").write_text(
+        EXPLORER.replace("CALLS", " ".join(f"if (!setjmp(next_call)) {name}(any(), any());" for name in names))
+    )
+    explored = on_chip(folder, "-O0", *TRAPS, "explore.c")
     reached = {(int(line), int(outcome)) for line, outcome in re.findall(r"reached (\d+) (\d)", explored)}
     faults += [] if "explored" in explored else [f"the inputs were not tried: {explored[-300:]}"]
     faults += (

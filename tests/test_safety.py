@@ -98,7 +98,7 @@ def test_wild_code_harms_neither_the_run_nor_its_streams(write):
         int wild(int how) {
             puts("noise from the code");
             switch (how) {
-            case 1: return *(volatile int *)8;
+            case 1: { int *volatile nowhere = 0; return nowhere[2]; }
             case 2: again: goto again;
             case 3: return deep(0);
             case 4: exit(3);

@@ -8,7 +8,7 @@ from support import build_as_reported, database, generated, machine_project, oce
 
 
 def test_each_function_without_tests_has_a_reason_and_stops_no_other(write, tmp_path):
-    write("a/util.c", "int one(void) { return 1; }\nint crash(void) { return *(volatile int *)8; }\n")
+    write("a/util.c", "int one(void) { return 1; }\nint crash(void) { int *volatile p = 0; return *p; }\n")
     write("b/util.c", "int two(void) { return 2; }\ndouble real(_Complex double z) { return __real__ z; }\n")
     write("table.c", "const int table[] = {1};\n")
     ran = ocelot("generate", database(tmp_path, "a/util.c", "b/util.c", "table.c"), cwd=tmp_path)

@@ -117,7 +117,9 @@ class RegisterNames:
             first, last = unit.preprocessed.line_of(definition.name_offset), unit.preprocessed.line_of(definition.end)
             statements.append([])
             for token in tokenize("\n".join(lines[first - 1 : last]) + "\n"):
-                if token in (";", "{", "}"):
+                if token == ":" and statements[-1][:1] == ["case"]:
+                    statements[-1] = []  # a label is no bit of the register beside it
+                elif token in (";", "{", "}"):
                     statements.append([])
                 else:
                     statements[-1].append(token)

@@ -126,3 +126,15 @@ __interrupt void on_edge(void) { if (PORT & 1) PORT = 0; }
     assert "on_edge" in ocelot("list", "driver.c", cwd=board.root).stdout
     assert "ck_assert_int_eq(limit(), 5);" in board.suite
     assert "assert_written(PORT, 0);" in board.suite
+
+
+def test_a_label_is_not_taken_for_a_bit(board):
+    board.write("""
+#define CONTROL (*(volatile uint8_t *)0x25)
+#define FIRST_TIMER 1
+#define ENABLE 0x80
+void start(int timer) { switch (timer) { case FIRST_TIMER: CONTROL |= ENABLE; } }
+""")
+    board.generate()
+
+    assert "assert_written(CONTROL, ENABLE | 0x01);" in board.suite

@@ -87,7 +87,8 @@ def write_host_copy(path: Path, output: Path, flags: Sequence[str]) -> None:
         copier = HostCopier(project)
         text = copier.copy(copier.target_view(project.source), (), is_linked=True).text
     check_writable(output.resolve())
-    if output.exists() and read(output) and not read(output).startswith(FIRST_LINE):
+    old = read(output) if output.exists() else b""
+    if old and not old.startswith(FIRST_LINE):
         raise OcelotError(f"{output} is no host copy, so it was left alone. Name another file.")
-    if not output.exists() or read(output) != text:
+    if old != text:
         write_atomically(output, text)

@@ -8,6 +8,7 @@ from ocelot_lsp.base.files import decode
 from ocelot_lsp.firmware.rewriter import Rewriter
 from ocelot_lsp.frontend.attributes import without_literals
 from ocelot_lsp.frontend.ctype import Kind
+from ocelot_lsp.frontend.edits import as_spaces
 from ocelot_lsp.frontend.lexemes import STRING
 from ocelot_lsp.frontend.tokens import is_identifier
 from ocelot_lsp.frontend.tree import Is, Node
@@ -79,7 +80,7 @@ def masked(text: bytes, found: Sequence[Assembly]) -> bytes:
     result = bytearray(text)
     for each in found:
         for number, (start, end) in enumerate(_gaps(each)):
-            result[start:end] = re.sub(rb"(?m)^(#.*)|[^\n]", lambda part: part[1] or b" ", text[start:end])
+            result[start:end] = as_spaces(text[start:end])
             if 0 < number < len(each.operands):
                 result[end - 1 if result[start] == ord("\n") else start] = ord(",")
     return bytes(result)

@@ -25,6 +25,7 @@ from ocelot_lsp.project.dependencies import read_by_compiler
 from ocelot_lsp.project.project import Project
 
 FILE_NAME, MACRO = "host_copy.c", "OCELOT_HOST_COPY"  # a test file includes the one if the other is defined
+CHOICE = re.compile(rf"#\s*ifdef\s+{MACRO}\b")  # the line with which it chooses
 FIRST_LINE = b"/* A host copy, made by Ocelot. Do not edit or commit it. */\n"
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.attributes import without_literals
+from ocelot_lsp.frontend.edits import as_spaces
 
 _KEYWORDS = (
     "interrupt irq fiq swi no_init noinit flash farflash hugeflash memx eeprom far near huge tiny io ext_io root"
@@ -42,7 +43,7 @@ def find_vendor_words(text: bytes, *, with_attributes: bool = True) -> VendorWor
     replacements, placed = [], set()
 
     def blank(start: int, end: int) -> None:
-        masked[start:end] = re.sub(rb"(?m)^(#.*)|[^\n]", lambda found: found[1] or b" ", text[start:end])
+        masked[start:end] = as_spaces(text[start:end])
 
     for word in _KEYWORD.finditer(code):
         blank(*word.span())

@@ -15,6 +15,11 @@ def is_fragile(node: Node) -> bool:
     return any(part.kind is Is.LITERAL or FRAGILE.fullmatch(part.callee) for part in node.walk())
 
 
+def as_spaces(text: bytes) -> bytes:
+    """Return as many bytes, with spaces in place of all but the line ends and the directives."""
+    return re.sub(rb"(?m)^(#.*)|[^\n]", lambda found: found[1] or b" ", text)
+
+
 class Change(NamedTuple):
     """The span that one edit replaces, and the span of what stands in its place."""
 

@@ -37,7 +37,7 @@ class Form:
 
     @property
     def includes_host_copy(self) -> bool:
-        return bool(re.search(rf"#\s*ifdef\s+{host_copy.MACRO}\b", self.existing.text))
+        return bool(host_copy.CHOICE.search(self.existing.text))
 
     @property
     def needs_assertions(self) -> bool:

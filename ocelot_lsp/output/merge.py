@@ -1,6 +1,5 @@
 """Puts blocks of tests into a test file, and keeps its prelude and its `main` in step with them."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -165,7 +164,7 @@ def _completed(old: MarkedBlock, prelude: Prelude, newline: str) -> MarkedBlock:
         head, include, tail = old.body.partition(prelude.include)
         include_end, line_break, tail = tail.partition("\n")
     choice = ""  # the lines that choose the host copy stay next to the source
-    if opening := re.search(rf"#\s*ifdef\s+{host_copy.MACRO}\b", head):
+    if opening := host_copy.CHOICE.search(head):
         head, choice = head[: opening.start()], head[opening.start() :]
         ending, end_of_line, tail = tail.partition("\n")
         line_break += ending + end_of_line

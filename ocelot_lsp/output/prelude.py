@@ -217,14 +217,13 @@ class PreludeWriter:
             *sorted(self.renaming.undefined),
         ]
         parts = [Part(line, line + "\n", before_source=True) for line in dict.fromkeys(before)]
-        parts += (Part(f"#undef {name}\n", f"#undef {name}\n") for name in undefined)
         if self.unit.preprocessed.origin:
             opening = f"#ifdef {host_copy.MACRO}"
             choice = (
                 f"{opening} /* on the chip, the source itself is built */\n#include <{host_copy.FILE_NAME}>\n#else\n"
             )
-            parts.insert(len(dict.fromkeys(before)), Part(opening, choice, before_source=True))
-            parts.insert(len(dict.fromkeys(before)) + 1, Part(_END_OF_CHOICE, _END_OF_CHOICE + "\n"))
+            parts += Part(opening, choice, before_source=True), Part(_END_OF_CHOICE, _END_OF_CHOICE + "\n")
+        parts += (Part(f"#undef {name}\n", f"#undef {name}\n") for name in undefined)
         return [*parts, Part("", "\n")]
 
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from ocelot_lsp.base.observer import Observer
     from ocelot_lsp.output.report import (
         ChangeReport,
+        DecisionReport,
         Evaluation,
         FailureReport,
         FindingReport,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Cancelled",
     "ChangeReport",
+    "DecisionReport",
     "Evaluation",
     "FailureReport",
     "FindingReport",

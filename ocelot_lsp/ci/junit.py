@@ -4,7 +4,9 @@ import os
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
+from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.base.text import printable
+from ocelot_lsp.ci.requirements import requirements_in
 from ocelot_lsp.ci.runner import Ran
 from ocelot_lsp.frameworks.results import Verdict
 
@@ -21,9 +23,14 @@ def to_junit(results: Sequence[Ran]) -> bytes:
             verdicts.append(Verdict("build and run", "error", None, ran.problem))
         everything += verdicts
         suite = ElementTree.SubElement(root, "testsuite", _counts(verdicts), name=file, time=f"{ran.seconds:.3f}")
+        requirements = requirements_in(decode(read(ran.suite.path)))
         for verdict in verdicts:
             owner = printable(".".join(filter(None, (ran.suite.path.stem, verdict.case))))
             case = ElementTree.SubElement(suite, "testcase", name=printable(verdict.test), classname=owner, file=file)
+            if tags := requirements.get(verdict.test):
+                properties = ElementTree.SubElement(case, "properties")
+                for tag in tags:
+                    ElementTree.SubElement(properties, "property", name="requirement", value=printable(tag))
             if verdict.status != "passed":
                 case.attrib |= {"line": str(verdict.line)} if verdict.line else {}
                 tag, message = "failure" if verdict.status == "failed" else "error", printable(verdict.message, "\n\t")

@@ -4,18 +4,21 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import readable
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.text import printable
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.output.report import FunctionReport, Report, Tally, common_root
-from ocelot_lsp.output.test_index import tests_in
+from ocelot_lsp.output.markers import split_blocks
+from ocelot_lsp.output.report import DecisionReport, FunctionReport, Report, Tally, common_root
+from ocelot_lsp.output.written import tests_in
 
 _ENDS_SOMETHING = re.compile(r"|(#|//).*|.*([;}]|\*/)")
-_STATUSES = {"covered": "covered", "unreachable": "dead", "open": "open"}
+_STATUSES = {"covered": "covered", "unreachable": "dead", "open": "open", "justified": "justified"}
 
 
 @dataclass
@@ -24,6 +27,7 @@ class _Line:
     marks: list[tuple[str, str]] = field(default_factory=list)  # for each branch, its status and its words
     remarks: list[tuple[str, str]] = field(default_factory=list)  # each one's kind, and its words
     survivors: list[str] = field(default_factory=list)
+    decisions: list[DecisionReport] = field(default_factory=list)
     function: "_Function | None" = None  # that starts here
 
     @property
@@ -85,6 +89,8 @@ def _file(report: Report, root: Path) -> _File:
         for goal in each.goals if not each.problem else ():
             if goal.status != "covered":
                 at(goal.line).remarks.append((_STATUSES[goal.status], f"{goal.text}: {goal.reason}"))
+        for decision in each.decisions:
+            at(decision.line).decisions.append(decision)
         for finding in (*each.findings, *each.cautions):
             words = f"In {each.name}, with {finding.input}, {finding.message}"
             at(finding.line).remarks.insert(0, ("caution" if finding.is_caution else "finding", words))
@@ -108,13 +114,9 @@ def _lines_of(path: Path) -> list[str]:
 def _tests_in(path: Path | None) -> dict[str, list[str]]:
     """Return the text of each function's tests, with the comments above them."""
     texts: dict[str, list[str]] = defaultdict(list)
-    lines = _lines_of(path) if path else []
-    for found in tests_in(path, "\n".join(lines) + "\n") if path else ():
-        for test in found.tests:
-            first = last = test.line - 1
-            while first and lines[first - 1].lstrip().startswith(("/*", "*")) and "ocelot:" not in lines[first - 1]:
-                first -= 1
-            while last + 1 < found.last_line and not lines[last].lstrip().startswith("END_TEST"):
-                last += 1
-            texts[found.function].append("\n".join(lines[first : last + 1]))
+    if not path:
+        return texts
+    with suppress(OcelotError):  # a file with damaged markers has none
+        for block in split_blocks("\n".join(_lines_of(path)) + "\n", path).blocks:
+            texts[block.function] += (block.body[test.start : test.end] for test in tests_in(block.body))
     return texts

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.base.process import cores
-from ocelot_lsp.cli import options
+from ocelot_lsp.cli import options, summary
 from ocelot_lsp.cli.display import complain, near, note, progress_bar, say
 from ocelot_lsp.cli.results import check_places, falls_short
 from ocelot_lsp.cli.status import FILE_FAILED, TRIPPED
-from ocelot_lsp.output.report import counted
+from ocelot_lsp.output.report import Tally, counted
 
 if TYPE_CHECKING:
     from ocelot_lsp.ci.coverage import Coverage
@@ -29,6 +29,8 @@ _suites = click.argument("paths", type=options.PATH, nargs=-1, metavar="[PATH...
 @click.option("--sanitize", is_flag=True, help="Build with AddressSanitizer and UBSan.")
 @click.option("--junit", type=options.PATH, metavar="FILE.xml", help="Write the results as JUnit XML.")
 @click.option("--lcov", type=options.PATH, metavar="FILE.info", help="Write gcov's coverage as LCOV.")
+@click.option("--criterion", type=click.Choice(["mcdc"]), help="Also measure MC/DC.")
+@click.option("--html", type=options.PATH, metavar="FILE.html", help="Write MC/DC's truth tables as a page.")
 @options.fail_under
 @options.jobs
 @options.framework_path
@@ -39,6 +41,8 @@ def run(
     sanitize: bool,
     junit: Path | None,
     lcov: Path | None,
+    criterion: str | None,
+    html: Path | None,
     fail_under: float | None,
     jobs: int | None,
     framework_path: Path | None,
@@ -49,8 +53,14 @@ def run(
     from ocelot_lsp.ci.passes import run_and_measure
     from ocelot_lsp.ci.suites import find_suites
 
-    check_places(junit, lcov)
+    check_places(junit, lcov, html)
+    if html and not criterion:
+        raise UsageError("This page shows MC/DC. Add --criterion mcdc, or use `ocelot generate --html`.")
     suites, results = find_suites(paths, flags, framework_path), []
+    if criterion:
+        from ocelot_lsp.ci.mcdc import check_measurable
+
+        check_measurable(suites)
     coverage = Coverage() if lcov or fail_under is not None else None
     with (
         progress_bar() as observer,
@@ -64,12 +74,29 @@ def run(
         write_atomically(junit, to_junit(results))
     if lcov and coverage:
         write_atomically(lcov, coverage.to_lcov())
-    is_short = coverage and falls_short(fail_under, {"branches": coverage.percent}, is_measured=bool(coverage.measured))
+    percents = {"branches": coverage.percent if coverage else None}
+    if criterion:
+        percents["MC/DC pairs"] = _measure_mcdc(results, jobs or cores(), html)
+    is_short = coverage and falls_short(fail_under, percents, is_measured=bool(coverage.measured))
     if any(ran.problem or ran.failures for ran in results):
         sys.exit(FILE_FAILED)
     if not any(ran.verdicts for ran in results):
         raise OcelotError("No test ran, since these suites hold none. Write some with `ocelot generate`.")
     sys.exit(TRIPPED if is_short else 0)
+
+
+def _measure_mcdc(results: Sequence["Ran"], jobs: int, html: Path | None) -> float | None:
+    """Show each source's pairs, and return the share that is covered."""
+    from ocelot_lsp.ci.mcdc import mcdc_reports
+    from ocelot_lsp.ci.page import to_html
+
+    with progress_bar() as observer:
+        reports = mcdc_reports(results, jobs, observer)
+    for report in reports:
+        summary.show_pairs(report)
+    if html:
+        write_atomically(html, to_html(reports).encode(errors="replace"))
+    return Tally.of(function for report in reports for function in report.functions).percent_of_pairs
 
 
 def _show_totals(results: Sequence["Ran"], coverage: "Coverage | None") -> None:

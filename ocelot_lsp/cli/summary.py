@@ -66,6 +66,22 @@ def show_totals(reports: Sequence[Report]) -> None:
     say(f"{counted(len(reports), 'file')}: {Tally.of(functions)}{_searched(reports)}")
 
 
+def show_pairs(report: Report) -> None:
+    """Show a source's MC/DC, and each condition that has no pair."""
+    tally, source = Tally.of(report.functions), near(report.source)
+    text = f"{source}: {tally.covered_pairs} of {tally.pairs} MC/DC pairs"
+    if tally.impossible_pairs or tally.justified_pairs:
+        text += f", besides {tally.impossible_pairs} proved impossible and {tally.justified_pairs} justified"
+    say(text)
+    for status, label in ("open", "missing"), ("unreachable", "proved impossible"), ("justified", "justified"):
+        for function in report.functions:
+            for goal in (goal for goal in function.goals if goal.kind == "mcdc" and goal.status == status):
+                reason = f", because {goal.reason}" if status == "justified" else ""
+                say(f"  {source}:{goal.line}: {label}: in {function.name}, {goal.justify}{reason}")
+    for each in report.notes:
+        note(each)
+
+
 def show_library(reports: Sequence[Report]) -> None:
     """Show the reports of an API. The first has its notes and its failures."""
     first, functions = reports[0], [function for report in reports for function in report.functions]

@@ -30,8 +30,10 @@ def with_goals(
     nodes = _live_nodes(function.flow)
     if "mcdc" in criteria:
         for root, conditions in _decisions(function, nodes):
-            vectors = [Vector(conditions, tuple(map(way.get, conditions)), outcome) for way, outcome in _ways_of(root)]
-            decisions.append(Decision(root, conditions, {add(GoalKind.VECTOR, root, each): each for each in vectors}))
+            ways, is_complete = _ways_of(root)
+            vectors = [Vector(conditions, tuple(map(way.get, conditions)), outcome) for way, outcome in ways]
+            by_goal = {add(GoalKind.VECTOR, root, each): each for each in vectors}
+            decisions.append(Decision(root, conditions, by_goal, is_complete))
         joined = {condition for decision in decisions for condition in decision.conditions}
         for goal in (goal for goal in function.goals if goal.kind is GoalKind.TRUE and goal.subject not in joined):
             alone = (goal.subject,)
@@ -115,14 +117,15 @@ def _decisions(function: Function, nodes: Sequence[Node]) -> Iterator[tuple[Node
                 yield node, conditions
 
 
-def _ways_of(root: Node) -> list[_Way]:
+def _ways_of(root: Node) -> tuple[list[_Way], bool]:
+    """Return ways through a decision, and whether it has no others."""
     if sum(not _joins(node) for node in _parts(root)) > MAX_CONDITIONS:
-        return []
+        return [], False
     ways = list(islice((way for outcome in (True, False) for way in _ways(root, outcome)), _MAX_VECTORS + 1))
-    if len(ways) > _MAX_VECTORS:
-        pairs = (_deciding(root, condition, value) for condition in _conditions(root) for value in (True, False))
-        ways = list({tuple(way.items()): (way, outcome) for way, outcome in pairs}.values())
-    return ways
+    if len(ways) <= _MAX_VECTORS:
+        return ways, True
+    pairs = (_deciding(root, condition, value) for condition in _conditions(root) for value in (True, False))
+    return list({tuple(way.items()): (way, outcome) for way, outcome in pairs}.values()), False
 
 
 def _ways(node: Node, outcome: bool) -> Iterator[_Way]:

@@ -33,6 +33,7 @@ class Decision(NamedTuple):
     root: Node
     conditions: tuple[Node, ...]
     vectors: Mapping[int, Vector]  # by goal
+    is_complete: bool = True  # the vectors are all the ways through it
 
 
 class Wanted(NamedTuple):

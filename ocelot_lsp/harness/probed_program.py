@@ -62,8 +62,11 @@ class Marks:
         self._path.write_bytes(bytes(rows * self._width))
         self.environment = {"OCELOT_MARKS": str(self._path), "OCELOT_GOALS": str(self._width)}
 
+    def follows(self, function: str) -> bool:
+        return function in self._first_goal
+
     def covered(self, function: str, row: int) -> GoalSet:
-        if function not in self._first_goal:
+        if not self.follows(function):
             return 0
         with self._path.open("rb") as file:
             file.seek(row * self._width + self._first_goal[function])
@@ -100,7 +103,7 @@ class ProbedProgram:
         found = (unit.functions[name] for name in functions if name in unit.functions)
         aimed = {each.name: with_goals(each, unit.preprocessed, criteria, ()) for each in found if not each.error}
         self._unit = replace(unit, functions=unit.functions | aimed)
-        self._probed = instrument(self._unit, functions)
+        self._probed = instrument(self._unit, [name for name in functions if name in unit.functions])
         text = probes_header(self._probed, templates) + self._probed.text
         try:
             inputs = [
@@ -123,4 +126,4 @@ class ProbedProgram:
 
 def _unbuildable(complaint: str) -> OcelotError:
     line = re.sub(r"^\S*\.c:(?=\d)", "line ", complaint)  # the compiler saw a scratch copy
-    return OcelotError(f"The existing tests do not build with probes: {line}. Fix them, or pass --replace.")
+    return OcelotError(f"The existing tests do not build with probes: {line}. Fix them, or generate with --replace.")

@@ -22,6 +22,7 @@ _CODE = re.compile(rf"(?:{LITERAL}|[^#\r\n])*")
 _HEADING = re.compile(r"\[\s*((?!\d)[\w$]+)\s*\]")
 _ENTRY = re.compile(r"(?:assume\s*:|(?P<path>[^=]+?)\s*=)\s*(?P<value>.*)")
 _MARK = re.compile(r"(?P<word>dismiss|reject|ignore|unordered)\s*:\s*(?P<value>.*)")
+_JUSTIFICATION = re.compile(r"justify\s*:\s*(?:(?P<pair>.+?)\s+because\s+(?P<reason>\S.*)|.*)")
 _VERSION = re.compile(r"version\s*=\s*(\d{1,9})")
 _COMMENT_COLUMN = 28
 
@@ -53,6 +54,16 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Justification:
+    """The user's reason why a condition can have no MC/DC pair."""
+
+    function: str
+    pair: str  # as the report names it
+    reason: str
+    line: int
+
+
+@dataclass(frozen=True)
 class BadLine:
     function: str  # empty if it spoils the whole file
     line: int
@@ -65,6 +76,7 @@ class _Content:
     entries: list[Entry]
     problems: list[BadLine]
     marks: list[Entry]  # the path of each is its word
+    justifications: list[Justification]
 
 
 @dataclass(frozen=True)
@@ -113,6 +125,9 @@ class RangesFile:
     def marks(self, word: str) -> list[Entry]:
         """Return the lines that start with a word: dismissed findings, rejected invariants, or rules for stubs."""
         return [mark for mark in self._content.marks if mark.path == word and mark.value]
+
+    def justifications(self, function: str) -> list[Justification]:
+        return [each for each in self._content.justifications if each.function == function]
 
     def with_line(self, function: str, line: str) -> "RangesFile":
         """Add it under the function's heading, unless it is there."""
@@ -191,7 +206,7 @@ class RangesFile:
 
     @cached_property
     def _content(self) -> _Content:
-        content, function = _Content([], [], [], []), ""
+        content, function = _Content([], [], [], [], []), ""
         given: dict[tuple[str, str], int] = {}
         for number, line in enumerate(self.lines):
             uncommented = code_of(line)
@@ -206,6 +221,13 @@ class RangesFile:
                 function, message = "", "This is not a heading. Write a function's name in brackets, as in [parse]."
             elif not content.headings:
                 message = _about_version(code)
+            elif justified := _JUSTIFICATION.fullmatch(line.strip()):  # a reason may have a `#` in it
+                if justified["reason"]:
+                    content.justifications.append(
+                        Justification(function, justified["pair"], justified["reason"], number)
+                    )
+                else:
+                    message = "A justification needs a reason. Write 'justify: CONDITION because REASON'."
             elif mark := _MARK.fullmatch(code):
                 start = len(uncommented.rstrip()) - len(mark["value"])
                 content.marks.append(Entry(function, mark["word"], mark["value"], number, start))

@@ -17,11 +17,12 @@ _NOT_BRANCHES = ("entry", "state", *_CRITERIA)
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One half of an MC/DC pair."""
+    """One way through a decision: a row of its truth table, and perhaps one half of an MC/DC pair."""
 
-    test: str
+    test: str  # the first that takes it, if any does
     conditions: tuple[bool | None, ...]  # None for one that is skipped
     outcome: bool
+    is_impossible: bool = False  # by proof
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,20 @@ class GoalReport:
     line: int
     kind: str  # "entry", "true", "false", "case", "default", "state", or one of _CRITERIA
     text: str
-    status: Literal["covered", "unreachable", "open"]
+    status: Literal["covered", "unreachable", "open", "justified"]  # only an "mcdc" goal can be justified
     reason: str = ""  # why it is not covered
     pair: tuple[Evaluation, ...] = ()  # of an "mcdc" goal
     nearest: str = ""  # of an open goal: the input that came nearest
+    justify: str = ""  # of an "mcdc" goal: its name after `justify:` in the ranges file
+
+
+@dataclass(frozen=True)
+class DecisionReport:
+    line: int
+    text: str
+    conditions: tuple[str, ...]
+    rows: tuple[Evaluation, ...]  # its truth table
+    pairs: tuple[GoalReport, ...]  # one for each condition
 
 
 @dataclass(frozen=True)
@@ -138,6 +149,7 @@ class FunctionReport:
     covered_by: tuple[str, ...] = ()  # the public functions whose tests reach this static one
     test_file: str = ""  # if it is one of the several that an API has
     is_internal: bool = False  # in a report for an API: no public header declares it
+    decisions: tuple[DecisionReport, ...] = ()  # only if MC/DC is asked for
 
     @property
     def branches(self) -> list[GoalReport]:
@@ -173,7 +185,7 @@ class FunctionReport:
         else:
             text += f"{covered} of {len(branches)} branches" if branches else "no branches"
         for kind, words in _CRITERIA.items():
-            if statuses := [g.status for g in self.goals if g.kind == kind and g.status != "unreachable"]:
+            if statuses := [g.status for g in self.goals if g.kind == kind and g.status in ("covered", "open")]:
                 text += f", {statuses.count('covered')} of {len(statuses)} {words}"
         text += f", {self.mutation.killed} of {self.mutation.mutants} mutants killed" if self.mutation else ""
         if self.findings:
@@ -209,8 +221,10 @@ class Tally:
     dead: int
     open: int
     findings: int
-    pairs: int  # of MC/DC, that are not proved impossible
+    pairs: int  # of MC/DC, that are neither proved impossible nor justified
     covered_pairs: int
+    impossible_pairs: int
+    justified_pairs: int
 
     @staticmethod
     def of(functions: Iterable[FunctionReport]) -> "Tally":
@@ -218,7 +232,7 @@ class Tally:
         statuses = [goal.status for each in functions for goal in each.branches]
         pairs = [goal.status for each in functions for goal in each.goals if goal.kind == "mcdc"]
         if pairs:  # a function without tests lists only its branches, and each condition of it lacks a pair
-            untested = (goal for each in functions if each.problem and not each.stop for goal in each.goals)
+            untested = (goal for each in functions if each.problem and not each.decisions for goal in each.goals)
             pairs += ("open" for goal in untested if goal.kind == "true")
         return Tally(
             len(functions),
@@ -228,8 +242,10 @@ class Tally:
             statuses.count("unreachable"),
             statuses.count("open"),
             sum(len(each.findings) for each in functions),
-            len(pairs) - pairs.count("unreachable"),
+            pairs.count("covered") + pairs.count("open"),
             pairs.count("covered"),
+            pairs.count("unreachable"),
+            pairs.count("justified"),
         )
 
     @property

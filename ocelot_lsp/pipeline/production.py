@@ -23,11 +23,13 @@ from ocelot_lsp.preparation.plans import Planned
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
+from ocelot_lsp.results.decisions import goals_in_doubt, unused_justifications, with_decisions
 from ocelot_lsp.results.findings import Findings, FindingsWriter
 from ocelot_lsp.results.function_report import (
     coverage_by_callers,
     function_report,
     left_out_notes,
+    mcdc_evidence,
     notes_for,
     untested_report,
 )
@@ -117,6 +119,7 @@ class Production:
                 function = function_report(
                     explored[name], file, kept[name], new, callers, new_tests.wording, has_failures=name in frozen
                 )
+                function = self._with_decisions(function, explored[name], tests[name], callers)
             else:
                 function = untested_report(under_test.unit.functions[name], problems[name], callers, new_tests.wording)
             if request.selection.line and name in additions:
@@ -151,10 +154,25 @@ class Production:
                 *theirs.notes,
                 *notes_for(request, explored, added, is_unsaved=is_unsaved),
                 *found.notes,
+                *unused_justifications(functions, under_test.ranges_file),
             ),
             findings_file=found.file,
             findings_build=found.build,
         )
+
+    def _with_decisions(
+        self, report: FunctionReport, explored: SearchResult, tests: Sequence[MeasuredTest], callers: Mapping[str, int]
+    ) -> FunctionReport:
+        function, wording = explored.plan.scope.function, self._new_tests.wording
+        if not function.flow.decisions:
+            return report
+        evidence = mcdc_evidence(explored, tests, callers, wording)
+        if doubtful := goals_in_doubt(function, evidence.covered) & ~evidence.dead:
+            from ocelot_lsp.symbolic.dead_goals import dead_goals
+
+            dead = dead_goals(explored.plan, doubtful, self._request.project, self._tools.observer)
+            evidence = replace(evidence, dead=evidence.dead | dead)
+        return with_decisions(report, function, evidence, self._under_test.ranges_file, wording)
 
     def _kept_tests(
         self, explored: Mapping[str, SearchResult], passing: Collection[str]

@@ -9,6 +9,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.frameworks.results import Verdict
 from ocelot_lsp.output.block_options import block_options_of, library_sources_of
+from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.output.test_index import FoundTest
 from ocelot_lsp.preparation.tools import tools_for
@@ -19,26 +20,30 @@ from ocelot_lsp.validation.destination import build_commands_for, form_of, valid
 from ocelot_lsp.validation.kept_options import with_block_options_of
 
 
-def run_tests(
-    project: Project, path: Path, tests: Sequence[FoundTest], observer: Observer, workspace: Workspace
-) -> list[Verdict]:
-    """Return a verdict for each of `tests`, which stand in the file at `path`. The whole of a test's block is run."""
-    form = form_of(project, path, workspace.read(path))
-    blocks = [block for block in form.existing.blocks if block.holds_tests]
-    settings, tested = project.settings, [block.function for block in blocks]
-    request = Request(
+def request_to_run(project: Project, form: Form, functions: Sequence[str]) -> Request:
+    """Return a request with which the tests of a file are built as they were written."""
+    settings, blocks = project.settings, (block for block in form.existing.blocks if block.holds_tests)
+    return Request(
         project=project,
-        selection=Selection(
-            functions=tuple(dict.fromkeys(test.block.partition("-")[0] for test in tests)), remembered=False
-        ),
+        selection=Selection(functions=tuple(dict.fromkeys(functions)), remembered=False),
         search=Search(constructors=settings.search.constructors and not isinstance(form, Handwritten)),
         environment=Environment(
             standing_stubs=settings.stub,
             allow=tuple(name for block in blocks for name in block_options_of(block).allow),
             link=tuple(file for name in settings.link if (file := (project.root / name).resolve()) != project.source),
         ),
-        output=Output(test_file=path),
+        output=Output(test_file=form.path),
     )
+
+
+def run_tests(
+    project: Project, path: Path, tests: Sequence[FoundTest], observer: Observer, workspace: Workspace
+) -> list[Verdict]:
+    """Return a verdict for each of `tests`, which stand in the file at `path`. The whole of a test's block is run."""
+    form = form_of(project, path, workspace.read(path))
+    blocks = [block for block in form.existing.blocks if block.holds_tests]
+    tested = [block.function for block in blocks]
+    request = request_to_run(project, form, [test.block.partition("-")[0] for test in tests])
     with tools_for(request, observer, workspace) as tools:
         observer.progress(f"Building {path.name}", 0.1)
         if sources := library_sources_of(path, form.existing.text):

@@ -1,21 +1,16 @@
-"""What `--criterion` and `--returns` ask for: the goals that they add, and how those stand in the report."""
+"""What `--criterion` and `--returns` ask for: the goals that they add to each function."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ocelot_lsp.base.errors import UsageError, did_you_mean
-from ocelot_lsp.frontend.criteria import MAX_CONDITIONS, with_goals
+from ocelot_lsp.frontend.criteria import with_goals
 from ocelot_lsp.frontend.ctype import CType, Kind
-from ocelot_lsp.frontend.goals import Decision, Wanted
-from ocelot_lsp.frontend.unit import Function, Unit
-from ocelot_lsp.frontend.wording import Wording
-from ocelot_lsp.harness.outcome import GoalSet
+from ocelot_lsp.frontend.goals import Wanted
+from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs.constants import Constants
-from ocelot_lsp.output.report import Evaluation, GoalReport
 from ocelot_lsp.request.request import Request
-from ocelot_lsp.suite.independence import independence_pairs
-from ocelot_lsp.testcase.model import MeasuredTest
 
 CRITERIA = ("branches", "mcdc", "boundaries", "paths")
 
@@ -67,32 +62,3 @@ def _misfit(wanted: Wanted, result: CType) -> str:
     wraps = wanted.value == -1 and wanted.operator in ("==", "!=") and result.size >= 4  # as in (size_t)-1
     fits = isinstance(wanted.value, int) and (low <= wanted.value <= high or wraps)
     return "" if fits else f"returns {result.declare()}. Give a whole number from {low} to {high}."
-
-
-def pair_reports(
-    function: Function, covered: GoalSet, tests: Sequence[MeasuredTest], reasons: Mapping[int, str], wording: Wording
-) -> Iterator[GoalReport]:
-    """Yield a report for each condition of each decision."""
-    for decision in function.flow.decisions:
-        for condition, pair in zip(decision.conditions, independence_pairs(decision, covered), strict=True):
-            line, text = wording.line_of(condition), f"{wording.quote(condition)} alone decides"
-            text += f" {wording.quote(decision.root)}" if len(decision.conditions) > 1 else ""
-            if pair:
-                yield GoalReport(
-                    line, "mcdc", text, "covered", pair=tuple(_evaluation(decision, goal, tests) for goal in pair)
-                )
-            else:
-                yield GoalReport(line, "mcdc", text, "open", _why_no_pair(decision, reasons))
-
-
-def _evaluation(decision: Decision, goal: int, tests: Sequence[MeasuredTest]) -> Evaluation:
-    vector = decision.vectors[goal]
-    return Evaluation(next((test.name for test in tests if test.hits >> goal & 1), ""), vector.values, vector.outcome)
-
-
-def _why_no_pair(decision: Decision, reasons: Mapping[int, str]) -> str:
-    if not decision.vectors:
-        return f"its decision has more than {MAX_CONDITIONS} conditions"
-    if len(decision.conditions) == 1:
-        return next((reasons[goal] for goal in decision.vectors if goal in reasons), "one of its outcomes is dead")
-    return "no two inputs were found that change it alone, and the outcome with it"

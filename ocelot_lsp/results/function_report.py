@@ -16,9 +16,9 @@ from ocelot_lsp.inputs.invariants.model import NO_EXAMPLES
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.output.report import FunctionReport, GoalReport
 from ocelot_lsp.output.written import tests_in
-from ocelot_lsp.preparation.criteria import pair_reports
 from ocelot_lsp.preparation.mutants import mutation_report
 from ocelot_lsp.request.request import Request
+from ocelot_lsp.results.decisions import Evidence
 from ocelot_lsp.results.findings import KINDS
 from ocelot_lsp.results.invariant_report import model_report
 from ocelot_lsp.testcase.model import MeasuredTest, Returns, TestCase
@@ -63,9 +63,8 @@ def function_report(
 ) -> FunctionReport:
     """`kept` are the existing tests that pass. A function that `has_failures` was given no new ones."""
     name = explored.plan.scope.function.name
-    tests, covered = [*kept, *new], reduce(or_, callers.values(), explored.kept)
-    for test in tests:
-        covered |= test.hits
+    tests = [*kept, *new]
+    covered = _covered(explored, tests, callers)
     reasons, examples = explored.reasons(covered, wording), explored.plan.scope.examples
     if has_failures:
         found = reduce(or_, (case.outcome.hits for case in explored.cases), explored.elsewhere)
@@ -82,7 +81,6 @@ def function_report(
         for goal in explored.plan.scope.function.goals
         if goal.kind is not GoalKind.VECTOR and (goal.kind is not GoalKind.STATE or goal.id not in reasons)
     )
-    goals += tuple(pair_reports(explored.plan.scope.function, covered, tests, reasons, wording))
     if explored.paths:
         from ocelot_lsp.results.path_report import path_goal
 
@@ -105,6 +103,18 @@ def function_report(
         new_tests=len(new),
         covered_by=tuple(callers),
     )
+
+
+def mcdc_evidence(
+    explored: SearchResult, tests: Sequence[MeasuredTest], callers: Mapping[str, GoalSet], wording: Wording
+) -> Evidence:
+    covered = _covered(explored, tests, callers)
+    dead = sum(1 << goal for goal in explored.proofs if explored.is_dead(goal))
+    return Evidence(tests, covered, dead, explored.reasons(covered, wording))
+
+
+def _covered(explored: SearchResult, tests: Sequence[MeasuredTest], callers: Mapping[str, GoalSet]) -> GoalSet:
+    return reduce(or_, (*callers.values(), *(test.hits for test in tests)), explored.kept)
 
 
 def _why_none(explored: SearchResult, reason: str) -> str:

@@ -13,7 +13,7 @@ from ocelot_lsp.base.cache import cache_folder
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.output.report import FindingReport, InvariantReport, Report
+from ocelot_lsp.output.report import FindingReport, FunctionReport, InvariantReport, Report
 from ocelot_lsp.output.test_index import FoundTests, digest, sources_tested_by, test_files_of, tests_in
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
@@ -158,7 +158,7 @@ class Results:
             bare = _Record(listing.fingerprint(name), str(test_file), "", span_of(listed), (), findings, ())
             callers = {caller: written[caller] for caller in function.covered_by if caller in written}
             if function.goals and (name in written or callers):
-                goals = tuple(ShownGoal(g.line, g.kind, g.text, g.status, g.reason) for g in function.goals)
+                goals = _shown(function)
                 invariants = function.model.invariants if function.model else ()
                 new = replace(bare, tests=written.get(name, ""), goals=goals, invariants=invariants, callers=callers)
                 records[name] = _with_older_reasons(new, records.get(name))
@@ -175,7 +175,7 @@ class Results:
         for function in report.functions:
             name, listed = function.name, listing.by_name.get(function.name)
             if listed and digests and not (name in records and records[name].tests):
-                goals = tuple(ShownGoal(g.line, g.kind, g.text, g.status, g.reason) for g in function.goals)
+                goals = _shown(function)
                 fingerprint, span = listing.fingerprint(name), span_of(listed)
                 records[name] = _Record(fingerprint, "", "", span, goals, function.findings, (), suites=digests)
         self._usual_files.pop(report.source, None)
@@ -271,3 +271,10 @@ def _load(source: Path) -> dict[str, _Record]:
                 for name, record in stored["functions"].items()
             }
     return {}
+
+
+def _shown(function: FunctionReport) -> tuple[ShownGoal, ...]:
+    """Return the goals to draw. A pair that the user has justified asks for nothing more."""
+    return tuple(
+        ShownGoal(g.line, g.kind, g.text, g.status, g.reason) for g in function.goals if g.status != "justified"
+    )

@@ -54,10 +54,10 @@ def test_each_pair_differs_in_its_own_condition_alone(write):
     assert_sound(report.test_file)
 
 
-def test_a_condition_that_cannot_change_alone_is_open(write):
+def test_a_condition_that_cannot_change_alone_is_proved_so(write):
     report, _ = generate(write, "coupled", criteria=["mcdc"])
 
-    assert [goal.status for goal in of_kind(report, "mcdc")] == ["covered", "covered", "open", "covered"]
+    assert [goal.status for goal in of_kind(report, "mcdc")] == ["covered", "covered", "unreachable", "covered"]
 
 
 def test_a_decision_that_recurses_keeps_its_vectors_apart(write):

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ocelot_lsp.api import generate, generate_for_api, list_functions
+    from ocelot_lsp.api import compare, generate, generate_for_api, list_functions
     from ocelot_lsp.base.errors import Cancelled, OcelotError, UsageError
     from ocelot_lsp.base.observer import Observer
+    from ocelot_lsp.output.comparison_report import BranchCoverage, Comparison, DifferenceReport, FunctionComparison
     from ocelot_lsp.output.report import (
         ChangeReport,
         DecisionReport,
@@ -25,13 +26,17 @@ if TYPE_CHECKING:
     from ocelot_lsp.search.classic.problem import Fitness, Problem, Runs
 
 __all__ = [
+    "BranchCoverage",
     "Cancelled",
     "ChangeReport",
+    "Comparison",
     "DecisionReport",
+    "DifferenceReport",
     "Evaluation",
     "FailureReport",
     "FindingReport",
     "Fitness",
+    "FunctionComparison",
     "FunctionInfo",
     "FunctionReport",
     "GoalReport",
@@ -47,6 +52,7 @@ __all__ = [
     "Runs",
     "Survivor",
     "UsageError",
+    "compare",
     "generate",
     "generate_for_api",
     "list_functions",
@@ -55,6 +61,7 @@ _HOMES = (
     "base.errors",
     "base.observer",
     "output.report",
+    "output.comparison_report",
     "api",
     "pipeline.function_list",
     "search.classic.problem",

@@ -1,20 +1,25 @@
 """The functions of the Python API. The server has private twins of them, for an editor's buffers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack, cast
+from typing import TYPE_CHECKING, Literal, Unpack, cast
 
+from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.caching.report_cache import recall, remember
+from ocelot_lsp.output.comparison_report import Comparison
 from ocelot_lsp.output.report import Report, require_tests
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.request.library_request import LibraryRequest, library_request
-from ocelot_lsp.request.options import LibraryOptions, Options, PublicOptions, StrPath, many
+from ocelot_lsp.request.options import ComparisonOptions, LibraryOptions, Options, PublicOptions, StrPath, many
 from ocelot_lsp.request.resolver import existing_source, request_for
 
 if TYPE_CHECKING:
+    from ocelot_lsp.comparison.baseline import Baseline
     from ocelot_lsp.pipeline.function_list import FunctionInfo
     from ocelot_lsp.pipeline.library_search import Cluster
 
@@ -66,6 +71,54 @@ def generate_in(workspace: Workspace, source: StrPath, options: Options, observe
         remember(request, generated, workspace)
         report = generated.report
     return report
+
+
+def compare(
+    source: StrPath,
+    functions: Sequence[str] = (),
+    *,
+    old: StrPath | None = None,
+    since: str | None = None,
+    write: Literal["old", "new"] | None = None,
+    observer: Observer | None = None,
+    **options: Unpack[ComparisonOptions],
+) -> Comparison:
+    """Compare `functions`, or all of the source's, with those of the file `old` or of the commit `since`.
+
+    This compiles and runs both versions. With `write`, each difference becomes a test that expects that one's result.
+    """
+    for name in sorted(options.keys() - ComparisonOptions.__optional_keys__):
+        raise TypeError(f"compare() got an unexpected keyword argument '{name}'")
+    with baseline_of(old, since) as baseline:
+        asked = cast(Options, {"functions": functions, **options})
+        return compare_in(Workspace(), source, baseline, write, asked, observer or Observer())
+
+
+@contextmanager
+def baseline_of(old: StrPath | None, since: str | None) -> Iterator["Baseline"]:
+    from ocelot_lsp.comparison.baseline import Commit, OtherFile
+
+    if (old is None) == (since is None):
+        raise UsageError("Name the old version in one way: as a file (--with), or as a commit (--since).")
+    with scratch_folder() as scratch:
+        yield Commit(since or "", scratch) if old is None else OtherFile(Path(old))
+
+
+def compare_in(
+    workspace: Workspace,
+    source: StrPath,
+    baseline: "Baseline",
+    write: Literal["old", "new"] | None,
+    options: Options,
+    observer: Observer,
+) -> Comparison:
+    from ocelot_lsp.pipeline.comparison import run_comparison
+
+    if write not in (None, "old", "new"):
+        raise UsageError(f"A test can expect the 'old' result or the 'new' one, and not '{write}'.")
+    request = request_for(source, options, workspace, writes=bool(write))
+    request = request.with_search(constructors=request.search.tuning.constructors)
+    return run_comparison(request, baseline, write, observer, workspace)
 
 
 def generate_for_api(

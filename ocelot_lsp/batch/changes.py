@@ -13,7 +13,6 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.base.scratch import scratch_folder
-from ocelot_lsp.batch.history import OldTree, top_of
 from ocelot_lsp.batch.selection import Source
 from ocelot_lsp.firmware.target_text import preprocessor_for
 from ocelot_lsp.frameworks.registry import is_test_program
@@ -24,6 +23,7 @@ from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.project.database import load_database
 from ocelot_lsp.project.environment import include_flags
 from ocelot_lsp.project.flags import Flags, is_c_file
+from ocelot_lsp.project.history import OldTree, top_of
 from ocelot_lsp.project.project import Project, open_project
 from ocelot_lsp.project.settings import FILE_NAME, load_settings
 

@@ -5,47 +5,61 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from ocelot_lsp.base.cache import digest
 from ocelot_lsp.base.text import printable
-from ocelot_lsp.output.report import FindingReport, Report, common_root
+from ocelot_lsp.output.report import Report, common_root
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ROOT = "%SRCROOT%"
 
 
-def to_sarif(reports: Sequence[Report]) -> str:
-    root = common_root(reports)
-    found = [
-        (report, function.name, finding)
-        for report in reports
-        for function in report.functions
-        for finding in (*function.findings, *function.cautions)
-    ]
-    kinds, seen = sorted({finding.kind for _, _, finding in found}), Counter[str]()
+class Result(NamedTuple):
+    kind: str
+    level: str
+    text: str
+    source: Path
+    line: int
+    function: str
+    identity: str  # the same while the code moves
 
-    def result(report: Report, function: str, finding: FindingReport) -> dict[str, object]:
-        path = quote(os.fsencode(os.path.relpath(report.source, root)))
-        seen[mark := digest(path, function, finding.dismissal)] += 1
-        text = f"In {function}, with {finding.input}, {finding.message}."
-        if finding.test:
-            text += f" The test {finding.test} shows it."
-        place = {"artifactLocation": {"uri": path, "uriBaseId": _ROOT}, "region": {"startLine": max(finding.line, 1)}}
+
+def to_sarif(reports: Sequence[Report]) -> str:
+    results = []
+    for report, function in ((each, function) for each in reports for function in each.functions):
+        for each in (*function.findings, *function.cautions):
+            text = f"In {function.name}, with {each.input}, {each.message}."
+            text += f" The test {each.test} shows it." if each.test else ""
+            level = "note" if each.is_caution else "warning"
+            results.append(Result(each.kind, level, text, report.source, each.line, function.name, each.dismissal))
+    return sarif_of(results, common_root(reports))
+
+
+def sarif_of(results: Sequence[Result], root: Path) -> str:
+    kinds, seen = sorted({each.kind for each in results}), Counter[str]()
+
+    def entry(result: Result) -> dict[str, object]:
+        path = quote(os.fsencode(os.path.relpath(result.source, root)))
+        seen[mark := digest(path, result.function, result.identity)] += 1
+        place = {"artifactLocation": {"uri": path, "uriBaseId": _ROOT}, "region": {"startLine": max(result.line, 1)}}
+        function = {"name": result.function, "kind": "function"}
         return {
-            "ruleId": finding.kind,
-            "ruleIndex": kinds.index(finding.kind),
-            "level": "note" if finding.is_caution else "warning",
-            "message": {"text": _plain(text)},
-            "locations": [{"physicalLocation": place, "logicalLocations": [{"name": function, "kind": "function"}]}],
-            "partialFingerprints": {"ocelotCode/v1": f"{mark}:{seen[mark]}"},  # it holds while the code moves
+            "ruleId": result.kind,
+            "ruleIndex": kinds.index(result.kind),
+            "level": result.level,
+            "message": {"text": _plain(result.text)},
+            "locations": [{"physicalLocation": place, "logicalLocations": [function]}],
+            "partialFingerprints": {"ocelotCode/v1": f"{mark}:{seen[mark]}"},
         }
 
     rules = [{"id": kind, "shortDescription": {"text": kind.replace("-", " ").capitalize()}} for kind in kinds]
     run = {
         "tool": {"driver": {"name": "Ocelot", "version": version("ocelot-lsp"), "rules": rules}},
         "originalUriBaseIds": {_ROOT: {"uri": root.as_uri().rstrip("/") + "/" if root.parent != root else "file:///"}},
-        "results": [result(*each) for each in found],
+        "results": list(map(entry, results)),
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 

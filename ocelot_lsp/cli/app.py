@@ -11,6 +11,7 @@ import click
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, describe_bug
 from ocelot_lsp.cli import options, setup
+from ocelot_lsp.cli.compare import compare
 from ocelot_lsp.cli.completion import completion
 from ocelot_lsp.cli.display import complain
 from ocelot_lsp.cli.experiment import experiment
@@ -44,6 +45,7 @@ def list_command(flags: list[str], file: Path, as_json: bool) -> None:
 
 for command in (
     generate,
+    compare,
     model,
     run,
     fragment,

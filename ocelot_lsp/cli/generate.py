@@ -37,11 +37,11 @@ from ocelot_lsp.request.options import Options
 @click.option("--changed-since", "reference", metavar="REF", help="Only changed functions, and their callers.")
 @click.option("--existing", type=options.PATH, multiple=True, help="Your own tests. Add only what they miss.")
 @options.ranges
-@click.option("--assume", multiple=True, metavar="EXPR", help="A precondition in C, as in 'lo <= hi'.")
-@click.option("--no-remembered", is_flag=True, help="Ignore the ranges file, SOURCE.ocelot.")
-@click.option("--stub", multiple=True, metavar="NAME", help="Stub a function, even one of the same file.")
+@options.assume
+@options.no_remembered
+@options.stub
 @click.option("--isolate", is_flag=True, help="Stub all of the project's functions that these call.")
-@click.option("--allow", multiple=True, metavar="NAME", help="Let a call such as unlink really happen.")
+@options.allow
 @options.link
 @click.option("--criterion", "criteria", multiple=True, metavar="NAME", help="Also cover: mcdc, boundaries, paths.")
 @click.option("--returns", multiple=True, metavar="RESULT", help="Also find an input with this result, as in '< 0'.")
@@ -51,7 +51,7 @@ from ocelot_lsp.request.options import Options
 @click.option("--seed", type=int, metavar="N", help="The same seed gives the same file. Default: 0.")
 @click.option("--time", type=float, metavar="SECONDS", help="Cap each function's search, or that of an API.")
 @click.option("--max-evaluations", type=int, metavar="N", help="Cap the calls of each function's search.")
-@click.option("--thorough", is_flag=True, help="Spend ten times the usual work.")
+@options.thorough
 @click.option("--no-reuse", is_flag=True, help="Also search the functions that have not changed.")
 @options.jobs
 @options.scheduler
@@ -60,11 +60,11 @@ from ocelot_lsp.request.options import Options
 @click.option("--skeleton", is_flag=True, help="Write inputs and calls, and no assertions.")
 @click.option("--inline", is_flag=True, help="Put the tests into the source, under an #ifdef.")
 @click.option("--line", type=int, metavar="N", help="Add one test that reaches this line of the function.")
-@click.option("-o", "--output", type=options.PATH, metavar="TEST.c", help="Default: tests/test_STEM.c.")
+@options.output
 @options.framework
 @options.framework_path
 @click.option("--template", type=options.PATH, metavar="FILE.j2", help="Your own Jinja template for the tests.")
-@click.option("--report", type=options.PATH, metavar="FILE.json", help="Also write a report.")
+@options.report
 @click.option("--html", type=options.PATH, metavar="FILE.html", help="Also write a page with the results.")
 @click.option("--sarif", type=options.PATH, metavar="FILE.sarif", help="Also write the findings as SARIF.")
 @click.option("--fail-on-findings", is_flag=True, help="Exit with 3 if there are any.")

@@ -30,6 +30,13 @@ framework = click.option(
 framework_path = click.option(
     "--framework-path", type=PATH, metavar="FOLDER", help="Where the framework's sources are, if not in the project."
 )
+assume = click.option("--assume", multiple=True, metavar="EXPR", help="A precondition in C, as in 'lo <= hi'.")
+no_remembered = click.option("--no-remembered", is_flag=True, help="Ignore the ranges file, SOURCE.ocelot.")
+stub = click.option("--stub", multiple=True, metavar="NAME", help="Stub a function, even one of the same file.")
+allow = click.option("--allow", multiple=True, metavar="NAME", help="Let a call such as unlink really happen.")
+thorough = click.option("--thorough", is_flag=True, help="Spend ten times the usual work.")
+output = click.option("-o", "--output", type=PATH, metavar="TEST.c", help="Default: tests/test_STEM.c.")
+report = click.option("--report", type=PATH, metavar="FILE.json", help="Also write a report.")
 jobs = click.option("-j", "--jobs", type=COUNT, metavar="N", help="How many at once. Default: one for each core.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 fail_under = click.option(

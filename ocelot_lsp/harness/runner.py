@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.harness.channel import Channel
+from ocelot_lsp.harness.digests import Digester
 from ocelot_lsp.harness.outcome import ExitKind, GoalSet, Outcome, members
 from ocelot_lsp.harness.questions import Question, asking
 from ocelot_lsp.harness.replays import Replays
@@ -52,6 +53,7 @@ class Runner:
         self.ran_out_of_time = False  # a step that uses it was cut short by the clock
         self._initial: dict[Layout, Input] = {}
         self.strict = Replays(channel, scope.function)
+        self.digester = Digester(channel)
         self.elsewhere = Replays(channel, scope.function, program.elsewhere) if program.elsewhere else None
 
     def __enter__(self) -> "Runner":

@@ -157,7 +157,7 @@ def write_api_model(table: Any, api_model: ApiModel | None) -> None:
     table.getters, table.getter_count = list(map(calls.index, api_model.getters)), len(api_model.getters)
     table.body = calls.index(api_model.target)
     table.destructor = next((at for at, each in enumerate(calls) if each.role is OperationRole.RELEASES), -1)
-    table.object_size = api_model.type.size if producers[0].taking(ArgumentSource.STORAGE) else 0
+    table.object_size = api_model.type.size if producers and producers[0].taking(ArgumentSource.STORAGE) else 0
 
 
 def _row(operation: Operation) -> dict[str, int]:

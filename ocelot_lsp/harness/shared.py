@@ -17,6 +17,7 @@ from ocelot_lsp.harness.driver import Driver
 from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.inputs.scope import MAX_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
 from ocelot_lsp.inputs.slots import NONE, Home, Layout, Region, Slot
+from ocelot_lsp.inputs.views import Views
 from ocelot_lsp.sandbox.support import LAUNCHER
 
 
@@ -103,6 +104,19 @@ class SharedMemory:
         table.call_limit = layout.call_limit
         table.mutant_target, table.mutant_count = driver.mutants.get(target, (0, 0))
         self._write_frame(fields)
+        if layout.views:
+            self._write_views(layout.views)
+
+    def _write_views(self, views: Views) -> None:
+        table, parts = self.view.layout, list[tuple[int, int, int]]()
+        _check(len(views.table), len(table.views), "types")
+        for index, view in enumerate(views.table):
+            table.views[index] = view.kind, view.type.size, len(parts) if view.parts else view.inner, len(view.parts)
+            parts += ((part.view, part.bit_offset, part.width) for part in view.parts)
+        _check(len(parts), len(table.parts), "fields")
+        table.parts, table.compares_errno = parts, views.has_errno
+        for index, number in enumerate(views.of_regions):
+            table.regions[index].view = number
 
     def _write_frame(self, fields: dict[str, Field]) -> None:
         table = self.view.layout

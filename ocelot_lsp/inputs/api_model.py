@@ -98,6 +98,17 @@ class ApiModel:
         return next((at for at, each in enumerate(producers) if words_in(each.name)[-1:] == kinds[-1:]), -1)
 
     @property
+    def has_objects(self) -> bool:
+        """If it has none, its state is in the file's variables."""
+        return bool(self.having(OperationRole.MAKES))
+
+    @property
+    def first_call(self) -> Operation | None:
+        """What has to come before the target of a model without objects."""
+        found = next((each for each in self.having(OperationRole.CHANGES) if _words(each.name) & _INITIALISES), None)
+        return None if self.has_objects or found == self.target else found
+
+    @property
     def calls(self) -> tuple[Operation, ...]:
         """A static target is none of the operations."""
         return self.operations if self.target in self.operations else (*self.operations, self.target)
@@ -127,23 +138,18 @@ def api_model_of(target: str, unit: Unit) -> ApiModel | None:
     return None
 
 
-def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
+def confirmed(api_model: ApiModel, unit: Unit, text: bytes, *, must_be_seen: bool = True) -> ApiModel | None:
     """Remove the operations that need stubs or that print, and getters of a capacity that the target grows.
 
-    Return None if the target is among them, or if no call can observe its effect.
+    Return None if the target is among them, or if its effect `must_be_seen` and no call can observe it.
     """
-
-    def is_usable(operation: Operation) -> bool:
-        reach = unit.reach([operation.name])
-        has_errors = not reach or any(unit.functions[name].error for name in reach if name in unit.functions)
-        return not has_errors and all(map(_is_harmless, unit.externals_of(reach)))
 
     def shows_only_capacity(operation: Operation) -> bool:
         is_getter = operation.role is OperationRole.OBSERVES and operation != api_model.target
         fields = fields_of(api_model, unit, [operation.name]) if is_getter else set()
         return bool(fields) and all(is_growing_capacity(field, unit, api_model.target.name) for field in fields)
 
-    usable = [each for each in api_model.operations if is_usable(each) and not shows_only_capacity(each)]
+    usable = [each for each in api_model.operations if is_usable(each.name, unit) and not shows_only_capacity(each)]
     roles = {role: [each for each in usable if each.role is role][:_MAX_OF_A_ROLE] for role in OperationRole}
     roles[OperationRole.RELEASES] = (
         [api_model.target] if api_model.target.role is OperationRole.RELEASES else roles[OperationRole.RELEASES][:1]
@@ -163,7 +169,7 @@ def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
     if api_model.target.role is OperationRole.CHANGES and written and _is_setter(api_model.target, unit):
         answering = (each for each in usable if each != api_model.target and _answers(each))
         is_seen = is_seen and any(written & fields_of(api_model, unit, [each.name]) for each in answering)
-    if not (roles[OperationRole.MAKES] and is_seen and is_usable(api_model.target)):
+    if not (roles[OperationRole.MAKES] and (is_seen or not must_be_seen) and is_usable(api_model.target.name, unit)):
         return None
     tag = re.escape(api_model.type.key.removeprefix("struct ").encode())
     return replace(
@@ -172,6 +178,13 @@ def confirmed(api_model: ApiModel, unit: Unit, text: bytes) -> ApiModel | None:
         getters=() if api_model.target.role is OperationRole.RELEASES else tuple(getters),
         is_opaque=bool(re.search(rb"\bstruct\s+%b\s*\{" % tag, text)),
     )
+
+
+def is_usable(function: str, unit: Unit) -> bool:
+    """Say whether a sequence can call the function, which then needs no stub and prints nothing."""
+    reach = unit.reach([function])
+    has_errors = not reach or any(unit.functions[name].error for name in reach if name in unit.functions)
+    return not has_errors and all(map(_is_harmless, unit.externals_of(reach)))
 
 
 def members_in(api_model: ApiModel, unit: Unit, names: Sequence[str]) -> Iterator[tuple[Node, Node | None]]:
@@ -223,7 +236,7 @@ def _points_to(ctype: CType, record: CType) -> bool:
 
 
 def _operation(signature: Signature, record: CType) -> Operation | None:
-    words, result, arguments = _words(signature.name), signature.result, _arguments(signature, record)
+    words, result, arguments = _words(signature.name), signature.result, arguments_of(signature, record)
     if arguments is None or signature.type.variadic:
         return None
     objects = [argument for argument in arguments if argument.source is ArgumentSource.OBJECT]
@@ -250,7 +263,7 @@ def _operation(signature: Signature, record: CType) -> Operation | None:
     return Operation(signature, OperationRole.CHANGES, arguments, consumes)
 
 
-def _arguments(signature: Signature, record: CType) -> tuple[Argument, ...] | None:
+def arguments_of(signature: Signature, record: CType) -> tuple[Argument, ...] | None:
     arguments: list[Argument] = []
     parameters = signature.parameters
     for at, parameter in enumerate(parameters):

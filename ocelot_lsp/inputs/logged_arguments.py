@@ -151,3 +151,15 @@ def _fields(ctype: CType, prefix: str, records: Mapping[str, Record]) -> tuple[L
                 yield Logged(name, own, LoggedAs.BYTES, f"sizeof {name}")
 
     return tuple(walk(ctype.key, prefix))[:_MAX_FIELDS]
+
+
+def line_number_labels(stub: Stub, unit: Unit, sites: Sequence[Node]) -> list[str]:
+    """Return the labels of the arguments for which these calls pass `__LINE__`."""
+    found = []
+    for position, logged in enumerate(stub.logged or ()):
+        passed = [argument.bare for argument in arguments_at(sites, position)]
+        is_line = [each.kind is Is.CONSTANT and each.value == unit.preprocessed.line_of(each.start) for each in passed]
+        is_meant = len(passed) > 1 or "line" in logged.label.lower()
+        if logged.form is LoggedAs.NUMBER and passed and all(is_line) and is_meant:
+            found.append(logged.label)
+    return found

@@ -45,7 +45,10 @@ class Plan:
         """Return a layout with longer buffers, more nodes and more calls, for the same driver."""
         numbers = (node.value for goal in open_goals for node in goal.subject.walk() if node.kind is Is.CONSTANT)
         wanted = max((number for number in numbers if isinstance(number, int) and number < LARGEST_BUFFER), default=0)
-        return _Roots(self.scope, Sizes().grown(max(wanted, longest_text(self.seeds))), self.callbacks).layout()
+        return self.with_room_for(wanted)
+
+    def with_room_for(self, elements: int) -> Layout:
+        return _Roots(self.scope, Sizes().grown(max(elements, longest_text(self.seeds))), self.callbacks).layout()
 
 
 def plan(scope: FunctionScope) -> Plan:

@@ -44,8 +44,10 @@ def sequence_layout(api_model: ApiModel, plain: Layout) -> Layout:
     regions = [Region("", "", _SEQUENCE, Home.FRAME, stride=_SEQUENCE.size)]
     for index, name in (PREAMBLE, "preamble"), (SEQUEL, "sequel"):
         least, most = 0, _MAX_STEPS[index]
-        if index == PREAMBLE:
+        if index == PREAMBLE and api_model.has_objects:
             least, most = (1, most) if needed else (0, 0)
+        elif index == PREAMBLE and api_model.first_call:
+            least = 1
         at = Slot(name, 0, Domain.UNSIGNED, 0, 0, element=0, type=LONG, steps=(0, name), bit_offset=_AT[name])
         slots.append(replace(at, role=Role.POINTER, store=Store.POINTER, choices=(Choice(Aim.REGION, index),)))
         count = replace(at, path=f"{name}_count", low=least, high=most, role=Role.LENGTH, store=Store.INTEGER)
@@ -91,7 +93,10 @@ def _step(api_model: ApiModel, operations: list[Operation], region: int, element
     def most(source: ArgumentSource) -> range:
         return range(max(len(operation.taking(source)) for operation in operations))
 
-    if region:
+    if (region, element) == (PREAMBLE, 0) and api_model.first_call:
+        first = api_model.operations.index(api_model.first_call)
+        yield slot("call", 0, BYTE, first, first)
+    elif region:
         yield slot("call", 0, BYTE, 0, len(api_model.operations) - 1)
     last_pick = _NULL_PICK - 1 if region else _NULL_PICK  # only the body may be given NULL
     yield from (slot("picks", index, BYTE, 0, last_pick) for index in most(ArgumentSource.OBJECT))

@@ -14,6 +14,7 @@ from ocelot_lsp.frontend.float32 import to_float32
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.usage import NOWHERE, Place
+from ocelot_lsp.inputs.views import Views
 
 Number = int | float
 Steps = tuple[str | int, ...]  # field names and indexes, from a region's element number down to a leaf
@@ -219,6 +220,7 @@ class Layout:
     numbers: tuple[Number, ...]  # the constants of the code
     words: tuple[bytes, ...]  # and its strings
     call_limit: int = 0  # a function that loops for ever is left at this call of a stub
+    views: Views | None = None  # only in a comparison of two versions
 
     @cached_property
     def blank(self) -> "Input":

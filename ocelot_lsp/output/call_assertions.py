@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ocelot_lsp.frontend.origin import WRITE_REGISTER
 from ocelot_lsp.frontend.tree import Is
-from ocelot_lsp.inputs.logged_arguments import arguments_at, calls_of
+from ocelot_lsp.inputs.logged_arguments import arguments_at, calls_of, line_number_labels
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.stubs import LoggedAs, Stub
 from ocelot_lsp.output.arrange import Arrangement
@@ -111,14 +111,9 @@ class CallAssertions:
 
     def _line_numbers(self, stub: Stub) -> Sequence[tuple[str, str]]:
         """Return the arguments for which the source passes `__LINE__`, which any edit above the call changes."""
-        line_of, sites, found = self._scope.unit.preprocessed.line_of, self._sites[stub.function], []
-        for position, logged in enumerate(stub.logged or ()):
-            passed = [argument.bare for argument in arguments_at(sites, position)]
-            is_line = [each.kind is Is.CONSTANT and each.value == line_of(each.start) for each in passed]
-            is_meant = len(passed) > 1 or "line" in logged.label.lower()
-            if logged.form is LoggedAs.NUMBER and passed and all(is_line) and is_meant:
-                found.append((stub.function, logged.label))
-        return found
+        return [
+            (stub.function, label) for label in line_number_labels(stub, self._scope.unit, self._sites[stub.function])
+        ]
 
     def _sizes_of_the_host(self, stub: Stub) -> Iterator[tuple[str, str]]:
         """Yield the arguments that come from a `sizeof` which is another on the target."""

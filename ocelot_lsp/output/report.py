@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from ocelot_lsp.base.errors import OcelotError
 
@@ -290,7 +290,12 @@ def library_summary(reports: Sequence[Report]) -> str:
     return f"{', '.join(parts)}. The tests are in {reports[0].test_file.parent}"
 
 
-def common_root(reports: Iterable[Report]) -> Path:
+class _Rooted(Protocol):
+    @property
+    def root(self) -> Path: ...
+
+
+def common_root(reports: Iterable[_Rooted]) -> Path:
     return Path(os.path.commonpath([report.root for report in reports] or [Path.cwd()]))
 
 

@@ -137,8 +137,8 @@ class Validator:
                 return BuildFailure(complaint, _errors_by_line(result.errors), warnings)
         return None
 
-    def unexpected(self, tests: Mapping[str, Sequence[str]]) -> dict[str, str]:
-        """Run the tests, which are listed by block. Return why each does not end as the form expects."""
+    def unexpected(self, tests: Mapping[str, Sequence[str]], *, must_fail: bool = False) -> dict[str, str]:
+        """Run the tests, which are listed by block. Return why each does not end as expected."""
         found = {}
         for block, names in tests.items():
             ran = self._run(block, names)
@@ -146,7 +146,7 @@ class Validator:
             for name in names:
                 if name not in verdicts:
                     found[name] = ran.problem or "it did not run"
-                elif (verdicts[name].status != "passed") != self._form.expects_failure:
+                elif (verdicts[name].status != "passed") != must_fail:
                     found[name] = verdicts[name].message
         return found
 

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError, did_you_mean
-from ocelot_lsp.base.files import encode, read
+from ocelot_lsp.base.files import encode
 from ocelot_lsp.compilation.linker import Linkage
-from ocelot_lsp.firmware.host_copy import HostCopier, HostCopy
+from ocelot_lsp.firmware.host_copy import HostCopy
 from ocelot_lsp.frontend.origin import REGISTER_HOOKS
-from ocelot_lsp.frontend.parse import parse
-from ocelot_lsp.frontend.preprocess import Preprocessed, preprocess, stand_in
+from ocelot_lsp.frontend.preprocess import stand_in
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.api_model import ApiModel
@@ -26,6 +24,7 @@ from ocelot_lsp.preparation.criteria import with_criteria
 from ocelot_lsp.preparation.helpers import with_helpers
 from ocelot_lsp.preparation.mutants import with_mutants
 from ocelot_lsp.preparation.preconditions import Assumed, Reparse, assume
+from ocelot_lsp.preparation.source_reader import SourceReader
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.project.sources import ranges_file_of
 from ocelot_lsp.request.request import Request
@@ -51,37 +50,23 @@ class UnitUnderTest:
 
 
 def read_unit_under_test(
-    request: Request, tools: Tools, tested: Sequence[str], *, keeps_copy: bool = False
+    request: Request,
+    tools: Tools,
+    tested: Sequence[str],
+    *,
+    keeps_copy: bool = False,
+    models: Mapping[str, ApiModel] | None = None,
 ) -> UnitUnderTest:
-    """`keeps_copy` is for a test file that includes a host copy already, whether or not the source still needs one."""
+    """`keeps_copy` is for a test file that includes a host copy already, whether or not the source still needs one.
+
+    `models` stand in for the API models that the targets would get.
+    """
     project, linker = request.project, tools.linker
-    text = tools.workspace.read(project.source) or b""
-    saved = project.source.exists() and text == read(project.source)
-    file = project.source if saved else stand_in(project.source, text, tools.scratch)
-
-    asked_stubs = {*request.environment.stub, *request.environment.standing_stubs}
-    copier, copies = HostCopier(project, tools.observer), dict[Path, HostCopy | None]()
-
-    def preprocessed(file: Path) -> Preprocessed:
-        seen = copier.target_view(project.source, file)
-        if keeps_copy or any(copies.values()):
-            copy: HostCopy | None = copier.copy(seen, asked_stubs)
-        else:
-            copy = copier.copy_if_needed(project.source, seen, asked_stubs, file=file)
-        copies.setdefault(file, copy)
-        if copy:
-            return copy.preprocessed
-        return (
-            preprocess(project.compiler, project.flags, project.source, file, tools.observer)
-            if project.target
-            else seen
-        )
-
-    def parsed(file: Path, wanted: Sequence[str] | None) -> Unit:
-        return parse(partial(preprocessed, file), project.flags, wanted, tools.observer)
-
+    reader = SourceReader(request, tools, keeps_copy=keeps_copy)
+    text, file, parsed, asked_stubs, copies = reader.text, reader.file, reader.parsed, reader.stubs, reader.copies
+    tested = [*tested, *(each.name for model in (models or {}).values() for each in model.operations)]
     unit = parsed(file, [*request.selection.functions, *tested] if request.selection.functions else None)
-    targets = _targets(request, unit)
+    targets = targets_in(request, unit)
     if request.environment.isolate and (callees := _callees_of(targets, unit) - asked_stubs):
         asked_stubs |= callees
         copies.clear()
@@ -102,8 +87,8 @@ def read_unit_under_test(
     parsed_file = parsed_file if assumptions else file
 
     wanted = [*roots, *assumptions.values()]
-    api_models: dict[str, ApiModel] = {}
-    if request.search.sequences:
+    api_models = dict(models or {})
+    if request.search.sequences and models is None:
         unit, api_models = api_models_for(unit, targets, text, lambda more: parsed(parsed_file, [*wanted, *more]))
         api_models = {name: each for name, each in api_models.items() if asked_stubs.isdisjoint(_externals(unit, each))}
         wanted += dict.fromkeys(each.name for api_model in api_models.values() for each in api_model.operations)
@@ -183,7 +168,7 @@ def _externals(unit: Unit, api_model: ApiModel) -> list[str]:
     return unit.externals_of(unit.reach(each.name for each in api_model.calls))
 
 
-def _targets(request: Request, unit: Unit) -> list[str]:
+def targets_in(request: Request, unit: Unit) -> list[str]:
     source = request.project.source.name
     for name in request.selection.functions:
         if name in unit.signatures:

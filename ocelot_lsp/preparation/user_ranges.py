@@ -119,8 +119,8 @@ class UserRanges:
                     yield replace(operation, ranges=own)
 
         operations, getters = tuple(limited(api_model.operations)), tuple(limited(api_model.getters))
-        api_model = replace(api_model, operations=operations, target=target, getters=getters)
-        return api_model if api_model.having(OperationRole.MAKES) else None
+        kept = replace(api_model, operations=operations, target=target, getters=getters)
+        return kept if kept.having(OperationRole.MAKES if api_model.has_objects else OperationRole.CHANGES) else None
 
     def _of_call(self, operation: Operation) -> CallRanges | None:
         """Return the ranges of a function that sequences call besides their target, or None if they must not."""

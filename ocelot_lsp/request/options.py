@@ -71,6 +71,25 @@ class Options(PublicOptions, total=False):
     database: Path | None  # in place of the project's own
 
 
+class ComparisonOptions(TypedDict, total=False):
+    """The keywords of `ocelot_lsp.compare`, beside those that name the old version."""
+
+    ranges: Sequence[str]
+    assume: Sequence[str]
+    remembered: bool
+    existing: Sequence[StrPath]
+    seed: int | None
+    time: float | None
+    thorough: bool
+    flags: Sequence[str]
+    link: Sequence[StrPath]
+    stub: Sequence[str]
+    allow: Sequence[str]
+    output: StrPath | None
+    framework: str | None
+    framework_path: StrPath | None
+
+
 class LibraryOptions(TypedDict, total=False):
     """The keywords of `ocelot_lsp.generate_for_api`."""
 

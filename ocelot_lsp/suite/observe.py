@@ -54,7 +54,7 @@ def observe(
             outcomes.append(outcome)
             if not snapshot:
                 break
-            objects = objects or _objects(chosen.input, runner, snapshot)
+            objects = objects or passed_objects(chosen.input, runner, snapshot)
             freed |= {index for index in objects if snapshot.regions[index].freed}
             readings.append(ResultReader(scope, chosen.input, snapshot, list(objects), name, unreleased))
             logs.append(read_call_log(snapshot, chosen.input.layout, list(objects), source, runner.project_root))
@@ -163,7 +163,7 @@ def with_zeroed_memory(given: Input, scope: FunctionScope, runner: Runner, sourc
         with runner.strict.watch(given, fill, only_fill=True) as (outcome, snapshot):
             if not snapshot or snapshot.was_left or outcome.ending is not ExitKind.RETURNED:
                 return None
-            objects = _objects(given, runner, snapshot)
+            objects = passed_objects(given, runner, snapshot)
             freed = frozenset(index for index in objects if snapshot.regions[index].freed)
             readings.append(ResultReader(scope, given, snapshot, list(objects), os.fsencode(source.name)))
     # A function may well return a new block that its caller is to fill.
@@ -190,7 +190,7 @@ def _with_drift(check: Observation, rounded: list[Observation]) -> Observation:
     return replace(check, drift=max(filter(math.isfinite, distances), default=0.0))
 
 
-def _objects(given: Input, runner: Runner, snapshot: MemorySnapshot) -> dict[int, Object]:
+def passed_objects(given: Input, runner: Runner, snapshot: MemorySnapshot) -> dict[int, Object]:
     frame = given.layout.regions[0]
     offsets = {member.name: member.bit_offset // 8 for member in given.layout.records[frame.type.key].fields}
 

@@ -1,12 +1,12 @@
 """An input that is being simplified: it takes any change that keeps the goals that its test is there for."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
+from typing import Protocol
 
 from ocelot_lsp.harness.outcome import GoalSet, Outcome
-from ocelot_lsp.harness.runner import Runner
-from ocelot_lsp.inputs.slots import Input, Number, Role
+from ocelot_lsp.inputs.slots import Input, Layout, Number, Role
 
 _BATCHES = (3, 12, 48)  # the first candidates are the likeliest, so later ones are made only if needed
 _MAX_WORK = 60_000_000  # for one input; what is reached by then stands
@@ -14,10 +14,22 @@ _MAX_WORK = 60_000_000  # for one input; what is reached by then stands
 Change = Mapping[int, Number]
 
 
+class Runs(Protocol):
+    """What a shrinker needs of a `Runner`."""
+
+    own_goals: GoalSet
+    ran_out_of_time: bool
+
+    @property
+    def work(self) -> int: ...
+    def start(self, layout: Layout) -> Input: ...
+    def run(self, inputs: Sequence[Input], *, careful: bool = False, mutants: int = 0) -> list[Outcome]: ...
+
+
 class Shrinker:
     def __init__(
         self,
-        runner: Runner,
+        runner: Runs,
         given: Input,
         outcome: Outcome,
         needed: GoalSet,

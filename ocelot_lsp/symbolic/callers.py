@@ -12,21 +12,30 @@ from ocelot_lsp.symbolic.slots import allowed
 
 
 def for_any_caller(whole: LoweredTarget, *, limited: bool = False) -> Program:
-    t, scope = whole.code.terms, whole.plan.scope
+    memory, arguments = any_call(whole)
+    if limited:
+        if any(node.name == whole.plan.scope.function.name for node in whole.plan.scope.usage.nodes(Is.FUNCTION)):
+            raise Unsupported("calls itself, perhaps with other arguments")
+        assume_ranges(whole, memory, arguments)
+    return whole.program(memory, arguments, assuming=limited)
+
+
+def any_call(whole: LoweredTarget) -> tuple[Term, list[Term]]:
+    """Return a memory and arguments of which nothing is known."""
+    t = whole.code.terms
     memory, arguments = t.symbol(MEMORY), []
     whole.code.memories.old.add(memory)
-    for parameter in scope.function.signature.parameters:
+    for parameter in whole.plan.scope.function.signature.parameters:
         ctype = passed_as(parameter.type)
         symbol = t.symbol(1 if ctype.kind is Kind.BOOL else width_of(ctype), parameter)
         whole.code.memories.old.add(symbol)
         arguments.append(t.resize(symbol, 8) if ctype.kind is Kind.BOOL else symbol)
-    if limited:
-        if any(node.name == scope.function.name for node in scope.usage.nodes(Is.FUNCTION)):
-            raise Unsupported("calls itself, perhaps with other arguments")
-        _Ranges(whole, memory).assume(
-            {name: value for (name, _), value in zip(scope.parameters, arguments, strict=False)}
-        )
-    return whole.program(memory, arguments, assuming=limited)
+    return memory, arguments
+
+
+def assume_ranges(whole: LoweredTarget, memory: Term, arguments: list[Term]) -> None:
+    names = (name for name, _ in whole.plan.scope.parameters)
+    _Ranges(whole, memory).assume(dict(zip(names, arguments, strict=False)))
 
 
 class _Ranges:

@@ -69,6 +69,14 @@ class Execution:
         t = self.terms
         return t.some(*(t.every(*state.conditions) for state in states))
 
+    def final(self, register: Term) -> Term:
+        """Return the value that one of the program's outputs has when a run ends."""
+        *others, last = self.ends
+        value = self.program.evaluate(register, last.registers)
+        for state in others:
+            value = self.terms.ite(self.holds([state]), self.program.evaluate(register, state.registers), value)
+        return value
+
     def entered(self, index: int, state: State) -> State:
         return state
 

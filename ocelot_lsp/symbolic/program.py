@@ -78,6 +78,7 @@ class Program:
         self.memories = memories
         self.start = start  # the registers that have a value on entry
         self.result = result  # the register that holds what the target returns
+        self.outputs: set[Term] = set()  # the registers whose values are wanted at the end
         self.goals = {edge.goal for block in blocks for edge in block.edges if edge.goal is not None}
         reached, pending = {blocks[0]}, [blocks[0]]
         while pending:
@@ -118,6 +119,7 @@ class Program:
         live, assigned = [], []
         for block in self.blocks:
             read, written = _registers_in(*(edge.condition for edge in block.edges)), set()
+            read |= self.outputs if block.end is End.CLEAN else set()
             for step in reversed(block.steps):
                 if not isinstance(step, Require):
                     read.discard(step.register)

@@ -48,12 +48,13 @@ def allowed(t: Terms, slot: Slot, value: Term) -> Term:
 class Slots:
     """A slot's symbol has the slot's index as its data."""
 
-    def __init__(self, whole: LoweredTarget, layout: Layout) -> None:
+    def __init__(self, whole: LoweredTarget, layout: Layout, twin: "Slots | None" = None) -> None:
+        """A `twin` has the same slots for another version of the function, and the two then share their symbols."""
         self.layout = layout
         self._terms = t = whole.code.terms
         self._memories = whole.code.memories
         self._statics = whole.statics
-        self._symbols: dict[int, Term] = {}
+        self._symbols: dict[int, Term] = twin._symbols if twin else {}
         self._addresses: dict[int, Term] = {}
         self._fixed = {index: int(slot.high) for index, slot in enumerate(layout.slots) if slot.role is Role.ROOM}
         self._fixed |= {layout.regions[0].length: 1} if layout.regions[0].length != NONE else {}
@@ -83,6 +84,14 @@ class Slots:
             if slot.low <= capacity < slot.high and complexity < Complexity.OVERSIZED:
                 limits.append(t.at_most(symbol, int(capacity), signed=slot.low < 0))
         return limits
+
+    def value_in(self, memory: Term, index: int) -> Term:
+        """Return what a memory holds in the place of a slot."""
+        slot = self.layout.slots[index]
+        region = self.layout.regions[slot.region]
+        is_global = region.home is Home.GLOBAL
+        start = self._statics.variable(region.name, region.type) if is_global else self._address(slot.region)
+        return self._memories.load(memory, self._terms.offset(start, slot.bit_offset // 8), slot.type.size)
 
     def is_slot(self, term: Term) -> bool:
         return term.op == "symbol" and isinstance(term.data, int)

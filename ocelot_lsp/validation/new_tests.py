@@ -117,8 +117,9 @@ class NewTests:
                 found |= {written.code: test for written in tests_in(self._rendered("any", [each], []))}
         return found
 
-    def deliver(self, explored: Mapping[str, SearchResult], draft: Draft) -> AddedTests:
-        """Add a test for each case of `explored` to the draft, if it builds and passes there."""
+    def deliver(self, explored: Mapping[str, SearchResult], draft: Draft, *, must_fail: bool = False) -> AddedTests:
+        """Add a test for each case of `explored` to the draft, if it builds and passes there, or fails if it must."""
+        must_fail = must_fail or self._form.expects_failure
         before, taken = dict(draft.blocks), identifiers(draft.file.text)
         tests = {name: self._tests(each, taken) for name, each in explored.items()}
         places = {name: self._place_for(name, draft) for name in explored}
@@ -143,8 +144,8 @@ class NewTests:
                     f"The tests do not build: {min(bad.values())}. No file was changed. Please report this."
                 )
             if not bad:
-                bad = draft.validator.unexpected(_names(blocks, tests, tests))
-                if not self._form.expects_failure:
+                bad = draft.validator.unexpected(_names(blocks, tests, tests), must_fail=must_fail)
+                if not must_fail:
                     bad = draft.validator.unsteady(_names(blocks, tests, unrepeated)) | bad
                     if doubtful := _names(blocks, tests, unaudited):
                         failing, leaking = draft.audit(doubtful)

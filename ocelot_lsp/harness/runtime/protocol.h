@@ -11,6 +11,9 @@ enum {
     OC_MAX_WORDS = 256,
     OC_WORD_BYTES = 64,
     OC_MAX_BATCH = 64,
+    OC_MAX_DIGESTS = 2048,
+    OC_MAX_VIEWS = 8192,
+    OC_MAX_PARTS = 32768,
     OC_MAX_GAPS = 131072,
     OC_VECTOR_WORDS = 524288,
     OC_MAX_BLOCKS = 4096,
@@ -41,6 +44,8 @@ enum oc_command {
     OC_BATCH,        /* run `count` vectors */
     OC_CLIMB,        /* search until a wanted goal is hit or a limit is reached; `count` is 1 after a hit */
     OC_KILL_MUTANTS, /* likewise, until an input kills one of `mutants` */
+    OC_LEAD,         /* climb, and keep each input with its digest, until there are `count` or a limit is reached */
+    OC_FOLLOW,       /* take the digests of `count` vectors, as far as the limit on work allows */
     OC_NEAREST,      /* copy out the nearest input of each wanted goal */
     OC_REPLAY,       /* run one vector in a child; if `careful`, that pauses afterwards unless it died */
     OC_PEEK,         /* copy the paused child's page at `address` into `page` */
@@ -122,6 +127,18 @@ enum oc_success {
     OC_SUCCESS_NOT_NEGATIVE,
     OC_SUCCESS_EFFECT
 };
+enum oc_view_kind {
+    OC_VIEW_NOTHING,
+    OC_VIEW_SIGNED,
+    OC_VIEW_UNSIGNED,
+    OC_VIEW_REAL,
+    OC_VIEW_CHARACTER,
+    OC_VIEW_POINTER,
+    OC_VIEW_FUNCTION,
+    OC_VIEW_ARRAY,
+    OC_VIEW_RECORD,
+    OC_VIEW_WORDS
+};
 enum oc_want { OC_WANT_NOTHING, OC_WANT_RETURN, OC_WANT_ANY };
 
 /* One word of an input. `Slot` in inputs/slots.py describes the fields. */
@@ -151,6 +168,7 @@ struct oc_region {
     int32_t symbol;                            /* of a global */
     int32_t producer, setup, owner, is_stored; /* of a produced object */
     int32_t is_released_by_target;
+    int32_t view;             /* of an element, or in the frame of the result */
     uint64_t doubles, floats; /* see `bytes_differ` in fast/mutants.c; in the frame they are the result's */
     uint8_t home, terminated, tallied, preset;
 };
@@ -195,6 +213,21 @@ struct oc_helper {
     int32_t first_goal, goal_count;
 };
 
+/* How a comparison of two versions looks at a value. These mirror inputs/views.py. */
+struct oc_view {
+    int32_t kind, size;
+    int32_t inner, count; /* of a record: its first part, and how many it has */
+};
+
+struct oc_view_part {
+    int32_t view, bit_offset, width;
+};
+
+/* What a run has left, in a form that is the same in any build. `Digest` in harness/digests.py describes the fields. */
+struct oc_digest {
+    uint64_t ending, parts[3], trail, is_novel;
+};
+
 struct oc_layout {
     /* These are for call sequences. The producers come first among the operations, then the modifiers, then the rest.
      */
@@ -217,6 +250,9 @@ struct oc_layout {
     uint64_t integers[OC_MAX_NUMBERS];
     double reals[OC_MAX_NUMBERS];
     struct oc_word words[OC_MAX_WORDS];
+    int32_t compares_errno;
+    struct oc_view views[OC_MAX_VIEWS];
+    struct oc_view_part parts[OC_MAX_PARTS];
 };
 
 struct oc_outcome {
@@ -304,6 +340,9 @@ struct oc_shared {
     struct oc_call calls[OC_MAX_CALLS];
     uint8_t page[OC_PAGE];
     struct oc_outcome outcomes[OC_MAX_BATCH];
+    int32_t digest_count;
+    struct oc_digest digests[OC_MAX_DIGESTS];
+    uint8_t reached[OC_MAX_GOALS / 8]; /* by the clean runs that had their digests taken */
     uint64_t vectors[OC_VECTOR_WORDS];
     long double gaps[OC_MAX_GAPS]; /* with `measure`: each run's branch distance to each goal of the target */
     struct oc_layout layout;

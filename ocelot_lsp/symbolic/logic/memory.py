@@ -85,6 +85,8 @@ class Memories:
             return self.load(args[0], args[1], term.width // 8)
         if term.op == "valid":
             return self._valid(*args)
+        if term.op == "touches":
+            return self._touches(*args)
         return self._terms.make(term.op, term.width, args, term.data)
 
     def substitute(self, roots: list[Term], changes: Mapping[Term, Term]) -> list[Term]:
@@ -139,6 +141,17 @@ class Memories:
             elif start is not t.null:
                 cases.append(when)
         return t.some(*cases)
+
+    def _touches(self, address: Term, length: Term, byte: Term) -> Term:
+        """Say whether an access goes to this byte, by a pointer that `_valid` knows nothing of."""
+        t = self._terms
+        unknown = (each for each in self.targets(address) if not (each[1].op == "address" and each[1].data.size))
+        return t.some(
+            *(
+                t.every(when, t.test("ult", t.binary("sub", byte, t.offset(start, distance)), length))
+                for when, start, distance in unknown
+            )
+        )
 
     def _read(self, memory: Term, start: Term, distance: Term, size: int) -> Term:
         """Read from a memory without recursion, since a history can be longer than Python's stack."""

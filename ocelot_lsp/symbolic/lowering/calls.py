@@ -50,6 +50,9 @@ class Calls:
 
     def call(self, node: Node, expressions: Expressions) -> Term:
         code, name, (callee, *given) = self._code, node.callee, node.children
+        if name == "__assert_fail" and code.is_accountable:
+            code.end(End.FAULT)
+            return code.terms.false
         if not name:
             pointer, *values = expressions.values(node.children)
         elif code.proving or self._unit.preprocessed.by_clang:
@@ -72,7 +75,8 @@ class Calls:
     def inline(self, function: Function, arguments: Sequence[Term]) -> Term:
         self._stack.append(function.name)
         try:
-            return Frame(self._whole, function, has_goals=function is self._scope.function).call(arguments)
+            has_goals = function is self._scope.function and not self._code.is_accountable
+            return Frame(self._whole, function, has_goals=has_goals).call(arguments)
         finally:
             self._stack.pop()
 
@@ -85,6 +89,8 @@ class Calls:
         if not known or not call.fits(known.signature):
             self._effects[call.name] = Effect.ANY_CALL
             return None
+        if not known.is_whole:
+            self._code.go_beyond_model(f"calls {call.name}")
         result = known.apply(call)
         if known.sets_errno and self._code.proving:
             self._code.store(self._code.memory, self._whole.statics.errno, self._code.unknown(32))
@@ -124,6 +130,7 @@ class Calls:
         return None
 
     def _unknown(self, call: LibraryCall, effect: Effect) -> Term:
+        self._code.go_beyond_model(f"calls {call.name or 'a callback'}")
         if effect & Effect.WRITES:
             self._code.forget_memory()
         elif self._code.proving:

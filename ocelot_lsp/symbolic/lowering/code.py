@@ -11,6 +11,8 @@ from ocelot_lsp.symbolic.program import BasicBlock, End, Jump, Mystery, Register
 class Code:
     """Code that is `proving` allows all that the real code could do. Other code is a best guess at what it does."""
 
+    is_accountable = False  # see conduct.py
+
     def __init__(self, terms: Terms, dialect: Dialect, *, proving: bool) -> None:
         self.terms = terms
         self.memories = Memories(terms, cautious=proving)
@@ -73,6 +75,9 @@ class Code:
         """Something unknown happens. A search for inputs hopes that it changes nothing."""
         if self.proving:
             self.assign(self.memory, self.terms.fresh("unknown", MEMORY))
+
+    def go_beyond_model(self, words: str) -> None:
+        """The code has an effect that the program leaves out. The words complete "it …"."""
 
     def enter(self, block: BasicBlock) -> None:
         """Go on in `block`, which the code so far falls into."""

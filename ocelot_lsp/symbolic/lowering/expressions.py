@@ -325,6 +325,7 @@ class Expressions:
         except Unsupported:
             if self._effects.of(initialiser) > Effect.READS:
                 raise
+            self._code.go_beyond_model("has an initialiser that is not understood")
             places.forget(place)
             return
         given = [part for part in parts if part.type.kind is not Kind.ARRAY]

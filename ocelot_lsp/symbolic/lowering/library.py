@@ -22,6 +22,11 @@ class FunctionModel(NamedTuple):
     effect: Effect = Effect.NONE
     sets_errno: bool = False
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the model shows all that a call may do wrong. Those that use memory leave out such as an overlap."""
+        return not self.effect
+
 
 def find(name: str) -> FunctionModel | None:
     name = name.removeprefix("__builtin_")

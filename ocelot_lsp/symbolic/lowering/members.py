@@ -35,6 +35,12 @@ def find_field(records: Mapping[str, Record], key: str, member: Node) -> Field |
     return None
 
 
+def has_volatile_part(records: Mapping[str, Record], ctype: CType) -> bool:
+    fields = records[ctype.key].fields if ctype.kind is Kind.RECORD and ctype.key in records else ()
+    parts = [ctype.inner] if ctype.kind is Kind.ARRAY else [field.type for field in fields]
+    return ctype.volatile or any(has_volatile_part(records, part) for part in parts)
+
+
 def steady_runs(records: Mapping[str, Record], ctype: CType) -> list[range]:
     """Return the bytes that a copy surely carries over: no padding, and nothing volatile. It may leave others out."""
     if ctype.volatile or ctype.kind is Kind.OTHER or (ctype.kind is Kind.FLOAT and ctype.size > 8):

@@ -75,6 +75,7 @@ class Numbers:
         if target.kind is Kind.BOOL:
             return t.resize(self.truth(value, source), width)
         if self.is_vague(source) or self.is_vague(target):
+            self._code.go_beyond_model("converts a real whose value is not known")
             return self._code.unknown(width)
         if target.kind is Kind.FLOAT:
             if source.kind is Kind.FLOAT:
@@ -151,9 +152,9 @@ class Numbers:
         t, code = self._terms, self._code
         code.check(t.test("ult", count, a.width))
         count = t.resize(count, a.width)
-        if operator == "<<" and ctype.signed and not code.dialect.wraps and not code.proving:
+        if operator == "<<" and ctype.signed and not code.dialect.wraps:
             # gcc defines this, so no proof rests on it. The sanitizer still objects.
-            code.check(t.at_most(a, t.binary("lshr", t.const(mask(a.width - 1), a.width), count)))
+            code.check(t.at_most(a, t.binary("lshr", t.const(mask(a.width - 1), a.width), count)), certain=False)
         right_shift = "ashr" if ctype.signed else "lshr"
         return t.binary("shl" if operator == "<<" else right_shift, a, count)
 

@@ -8,7 +8,7 @@ from ocelot_lsp.symbolic.logic.arithmetic import mask
 from ocelot_lsp.symbolic.logic.memory import MemoryObject
 from ocelot_lsp.symbolic.logic.terms import MEMORY, WORD, Term
 from ocelot_lsp.symbolic.lowering.code import Code
-from ocelot_lsp.symbolic.lowering.members import steady_runs, zeroed_runs
+from ocelot_lsp.symbolic.lowering.members import has_volatile_part, steady_runs, zeroed_runs
 from ocelot_lsp.symbolic.lowering.numbers import width_of
 from ocelot_lsp.symbolic.program import Unsupported, address_of
 
@@ -35,6 +35,8 @@ class Places:
         A local that no pointer reaches is a register: a number, or a small memory of its own.
         """
         t, code = self._terms, self._code
+        if not ctype.size:
+            code.go_beyond_model("has an array whose length is not fixed")
         if exposed:
             made = MemoryObject(name, t.const(ctype.size, WORD) if ctype.size else None, local=True)
             return Lvalue(ctype, code.memory, address_of(t, made, placed=not code.proving))
@@ -57,6 +59,7 @@ class Places:
 
     def read(self, place: Lvalue) -> Term:
         t, code, ctype = self._terms, self._code, place.type
+        self._check_plain(place)
         if ctype.volatile and code.proving:
             return self.any_value(ctype, "a volatile value")
         if place.address is None:
@@ -78,6 +81,7 @@ class Places:
     def write(self, place: Lvalue, value: Term) -> Term:
         """Write a value, and return what the place then holds."""
         t, code = self._terms, self._code
+        self._check_plain(place)
         if place.address is None:
             code.assign(place.register, value)
             return self.read(place)
@@ -124,6 +128,12 @@ class Places:
         for run in steady_runs(self._records, place.type) if self._code.proving else [range(place.type.size)]:
             to, length = t.offset(place.address, run.start), t.const(len(run), WORD)
             self._code.copy(place.register, to, length, source, t.offset(start, run.start))
+
+    def _check_plain(self, place: Lvalue) -> None:
+        if place.type.volatile:
+            self._code.go_beyond_model("uses a volatile object")
+        elif self._code.is_accountable and has_volatile_part(self._records, place.type):
+            self._code.go_beyond_model("copies a struct that has a volatile field")
 
     def _check(self, place: Lvalue) -> None:
         for condition in place.conditions:

@@ -39,6 +39,10 @@ class Statics:
             self.types[self._known[name]] = ctype
         return self._known[name]
 
+    def share(self, name: str, address: Term) -> None:
+        """Let a variable be the one that another version of the code has at this address."""
+        self._known[name] = address
+
     def static_local(self, declaration: Node) -> Term:
         if declaration not in self._known:
             value = next(iter(declaration.children), None)

@@ -16,12 +16,12 @@ _NODE_WORK = 8
 
 
 class LoweredTarget:
-    def __init__(self, plan: Plan, terms: Terms, dialect: Dialect, *, proving: bool) -> None:
+    def __init__(self, plan: Plan, terms: Terms, dialect: Dialect, *, proving: bool, code: Code | None = None) -> None:
         if proving and dialect.obstacle:
             raise Unsupported(dialect.obstacle)
         self.plan = plan
         self.unit = plan.scope.unit
-        self.code = Code(terms, dialect, proving=proving)
+        self.code = code or Code(terms, dialect, proving=proving)
         self.numbers = Numbers(self.code)
         self.places = Places(self.code, self.unit)
         self.statics: Statics = Statics(self.code, self.unit)

@@ -67,13 +67,23 @@ static void add_word(enum oc_entry_kind kind, const char *label, uint64_t word, 
     add_entry(&entry, label, identity);
 }
 
+static uint64_t hash_of_name(const char *name)
+{
+    uint64_t hash = 0;
+
+    while (*name)
+        hash = hash * 31 + *name++;
+    return hash;
+}
+
 void ocelot_log_call(const char *function)
 {
     if (run.is_in_producer)
         return;
     call_log.count++;
     call_log.is_call_kept = call_log.reads_arguments && has_room_for(function);
-    add_word(OC_ENTRY_CALL, function, 0, (uintptr_t)function);
+    if (call_log.is_call_kept)
+        add_word(OC_ENTRY_CALL, function, 0, hash_of_name(function));
 }
 
 int ocelot_log_end(void)

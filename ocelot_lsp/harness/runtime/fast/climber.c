@@ -7,6 +7,7 @@
 #include "candidate.h"
 #include "channel.h"
 #include "corpus.h"
+#include "digests.h"
 #include "evaluation.h"
 #include "fault_search.h"
 #include "moves.h"
@@ -25,7 +26,7 @@ static bool must_stop(void)
 {
     bool is_spent = shared->work >= shared->work_limit || shared->evaluations >= shared->evaluation_limit;
 
-    return shared->count > 0 || is_spent || shared->ticks_left < 0;
+    return shared->count > 0 || is_spent || shared->ticks_left < 0 || has_led_enough();
 }
 
 static bool can_go_on(void)
@@ -45,7 +46,9 @@ static enum oc_ending try_candidate(void)
     enum oc_ending ending = evaluate(candidate.words);
 
     learn(candidate.words, ending);
-    if (corpus.hit_wanted_goal || (shared->success && !run.is_failure)) {
+    if (is_leading()) {
+        keep_for_follower(candidate.words, ending);
+    } else if (corpus.hit_wanted_goal || (shared->success && !run.is_failure)) {
         report(&shared->outcomes[0], ending);
         if (double_check(candidate.words, ending) != ending) {
             learn(candidate.words, OC_MEMORY);

@@ -27,6 +27,8 @@ void save_statics(void)
 {
     extern char __data_start[], _end[], __start_ocelot_kept[], __stop_ocelot_kept[];
 
+    while (statics.count > 0)
+        __real_free(statics.areas[--statics.count].copy);
     /* Where the runtime's section goes is up to the linker. */
     if ((uintptr_t)__start_ocelot_kept >= (uintptr_t)__data_start) {
         save_area(__data_start, __start_ocelot_kept);

@@ -11,6 +11,7 @@
 #include "channel.h"
 #include "climber.h"
 #include "corpus.h"
+#include "digests.h"
 #include "evaluation.h"
 #include "fault_search.h"
 #include "random.h"
@@ -51,8 +52,7 @@ static void start_afresh(void)
 void handle_command(enum oc_command command)
 {
     run.seeks_faults = shared->seeks_faults;
-    call_log.reads_arguments =
-        command == OC_KILL_MUTANTS || (command == OC_BATCH && (shared->careful || shared->mutating));
+    call_log.reads_arguments = command == OC_BATCH ? shared->careful || shared->mutating : command != OC_CLIMB;
     switch (command) {
     case OC_LOAD:
         start_afresh();
@@ -65,6 +65,12 @@ void handle_command(enum oc_command command)
         break;
     case OC_KILL_MUTANTS:
         search_for_kill();
+        break;
+    case OC_LEAD:
+        lead();
+        break;
+    case OC_FOLLOW:
+        follow_leader();
         break;
     case OC_NEAREST:
         copy_out_nearest();

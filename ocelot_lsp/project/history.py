@@ -22,10 +22,17 @@ def top_of(folder: Path) -> Path:
     return Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel")).removesuffix("\n"))
 
 
+def committed_text(file: Path) -> bytes | None:
+    """Return the file as HEAD has it, or None if git does not know it."""
+    result = run(["git", "-C", file.parent, "cat-file", "blob", f"HEAD:./{file.name}"])
+    return None if result.status else result.output
+
+
 class OldTree:
     """The commit at which HEAD left a reference. Files that have not changed since are only links to today's."""
 
-    def __init__(self, top: Path, reference: str, folder: Path) -> None:
+    def __init__(self, top: Path, reference: str, folder: Path, *, is_whole: bool = False) -> None:
+        """Unless it `is_whole`, it is left empty if nothing has changed."""
         self.top = top
         self.folder = folder
         self._lock = threading.Lock()
@@ -38,7 +45,7 @@ class OldTree:
         for path, (mode, _, blob, *_) in rows.items():
             if mode not in (_ABSENT, _SUBMODULE):
                 self._restore(path, _git(top, "cat-file", "blob", blob.decode()), is_link=mode == _LINK)
-        if self.changed or self.untracked:
+        if self.changed or self.untracked or is_whole:
             self.provide(path for path in self._listed("--cached") if path.is_symlink() or path.is_file())
 
     @cached_property
@@ -101,5 +108,5 @@ def _lines_of(file: Path) -> set[str]:
 def _git(folder: Path, *arguments: str, advice: str = "It needs sources that are in a git repository.") -> bytes:
     result = run(["git", "-C", folder, *arguments])
     if result.status:
-        raise UsageError(f"--changed-since: git {arguments[0]} failed: {result.complaint}. {advice}")
+        raise UsageError(f"Cannot read the earlier version: git {arguments[0]} failed: {result.complaint}. {advice}")
     return result.output

@@ -1,0 +1,44 @@
+"""Parses a source as its tests are going to see it: from the editor's buffer, and as a host copy if it needs one."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from ocelot_lsp.base.files import read
+from ocelot_lsp.firmware.host_copy import HostCopier, HostCopy
+from ocelot_lsp.frontend.parse import parse
+from ocelot_lsp.frontend.preprocess import Preprocessed, preprocess, stand_in
+from ocelot_lsp.frontend.unit import Unit
+from ocelot_lsp.preparation.tools import Tools
+from ocelot_lsp.request.request import Request
+
+
+class SourceReader:
+    def __init__(self, request: Request, tools: Tools, *, keeps_copy: bool = False) -> None:
+        self._project = project = request.project
+        self._observer = tools.observer
+        self._keeps_copy = keeps_copy
+        self._copier = HostCopier(project, tools.observer)
+        self.text = tools.workspace.read(project.source) or b""
+        is_saved = project.source.exists() and self.text == read(project.source)
+        self.file = project.source if is_saved else stand_in(project.source, self.text, tools.scratch)
+        self.stubs = {*request.environment.stub, *request.environment.standing_stubs}
+        self.copies: dict[Path, HostCopy | None] = {}  # of each file that was parsed
+
+    def parsed(self, file: Path, wanted: Sequence[str] | None) -> Unit:
+        """`file` stands for the source. With no `wanted` functions, all bodies are read."""
+        return parse(partial(self._preprocessed, file), self._project.flags, wanted, self._observer)
+
+    def _preprocessed(self, file: Path) -> Preprocessed:
+        project, copier = self._project, self._copier
+        seen = copier.target_view(project.source, file)
+        if self._keeps_copy or any(self.copies.values()):
+            copy: HostCopy | None = copier.copy(seen, self.stubs)
+        else:
+            copy = copier.copy_if_needed(project.source, seen, self.stubs, file=file)
+        self.copies.setdefault(file, copy)
+        if copy:
+            return copy.preprocessed
+        if project.target:
+            return preprocess(project.compiler, project.flags, project.source, file, self._observer)
+        return seen

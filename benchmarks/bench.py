@@ -20,7 +20,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpus import MANIFEST
-from judge import UnitUnderTest, Verdict, find_subjects, judge
+from judge import Subject, Verdict, find_subjects, judge
 from libfuzzer_peer import harness
 from measuring import family, megabytes
 
@@ -49,7 +49,7 @@ def is_generator(process: int) -> bool:
     return False
 
 
-def measured(subject: UnitUnderTest, options: argparse.Namespace, scratch: str) -> tuple[Verdict, float]:
+def measured(subject: Subject, options: argparse.Namespace, scratch: str) -> tuple[Verdict, float]:
     """The judge's verdict, and the generator's peak in MB."""
     done, peak = threading.Event(), [0]
 

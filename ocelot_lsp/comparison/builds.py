@@ -15,6 +15,7 @@ from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.output.call_rules import call_rules_for
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.preparation.plans import plan_targets
+from ocelot_lsp.preparation.source_reader import SourceReader
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import read_unit_under_test
 from ocelot_lsp.request.request import Request
@@ -27,17 +28,16 @@ class Build:
         self,
         request: Request,
         tools: Tools,
+        reader: SourceReader,
         functions: Sequence[str],
         models: Mapping[str, ApiModel],
         tested: Sequence[str] = (),
-        *,
-        keeps_copy: bool = False,
     ) -> None:
-        """`tested` and `keeps_copy` describe the file that tests are going to be added to."""
+        """`tested` are the functions that have tests in the file that more are going to be added to."""
         self.request = request = replace(request, selection=replace(request.selection, functions=tuple(functions)))
         self.tools = tools
         self._builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
-        self.under_test = read_unit_under_test(request, tools, tested, keeps_copy=keeps_copy, models=models)
+        self.under_test = read_unit_under_test(request, tools, tested, models=models, reader=reader)
         planned = plan_targets(request, self.under_test)
         self.plans, self.problems, self.notes = planned.plans, planned.problems, planned.notes
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from ocelot_lsp.frontend.fingerprints import Fingerprints, fingerprints_of
+from ocelot_lsp.frontend.fingerprints import fingerprint_of, settings_of
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import Preprocessed, preprocess
 from ocelot_lsp.frontend.unit import Unit
@@ -22,8 +22,10 @@ class Closures:
         self._tools = tools
         self._moved = (os.fsencode(moved[0]), os.fsencode(moved[1])) if moved else (b"", b"")
         self._source = request.project.source
-        self._files = {self._source: self._read(unit)}
+        self._units = {self._source: unit}
         self._definers = cache(self._find_definers)
+        self._fingerprint = cache(lambda file, name: fingerprint_of(self._units[file], name, self._moved))
+        self._settings = cache(lambda file: settings_of(self._units[file]))
 
     def of(self, name: str) -> frozenset[tuple[str, str]]:
         """Return a digest of each declaration that the name leads to. Two versions with the same are the same."""
@@ -31,28 +33,23 @@ class Closures:
         seen = set(pending)
         while pending:
             file, name = pending.pop()
-            fingerprints, defined = self._files[file]
-            if not (part := fingerprints.parts.get(name)) and name not in defined:
-                continue
-            found |= {(name, part.digest if part else ""), ("", fingerprints.settings)}
-            onward = {(file, each) for each in (part.mentions if part else ())}
-            if not defined.get(name, True):
+            unit, onward = self._units[file], set[tuple[Path, str]]()
+            if name in unit.declarations:
+                part = self._fingerprint(file, name)
+                found |= {(name, part.digest), ("", self._settings(file))}
+                onward = {(file, each) for each in part.mentions}
+            external = unit.externals.get(name)
+            if name in unit.weak or (external and not (external.system and libc.defines(name))):
                 onward |= {(other, name) for other in self._definers(name)}
             pending += onward - seen
             seen |= onward
         return frozenset(found)
 
-    def _read(self, unit: Unit) -> tuple[Fingerprints, dict[str, bool]]:
-        """Also return each function and variable, with whether this file has the last word on it."""
-        fingerprints = fingerprints_of(unit, self._moved)
-        used = {name: False for name, each in unit.externals.items() if not (each.system and libc.defines(name))}
-        return fingerprints, used | {name: name in fingerprints.private for name in unit.extents}
-
     def _find_definers(self, name: str) -> list[Path]:
-        found = [self._source] if name in self._files[self._source][0].exported else []
+        found = [self._source] if name in self._units[self._source].exported else []
         for file in self._linked_files(name):
-            if file not in self._files:
-                self._files[file] = self._read(self._parsed(file))
+            if file not in self._units:
+                self._units[file] = self._parsed(file)
             found.append(file)
         return found
 

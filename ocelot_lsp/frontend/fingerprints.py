@@ -40,29 +40,28 @@ class Fingerprints:
 
 def fingerprints_of(unit: Unit, moved: tuple[bytes, bytes] = (b"", b"")) -> Fingerprints:
     """`moved` has the folder that holds a copy of the project and the project's own, for the sake of `__FILE__`."""
-    text, parts, weak = unit.preprocessed.text, {}, set()
-    for name, extents in unit.declarations.items():
-        pieces = sorted({tuple(_tokens(_declaration(unit, name, *extent).replace(*moved))) for extent in extents})
-        if name in unit.enumerators:  # its value may come from the enumerators before it
-            pieces.append((str(unit.enumerators[name]),))
-        tokens = [token for piece in pieces for token in piece]
-        mentions = (
-            token
-            for previous, token in zip(["", *tokens], tokens, strict=False)
-            if is_identifier(token) and previous not in (".", "->")
-        )
-        parts[name] = OutlineEntry(digest(*tokens), frozenset(mentions))
-        if {"weak", "__weak__"} & parts[name].mentions:
-            weak.add(name)
-    spans = unit.preprocessed.spans(system=False)
+    parts = {name: fingerprint_of(unit, name, moved) for name in unit.declarations}
+    weak = {name for name, part in parts.items() if {"weak", "__weak__"} & part.mentions}
+    private = frozenset(unit.extents.keys() - weak)
+    return Fingerprints(parts, settings_of(unit), unit.exported, private, tuple(unit.signatures))
+
+
+def fingerprint_of(unit: Unit, name: str, moved: tuple[bytes, bytes]) -> OutlineEntry:
+    extents = unit.declarations.get(name, ())
+    pieces = sorted({tuple(_tokens(_declaration(unit, name, *extent).replace(*moved))) for extent in extents})
+    if name in unit.enumerators:  # its value may come from the enumerators before it
+        pieces.append((str(unit.enumerators[name]),))
+    tokens = [token for piece in pieces for token in piece]
+    pairs = zip(["", *tokens], tokens, strict=False)
+    mentions = (token for previous, token in pairs if is_identifier(token) and previous not in (".", "->"))
+    return OutlineEntry(digest(*tokens), frozenset(mentions))
+
+
+def settings_of(unit: Unit) -> str:
+    """Return a digest of the pragmas and feature macros."""
+    text, spans = unit.preprocessed.text, unit.preprocessed.spans(system=False)
     pragmas = [pragma.strip() for start, end in spans for pragma in _PRAGMA.findall(text, start, end)]
-    return Fingerprints(
-        parts,
-        digest(repr(unit.preprocessed.feature_macros), *pragmas),
-        unit.exported,
-        frozenset(unit.extents.keys() - weak),
-        tuple(unit.signatures),
-    )
+    return digest(repr(unit.preprocessed.feature_macros), *pragmas)
 
 
 def _declaration(unit: Unit, name: str, start: int, end: int) -> bytes:

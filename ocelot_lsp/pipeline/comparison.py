@@ -65,6 +65,8 @@ class _Session:
         self._old, self._old_tools, self._new, self._tools = old, old_tools, new, tools
         self._baseline = baseline
         self._destination = destination
+        keeps_copy = bool(destination and destination.form.includes_host_copy)
+        self._readers = SourceReader(old, old_tools), SourceReader(new, tools, keeps_copy=keeps_copy)
 
     def run(self, comparison: Comparison, write: Side | None) -> Comparison:
         with phase(comparison.source.name, "reading both versions"):
@@ -104,7 +106,7 @@ class _Session:
             raise OcelotError(f"In the old version ({self._baseline.name}): {message}") from None
 
     def _survey(self) -> Survey:
-        old_reader, reader = SourceReader(self._old, self._old_tools), SourceReader(self._new, self._tools)
+        old_reader, reader = self._readers
         reading = self._old_tools.pool.submit(old_reader.parsed, old_reader.file, None)
         new = reader.parsed(reader.file, None)
         with self._in_old_version():
@@ -128,10 +130,10 @@ class _Session:
     def _builds(self, survey: Survey, names: Sequence[str]) -> tuple[Build, Build]:
         models = {name: model for name in names if (model := survey.model_of(name))}
         old_models = {name: survey.old_model(model) for name, model in models.items()}
-        old = self._old_tools.pool.submit(Build, self._old, self._old_tools, names, old_models)
+        old = self._old_tools.pool.submit(Build, self._old, self._old_tools, self._readers[0], names, old_models)
         form = self._destination.form if self._destination else None
         tested = [block.function for block in form.existing.blocks if block.holds_tests] if form else []
-        new = Build(self._new, self._tools, names, models, tested, keeps_copy=bool(form and form.includes_host_copy))
+        new = Build(self._new, self._tools, self._readers[1], names, models, tested)
         with self._in_old_version():
             return old.result(), new
 

@@ -24,10 +24,16 @@ class SourceReader:
         self.file = project.source if is_saved else stand_in(project.source, self.text, tools.scratch)
         self.stubs = {*request.environment.stub, *request.environment.standing_stubs}
         self.copies: dict[Path, HostCopy | None] = {}  # of each file that was parsed
+        self._whole: dict[tuple[Path, frozenset[str]], Unit] = {}
 
     def parsed(self, file: Path, wanted: Sequence[str] | None) -> Unit:
         """`file` stands for the source. With no `wanted` functions, all bodies are read."""
-        return parse(partial(self._preprocessed, file), self._project.flags, wanted, self._observer)
+        if whole := self._whole.get(key := (file, frozenset(self.stubs))):
+            return whole
+        unit = parse(partial(self._preprocessed, file), self._project.flags, wanted, self._observer)
+        if wanted is None and file == self.file:
+            self._whole[key] = unit
+        return unit
 
     def _preprocessed(self, file: Path) -> Preprocessed:
         project, copier = self._project, self._copier

@@ -56,13 +56,14 @@ def read_unit_under_test(
     *,
     keeps_copy: bool = False,
     models: Mapping[str, ApiModel] | None = None,
+    reader: SourceReader | None = None,
 ) -> UnitUnderTest:
     """`keeps_copy` is for a test file that includes a host copy already, whether or not the source still needs one.
 
-    `models` stand in for the API models that the targets would get.
+    `models` stand in for the API models that the targets would get, and a `reader` may have parsed the source already.
     """
     project, linker = request.project, tools.linker
-    reader = SourceReader(request, tools, keeps_copy=keeps_copy)
+    reader = reader or SourceReader(request, tools, keeps_copy=keeps_copy)
     text, file, parsed, asked_stubs, copies = reader.text, reader.file, reader.parsed, reader.stubs, reader.copies
     tested = [*tested, *(each.name for model in (models or {}).values() for each in model.operations)]
     unit = parsed(file, [*request.selection.functions, *tested] if request.selection.functions else None)

@@ -59,6 +59,7 @@ class Editor(LanguageClient):
         self.feature("ocelot/resultsChanged")(lambda params: self.results_changed.append(params.uri))
         self.feature(types.WORKSPACE_CONFIGURATION)(lambda params: [self.configuration for _ in params.items])
         self.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self.messages.append(params.message))
+        self.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)(lambda params: self._answer(params))
         self.feature(types.PROGRESS)(lambda params: self.progress_heard.append((params.token, params.value)))
         self.feature(types.WINDOW_WORK_DONE_PROGRESS_CREATE)(lambda params: self.tokens.append(params.token))
         self.feature(types.WINDOW_SHOW_DOCUMENT)(lambda params: self._show(params))
@@ -70,6 +71,7 @@ class Editor(LanguageClient):
             self._close(uri)
         self.results_changed = []
         self.messages, self.progress_heard, self.tokens, self.shown, self.edits = [], [], [], [], []
+        self.answers = []  # to the next questions, each by the number of its choice; with none left they are closed
         self.before_edit = None  # called once, when the next edit has arrived and is not yet applied
         self.refusal = None  # the reason to refuse edits with
 
@@ -156,6 +158,10 @@ class Editor(LanguageClient):
         document = types.VersionedTextDocumentIdentifier(self._versions[uri], uri)
         change = types.TextDocumentContentChangeWholeDocument(text)
         self.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
+
+    def _answer(self, params):
+        self.messages.append(params.message)
+        return params.actions[self.answers.pop(0)] if self.answers else None
 
     def _show(self, params):
         self.shown.append(params)

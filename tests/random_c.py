@@ -41,7 +41,11 @@ ORDERS = ("<", "<=", ">", ">=", "==", "!=")
 
 
 class Writer:
-    def __init__(self, seed):
+    def __init__(self, seed, *, is_plain=False):
+        """Plain functions use nothing that is volatile or weak."""
+        self.all_places = PLACES[:7] if is_plain else PLACES
+        self.integers = [each for each in INTEGERS if not (is_plain and "volatile" in each)]
+        self.is_plain = is_plain
         self.random = random.Random(seed)
         self.pick, self.counters = self.random.choice, 0
 
@@ -50,15 +54,15 @@ class Writer:
 
     def function(self, name):
         self.variables, self.uses_reals = ["a", "b"], self.chance(0.2)
-        self.places = self.random.sample(PLACES, 4)
+        self.places = self.random.sample(self.all_places, 4)
         lines = [
             "struct pack s = {1, 2, 3};",
             "int cells[4] = {1, a};",
             "float r = b;",
-            "struct port port = {{0}, HIGH, 1};",
+            "" if self.is_plain else "struct port port = {{0}, HIGH, 1};",
         ]
         for variable in "xyz":
-            lines.append(f"{self.pick(INTEGERS)} {variable} = {self.integer(1)};")
+            lines.append(f"{self.pick(self.integers)} {variable} = {self.integer(1)};")
             self.variables.append(variable)
         lines += (self.statement(2) for _ in range(self.random.randint(2, 4)))
         body = "\n    ".join([*lines, f"return {self.integer(1)} ^ *p;"])
@@ -80,7 +84,7 @@ class Writer:
             return f"(int){self.real(1)}"
         return self.pick(
             [
-                f"({self.pick(INTEGERS[:-1])}){left}",
+                f"({self.pick(self.integers[:-1])}){left}",
                 f"twice({left})",
                 f"({self.pick('-~!')}({left}))",
                 f"({self.condition(0)} ? {left} : {right})",

@@ -125,6 +125,13 @@ def generated(root, *arguments, env=None):
         return {each["name"]: each for each in json.loads(Path(folder, "r.json").read_text())["functions"]}
 
 
+def commit(root):
+    """Commits all that the folder holds, in a new repository if need be."""
+    author = ["-c", "user.name=t", "-c", "user.email=t@localhost"]
+    for words in ["init", "-q"], ["add", "."], [*author, "commit", "-qm", "A version"]:
+        subprocess.run(["git", *words], cwd=root, check=True)
+
+
 def snapshot(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 

@@ -14,7 +14,7 @@ from ocelot_lsp.cli.app import app
 from ocelot_lsp.output.markers import split_blocks
 from ocelot_lsp.project.settings import Settings
 from ocelot_lsp.project.tuning import Tuning
-from ocelot_lsp.request.options import LibraryOptions, PublicOptions
+from ocelot_lsp.request.options import ComparisonOptions, LibraryOptions, PublicOptions
 from ocelot_lsp.server.commands import COMMANDS
 
 from support import ROOT, ocelot, snapshot
@@ -32,7 +32,8 @@ def surface():
         if inspect.isfunction(value := getattr(ocelot_lsp, name)):
             parameters = list(inspect.signature(value).parameters)
             if parameters[-1] == "options":
-                parameters[-1:] = (LibraryOptions if name == "generate_for_api" else PublicOptions).__optional_keys__
+                options = {"generate_for_api": LibraryOptions, "compare": ComparisonOptions}.get(name, PublicOptions)
+                parameters[-1:] = options.__optional_keys__
             yield from (f"ocelot_lsp {name} {parameter}" for parameter in parameters)
         elif dataclasses.is_dataclass(value):
             yield from (f"ocelot_lsp {name} {each.name}" for each in dataclasses.fields(value) if each.name[0] != "_")

@@ -20,6 +20,7 @@ _MAX_WORK = 600 * _MILLION  # it ends a search that keeps making small progress
 _REPLAYED = 16  # of the inputs that did something new, in each layout
 _CARRIED = 200  # of those, to the next layout
 _LONG, _LONGEST = 300, 4096  # elements of a buffer
+_MAX_SLOTS_TO_GROW = 700  # two long buffers
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,10 @@ class DifferenceSearch:
         self._replay_novel(first)
         for pairing in others:
             self._carry_on(pairing, _PLAIN, _ANY)
-        if first.new.can_grow or self._rivalry.new.runner.timed_out:
-            for length, stage in (_LONG, _GROWN), (_LONGEST, _BRIEF):
-                if not self._is_over and (length == _LONG or first.new.can_grow):
-                    self._carry_on(grown(length), stage)
+        if not self._is_over and (first.new.can_grow or self._rivalry.new.runner.timed_out):
+            self._carry_on(long := grown(_LONG), _GROWN)
+            if not self._is_over and _LONG <= len(long.new.slots) <= _MAX_SLOTS_TO_GROW:
+                self._carry_on(grown(_LONGEST), _BRIEF)
 
     @property
     def _is_over(self) -> bool:

@@ -68,6 +68,7 @@ class Options(PublicOptions, total=False):
 
     functions: Sequence[str]
     default_framework: str | None  # the editor's setting, which gives way to the framework of a test file
+    accepted: Sequence[str] | None  # the only tests that `accept` is for
     database: Path | None  # in place of the project's own
 
 

@@ -60,6 +60,7 @@ class Output:
     template: Path | None = None
     skeleton: bool = False
     accept: bool = False  # the existing tests that fail get the new values
+    accepted: frozenset[str] | None = None  # only these of them do
     replace: bool = False  # the unedited tests make way for new ones
     notes: tuple[str, ...] = ()  # for the user, about these choices
 

@@ -139,6 +139,7 @@ def _output(project: Project, options: Options, workspace: Workspace, *, writes:
         template=template,
         skeleton=options.get("skeleton", False),
         accept=options.get("accept", False),
+        accepted=None if (accepted := options.get("accepted")) is None else frozenset(accepted),
         replace=options.get("replace", False),
         notes=tuple(notes),
     )

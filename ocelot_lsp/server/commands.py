@@ -2,18 +2,20 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.server.arguments import BadArgument, Fields
+from ocelot_lsp.server.comparison import compare_with_head
 from ocelot_lsp.server.faults import annotate
 from ocelot_lsp.server.forms import Given
 from ocelot_lsp.server.generation import GenerateRequest, generate_tests
 from ocelot_lsp.server.library import generate_for_header
 from ocelot_lsp.server.ranges import describe_inputs, edit_ranges, pick_function
+from ocelot_lsp.server.review import review_failures
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.symbols import range_of
 from ocelot_lsp.server.test_commands import list_coverage, list_tests, run_chosen_tests
@@ -22,6 +24,7 @@ from ocelot_lsp.server.uris import real
 GENERATE, CANCEL, RUN_TESTS = "ocelot.generate", "ocelot.cancel", "ocelot.runTests"
 PICK_FUNCTION, EDIT_RANGES = "ocelot.pickFunction", "ocelot.editRanges"
 ANNOTATE, GENERATE_FOR_API = "ocelot.annotate", "ocelot.generateForApi"
+COMPARE, REVIEW_FAILURES = "ocelot.compare", "ocelot.reviewFailures"
 
 _Token = types.ProgressToken | None
 
@@ -53,8 +56,23 @@ async def _describe_inputs(session: Session, fields: Fields, _token: _Token) -> 
 
 
 async def _generate(session: Session, fields: Fields, token: _Token) -> object:
+    return await generate_tests(session, _generation(fields), token)
+
+
+async def _review_failures(session: Session, fields: Fields, token: _Token) -> object:
+    return await review_failures(session, _generation(fields), token)
+
+
+async def _compare(session: Session, fields: Fields, token: _Token) -> object:
+    source, function, write = fields.path("uri"), fields.optional_text("function"), fields.optional_text("write")
+    if write not in (None, "old", "new"):
+        raise BadArgument(f'{COMPARE}: \'write\' is "{write}". Make it "old" or "new".')
+    return await compare_with_head(session, source, function, cast(Literal["old", "new"] | None, write), token)
+
+
+def _generation(fields: Fields) -> GenerateRequest:
     line, remember = fields.whole("line", least=0), fields.switch("remember")
-    request = GenerateRequest(
+    return GenerateRequest(
         fields.path("uri"),
         fields.text("function") if remember or line is not None else fields.optional_text("function"),
         _given(fields),
@@ -67,7 +85,6 @@ async def _generate(session: Session, fields: Fields, token: _Token) -> object:
         replace=fields.switch("replace"),
         framework=fields.optional_text("framework"),
     )
-    return await generate_tests(session, request, token)
 
 
 async def _generate_for_api(session: Session, fields: Fields, token: _Token) -> object:
@@ -133,6 +150,8 @@ COMMANDS: Mapping[str, _Command] = {
         ),
     ),
     GENERATE_FOR_API: _Command(_generate_for_api, ("uri", "function", "accept")),
+    COMPARE: _Command(_compare, ("uri", "function", "write")),
+    REVIEW_FAILURES: _Command(_review_failures, ("uri", "function", "inline", "testUri")),
     "ocelot.listTests": _Command(_list_tests, ("uri",)),
     RUN_TESTS: _Command(_run_tests, ("uri", "function", "tests")),
     "ocelot.coverage": _Command(_coverage, ("uri",)),

@@ -32,6 +32,13 @@ class Editor:
     def tell(self, message: str) -> None:
         self.server.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
 
+    async def ask(self, question: str, choices: Sequence[str]) -> str | None:
+        """Return the user's choice, or None if they closed the question."""
+        actions = [types.MessageActionItem(title) for title in choices]
+        params = types.ShowMessageRequestParams(types.MessageType.Info, question, actions)
+        choice = await self.server.window_show_message_request_async(params)
+        return choice.title if choice else None
+
     def tell_failure(self, message: str) -> None:
         """Show a command's error, unless the editor does that itself, as most do."""
         if self.name in _HIDE_ERRORS:

@@ -1,5 +1,6 @@
 """One generation from the editor: run the engine on a thread, then show the tests and the result."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -40,12 +41,13 @@ class GenerateRequest:
     accept: bool
     replace: bool
     framework: str | None
+    accepted: Sequence[str] | None = None  # the only tests that `accept` is for
 
 
 async def generate_tests(
-    session: Session, request: GenerateRequest, token: types.ProgressToken | None
+    session: Session, request: GenerateRequest, token: types.ProgressToken | None, *, is_quiet: bool = False
 ) -> dict[str, object]:
-    """Generate tests, and return the answer to `ocelot.generate`."""
+    """Generate tests, and return the answer to `ocelot.generate`. A quiet run shows neither its file nor a message."""
     request, options = await _placed(session, request), await session.settings.settled()
     source, function, given = request.source, request.function, request.given
     notes: list[str] = []
@@ -66,6 +68,7 @@ async def generate_tests(
         inline=request.inline,
         line=request.line,
         accept=request.accept,
+        accepted=request.accepted,
         replace=request.replace,
         framework=request.framework,
         default_framework=options.framework,
@@ -83,14 +86,15 @@ async def generate_tests(
     first = min(
         (each.test_line for each in report.functions if each.test_line and function in (None, each.name)), default=1
     )
-    place = [] if session.editor.show(test_uri, first - 1) else [f"See {report.test_file}."]
+    place = [] if is_quiet or session.editor.show(test_uri, first - 1) else [f"See {report.test_file}."]
     if not session.documents.holding(source):
         session.editor.results_changed([source.as_uri()])
 
     tests, summary = _summary(report, request)
     notes += [f"The findings' failing tests are in {report.findings_file.name}."] if report.findings_file else []
     notes += (*_failures(report), *_problems(report), *report.notes, *workspace.notes)
-    session.editor.tell(" ".join([f"{run.subject}: {summary.removesuffix('.')}.", *place, *notes]))
+    if not is_quiet:
+        session.editor.tell(" ".join([f"{run.subject}: {summary.removesuffix('.')}.", *place, *notes]))
     return {
         "testUri": test_uri,
         "tests": tests,

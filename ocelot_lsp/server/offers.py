@@ -15,12 +15,15 @@ from ocelot_lsp.output.test_index import FoundTests, is_test_file
 from ocelot_lsp.server.commands import (
     ANNOTATE,
     CANCEL,
+    COMPARE,
     EDIT_RANGES,
     GENERATE,
     GENERATE_FOR_API,
     PICK_FUNCTION,
+    REVIEW_FAILURES,
     RUN_TESTS,
 )
+from ocelot_lsp.server.differences import edited_functions
 from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.faults import answers
 from ocelot_lsp.server.function_lists import Listing, span_of
@@ -33,6 +36,7 @@ from ocelot_lsp.server.uris import path_of, real
 _FIX = types.CodeActionKind.QuickFix
 ACTION_KINDS = (types.CodeActionKind.Refactor, _FIX)  # VS Code hides `source` actions from its quick menu
 _EVERYWHERE = (0, math.inf)
+_CANCELLED = {Job.GENERATING: "TC generation for", Job.TESTING: "the tests of", Job.COMPARING: "the comparison of"}
 
 
 @dataclass(frozen=True)
@@ -104,9 +108,26 @@ async def _in_source(session: Session, path: Path, uri: str, line: int | None) -
             if line is not None and line >= function.line:
                 argument = {"uri": uri, "function": name, "line": line}
                 offers.append(_Offer(span, f"Generate TC that reaches line {line + 1}", GENERATE, argument))
+    offers += await _comparisons(session, source)
     if line is not None:
         offers += (*source.runs_in(path, line), *_acceptances(session, source))
     return offers + source.for_file() + (_for_api(source) if path.suffix == ".h" else [])
+
+
+async def _comparisons(session: Session, source: "_Source") -> list[_Offer]:
+    """Any function can be compared, since a constant or a callee may have changed. Only an edited one has a lens."""
+    committed, offers = await session.committed.of(source.path), []
+    edited = edited_functions(source.listing, committed) if committed is not None else set()
+    for function in source.listing.functions if committed is not None else ():
+        name, lens = function.name, "Compare with HEAD" if function.name in edited else ""
+        argument = dict[str, object](uri=source.uri, function=name)
+        offers.append(_Offer(span_of(function), f"Compare {name} with HEAD", COMPARE, argument, lens))
+    for name, difference in session.differences.current(source.path, source.listing):
+        for side, result in ("old", difference.old), ("new", difference.new):
+            title, line = f"Add a test of {name} that expects the {side} result ({result})", difference.line - 1
+            argument = {"uri": source.uri, "function": name, "write": side}
+            offers.append(_Offer((line, line), title, COMPARE, argument, kind=_FIX))
+    return offers
 
 
 def _for_api(header: "_Source") -> list[_Offer]:
@@ -119,7 +140,7 @@ def _for_api(header: "_Source") -> list[_Offer]:
 
 
 def _acceptances(session: Session, source: "_Source") -> list[_Offer]:
-    """Return one quick fix for each function that has failing tests."""
+    """Return the quick fixes for each function that has failing tests."""
     offers = {}
     for test in session.failing_tests.current(source.path, source.listing, source.tests):
         line, argument = test.line_in(source.listing), dict[str, object](uri=source.uri, accept=True)
@@ -136,6 +157,10 @@ def _acceptances(session: Session, source: "_Source") -> list[_Offer]:
         else:
             title = f"Accept all changes of behaviour in {source.path.name}"
         offers[title, test.test_file] = _Offer((line, line), title, GENERATE, argument, kind=_FIX)
+        if "function" in argument:
+            title = f"Accept or keep the failing tests of {test.function}, one by one"
+            reviewed = {name: value for name, value in argument.items() if name != "accept"}
+            offers[title, test.test_file] = _Offer((line, line), title, REVIEW_FAILURES, reviewed, kind=_FIX)
     return list(offers.values())
 
 
@@ -237,8 +262,5 @@ def _covered(coverage: FunctionCoverage | None) -> str:
 def _cancels(session: Session, source: Path, uri: str) -> list[_Offer]:
     """Offered anywhere in the file, since not every editor shows a progress bar to cancel from."""
     runs = (run for run in session.runs if run.file == real(source))
-    titles = {
-        f"Cancel {'TC generation for' if run.job is Job.GENERATING else 'the tests of'} {run.subject}": run.function
-        for run in runs
-    }
+    titles = {f"Cancel {_CANCELLED[run.job]} {run.subject}": run.function for run in runs}
     return [_Offer(_EVERYWHERE, title, CANCEL, {"uri": uri, "function": name}) for title, name in titles.items()]

@@ -12,6 +12,7 @@ from lsprotocol import types
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges_file import source_of
 from ocelot_lsp.output.test_index import is_test_file
+from ocelot_lsp.server.differences import difference_diagnostics
 from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.failing_tests import failure_diagnostics
 from ocelot_lsp.server.faults import fault_diagnostics
@@ -58,6 +59,7 @@ class _Publisher:
                 elif not is_test_file(document.text):
                     diagnostics[document.uri], results[document.uri] = await self._of_source(document)
                     diagnostics[document.uri] += await self._of_failing_tests(document.path)
+                    diagnostics[document.uri] += await self._of_differences(document.path)
         for file, line, failure in session.results.failures():
             uri, lines = (
                 session.documents.uri_of(file, file),
@@ -91,6 +93,15 @@ class _Publisher:
         listing = await session.listings.of(source)
         failing = session.failing_tests.current(source, listing, await session.results.tests(source))
         return list(failure_diagnostics(failing, listing, session.editor.lines(listing.text)))
+
+    async def _of_differences(self, source: Path) -> list[types.Diagnostic]:
+        session = self._session
+        if not session.differences.has_any(source):
+            return []
+        listing = await session.listings.of(source)
+        return list(
+            difference_diagnostics(session.differences.current(source, listing), session.editor.lines(listing.text))
+        )
 
     async def _of_source(self, document: Document) -> tuple[list[types.Diagnostic], object]:
         results, path = self._session.results, document.path

@@ -22,6 +22,7 @@ _Result = TypeVar("_Result")
 class Job(Enum):
     GENERATING = "Generating tests for"
     TESTING = "Running the tests of"
+    COMPARING = "Comparing"
 
 
 class Run(Observer):

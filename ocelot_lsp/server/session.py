@@ -7,7 +7,9 @@ from pathlib import Path
 from pygls.lsp.server import LanguageServer
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError
+from ocelot_lsp.server.committed import CommittedTexts
 from ocelot_lsp.server.dialog import Dialogs
+from ocelot_lsp.server.differences import Differences
 from ocelot_lsp.server.documents import Documents
 from ocelot_lsp.server.editor import Editor
 from ocelot_lsp.server.failing_tests import FailingTests
@@ -28,6 +30,8 @@ class Session:
         self.forms = Forms()
         self.results = Results(self.documents, self.listings)
         self.failing_tests = FailingTests()
+        self.differences = Differences()
+        self.committed = CommittedTexts()
         self.runs = RunQueue(self.listings.warm_up)
         self.changed = asyncio.Event()  # a buffer or a result has, so diagnostics and lenses may be out of date
         self.writing = threading.Lock()  # two runs must not both edit the same version of a buffer

@@ -8,7 +8,7 @@ from itertools import islice
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.harness.outcome import GoalSet, members
 from ocelot_lsp.inputs.slots import Complexity, Input, Store
-from ocelot_lsp.symbolic.equivalence import Version, same_number
+from ocelot_lsp.symbolic.equivalence import Version, run_each, same_number
 from ocelot_lsp.symbolic.execution import Execution
 from ocelot_lsp.symbolic.logic.terms import Term, Terms, TooLarge, below
 from ocelot_lsp.symbolic.lowering.dialect import dialect_of
@@ -39,7 +39,9 @@ def differing_inputs(
         after = _Side(new, terms, None)
         before = _Side(old, terms, after.slots)
         for bound in _BOUNDS:
-            runs = [Execution(side.slots.program, bound).run() for side in (before, after)]
+            runs = run_each((before.slots.program, after.slots.program), bound, terms)
+            if any(run.is_exhausted for run in runs):
+                break
             for facts in _questions(before, after, runs, unreached):
                 facts += after.slots.limits(facts, Complexity.SHARED)
                 wanted = list(filter(after.slots.is_slot, below(facts)))

@@ -20,7 +20,8 @@ from ocelot_lsp.symbolic.solver.messages import SolverDied
 from ocelot_lsp.symbolic.solver.oracle import Oracle
 
 _BOUNDS = (2, 9, 33, 65)  # on the rounds of a loop that depend on the input. A proof shows that no run needs more.
-_WORK = 400_000  # for one function, which is about a second
+_WORK = 300_000  # for one function, which is most of a second
+_SHARE_FOR_RUNS = 4  # they get one part in so many of what is left, and the solver the rest
 _LARGEST_RESULT = 256  # bytes
 
 Version = tuple[Plan, Project]
@@ -89,7 +90,7 @@ class _Proof:
     def holds(self, oracle: Oracle) -> bool:
         t = self._terms
         for bound in _BOUNDS:
-            allowed, old, new = runs = [Execution(each, bound).run() for each in (self._allowed, *self._programs)]
+            allowed, old, new = runs = run_each((self._allowed, *self._programs), bound, t)
             if any(each.is_exhausted for each in runs) or not (old.ends and new.ends):
                 return False
             known = [allowed.holds([*allowed.ends, *(state for _, state in allowed.cut)]), *self._variables_are_apart()]
@@ -136,6 +137,15 @@ class _Proof:
                 at, pairs = t.const(offset, WORD), zip(self._codes, (old, new), strict=True)
                 old, new = (code.memories.load(memory, at, ctype.size) for code, memory in pairs)
             yield same_number(t, old, new, ctype)
+
+
+def run_each(programs: Sequence[Program], bound: int, terms: Terms) -> list[Execution]:
+    whole = terms.limit
+    terms.limit = terms.work + (whole - terms.work) // _SHARE_FOR_RUNS
+    try:
+        return [Execution(program, bound).run() for program in programs]
+    finally:
+        terms.limit = whole
 
 
 def same_number(t: Terms, old: Term, new: Term, ctype: CType) -> Term:

@@ -84,7 +84,9 @@ class Review:
 
     def _accept(self, functions: Collection[str]) -> None:
         """Update the values. An unedited test that fails even so, or that is then unsound, makes way for new ones."""
-        draft, updated = self._draft, set[str]()
+        draft, updated, chosen = self._draft, set[str](), self._request.output.accepted
+        kept = set() if chosen is None else {*self._failing, *draft.broken} - chosen
+        self._changes = {name: changes for name, changes in self._changes.items() if name not in kept}
         if any(self._changes.values()):
             before = [test.name for _, test in draft.tests()]
             self._note_accepted()
@@ -92,6 +94,8 @@ class Review:
             after = [test.name for _, test in draft.tests()]
             updated = {new for old, new in zip(before, after, strict=True) if self._changes.get(old)}
             self._run_tests(functions)
+        elif kept:
+            self._run_tests(functions)  # for the changes of those that are kept
         reasons = {name: verdict.message for name, verdict in self._failing.items()}
         reasons |= {name: f"it no longer compiles: {why}" for name, why in draft.broken.items()}
         doubtful: dict[str, list[str]] = {}
@@ -101,6 +105,7 @@ class Review:
         if doubtful:
             failing, leaking = draft.audit(doubtful)
             reasons |= failing | dict.fromkeys(leaking, "it now leaves memory allocated")
+        reasons = {name: reason for name, reason in reasons.items() if name not in kept}
         self._remove({test.name: reasons[test.name] for _, test in draft.tests(functions) if test.name in reasons})
         if any(block.edited and test.name in reasons for block, test in draft.tests(functions)):
             self.notes.append("An edited test is never removed. Fix or delete those that no new value can put right.")

@@ -6,7 +6,7 @@ import pytest
 from editors.neovim import neovim
 from editors.project import GRADE, scores_in
 
-from support import passing_tests, until
+from support import commit, passing_tests, until
 
 pytestmark = pytest.mark.editor
 
@@ -62,6 +62,37 @@ def test_inline_tests_are_one_step_to_undo(project):
         assert passing_tests(project.source, "-DOCELOT_TEST_GRADE") == len(scores_in(project.source)) >= 3
         editor.type("u")
         editor.until(lambda: editor.text() == GRADE)
+
+
+def test_an_unsaved_edit_is_compared_with_head_and_a_quick_fix_keeps_the_old_result(project):
+    commit(project.root)
+    with neovim(project.root, QUIET) as editor:
+        editor.edit("grade.c")
+        editor.type(":%s/>= 50/> 50/<CR>")
+        act(editor, "> 50", "Compare grade with HEAD")
+        assert "grade(50): was 1, now 0" in message(editor)
+        editor.until(lambda: [each["lnum"] for each in editor.ask("vim.diagnostic.get(0)")] == [5])
+        act(editor, "> 50", "Add a test of grade that expects the old result (1)")
+        editor.sees("ck_assert_int_eq(grade(50), 1)")
+    assert passing_tests(project.tests) == 1
+
+
+def test_failing_tests_are_accepted_or_kept_one_by_one(project):
+    with neovim(project.root, QUIET) as editor:
+        editor.edit("grade.c")
+        act(editor, "score < 0", "Generate TC for grade")
+        message(editor)
+        editor.edit("grade.c")
+        editor.type(":%s/return -1/return -7/<CR>:w<CR>")
+        act(editor, "int grade", "Run ")
+        message(editor, 2)
+        act(editor, "int grade", "Accept or keep the failing tests of grade")
+        editor.sees("was -1, now -7")
+        editor.choose("Accept the new value")
+        assert "1 test accepted, and 0 kept" in message(editor, 3)
+        editor.type(":wall<CR>")
+        until(lambda: "-7" in project.tests.read_text())
+    assert passing_tests(project.tests) >= 3
 
 
 def test_from_a_header_to_the_tests_of_its_api_and_signs_in_its_source(project):

@@ -6,7 +6,7 @@ import pytest
 from editors.project import GRADE, scores_in
 from editors.vscode import chromium, expect, install_extension, vscode
 
-from support import passing_tests, until
+from support import commit, passing_tests, until
 
 pytestmark = pytest.mark.editor
 
@@ -61,6 +61,43 @@ def test_inline_tests_are_one_step_to_undo(start, project):
         window.press("Control+z")
         window.save()
         assert project.source.read_text() == GRADE
+
+
+def quick_fix(window, text, title):
+    window.line(text).first.click()
+    window.command("Quick Fix...")
+    window.page.locator(".action-widget .monaco-list-row", has_text=title).wait_for()
+    while title not in window.page.locator(".action-widget .monaco-list-row.focused").inner_text():
+        window.press("ArrowDown")
+    window.press("Enter")
+
+
+def test_from_an_edit_through_its_difference_to_a_test_that_is_then_accepted(start, project):
+    commit(project.root)
+    with start(project) as window:
+        window.open("grade.c")
+        window.line("score >= 50").click()
+        window.press("End")
+        window.press("ArrowLeft")
+        window.type(" + 1")
+        window.lens("Compare with HEAD").click()
+        expect(window.notification("grade(50): was 1, now 0")).to_be_visible()
+        expect(window.editor.locator(".squiggly-warning")).to_have_count(1)
+        quick_fix(window, "score >= 50", "expects the old result (1)")
+        window.shows("test_grade.c")
+        assert passing_tests(project.tests) == 1
+
+        window.open("grade.c")
+        window.save()
+        window.lens("Run 1 test").click()
+        expect(window.notification("1 of 1 test failed")).to_be_visible()
+        quick_fix(window, "int grade(", "one by one")
+        window.notification("(1 of 1): grade(50): was 1, now 0").get_by_role(
+            "button", name="Accept the new value"
+        ).click()
+        expect(window.notification("1 test accepted")).to_be_visible()
+        window.command("File: Save All Files")
+        until(lambda: "grade(50), 0" in project.tests.read_text())
 
 
 def test_from_a_header_to_the_tests_of_its_api_and_gutters_in_its_source(start, project):

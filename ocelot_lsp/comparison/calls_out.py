@@ -16,6 +16,8 @@ from ocelot_lsp.inputs.stubs import Stub
 
 UNKNOWN = "…"  # an argument that no test can assert
 
+Reads = dict[str, list[int]]  # the values that each register gave
+
 
 class CallOut(NamedTuple):
     key: str  # the same for a callback in both versions, whatever its parameter is called
@@ -67,7 +69,7 @@ def calls_out(snapshot: MemorySnapshot, given: Input, version: Version, files: S
 
 
 def _argument(entry: LogEntry, stub: Stub, snapshot: MemorySnapshot, given: Input) -> str:
-    if entry.kind is EntryKind.INTEGER:
+    if entry.kind is EntryKind.INTEGER and not (stub.is_hook and entry.label == "value"):
         logged = (part for each in stub.logged or () for part in (each, *each.parts))
         ctype = next((each.type for each in logged if each.label == entry.label and each.type.is_integer), None)
         is_negative = entry.word >> 63 and (not ctype or ctype.signed)
@@ -79,7 +81,7 @@ def _argument(entry: LogEntry, stub: Stub, snapshot: MemorySnapshot, given: Inpu
         return spelled_text(entry.data)
     if entry.kind is EntryKind.UNREADABLE:
         return UNKNOWN
-    for index, span in snapshot.regions.items():
+    for index, span in snapshot.regions.items() if entry.kind is EntryKind.POINTER else ():
         if index and span.address and span.address <= entry.word < span.address + max(span.size, 1):
             element = (entry.word - span.address) // (given.layout.regions[index].stride or 1)
             return f"&#{index}[{element}]"
@@ -113,3 +115,17 @@ def first_different_call(old: list[CallOut], new: list[CallOut]) -> tuple[str, s
         else:
             gone.append(call)
     return ("a call", str(gone[0] if gone else "none"), str(left[0] if left else "none")) if gone or left else None
+
+
+def register_reads(snapshot: MemorySnapshot, given: Input, version: Version) -> Reads:
+    reads: Reads = {}
+    for at, entry in enumerate(log := snapshot.log):
+        if entry.kind is EntryKind.CALL and entry.label == READ_REGISTER and at + 3 < len(log):
+            address = _argument(log[at + 1], version.plan.scope.stubs[READ_REGISTER], snapshot, given)
+            reads.setdefault(address, []).append(log[at + 3].word)
+    return reads
+
+
+def have_same_registers(old: Reads, new: Reads) -> bool:
+    """The search gives values in the order of the reads, so a version that reads in another order may get others."""
+    return all(a == b for address in old.keys() & new.keys() for a, b in zip(old[address], new[address], strict=False))

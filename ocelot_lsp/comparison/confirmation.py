@@ -7,7 +7,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ocelot_lsp.comparison.calls_out import CallOut, agreed_calls, calls_out, first_different_call
+from ocelot_lsp.comparison.calls_out import (
+    CallOut,
+    Reads,
+    agreed_calls,
+    calls_out,
+    first_different_call,
+    have_same_registers,
+    register_reads,
+)
 from ocelot_lsp.comparison.endings import ending_in_words, fault_line, is_fault, says_something
 from ocelot_lsp.comparison.pairing import Pairing
 from ocelot_lsp.comparison.readings import LIFE, NEW_BLOCK, Reader, Reading, Seen
@@ -24,6 +32,7 @@ from ocelot_lsp.suite.observe import passed_objects
 from ocelot_lsp.suite.success import without_failing_allocation
 
 _VARIANTS = 3
+_FILLED = 2  # a variant in which uninitialised memory is not zero
 _UNSTEADY = Seen(object(), "a value that varies from run to run, as uninitialised memory does")
 _OUTSIDE = -1  # in place of a region, for errno and what is printed
 
@@ -38,26 +47,34 @@ class _Run:
     allocations: tuple[int, ...] = ()
     replies: dict[str, int] = field(default_factory=dict)  # how many each stub gave
     objects: dict[int, Object] = field(default_factory=dict)
+    reads: Reads = field(default_factory=dict)
 
 
-def confirmed_call(given: Input, pairing: Pairing, old: Version, new: Version) -> Difference | None:
-    """`given` is in the new version's layout."""
+def confirmed_call(
+    given: Input, pairing: Pairing, old: Version, new: Version, *, is_suspect: bool
+) -> Difference | None:
+    """`given` is in the new version's layout. It is suspect if its digests differ."""
     files = [os.fsencode(each.project.source.name) for each in (old, new)]
     sides = (old, pairing.for_old(given)), (new, given)
     runs = [_replayed(version, own, version.runner.strict, 0, files) for version, own in sides]
-    if not _first_difference(runs[0], runs[1], pairing, new):
+    if not _first_difference(runs[0], runs[1], pairing, new) and not (
+        is_suspect
+        and _first_difference(runs[0], _replayed(new, given, new.runner.strict, _FILLED, files), pairing, new)
+    ):
         return None
     if not all(says_something(run.outcome, *side) for run, side in zip(runs, sides, strict=True)):
         return None
     if twin := without_failing_allocation(given):  # the same allocation has to fail in both
         twins = (old, pairing.for_old(twin)), (new, twin)
-        if len({_replayed(side, own, side.runner.strict, 0, files).allocations for side, own in twins}) > 1:
+        one, other = (_replayed(side, own, side.runner.strict, 0, files) for side, own in twins)
+        if one.allocations != other.allocations or is_fault(one.outcome) or is_fault(other.outcome):
             return None
     before, after = (_steady(run, *side, files) for run, side in zip(runs, sides, strict=True))
     if not (before and after and (found := _first_difference(before, after, pairing, new))):
         return None
-    objects = after.objects or objects_of(given, new.runner.initial(given.layout), lambda _: True)
-    speller = InputSpeller(given, objects, new.plan.scope, after.replies or before.replies)
+    (owner, own), run = (sides[0], before) if pairing.has_inputs_of_old_alone else (sides[1], after)
+    objects = run.objects or objects_of(own, owner.runner.initial(own.layout), lambda _: True)
+    speller = InputSpeller(own, objects, owner.plan.scope, run.replies or before.replies or after.replies)
     place, was, now = found
 
     def said(value: str | Where) -> str:
@@ -99,6 +116,7 @@ def _replayed(version: Version, given: Input, strict: Replays, variant: int, fil
             tuple(block.size for block in snapshot.blocks),
             {stub.state: called[name] for name, stub in version.rules.stubs.items()},
             passed_objects(given, version.runner, snapshot),
+            register_reads(snapshot, given, version),
         )
 
 
@@ -120,7 +138,7 @@ def _first_difference(
     old: _Run, new: _Run, pairing: Pairing, version: Version
 ) -> tuple[Where | str, Where | str, Where | str] | None:
     """Return a place, and what each version has there."""
-    if is_fault(old.outcome) and is_fault(new.outcome):
+    if (is_fault(old.outcome) and is_fault(new.outcome)) or not have_same_registers(old.reads, new.reads):
         return None
     if not old.outcome.ends_like(new.outcome) or old.was_left != new.was_left:
         return "", _ending(old), _ending(new)

@@ -10,6 +10,7 @@ from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.comparison.counterparts import Counterparts, fits
 from ocelot_lsp.comparison.viewing import ViewMaker
 from ocelot_lsp.frontend.ctype import CType, Field, Kind
+from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.producers import Producer
 from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Home, Input, Layout, Look, Region, Slot, Steps, Store
@@ -22,6 +23,11 @@ class Pairing:
     old: Layout
     new: Layout
     hidden_types: tuple[str, ...] = ()  # those whose objects it cannot make for both versions
+
+    @property
+    def has_inputs_of_old_alone(self) -> bool:
+        pairs = zip(self.old.regions, self.new.regions, strict=True)
+        return any(old.home.is_root and not new.home.is_root for old, new in pairs)
 
     def for_old(self, given: Input) -> Input:
         return Input(self.old, given.words)
@@ -89,7 +95,8 @@ class _Translation:
             return True
         record = self._layout.records.get(own.key) if own.kind is Kind.RECORD else None
         is_made = own.key in scope.stub_set.producers or (scope.api_model and scope.api_model.type.key == own.key)
-        return bool(record and record.in_source and is_made and scope.function.name in scope.unit.exported)
+        is_public = scope.function.name in scope.unit.exported
+        return bool(record and record.in_source and is_made and is_public and _is_passed_around(own, scope.unit))
 
     def _is_own_global(self, region: Region) -> bool:
         """Say whether it is an input that only this version uses."""
@@ -144,8 +151,10 @@ class _Translation:
     def _slots(self, slot: Slot) -> tuple[Slot, Slot]:
         region, other = self._layout.regions[slot.region], self._regions[slot.region]
         if not other:
-            own = self._with_choices(slot, slot)[0] if self._is_own_global(region) else _pinned(slot)
-            return own, _pinned(slot) if own.store is Store.NOTHING else replace(own, choices=_nulls(own))
+            if not self._is_own_global(region):
+                return _pinned(slot), _pinned(slot)
+            own = self._with_choices(slot, slot)[0] if slot.choices else slot
+            return own, replace(own, choices=_nulls(own))
         if region.producer and self._is_private(region.type, other.type):
             return _pinned(slot), _pinned(slot)
         if slot.store is Store.NOTHING:
@@ -205,6 +214,12 @@ class _Translation:
             other = self._callbacks.get(stub)  # a version that has no such stub never loads the pointer
             return replace(choice, symbol=other.function) if other else Choice(Aim.NULL)
         return choice if choice.symbol in self._other.layout.symbols else None
+
+
+def _is_passed_around(record: CType, unit: Unit) -> bool:
+    """Say whether a public function takes the struct, and so could show what it holds."""
+    public = (signature for name, signature in unit.signatures.items() if name in unit.exported)
+    return any(each.type.is_address and each.type.inner.key == record.key for own in public for each in own.parameters)
 
 
 def _callback_pairs(own: list[Stub], others: list[Stub]) -> Iterator[tuple[Stub, Stub]]:

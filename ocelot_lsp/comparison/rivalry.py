@@ -45,6 +45,11 @@ class Rivalry:
     def reached(self) -> tuple[GoalSet, GoalSet]:
         return self.old.runner.digester.reached, self.new.runner.digester.reached
 
+    def start_afresh(self) -> None:
+        """Forget what holds only for the pairing that was last searched."""
+        self.novel = []
+        self._refusals.clear()
+
     def try_inputs(self, inputs: Iterable[Input], pairing: Pairing) -> None:
         pending, size = list(inputs), self.new.runner.digester.capacity(pairing.new)
         for batch in (pending[at : at + size] for at in range(0, len(pending), size) if not self.found):
@@ -66,7 +71,7 @@ class Rivalry:
     def replay(self, inputs: Sequence[Input], pairing: Pairing) -> None:
         """Compare inputs whose digests agree. A replay also sees stack overruns, and variables of one version alone."""
         for given in inputs:
-            if not self.found and (difference := self._confirmed(given, pairing)):
+            if not self.found and (difference := self._confirmed(given, pairing, is_suspect=False)):
                 self._note(difference)
 
     def _compare(self, vectors: bytes, old: Digests, new: Digests, pairing: Pairing) -> None:
@@ -96,9 +101,10 @@ class Rivalry:
         self._note(small if small and (small.function, small.is_mended) == (first.function, first.is_mended) else first)
         self._settled.add(symptom)
 
-    def _confirmed(self, given: Input, pairing: Pairing) -> Difference | None:
-        confirm = confirmed_sequence if self.new.runner.api_model else confirmed_call
-        return confirm(given, pairing, self.old, self.new)
+    def _confirmed(self, given: Input, pairing: Pairing, *, is_suspect: bool = True) -> Difference | None:
+        if self.new.runner.api_model:
+            return confirmed_sequence(given, pairing, self.old, self.new)
+        return confirmed_call(given, pairing, self.old, self.new, is_suspect=is_suspect)
 
     def _note(self, difference: Difference) -> None:
         if difference.function == self.new.plan.scope.function.name and not difference.is_mended:

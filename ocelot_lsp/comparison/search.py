@@ -78,7 +78,8 @@ class DifferenceSearch:
 
     def _start(self, pairing: Pairing, known: Sequence[Input] = ()) -> Input:
         rivalry = self._rivalry
-        start, rivalry.novel = rivalry.new.runner.start(pairing.new), []
+        rivalry.start_afresh()
+        start = rivalry.new.runner.start(pairing.new)
         seeds = () if rivalry.new.runner.api_model else inputs_from(rivalry.new.plan.seeds, start)
         rivalry.try_inputs([start, *seeds, *(each.carried_to(start) for each in known)], pairing)
         return start
@@ -93,6 +94,8 @@ class DifferenceSearch:
             self._climb(pairing, stage)
 
     def _climb(self, pairing: Pairing, stage: _Stage) -> None:
+        if not pairing.new.slots:
+            return
         rivalry, turns = self._rivalry, 0
         began = progress_at = rivalry.work
         while not self._is_over and rivalry.work - progress_at < max(

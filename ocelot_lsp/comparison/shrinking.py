@@ -38,6 +38,7 @@ class _BothVersions:
 
     def __init__(self, old: Runner, new: Runner, pairing: Pairing, symptom: Symptom) -> None:
         self._sides = (old, pairing.old), (new, pairing.new)
+        self.owner, self.layout = self._sides[0 if pairing.has_inputs_of_old_alone else 1]
         self._symptom = symptom
 
     @property
@@ -45,10 +46,10 @@ class _BothVersions:
         return sum(runner.work for runner, _ in self._sides)
 
     def start(self, layout: Layout) -> Input:
-        return self._sides[1][0].start(layout)
+        return self.owner.start(layout)
 
     def run(self, inputs: Sequence[Input], *, careful: bool = False, mutants: int = 0) -> list[Outcome]:
-        outcomes, size = [], self._sides[1][0].digester.capacity(inputs[0].layout)
+        outcomes, size = [], self.owner.digester.capacity(inputs[0].layout)
         for batch in (inputs[at : at + size] for at in range(0, len(inputs), size)):
             vectors = b"".join(each.words.tobytes() for each in batch)
             old, new = (
@@ -63,7 +64,9 @@ class _BothVersions:
 
 def smallest(given: Input, symptom: Symptom, pairing: Pairing, old: Runner, new: Runner) -> Input:
     both = _BothVersions(old, new, pairing, symptom)
-    shrinker = Shrinker(both, given, Outcome(ExitKind.RETURNED), 0, time.monotonic() + _SECONDS, mutants=1)
+    shrinker = Shrinker(
+        both, Input(both.layout, given.words), Outcome(ExitKind.RETURNED), 0, time.monotonic() + _SECONDS, mutants=1
+    )
     if new.api_model:
         simplify_sequence(shrinker, new.api_model)
         return shrinker.best
@@ -75,7 +78,7 @@ def smallest(given: Input, symptom: Symptom, pairing: Pairing, old: Runner, new:
         _simplify_values(shrinker)
         if shrinker.best.words == before:
             break
-    return shrinker.best
+    return Input(pairing.new, shrinker.best.words)
 
 
 def _simplify_values(shrinker: Shrinker) -> None:

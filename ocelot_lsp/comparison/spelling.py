@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ocelot_lsp.frontend.ctype import CHAR, CType, Kind
+from ocelot_lsp.frontend.origin import READ_REGISTER
 from ocelot_lsp.harness.sequence_code import PlayedCall
 from ocelot_lsp.inputs.api_model import ArgumentSource
 from ocelot_lsp.inputs.producers import Routine, choice_field, prefix_of
@@ -77,6 +78,9 @@ class InputSpeller:
             return [f"{path} = {self._leaf(leaf, path)}" for path, leaf in paths]
         stub = name.removesuffix("_stub").removeprefix("ocelot_").removeprefix(f"{self._function}_")
         used = (leaf for leaf in own.leaves if int(leaf.steps[2]) < called.get(name, 0))
+        if name == f"{READ_REGISTER}_stub":
+            values = (leaf for leaf in used if leaf.steps[3] == "result")
+            return [f"read {number} = 0x{leaf.value:X}" for number, leaf in enumerate(values, 1)]
         said = [(f"{stub}#{int(leaf.steps[2]) + 1}{_accessors(leaf.steps[3:])}", leaf) for leaf in used]
         return [f"{path.removesuffix('.result')} = {self._leaf(leaf, path)}" for path, leaf in said]
 

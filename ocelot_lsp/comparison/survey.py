@@ -65,6 +65,8 @@ class Survey:
         if name not in self.new.exported:
             return False
         model, sharing = self.model_of(name), self._sharing(name)
+        if {*sharing} <= {name} and variables_of(self.old, [name]) != variables_of(self.new, [name]):
+            return True
         is_complete = model and not model.has_objects and len(model.operations) == len(sharing)
         return bool(is_complete) or not all(self.is_same(each) for each in sharing if each != name)
 

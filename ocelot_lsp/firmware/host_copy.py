@@ -41,6 +41,7 @@ class HostCopy:
 class HostCopier:
     project: Project
     observer: Observer | None = None
+    reads_any_value: bool = False  # even to set or clear a register's bits, where one telling old value serves a test
 
     def target_view(self, source: Path, file: Path | None = None) -> Preprocessed:
         """Preprocess a file of the project as its own build does. `file` may stand in for it."""
@@ -80,7 +81,7 @@ class HostCopier:
     def copy(self, seen: Preprocessed, stubbed: Collection[str], *, is_linked: bool = False) -> HostCopy:
         project, stubbed = self.project, tuple(sorted(name for name in {*stubbed} if encode(name) in seen.text))
         options = tuple(type_options(project.flags))
-        build = repr((seen.macros, stubbed, is_linked, project.target, project.flags))
+        build = repr((seen.macros, stubbed, is_linked, self.reads_any_value, project.target, project.flags))
         key = "host copy", seen.text, build, project.compiler.identity
         known: HostCopy | None = fetch_object(key)
         if known:
@@ -91,6 +92,7 @@ class HostCopier:
         else:
             is_foreign = need.has_foreign_assembly(project, seen, self.observer)
             task = Task(seen, DataModel(), None, options, stubbed, is_foreign, is_linked)
+        task = replace(task, reads_any_value=self.reads_any_value)
         store_object(key, copy := self._assembled(task, translate(task, self.observer)))
         return copy
 

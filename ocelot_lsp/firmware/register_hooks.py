@@ -1,6 +1,6 @@
 """Rewrites each access to a register as a call of the functions that a test defines."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from ocelot_lsp.firmware.basic_types import respelled
@@ -11,7 +11,7 @@ from ocelot_lsp.frontend.origin import READ_REGISTER, WRITE_REGISTER
 from ocelot_lsp.frontend.tree import Is, Node
 
 _WORD = 8  # bytes that one access can move
-_BIT_HELPERS = {"|=": "ocelot_set_bits", "&=": "ocelot_keep_bits"}
+BIT_HELPERS = {"|=": "ocelot_set_bits", "&=": "ocelot_keep_bits"}
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,10 @@ def is_accessed(place: Node, rewriter: Rewriter) -> bool:
     return not (is_addressed or (parent and parent.kind is Is.MEMBER and place.type.kind is Kind.RECORD))
 
 
-def hook_accesses(rewriter: Rewriter, registers: Collection[Node], polled: Collection[Node]) -> None:
+def hook_accesses(
+    rewriter: Rewriter, registers: Collection[Node], polled: Collection[Node], helpers: Mapping[str, str]
+) -> None:
+    """`helpers` names the function that does an update, for each operator that has one."""
     for name, place in rewriter.nodes():
         if place not in registers and place not in polled:
             continue
@@ -61,7 +64,7 @@ def hook_accesses(rewriter: Rewriter, registers: Collection[Node], polled: Colle
             continue
         parent, child = rewriter.context_of(place)
         if parent and is_update(parent) and parent.children[0] is child:
-            _hook_update(parent, place, access, rewriter)
+            _hook_update(parent, place, access, rewriter, helpers)
         else:
             before, after = access.value_of(f"{READ_REGISTER}((unsigned long)&(")
             rewriter.wrap(place, before, f"{access.address_end}, {access.size}, {place not in registers:d}){after}")
@@ -103,12 +106,12 @@ def _drop_bit_field(place: Node, access: _Access, rewriter: Rewriter) -> None:
     rewriter.blank(base.end, place.end, "[0]" if base.type.is_address else "")
 
 
-def _hook_update(update: Node, place: Node, access: _Access, rewriter: Rewriter) -> None:
+def _hook_update(update: Node, place: Node, access: _Access, rewriter: Rewriter, helpers: Mapping[str, str]) -> None:
     size, name = access.size, access.type_name
     _drop_bit_field(place, access, rewriter)
     is_plain = access.is_number and not (access.width or rewriter.is_value_used(update))
-    if is_plain and update.name in ("=", *_BIT_HELPERS):
-        function = _BIT_HELPERS.get(update.name, WRITE_REGISTER)
+    if is_plain and update.name in ("=", *helpers):
+        function = helpers.get(update.name, WRITE_REGISTER)
         rewriter.helpers.add(function)
         rewriter.wrap(update, f"{function}((unsigned long)&(", "))")
         rewriter.replace_operator(update, f"), {size}, (unsigned long)({name})(")

@@ -12,7 +12,7 @@ from ocelot_lsp.firmware.basic_types import respellings
 from ocelot_lsp.firmware.c_library import HostLibrary, LibraryUse, settle_names
 from ocelot_lsp.firmware.data_model import DataModel
 from ocelot_lsp.firmware.layout import note_what_differs, settle_sizes
-from ocelot_lsp.firmware.register_hooks import hook_accesses, is_accessed
+from ocelot_lsp.firmware.register_hooks import BIT_HELPERS, hook_accesses, is_accessed
 from ocelot_lsp.firmware.registers import RegisterFinder, is_place, polled_places
 from ocelot_lsp.firmware.rewriter import Rewriter
 from ocelot_lsp.firmware.stubbed_calls import redirect_calls
@@ -37,6 +37,7 @@ class Task:
     stubbed: tuple[str, ...]
     stubs_assembly: bool
     is_linked: bool
+    reads_any_value: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def translate(task: Task, observer: Observer | None) -> Translation:
         if task.model.int_size == 2:
             narrow_arithmetic(rewriter, registers)
         library = settle_names(rewriter, task.host, is_linked=task.is_linked)
-    hook_accesses(rewriter, registers, polled)
+    hook_accesses(rewriter, registers, polled, {} if task.reads_any_value else BIT_HELPERS)
     stubbed = redirect_calls(task.stubbed, rewriter, library.renamed)
     replacements = [each for each in words.replacements if not source.mark_at(each[0]).system]
     for replacement in replacements:

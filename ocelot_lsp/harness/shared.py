@@ -104,6 +104,7 @@ class SharedMemory:
         table.call_limit = layout.call_limit
         table.mutant_target, table.mutant_count = driver.mutants.get(target, (0, 0))
         self._write_frame(fields)
+        table.has_views = bool(layout.views)
         if layout.views:
             self._write_views(layout.views)
 

@@ -66,7 +66,10 @@ class _Session:
         self._baseline = baseline
         self._destination = destination
         keeps_copy = bool(destination and destination.form.includes_host_copy)
-        self._readers = SourceReader(old, old_tools), SourceReader(new, tools, keeps_copy=keeps_copy)
+        self._readers = (
+            SourceReader(old, old_tools, compares=True),
+            SourceReader(new, tools, keeps_copy=keeps_copy, compares=True),
+        )
 
     def run(self, comparison: Comparison, write: Side | None) -> Comparison:
         with phase(comparison.source.name, "reading both versions"):

@@ -14,11 +14,11 @@ from ocelot_lsp.request.request import Request
 
 
 class SourceReader:
-    def __init__(self, request: Request, tools: Tools, *, keeps_copy: bool = False) -> None:
+    def __init__(self, request: Request, tools: Tools, *, keeps_copy: bool = False, compares: bool = False) -> None:
         self._project = project = request.project
         self._observer = tools.observer
         self._keeps_copy = keeps_copy
-        self._copier = HostCopier(project, tools.observer)
+        self._copier = HostCopier(project, tools.observer, reads_any_value=compares)
         self.text = tools.workspace.read(project.source) or b""
         is_saved = project.source.exists() and self.text == read(project.source)
         self.file = project.source if is_saved else stand_in(project.source, self.text, tools.scratch)

@@ -23,6 +23,7 @@ _BOUNDS = (2, 9, 33, 65)  # on the rounds of a loop that depend on the input. A 
 _WORK = 300_000  # for one function, which is most of a second
 _SHARE_FOR_RUNS = 4  # they get one part in so many of what is left, and the solver the rest
 _LARGEST_RESULT = 256  # bytes
+_SMALL = 16  # bytes of a variable
 
 Version = tuple[Plan, Project]
 
@@ -111,10 +112,19 @@ class _Proof:
         t, (before, after) = self._terms, self._codes
         for old_risk, new_risk in zip(before.risks, after.risks, strict=True):
             yield t.some(old.final(old_risk), t.negation(new.final(new_risk)))
-        left = before.memories.load(old.final(before.memory), self._watched, 1)
-        is_same = t.test("eq", left, after.memories.load(new.final(after.memory), self._watched, 1))
-        is_errno = t.test("ult", t.binary("sub", self._watched, self._limits.statics.errno), 4)
-        yield is_same if self._uses_errno else t.some(is_same, is_errno)
+        left = [(code.memories, run.final(code.memory)) for code, run in ((before, old), (after, new))]
+
+        def is_same(address: Term) -> Term:
+            return t.test("eq", *(memories.load(memory, address, 1) for memories, memory in left))
+
+        # A solver takes long to tell that two addresses are apart, so it gets the small variables byte by byte.
+        sizes = ((each, self._limits.statics.types[each].size) for each in self._shared.values())
+        elsewhere = [(start, size) for start, size in sizes if 0 < size <= _SMALL]
+        for start, size in elsewhere:
+            yield from (is_same(t.binary("add", start, at)) for at in range(size))
+        elsewhere += [] if self._uses_errno else [(self._limits.statics.errno, 4)]
+        is_elsewhere = (t.test("ult", t.binary("sub", self._watched, start), size) for start, size in elsewhere)
+        yield t.some(is_same(self._watched), *is_elsewhere)
         ctype = self._limits.plan.scope.function.signature.result
         if ctype.size > _LARGEST_RESULT:
             raise Unsupported("returns a large struct")

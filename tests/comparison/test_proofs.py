@@ -26,14 +26,14 @@ from ocelot_lsp.symbolic.solver.child import Solver
 import random_c
 
 NAMES = [f"f{number}" for number in range(50)]
-KINDS = (random_c.ORDERS, ("+", "-", "*", "&", "|", "^"), ("&&", "||"), ("<<", ">>"), random_c.CONSTANTS, "abxyz")
+KINDS = (random_c.ORDERS, "+-*", "&|^", ("&&", "||"), ("<<", ">>"), random_c.CONSTANTS, "abxyz")
 TOKEN = re.compile(r"\w+(?:\.\w+)?|&&|\|\||<<|>>|\+\+|--|[-+*&^<>=!]=|\S")
 
 
 def mutated(function, chance):
     """Only statements change, and no loop's head or case label, so the copy compiles and ends."""
     start = function.index("\n", function.index(" z = "))
-    fixed = [each.span() for each in re.finditer(r"for \(.*?\+\+\)|case .*?:|[*&](?=\w)", function)]
+    fixed = [each.span() for each in re.finditer(r"for \(.*?\+\+\)|case .*?:|[*&](?=\w)|cells [-+]", function)]
     spots = [
         (token, kind)
         for token in TOKEN.finditer(function, start)
@@ -59,6 +59,7 @@ def proved_among(files, flags):
         )
         survey, builds = Survey(*units, b"", closures), [Build(*side, NAMES, {}) for side in sides]
         with closing(Solver()) as solver:
+            assert [build.problems for build in builds] == [{}, {}]
             return {name for name in NAMES if is_proved(name, *builds, survey, solver)}
 
 

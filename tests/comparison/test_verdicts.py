@@ -71,7 +71,7 @@ def test_all_that_a_test_can_see_counts(compared):
         "overruns": "overruns(4): was 0, now it overruns a buffer",
         "makes": "makes(4): result->y was 4, now 5",
         "names": 'names(2): was "two", now "too"',
-        "finds": 'finds("xx"): was s, now &s[1]',
+        "finds": 'finds("xx"): was "xx", now "x"',
         "calls": "calls(back): call 1 was back(1), now back(2)",
         "releases": 'releases(""): p was not freed, now freed',
     }
@@ -120,7 +120,8 @@ def test_harmless_rewrites_never_differ(compared):
     )
 
     assert {name: each.summary for name, each in functions.items() if each.difference or each.mended} == {}
-    assert all(each.inputs > 100 for each in functions.values() if each.verdict == "undecided")
+    untried = {name for name, each in functions.items() if each.verdict == "undecided" and each.inputs < 100}
+    assert untried == {"prints", "is_bad"}  # one has no input, and the other's search has ended with a difference
     assert "none of its callers shows this: is_bad(0)" in functions["is_bad"].reason
 
 
@@ -230,9 +231,13 @@ def test_firmware_is_compared_by_its_registers(compared):
         """
         #define CTRL (*(volatile unsigned *)0x40001000)
         void enable(void) { CTRL {{|= 4|||= 4}}; }
+        #define DATA (*(volatile unsigned *)0x40001004)
         void start(void) { {{CTRL |= 1|||unsigned old = CTRL; CTRL = old | 1}}; }
+        unsigned gap(void) { {{unsigned a = CTRL, b = DATA|||unsigned b = DATA, a = CTRL}}; return a - b; }
         """
     )
 
-    assert "call 1 was write(0x40001000, 4, 5), now write(0x40001000, 4, 4)" in str(functions["enable"].difference)
-    assert functions["start"].verdict == "undecided"
+    assert said(functions)["enable"] == (
+        "enable() with read 1 = 0x1: call 1 was write(0x40001000, 4, 0x5), now write(0x40001000, 4, 0x4)"
+    )
+    assert functions["start"].verdict == functions["gap"].verdict == "undecided"

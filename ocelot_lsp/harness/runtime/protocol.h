@@ -250,7 +250,7 @@ struct oc_layout {
     uint64_t integers[OC_MAX_NUMBERS];
     double reals[OC_MAX_NUMBERS];
     struct oc_word words[OC_MAX_WORDS];
-    int32_t compares_errno;
+    int32_t has_views, compares_errno;
     struct oc_view views[OC_MAX_VIEWS];
     struct oc_view_part parts[OC_MAX_PARTS];
 };

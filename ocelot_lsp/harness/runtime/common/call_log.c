@@ -140,14 +140,19 @@ void ocelot_log_address(const char *name, unsigned long address)
     }
 }
 
-/* A test gives the values that are read, and does not assert them. So a read is not counted among the calls. */
+/* A test gives the values that are read, and does not assert them. So a read is not counted among the calls,
+ * and is no difference between two versions. */
 void ocelot_log_read(unsigned long address, unsigned size, unsigned long value)
 {
+    const uint64_t without_read = call_log.hash;
+
     call_log.is_call_kept = call_log.reads_arguments;
     add_word(OC_ENTRY_CALL, "ocelot_read_register", 0, 0);
     ocelot_log_address("address", address);
     add_word(OC_ENTRY_INTEGER, "size", size, 0);
     add_word(OC_ENTRY_INTEGER, "value", value, 0);
+    if (layout->has_views)
+        call_log.hash = without_read;
 }
 
 /* Returns whether all the wanted bytes could be read. */

@@ -45,7 +45,7 @@ class _Run:
     after: Reading = field(default_factory=dict)
     calls: list[CallOut] | None = None
     allocations: tuple[int, ...] = ()
-    replies: dict[str, int] = field(default_factory=dict)  # how many each stub gave
+    replies: Counter[str] = field(default_factory=Counter)  # how many each stub gave
     objects: dict[int, Object] = field(default_factory=dict)
     reads: Reads = field(default_factory=dict)
 
@@ -74,7 +74,8 @@ def confirmed_call(
         return None
     (owner, own), run = (sides[0], before) if pairing.has_inputs_of_old_alone else (sides[1], after)
     objects = run.objects or objects_of(own, owner.runner.initial(own.layout), lambda _: True)
-    speller = InputSpeller(own, objects, owner.plan.scope, run.replies or before.replies or after.replies)
+    called = before.replies | after.replies if before.objects and after.objects else None
+    speller = InputSpeller(own, objects, owner.plan.scope, called)
     place, was, now = found
 
     def said(value: str | Where) -> str:
@@ -114,7 +115,7 @@ def _replayed(version: Version, given: Input, strict: Replays, variant: int, fil
             after,
             calls_out(snapshot, given, version, files),
             tuple(block.size for block in snapshot.blocks),
-            {stub.state: called[name] for name, stub in version.rules.stubs.items()},
+            Counter({stub.state: called[name] for name, stub in version.rules.stubs.items()}),
             passed_objects(given, version.runner, snapshot),
             register_reads(snapshot, given, version),
         )

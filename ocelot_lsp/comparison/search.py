@@ -17,6 +17,7 @@ from ocelot_lsp.symbolic.solver.child import Solver
 
 _MILLION = 1_000_000
 _MAX_WORK = 600 * _MILLION  # it ends a search that keeps making small progress
+_WORK_FOR_SHORT = 500 * _MILLION  # of that, so that long inputs always get their turn
 _REPLAYED = 16  # of the inputs that did something new, in each layout
 _CARRIED = 200  # of those, to the next layout
 _LONG, _LONGEST = 300, 4096  # elements of a buffer
@@ -42,6 +43,7 @@ class DifferenceSearch:
         self._rivalry = rivalry
         self._effort = settings.effort
         self._deadline = time.monotonic() + (settings.seconds or DEFAULT_SECONDS * settings.effort)
+        self._work_limit = _MAX_WORK * settings.effort
         self._solver = solver
         self._observer = observer
         new = rivalry.new.plan
@@ -56,6 +58,7 @@ class DifferenceSearch:
     def through_calls(self, pairings: Sequence[Pairing], grown: Callable[[int], Pairing], aims: GoalSet) -> None:
         """`grown` gives a pairing whose buffers have room for so many elements."""
         first, *others = pairings
+        self._work_limit = _WORK_FOR_SHORT * self._effort if first.new.can_grow else self._work_limit
         self._start(first)
         self._climb(first, _PLAIN)
         self._climb(first, _ANY)
@@ -64,6 +67,7 @@ class DifferenceSearch:
         self._replay_novel(first)
         for pairing in others:
             self._carry_on(pairing, _PLAIN, _ANY)
+        self._work_limit = _MAX_WORK * self._effort
         if not self._is_over and (first.new.can_grow or self._rivalry.new.runner.timed_out):
             self._carry_on(long := grown(_LONG), _GROWN)
             if not self._is_over and _LONG <= len(long.new.slots) <= _MAX_SLOTS_TO_GROW:
@@ -73,7 +77,7 @@ class DifferenceSearch:
     def _is_over(self) -> bool:
         rivalry = self._rivalry
         is_dying = rivalry.old.runner.keeps_dying or rivalry.new.runner.keeps_dying
-        is_spent = rivalry.work > _MAX_WORK * self._effort or time.monotonic() > self._deadline
+        is_spent = rivalry.work > self._work_limit or time.monotonic() > self._deadline
         return bool(rivalry.found or is_dying or is_spent)
 
     def _start(self, pairing: Pairing, known: Sequence[Input] = ()) -> Input:

@@ -86,9 +86,11 @@ def _simplify_values(shrinker: Shrinker) -> None:
     wanted = {slot: start[slot] for slot in shrinker.active(Role.VALUE)}
     letters = {slot: ord("a") for slot in shrinker.active(Role.TEXT) if slots[slot].allows(ord("a"))}
     wanted |= {slot: letters[slot] if not slots[slot].allows(0) or not slots[slot].region else 0 for slot in letters}
-    if len(active := list(wanted)) > _MAX_ONE_BY_ONE:  # a long input reads best if its elements are equal
-        _make_equal(shrinker, active)
-    left = shrinker.settle(wanted) if len({shrinker.best[slot] for slot in active[_MAX_ONE_BY_ONE:]}) != 1 else []
+    for region in {slots[slot].region for slot in wanted}:
+        own = [slot for slot in wanted if slots[slot].region == region]
+        if len(own) > _MAX_ONE_BY_ONE and shrinker.regions[region].type.is_number and _are_made_equal(shrinker, own):
+            wanted = {slot: value for slot, value in wanted.items() if slots[slot].region != region}
+    left = shrinker.settle(wanted)
     for _, equal in groupby(sorted(left, key=shrinker.best.words.__getitem__), shrinker.best.words.__getitem__):
         if len(group := list(equal)) > 1:
             shrinker.attempt(
@@ -100,13 +102,12 @@ def _simplify_values(shrinker: Shrinker) -> None:
             shrinker.descend(slot)
 
 
-def _make_equal(shrinker: Shrinker, active: Sequence[int]) -> None:
-    for region in {shrinker.slots[slot].region for slot in active}:
-        own = [slot for slot in active if shrinker.slots[slot].region == region]
-        if len(own) > _MAX_ONE_BY_ONE:
-            common = Counter(shrinker.best[slot] for slot in own).most_common(1)[0][0]
-            values = (shrinker.start[own[0]], common, max(shrinker.best[slot] for slot in own))
-            shrinker.attempt(dict.fromkeys(own, value) for value in values)
+def _are_made_equal(shrinker: Shrinker, elements: Sequence[int]) -> bool:
+    """A long input reads best if its elements are equal."""
+    common = Counter(shrinker.best[slot] for slot in elements).most_common(1)[0][0]
+    values = (shrinker.start[elements[0]], common, max(shrinker.best[slot] for slot in elements))
+    shrinker.attempt(dict.fromkeys(elements, value) for value in values)
+    return len({shrinker.best[slot] for slot in elements}) == 1
 
 
 def _simpler(slot: Slot, value: Number) -> Iterator[Number]:

@@ -1,6 +1,7 @@
 """Says inputs and values in one line of something close to C, as in `index_of_max({1, 1}, 2)`."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -48,8 +49,10 @@ def _listed(values: Sequence[str]) -> str:
 class InputSpeller:
     """Spelling the call gives each object of the input a name, which `place` then uses."""
 
-    def __init__(self, given: Input, objects: dict[int, Object], scope: FunctionScope, called: dict[str, int]) -> None:
-        """`called` says how often each stub's replies were used, by the name of their variable."""
+    def __init__(
+        self, given: Input, objects: dict[int, Object], scope: FunctionScope, called: Counter[str] | None
+    ) -> None:
+        """`called` says how often each stub's replies were used, by the name of their variable, if that is known."""
         self._given = given
         self._objects = objects
         self._names: dict[int, str] = {}  # the pointer to each object, or the variable that it is
@@ -66,7 +69,7 @@ class InputSpeller:
         passed += (self._leaf(each, "argument") for each in leaves if each.steps[1] == VARIADIC)
         return f"{self._function}({', '.join(passed)})"
 
-    def _settings(self, index: int, called: dict[str, int]) -> list[str]:
+    def _settings(self, index: int, called: Counter[str] | None) -> list[str]:
         own = self._objects[index]
         if own.region.home is Home.STDIN:
             return [f"stdin = {self._content(own, 'stdin')}"] if own.count else []
@@ -77,10 +80,13 @@ class InputSpeller:
             paths = [(name + _accessors(leaf.steps[1:]), leaf) for leaf in own.leaves]
             return [f"{path} = {self._leaf(leaf, path)}" for path, leaf in paths]
         stub = name.removesuffix("_stub").removeprefix("ocelot_").removeprefix(f"{self._function}_")
-        used = (leaf for leaf in own.leaves if int(leaf.steps[2]) < called.get(name, 0))
+        if called is None:
+            used = [leaf for leaf in own.leaves if not _is_zero(leaf)]
+        else:
+            used = [leaf for leaf in own.leaves if int(leaf.steps[2]) < called[name]]
         if name == f"{READ_REGISTER}_stub":
             values = (leaf for leaf in used if leaf.steps[3] == "result")
-            return [f"read {number} = 0x{leaf.value:X}" for number, leaf in enumerate(values, 1)]
+            return [f"read {int(leaf.steps[2]) + 1} = 0x{leaf.value:X}" for leaf in values]
         said = [(f"{stub}#{int(leaf.steps[2]) + 1}{_accessors(leaf.steps[3:])}", leaf) for leaf in used]
         return [f"{path.removesuffix('.result')} = {self._leaf(leaf, path)}" for path, leaf in said]
 
@@ -89,7 +95,7 @@ class InputSpeller:
         if len(leaves) == 1 and len(leaves[0].steps) == skipped:
             return self._leaf(leaves[0], name)
         parts = []
-        for leaf in (leaf for leaf in leaves if leaf.value not in (0, Choice(Aim.NULL))):
+        for leaf in (leaf for leaf in leaves if not _is_zero(leaf)):
             path = _accessors(leaf.steps[skipped:])
             parts.append(f"{path} = {self._leaf(leaf, _tidy(name + path))}")
         return f"{{{', '.join(parts) or 0}}}"
@@ -157,6 +163,10 @@ class InputSpeller:
         if where.steps[-1:] == (THROUGH,):
             return text
         return text[1:] if text.startswith("*") else text.removesuffix("[0]") if text.endswith("[0]") else f"&{text}"
+
+
+def _is_zero(leaf: Leaf) -> bool:
+    return leaf.value in (0, Choice(Aim.NULL))
 
 
 def _tidy(path: str) -> str:

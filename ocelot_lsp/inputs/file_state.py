@@ -1,6 +1,6 @@
 """The variables in which a file keeps state between calls, and the API model of the functions that share them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.tree import Is, Node
@@ -20,13 +20,40 @@ def variables_of(unit: Unit, functions: Iterable[str]) -> set[str]:
 
 def written_by(unit: Unit, functions: Iterable[str]) -> set[str]:
     """Return the variables that the functions may change: by name, or through an address that they take."""
-    found = set()
-    for node in (node for tree in unit.trees(unit.reach(functions)) for node in tree.walk()):
+    nodes = [node for tree in unit.trees(unit.reach(functions)) for node in tree.walk()]
+    found, lent = set(), _lent_for_reading(nodes, unit)
+    for node in (node for node in nodes if node not in lent):
         is_change = node.kind is Is.ASSIGN or (node.kind is Is.UNARY and node.name[-2:] in ("++", "--", "&"))
         is_access = node.kind in (Is.INDEX, Is.PARENS, Is.CAST)
-        handed_on = (child for child in node.children if child.bare.type.is_address and not is_access)
-        found |= {_variable_behind(each) for each in (*node.children[:is_change], *handed_on)}
+        handed_on = (child for child in node.children if _is_data_pointer(child.bare.type) and not is_access)
+        found |= {_variable_behind(each) for each in (*node.children[:is_change], *handed_on) if each not in lent}
     return found - {""}
+
+
+def _is_data_pointer(ctype: CType) -> bool:
+    return ctype.is_address and ctype.inner.kind is not Kind.FUNCTION
+
+
+def _lent_for_reading(nodes: Sequence[Node], unit: Unit) -> set[Node]:
+    """Return the arguments that give a struct's address to a pointer to const, if nothing can write through that."""
+    lent: set[Node] = set()
+    for callee, *arguments in (node.children for node in nodes if node.kind is Is.CALL):
+        function = unit.functions.get(callee.name) if callee.kind is Is.FUNCTION else None
+        for parameter, argument in zip(function.signature.parameters if function else (), arguments, strict=False):
+            if argument.name == "&" and parameter.type.is_address and parameter.type.inner.const:
+                lent |= {argument} if argument.kind is Is.UNARY and _is_flat(parameter.type.inner, unit) else set()
+    pointers = [node for node in nodes if node.type.is_address and node not in lent]
+    writable = {node.type.inner.key for node in pointers if not node.type.inner.const}
+    cast = (node.children[0].type for node in nodes if node.kind is Is.CAST)
+    writable |= {ctype.inner.key for ctype in cast if ctype.is_address}
+    return {argument for argument in lent if argument.type.inner.key not in writable}
+
+
+def _is_flat(ctype: CType, unit: Unit) -> bool:
+    """Say whether it is a struct that leads to no other data."""
+    fields = unit.records[ctype.key].fields if ctype.key in unit.records else ()
+    types = [field.type for field in fields]
+    return bool(types) and all(each.is_number or (each.is_address and not _is_data_pointer(each)) for each in types)
 
 
 def _variable_behind(node: Node) -> str:

@@ -33,13 +33,13 @@ TOKEN = re.compile(r"\w+(?:\.\w+)?|&&|\|\||<<|>>|\+\+|--|[-+*&^<>=!]=|\S")
 def mutated(function, chance):
     """Only statements change, and no loop's head or case label, so the copy compiles and ends."""
     start = function.index("\n", function.index(" z = "))
-    fixed = [each.span() for each in re.finditer(r"for \(.*?\+\+\)|case .*?:|[*&](?=\w)|cells [-+]", function)]
+    fixed = [each.span() for each in re.finditer(r"for \(.*?\+\+\)|case .*?:|cells [-+]|-\d+", function)]
     spots = [
         (token, kind)
         for token in TOKEN.finditer(function, start)
         for kind in map(list, KINDS)
-        if token[0] in kind and function[token.end()] != "(" and not any(a <= token.start() < b for a, b in fixed)
-        if token[0].isalnum() or function[token.start() - 1] == " "
+        if token[0] in kind and not any(a <= token.start() < b for a, b in fixed)
+        if token[0].isalnum() or function[token.start() - 1] == function[token.end()] == " "
     ]
     token, kind = chance.choice(spots)
     return (

@@ -226,6 +226,18 @@ def test_a_difference_belongs_to_the_first_call_that_shows_it(compared):
     assert said(compared(text.replace("+ (s == 3)", "+ 0"))) == dict.fromkeys(functions, "equivalent")
 
 
+def test_a_variable_that_is_only_lent_for_reading_is_no_shared_state(compared):
+    text = """
+    static struct limits { int most; } limits = {5};
+    static int most_of(const struct limits *own) { return own->most; }
+    int is_over(int x) { return x {{>|||>=}} most_of(&limits); }
+    int most(void) { return limits.most; }
+    """
+
+    assert compared(text)["most"].verdict == "equivalent"
+    assert compared(text.replace("own->most;", "((struct limits *)own)->most++;"))["most"].verdict != "equivalent"
+
+
 def test_firmware_is_compared_by_its_registers(compared):
     functions = compared(
         """

@@ -74,7 +74,9 @@ def flags_of(subject: Subject) -> list[str]:
 def compiles(subject: Subject, text: str) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "copy.c").write_text(text, "latin-1")
-        return not run(["gcc", "-fsyntax-only", "-w", "copy.c", *flags_of(subject)], Path(folder))[0]
+        status, output = run(["gcc", "-fsyntax-only", "copy.c", *flags_of(subject)], Path(folder))
+    called = re.findall(r"implicit declaration of function .(\w+)", output)  # a macro may call a renamed pointer
+    return not status and not any(f"{name}_2" in text for name in called)
 
 
 def mutants_of(subject: Subject, count: int, seed: int) -> Iterator[Edit]:

@@ -1,6 +1,7 @@
 """Searches one function for a difference: by sequences of calls if it has a model, and by single calls."""
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -56,8 +57,9 @@ class FunctionSearch:
         with (
             old.version_of(self._name, marks, in_sequence=in_sequence) as before,
             new.version_of(self._name, marks, in_sequence=in_sequence) as after,
+            ThreadPoolExecutor(1) as helper,
         ):
-            rivalry = Rivalry(before, after, (self._aims[0], self._aims[1]))
+            rivalry = Rivalry(before, after, (self._aims[0], self._aims[1]), helper)
             search = DifferenceSearch(rivalry, new.request.search, self._solver, new.tools.observer)
             try:
                 if in_sequence:

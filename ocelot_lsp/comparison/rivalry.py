@@ -1,8 +1,10 @@
-"""The two versions take turns to lead the climb, and each runs every input that the other tries."""
+"""The two versions climb side by side, and each runs every input that the other tries."""
 
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from functools import partial
 from itertools import chain
 
 from ocelot_lsp.comparison.confirmation import confirmed_call
@@ -24,8 +26,8 @@ _MAX_NOVEL_REFUSALS = 40
 class Rivalry:
     """It ends with the first difference of the function's own. Others are noted on the way."""
 
-    def __init__(self, old: Version, new: Version, aims: tuple[GoalSet, GoalSet]) -> None:
-        """`aims` are the goals of each version's changed code."""
+    def __init__(self, old: Version, new: Version, aims: tuple[GoalSet, GoalSet], helper: Executor) -> None:
+        """`aims` are the goals of each version's changed code. The `helper` drives the old version."""
         self.old = old
         self.new = new
         self.found: Difference | None = None
@@ -33,6 +35,7 @@ class Rivalry:
         self.tried = 0
         self.novel: list[Input] = []  # of the pairing that was last searched
         self._aims = aims
+        self._helper = helper
         self._refusals = Counter[Symptom]()
         self._refused: set[tuple[Symptom, int, int]] = set()
         self._settled: set[Symptom] = set()
@@ -59,14 +62,21 @@ class Rivalry:
             self._compare(vectors, old, new, pairing)
 
     def take_turn(self, pairing: Pairing, *, old_leads: bool, plain: bool, complexity: Complexity) -> None:
-        sides = [(self.old.runner, pairing.old), (self.new.runner, pairing.new)]
+        """The new version always leads. The old one may lead too."""
         for version, aims, reached in zip((self.old, self.new), self._aims, self.reached, strict=True):
             every = (1 << len(version.plan.scope.function.all_goals)) - 1
             version.runner.want(every & (aims | ~reached), 0)
-        (leader, own), (follower, other) = sides if old_leads else sides[::-1]
-        vectors, led = leader.digester.lead(own, _TURN_WORK, plain=plain, complexity=complexity)
-        followed = follower.digester.follow(other, vectors, len(led), _SLOWDOWN * _TURN_WORK, learn=True)
-        self._compare(vectors, *((led, followed) if old_leads else (followed, led)), pairing)
+        old, new, patience = self.old.runner.digester, self.new.runner.digester, _SLOWDOWN * _TURN_WORK
+        lead = partial(old.lead, pairing.old, _TURN_WORK, plain=plain, complexity=complexity)
+        leading = self._helper.submit(lead) if old_leads else None
+        of_new, new_led = new.lead(pairing.new, _TURN_WORK, plain=plain, complexity=complexity)
+        following = self._helper.submit(old.follow, pairing.old, of_new, len(new_led), patience, learn=True)
+        turns = []
+        if leading:
+            of_old, old_led = leading.result()
+            turns.append((of_old, old_led, new.follow(pairing.new, of_old, len(old_led), patience, learn=True)))
+        for turn in (of_new, following.result(), new_led), *turns:
+            self._compare(*turn, pairing)
 
     def replay(self, inputs: Sequence[Input], pairing: Pairing) -> None:
         """Compare inputs whose digests agree. A replay also sees stack overruns, and variables of one version alone."""

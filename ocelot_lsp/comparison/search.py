@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.comparison.pairing import Pairing
 from ocelot_lsp.comparison.rivalry import Rivalry
+from ocelot_lsp.comparison.versions import Version
+from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.harness.outcome import GoalSet
 from ocelot_lsp.inputs.seeds import inputs_from
 from ocelot_lsp.inputs.slots import Complexity, Input, Layout, Role, Slot
@@ -70,7 +72,8 @@ class DifferenceSearch:
         self._work_limit = _MAX_WORK * self._effort
         if not self._is_over and (first.new.can_grow or self._rivalry.new.runner.timed_out):
             self._carry_on(long := grown(_LONG), _GROWN)
-            if not self._is_over and _LONG <= len(long.new.slots) <= _MAX_SLOTS_TO_GROW:
+            is_worth = self._effort > 1 or any(map(_has_large_limit, (self._rivalry.old, self._rivalry.new)))
+            if not self._is_over and is_worth and _LONG <= len(long.new.slots) <= _MAX_SLOTS_TO_GROW:
                 self._carry_on(grown(_LONGEST), _BRIEF)
 
     @property
@@ -100,14 +103,13 @@ class DifferenceSearch:
     def _climb(self, pairing: Pairing, stage: _Stage) -> None:
         if not pairing.new.slots:
             return
-        rivalry, turns = self._rivalry, 0
+        rivalry = self._rivalry
         began = progress_at = rivalry.work
         while not self._is_over and rivalry.work - progress_at < max(
             stage.patience * self._effort, (progress_at - began) // 2
         ):
-            reached, turns = rivalry.reached, turns + 1
-            old_leads = self._can_old_lead and turns % 2 == 0
-            rivalry.take_turn(pairing, old_leads=old_leads, plain=stage.plain, complexity=stage.complexity)
+            reached = rivalry.reached
+            rivalry.take_turn(pairing, old_leads=self._can_old_lead, plain=stage.plain, complexity=stage.complexity)
             progress_at = rivalry.work if rivalry.reached != reached else progress_at
 
     def _replay_novel(self, pairing: Pairing) -> None:
@@ -132,6 +134,14 @@ class DifferenceSearch:
             rivalry.try_inputs([given], pairing)
             if self._is_over:
                 break
+
+
+def _has_large_limit(version: Version) -> bool:
+    """Say whether the code has a number or an array that only the longest inputs could reach the end of."""
+    unit, function = version.plan.scope.unit, version.plan.scope.function
+    nodes = (node for tree in unit.trees(unit.reach([function.name])) for node in tree.walk())
+    sizes = (node.type.count if node.type.kind is Kind.ARRAY else node.value for node in nodes)
+    return any(isinstance(size, int) and _LONG <= size <= _LONGEST for size in sizes)
 
 
 def _spread(inputs: Sequence[Input], count: int) -> Sequence[Input]:

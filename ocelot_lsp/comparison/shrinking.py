@@ -88,7 +88,11 @@ def _simplify_values(shrinker: Shrinker) -> None:
     wanted |= {slot: letters[slot] if not slots[slot].allows(0) or not slots[slot].region else 0 for slot in letters}
     for region in {slots[slot].region for slot in wanted}:
         own = [slot for slot in wanted if slots[slot].region == region]
-        if len(own) > _MAX_ONE_BY_ONE and shrinker.regions[region].type.is_number and _are_made_equal(shrinker, own):
+        if (
+            len(own) > _MAX_ONE_BY_ONE
+            and shrinker.regions[region].type.is_number
+            and _are_made_equal(shrinker, own, wanted[own[0]])
+        ):
             wanted = {slot: value for slot, value in wanted.items() if slots[slot].region != region}
     left = shrinker.settle(wanted)
     for _, equal in groupby(sorted(left, key=shrinker.best.words.__getitem__), shrinker.best.words.__getitem__):
@@ -102,10 +106,10 @@ def _simplify_values(shrinker: Shrinker) -> None:
             shrinker.descend(slot)
 
 
-def _are_made_equal(shrinker: Shrinker, elements: Sequence[int]) -> bool:
+def _are_made_equal(shrinker: Shrinker, elements: Sequence[int], plainest: Number) -> bool:
     """A long input reads best if its elements are equal."""
     common = Counter(shrinker.best[slot] for slot in elements).most_common(1)[0][0]
-    values = (shrinker.start[elements[0]], common, max(shrinker.best[slot] for slot in elements))
+    values = (plainest, common, max(shrinker.best[slot] for slot in elements))
     shrinker.attempt(dict.fromkeys(elements, value) for value in values)
     return len({shrinker.best[slot] for slot in elements}) == 1
 

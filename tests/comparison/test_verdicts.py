@@ -161,6 +161,12 @@ def test_only_what_holds_for_every_input_is_proved(compared):
     assert differing[:7] == ["is_over", "picks", "looks_up", "overflows", "shifts", "peeks", "aliases"]
 
 
+def test_an_input_grows_as_far_as_the_code_has_a_limit(compared):
+    text = "#include <string.h>\nint fits(const char *s) { return strlen(s) {{< 2000|||+ 1 > 0}}; }"
+
+    assert said(compared(text)) == {"fits": "fits('a' 2000 times): was 0, now 1"}
+
+
 def test_a_fault_of_the_old_version_alone_is_mended(compared):
     (function,) = compared('int puts(); int f(int n) { puts(""); return {{100 / n|||n ? 100 / n : 0}}; }').values()
 

@@ -8,7 +8,7 @@ from ocelot_lsp.frontend.standby import start_parser_early
 
 def main() -> None:
     gc.set_threshold(50_000)  # a run makes many small objects and few cycles; the default spends a tenth of it looking
-    if sys.argv[1:2] in (["generate"], ["list"]):
+    if sys.argv[1:2] in (["generate"], ["list"], ["compare"]):
         start_parser_early()
     from ocelot_lsp.cli import app  # as slow to import as the parser is to start
 

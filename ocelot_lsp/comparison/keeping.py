@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import encode
+from ocelot_lsp.comparison.baseline import Side
 from ocelot_lsp.comparison.builds import Build
 from ocelot_lsp.comparison.versions import Difference, Version
 from ocelot_lsp.exploration.result import SearchResult
@@ -24,8 +24,6 @@ from ocelot_lsp.suite.observe import observe
 from ocelot_lsp.validation.destination import Destination, as_seen_from, beyond_reach, build_commands_for, validator_for
 from ocelot_lsp.validation.kept_options import check_allowances
 from ocelot_lsp.validation.new_tests import NewTests
-
-Side = Literal["old", "new"]
 
 
 def write_tests(

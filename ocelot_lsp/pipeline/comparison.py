@@ -1,29 +1,14 @@
-"""One comparison of a source with its old version, from reading both to the report and the tests."""
+"""Starts one comparison of a source with its old version."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
 from dataclasses import replace
 
-from ocelot_lsp.base.errors import Cancelled, OcelotError
-from ocelot_lsp.base.log import phase
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.comparison.baseline import Baseline
-from ocelot_lsp.comparison.builds import Build
-from ocelot_lsp.comparison.closure import Closures
-from ocelot_lsp.comparison.keeping import Side, write_tests
-from ocelot_lsp.comparison.seeding import seeds_from_tests
-from ocelot_lsp.comparison.survey import Survey
-from ocelot_lsp.comparison.verdicts import Verdicts
-from ocelot_lsp.inputs.api_model import ApiModel, Operation
+from ocelot_lsp.comparison.baseline import Baseline, Side
 from ocelot_lsp.output.comparison_report import Comparison, FunctionComparison
 from ocelot_lsp.preparation.source_reader import SourceReader
-from ocelot_lsp.preparation.tools import Tools, tools_for
-from ocelot_lsp.preparation.unit_under_test import targets_in
+from ocelot_lsp.preparation.tools import tools_for
 from ocelot_lsp.request.request import Request
-from ocelot_lsp.symbolic.solver.child import Solver
-from ocelot_lsp.validation.destination import Destination, form_of
-from ocelot_lsp.validation.kept_options import with_block_options_of
 
 
 def run_comparison(
@@ -34,6 +19,9 @@ def run_comparison(
     request = replace(request, selection=replace(request.selection, criteria=("boundaries",)))
     request = request.with_search(helpers=True, checks_faults=False)
     if write:
+        from ocelot_lsp.validation.destination import Destination, form_of
+        from ocelot_lsp.validation.kept_options import with_block_options_of
+
         held = workspace.read(request.output.test_file)
         destination = Destination(form_of(project, request.output.test_file, held), held)
         request = with_block_options_of(
@@ -43,124 +31,18 @@ def run_comparison(
     with tools_for(request, observer, workspace) as tools:
         tools.observer.progress(f"Reading {project.source.name}", 0.0)
         if not (old_request := baseline.request_for(request)):
+            from ocelot_lsp.preparation.unit_under_test import targets_in
+
             names = targets_in(request, (reader := SourceReader(request, tools)).parsed(reader.file, ()))
             return replace(
                 comparison, functions=tuple(FunctionComparison(name, "undecided", "it is new") for name in names)
             )
         with tools_for(old_request, tools.observer, Workspace()) as old_tools:
-            session = _Session(old_request, old_tools, request, tools, baseline, destination)
-            return session.run(comparison, write)
+            keeps_copy = bool(destination and destination.form.includes_host_copy)
+            old_reader = SourceReader(old_request, old_tools, compares=True)
+            reader = SourceReader(request, tools, keeps_copy=keeps_copy, compares=True)
+            reading = [tools.pool.submit(each.parsed, each.file, None) for each in (old_reader, reader)]
+            from ocelot_lsp.pipeline.comparison_session import Session  # loading it takes as long as that
 
-
-class _Session:
-    def __init__(
-        self,
-        old: Request,
-        old_tools: Tools,
-        new: Request,
-        tools: Tools,
-        baseline: Baseline,
-        destination: Destination | None,
-    ) -> None:
-        self._old, self._old_tools, self._new, self._tools = old, old_tools, new, tools
-        self._baseline = baseline
-        self._destination = destination
-        keeps_copy = bool(destination and destination.form.includes_host_copy)
-        self._readers = (
-            SourceReader(old, old_tools, compares=True),
-            SourceReader(new, tools, keeps_copy=keeps_copy, compares=True),
-        )
-
-    def run(self, comparison: Comparison, write: Side | None) -> Comparison:
-        with phase(comparison.source.name, "reading both versions"):
-            survey = self._survey()
-            verdicts = Verdicts(survey, self._names(survey), are_named=bool(self._new.selection.functions))
-            in_doubt = verdicts.in_doubt
-        if not in_doubt:
-            return replace(comparison, functions=tuple(verdicts.reports()))
-        with phase(comparison.source.name, "planning the inputs"):
-            old, new = self._builds(survey, in_doubt)
-        with closing(Solver()) as solver:
-            if left := verdicts.prove(old, new, solver):
-                with phase(comparison.source.name, "building"):
-                    self._build(old, new, survey, left)
-                verdicts.search(left, solver)
-        functions = verdicts.reports()
-        comparison = replace(comparison, functions=tuple(functions), notes=(*comparison.notes, *new.notes))
-        if not (write and self._destination and comparison.differences):
-            return comparison
-        found = {name: verdicts.found[name] for name, _ in comparison.differences}
-        tests, notes = write_tests(found, write, old, new, self._destination)
-        for at, each in enumerate(functions):
-            if each.difference and each.name in tests:
-                functions[at] = replace(each, difference=replace(each.difference, test=tests[each.name]))
-        test_file = self._new.output.test_file if tests else None
-        return replace(comparison, functions=tuple(functions), notes=(*comparison.notes, *notes), test_file=test_file)
-
-    @contextmanager
-    def _in_old_version(self) -> Iterator[None]:
-        try:
-            yield
-        except Cancelled:
-            raise
-        except OcelotError as error:
-            old, new = self._baseline.moved(self._old, self._new)
-            message = str(error).replace(f"{old}/", f"{new}/")
-            raise OcelotError(f"In the old version ({self._baseline.name}): {message}") from None
-
-    def _survey(self) -> Survey:
-        old_reader, reader = self._readers
-        reading = self._old_tools.pool.submit(old_reader.parsed, old_reader.file, None)
-        new = reader.parsed(reader.file, None)
-        with self._in_old_version():
-            old = reading.result()
-            if old.errors and not old.signatures:
-                raise OcelotError(f"{old.errors[0]}.")
-        moved = self._baseline.moved(self._old, self._new)
-        closures = Closures(old, self._old, self._old_tools, moved), Closures(new, self._new, self._tools, None)
-        return Survey(old, new, reader.text, closures)
-
-    def _names(self, survey: Survey) -> list[str]:
-        asked = self._new.selection.functions
-        removed = [name for name in survey.old.signatures if name not in survey.new.signatures and name != "main"]
-        if asked and {*asked} <= {*removed}:
-            return list(asked)
-        kept = replace(self._new.selection, functions=tuple(name for name in asked if name not in removed))
-        names = targets_in(replace(self._new, selection=kept), survey.new)
-        names += ["main"] if not asked and survey.is_in_both("main") else []
-        return [*names, *(name for name in removed if not asked or name in asked)]
-
-    def _builds(self, survey: Survey, names: Sequence[str]) -> tuple[Build, Build]:
-        models = {name: model for name in names if (model := survey.model_of(name))}
-        old_models = {name: survey.old_model(model) for name, model in models.items()}
-        old = self._old_tools.pool.submit(Build, self._old, self._old_tools, self._readers[0], names, old_models)
-        form = self._destination.form if self._destination else None
-        tested = [block.function for block in form.existing.blocks if block.holds_tests] if form else []
-        new = Build(self._new, self._tools, self._readers[1], names, models, tested)
-        with self._in_old_version():
-            return old.result(), new
-
-    def _build(self, old: Build, new: Build, survey: Survey, names: Sequence[str]) -> None:
-        """Both play the same sequences, within the ranges of the new version."""
-        self._tools.observer.progress("Building", 0.3)
-        for build in old, new:
-            build.keep_only(names)
-        for name in names:
-            model = new.plans[name].scope.api_model
-            old.set_model(name, model and _without_field_ranges(survey.old_model(model)))
-        building = [build.tools.pool.submit(build.compile) for build in (old, new)]
-        seeds = seeds_from_tests(new, names)
-        building[1].result()
-        with self._in_old_version():
-            building[0].result()
-        new.plans |= {name: replace(new.plans[name], seeds=tuple(own)) for name, own in seeds.items()}
-
-
-def _without_field_ranges(model: ApiModel) -> ApiModel:
-    """The old version may lack the fields. A sequence in which the new one leaves out a call then shows nothing."""
-
-    def freed(operation: Operation) -> Operation:
-        return replace(operation, ranges=replace(operation.ranges, fields=()))
-
-    operations, getters = tuple(map(freed, model.operations)), tuple(map(freed, model.getters))
-    return replace(model, operations=operations, target=freed(model.target), getters=getters)
+            session = Session(old_request, old_tools, request, tools, baseline, destination, (old_reader, reader))
+            return session.run(reading, comparison, write)

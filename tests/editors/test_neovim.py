@@ -80,7 +80,7 @@ def test_an_unsaved_edit_is_compared_with_head_and_a_quick_fix_keeps_the_old_res
 def test_failing_tests_are_accepted_or_kept_one_by_one(project):
     with neovim(project.root, QUIET) as editor:
         editor.edit("grade.c")
-        act(editor, "score < 0", "Generate TC for grade")
+        act(editor, "return -1", "Generate TC for grade")
         message(editor)
         editor.edit("grade.c")
         editor.type(":%s/return -1/return -7/<CR>:w<CR>")

@@ -16,7 +16,9 @@ from support import ROOT
 
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 # These install something, need other machines, or are this suite. Each has a test of its own.
-ELSEWHERE = re.compile(r"(pipx?|code|dask) |make (setup|demo|test|bench|vsix)|benchmarks/|cd examples|.*--scheduler")
+ELSEWHERE = re.compile(
+    r"(pipx?|code|dask|.*pytest) |make (setup|demo|test|bench|vsix)|benchmarks/|cd examples|.*--scheduler"
+)
 
 
 def blocks(page, kind):

@@ -138,8 +138,11 @@ class Validator:
         return None
 
     def unexpected(self, tests: Mapping[str, Sequence[str]], *, must_fail: bool = False) -> dict[str, str]:
-        """Run the tests, which are listed by block. Return why each does not end as expected."""
-        found = {}
+        """Run the tests, which are listed by block. Return why each does not end as expected.
+
+        A test has to fail if the caller or its form says so.
+        """
+        found, must_fail = {}, must_fail or self._form.expects_failure
         for block, names in tests.items():
             ran = self._run(block, names)
             verdicts = {each.test: each for each in ran.verdicts}

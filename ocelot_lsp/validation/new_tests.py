@@ -119,7 +119,6 @@ class NewTests:
 
     def deliver(self, explored: Mapping[str, SearchResult], draft: Draft, *, must_fail: bool = False) -> AddedTests:
         """Add a test for each case of `explored` to the draft, if it builds and passes there, or fails if it must."""
-        must_fail = must_fail or self._form.expects_failure
         before, taken = dict(draft.blocks), identifiers(draft.file.text)
         tests = {name: self._tests(each, taken) for name, each in explored.items()}
         places = {name: self._place_for(name, draft) for name in explored}
@@ -145,7 +144,7 @@ class NewTests:
                 )
             if not bad:
                 bad = draft.validator.unexpected(_names(blocks, tests, tests), must_fail=must_fail)
-                if not must_fail:
+                if not (must_fail or self._form.expects_failure):
                     bad = draft.validator.unsteady(_names(blocks, tests, unrepeated)) | bad
                     if doubtful := _names(blocks, tests, unaudited):
                         failing, leaking = draft.audit(doubtful)

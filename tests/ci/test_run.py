@@ -125,9 +125,12 @@ def test_functions_without_tests_are_not_fully_covered(write, tmp_path):
     assert "100%<" not in (tmp_path / "page.html").read_text()
 
 
-def test_with_mcdc_fail_under_counts_the_pairs(write, tmp_path):
-    """Each outcome of the second `a` is reached, but the first `a` never changes alone."""
-    write("either.c", "int either(_Bool a, _Bool b, _Bool c) { return (a && b) || (a && c) ? 3 : 4; }\n")
+def test_with_mcdc_fail_under_counts_the_pairs_that_are_not_proved_impossible(write, tmp_path):
+    """Each outcome of the second `A` is reached, but the first `A` never changes alone."""
+    text = "int either(const char *s, _Bool a, _Bool b, _Bool c) { return (A && b) || (A && c) ? 3 : 4; }\n"
+    write("proved.c", text.replace("A", "a"))
+    write("either.c", "#include <stdlib.h>\n" + text.replace("A", "atoi(s)"))
+    assert ocelot("generate", "proved.c", "--criterion", "mcdc", "--fail-under", 100, cwd=tmp_path).returncode == 0
     ran = ocelot("generate", "either.c", "--criterion", "mcdc", "--fail-under", 100, cwd=tmp_path)
 
     assert "8 of 8 branches" in ran.stdout

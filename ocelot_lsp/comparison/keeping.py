@@ -40,7 +40,7 @@ def write_tests(
     cases: dict[str, dict[str, Case]] = defaultdict(dict)
     for name, (searched, difference) in found.items():
         if searched not in problems and (case := _case_for(difference, searched, side, old, new)):
-            cases[searched][name] = case
+            cases[searched][name] = replace(case, remark=f"A rewrite changed this result. The {side} one is expected")
     explored = {
         name: SearchResult(
             new.plans[name], tuple(own.values()), 0, 0, {}, Stop.ENOUGH, 0, 0, {}, {}, (), (), (), (), Faults()

@@ -101,6 +101,7 @@ def test_each_difference_is_kept_as_a_test_of_the_chosen_version(side, tmp_path)
     written = (suite := tmp_path / "tests/test_code.c").read_text()
 
     assert (ran.returncode, ran.stderr) == (4, "")
+    assert written.count(f"/* A rewrite changed this result. The {side} one is expected */") == len(names)
     assert ocelot(*command, cwd=tmp_path).stdout == ran.stdout and suite.read_text() == written
     source.write_text(texts[side])
     assert passing_tests(suite) == len(names)

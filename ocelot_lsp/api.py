@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack, cast
+from typing import TYPE_CHECKING, Unpack, cast
 
 from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.caching.report_cache import recall, remember
-from ocelot_lsp.output.comparison_report import Comparison
+from ocelot_lsp.output.comparison_report import Comparison, Side
 from ocelot_lsp.output.report import Report, require_tests
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
@@ -79,7 +79,7 @@ def compare(
     *,
     old: StrPath | None = None,
     since: str | None = None,
-    write: Literal["old", "new"] | None = None,
+    write: Side | None = None,
     observer: Observer | None = None,
     **options: Unpack[ComparisonOptions],
 ) -> Comparison:
@@ -108,7 +108,7 @@ def compare_in(
     workspace: Workspace,
     source: StrPath,
     baseline: "Baseline",
-    write: Literal["old", "new"] | None,
+    write: Side | None,
     options: Options,
     observer: Observer,
 ) -> Comparison:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import click
 
@@ -16,7 +16,7 @@ from ocelot_lsp.cli import options
 from ocelot_lsp.cli.display import complain, near, note, progress_bar, say
 from ocelot_lsp.cli.results import check_places
 from ocelot_lsp.cli.status import BEHAVIOUR_CHANGED, status_of
-from ocelot_lsp.output.comparison_report import UNCHANGED, Comparison, comparisons_to_json, totals
+from ocelot_lsp.output.comparison_report import UNCHANGED, Comparison, Side, comparisons_to_json, totals
 from ocelot_lsp.request.options import Options
 
 
@@ -53,7 +53,7 @@ def compare(
     functions: Sequence[str],
     since: str | None,
     old: Path | None,
-    write: Literal["old", "new"] | None,
+    write: Side | None,
     **given: Any,
 ) -> None:
     """Find inputs on which C functions differ from their old versions, or prove that none does. This runs the code."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.base.workspace import Workspace
@@ -16,8 +16,6 @@ from ocelot_lsp.project.project import Project, open_project
 from ocelot_lsp.project.settings import FILE_NAME
 from ocelot_lsp.request.request import Request, Selection
 from ocelot_lsp.request.resolver import existing_source
-
-Side = Literal["old", "new"]
 
 
 class Baseline(Protocol):

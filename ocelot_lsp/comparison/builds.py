@@ -16,9 +16,7 @@ from ocelot_lsp.output.call_rules import call_rules_for
 from ocelot_lsp.output.markers import TestFile
 from ocelot_lsp.preparation.plans import plan_targets
 from ocelot_lsp.preparation.source_reader import SourceReader
-from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import read_unit_under_test
-from ocelot_lsp.request.request import Request
 
 
 class Build:
@@ -26,14 +24,13 @@ class Build:
 
     def __init__(
         self,
-        request: Request,
-        tools: Tools,
         reader: SourceReader,
         functions: Sequence[str],
         models: Mapping[str, ApiModel],
         tested: Sequence[str] = (),
     ) -> None:
         """`tested` are the functions that have tests in the file that more are going to be added to."""
+        request, tools = reader.request, reader.tools
         self.request = request = replace(request, selection=replace(request.selection, functions=tuple(functions)))
         self.tools = tools
         self._builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)

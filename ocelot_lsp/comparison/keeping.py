@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import encode
-from ocelot_lsp.comparison.baseline import Side
 from ocelot_lsp.comparison.builds import Build
 from ocelot_lsp.comparison.versions import Difference, Version
 from ocelot_lsp.exploration.result import SearchResult
@@ -17,6 +16,7 @@ from ocelot_lsp.inputs.scope import RESULT, VARIADIC
 from ocelot_lsp.inputs.slots import Input
 from ocelot_lsp.inputs.values import objects_of
 from ocelot_lsp.output.clashes import reserved_names_of
+from ocelot_lsp.output.comparison_report import Side
 from ocelot_lsp.search.budget import Stop
 from ocelot_lsp.suite.cases import Case, Chosen, Expect, Observation, Where
 from ocelot_lsp.suite.findings import Faults

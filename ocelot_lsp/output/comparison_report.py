@@ -10,6 +10,8 @@ from typing import Literal
 from ocelot_lsp.output.report import VERSION, counted
 
 Verdict = Literal["differs", "equivalent", "undecided"]
+Side = Literal["old", "new"]  # the version whose result a test expects
+
 UNCHANGED = "nothing that it depends on has changed"
 
 

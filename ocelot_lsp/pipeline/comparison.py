@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
-from ocelot_lsp.comparison.baseline import Baseline, Side
-from ocelot_lsp.output.comparison_report import Comparison, FunctionComparison
+from ocelot_lsp.comparison.baseline import Baseline
+from ocelot_lsp.output.comparison_report import Comparison, FunctionComparison, Side
 from ocelot_lsp.preparation.source_reader import SourceReader
 from ocelot_lsp.preparation.tools import tools_for
 from ocelot_lsp.request.request import Request
@@ -44,5 +44,4 @@ def run_comparison(
             reading = [tools.pool.submit(each.parsed, each.file, None) for each in (old_reader, reader)]
             from ocelot_lsp.pipeline.comparison_session import Session  # loading it takes as long as that
 
-            session = Session(old_request, old_tools, request, tools, baseline, destination, (old_reader, reader))
-            return session.run(reading, comparison, write)
+            return Session(old_reader, reader, baseline, destination).run(reading, comparison, write)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.log import phase
-from ocelot_lsp.comparison.baseline import Baseline, Side
+from ocelot_lsp.comparison.baseline import Baseline
 from ocelot_lsp.comparison.builds import Build
 from ocelot_lsp.comparison.closure import Closures
 from ocelot_lsp.comparison.keeping import write_tests
@@ -16,30 +16,21 @@ from ocelot_lsp.comparison.survey import Survey
 from ocelot_lsp.comparison.verdicts import Verdicts
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs.api_model import ApiModel, Operation
-from ocelot_lsp.output.comparison_report import Comparison
+from ocelot_lsp.output.comparison_report import Comparison, Side
 from ocelot_lsp.preparation.source_reader import SourceReader
-from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import targets_in
-from ocelot_lsp.request.request import Request
 from ocelot_lsp.symbolic.solver.child import Solver
 from ocelot_lsp.validation.destination import Destination
 
 
 class Session:
     def __init__(
-        self,
-        old: Request,
-        old_tools: Tools,
-        new: Request,
-        tools: Tools,
-        baseline: Baseline,
-        destination: Destination | None,
-        readers: tuple[SourceReader, SourceReader],
+        self, old: SourceReader, new: SourceReader, baseline: Baseline, destination: Destination | None
     ) -> None:
-        self._old, self._old_tools, self._new, self._tools = old, old_tools, new, tools
+        self._readers = old, new
+        self._old, self._old_tools, self._new, self._tools = old.request, old.tools, new.request, new.tools
         self._baseline = baseline
         self._destination = destination
-        self._readers = readers
 
     def run(self, reading: Sequence[Future[Unit]], comparison: Comparison, write: Side | None) -> Comparison:
         """The readers are already `reading` the old version and the new one."""
@@ -102,10 +93,10 @@ class Session:
     def _builds(self, survey: Survey, names: Sequence[str]) -> tuple[Build, Build]:
         models = {name: model for name in names if (model := survey.model_of(name))}
         old_models = {name: survey.old_model(model) for name, model in models.items()}
-        old = self._old_tools.pool.submit(Build, self._old, self._old_tools, self._readers[0], names, old_models)
+        old = self._old_tools.pool.submit(Build, self._readers[0], names, old_models)
         form = self._destination.form if self._destination else None
         tested = [block.function for block in form.existing.blocks if block.holds_tests] if form else []
-        new = Build(self._new, self._tools, self._readers[1], names, models, tested)
+        new = Build(self._readers[1], names, models, tested)
         with self._in_old_version():
             return old.result(), new
 

@@ -15,8 +15,7 @@ from ocelot_lsp.request.request import Request
 
 class SourceReader:
     def __init__(self, request: Request, tools: Tools, *, keeps_copy: bool = False, compares: bool = False) -> None:
-        self._project = project = request.project
-        self._observer = tools.observer
+        self.request, self.tools, project = request, tools, request.project
         self._keeps_copy = keeps_copy
         self._copier = HostCopier(project, tools.observer, reads_any_value=compares)
         self.text = tools.workspace.read(project.source) or b""
@@ -30,13 +29,13 @@ class SourceReader:
         """`file` stands for the source. With no `wanted` functions, all bodies are read."""
         if whole := self._whole.get(key := (file, frozenset(self.stubs))):
             return whole
-        unit = parse(partial(self._preprocessed, file), self._project.flags, wanted, self._observer)
+        unit = parse(partial(self._preprocessed, file), self.request.project.flags, wanted, self.tools.observer)
         if wanted is None and file == self.file:
             self._whole[key] = unit
         return unit
 
     def _preprocessed(self, file: Path) -> Preprocessed:
-        project, copier = self._project, self._copier
+        project, copier = self.request.project, self._copier
         seen = copier.target_view(project.source, file)
         if self._keeps_copy or any(self.copies.values()):
             copy: HostCopy | None = copier.copy(seen, self.stubs)
@@ -46,5 +45,5 @@ class SourceReader:
         if copy:
             return copy.preprocessed
         if project.target:
-            return preprocess(project.compiler, project.flags, project.source, file, self._observer)
+            return preprocess(project.compiler, project.flags, project.source, file, self.tools.observer)
         return seen

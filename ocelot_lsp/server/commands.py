@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Literal, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams, JsonRpcRequestCancelled
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError
+from ocelot_lsp.output.comparison_report import Side
 from ocelot_lsp.server.arguments import BadArgument, Fields
 from ocelot_lsp.server.comparison import compare_with_head
 from ocelot_lsp.server.faults import annotate
@@ -67,7 +68,7 @@ async def _compare(session: Session, fields: Fields, token: _Token) -> object:
     source, function, write = fields.path("uri"), fields.optional_text("function"), fields.optional_text("write")
     if write not in (None, "old", "new"):
         raise BadArgument(f'{COMPARE}: \'write\' is "{write}". Make it "old" or "new".')
-    return await compare_with_head(session, source, function, cast(Literal["old", "new"] | None, write), token)
+    return await compare_with_head(session, source, function, cast(Side | None, write), token)
 
 
 def _generation(fields: Fields) -> GenerateRequest:

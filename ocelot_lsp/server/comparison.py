@@ -3,13 +3,12 @@
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
 
 from lsprotocol import types
 
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.output.comparison_report import Comparison, totals
+from ocelot_lsp.output.comparison_report import Comparison, Side, totals
 from ocelot_lsp.request.options import Options
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.runs import Job, Run
@@ -22,7 +21,7 @@ async def compare_with_head(
     session: Session,
     source: Path,
     function: str | None,
-    write: Literal["old", "new"] | None,
+    write: Side | None,
     token: types.ProgressToken | None,
 ) -> dict[str, object]:
     """Return the answer to `ocelot.compare`. A test goes to the file that has the function's others, if one has."""

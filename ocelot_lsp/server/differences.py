@@ -33,8 +33,8 @@ class Differences:
         known = self._by_source.setdefault(real(comparison.source), {})
         for function in comparison.functions:
             known.pop(function.name, None)
+        spans = {each.name: span_of(each) for each in listing.functions}
         for name, difference in comparison.differences:
-            spans = {each.name: span_of(each) for each in listing.functions}
             holder = next((each for each, (first, last) in spans.items() if first < difference.line <= last + 1), name)
             if holder in spans and not difference.test:
                 known[name] = _Found(

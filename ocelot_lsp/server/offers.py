@@ -108,16 +108,16 @@ async def _in_source(session: Session, path: Path, uri: str, line: int | None) -
             if line is not None and line >= function.line:
                 argument = {"uri": uri, "function": name, "line": line}
                 offers.append(_Offer(span, f"Generate TC that reaches line {line + 1}", GENERATE, argument))
-    offers += await _comparisons(session, source)
+    offers += await _comparisons(session, source, for_lenses=line is None)
     if line is not None:
         offers += (*source.runs_in(path, line), *_acceptances(session, source))
     return offers + source.for_file() + (_for_api(source) if path.suffix == ".h" else [])
 
 
-async def _comparisons(session: Session, source: "_Source") -> list[_Offer]:
+async def _comparisons(session: Session, source: "_Source", *, for_lenses: bool) -> list[_Offer]:
     """Any function can be compared, since a constant or a callee may have changed. Only an edited one has a lens."""
     committed, offers = await session.committed.of(source.path), []
-    edited = edited_functions(source.listing, committed) if committed is not None else set()
+    edited = edited_functions(source.listing, committed) if for_lenses and committed is not None else set()
     for function in source.listing.functions if committed is not None else ():
         name, lens = function.name, "Compare with HEAD" if function.name in edited else ""
         argument = dict[str, object](uri=source.uri, function=name)

@@ -57,7 +57,7 @@ def proved_among(files, flags):
         closures = tuple(
             Closures(unit, request, tools, None) for unit, (request, tools, _) in zip(units, sides, strict=True)
         )
-        survey, builds = Survey(*units, b"", closures), [Build(*side, NAMES, {}) for side in sides]
+        survey, builds = Survey(*units, b"", closures), [Build(reader, NAMES, {}) for _, _, reader in sides]
         with closing(Solver()) as solver:
             assert [build.problems for build in builds] == [{}, {}]
             return {name for name in NAMES if is_proved(name, *builds, survey, solver)}

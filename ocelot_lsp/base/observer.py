@@ -14,6 +14,21 @@ class Observer:
         return False
 
 
+class Director(Observer):
+    """The observer of a run that has its process to itself, as the command line's does. Such a run may fork."""
+
+    def __init__(self, cores: int = 1) -> None:
+        self.cores = cores  # that the run may use now
+        self.wants_end = False  # the user has asked it to keep what is done, and to end
+        self.is_wrapping_up = False  # the run is keeping what is done, so that wish no longer cancels it
+
+    def searched(self, line: str) -> None:
+        """Hear the result of one function's search."""
+
+    def cancelled(self) -> bool:
+        return self.wants_end and not self.is_wrapping_up
+
+
 def stop_if_cancelled(observer: Observer | None) -> None:
     if observer and observer.cancelled():
         raise Cancelled

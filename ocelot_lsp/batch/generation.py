@@ -1,6 +1,5 @@
 """Generates tests for many sources. Those whose last report still holds cost no process."""
 
-import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError, UsageError
 from ocelot_lsp.base.files import encode
-from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.observer import Director, Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.batch.helper import Task
 from ocelot_lsp.batch.pools import Pool
@@ -48,6 +47,8 @@ def generate_all(
     pending.sort(key=lambda request: -request.project.source.stat().st_size)  # so that no long one starts last
     with closing(_results(pending, pool, observer)) as results:
         for index, result in results:
+            if isinstance(result, Cancelled) and isinstance(observer, Director) and observer.wants_end:
+                continue
             if isinstance(result, Cancelled):
                 raise result
             if isinstance(result, Generated):
@@ -93,7 +94,7 @@ def _results(
 ) -> Generator[tuple[int, Generated | OcelotError], None, None]:
     if len(requests) == 1 and not pool.scheduler:
         try:
-            yield 0, _generate(requests[0].with_search(threads=pool.size), observer)
+            yield 0, _generate(requests[0], observer)
         except OcelotError as error:
             yield 0, error
         return
@@ -101,8 +102,7 @@ def _results(
 
     for name in {request.search.strategy for request in requests}:
         strategy_named(name)
-    threads = 1 if pool.scheduler else min(math.ceil(2 * pool.size / len(requests)), pool.size)
-    yield from pool.run([Task(_generate, request.with_search(threads=threads)) for request in requests], observer)
+    yield from pool.run([Task(_generate, request) for request in requests], observer)
 
 
 def _generate(request: Request, observer: Observer) -> Generated:

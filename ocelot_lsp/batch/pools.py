@@ -1,13 +1,14 @@
 """Where tasks are done: on this machine's cores, or on a cluster."""
 
+import math
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.observer import Observer, Stoppable
+from ocelot_lsp.base.errors import Cancelled, OcelotError
+from ocelot_lsp.base.observer import Director, Observer, Stoppable
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.batch.helper import Helpers, T, Task
 
@@ -33,7 +34,7 @@ class Pool:
 
     def run(self, tasks: Sequence[Task[T]], observer: Observer) -> Generator[tuple[int, T | OcelotError], None, None]:
         """Yield each task's index and result, as they finish. Close it to stop the rest."""
-        shares = _Shares(observer, len(tasks))
+        shares = _Shares(observer, len(tasks), self.size)
         if not (self.scheduler and tasks):
             results = self._here(tasks, shares)
         else:
@@ -44,12 +45,18 @@ class Pool:
         with closing(results):
             for index, result in results:
                 shares.of(index, tasks[index]).progress("done", 1.0)
+                shares.count_one_done()
                 yield index, result
 
     def _here(self, tasks: Sequence[Task[T]], shares: "_Shares") -> Generator[tuple[int, T | OcelotError], None, None]:
+        shares.director.is_wrapping_up = True  # each helper decides whether it has something to keep
+
+        def do(at: int) -> T | OcelotError:
+            return Cancelled() if shares.director.wants_end else helpers.do(tasks[at], shares.of(at, tasks[at]))
+
         with closing(Helpers()) as helpers, ThreadPoolExecutor(self.size) as threads:
             try:
-                started = {threads.submit(helpers.do, task, shares.of(at, task)): at for at, task in enumerate(tasks)}
+                started = {threads.submit(do, at): at for at in range(len(tasks))}
                 for future in as_completed(started):
                     yield started[future], future.result()
             finally:
@@ -63,24 +70,46 @@ def _require_dask() -> None:
 
 
 class _Shares(Stoppable):
-    """The progress of all tasks together."""
+    """The progress of all tasks together, and the cores of each. Those that finished tasks leave go to the others."""
 
-    def __init__(self, observer: Observer, count: int) -> None:
+    def __init__(self, observer: Observer, count: int, cores: int) -> None:
         super().__init__(observer)
-        self._fractions = [0.0] * count
+        self.director = observer if isinstance(observer, Director) else Director()
+        self.fractions = [0.0] * count
+        self._cores = cores
+        self._left = count
+
+    @property
+    def cores_of_each(self) -> int:
+        return math.ceil(self._cores / max(self._left, 1))
+
+    def count_one_done(self) -> None:
+        self._left -= 1
 
     def of(self, index: int, task: Task[T]) -> Observer:
-        whole, fractions = self, self._fractions
+        return _Share(self, index, task.request.project.source.name)
 
-        class Share(Observer):
-            def progress(self, message: str, fraction: float) -> None:
-                fractions[index] = max(fractions[index], fraction)
-                count = f"{fractions.count(1.0)} of {len(fractions)}"
-                whole.progress(
-                    f"{count}; {task.request.project.source.name}: {message}", sum(fractions) / len(fractions)
-                )
 
-            def cancelled(self) -> bool:
-                return whole.cancelled()
+class _Share(Director):
+    def __init__(self, whole: _Shares, index: int, name: str) -> None:
+        super().__init__()
+        self._whole = whole
+        self._index = index
+        self._name = name
+        self._follow()
 
-        return Share()
+    def progress(self, message: str, fraction: float) -> None:
+        fractions = self._whole.fractions
+        fractions[self._index] = max(fractions[self._index], fraction)
+        count = f"{fractions.count(1.0)} of {len(fractions)}"
+        self._whole.progress(f"{count}; {self._name}: {message}", sum(fractions) / len(fractions))
+
+    def searched(self, line: str) -> None:
+        self._whole.director.searched(line)
+
+    def cancelled(self) -> bool:
+        self._follow()
+        return self._whole.cancelled()
+
+    def _follow(self) -> None:
+        self.cores, self.wants_end = self._whole.cores_of_each, self._whole.director.wants_end

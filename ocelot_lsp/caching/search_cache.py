@@ -1,32 +1,21 @@
-"""Each function's finished search, stored under all that it depends on. So only what changed is searched again.
+"""Each function's finished search, stored under all that it depends on. So only what changed is searched again."""
 
-What is stored names nodes, goals and lines by their place within a function, and is tied to the new parse when loaded.
-"""
-
-import io
-import pickle
-import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
 from ocelot_lsp.base.cache import digest, fetch, own_version, store
+from ocelot_lsp.caching.packed_results import Packed, Packer
 from ocelot_lsp.compilation.linker import Linker
 from ocelot_lsp.exploration.result import Covered, SearchResult
 from ocelot_lsp.exploration.strategies import is_built_in
-from ocelot_lsp.frontend.goals import Goal
 from ocelot_lsp.frontend.outline import Outline, outline_of
-from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of
 from ocelot_lsp.project.environment import build_environment, resource_limits
 from ocelot_lsp.request.request import Request
-from ocelot_lsp.suite.findings import Finding
-
-Result = SearchResult | str  # or why the function has no tests
 
 
 class SearchCache:
@@ -35,63 +24,38 @@ class SearchCache:
         self._unit = unit = under_test.unit
         self._linker = linker
         self._files = (*linker.flagged_files, *under_test.linkage.files)
-        self._nodes = cache(lambda name: [node for tree in unit.trees([name]) for node in tree.walk()])
-        self._keys: dict[str, list[str]] = {}
+        self.packer = Packer(unit)
+        self._keys: dict[str, str] = {}
 
     def load(self, plan: Plan, covered: Covered) -> SearchResult | None:
-        """This comes before `store`."""
-        if not is_built_in(self._request.search.strategy):
-            return None
-        key = self._keys[plan.scope.function.name] = self._key(plan, covered)
-        data = fetch(key) if self._request.search.reuse else None
-        if data is None:
-            return None
-        finders: dict[str, Callable[..., object]] = {
-            _plan.__name__: lambda: plan,
-            _goal.__name__: plan.scope.function.all_goals.__getitem__,
-            _node.__name__: lambda name, at: self._nodes(name)[at],
-            _finding.__name__: lambda name, fields: Finding(**fields | {"line": fields["line"] + self._line_of(name)}),
-        }
+        """This comes before the search, so that a file which changes meanwhile does not change the key."""
+        key = self._key(plan)
+        data = fetch([key, _name_of(covered)]) if self._is_used else None
+        return None if data is None else replace(self.packer.unpack(data, plan), reused=True)
 
-        class Unpickler(pickle.Unpickler):
-            def find_class(self, module: str, name: str) -> Any:
-                return finders[name] if module == __name__ else super().find_class(module, name)
+    def may_have(self, plan: Plan) -> bool:
+        """Say whether the function was searched as it is now, before it is known what others cover of it."""
+        return self._is_used and fetch([self._key(plan)]) is not None
 
-        result: SearchResult = Unpickler(io.BytesIO(zlib.decompress(data))).load()
-        return replace(result, reused=True)
-
-    def store(self, plan: Plan, result: Result) -> None:
-        """Store a function's result.
-
-        A search that failed or was cut short is not kept, since the machine may have been the cause.
-        """
-        if isinstance(result, str) or result.cut_short or not (key := self._keys.get(plan.scope.function.name)):
+    def store(self, result: SearchResult, covered: Covered, packed: Packed | None = None) -> None:
+        """A search that was cut short is not kept, since the machine may have been the cause."""
+        if result.cut_short or not is_built_in(self._request.search.strategy):
             return
-        reach = self._unit.reach(plan.scope.roots)
-        places = {node: (name, at) for name in reach for at, node in enumerate(self._nodes(name))}
+        packed = packed or self.packer.pack(result)
+        if packed.fits_other_parses:
+            store([self._key(result.plan), _name_of(covered)], packed.data)
+            store([self._key(result.plan)], b"")
 
-        def finding(each: Finding) -> tuple[object, ...]:
-            around = (name for name in reach if self._line_of(name) <= each.line <= self._line_of(name, 1))
-            name = next(around, plan.scope.function.name)
-            return _finding, (name, vars(each) | {"line": each.line - self._line_of(name)})
+    @property
+    def _is_used(self) -> bool:
+        return self._request.search.reuse and is_built_in(self._request.search.strategy)
 
-        pickler = pickle.Pickler(stream := io.BytesIO())
-        pickler.dispatch_table = {
-            Plan: lambda _: (_plan, ()),
-            Goal: lambda goal: (_goal, (goal.id,)),
-            Node: lambda node: (_node, places[node]),
-            Finding: finding,  # type: ignore[dict-item]
-        }
-        try:
-            pickler.dump(result)
-        except KeyError:
-            return  # it speaks of a node that is in no tree, and could not be tied to another parse
-        store(key, zlib.compress(stream.getvalue(), 1))
+    def _key(self, plan: Plan) -> str:
+        if (name := plan.scope.function.name) not in self._keys:
+            self._keys[name] = digest(*self._parts_of_key(plan))
+        return self._keys[name]
 
-    def _line_of(self, name: str, side: int = 0) -> int:
-        return self._unit.preprocessed.line_of(self._unit.extents[name][side])
-
-    def _key(self, plan: Plan, covered: Covered) -> list[str]:
+    def _parts_of_key(self, plan: Plan) -> list[str]:
         scope, function, producers = plan.scope, plan.scope.function, plan.layout.producers
         roots = [*scope.roots, *(routine.symbol for producer in producers for routine in producer.routines)]
         result, inspectors = function.signature.result, scope.stub_set.inspectors
@@ -114,8 +78,6 @@ class SearchCache:
             plan.seeds,
             len(function.goals),
             len(function.mutants),
-            hex(covered.by_user),
-            hex(covered.elsewhere),
             [(helper.name, helper.is_owned) for helper in function.helpers],
         )
         return [self._common, repr((roots, stub_set, goals)), *self._code_behind(roots)]
@@ -130,6 +92,7 @@ class SearchCache:
             request.search.evaluations,
             request.search.tuning,
             request.search.thorough,
+            request.search.share,
         )
         goals = (
             request.selection.criteria,
@@ -179,8 +142,5 @@ class SearchCache:
         return cache(lambda file: " ".join(self._request.project.flags_for(file).words()))
 
 
-# What a pickle calls. `load` puts others in their place.
-def _plan() -> None: ...
-def _goal() -> None: ...
-def _node() -> None: ...
-def _finding() -> None: ...
+def _name_of(covered: Covered) -> str:
+    return f"{covered.by_user:x} {covered.elsewhere:x}"

@@ -2,34 +2,62 @@
 
 import logging
 import os
+import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ocelot_lsp.base.log import log
-from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.base.observer import Director
 from ocelot_lsp.base.text import printable
 
 
+class _Terminal(Director):
+    draw: Callable[[str, float], None] | None = None
+
+    def progress(self, message: str, fraction: float) -> None:
+        if self.draw:
+            self.draw(message, fraction)
+
+    def searched(self, line: str) -> None:
+        say(line)
+
+
 @contextmanager
-def progress_bar() -> Iterator[Observer]:
+def progress_bar() -> Iterator[Director]:
     """It is drawn only on a terminal."""
+    director = _Terminal()
     if not sys.stderr.isatty():
-        yield Observer()
+        yield director
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
-    columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    times = TimeElapsedColumn(), TimeRemainingColumn(compact=True), TextColumn("left")
+    columns = BarColumn(), *times, TextColumn("{task.description}", markup=False)
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task("", total=1.0)
+        director.draw = lambda message, fraction: bar.update(task, description=message, completed=fraction)
+        yield director
 
-        class Drawn(Observer):
-            def progress(self, message: str, fraction: float) -> None:
-                bar.update(task, description=message, completed=fraction)
 
-        yield Drawn()
+@contextmanager
+def ending_on_interrupt(director: Director) -> Iterator[None]:
+    """Have the first Ctrl+C ask the run to keep what is done. A second one ends it at once."""
+
+    def ask_to_end(*_: object) -> None:
+        director.wants_end = True
+        signal.signal(signal.SIGINT, before)
+
+    before = signal.getsignal(signal.SIGINT)
+    if before is signal.default_int_handler:
+        signal.signal(signal.SIGINT, ask_to_end)
+    try:
+        yield
+    finally:
+        if before is signal.default_int_handler:
+            signal.signal(signal.SIGINT, before)
 
 
 def complain(error: Exception | str) -> None:

@@ -2,19 +2,19 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, cast
 
 import click
 
-from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError
+from ocelot_lsp.base.errors import Cancelled, NothingToTest, OcelotError, UsageError
 from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.batch.generation import FileOutcome, generate_all
 from ocelot_lsp.batch.pools import Pool
 from ocelot_lsp.batch.selection import Selector, Source, with_functions
 from ocelot_lsp.cli import library, options, summary
-from ocelot_lsp.cli.display import complain, near, note, progress_bar, say
+from ocelot_lsp.cli.display import complain, ending_on_interrupt, near, note, progress_bar, say
 from ocelot_lsp.cli.properties import properties_among
 from ocelot_lsp.cli.results import check_places, falls_short
 from ocelot_lsp.cli.status import BEHAVIOUR_CHANGED, FILE_FAILED, TRIPPED, status_of
@@ -101,10 +101,14 @@ def _generate_for_sources(
     sources, asked = _asked(flags, **given)
     is_single = len(sources) == 1
     reports, statuses = [], []
-    with progress_bar() as observer, closing(generate_all(sources, asked, pool, observer)) as outcomes:
-        for outcome in outcomes:
-            statuses.append(_show_one(outcome) if is_single else _show_among_many(outcome))
-            reports += [outcome.result] if isinstance(outcome.result, Report) else []
+    with progress_bar() as director, ending_on_interrupt(director), suppress(Cancelled):
+        director.cores = pool.size
+        with closing(generate_all(sources, asked, pool, director)) as outcomes:
+            for outcome in outcomes:
+                statuses.append(_show_one(outcome) if is_single else _show_among_many(outcome))
+                reports += [outcome.result] if isinstance(outcome.result, Report) else []
+    if director.wants_end:
+        raise KeyboardInterrupt
     reports.sort(key=lambda report: report.source)
     if reports and not is_single:
         summary.show_totals(reports)

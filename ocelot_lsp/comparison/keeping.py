@@ -48,7 +48,7 @@ def write_tests(
         for name, own in cases.items()
     }
     commands, reserved = build_commands_for(form, under_test), reserved_names_of(form.framework, tools.scratch)
-    new_tests = NewTests(request, under_test, form, commands, reserved, tools.templates, tools.linker.others)
+    new_tests = NewTests(request, under_test, form, commands, reserved, tools)
     draft = new_tests.draft(validator_for(form, commands, under_test.file, tools))
     known = {test.code: test.name for _, test in draft.tests()}
     written = {}

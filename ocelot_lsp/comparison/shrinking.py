@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from ocelot_lsp.comparison.pairing import Pairing
@@ -48,8 +48,10 @@ class _BothVersions:
     def start(self, layout: Layout) -> Input:
         return self.owner.start(layout)
 
-    def run(self, inputs: Sequence[Input], *, careful: bool = False, mutants: int = 0) -> list[Outcome]:
-        outcomes, size = [], self.owner.digester.capacity(inputs[0].layout)
+    def first_accepted(
+        self, inputs: Sequence[Input], accepts: Callable[[Outcome], bool], mutants: int = 0
+    ) -> tuple[Input, Outcome] | None:
+        size = self.owner.digester.capacity(inputs[0].layout)
         for batch in (inputs[at : at + size] for at in range(0, len(inputs), size)):
             vectors = b"".join(each.words.tobytes() for each in batch)
             old, new = (
@@ -58,8 +60,9 @@ class _BothVersions:
             )
             for at in range(len(batch)):
                 is_kept = at < min(len(old), len(new)) and symptom_of(old[at], new[at]) == self._symptom
-                outcomes.append(Outcome(ExitKind.RETURNED, kills=int(is_kept)))
-        return outcomes
+                if accepts(outcome := Outcome(ExitKind.RETURNED, kills=int(is_kept))):
+                    return batch[at], outcome
+        return None
 
 
 def smallest(given: Input, symptom: Symptom, pairing: Pairing, old: Runner, new: Runner) -> Input:

@@ -133,7 +133,7 @@ def _problem_of(name: str, survey: Survey) -> str:
 
 
 def _side_by_side(work: Callable[[str], None], names: Iterable[str], build: Build) -> None:
-    with ThreadPoolExecutor(build.request.search.threads or cores()) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         try:
             list(pool.map(work, names))
         except BaseException:

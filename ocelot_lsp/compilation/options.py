@@ -20,13 +20,18 @@ _OWN = {
 _ANY_CALLEE = "-fno-sanitize=function"  # a stub is called through a cast, which clang would take for a fault
 _FILL_LOCALS = "-ftrivial-auto-var-init=pattern"  # or a run would see what the last one left, and no seed would fix it
 _COUNT_BLOCKS = "-fsanitize-coverage=trace-pc"  # a linked file has no probes, but its work is counted and its loops end
+# These two make the code quicker to compile. With the first, it is the strict worker that sees a pointer wrap round.
+_ANY_POINTER_SUM = "-fno-sanitize=pointer-overflow"
+_CHECK_BY_CALLS = "--param=asan-instrumentation-with-call-threshold=0"
 
 
 def options_for(kind: str, compiler: Compiler, *, linked: bool = False) -> tuple[str, ...]:
     """Return the options for the source in a worker, or for a file that is `linked` with it."""
     optional = [_ANY_CALLEE]
-    if kind == FAST:
-        optional.append(_FILL_LOCALS)
+    if kind == STRICT:
+        optional.append(_CHECK_BY_CALLS)
+    else:
+        optional += _FILL_LOCALS, _ANY_POINTER_SUM
         if linked:
             optional.append(_COUNT_BLOCKS)
     return *_CHECKS, *_LINES, *_OWN[kind], *accepted(compiler, Flags(tuple((flag,) for flag in optional))).words()

@@ -1,6 +1,8 @@
 """The symbols of an object file, as `nm` lists them."""
 
 import os
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +24,7 @@ class Symbol(NamedTuple):
         return self.kind.isupper() or self.kind in ("i", "u")
 
 
-def symbols_of(file: Path) -> dict[str, Symbol]:
+def symbols_of(file: Path) -> Mapping[str, Symbol]:
     """Return the symbols that an object defines or needs, by name."""
 
     def listing() -> bytes:
@@ -31,10 +33,15 @@ def symbols_of(file: Path) -> dict[str, Symbol]:
             raise OcelotError(f"nm failed: {result.complaint}.")
         return result.output
 
-    lines = os.fsdecode(cached(["symbols", file.read_bytes()], listing)).splitlines()
+    return _symbols_in(cached(["symbols", file.read_bytes()], listing))
+
+
+@lru_cache(maxsize=256)
+def _symbols_in(listing: bytes) -> Mapping[str, Symbol]:
+    lines = os.fsdecode(listing).splitlines()
     rows = ([cell.strip() for cell in line.split("|")] for line in lines)
     return {row[0]: Symbol(row[2], row[-1]) for row in rows if len(row) > 2}
 
 
-def names_starting_with(prefixes: str | tuple[str, ...], files: list[Path]) -> set[str]:
+def names_starting_with(prefixes: str | tuple[str, ...], files: Iterable[Path]) -> set[str]:
     return {name for file in files for name in symbols_of(file) if name.startswith(prefixes)}

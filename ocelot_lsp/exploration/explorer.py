@@ -2,15 +2,15 @@
 
 import gc
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
 
 from ocelot_lsp.base.errors import OcelotError, Untestable, describe_bug
 from ocelot_lsp.base.log import phase
-from ocelot_lsp.base.process import cores
+from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.exploration.context import searching
 from ocelot_lsp.exploration.goals import goals_for
 from ocelot_lsp.exploration.result import Covered, SearchResult
@@ -21,15 +21,15 @@ from ocelot_lsp.harness.worker_build import Workers
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.sequence_layout import sequence_layout
 from ocelot_lsp.preparation.call_sequences import search_sequences
-from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.search.budget import Stop
-from ocelot_lsp.search.engine import Context, Strategy
+from ocelot_lsp.search.engine import Context
 from ocelot_lsp.search.schedule import search_helpers
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.findings import CrashTriage, Faults
 from ocelot_lsp.suite.redundancy import without_redundant
 from ocelot_lsp.suite.sequence_findings import SequenceTriage
+from ocelot_lsp.symbolic.engines.cooperation import Cooperative
 
 _SPARE_BLOCKS = 1_000_000
 
@@ -44,71 +44,65 @@ class _SequenceResult:
 
 
 @dataclass(frozen=True)
+class Bug:
+    """A search that failed by a fault of Ocelot's."""
+
+    message: str
+
+
 class Explorer:
-    program: Workers
-    request: Request
-    tools: Tools
-    shares: dict[str, float]  # how much of each of the source's targets is covered, for the progress report
+    """Searches functions, on any number of threads. Leaving its `with` block ends the solver that they share."""
 
-    def explore(
-        self,
-        plans: Mapping[str, Plan],
-        covered: Mapping[str, Covered],
-        finished: Callable[[Plan, SearchResult | str], None],
-    ) -> tuple[dict[str, SearchResult | str], bool]:
-        """Search all the functions side by side, since each search mostly waits for its worker.
+    def __init__(self, program: Workers, request: Request) -> None:
+        self.program = program
+        self.request = request
+        self._strategy = strategy_named(request.search.strategy)
+        self._held = ExitStack()
+        self._most_blocks = 3 * sys.getallocatedblocks() // 2 + _SPARE_BLOCKS
 
-        Return each one's result or the reason why it failed, and whether all went without a bug of Ocelot's.
-        """
-        strategy, bugs = strategy_named(self.request.search.strategy), []
-        shares, most_blocks = self.shares, 3 * sys.getallocatedblocks() // 2 + _SPARE_BLOCKS
+    def __enter__(self) -> "Explorer":
+        if isinstance(self._strategy, Cooperative):
+            self._held.enter_context(self._strategy.using_solver())
+        return self
 
-        def report(name: str, hits: GoalSet) -> None:
-            function = plans[name].scope.function
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+
+    def search(self, plan: Plan, covered: Covered, observer: Observer) -> SearchResult | str | Bug:
+        """Return the function's result, or why it has none. The observer hears how much of it is covered."""
+        function = plan.scope.function
+
+        def report(hits: GoalSet) -> None:
             count, total = (hits & function.own_goal_set).bit_count(), len(function.goals)
-            shares[name] = count / total
-            message = f"{name}: {max(count - 1, 0)} of {total - 1} branches"
-            self.tools.observer.progress(message, 0.3 + 0.6 * sum(shares.values()) / len(self.shares))
+            observer.progress(f"{function.name}: {max(count - 1, 0)} of {total - 1} branches", count / total)
 
-        def search(name: str) -> SearchResult | str:
-            if sys.getallocatedblocks() > most_blocks:  # the analyses leave millions of terms, held by a few cycles
-                gc.collect()
-            try:
-                result: SearchResult | str = self._one(strategy, plans[name], covered[name], partial(report, name))
-            except Untestable as error:
-                result = str(error)
-            except (OcelotError, OSError):
+        if sys.getallocatedblocks() > self._most_blocks:  # the analyses leave millions of terms, held by a few cycles
+            gc.collect()
+        try:
+            return self._one(plan, covered, observer, report)
+        except Untestable as error:
+            return str(error)
+        except (OcelotError, OSError):
+            raise
+        except Exception as error:
+            if sys.flags.dev_mode:
                 raise
-            except Exception as error:
-                if sys.flags.dev_mode:
-                    raise
-                bugs.append(name)
-                return describe_bug(error)
-            finished(plans[name], result)
-            return result
+            return Bug(describe_bug(error))
 
-        with ThreadPoolExecutor(self.request.search.threads or cores()) as pool:
-            try:
-                return dict(zip(plans, pool.map(search, plans), strict=True)), not bugs
-            except BaseException:
-                self.tools.observer.stop()
-                pool.shutdown(cancel_futures=True)
-                raise
-
-    def _one(self, strategy: Strategy, plan: Plan, covered: Covered, report: Callable[[GoalSet], None]) -> SearchResult:
+    def _one(self, plan: Plan, covered: Covered, observer: Observer, report: Callable[[GoalSet], None]) -> SearchResult:
         """Search one function. What sequences of calls cover gets no test with a struct that is filled in by hand."""
         request, api_model, name = self.request, plan.scope.api_model, plan.scope.function.name
         in_sequence, kept, function = _SequenceResult(), covered.by_user, plan.scope.function
         is_spared = bool(covered.elsewhere & function.own_goal_set)
         if api_model:
             with phase(name, "call sequences"):
-                in_sequence = self._by_calls(plan, covered, report)
+                in_sequence = self._by_calls(plan, covered, observer, report)
         given = reduce(or_, (case.outcome.hits for case in in_sequence.cases), kept)
         goals = goals_for(request, plan, given)
-        with searching(self.program, plan, goals, request, self.tools, lambda hits: report(hits | given)) as context:
+        with searching(self.program, plan, goals, request, observer, lambda hits: report(hits | given)) as context:
             runner, archive, budget = context.runner, context.archive, context.budget
             with phase(name, "searching"):
-                strategy(context)
+                self._strategy(context)
             stop = (budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED
             stop = Stop.SETTLED if stop is Stop.COVERED and archive.proofs else stop
             evaluations, seconds = runner.evaluations + in_sequence.evaluations, budget.elapsed + in_sequence.seconds
@@ -163,7 +157,9 @@ class Explorer:
             cut_short,
         )
 
-    def _by_calls(self, plan: Plan, covered: Covered, report: Callable[[GoalSet], None]) -> _SequenceResult:
+    def _by_calls(
+        self, plan: Plan, covered: Covered, observer: Observer, report: Callable[[GoalSet], None]
+    ) -> _SequenceResult:
         assert plan.scope.api_model
         request, plan = self.request, replace(plan, layout=sequence_layout(plan.scope.api_model, plan.layout))
         function, goals = plan.scope.function, goals_for(request, plan, covered.by_user, in_sequence=True)
@@ -172,7 +168,7 @@ class Explorer:
             goals = replace(goals, goals=goals.goals & goals.branches)
         in_helpers = function.helper_goal_set & ~covered.elsewhere
         goals = replace(goals, goals=goals.goals | in_helpers)
-        with searching(self.program, plan, goals, request, self.tools, report, in_sequence=True) as context:
+        with searching(self.program, plan, goals, request, observer, report, in_sequence=True) as context:
             search_sequences(context)
             suite, spent = TestSelection(context, request), (context.runner.evaluations, context.budget.elapsed)
             suite.cover(goals.needing_tests(context.archive.covered) & ~covered.elsewhere)

@@ -127,7 +127,8 @@ def _with_includes(body: Preprocessed, seen: Preprocessed) -> Iterator[bytes]:
 
     The text is expanded already, so a macro that names itself must not act on it again.
     """
-    recursive = [name for name in seen.live_macros if re.fullmatch(rf" .+\.{name}", seen.macros[name])]
+    bodies = ((name, seen.macros[name]) for name in seen.live_macros)
+    recursive = [name for name, body in bodies if body.startswith(" ") and body.endswith(f".{name}")]
     yield encode("".join(f"#define {name} {value}\n" for name, value in seen.feature_macros))
     done = 0
     for outer, mark in zip(body.marks, body.marks[1:], strict=False):

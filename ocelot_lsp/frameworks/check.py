@@ -137,6 +137,9 @@ class Check(Framework):
         """Select each test case of the block. The user may have renamed the block's test case, or added another."""
         return [{"CK_RUN_CASE": name} for name in _CASE_NAME.findall(body) or [block]]
 
+    def selection_of_all(self, tests: Sequence[str]) -> Selection:
+        return {}
+
     def run(
         self, program: Path, file: str, sandbox: Sandbox, env: Selection, observer: Observer, *, seconds: int = 0
     ) -> SuiteRun:

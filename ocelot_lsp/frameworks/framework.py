@@ -81,6 +81,10 @@ class Framework(ABC):
     def selections(self, block: str, body: str, tests: Sequence[str]) -> list[Selection]:
         """Return the runs that together cover a block, given its name, its text and its tests."""
 
+    def selection_of_all(self, tests: Sequence[str]) -> Selection:
+        """Return one run that has these tests of many blocks, and perhaps the file's others too."""
+        return self.selections("", "", tests)[0]
+
     def in_one_process(self) -> Selection:
         """Return the run that is most like the user's own, for a suite that is linked with `runner_flags`."""
         return {}

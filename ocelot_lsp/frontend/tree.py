@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from ocelot_lsp.frontend.ctype import VOID, CType
 
@@ -64,6 +65,19 @@ class Node:
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, in source order. Trees can be deeper than Python's stack."""
+        return iter(self._all_of_block) if self.kind is Is.BLOCK else self._walk()
+
+    @cached_property
+    def _all_of_block(self) -> tuple["Node", ...]:
+        """A function's body is walked many times."""
+        return tuple(self._walk())
+
+    @cached_property
+    def names_used(self) -> frozenset[str]:
+        """The functions and the global variables that it names."""
+        return frozenset(node.name for node in self.walk() if node.kind in (Is.FUNCTION, Is.GLOBAL))
+
+    def _walk(self) -> Iterator["Node"]:
         pending = [self]
         while pending:
             node = pending.pop()

@@ -9,7 +9,7 @@ from ocelot_lsp.frontend.ctype import CType, Record
 from ocelot_lsp.frontend.goals import Flow, Goal
 from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.preprocess import Preprocessed
-from ocelot_lsp.frontend.tree import Is, Node
+from ocelot_lsp.frontend.tree import Node
 
 
 @dataclass(frozen=True)
@@ -172,6 +172,5 @@ class Unit(Parse):
                 yield tree
 
     def externals_of(self, reach: Iterable[str]) -> list[str]:
-        nodes = (node for tree in self.trees(reach) for node in tree.walk())
-        used = {node.name for node in nodes if node.kind in (Is.FUNCTION, Is.GLOBAL)}
+        used = set[str]().union(*(tree.names_used for tree in self.trees(reach)))
         return sorted(used & self.externals.keys())

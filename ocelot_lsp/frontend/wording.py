@@ -37,6 +37,7 @@ class Wording:
         self.macros = Macros(preprocessed.macros)
         self._expand = cache(self.macros.expand)
         self._quote = cache(self._find)
+        self.macro_of = cache(self._macro_of)
 
     def quote(self, node: Node) -> str:
         return self._quote(*self._span(node.start, node.end), False)
@@ -44,7 +45,7 @@ class Wording:
     def _span(self, start: int, end: int) -> tuple[int, int]:
         return self._origin.span(start, end) if self._origin else (start, end)
 
-    def macro_of(self, constant: Node) -> str | None:
+    def _macro_of(self, constant: Node) -> str | None:
         """Return the macro that this very constant was written as."""
         if self._origin:
             start, end = self._span(constant.start, constant.end)

@@ -61,6 +61,7 @@ class Channel:
         stop_if_cancelled(self._observer)
         if layout is not self._layout:
             self._memory.write_layout(layout, self.program.driver, self.target, self._function)
+            self.view.layout.hides_call_outs = self.program.hides_call_outs
             write_api_model(self.view.layout, self.api_model)
             is_made_up = self._scope.api_model and not self.api_model  # it may break what its API model keeps true
             (NO_EXAMPLES if is_made_up else self._scope.examples).write_to(self.view.layout)

@@ -1,6 +1,6 @@
 """The C file that a worker is built from: the instrumented source, its stubs, and a caller for each target."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,6 +8,7 @@ from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.goals import Wanted
+from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.instrument import Instrumented, aim_probe, instrument, mutated_copy
 from ocelot_lsp.harness.producer_code import code_of, declaration_of, inspection_code
@@ -33,12 +34,14 @@ class Driver:
     symbols: Mapping[str, int]
     producers: Mapping[Producer, int]
     routines: Mapping[str, int]  # those of the inspectors
+    external_functions: frozenset[str]  # by their symbols
+    uses_processor: bool  # directly, and so may change its state
 
 
 @dataclass(frozen=True)
 class _Sequence:
     function: str
-    calls: list[Dispatch]
+    calls: tuple[Dispatch, ...]
     before: list[str]
     after: list[str]
 
@@ -56,7 +59,12 @@ class _Caller:
     sequence: _Sequence | None = None  # if it makes the calls of call sequences instead
 
 
-def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates: Templates) -> Driver:
+def write_driver(
+    unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates: Templates, only: Container[str] | None = None
+) -> Driver:
+    """With `only`, it can call just these targets. The code that they reach has the same probes as it has with all."""
+    examples = {plan.scope.function.name: plan.scope.examples for plan in plans}
+    plans = [plan for plan in plans if only is None or plan.scope.function.name in only]
     roots = [name for plan in plans for name in plan.scope.roots]
     producers = [producer for own in stub_set.producers.values() for producer in own]
     inspecting = list({each.name: each for own in stub_set.inspectors.values() for each in own.routines}.values())
@@ -66,9 +74,8 @@ def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates
         reach,
         kept=set(reach),
         redirected=stub_set.redirected,
-        stubbed=stub_set.stubs,
         variadic_types=plans[0].scope.variadic_types,
-        targets={plan.scope.function.name: plan.scope.examples for plan in plans},
+        targets=examples,
     )
     symbols = list(dict.fromkeys(symbol for plan in plans for symbol in plan.layout.symbols))
     # The runtime must get the library's function even where the source defines one of the same name.
@@ -82,7 +89,6 @@ def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates
             unit,
             caller.name,
             redirected=stub_set.redirected,
-            stubbed=stub_set.stubs,
             variadic_types=plan.scope.variadic_types,
         )
         for plan, caller in mutated.values()
@@ -102,9 +108,9 @@ def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates
         producers=[code_of(producer, unit) for producer in producers],
         inspections=[(declaration_of(routine), inspection_code(routine)) for routine in inspecting],
         renamed=renamed,
+        operations=_numbered_operations(callers),
         first_goal=instrumented.first_goal,
         goal_count=instrumented.goal_count,
-        hides_calls=instrumented.hides_calls or bool(producers or inspecting),
     )
     redirected, borrowed = sorted(stub_set.redirected), stub_set.borrowed
     head = probes_header(instrumented, templates, renamed=renamed, redirected=redirected, borrowed=borrowed)
@@ -125,6 +131,10 @@ def write_driver(unit: Unit, plans: Sequence[Plan], stub_set: StubSet, templates
         symbols={symbol: index for index, symbol in enumerate(symbols)},
         producers={producer: index for index, producer in enumerate(producers)},
         routines={routine.name: index for index, routine in enumerate(inspecting)},
+        external_functions=frozenset(
+            each.symbol for each in unit.externals.values() if each.signature.type.kind is Kind.FUNCTION
+        ),
+        uses_processor=any(map(_uses_processor, (node for tree in unit.trees(reach) for node in tree.walk()))),
     )
 
 
@@ -152,8 +162,15 @@ def _targets(plan: Plan, first_goals: Mapping[str, int]) -> Iterator[tuple[str, 
     yield function.name, (plan, caller := _caller(plan, first_goals[function.name]))
     if api_model:
         probes = state_probes(api_model, function.goals, first_goals[function.name])
-        sequence = _Sequence(function.name, list(map(dispatch_of, api_model.calls)), *probes)
+        sequence = _Sequence(function.name, tuple(map(dispatch_of, api_model.calls)), *probes)
         yield sequence_key(function.name), (plan, replace(caller, sequence=sequence))
+
+
+def _numbered_operations(callers: Sequence[_Caller]) -> dict[Dispatch, int]:
+    """Number the calls that sequences make beside their targets'. Most sequences of a file make the same ones."""
+    sequences = filter(None, (caller.sequence for caller in callers))
+    calls = dict.fromkeys(call for each in sequences for call in each.calls if call.name != each.function)
+    return {call: number for number, call in enumerate(calls)}
 
 
 def _caller(plan: Plan, first_goal: int) -> _Caller:
@@ -184,6 +201,10 @@ def _result_probe(goal: int, wanted: Wanted, result: CType) -> str:
     constant = f"(__typeof__(ocelot_result)){literal}"
     hit = f"ocelot_result {wanted.operator} {constant}"
     return aim_probe(goal, hit, wanted.operator, result, "ocelot_result", constant)
+
+
+def _uses_processor(node: Node) -> bool:
+    return node.kind is Is.ASM or (node.kind is Is.FUNCTION and node.name.startswith(("_mm", "__builtin_ia32")))
 
 
 def _passed_as(ctype: CType) -> str:

@@ -13,7 +13,6 @@ from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.harness.fault_probes import probe_edge, probe_returned_addresses
 from ocelot_lsp.harness.schemata import prototypes_of_copies, renamed_copy, switch_mutants
-from ocelot_lsp.harness.statefulness import is_stateless, keeps_state_apart, reaches_out
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.invariants.model import ExampleModel
 
@@ -48,7 +47,6 @@ class Instrumented:
     goal_count: int
     tables: tuple[CaseTable, ...]
     decisions: tuple[DecisionTable, ...]
-    hides_calls: bool  # it can change state outside its own variables without telling the runtime
 
 
 def instrument(
@@ -57,7 +55,6 @@ def instrument(
     *,
     kept: Collection[str] | None = None,
     redirected: Collection[str] = (),
-    stubbed: Collection[str] = (),
     variadic_types: Sequence[CType] = (),
     targets: Mapping[str, ExampleModel] | None = None,
     at_entry: Mapping[str, str] | None = None,
@@ -67,7 +64,7 @@ def instrument(
     The `targets` also get the probes for faults, and those for the invariants of their examples. `at_entry` has more
     statements for the start of some functions.
     """
-    editor = _Editor(unit, variadic_types, stubbed)
+    editor = _Editor(unit, variadic_types)
     first_goal = {}
     for name in probed:
         if name in unit.functions and not unit.functions[name].error:
@@ -77,31 +74,20 @@ def instrument(
             if targets and name in targets:
                 targets[name].add_probes(unit.functions[name], first_goal[name], editor)
             editor.probe(unit.functions[name], for_faults=name in (targets or {}))
-    hides_calls = any(name in unit.functions and name not in first_goal for name in probed)
     for node in (node for tree in unit.trees(probed) for node in tree.walk()):
-        hides_calls |= node not in editor.announced and node.name not in stubbed and reaches_out(unit, node)
         if node.kind is Is.FUNCTION and node.name in redirected:
             editor.redirect(node)
     for name, definition in unit.definitions.items():
         if kept is not None and name not in kept and definition.body_start < definition.end:
             editor.blank(definition.body_start, definition.end, "{ __builtin_trap(); }")
-    return Instrumented(
-        editor.apply(),
-        first_goal,
-        editor.goal_count,
-        tuple(editor.tables),
-        tuple(editor.decisions),
-        hides_calls or keeps_state_apart(unit),
-    )
+    return Instrumented(editor.apply(), first_goal, editor.goal_count, tuple(editor.tables), tuple(editor.decisions))
 
 
-def mutated_copy(
-    unit: Unit, name: str, *, redirected: Collection[str], stubbed: Collection[str], variadic_types: Sequence[CType]
-) -> bytes:
+def mutated_copy(unit: Unit, name: str, *, redirected: Collection[str], variadic_types: Sequence[CType]) -> bytes:
     """Copy a function and those that hold its mutants. A copy has only the probes that end a loop and count work."""
     target, copies = unit.functions[name], []
     for function in (unit.functions[each] for each in (name, *target.copied)):
-        editor, nodes = _Editor(unit, variadic_types, stubbed), list(function.body.walk())
+        editor, nodes = _Editor(unit, variadic_types), list(function.body.walk())
         editor.wrap(function.body, "{ ocelot_step(); ", "}")
         for node in nodes:
             if node.kind in (Is.WHILE, Is.DO, Is.FOR):
@@ -117,9 +103,8 @@ def mutated_copy(
 
 
 class _Editor(Edits):
-    def __init__(self, unit: Unit, variadic_types: Sequence[CType], stubbed: Collection[str]) -> None:
+    def __init__(self, unit: Unit, variadic_types: Sequence[CType]) -> None:
         super().__init__(unit.preprocessed.text)
-        self._stubbed = stubbed
         self._unit = unit
         cell = struct_of("", [("", ctype) for ctype in variadic_types])[1]
         self._variadic: Mapping[str, tuple[int, int]] = {
@@ -130,7 +115,6 @@ class _Editor(Edits):
         self.decisions: list[DecisionTable] = []
         self._boundaries: dict[Node, list[tuple[int, int]]] = defaultdict(list)  # each one's goal and offset
         self.goal_count = 0
-        self.announced: set[Node] = set()  # the names of library functions whose calls tell the runtime
 
     def redirect(self, name: Node) -> None:
         self.replace(name.start, name.end, f"(*({pointer_to(name.type).declare()})ocelot_stub_{name.name})")
@@ -194,9 +178,7 @@ class _Editor(Edits):
         elif node.callee == "__builtin_va_end":
             self.wrap(node, "(ocelot_va_end(), ", ")")
         elif node.callee in self._unit.externals and not FRAGILE.fullmatch(node.callee):
-            probe = "spend" if node.callee in self._stubbed or is_stateless(self._unit, node.callee) else "call_out"
-            self.wrap(node, f"(ocelot_{probe}({_work_of(node)}), ", ")")
-            self.announced.add(node.children[0].bare)
+            self.wrap(node, f"(ocelot_spend({_work_of(node)}), ", ")")
 
     def _condition(self, node: Node, goal: int) -> None:
         if node.is_comparison and self._can_split(node):

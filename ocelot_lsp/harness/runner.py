@@ -1,7 +1,7 @@
 """Runs one target quickly, in the fast worker: in batches, or climbing by itself."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -52,6 +52,7 @@ class Runner:
         self._view.seed, self._view.cell_count = seed, -1
         self.ran_out_of_time = False  # a step that uses it was cut short by the clock
         self._initial: dict[Layout, Input] = {}
+        self._starts: dict[Layout, Input] = {}
         self.strict = Replays(channel, scope.function)
         self.digester = Digester(channel)
         self.elsewhere = Replays(channel, scope.function, program.elsewhere) if program.elsewhere else None
@@ -121,8 +122,12 @@ class Runner:
 
     def start(self, layout: Layout) -> Input:
         """Return the simplest input within the ranges."""
-        initial = self.initial(layout)
-        return initial.changed({i: slot.simplest for i, slot in enumerate(layout.slots) if not slot.allows(initial[i])})
+        if layout not in self._starts:
+            initial, slots = self.initial(layout), layout.slots
+            own = (index for region in layout.regions if region.home is Home.GLOBAL for index in region.slots)
+            outside = (index for index in own if not slots[index].allows(initial[index]))
+            self._starts[layout] = initial.changed({index: slots[index].simplest for index in outside})
+        return self._starts[layout]
 
     def run(
         self, inputs: Sequence[Input], *, careful: bool = False, learn: bool = False, mutants: int = 0
@@ -144,6 +149,21 @@ class Runner:
             )
         self._try(0)
         return outcomes
+
+    def first_accepted(
+        self, inputs: Sequence[Input], accepts: Callable[[Outcome], bool], mutants: int = 0
+    ) -> tuple[Input, Outcome] | None:
+        """Return the first input whose careful run is acceptable.
+
+        The second look makes each object again and releases it, so with producers only a promising run gets one.
+        """
+        self._view.checks_once = looks_later = bool(inputs[0].layout.producers) and not self._view.seeks_faults
+        outcomes = self.run(inputs, careful=True, mutants=mutants)
+        self._view.checks_once = False
+        for given, outcome in zip(inputs, outcomes, strict=True):
+            if accepts(outcome) and not (looks_later and self.run([given], careful=True)[0].ending != outcome.ending):
+                return given, outcome
+        return None
 
     @property
     def project_root(self) -> Path:

@@ -10,8 +10,10 @@ from ocelot_lsp.frontend.mutants import Change, Mutant
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Definition, Function
 
-# A test is built without these checks, and a mutant that only overflows may well pass it.
-_UNCHECKED = b'__attribute__((no_sanitize("signed-integer-overflow", "shift", "float-cast-overflow"))) '
+# A test is built without these checks, and a mutant that only overflows may well pass it. NULL crashes anyway.
+_UNCHECKED = (
+    b'__attribute__((no_sanitize("signed-integer-overflow", "shift", "float-cast-overflow", "null", "alignment"))) '
+)
 
 
 def copy_name(target: str, callee: str = "") -> str:

@@ -37,13 +37,13 @@ class Dispatch:
     """The C of one case of the driver's switch."""
 
     name: str
-    declarations: list[str]
+    declarations: tuple[str, ...]
     arguments: str
     keeps: str  # what goes in front of the call
-    afterwards: list[str]
-    settings: dict[str, str]  # these bring globals within their ranges, before a call sequence's first call
-    fitting: list[str]  # and these the call's arguments, before its buffer is allocated
-    conditions: list[str]  # what the ranges ask of its objects and the globals
+    afterwards: tuple[str, ...]
+    settings: tuple[tuple[str, str], ...]  # these bring globals within their ranges, before a sequence's first call
+    fitting: tuple[str, ...]  # and these the call's arguments, before its buffer is allocated
+    conditions: tuple[str, ...]  # what the ranges ask of its objects and the globals
 
 
 def sequence_key(function: str) -> str:
@@ -74,13 +74,13 @@ def dispatch_of(operation: Operation) -> Dispatch:
     passed, ranges = {argument.name: _passed(argument) for argument in operation.arguments}, operation.ranges
     return Dispatch(
         operation.name,
-        declarations,
+        tuple(declarations),
         ", ".join(passed.values()),
         keeps,
-        afterwards,
-        settings={name: literal(value) for name, value in ranges.settings.items()},
-        fitting=list(_fitting(operation)),
-        conditions=[condition_of(field, passed) for field in ranges.fields],
+        tuple(afterwards),
+        settings=tuple((name, literal(value)) for name, value in ranges.settings.items()),
+        fitting=tuple(_fitting(operation)),
+        conditions=tuple(condition_of(field, passed) for field in ranges.fields),
     )
 
 

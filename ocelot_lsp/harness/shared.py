@@ -16,7 +16,7 @@ from ocelot_lsp.frontend.unit import Function
 from ocelot_lsp.harness.driver import Driver
 from ocelot_lsp.harness.runtime_build import RUNTIME
 from ocelot_lsp.inputs.scope import MAX_VARIADIC, RESULT, VARIADIC, VARIADIC_TAKEN
-from ocelot_lsp.inputs.slots import NONE, Home, Layout, Region, Slot
+from ocelot_lsp.inputs.slots import NONE, Domain, Home, Layout, Number, Region, Slot
 from ocelot_lsp.inputs.views import Views
 from ocelot_lsp.sandbox.support import LAUNCHER
 
@@ -67,15 +67,19 @@ class SharedMemory:
         choices: dict[tuple[tuple[int, ...], ...], int] = {}
         totals, fields = [0, 0], {member.name: member for member in layout.records[layout.regions[0].type.key].fields}
         check_room_for(layout)
-        for index, slot in enumerate(layout.slots):
+        rows, spans = [], dict[tuple[Domain, tuple[Number, ...]], tuple[int, int]]()
+        for slot, start in zip(layout.slots, layout.blank.words, strict=True):
             if slot.choices:
                 goals = tuple(
                     (c.aim, driver.symbols[c.symbol] if c.symbol else c.region, c.odd, c.alias) for c in slot.choices
                 )
                 span = self._pool(goals, choices, table.choices, totals, 0)
+            elif (key := (slot.domain, slot.options)) in spans and not slot.is_float:  # 0.0 and -0.0 are equal
+                span = spans[key]
             else:
-                span = self._pool(tuple(map(slot.encode, slot.options)), options, table.options, totals, 1)
-            table.slots[index] = _slot_row(slot, layout.blank.words[index], *span)
+                span = spans[key] = self._pool(tuple(map(slot.encode, slot.options)), options, table.options, totals, 1)
+            rows.append(_slot_row(slot, start, *span))
+        table.slots[0 : len(rows)] = rows
         for index, region in enumerate(layout.regions):
             symbol = driver.symbols[region.name] if region.home is Home.GLOBAL else NONE
             element = fields[RESULT].type if index == 0 else region.type
@@ -158,32 +162,15 @@ def _nameless_file() -> int:
         return os.dup(file.fileno())
 
 
-def _slot_row(slot: Slot, start: int, first: int, count: int) -> dict[str, int]:
-    return {
-        "low": slot.encode(slot.low),
-        "high": slot.encode(slot.high),
-        "start": start,
-        "region": slot.region,
-        "offset": slot.bit_offset // 8,
-        "element": slot.element,
-        "guard": slot.guard,
-        "arm": slot.arm,
-        "call": slot.call,
-        "sizes": slot.sizes,
-        "kin": slot.kin,
-        "first": first,
-        "count": count,
-        "domain": slot.domain,
-        "role": slot.role,
-        "store": slot.store,
-        "size": slot.type.size,
-        "bit": slot.bit_offset % 8,
-        "width": min(slot.width, 64),
-        "weight": slot.weight,
-        "bounded": slot.bounded,
-        "closed": slot.closed,
-        "is_enum": bool(slot.type.enumerators),
-    }
+def _slot_row(slot: Slot, start: int, first: int, count: int) -> tuple[int, ...]:
+    """Return the fields of a `struct oc_slot`, in its order."""
+    offset, bit = divmod(slot.bit_offset, 8)
+    return (
+        *(slot.encode(slot.low), slot.encode(slot.high), start),
+        *(slot.region, offset, slot.element, slot.guard, slot.arm, slot.call, slot.sizes, slot.kin, first, count),
+        *(slot.domain, slot.role, slot.store, slot.type.size, bit, min(slot.width, 64)),
+        *(slot.weight, slot.bounded, slot.closed, bool(slot.type.enumerators)),
+    )
 
 
 def _reals_in(element: CType, records: Mapping[str, Record]) -> dict[str, int]:

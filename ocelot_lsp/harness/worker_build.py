@@ -12,10 +12,10 @@ from ocelot_lsp.base.process import run
 from ocelot_lsp.compilation.linker import Linker
 from ocelot_lsp.compilation.options import AS_PREPROCESSED, FAST, STRICT, options_for
 from ocelot_lsp.compilation.symbols import names_starting_with
+from ocelot_lsp.harness.call_outs import call_outs_of
 from ocelot_lsp.harness.driver import Driver
 from ocelot_lsp.harness.elsewhere import options_elsewhere, text_elsewhere
 from ocelot_lsp.harness.runtime_build import compile_runtime
-from ocelot_lsp.project.flags import SECTIONS
 from ocelot_lsp.sandbox.sandbox import Confinement
 
 
@@ -25,6 +25,7 @@ class Workers:
     strict: Path
     driver: Driver
     confinement: Confinement
+    hides_call_outs: bool  # the code may change what a worker cannot restore, without the worker seeing it
     elsewhere: Path | None  # the strict worker as built on another day in another checkout, if that differs
 
 
@@ -44,12 +45,16 @@ class Builder:
         }
         pool.submit(confinement.support)
         self._has_mutants = True
+        self._hides_call_outs = False
 
     def build(self, driver: Driver, files: Sequence[Path]) -> Workers:
         builds = [self._pool.submit(self._worker, kind, driver, files) for kind in (FAST, STRICT)]
         fast, strict = (each.result() for each in builds)
         driver = driver if self._has_mutants else replace(driver, mutants={})
-        return Workers(fast, strict, driver, self._confinement, self._strict_elsewhere(driver, files))
+        elsewhere = self._strict_elsewhere(driver, files)
+        return Workers(
+            fast, strict, driver, self._confinement, self._hides_call_outs or driver.uses_processor, elsewhere
+        )
 
     def _strict_elsewhere(self, driver: Driver, files: Sequence[Path]) -> Path | None:
         project, linker = self._project, self._linker
@@ -60,7 +65,7 @@ class Builder:
         unit = self._object("elsewhere", text, options_for(STRICT, project.compiler))
         options = options_for(STRICT, project.compiler, linked=True)
         others = [linker.others.objects([file], [*options, *more])[0] for file, more in changes.items()]
-        return self._link(STRICT, unit, others, self._scratch / "elsewhere")
+        return self._link(STRICT, driver, [unit, *others], self._scratch / "elsewhere")
 
     def _cc(self, arguments: Sequence[str | Path], failure: str) -> None:
         result = run([*self._project.compiler.command, *arguments], cwd=self._scratch, observer=self._observer)
@@ -71,7 +76,7 @@ class Builder:
         unit, source = self._scratch / f"unit-{kind}.o", self._scratch / f"unit-{kind}.c"
         flags = self._project.flags.ours.preprocessed.words()
         failure = f"Cannot compile {self._project.source.name}: {{}}. Fix that first."
-        arguments = ["-c", "-pipe", *flags, *options, *SECTIONS, *AS_PREPROCESSED, source.name]
+        arguments = ["-c", "-pipe", *flags, *options, "-ffunction-sections", *AS_PREPROCESSED, source.name]
 
         def make() -> bytes:
             source.write_bytes(text)
@@ -100,17 +105,22 @@ class Builder:
         unit = self._unit(kind, driver, options_for(kind, compiler))
         is_alone = not (files or self._linker.flagged_files)
         others = [] if is_alone else self._linker.objects(files, options_for(kind, compiler, linked=True))
-        return self._link(kind, unit, others, self._scratch / kind)
+        return self._link(kind, driver, [unit, *others], self._scratch / kind)
 
-    def _link(self, kind: str, unit: Path, others: Sequence[Path], target: Path) -> Path:
+    def _link(self, kind: str, driver: Driver, objects: Sequence[Path], target: Path) -> Path:
         runtime = self._runtimes[kind].result()
         wraps = {name.removeprefix("__wrap_") for name in names_starting_with("__wrap_", [runtime])}
-        checks = names_starting_with("__ubsan_handle_", [unit, *others])
-        sanitizer = ["-fsanitize=address"] if kind == STRICT else []
-        wrapping = [f"-Wl,--wrap={name}" for name in sorted(wraps | checks)]
-        wrapping += (f"-Wl,--defsym=__wrap_{name}=ocelot_other_fault" for name in sorted(checks - wraps))
-        objects = [runtime, unit, *others, self._confinement.support().object]
-        result = self._linker.link([*objects, "-no-pie", *sanitizer, *wrapping], target)
+        checks = names_starting_with("__ubsan_handle_", objects)
+        call_outs = call_outs_of(objects, runtime, driver.external_functions)
+        self._hides_call_outs |= not call_outs.are_all
+        options = ["-no-pie", *(["-fsanitize=address"] if kind == STRICT else [])]
+        options += (f"-Wl,--wrap={name}" for name in sorted({*wraps, *checks, *call_outs.functions}))
+        options += (f"-Wl,--defsym=__wrap_{name}=ocelot_other_fault" for name in sorted(checks - wraps))
+        inputs = [runtime, *objects, self._confinement.support().object]
+        if call_outs.functions:
+            inputs.append(target.with_suffix(".s"))
+            inputs[-1].write_text(call_outs.assembly)
+        result = self._linker.link([*inputs, *options], target)
         if result.status:
             lacks_runtime = "asan" in result.complaint
             advice = (

@@ -1,6 +1,7 @@
 """The planner's working notes: where in a region it stands, and how large things may be."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from ocelot_lsp.inputs.buffer_bounds import BufferBound
 from ocelot_lsp.inputs.slots import NONE, Steps
@@ -30,8 +31,7 @@ class Sizes:
         return Sizes(text, text, min(max(wanted + 2, 12), 48), 32, LARGEST_BUFFER, 12, 40, 16_000, 2_000_000, slack=16)
 
 
-@dataclass(frozen=True)
-class AccessPath:
+class AccessPath(NamedTuple):
     """A place in a region that is about to get slots."""
 
     region: int
@@ -49,12 +49,12 @@ class AccessPath:
     within: frozenset[str] = frozenset()  # the records that those pointers passed through
     exposed: bool = False  # code that was not analysed may use it
     is_global: bool = False
-    buffer_bound: BufferBound = field(default_factory=BufferBound)
+    buffer_bound: BufferBound = BufferBound()
     siblings: str = ""  # what the paths of its siblings start with
 
     def step(self, step: str | int, bit_offset: int) -> "AccessPath":
         """Return a field or an element of this one. An anonymous member adds nothing to the path."""
         if step == "":
-            return replace(self, bit_offset=self.bit_offset + bit_offset)
+            return self._replace(bit_offset=self.bit_offset + bit_offset)
         path = f"{self.path}[{step}]" if isinstance(step, int) else f"{self.path}.{step}"
-        return replace(self, path=path, steps=(*self.steps, step), bit_offset=self.bit_offset + bit_offset)
+        return self._replace(path=path, steps=(*self.steps, step), bit_offset=self.bit_offset + bit_offset)

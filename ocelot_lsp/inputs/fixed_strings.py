@@ -49,7 +49,7 @@ class FixedStrings:
         table.regions[index] = replace(region, length=len(table.slots))
         table.slots.append(_fixed(scalars.slot_at(access, 0, 0, Role.LENGTH, "#length"), len(text)))
         for at, byte in enumerate(text):
-            table.slots.append(_character(region.type, replace(access.step(at, 8 * at), element=at), byte))
+            table.slots.append(_character(region.type, access.step(at, 8 * at)._replace(element=at), byte))
 
     def in_array(self, limit: Range, array: CType, access: AccessPath) -> None:
         """Add slots for an array of characters. As in a union, one slot says which string's slots count."""
@@ -60,12 +60,14 @@ class FixedStrings:
             raise limit.error(f"the array holds at most {room - 1} characters, and not {longest}. Use shorter strings.")
         selector = table.add(scalars.slot_at(access, 0, len(limit.strings) - 1, Role.SHAPE, "#text"))
         for arm, text in enumerate(limit.strings):
-            own = replace(access, path=f"{access.path}#text{arm}", guard=selector, arm=arm)
+            own = access._replace(path=f"{access.path}#text{arm}", guard=selector, arm=arm)
             table.slots += (_character(array.inner, own.step(at, 8 * at), byte) for at, byte in enumerate(text + b"\0"))
 
 
 def _character(ctype: CType, access: AccessPath, byte: int) -> Slot:
-    return _fixed(scalars.as_character(scalars.number_slots(ctype, access, Facts(), 0)[0], (0, 255)), byte)
+    slot = scalars.number_slots(ctype, access, Facts(), 0)[0]
+    scalars.make_character(slot, (0, 255))
+    return _fixed(slot, byte)
 
 
 def _fixed(slot: Slot, value: int) -> Slot:

@@ -90,6 +90,7 @@ HARMFUL = (
     )
 )
 NAMED_LIKE_STRUCTS = _with_large_files("stat flock")
+_RTLD_DL_SYMENT, _ST_INFO, _STT_FUNC = 1, 4, 2  # from <dlfcn.h> and <elf.h>
 
 
 def is_stateless(name: str) -> bool:
@@ -112,3 +113,13 @@ def _libraries() -> tuple[ctypes.CDLL, ...]:
 def defines(symbol: str) -> bool:
     """Say whether libc or libm is known to have the symbol."""
     return symbol.isascii() and any(hasattr(library, symbol) for library in _libraries())
+
+
+def defines_function(symbol: str) -> bool:
+    """Say whether libc or libm is known to have the symbol, and not as a variable."""
+    if not defines(symbol):
+        return False
+    address = next(getattr(library, symbol) for library in _libraries() if hasattr(library, symbol))
+    place, entry = (ctypes.c_void_p * 4)(), ctypes.POINTER(ctypes.c_ubyte)()
+    ctypes.CDLL(None).dladdr1(address, place, ctypes.byref(entry), _RTLD_DL_SYMENT)
+    return bool(entry) and entry[_ST_INFO] & 0xF == _STT_FUNC

@@ -113,8 +113,8 @@ class _Roots(Planner):
                 access = AccessPath(
                     index, prefix + name, name, local_place(parameter.offset), (call, name), base + offsets[name]
                 )
-                access = replace(
-                    access, element=call, buffer_bound=buffer_bounds.get(name, BufferBound()), siblings=prefix
+                access = access._replace(
+                    element=call, buffer_bound=buffer_bounds.get(name, BufferBound()), siblings=prefix
                 )
                 if ctype.kind in (Kind.ARRAY, Kind.FUNCTION):
                     self.pointer(ctype if ctype.is_address else ctype.decayed(), access)
@@ -160,7 +160,7 @@ class _Roots(Planner):
         for number in range(MAX_VARIADIC):
             for member in cell.fields:
                 at = access.step(number, 8 * number * size).step(member.name, member.bit_offset)
-                self.value(member.type, replace(at, place=Place(("va_arg", member.type.identity))))
+                self.value(member.type, at._replace(place=Place(("va_arg", member.type.identity))))
 
     def _variable(self, name: str) -> None:
         unit, usage = self.scope.unit, self.scope.usage
@@ -220,7 +220,7 @@ class _Roots(Planner):
         )
         lengths = {output.name: BufferBound(f"{output.name}_count") for output in stub.outputs if output.length}
         for call in range(stub.replies):
-            reply = replace(state.step(call, 8 * call * array.type.inner.size), call=call)
+            reply = state.step(call, 8 * call * array.type.inner.size)._replace(call=call)
             for member in self.records[array.type.inner.key].fields:
                 is_object = member.type.kind is Kind.POINTER and member.type.inner.kind is Kind.RECORD
                 if member.name != "result" and is_object and call >= _REPLIES_THAT_WRITE_OBJECTS:
@@ -230,11 +230,11 @@ class _Roots(Planner):
                     if member.name == "result"
                     else Place(("reply", stub.name, member.name))
                 )
-                access = replace(self.member("", member, reply, lengths), place=place)
+                access = self.member("", member, reply, lengths)._replace(place=place)
                 if member.name == "error":
-                    access = replace(access, place=result_place(libc.ERRNO).deeper())
+                    access = access._replace(place=result_place(libc.ERRNO).deeper())
                 if member.type.kind is Kind.POINTER and member.name == "result":
-                    access = replace(access, name=f"{stub.name}_result")
+                    access = access._replace(name=f"{stub.name}_result")
                 first = len(self.table.slots)
                 self.value(member.type, access)
                 bounds = {"result": stub.result_bounds, "error": _ERRNO}.get(member.name)

@@ -77,14 +77,13 @@ class Planner:
         facts = self.scope.usage[access.place]
         slot, *extensions = scalars.number_slots(ctype, access, facts, self.table.kin(access.place))
         if text or ctype.is_wide_character or (ctype.is_byte and (ctype.key == "char" or facts.is_character)):
-            slot = scalars.as_character(slot, None if self.table.naming(access.path) else string)
+            scalars.make_character(slot, None if self.table.naming(access.path) else string)
         if ctype.is_truth and {*slot.options} <= {0, 1} and not self.table.naming(access.path):
-            slot = replace(slot, low=0, high=1)
+            slot.low, slot.high = 0, 1
         if access.place.base[0] == "field" and not (access.exposed or facts.loaded or access.place.depth):
-            slot = replace(slot, weight=1)
-        is_named_so = "uintptr_t" in ctype.typedefs or "base" in words_in(access.name)
-        if self.scope.uses_registers and is_named_so and ctype.is_integer and ctype.size >= 4:
-            slot = replace(slot, is_base=True)
+            slot.weight = 1
+        if self.scope.uses_registers and ctype.is_integer and ctype.size >= 4:
+            slot.is_base = "uintptr_t" in ctype.typedefs or "base" in words_in(access.name)
         return self.table.add(slot, *extensions)
 
     def _array(self, ctype: CType, access: AccessPath) -> None:
@@ -104,10 +103,8 @@ class Planner:
                 return
             self.value(
                 element,
-                replace(
-                    access.step(index, 8 * index * element.size),
-                    place=access.place.deeper(),
-                    buffer_bound=BufferBound(),
+                access.step(index, 8 * index * element.size)._replace(
+                    place=access.place.deeper(), buffer_bound=BufferBound()
                 ),
             )
 
@@ -137,7 +134,7 @@ class Planner:
         for arm, member in enumerate(record.fields):
             inner = self.member(key, member, access, buffer_bounds)
             if not self.scope.usage.is_private(key, record, member.name):
-                self.value(member.type, inner if selector == NONE else replace(inner, guard=selector, arm=arm))
+                self.value(member.type, inner if selector == NONE else inner._replace(guard=selector, arm=arm))
 
     def buffer_bounds(self, key: str, members: Sequence[Field]) -> dict[str, BufferBound]:
         usage = self.scope.usage
@@ -151,8 +148,7 @@ class Planner:
         return buffer_bounds
 
     def member(self, key: str, member: Field, access: AccessPath, buffer_bounds: dict[str, BufferBound]) -> AccessPath:
-        return replace(
-            access.step(member.name, member.bit_offset),
+        return access.step(member.name, member.bit_offset)._replace(
             name=member.name or access.name,
             place=field_place(key, member.name),
             width=member.width,
@@ -200,10 +196,10 @@ class Planner:
 
     def _add_pointer(self, ctype: CType, access: AccessPath, choices: Sequence[Choice]) -> None:
         slot = scalars.slot_at(access, 0, 0, Role.POINTER)
-        stored = replace(
-            slot, store=Store.POINTER, type=ctype.decayed(), steps=access.steps, bit_offset=access.bit_offset
-        )
-        self.table.slots.append(replace(stored, choices=tuple(choices), kin=self.table.kin(access.place), weight=3))
+        slot.store, slot.type, slot.steps = Store.POINTER, ctype.decayed(), access.steps
+        slot.bit_offset, slot.choices = access.bit_offset, tuple(choices)
+        slot.kin, slot.weight = self.table.kin(access.place), 3
+        self.table.slots.append(slot)
 
     def _made_first(self, ctype: CType, access: AccessPath, slot: int, *, named: bool) -> list[Choice]:
         """Return a pointer's choices. What the project's constructors make goes before what is filled in by hand."""
@@ -249,7 +245,7 @@ class Planner:
         shareable = (is_object or is_argument) and not named and shape.home is Home.FRESH
         if shareable:
             table.aliasing[slot] = identity
-        inner = replace(access, exposed=access.exposed or bool(facts.escapes - self._stubbed - {""}))
+        inner = access._replace(exposed=access.exposed or bool(facts.escapes - self._stubbed - {""}))
         if (
             is_object
             and element.kind is Kind.RECORD
@@ -258,7 +254,7 @@ class Planner:
         ):
             return [_NULL, *(Choice(Aim.REGION, region) for region in self._pool(shape, inner))]
         if access.steps[1:] == () and access.region:  # the object behind a pointer that itself has the name
-            inner = replace(inner, name=_name_behind(access, shape))
+            inner = inner._replace(name=_name_behind(access, shape))
         region = self.shaped(shape, inner, written=facts.written)
         if shareable:
             table.shareable[region] = identity
@@ -281,7 +277,7 @@ class Planner:
             recursive = any(m.type.kind is Kind.POINTER and m.type.inner.key == key for m in self.records[key].fields)
             name = "node" if recursive else access.name
             accesses = (
-                replace(access, path=f"{key}#{number}", name=name, depth=max(access.depth, _UNFOLDED), call=NONE)
+                access._replace(path=f"{key}#{number}", name=name, depth=max(access.depth, _UNFOLDED), call=NONE)
                 for number in range(self.sizes.pool if recursive or key in access.within else 2)
             )
             self._pools[key] = [self.shaped(replace(shape, blank=False), each, written=False) for each in accesses]
@@ -341,7 +337,7 @@ class Planner:
         access = AccessPath(
             index, pointer.path, pointer.name, pointer.place.deeper(), depth=pointer.depth + 1, within=within
         )
-        access = replace(access, exposed=pointer.exposed, call=pointer.call)
+        access = access._replace(exposed=pointer.exposed, call=pointer.call)
         if shape.length in (Length.FREE, Length.AMPLE):
             role = Role.LENGTH if shape.length is Length.FREE else Role.ROOM
             self.update(
@@ -357,7 +353,7 @@ class Planner:
             return
         first = len(self.table.slots)
         for number in range(shape.capacity):
-            at = replace(access.step(number, 8 * number * element.size), element=number)
+            at = access.step(number, 8 * number * element.size)._replace(element=number)
             is_whole = constrained or (element.is_number and shape.length is not Length.FIXED)
             if self._full and not is_whole and number >= (self.sizes.inner if element.is_number else 1):
                 return  # the rest stays zero
@@ -375,10 +371,10 @@ class Planner:
             shape = Shape(
                 ctype.inner, Look.TEXT, Length.FREE, self.sizes.inner, 0, terminated=True, characters=(1, 255)
             )
-            text = self.shaped(shape, replace(access, name="argument"), written=self.scope.usage[access.place].written)
+            text = self.shaped(shape, access._replace(name="argument"), written=self.scope.usage[access.place].written)
             choices = [Choice(Aim.REGION, text), *self._strings.choices(options_of(self.scope), ctype, access)]
         else:
-            choices = self._strings.choices([program_name(self.scope)], ctype, replace(access, name="program"))
+            choices = self._strings.choices([program_name(self.scope)], ctype, access._replace(name="program"))
         self._add_pointer(ctype, access, choices)
 
     def _flexible(self, ctype: CType, record: Record, access: AccessPath) -> None:
@@ -401,7 +397,7 @@ class Planner:
         for number in range(capacity):
             self.value(
                 element,
-                replace(array.step(number, 8 * number * element.size), element=number, place=array.place.deeper()),
+                array.step(number, 8 * number * element.size)._replace(element=number, place=array.place.deeper()),
             )
         self.update(access.region, run=range(first, len(self.table.slots)) if element.is_number else range(0))
 

@@ -33,6 +33,7 @@ class RegionPlanner(Protocol):
 
 _LARGEST = 100  # a constructor's numbers are mostly sizes
 _LETTERS = 6
+_NO_FACTS = Facts()
 
 
 class ProducerSlots:
@@ -83,9 +84,10 @@ class ProducerSlots:
 
         def number(access: AccessPath, ctype: CType, least: int, most: int, role: Role, facts: Facts) -> int:
             slot = scalars.number_slots(ctype, access, facts, table.kin(access.path))[0]
-            low, high = (type(slot.low)(bound) for bound in (max(slot.low, least), min(slot.high, most)))
-            options = tuple(option for option in slot.options if low <= option <= high)
-            return table.add(replace(slot, low=low, high=high, options=options, bounded=True, role=role))
+            slot.low, slot.high = (type(slot.low)(bound) for bound in (max(slot.low, least), min(slot.high, most)))
+            slot.options = tuple(option for option in slot.options if slot.low <= option <= slot.high)
+            slot.bounded, slot.role = True, role
+            return table.add(slot)
 
         def arguments(routine: Routine, prefix: str, at: AccessPath) -> None:
             for each in routine.arguments:
@@ -99,20 +101,25 @@ class ProducerSlots:
                         else:
                             number(access, each.type, -_LARGEST, _LARGEST, Role.VALUE, facts)
                     for letter in range(_LETTERS) if each.what is Passed.TEXT else ():
-                        number(access.step(letter, 8 * letter), CHAR, 0, ord("~"), Role.TEXT, Facts())
+                        number(access.step(letter, 8 * letter), CHAR, 0, ord("~"), Role.TEXT, _NO_FACTS)
 
         if producer.constructor:
             arguments(producer.constructor, "", base)
         for step in producer.steps:
             member = members[choice_field(step)]
             choice = number(
-                base.step(member.name, member.bit_offset), member.type, 0, len(producer.modifiers), Role.SHAPE, Facts()
+                base.step(member.name, member.bit_offset),
+                member.type,
+                0,
+                len(producer.modifiers),
+                Role.SHAPE,
+                _NO_FACTS,
             )
             table.slots[choice] = replace(
                 table.slots[choice], weight=8, options=tuple(range(1, len(producer.modifiers) + 1))
             )
             for arm, modifier in enumerate(producer.modifiers, 1):
-                arguments(modifier, prefix_of(step, modifier), replace(base, guard=choice, arm=arm))
+                arguments(modifier, prefix_of(step, modifier), base._replace(guard=choice, arm=arm))
 
     def _fields(self, producer: Producer, index: int) -> None:
         """Add slots for those fields of a made object that its caller is meant to set, or that a range names.

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.inputs.access_paths import AccessPath
@@ -16,18 +17,28 @@ _MAX_OPTIONS = 128
 def slot_at(access: AccessPath, low: int, high: int, role: Role, suffix: str = "") -> Slot:
     """Return a whole number that is not stored, and that exists when `access` does."""
     domain = Domain.SIGNED if low < 0 else Domain.UNSIGNED
-    where = {"element": access.element, "guard": access.guard, "arm": access.arm, "call": access.call}
-    return replace(Slot(access.path + suffix, access.region, domain, low, high, role), **where)  # type: ignore[arg-type]
+    return Slot(
+        access.path + suffix,
+        access.region,
+        domain,
+        low,
+        high,
+        role,
+        element=access.element,
+        guard=access.guard,
+        arm=access.arm,
+        call=access.call,
+    )
 
 
 def number_slots(ctype: CType, access: AccessPath, facts: Facts, kin: int) -> list[Slot]:
     """Return one slot, and for a number wider than 64 bits the ones that extend it."""
     low: Number
     high: Number
+    options: tuple[Number, ...]
     extra: list[Slot] = []
-    compared = [node.value for node in facts.distinct_constants if isinstance(node.value, int | float)]
     if ctype.kind is Kind.FLOAT:
-        low, high, options = -math.inf, math.inf, [float(value) for value in compared if not math.isnan(value)]
+        low, high, options = -math.inf, math.inf, facts.reals
         domain = Domain.FLOAT if ctype.size == 4 else Domain.DOUBLE
         store = {4: Store.FLOAT, 8: Store.DOUBLE}.get(ctype.size, Store.EXTENDED)
         if store is Store.EXTENDED:
@@ -37,8 +48,8 @@ def number_slots(ctype: CType, access: AccessPath, facts: Facts, kin: int) -> li
         low, high = ctype.limits(access.width or min(8 * ctype.size, 64))
         domain = Domain.SIGNED if ctype.signed else Domain.UNSIGNED
         store = Store.WIDE if ctype.size > 8 and not access.width else Store.INTEGER
-        candidates = [value for _, value in ctype.enumerators] or compared
-        options = [value for value in candidates if isinstance(value, int) and low <= value <= high]
+        named = tuple(dict.fromkeys(value for _, value in ctype.enumerators if low <= value <= high))
+        options = named if ctype.enumerators else facts.integers_within(low, high)
         if store is Store.WIDE:
             extra.append(slot_at(access, low, high, Role.SHAPE, "#high"))
     main = Slot(
@@ -47,7 +58,7 @@ def number_slots(ctype: CType, access: AccessPath, facts: Facts, kin: int) -> li
         domain,
         low,
         high,
-        options=tuple(dict.fromkeys(options))[:_MAX_OPTIONS],
+        options=options[:_MAX_OPTIONS],
         kin=kin,
         store=store,
         type=ctype,
@@ -65,11 +76,15 @@ def number_slots(ctype: CType, access: AccessPath, facts: Facts, kin: int) -> li
     return [main, *(replace(slot, weight=1) for slot in extra)]
 
 
-def as_character(slot: Slot, bounds: tuple[int, int] | None) -> Slot:
-    """Return the slot as a character. With `bounds` it belongs to a string, and so is never NUL."""
-    if not bounds:
-        return replace(slot, role=Role.TEXT)
-    low, high = bounds
-    mask = (1 << 8 * slot.type.size) - 1
-    options = tuple(code for option in slot.options if low <= (code := int(option) & mask) <= high)
-    return replace(slot, role=Role.TEXT, domain=Domain.UNSIGNED, low=low, high=high, options=options)
+def make_character(slot: Slot, bounds: tuple[int, int] | None) -> None:
+    """Turn the slot into a character. With `bounds` it belongs to a string, and so is never NUL."""
+    slot.role = Role.TEXT
+    if bounds:
+        mask = (1 << 8 * slot.type.size) - 1
+        slot.domain, (slot.low, slot.high) = Domain.UNSIGNED, bounds
+        slot.options = _codes(slot.options, mask, *bounds)
+
+
+@lru_cache(maxsize=64)
+def _codes(options: tuple[Number, ...], mask: int, low: int, high: int) -> tuple[int, ...]:
+    return tuple(code for option in options if low <= (code := int(option) & mask) <= high)

@@ -113,7 +113,7 @@ class FunctionScope:
         """Whether a static local could make a second call differ from the first."""
         return any(not node.type.const for node in self.usage.nodes(Is.STATIC))
 
-    @property
+    @cached_property
     def uses_registers(self) -> bool:
         return any(name in REGISTER_HOOKS for name in self.externals)
 

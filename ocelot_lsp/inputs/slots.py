@@ -31,6 +31,9 @@ class Domain(IntEnum):
     DOUBLE = 3
 
 
+_SIGNED, _FLOAT = Domain.SIGNED, Domain.FLOAT  # looking them up is slow before Python 3.12
+
+
 class Role(IntEnum):
     """What a slot decides. Strategies may ignore this; it only makes some moves more useful than others."""
 
@@ -106,8 +109,10 @@ class Choice:
     alias: bool = False  # the region is there for another pointer
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Slot:
+    """Only the planner changes one. A layout has thousands, and frozen ones take five times as long to make."""
+
     path: str  # the same in every layout of a function
     region: int
     domain: Domain
@@ -138,14 +143,16 @@ class Slot:
 
     @property
     def is_float(self) -> bool:
-        return self.domain >= Domain.FLOAT
+        return self.domain >= _FLOAT
 
     @property
     def simplest(self) -> Number:
         """The allowed value that is nearest to zero. An enum that has no zero starts at an enumerator."""
         if self.closed or (self.type.enumerators and self.options):
             return min(self.options, key=abs)
-        if self.role is Role.TEXT and not self.allows(0) and self.allows(ord("a")):
+        if self.low <= 0 <= self.high:
+            return 0.0 if self.is_float else 0
+        if self.role is Role.TEXT and self.allows(ord("a")):
             return ord("a")
         return min(max(0.0 if self.is_float else 0, self.low), self.high)
 
@@ -164,7 +171,7 @@ class Slot:
         if self.is_float:
             value: float = _DOUBLE.unpack(_WORD.pack(word))[0]
             return value
-        return word - (word >> 63 << 64) if self.domain is Domain.SIGNED else word
+        return word - (word >> 63 << 64) if self.domain is _SIGNED else word
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,8 +232,21 @@ class Layout:
     @cached_property
     def blank(self) -> "Input":
         """The simplest input, but with all the room that buffers can have."""
-        values = (slot.encode(slot.high if slot.role is Role.ROOM else slot.simplest) for slot in self.slots)
-        return Input(self, array("Q", values))
+        simplest = Input(self, array("Q", [slot.encode(slot.simplest) for slot in self.slots]))
+        return simplest.changed({index: self.slots[index].high for index in self.rooms})
+
+    @cached_property
+    def rooms(self) -> list[int]:
+        room = Role.ROOM
+        return [index for index, slot in enumerate(self.slots) if slot.role is room]
+
+    @cached_property
+    def by_path(self) -> dict[str, int]:
+        return {slot.path: index for index, slot in enumerate(self.slots)}
+
+    @cached_property
+    def roots(self) -> list[int]:
+        return [index for index, region in enumerate(self.regions) if region.home.is_root]
 
     @cached_property
     def oddities(self) -> set[Complexity]:
@@ -238,7 +258,7 @@ class Layout:
             found.add(Complexity.OVERSIZED)
         return found
 
-    @property
+    @cached_property
     def can_grow(self) -> bool:
         """Whether it has anything of which there could be more: elements, nodes or calls."""
         return any(region.length != NONE or re.search(r"#\d", region.path) for region in self.regions)
@@ -278,16 +298,18 @@ class Input:
         """Return the same values in the layout of `start`, which supplies those of any new slots."""
         if start.layout is self.layout:
             return self
-        old = {slot.path: index for index, slot in enumerate(self.layout.slots)}
         values: dict[int, Number] = {}
-        for index, slot in enumerate(start.layout.slots):
-            if (was := old.get(slot.path)) is not None and slot.role is not Role.ROOM:
-                if slot.choices:
-                    goals = [_aim(start.layout, choice) for choice in slot.choices]
-                    aim = _aim(self.layout, self.choice(was))
-                    values[index] = goals.index(aim) if aim in goals else 0
-                elif slot.allows(self[was]):
-                    values[index] = self[was]
+        for was, old in enumerate(self.layout.slots):
+            index = start.layout.by_path.get(old.path)
+            if index is None or (self.words[was] == start.words[index] and not old.choices):
+                continue
+            slot = start.layout.slots[index]
+            if slot.choices:
+                aim = _aim(self.layout, self.choice(was))
+                same = (at for at, choice in enumerate(slot.choices) if _aim(start.layout, choice) == aim)
+                values[index] = next(same, 0)
+            elif slot.role is not Role.ROOM and slot.allows(self[was]):
+                values[index] = self[was]
         return start.changed(values)
 
     def choice(self, slot: int) -> Choice:
@@ -325,8 +347,11 @@ class Input:
 
     def active(self) -> dict[int, list[int]]:
         """Return the regions that exist for this input, each with its slots that do."""
-        layout = self.layout
-        order = [index for index, region in enumerate(layout.regions) if region.home.is_root]
+        return self._active
+
+    @cached_property
+    def _active(self) -> dict[int, list[int]]:
+        layout, order = self.layout, self.layout.roots[:]
         found: dict[int, list[int]] = {index: [] for index in order}
         for index in order:
             count, present = self.count(layout.regions[index]), found[index]

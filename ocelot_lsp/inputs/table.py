@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from ocelot_lsp.inputs.ranges import Range
 from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Complexity, Home, Look, Region, Role, Slot
@@ -81,12 +82,11 @@ class Table:
             slot = self.slots[index]
             taken = {choice.region for choice in slot.choices}
             others = [region for region, kind in self.shareable.items() if kind == identity and region not in taken]
-            aliases = tuple(
-                Choice(Aim.REGION, region, odd=self._complexity(slot, region), alias=True)
-                for region in others[:_MAX_ALIASES]
-            )
-            self.slots[index] = replace(slot, choices=slot.choices + aliases)
-        self.slots = [replace(slot, high=len(slot.choices) - 1) if slot.choices else slot for slot in self.slots]
+            odds = ((region, self._complexity(slot, region)) for region in others[:_MAX_ALIASES])
+            slot.choices += tuple(_alias(region, odd) for region, odd in odds)
+        for slot in self.slots:
+            if slot.choices:
+                slot.high = len(slot.choices) - 1
 
     def _state_length(self, number: int, regions: Sequence[int]) -> None:
         """Keep a length to those of a pointer's fixed strings. The worker rejects one that is another string's."""
@@ -99,12 +99,8 @@ class Table:
             self.regions[index] = replace(self.regions[index], stated_length=number)
 
     def _complexity(self, pointer: Slot, region: int) -> Complexity:
-        is_argument = not re.search(r"[#.\[]", self.regions[region].path)
-        return (
-            Complexity.TANGLED
-            if region == pointer.region or (is_argument and not pointer.region)
-            else Complexity.SHARED
-        )
+        joins_arguments = not pointer.region and not re.search(r"[#.\[]", self.regions[region].path)
+        return Complexity.TANGLED if region == pointer.region or joins_arguments else Complexity.SHARED
 
     def _tie(self, index: int, link: Link, by_path: dict[str, int]) -> None:
         region = self.regions[index]
@@ -124,6 +120,11 @@ class Table:
             for limit in self.naming(link.pointer, of_length=True):
                 raise limit.error(f"it always has {region.capacity} element(s). Leave its length out.")
         self.regions[index] = region
+
+
+@cache
+def _alias(region: int, odd: Complexity) -> Choice:
+    return Choice(Aim.REGION, region, odd=odd, alias=True)
 
 
 def without_call(path: str) -> str:

@@ -3,17 +3,20 @@
 A wrong guess can cost coverage but not soundness, since every input is run under the sanitizers.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import NamedTuple, TypeVar
 
 from ocelot_lsp.frontend.ctype import CType, Kind, Record
 from ocelot_lsp.frontend.goals import GoalKind
 from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.inputs import libc
+
+T = TypeVar("T")
 
 _DEEPEST = 3  # levels of pointer that facts are followed through
 _MAX_SOURCES = 32
@@ -73,25 +76,51 @@ class Facts:
     stored: list[Node] = field(default_factory=list)  # those that it is given
     names: tuple[Node, ...] = ()  # only in complete facts: the constants that stand for this very value
 
-    @property
+    # Ask for the following only once the facts are complete.
+
+    @cached_property
     def is_character(self) -> bool:
         """Whether it is compared with a character, or with the codes of white space as if they were characters."""
         return self.character or len({node.value for node in self.constants} & _WHITE_SPACE) > 2
 
     @cached_property
     def distinct_constants(self) -> tuple[Node, ...]:
-        """The different constants. Ask for them only once the facts are complete."""
         return tuple({(node.value, node.name, node.end - node.start): node for node in self.constants}.values())
 
-    def absorb(self, other: "Facts") -> None:
-        for name, theirs in vars(other).items():
-            if theirs:
-                if isinstance(ours := getattr(self, name), list):
-                    ours += theirs
-                elif isinstance(ours, set):
-                    ours |= theirs
-                else:
-                    setattr(self, name, max(ours, theirs))
+    @cached_property
+    def reals(self) -> tuple[float, ...]:
+        """The different constants, as floating-point numbers."""
+        numbers = (node.value for node in self.constants if isinstance(node.value, int | float))
+        return tuple(dict.fromkeys(float(number) for number in numbers if not math.isnan(number)))
+
+    @cached_property
+    def integers_within(self) -> Callable[[int, int], tuple[int, ...]]:
+        """Gives the different constants between two bounds."""
+        integers = dict.fromkeys(node.value for node in self.constants if isinstance(node.value, int))
+        return cache(lambda low, high: tuple(each for each in integers if low <= each <= high))
+
+    @staticmethod
+    def joined(parts: Sequence["Facts"]) -> "Facts":
+        total = Facts()
+        for part in parts:
+            total.loaded |= part.loaded
+            total.assigned |= part.assigned
+            total.read |= part.read
+            total.written |= part.written
+            total.moved |= part.moved
+            total.reach = max(total.reach, part.reach)
+            total.character |= part.character
+            total.computed |= part.computed
+            total.masked |= part.masked
+            total.textual |= part.textual
+            total.formats |= part.formats
+            total.escapes |= part.escapes
+            total.indexes |= part.indexes
+            total.bounds |= part.bounds
+            total.casts += part.casts
+            total.constants += part.constants
+            total.stored += part.stored
+        return total
 
 
 class Scan:
@@ -232,34 +261,64 @@ class Scan:
                     facts.escapes.add(name)
 
 
-class Usage:
-    """The facts of all that one function can reach."""
+class Scans:
+    """The scans of a unit's functions and variables, indexed by place. Each is made when it is first asked for."""
 
-    def __init__(self, scans: Iterable[Scan]) -> None:
-        self._scans = list(scans)
-        self._facts: dict[Place, Facts] = defaultdict(Facts)
-        self._flows: dict[tuple[object, ...], list[tuple[int, Place]]] = defaultdict(list)
-        self._sources: dict[Place, list[Place]] = defaultdict(list)
-        self._followed: dict[Place, Facts] = {}
-        for scan in self._scans:
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._scans: dict[str, Scan] = {}
+        self.facts: dict[Place, list[tuple[str, Facts]]] = defaultdict(list)
+        self.flows: dict[tuple[object, ...], list[tuple[str, tuple[int, Place]]]] = defaultdict(list)
+        self.sources: dict[Place, list[tuple[str, Place]]] = defaultdict(list)
+
+    def __getitem__(self, name: str) -> Scan:
+        if name not in self._scans:
+            scan = Scan(self._unit, name)
             for place, facts in scan.facts.items():
-                self._facts[place].absorb(facts)
+                self.facts[place].append((name, facts))
             for source, target in scan.flows:
-                self._flows[source.base].append((source.depth, target))
-                self._sources[target].append(source)
+                self.flows[source.base].append((name, (source.depth, target)))
+                self.sources[target].append((name, source))
+            self._scans[name] = scan
+        return self._scans[name]
+
+
+class Usage:
+    """The facts of all that one function can reach. They are gathered only for the places that are asked about."""
+
+    def __init__(self, scans: Scans, reach: Iterable[str]) -> None:
+        self._index = scans
+        self._ranks = {name: rank for rank, name in enumerate(reach)}
+        self._scans = [scans[name] for name in self._ranks]
+        self._facts: dict[Place, Facts] = {}
+        self._flows: dict[tuple[object, ...], list[tuple[int, Place]]] = {}
+        self._followed: dict[Place, Facts] = {}
         self.rounds = any(scan.rounds for scan in self._scans)
 
     def nodes(self, kind: Is) -> Iterator[Node]:
         return (node for scan in self._scans for node in scan.nodes.get(kind, ()))
 
+    def _reached(self, entries: Iterable[tuple[str, T]]) -> list[T]:
+        """Return the entries of the index that come from the code which is reached, the nearest first."""
+        ranks = self._ranks
+        return [each for _, each in sorted((each for each in entries if each[0] in ranks), key=lambda e: ranks[e[0]])]
+
     def own(self, place: Place) -> Facts:
-        return self._facts.get(place) or Facts()
+        if place not in self._facts:
+            parts = self._reached(self._index.facts.get(place, ()))
+            self._facts[place] = parts[0] if len(parts) == 1 else Facts.joined(parts)
+        return self._facts[place]
+
+    def _flows_from(self, base: tuple[object, ...]) -> list[tuple[int, Place]]:
+        if base not in self._flows:
+            self._flows[base] = self._reached(self._index.flows.get(base, ()))
+        return self._flows[base]
 
     def add_flow(self, source: Place, target: Place) -> None:
         """Note that a value gets from one place to another in code that was not analysed."""
-        if (source.depth, target) not in self._flows[source.base]:
+        if (source.depth, target) not in self._flows_from(source.base):
             self._flows[source.base].append((source.depth, target))
-            self._facts[source].loaded = True
+            self._facts[source] = Facts.joined([self.own(source), Facts(loaded=True)])
             self._followed.clear()
 
     def is_private(self, key: str, record: Record, field_name: str) -> bool:
@@ -271,22 +330,21 @@ class Usage:
         """Return the constants that the code may leave in a place."""
         found = [place]
         for current in found:
-            found += [source for source in dict.fromkeys(self._sources.get(current, ())) if source not in found][
-                : _MAX_SOURCES - len(found)
-            ]
+            sources = dict.fromkeys(self._reached(self._index.sources.get(current, ())))
+            found += [source for source in sources if source not in found][: _MAX_SOURCES - len(found)]
         return (*self[place].names, *(node for each in found[1:] for node in self.own(each).stored))
 
     def __getitem__(self, place: Place) -> Facts:
         """Return the facts of a place and of everywhere that its value goes."""
         if place not in self._followed:
-            total, found, seen = Facts(), [place], {place}
+            found, seen = [place], {place}
             for current in found:
-                total.absorb(self.own(current))
-                for depth, target in self._flows.get(current.base, ()) if len(found) < _MAX_FOLLOWED else ():
+                for depth, target in self._flows_from(current.base) if len(found) < _MAX_FOLLOWED else ():
                     following = target.deeper(current.depth - depth)
                     if current.depth >= depth and following.depth <= _DEEPEST and following not in seen:
                         seen.add(following)
                         found.append(following)
+            total = Facts.joined([self.own(each) for each in found])
             given_later = {node for later in found[1:] for node in self.own(later).stored} - {*self.own(place).stored}
             total.names = tuple(node for node in dict.fromkeys(total.constants) if node not in given_later)
             self._followed[place] = total

@@ -39,7 +39,7 @@ class MarkedBlock:
     def edited(self) -> bool:
         return self.checksum != _checksum(self.body, self.version)
 
-    @property
+    @cached_property
     def function(self) -> str:
         return self.name.partition("-")[0]
 
@@ -62,11 +62,11 @@ class TestFile:
     newline: str = "\n"
     indent: str = OWN_INDENT  # one level, in new blocks
 
-    @property
+    @cached_property
     def blocks(self) -> list[MarkedBlock]:
         return [piece for piece in self.pieces if isinstance(piece, MarkedBlock)]
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "".join(piece if isinstance(piece, str) else piece.text for piece in self.pieces)
 
@@ -82,7 +82,16 @@ class TestFile:
         return None
 
     def line_of(self, block: MarkedBlock) -> int:
-        return TestFile(self.pieces[: self.pieces.index(block)]).text.count("\n") + 1
+        return self._first_lines[block.name]
+
+    @cached_property
+    def _first_lines(self) -> dict[str, int]:
+        lines, line = {}, 1
+        for piece in self.pieces:
+            if isinstance(piece, MarkedBlock):
+                lines[piece.name] = line
+            line += (piece if isinstance(piece, str) else piece.text).count("\n")
+        return lines
 
     def in_own_style(self, text: str) -> str:
         """Give text that Ocelot has rendered the indentation and the line ends of this file."""
@@ -133,13 +142,14 @@ def require_frame(file: TestFile, path: Path) -> None:
 def split_blocks(text: str, path: Path) -> TestFile:
     pieces: list[str | MarkedBlock] = []
     opened: re.Match[str] | None = None
-    done = 0
+    names, done = set[str](), 0
     for marker in _MARKER.finditer(text):
         kind, name, version, checksum = marker.groups()
         if version and int(version) > VERSION:
             raise OcelotError(f"{path} was written by a newer Ocelot. Upgrade, or write to another file.")
-        if kind == "begin" and not opened and all(isinstance(piece, str) or piece.name != name for piece in pieces):
+        if kind == "begin" and not opened and name not in names:
             opened = marker
+            names.add(name)
         elif kind == "end" and opened and opened[2] == name:
             start = opened.end() - len(opened[0].removeprefix("\ufeff"))
             begin, body = text[start : opened.end()], text[opened.end() : marker.start()]

@@ -90,8 +90,10 @@ def merge(
         "".join(p if isinstance(p, str) else p.body for p in file.pieces if isinstance(p, str) or p.edited)
     )
     syntax, before = frame.syntax, entries_of(file, frame.syntax)
+    present = {block.name: block for block in file.blocks}
     for block in blocks:
-        file = with_block(file, block)
+        if present.get(block.name) is not block:
+            file = with_block(file, block)
         if is_vacant(block) and users.isdisjoint(entries_in(block, syntax)):
             file = without_block(file, block)
 

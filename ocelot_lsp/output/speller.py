@@ -11,7 +11,7 @@ from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.tree import Node
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
-from ocelot_lsp.inputs.usage import Scan, Usage, field_place
+from ocelot_lsp.inputs.usage import Scans, Usage, field_place
 from ocelot_lsp.inputs.values import Value
 from ocelot_lsp.output.clashes import Renaming, ReservedNames
 from ocelot_lsp.output.numbered_codes import numbered_codes
@@ -115,7 +115,7 @@ class Speller:
 
     @cached_property
     def _usage(self) -> Usage:
-        return Usage(Scan(self.unit, name) for name in self.unit.functions)
+        return Usage(Scans(self.unit), self.unit.functions)
 
     def error(self, value: int, constants: Sequence[Node]) -> str:
         """Spell a value of `errno`."""

@@ -1,8 +1,9 @@
 """Builds and runs a test file before it is handed over, in a scratch folder."""
 
+import copy
 import re
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,8 +19,8 @@ from ocelot_lsp.firmware import host_copy
 from ocelot_lsp.frameworks.framework import Selection
 from ocelot_lsp.frameworks.results import SuiteRun, Verdict
 from ocelot_lsp.output.forms import Form
-from ocelot_lsp.output.markers import TestFile
-from ocelot_lsp.output.written import tests_in
+from ocelot_lsp.output.markers import MAIN, TestFile
+from ocelot_lsp.output.written import WrittenDefinition, tests_in
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
@@ -31,11 +32,17 @@ _SANITIZER_ERROR = re.compile(
 _RUNS_TO_TRUST = 12  # a coin flip passes them all once in 4,000 times
 _SECONDS_FOR_FINDINGS = 1  # for each test, some of which hang
 _FOR_FINDINGS = {"ASAN_OPTIONS": "symbolize=0"}
-_FOR_AUDITS = {
-    "ASAN_OPTIONS": "exitcode=99:symbolize=0:malloc_context_size=2:allocator_may_return_null=1",
-    "UBSAN_OPTIONS": "exitcode=99:symbolize=0",
-    "LSAN_OPTIONS": "use_stacks=0:use_registers=0",
-}
+_TESTS_FOR_A_START = 8  # that run in the time which a program takes to start
+_MAX_SELECTION = 100_000  # bytes; the kernel limits the length of a variable
+
+
+def _audit_options(*, detect_leaks: bool) -> Selection:
+    usual = "exitcode=99:symbolize=0"
+    return {
+        "ASAN_OPTIONS": f"{usual}:malloc_context_size=2:allocator_may_return_null=1:detect_leaks={detect_leaks:d}",
+        "UBSAN_OPTIONS": usual,
+        "LSAN_OPTIONS": "use_stacks=0:use_registers=0",
+    }
 
 
 @dataclass(frozen=True)
@@ -78,18 +85,26 @@ class Validator:
         self._build_commands = build_commands
         self._templates = templates
         self._observer = observer
-        self._folder = Path(tempfile.mkdtemp(dir=confinement.scratch))
         self._confinement = confinement
         self._sandbox = Sandbox(confinement)  # one for all runs, which shows a test that cannot be run twice
         self._test_file = form.path
-        # The scratch copy reaches the source through a link, so that no odd character of its path stands in C.
-        (self._folder / "source").symlink_to(source.parent)
         self._source = source
-        self._near = Flags((("-iquote", str(form.path.parent)), ("-iquote", str(form.project.source.parent))))
-        if build_commands.host_copy is not None:
-            (self._folder / host_copy.FILE_NAME).write_bytes(build_commands.host_copy)
-            self._near += Flags((("-I", str(self._folder)),))
+        self._folder = self._new_folder()
         self._built = TestFile()
+
+    def _new_folder(self) -> Path:
+        folder = Path(tempfile.mkdtemp(dir=self._confinement.scratch))
+        # The scratch copy reaches the source through a link, so that no odd character of its path stands in C.
+        (folder / "source").symlink_to(self._source.parent)
+        if self._build_commands.host_copy is not None:
+            (folder / host_copy.FILE_NAME).write_bytes(self._build_commands.host_copy)
+        return folder
+
+    @property
+    def _near(self) -> Flags:
+        form = self._form
+        flags = Flags((("-iquote", str(form.path.parent)), ("-iquote", str(form.project.source.parent))))
+        return flags if self._build_commands.host_copy is None else flags + Flags((("-I", str(self._folder)),))
 
     @cached_property
     def flags(self) -> Flags:
@@ -114,18 +129,18 @@ class Validator:
         objects = self._others.objects(
             self._build_commands.others, self._build_commands.extra.compiling.words(), as_user=True
         )
-        return self._compile(self._build_commands, file, objects, (), more)
+        self._built = file
+        return self._compile(self._build_commands, self.copy(file), objects, (), more)
 
     def _compile(
         self,
         build_commands: BuildCommands,
-        file: TestFile,
+        file: Path,
         objects: Sequence[Path],
         options: Sequence[str],
         more: Sequence[str],
     ) -> BuildFailure | None:
-        self._built = file
-        *compiles, link = build_commands.commands(self.copy(file).name, objects, self.flags)
+        *compiles, link = build_commands.commands(file.name, objects, self.flags)
         link.append(str(self._confinement.support().object))
         saved = str(self._form.project.source)
         for words in (*([*each, *self._near.words()] for each in compiles), [*link, *more, "-pipe", "-o", "suite"]):
@@ -143,8 +158,7 @@ class Validator:
         A test has to fail if the caller or its form says so.
         """
         found, must_fail = {}, must_fail or self._form.expects_failure
-        for block, names in tests.items():
-            ran = self._run(block, names)
+        for names, ran in self._runs(tests):
             verdicts = {each.test: each for each in ran.verdicts}
             for name in names:
                 if name not in verdicts:
@@ -187,36 +201,44 @@ class Validator:
             values.setdefault(int(number), set()).add(value)
         return values
 
-    def audit(self, file: TestFile, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
-        """Run tests under the sanitizers.
+    def for_audits(self) -> "Validator":
+        """Return a validator with a folder of its own, so that both can build at once. The sandbox is the same."""
+        other = copy.copy(self)
+        other._folder = self._new_folder()
+        vars(other).pop("flags", None)
+        return other
 
-        Return those that fail, and those that only leave memory allocated. The strict worker has an input on its heap,
-        where a stray pointer may land in another object unnoticed.
-        """
+    def build_for_audit(self, file: TestFile) -> bool:
+        """Build a file under the sanitizers, and say whether that worked."""
         project, support = self._build_commands.project, self._folder / "leaks.c"
         support.write_text(self._templates.render("validation_leaks.c.j2"))
         options = options_for(STRICT, project.compiler, linked=True)
         ours = replace(self._build_commands, project=replace(project, flags=project.flags.ours))
         objects = self._others.objects(self._build_commands.others, options)
-        if self._compile(ours, file, objects, ["-w", *options], [str(support)]):
-            return {}, set()
-        failing, leaking = dict[str, str](), set[str]()
-        for block, names in tests.items():
-            if suspects := self._not_passing(block, names, detect_leaks=True):
-                failing |= self._not_passing(block, names, detect_leaks=False)
-                leaking |= suspects.keys() - failing.keys()
-        return failing, leaking
+        self._built = file
+        return not self._compile(ours, self.copy(file), objects, ["-w", *options], [str(support)])
 
-    def _not_passing(self, block: str, names: Sequence[str], *, detect_leaks: bool) -> dict[str, str]:
-        """Return why each test does not pass under the sanitizers.
+    def audit(self, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
+        """Run tests under the sanitizers, after `build_for_audit`.
 
-        Where LeakSanitizer cannot work, as under a debugger, no test counts as leaking.
+        Return those that fail, and those that only leave memory allocated. The strict worker has an input on its heap,
+        where a stray pointer may land in another object unnoticed.
         """
-        options = _FOR_AUDITS | {"ASAN_OPTIONS": f"{_FOR_AUDITS['ASAN_OPTIONS']}:detect_leaks={detect_leaks:d}"}
-        ran = self._run(block, names, options)
+        failing, suspects = dict[str, str](), set[str]()
+        for names, ran in self._runs(tests, _audit_options(detect_leaks=True)):
+            passed = {each.test for each in ran.verdicts if each.status == "passed"}
+            if "LeakSanitizer has encountered a fatal error" in ran.process.errors:  # as it does under a debugger
+                return {name: why for each in tests.items() for name, why in self._unsound(*each).items()}, set()
+            suspects |= {*names} - passed
+        for block, names in tests.items():
+            if not suspects.isdisjoint(names):
+                failing |= self._unsound(block, names)
+        return failing, suspects - failing.keys()
+
+    def _unsound(self, block: str, names: Sequence[str]) -> dict[str, str]:
+        """Return why each test does not pass under the sanitizers, with no regard to leaks."""
+        ran = self._run(block, names, _audit_options(detect_leaks=False))
         verdicts, errors = ran.verdicts, ran.process.errors
-        if detect_leaks and "LeakSanitizer has encountered a fatal error" in errors:
-            return self._not_passing(block, names, detect_leaks=False)
         passed = {each.test for each in verdicts if each.status == "passed"}
         reported = _SANITIZER_ERROR.search(errors)
         why = {each.test: reported[1] if reported and each.status == "error" else each.message for each in verdicts}
@@ -227,6 +249,41 @@ class Validator:
     def run(self, block: str) -> Sequence[Verdict]:
         """Run one block's tests, once the file is built."""
         return self._run(block, ()).verdicts
+
+    def verdicts_of(self, blocks: Iterable[str]) -> list[Verdict]:
+        """Run the tests of many blocks, once the file is built."""
+        tests = {name: [test.name for test in self._tests_of(name)] for name in blocks}
+        runs = self._runs(tests)
+        return [each for names, ran in runs for each in ran.verdicts if each.test in names]
+
+    def _tests_of(self, name: str) -> list[WrittenDefinition]:
+        return tests_in(block.body) if (block := self._built.find(name)) else []
+
+    def _runs(
+        self, tests: Mapping[str, Sequence[str]], env: Selection | None = None
+    ) -> Iterator[tuple[Collection[str], SuiteRun]]:
+        """Run tests, which are listed by block. Yield each run with the names of the tests that it answers for."""
+        names, done = [name for own in tests.values() for name in own], set[str]()
+        if self._is_quicker_at_once(len(tests), names):
+            ran = self._run_once({**self._form.framework.selection_of_all(names), **(env or {})})
+            seen = {each.test for each in ran.verdicts}
+            done = {block for block, own in tests.items() if seen.issuperset(own)}
+            yield {name for block in done for name in tests[block]}, ran
+        for block, own in tests.items():
+            if block not in done:
+                yield own, self._run(block, own, env)
+
+    def _is_quicker_at_once(self, blocks: int, names: Sequence[str]) -> bool:
+        """A run of the whole file is only for one in which all is Ocelot's, since the user's code may do anything."""
+        file = self._built
+        if blocks < 2 or sum(map(len, names)) + len(names) > _MAX_SELECTION or not file.find(MAIN):
+            return False
+        if any(piece.strip() if isinstance(piece, str) else piece.edited for piece in file.pieces):
+            return False
+        return (
+            sum(len(tests_in(block.body)) for block in file.blocks if block.holds_tests)
+            < len(names) + _TESTS_FOR_A_START * blocks
+        )
 
     def _run(self, name: str, tests: Sequence[str], env: Selection | None = None) -> SuiteRun:
         """Run some tests of a block of the file that was built last, or else all of them."""

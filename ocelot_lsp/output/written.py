@@ -63,7 +63,7 @@ class WrittenDefinition:
         return any(token.text == name for token in self.tokens)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def definitions_in(body: str) -> tuple[WrittenDefinition, ...]:
     tokens, found, at = located_tokens(body), [], 0
     heads = {

@@ -1,6 +1,7 @@
 """The second half of a generation: build, search, and deliver. It is imported while the source is being parsed."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 
 from ocelot_lsp.base.files import encode
@@ -65,9 +66,7 @@ class Production:
         self._under_test = under_test
         self._source = source
         self._build_commands = build_commands_for(destination.form, under_test)
-        self._new_tests = NewTests(
-            request, under_test, destination.form, self._build_commands, reserved, tools.templates, tools.linker.others
-        )
+        self._new_tests = NewTests(request, under_test, destination.form, self._build_commands, reserved, tools)
         self._draft = self._new_tests.draft(
             validator_for(destination.form, self._build_commands, under_test.file, tools)
         )
@@ -86,7 +85,8 @@ class Production:
         seeds = joined_seeds(seeds, *theirs.seeds)
         plans = {name: replace(plan, seeds=tuple(seeds.get(name, ()))) for name, plan in plans.items()}
         spared, searches = spared_helpers(plans, request), Searches(plans, request, under_test, tools, builder)
-        results = search_in_rounds(plans, theirs.goals, spared, searches.run)
+        with closing(searches):
+            results = search_in_rounds(plans, theirs.goals, spared, searches.run)
         self.is_repeatable &= searches.are_repeatable
         problems |= {name: result for name, result in results.items() if isinstance(result, str)}
         explored = {name: result for name, result in results.items() if isinstance(result, SearchResult)}

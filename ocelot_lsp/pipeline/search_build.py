@@ -34,7 +34,9 @@ class SearchBuild:
     def search(self, function: str, *, seed: int, evaluations: int) -> Iterator[Context]:
         plan = self.plans[function]
         request = self.request.with_search(seed=seed, evaluations=evaluations, seconds=_NO_CLOCK)
-        with searching(self.program, plan, goals_for(request, plan, 0), request, self.tools, lambda _: None) as context:
+        with searching(
+            self.program, plan, goals_for(request, plan, 0), request, self.tools.observer, lambda _: None
+        ) as context:
             yield context
 
 

@@ -11,7 +11,7 @@ from ocelot_lsp.search.climber import Climber
 from ocelot_lsp.search.engine import Context, TimeSlice
 from ocelot_lsp.search.schedule import TURN_WORK
 
-_PATIENCE = 16  # turns without a new goal
+_PATIENCE, _LEAST_PATIENCE = 16, 4  # turns without a new goal
 _PATIENCE_WITH_FIELD_RANGES = 64  # no distance leads to an object within them, so only chance finds one
 
 
@@ -35,7 +35,9 @@ def with_state_goals(unit: Unit, api_models: Mapping[str, ApiModel]) -> Unit:
 def search_sequences(context: Context) -> None:
     archive, climber, idle = context.archive, Climber(context), 0
     api_model = context.plan.scope.api_model
-    patience = _PATIENCE_WITH_FIELD_RANGES if api_model and api_model.target.ranges.fields else _PATIENCE
+    patience = max(_PATIENCE * context.share.for_climbing(), _LEAST_PATIENCE)
+    if api_model and api_model.target.ranges.fields:
+        patience = _PATIENCE_WITH_FIELD_RANGES
     while archive.open and idle < patience * context.effort and not context.budget.spent:
         covered = archive.covered
         climber.take(TimeSlice(context.plan.layout, TURN_WORK, idle % 4 < 3, Complexity.ORDINARY))

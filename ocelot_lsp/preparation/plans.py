@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 
 from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.frontend.tree import Is
@@ -13,7 +13,7 @@ from ocelot_lsp.inputs.invariants.model import ExampleModel
 from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.stub_set import StubSet
-from ocelot_lsp.inputs.usage import Scan, Usage
+from ocelot_lsp.inputs.usage import Scans, Usage
 from ocelot_lsp.preparation.limits import Limits
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.preparation.user_ranges import UserRanges
@@ -29,15 +29,14 @@ class FunctionScopes:
     def __init__(self, unit: Unit, targets: Sequence[str], stub_set: StubSet) -> None:
         self._unit = unit
         self._stub_set = stub_set
-        self._scan = cache(partial(Scan, unit))
-        taken = (node.type for name in unit.reach(targets) for node in self._scan(name).nodes.get(Is.VA_ARG, ()))
+        self._scans = Scans(unit)
+        taken = (node.type for name in unit.reach(targets) for node in self._scans[name].nodes.get(Is.VA_ARG, ()))
         self._variadic_types = tuple({ctype.identity: ctype for ctype in taken}.values())
 
     def of(self, name: str, assumption: str) -> FunctionScope:
         unit = self._unit
-        usage = Usage(map(self._scan, unit.reach([name, assumption])))
-        named = {node.name for kind in (Is.FUNCTION, Is.GLOBAL) for node in usage.nodes(kind)}
-        externals = tuple(sorted(named & unit.externals.keys()))
+        reach = unit.reach([name, assumption])
+        usage, externals = Usage(self._scans, reach), tuple(unit.externals_of(reach))
         return FunctionScope(
             unit, unit.functions[name], usage, externals, self._stub_set, self._variadic_types, (), assumption
         )

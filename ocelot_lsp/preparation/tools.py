@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ocelot_lsp.base.observer import Observer, Stoppable
+from ocelot_lsp.base.observer import Director, Observer, Stoppable
 from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
@@ -26,6 +26,7 @@ class Tools:
     templates: Templates
     linker: Linker
     confinement: Confinement
+    director: Director | None  # the observer, if the run has its process to itself
 
 
 @contextmanager
@@ -36,6 +37,7 @@ def tools_for(request: Request, observer: Observer, workspace: Workspace) -> Ite
         linker = Linker(request.project, scratch, templates, stoppable)
         confinement = Confinement(request.project, request.environment.allow, scratch)
         try:
-            yield Tools(scratch, pool, stoppable, workspace, templates, linker, confinement)
+            director = observer if isinstance(observer, Director) else None
+            yield Tools(scratch, pool, stoppable, workspace, templates, linker, confinement, director)
         finally:
             stoppable.stop()

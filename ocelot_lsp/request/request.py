@@ -6,6 +6,7 @@ from typing import Any
 
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.tuning import Tuning
+from ocelot_lsp.search.shares import Share
 
 DEFAULT_STRATEGY = "auto"
 
@@ -36,9 +37,8 @@ class Search:
     sequences: bool = False  # whether tests may be sequences of calls
     constructors: bool = False  # and whether they may make objects with functions from all over the project
     examples: tuple[Path, ...] = ()
-    # These two change no result, so they are no part of its key.
-    reuse: bool = field(default=True, repr=False)
-    threads: int | None = field(default=None, repr=False)  # searches at once; by default one for each core
+    share: Share = field(default_factory=Share)
+    reuse: bool = field(default=True, repr=False)  # it changes no result, so it is no part of its key
 
     @property
     def effort(self) -> int:

@@ -142,7 +142,9 @@ class FindingsWriter:
         cases = {name: replace(explored[name], cases=tuple(own.values()), kept=0) for name, own in titled.items()}
         validator = validator_for(form, build_commands, self.under_test.file, tools)
         reserved = reserved_names_of(framework, tools.scratch)
-        new_tests = NewTests(request, self.under_test, form, build_commands, reserved, Templates(), tools.linker.others)
+        new_tests = NewTests(
+            request, self.under_test, form, build_commands, reserved, replace(tools, templates=Templates())
+        )
         draft = new_tests.draft(validator)
         draft.remove([test.name for _, test in draft.tests({*cases, *new_tests.gone})])
         added = new_tests.deliver(cases, draft)

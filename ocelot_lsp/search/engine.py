@@ -12,6 +12,7 @@ from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.tuning import Tuning
 from ocelot_lsp.search.archive import Archive
 from ocelot_lsp.search.budget import Budget
+from ocelot_lsp.search.shares import Share
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Context:
     observer: Observer
     seconds: float | None  # if the user has given a time
     effort: int  # times the usual work
+    share: Share
 
 
 Strategy = Callable[[Context], None]  # fills the archive, until it gives up or the budget is spent

@@ -37,8 +37,9 @@ _STAGES_FOR_HELPERS = (
     _Stage(4, Complexity.SHARED, grows=True),
 )
 _MAX_WORK_FOR_HELPERS = 300 * TURN_WORK
-_PATIENCE_WITH_PRODUCERS = 4  # times the usual, before objects are filled in by hand
+_PATIENCE_WITH_PRODUCERS = 3  # times the usual, before objects are filled in by hand
 _SLOTS_PER_PATIENCE = 50
+_LEAST_PATIENCE = TURN_WORK
 _TURNS_FOR_A_RETURN = 8  # in each of the first stages, if all goals are covered by calls that exit or abort
 
 
@@ -52,7 +53,8 @@ def search_helpers(context: Context, goals: GoalSet) -> None:
     archive.goals = goals
     if archive.open:
         budget = context.budget.with_work(_MAX_WORK_FOR_HELPERS * context.effort)
-        _Search(replace(context, budget=budget), [Climber]).go_through(_STAGES_FOR_HELPERS)
+        stages = [stage for stage in _STAGES_FOR_HELPERS if context.share.is_whole or not stage.grows]
+        _Search(replace(context, budget=budget), [Climber]).go_through(stages)
     archive.goals = own
 
 
@@ -64,6 +66,7 @@ class _Search:
         self._archive = context.archive
         self._report = context.report
         self._effort = context.effort
+        self._share = context.share
         self._climber = Climber(context)
         self._engines = [make(context) for make in engines]
 
@@ -106,7 +109,11 @@ class _Search:
         if stage.complexity is Complexity.ORDINARY and turn.layout.producers:
             patience *= _PATIENCE_WITH_PRODUCERS
         began = progress_at = runner.work
-        while not self._is_over and runner.work - progress_at < max(patience, (progress_at - began) // 2):
+        while not self._is_over:
+            own_open = (archive.open & runner.own_goals).bit_count()
+            wait = max(patience * self._share.for_climbing(own_open), (progress_at - began) // 2, _LEAST_PATIENCE)
+            if runner.work - progress_at >= wait:
+                break
             covered = archive.covered
             for engine in self._engines:
                 engine.take(turn)

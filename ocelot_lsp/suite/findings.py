@@ -178,7 +178,8 @@ class CrashTriage:
         yield from {o.blame: (g, o) for g, o in ran if o.blame and o.blame.fault is not Fault.OTHER}.values()
         yield from self._with_failing_allocations(seeds[:_MAX_STARVED])
         for plain, work in _SEARCHES:
-            end = runner.work + work * effort * (_LONGER if runner.api_model or self.scope.examples.checked else 1)
+            times = _LONGER if runner.api_model or self.scope.examples.checked else 1
+            end = runner.work + int(work * effort * times * self._context.share.for_checking)
             while runner.work < end and not budget.is_capped:
                 limits = end - runner.work, budget.evaluations_left, budget.seconds_left
                 if not (hit := runner.climb(start.layout, *limits, plain=plain, complexity=Complexity.ORDINARY)):

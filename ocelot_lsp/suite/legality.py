@@ -35,8 +35,7 @@ class Judgement:
 
 def roomy(given: Input) -> Input:
     """Return the input with all the room that its buffers can have."""
-    slots = given.layout.slots
-    return given.changed({index: slot.high for index, slot in enumerate(slots) if slot.role is Role.ROOM})
+    return given.changed({index: given.layout.slots[index].high for index in given.layout.rooms})
 
 
 def is_well_formed(given: Input) -> bool:

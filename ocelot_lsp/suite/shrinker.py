@@ -23,7 +23,9 @@ class Runs(Protocol):
     @property
     def work(self) -> int: ...
     def start(self, layout: Layout) -> Input: ...
-    def run(self, inputs: Sequence[Input], *, careful: bool = False, mutants: int = 0) -> list[Outcome]: ...
+    def first_accepted(
+        self, inputs: Sequence[Input], accepts: Callable[[Outcome], bool], mutants: int = 0
+    ) -> tuple[Input, Outcome] | None: ...
 
 
 class Shrinker:
@@ -70,10 +72,9 @@ class Shrinker:
             batch = [self.best.changed(change) for change in islice(pending, next(sizes, _BATCHES[-1]))]
             if not batch:
                 break
-            for given, outcome in zip(batch, self._runner.run(batch, careful=True, mutants=self._mutants), strict=True):
-                if (accept or self.keeps_goals)(outcome):
-                    self.best, self.outcome = given, outcome
-                    return True
+            if found := self._runner.first_accepted(batch, accept or self.keeps_goals, self._mutants):
+                self.best, self.outcome = found
+                return True
         return False
 
     def settle(self, wanted: Change, accept: Callable[[Outcome], bool] | None = None) -> list[int]:

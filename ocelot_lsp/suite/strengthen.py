@@ -67,7 +67,7 @@ def _search_for_kills(context: Context, known: Sequence[Input], alive: int, effo
     deaths, parts = runner.deaths, min(1 + len(context.plan.scope.function.owned_helpers), _MAX_PARTS)
     runner.restart([roomy(given.carried_to(start)) for given in inputs if len(given.words) <= len(start.words)])
     for plain, work in _STAGES:
-        end = runner.work + work * effort * parts
+        end = runner.work + int(work * effort * parts * context.share.for_checking)
         while alive and runner.work < end and runner.deaths - deaths < _MAX_DEATHS and not budget.is_capped:
             limits = end - runner.work, budget.evaluations_left, budget.seconds_left
             if not (

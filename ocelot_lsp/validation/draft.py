@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
 from dataclasses import replace
+from functools import cached_property
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.frontend.tokens import identifiers
@@ -37,10 +39,15 @@ class Draft:
         frame = "".join(block.body for block in form.existing.blocks if not block.holds_tests)
         self._warnings = set(_SILENCED.findall(frame))  # the tests that stay may need these turned off
         self._built = ""  # the text of which the validator has a plain build
+        self._audit_build: tuple[str, Future[bool]] | None = None
+        self._merged: tuple[object, TestFile] = None, form.existing
 
     @property
     def file(self) -> TestFile:
-        return self._merge(list(self.blocks.values()), sorted(self._warnings))
+        parts = list(self.blocks.values()), sorted(self._warnings)
+        if self._merged[0] != parts:
+            self._merged = parts, self._merge(*parts)
+        return self._merged[1]
 
     @property
     def changes_tests(self) -> bool:
@@ -73,7 +80,8 @@ class Draft:
         def piece(each: str | MarkedBlock) -> str | MarkedBlock:
             if isinstance(each, str) or not each.holds_tests:
                 return each
-            return replace(each, body=with_empty_tests((bodies or {}).get(each.name, each.body), self.broken))
+            body = with_empty_tests((bodies or {}).get(each.name, each.body), self.broken)
+            return each if body == each.body else replace(each, body=body)
 
         file = self.file
         return replace(file, pieces=tuple(map(piece, file.pieces)))
@@ -114,8 +122,24 @@ class Draft:
 
     def audit(self, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
         """Return the tests that fail under the sanitizers with the reason, and those that only leak."""
-        self._built = ""
-        return self.validator.audit(self.scratch(), tests)
+        file, auditor = self.scratch(), self._auditor
+        early, building = self._audit_build or ("", None)
+        self._audit_build = None
+        is_built = building.result() if building else False
+        if early != file.text:
+            is_built = auditor.build_for_audit(file)
+        return auditor.audit(tests) if is_built else ({}, set())
+
+    def prepare_audit(self, pool: Executor) -> None:
+        """Start on the build that `audit` needs if the file stays as it is."""
+        if self._audit_build:
+            self._audit_build[1].result()
+        file = self.scratch()
+        self._audit_build = file.text, pool.submit(self._auditor.build_for_audit, file)
+
+    @cached_property
+    def _auditor(self) -> Validator:
+        return self.validator.for_audits()
 
     def _forget_what_is_gone(self) -> None:
         defined = {each.name for block in self.blocks.values() for each in definitions_in(block.body)}

@@ -8,9 +8,7 @@ from itertools import count
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.scratch import scratch_prefix
-from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.build_commands import BuildCommands, root_pattern
-from ocelot_lsp.compilation.project_files import ProjectFiles
 from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.frontend.c_text import indent_of
 from ocelot_lsp.frontend.ctype import Kind
@@ -34,6 +32,7 @@ from ocelot_lsp.output.state import changeable_variables, has_lasting_effects
 from ocelot_lsp.output.test_cases import tests_for
 from ocelot_lsp.output.validator import Validator
 from ocelot_lsp.output.written import beside, can_take_tests, tests_in, with_empty_tests, with_tests_of
+from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.testcase.model import TestCase
@@ -58,8 +57,7 @@ class NewTests:
         form: Form,
         build_commands: BuildCommands,
         reserved: ReservedNames,
-        templates: Templates,
-        others: ProjectFiles,
+        tools: Tools,
     ) -> None:
         unit, source = under_test.unit, request.project.source
         self._request = request
@@ -67,8 +65,9 @@ class NewTests:
         self._form = form
         self._existing = existing = form.existing
         self.build_commands = build_commands
-        self._templates = templates
-        self._others = others
+        self._templates = templates = tools.templates
+        self._others = tools.linker.others
+        self._pool = tools.pool
         self._has_other_files = bool(build_commands.others)
         helpers = all_helper_text(form.syntax, templates) if unit.preprocessed.own_macros else ""
         self.renaming = renaming_for(
@@ -128,14 +127,22 @@ class NewTests:
             name for name, each in explored.items() if any(case.is_intricate or case.calls for case in each.cases)
         }
         unrepeated = {name for name in explored if self._may_see_addresses(name)}
+        expects_failure, untried = must_fail or self._form.expects_failure, set(explored)
+        made: dict[str, tuple[list[TestCase], MarkedBlock]] = {}
         while True:
             draft.blocks = dict(before)
             blocks = {places[name]: name for name in tests if tests[name]}
             for block, name in blocks.items():
-                self._add(tests[name], explored[name], block, draft)
+                if block not in made or made[block][0] != tests[name]:
+                    self._add(tests[name], explored[name], block, draft)
+                    made[block] = tests[name], draft.blocks[block]
+                    untried.add(name)
+                draft.blocks[block] = made[block][1]
             if not blocks and (self._form.expects_failure or not before):
                 return AddedTests(tests, left_out)
             new = {test.name for listed in tests.values() for test in listed}
+            if not expects_failure and _names(blocks, tests, unaudited):
+                draft.prepare_audit(self._pool)
             draft.build(new)
             bad, leaking = {name: why for name, why in draft.broken.items() if name in new}, set[str]()
             if bad.keys() == new and bad and not before:
@@ -143,8 +150,9 @@ class NewTests:
                     f"The tests do not build: {min(bad.values())}. No file was changed. Please report this."
                 )
             if not bad:
-                bad = draft.validator.unexpected(_names(blocks, tests, tests), must_fail=must_fail)
-                if not (must_fail or self._form.expects_failure):
+                bad = draft.validator.unexpected(_names(blocks, tests, untried), must_fail=must_fail)
+                untried = set()
+                if not expects_failure:
                     bad = draft.validator.unsteady(_names(blocks, tests, unrepeated)) | bad
                     if doubtful := _names(blocks, tests, unaudited):
                         failing, leaking = draft.audit(doubtful)

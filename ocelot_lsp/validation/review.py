@@ -80,7 +80,7 @@ class Review:
         self._changes = changes_in(self._draft, self._failing, SourceNames(self._speller)) if self._failing else {}
 
     def _verdicts(self, blocks: Iterable[str]) -> list[Verdict]:
-        return [each for block in blocks for each in self._draft.validator.run(block)]
+        return self._draft.validator.verdicts_of(blocks)
 
     def _accept(self, functions: Collection[str]) -> None:
         """Update the values. An unedited test that fails even so, or that is then unsound, makes way for new ones."""

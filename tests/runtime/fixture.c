@@ -16,7 +16,7 @@
 #include "worker.h"
 
 /* What a worker's driver defines. */
-const int ocelot_goal_count = GOAL_COUNT, ocelot_symbol_count = 0, ocelot_hides_calls = 0;
+const int ocelot_goal_count = GOAL_COUNT, ocelot_symbol_count = 0;
 KEPT int (*under_test)(int argument);
 int source_variable = 7;
 
@@ -70,9 +70,10 @@ static void start_test_worker(void)
     reserve_corpus();
     open_arena();
     /* A worker saves all variables. Here that would include Check's own. */
-    statics.areas[0] = (struct static_area){(char *)&source_variable, reserve(1, sizeof(int)), sizeof(int)};
+    statics.count = 0;
+    add_area(&statics, (char *)&source_variable, (char *)(&source_variable + 1));
+    statics.areas[0].copy = reserve(1, sizeof(int));
     *(int *)statics.areas[0].copy = source_variable;
-    statics.count = 1;
     describe_one_int();
     handle_command(OC_LOAD);
 }

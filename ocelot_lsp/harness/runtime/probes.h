@@ -37,7 +37,6 @@ int ocelot_is(int mutant);
 void ocelot_enter(int goal);
 void ocelot_step(void);
 void ocelot_spend(int work);
-void ocelot_call_out(int work); /* and the callee may change state that is not the source's own */
 void ocelot_reject(void);
 void ocelot_answer_number(long number);
 void ocelot_answer_text(const char *text);
@@ -46,7 +45,7 @@ void ocelot_va_end(void);
 void *ocelot_va_arg(int type, int offset);
 
 /* The driver defines these. */
-extern const int ocelot_goal_count, ocelot_symbol_count, ocelot_hides_calls;
+extern const int ocelot_goal_count, ocelot_symbol_count;
 extern char ocelot_in_data, ocelot_in_bss;
 void ocelot_call(int target, char *frame);
 void *ocelot_make(int producer, int action, void *object, void *owner, char *setup);

@@ -8,7 +8,16 @@ from ocelot_lsp.frontend.ctype import INT, LONG, CType, Kind
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.frontend.unit import Function, Unit
 from ocelot_lsp.inputs.buffer_bounds import Sibling, find_buffer_bounds
-from ocelot_lsp.inputs.usage import Facts, Place, Scan, Usage, field_place, global_place, local_place, result_place
+from ocelot_lsp.inputs.usage import (
+    Facts,
+    Place,
+    Scans,
+    Usage,
+    field_place,
+    global_place,
+    local_place,
+    result_place,
+)
 
 RESULT = "result"
 _MAX_FIELDS, _MAX_VARIABLES = 10, 48
@@ -61,7 +70,7 @@ def variables_of(function: Function, unit: Unit) -> list[TracedVariable]:
 
     Nothing is read through a pointer that the function does not go through itself.
     """
-    usage = Usage(Scan(unit, name) for name in unit.reach([function.name]))
+    usage = Usage(Scans(unit), unit.reach([function.name]))
     parameters = [each for each in function.signature.parameters if each.name and each.name != RESULT]
     siblings = [Sibling(each.name, each.type, usage[local_place(each.offset)]) for each in parameters]
     buffer_bounds, old, new = find_buffer_bounds(siblings, fields=False), [], []

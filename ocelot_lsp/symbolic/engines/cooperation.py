@@ -40,7 +40,8 @@ class Cooperative:
         listed = (turn.strip().split(":") for turn in context.tuning.turns.split(","))
         turns = [(self._alone, _ALONE)] if self._alone else [(name, int(slice_)) for name, slice_ in listed]
         bought = 1000 * min(context.seconds or 0, _MAX_SECONDS)
-        reasoning = context.tuning.reasoning or bought or (_NAMED_REASONING if self._alone else _DEFAULT_REASONING)
+        usual = _NAMED_REASONING if self._alone else _DEFAULT_REASONING * context.share.for_reasoning
+        reasoning = context.tuning.reasoning or bought or usual
         with self.using_solver():
             _Team(context, turns, int(reasoning * context.effort * _REASONING_WORK), self).run()
 

@@ -15,7 +15,7 @@ _TRACE_WORK = 20_000
 
 
 def remark_on_open_goals(analyses: Analyses) -> None:
-    analyses.allow_more(_MAX_TRACED * _TRACE_WORK)
+    analyses.allow_more(int(_MAX_TRACED * _TRACE_WORK * analyses.context.share.for_reasoning))
     for number, goal in enumerate(analyses.open_goals()):
         nearest = analyses.nearest(goal)
         blocker = _blocker(analyses, goal, nearest) if nearest and number < _MAX_TRACED else ()

@@ -5,6 +5,7 @@
 #include <ucontext.h>
 
 #include "channel.h"
+#include "data_symbols.h"
 #include "input.h"
 #include "producers.h"
 #include "scratch.h"
@@ -40,6 +41,7 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     if (!open_channel(argv[1], argv[2], argv[3]))
         return EXIT_BROKEN;
+    read_data_symbols(argv[0]);
     reserve_traces(&traces);
     reserve_input();
     reserve_produced();

@@ -27,13 +27,6 @@ void ocelot_spend(int work)
     run.last_call = (uintptr_t)__builtin_return_address(0);
 }
 
-void ocelot_call_out(int work)
-{
-    run.extra_work += work;
-    run.last_call = (uintptr_t)__builtin_return_address(0);
-    run.has_called_out = true;
-}
-
 void ocelot_reject(void)
 {
     end_run(OC_REJECTED);

@@ -61,8 +61,11 @@ void produce_object(int index)
     fill_region(region->setup);
     if (region->is_stored)
         place->address = allocate_zeroed(region->stride);
-    call_producer(index, OC_MAKE_OBJECT);
-    call_producer(index, OC_OBSERVE_OBJECT);
+    if (!restore_set_up(index)) {
+        call_producer(index, OC_MAKE_OBJECT);
+        call_producer(index, OC_OBSERVE_OBJECT);
+        save_set_up(index);
+    }
     place->size = usable_bytes(place->address, region->stride);
     produced.regions[produced.count++] = index;
 }

@@ -17,6 +17,7 @@
 
 INTERNAL_DATA struct target target;
 INTERNAL_DATA struct run run;
+KEPT volatile char ocelot_has_called_out;
 
 static void number_goals(int first, int count)
 {
@@ -137,6 +138,7 @@ enum oc_ending run_input(const uint64_t *words, void (*calls)(void))
     int jumped = sigsetjmp(run.escape, 0);
     if (jumped == 0) {
         run.can_escape = true;
+        ocelot_has_called_out = false;
         build_input(words);
         if (input.has_wrong_length)
             end_run(OC_REJECTED);
@@ -151,7 +153,8 @@ enum oc_ending run_input(const uint64_t *words, void (*calls)(void))
     run.step_limit = step_limit;
     if (ending == OC_ENDLESS)
         shared->timed_out = true;
-    if ((run.has_called_out || ocelot_hides_calls) && fegetround() != FE_TONEAREST)
+    run.has_called_out = ocelot_has_called_out || layout->hides_call_outs;
+    if (run.has_called_out && fegetround() != FE_TONEAREST)
         fesetround(FE_TONEAREST);
     shared->work += RUN_WORK + input.slot_count + traces.touched_count;
     shared->work += run.steps + run.extra_work + run.blocks_entered / BLOCKS_PER_WORK;

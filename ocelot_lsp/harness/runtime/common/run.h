@@ -39,7 +39,7 @@ struct run {
     bool was_left;         /* the target did not come back by itself */
     bool is_failure;       /* a successful call is sought, and this is none */
     int error;             /* errno after the call */
-    bool has_called_out;   /* of the source, to a function that may keep state */
+    bool has_called_out;   /* to a library that may keep state */
     bool seeks_faults;     /* so a fault has a distance too */
     bool is_in_producer;   /* a call that makes, observes or releases an object of the input is in progress */
     bool releases_objects; /* the run ends by releasing those objects */
@@ -49,6 +49,7 @@ struct run {
 
 INTERNAL struct target target;
 INTERNAL struct run run;
+extern volatile char ocelot_has_called_out; /* the code of harness/call_outs.py sets it */
 
 /* Takes the layout from the shared memory. The globals must hold their initial values. */
 INTERNAL void load_layout(void);

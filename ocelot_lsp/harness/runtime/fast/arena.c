@@ -86,7 +86,7 @@ void free_block(struct block *block)
         mprotect(block->room, block->room_size, PROT_NONE);
         run.extra_work += 2 * (uint64_t)SYSTEM_CALL_WORK;
     } else {
-        memset(block->start, FREED_BYTE, MIN(block->size, CELL_SIZE));
+        memset(block->start, FREED_BYTE, MIN(block->size, MAX_READ_BYTES));
     }
 }
 

@@ -5,7 +5,8 @@
 #include "base.h"
 
 /* The first blocks of a run each get a cell, which is a guard page and then room. The others are mapped singly. */
-enum { CELL_SIZE = 32768, CELL_STRIDE = OC_PAGE + CELL_SIZE, CELL_COUNT = 1024, MAX_BLOCKS = 8192 };
+enum { CELL_SIZE = 1 << 17, CELL_STRIDE = OC_PAGE + CELL_SIZE, CELL_COUNT = 1024, MAX_BLOCKS = 8192 };
+enum { MAX_READ_BYTES = 1 << 15 }; /* of one block, to hash it or to spoil it once it is freed */
 enum { FRESH_BYTE = 0xBE, FREED_BYTE = 0xDD, ALIGNMENT = 16 };
 
 struct block {

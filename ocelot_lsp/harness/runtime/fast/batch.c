@@ -85,7 +85,7 @@ static enum oc_ending look_carefully(const uint64_t *words, enum oc_ending endin
     summarise(outcome);
     if (run.seeks_faults && ending == OC_RETURNED)
         find_silent_fault();
-    if (!run.seeks_faults || fault.kind == OC_FAULT_NONE)
+    if (run.seeks_faults ? fault.kind == OC_FAULT_NONE : !shared->checks_once)
         ending = double_check(words, ending);
     if (run.seeks_faults || !is_clean(ending))
         report(outcome, ending);

@@ -10,6 +10,7 @@
 #include "corpus.h"
 #include "evaluation.h"
 #include "run.h"
+#include "set_ups.h"
 #include "statics.h"
 #include "traces.h"
 #include "views.h"
@@ -47,6 +48,7 @@ static void begin_digests(void)
         stdout = hashing_stream(&digesting.printed[0]);
         stderr = hashing_stream(&digesting.printed[1]);
         save_statics();
+        forget_set_ups();
         digesting.captures_output = true;
     }
     digesting.printed[0] = digesting.printed[1] = 0;

@@ -1,5 +1,7 @@
 #include "evaluation.h"
 
+#include <string.h>
+
 #include "arena.h"
 #include "channel.h"
 #include "comparisons.h"
@@ -14,7 +16,7 @@
 size_t reset_memory(void)
 {
     clear_arena();
-    return restore_statics() / BYTES_PER_WORK;
+    return counted_size(restore_statics()) / BYTES_PER_WORK;
 }
 
 /* A produced object has been released, and has not taken all its memory with it. */
@@ -60,7 +62,13 @@ void find_silent_fault(void)
 
 uint64_t hash_with_bytes(uint64_t hash, const char *bytes, size_t size)
 {
-    for (size_t i = 0; i < MIN(size, CELL_SIZE); i++)
-        hash = hash_with(hash, (unsigned char)bytes[i]);
+    const char *end = bytes + MIN(size, MAX_READ_BYTES);
+
+    for (uint64_t word; end - bytes >= (ptrdiff_t)sizeof word; bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = hash_with(hash, word);
+    }
+    for (; bytes < end; bytes++)
+        hash = hash_with(hash, (unsigned char)*bytes);
     return hash;
 }

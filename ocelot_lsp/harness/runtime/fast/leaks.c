@@ -17,13 +17,13 @@ static bool is_live_allocation(const struct block *block)
 
 static void follow_pointers(const char *start, size_t size)
 {
-    spend_on_bytes(8 * size);
     for (size_t offset = 0; offset + sizeof(void *) <= size; offset += sizeof(void *)) {
         const void *pointer;
         memcpy(&pointer, start + offset, sizeof pointer);
         const struct block *block = (uintptr_t)pointer > UINT32_MAX ? block_at(pointer) : NULL;
         if (block && is_live_allocation(block) && !is_reachable[block - arena.blocks]) {
             is_reachable[block - arena.blocks] = true;
+            spend_on_bytes(8 * block->size);
             follow_pointers(block->start, block->size);
         }
     }
@@ -32,10 +32,14 @@ static void follow_pointers(const char *start, size_t size)
 static void mark_reachable_blocks(void)
 {
     memset(is_reachable, false, arena.block_count);
-    for (const struct block *block = arena.blocks; block < arena.blocks + arena.block_count; block++)
-        if (block->is_region && !block->is_freed)
+    for (const struct block *block = arena.blocks; block < arena.blocks + arena.block_count; block++) {
+        if (block->is_region && !block->is_freed) {
+            spend_on_bytes(8 * block->size);
             follow_pointers(block->start, block->size);
+        }
+    }
     for (const struct static_area *area = statics.areas; area < statics.areas + statics.count; area++) {
+        spend_on_bytes(8 * counted_size(area->size));
         size_t unaligned = -(uintptr_t)area->start % sizeof(void *);
         if (area->size >= unaligned)
             follow_pointers(area->start + unaligned, area->size - unaligned);

@@ -54,7 +54,7 @@ static uint64_t hash_of_heap(void)
     for (const struct block *block = arena.blocks; block < arena.blocks + arena.block_count; block++) {
         if (!block->is_region && !block->is_freed && !block->is_produced) {
             hash = hash_with_bytes(hash, block->start, block->size);
-            shared->work += MIN(block->size, CELL_SIZE) / 4;
+            shared->work += MIN(block->size, MAX_READ_BYTES) / 16;
         }
     }
     return hash;

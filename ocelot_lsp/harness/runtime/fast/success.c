@@ -20,7 +20,7 @@ static uint64_t hash_of_memory(void)
     for (const struct block *block = arena.blocks; block < arena.blocks + arena.block_count; block++) {
         if (!block->is_freed && block->start != frames) {
             hash = hash_with_bytes(hash, block->start, block->size);
-            shared->work += MIN(block->size, CELL_SIZE) / 4;
+            shared->work += MIN(block->size, MAX_READ_BYTES) / 16;
         }
     }
     for (int i = 1; i < input.region_count; i++)

@@ -16,6 +16,7 @@
 #include "fault_search.h"
 #include "random.h"
 #include "run.h"
+#include "set_ups.h"
 #include "signals.h"
 #include "statics.h"
 
@@ -44,6 +45,7 @@ static void start_afresh(void)
 {
     reset_memory();
     load_layout();
+    forget_set_ups();
     clear_corpus();
     seed_random(shared->seed);
     forget_known_faults();

@@ -151,10 +151,6 @@ void ocelot_spend(int work UNUSED)
 {
 }
 
-void ocelot_call_out(int work UNUSED)
-{
-}
-
 void ocelot_va_start(int entry_goal UNUSED)
 {
 }

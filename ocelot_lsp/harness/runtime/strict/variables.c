@@ -1,19 +1,15 @@
 #include "variables.h"
 
-enum { MAX_SAVED_BYTES = 1 << 20 };
+#include "data_symbols.h"
 
-struct saved_section {
-    volatile char *start;
-    char *copy;
-    size_t size;
-};
+enum { MAX_SAVED_BYTES = 1 << 20 };
 
 /* The runtime is linked first, so the source's variables follow these two marks. Those of a sanitizer that is linked
  * in statically come before them. */
 static __attribute__((used)) volatile uint64_t data_mark = 1, bss_mark;
 
 static KEPT struct {
-    struct saved_section data, bss;
+    struct statics variables;
     bool is_complete;
 } saved;
 
@@ -33,33 +29,41 @@ static void copy_unchecked(volatile char *to, const volatile char *from, size_t 
 }
 
 /* `sample` is a variable of the source's. It shows whether the linker has laid the section out as expected. */
-static bool save_section(struct saved_section *section, volatile void *mark, const char *sample, const char *end)
+static bool add_section(char *first, const char *sample, char *end)
 {
     extern char __start_ocelot_kept[];
-    uintptr_t first = (uintptr_t)mark, last = (uintptr_t)end, kept = (uintptr_t)__start_ocelot_kept;
+    bool is_shared = (uintptr_t)first < (uintptr_t)__start_ocelot_kept && (uintptr_t)__start_ocelot_kept < (uintptr_t)end;
+    char *last = is_shared ? __start_ocelot_kept : end;
 
-    if (first < kept && kept < last)
-        last = kept;
-    if ((uintptr_t)sample < first || (uintptr_t)sample >= last || last - first > MAX_SAVED_BYTES)
+    if ((uintptr_t)sample < (uintptr_t)first || (uintptr_t)sample >= (uintptr_t)last)
         return false;
-    *section = (struct saved_section){mark, reserve(last - first, 1), last - first};
-    copy_unchecked(section->copy, section->start, section->size);
+    add_variables(&saved.variables, first, last);
     return true;
 }
 
 void save_variables(void)
 {
     extern char _edata[], _end[];
+    size_t bytes = 0;
 
-    saved.is_complete = !ocelot_hides_calls && save_section(&saved.data, &data_mark, &ocelot_in_data, _edata) &&
-                        save_section(&saved.bss, &bss_mark, &ocelot_in_bss, _end);
+    saved.is_complete = add_section((char *)&data_mark, &ocelot_in_data, _edata) &&
+                        add_section((char *)&bss_mark, &ocelot_in_bss, _end);
+    for (int i = 0; i < saved.variables.count && saved.is_complete; i++) {
+        struct static_area *area = &saved.variables.areas[i];
+        bytes += area->size;
+        saved.is_complete = bytes <= MAX_SAVED_BYTES;
+        if (saved.is_complete) {
+            area->copy = reserve(area->size, 1);
+            copy_unchecked(area->copy, area->start, area->size);
+        }
+    }
 }
 
 bool restore_variables(void)
 {
-    if (!saved.is_complete)
-        return false;
-    copy_unchecked(saved.data.start, saved.data.copy, saved.data.size);
-    copy_unchecked(saved.bss.start, saved.bss.copy, saved.bss.size);
-    return true;
+    for (int i = 0; i < saved.variables.count && saved.is_complete; i++) {
+        const struct static_area *area = &saved.variables.areas[i];
+        copy_unchecked(area->start, area->copy, area->size);
+    }
+    return saved.is_complete;
 }

@@ -98,6 +98,16 @@ static void fork_and_replay(void)
         load_layout();
 }
 
+/* A replay makes its objects as a test does. */
+bool restore_set_up(int region UNUSED)
+{
+    return false;
+}
+
+void save_set_up(int region UNUSED)
+{
+}
+
 void start_worker(void)
 {
     save_variables();

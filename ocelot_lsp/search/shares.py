@@ -1,0 +1,39 @@
+"""A run has one budget, so each of many functions gets only a share of the work that one alone would.
+
+A share depends only on the number of functions, and changes only where that doubles. So it is the same with any number
+of jobs, and a cached search still holds after most edits.
+"""
+
+from dataclasses import dataclass
+
+_FUNCTIONS_WITH_ALL = 4
+_LEAST_FOR_CLIMBING = 1 / 16
+_LEAST_FOR_CHECKING = 1 / 8
+_GOALS_FOR_A_SHARE = 3
+
+
+@dataclass(frozen=True)
+class Share:
+    fraction: float = 1
+
+    @staticmethod
+    def among(functions: int) -> "Share":
+        return Share(min(_FUNCTIONS_WITH_ALL / (1 << max(functions - 1, 0).bit_length()), 1))
+
+    @property
+    def is_whole(self) -> bool:
+        return self.fraction == 1
+
+    def for_climbing(self, open_goals: int = 0) -> float:
+        """The more goals are open, the more is to be won by waiting for progress."""
+        return min(max(self.fraction, _LEAST_FOR_CLIMBING) * max(open_goals / _GOALS_FOR_A_SHARE, 1), 1)
+
+    @property
+    def for_checking(self) -> float:
+        """For the searches for mutants and for faults."""
+        return max(self.fraction, _LEAST_FOR_CHECKING)
+
+    @property
+    def for_reasoning(self) -> float:
+        """The analyses cost the most and seldom cover a goal, so their share falls the fastest."""
+        return 1 if self.is_whole else self.fraction / 2

@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from ocelot_lsp.frontend.standby import start_parser_early
+from ocelot_lsp.frontend.parsers import start_parser_early
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ from ocelot_lsp.base.errors import Cancelled, OcelotError, describe_bug
 from ocelot_lsp.base.observer import Director, Observer
 from ocelot_lsp.base.parent import SECONDS_TO_LEAVE, Directions, Message, Parent, pass_on
 from ocelot_lsp.base.process import POLL_SECONDS, Child, own_module
+from ocelot_lsp.frontend.parsers import start_parser_early
 from ocelot_lsp.request.library_request import LibraryRequest
 from ocelot_lsp.request.request import Request
 
@@ -94,6 +95,7 @@ class Helpers:
 def serve(descriptor: int) -> None:
     gc.set_threshold(50_000)
     parent = Parent(Connection(descriptor))
+    start_parser_early()
     while task := parent.next_job():
         try:
             result = task.work(task.request, parent)

@@ -28,7 +28,7 @@ def symbols_of(file: Path) -> Mapping[str, Symbol]:
     """Return the symbols that an object defines or needs, by name."""
 
     def listing() -> bytes:
-        result = run(["nm", "--format=sysv", file])
+        result = run(["nm", "--target=elf64-little", "--format=sysv", file])  # with no target, it loads slow plugins
         if result.status:
             raise OcelotError(f"nm failed: {result.complaint}.")
         return result.output

@@ -52,12 +52,25 @@ class HostCopier:
         self, source: Path, seen: Preprocessed, stubbed: Collection[str] = (), *, file: Path | None = None
     ) -> HostCopy | None:
         """`seen` is the target's view of the source, or of the `file` that stands in for it."""
-        if not (self._has_target or need.may_need_copy(seen, stubbed)):
-            return None
+        if not self._has_target:
+            return self._copy_for_host(seen, stubbed, is_linked=False) if need.may_need_copy(seen, stubbed) else None
         copy = self.copy(seen, stubbed)
-        if copy.is_needed or (self._has_target and need.host_sees_other_code(self.project, source, file, seen)):
-            return copy
-        return None
+        return copy if copy.is_needed or need.host_sees_other_code(self.project, source, file, seen) else None
+
+    def _copy_for_host(self, seen: Preprocessed, stubbed: Collection[str], *, is_linked: bool) -> HostCopy | None:
+        """Most such sources turn out to need no copy, and then none is put together."""
+        key = self._key(seen, stubbed, is_linked=is_linked)
+        if fetch_object(["no", *key]):
+            return None
+        known: HostCopy | None = fetch_object(key)
+        if known:
+            return known if (known.touches_hardware if is_linked else known.is_needed) else None
+        done = translate(task := self._task(seen, stubbed, is_linked=is_linked), self.observer)
+        if not (done.touches_hardware if is_linked else done.must_be_copied):
+            store_object(["no", *key], value=True)
+            return None
+        store_object(key, copy := self._assembled(task, done))
+        return copy
 
     def linked_copy(self, source: Path) -> HostCopy | None:
         """Return the copy of a file that tests are linked with, or None if the file will do as it stands."""
@@ -69,7 +82,7 @@ class HostCopier:
         if not read or fetch_object(key):
             return None
         seen = self.target_view(source)
-        if need.may_need_copy(seen, ()) and (copy := self.copy(seen, (), is_linked=True)).touches_hardware:
+        if need.may_need_copy(seen, ()) and (copy := self._copy_for_host(seen, (), is_linked=True)):
             return copy
         store_object(key, value=True)
         return None
@@ -79,22 +92,27 @@ class HostCopier:
         return bool(self.project.target and self.project.target.is_known)
 
     def copy(self, seen: Preprocessed, stubbed: Collection[str], *, is_linked: bool = False) -> HostCopy:
-        project, stubbed = self.project, tuple(sorted(name for name in {*stubbed} if encode(name) in seen.text))
-        options = tuple(type_options(project.flags))
-        build = repr((seen.macros, stubbed, is_linked, self.reads_any_value, project.target, project.flags))
-        key = "host copy", seen.text, build, project.compiler.identity
-        known: HostCopy | None = fetch_object(key)
+        known: HostCopy | None = fetch_object(key := self._key(seen, stubbed, is_linked=is_linked))
         if known:
             return known
+        task = self._task(seen, stubbed, is_linked=is_linked)
+        store_object(key, copy := self._assembled(task, translate(task, self.observer)))
+        return copy
+
+    def _key(self, seen: Preprocessed, stubbed: Collection[str], *, is_linked: bool) -> list[str | bytes]:
+        project, named = self.project, _named_in(seen, stubbed)
+        build = repr((seen.macros, named, is_linked, self.reads_any_value, project.target, project.flags))
+        return ["host copy", seen.text, build, project.compiler.identity]
+
+    def _task(self, seen: Preprocessed, stubbed: Collection[str], *, is_linked: bool) -> Task:
+        project, stubbed, options = self.project, _named_in(seen, stubbed), tuple(type_options(self.project.flags))
         if project.target and self._has_target:
             model = DataModel.of(seen.macros, is_packed="-fpack-struct" in project.target.type_flags)
             task = Task(seen, model, host_library(project.compiler), options, stubbed, True, is_linked)
         else:
             is_foreign = need.has_foreign_assembly(project, seen, self.observer)
             task = Task(seen, DataModel(), None, options, stubbed, is_foreign, is_linked)
-        task = replace(task, reads_any_value=self.reads_any_value)
-        store_object(key, copy := self._assembled(task, translate(task, self.observer)))
-        return copy
+        return replace(task, reads_any_value=self.reads_any_value)
 
     def _assembled(self, task: Task, done: Translation) -> HostCopy:
         seen, rewriter, project = task.source, done.rewriter, self.project
@@ -120,6 +138,10 @@ class HostCopier:
         return HostCopy(
             FIRST_LINE + head + body + tail, replace(preprocessed, origin=origin), done.touches_hardware, is_needed
         )
+
+
+def _named_in(seen: Preprocessed, names: Collection[str]) -> tuple[str, ...]:
+    return tuple(sorted(name for name in {*names} if encode(name) in seen.text))
 
 
 def _with_includes(body: Preprocessed, seen: Preprocessed) -> Iterator[bytes]:

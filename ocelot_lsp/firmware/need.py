@@ -1,6 +1,7 @@
 """Whether a source needs a host copy. One that does not is included as it stands, and builds without Ocelot."""
 
 import os
+import platform
 import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ from ocelot_lsp.frontend.tokens import tokenize
 from ocelot_lsp.project.project import Project
 
 _NUMBER_AS_POINTER = re.compile(rb"\*\s*\)[\s(]*(0[xX]0*[1-9a-fA-F]|[1-9])")
+_INSTALLED = ("/usr/include/", f"/usr/lib/{platform.machine()}-linux-gnu/", "/usr/lib64/")
 _ASSEMBLY = re.compile(rb"asm(__)?\b")
 _PRIVILEGED = re.compile(r"asm_(cli|sti|hlt|(in|out)[bwl]?|(rd|wr)msr|l[gi]dt|invlpg|wbinvd)(_|$)")  # on x86
 
@@ -26,11 +28,15 @@ _PRIVILEGED = re.compile(r"asm_(cli|sti|hlt|(in|out)[bwl]?|(rd|wr)msr|l[gi]dt|in
 def may_need_copy(seen: Preprocessed, stubbed: Collection[str]) -> bool:
     """Rule out most sources for the host by their words alone, which saves a parse."""
     own = b"".join(seen.text[start:end] for start, end in seen.spans(system=False))
+    if any(re.search(rb"\b%b\s*\([^;{]*\{" % re.escape(encode(name)), own) for name in stubbed):
+        return True
+    # The distribution's libraries are for this machine, even if their headers are found through -I.
+    spans = (span for span in seen.spans(system=False) if not seen.mark_at(span[0]).file.startswith(_INSTALLED))
+    own = b"".join(seen.text[start:end] for start, end in spans)
     if b"volatile" in own or _NUMBER_AS_POINTER.search(own) or _ASSEMBLY.search(own):
         return True
-    definitions = (rb"\b%b\s*\([^;{]*\{" % re.escape(encode(name)) for name in stubbed)
     words = find_vendor_words(own, with_attributes=False)
-    return any(re.search(each, own) for each in definitions) or words.masked != own or bool(words.replacements)
+    return words.masked != own or bool(words.replacements)
 
 
 def has_foreign_assembly(project: Project, seen: Preprocessed, observer: Observer | None) -> bool:

@@ -6,8 +6,8 @@ obeys.
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Set
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Set
+from functools import cache, cached_property
 
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.lexemes import CHARACTER, STRING
@@ -27,14 +27,16 @@ def without_literals(text: bytes) -> bytes:
 class Attributes:
     """The attributes of one preprocessed text.
 
-    `declared` has the name of each function and variable at file scope, by the offset of that name in each of its
-    declarations. `function_ends` has the offset after each function's body.
+    `declared` gives the name of each function and variable at file scope, by the offset of that name in each of its
+    declarations. `function_ends` gives the offset after each function's body. Most texts need neither.
     """
 
-    def __init__(self, text: bytes, declared: Mapping[int, str], function_ends: Set[int]) -> None:
+    def __init__(
+        self, text: bytes, declared: Callable[[], Mapping[int, str]], function_ends: Callable[[], Set[int]]
+    ) -> None:
         self._text = text
-        self._declared = declared
-        self._function_ends = function_ends
+        self._declared = cache(declared)
+        self._function_ends = cache(function_ends)
 
     def weak(self) -> frozenset[str]:
         """Return the names whose definition the linker may replace with another file's."""
@@ -42,7 +44,7 @@ class Attributes:
         names |= {decode(name) for name in re.findall(rb"#\s*pragma\s+weak\s+([^\s=]+)", self._text)}
         for listed in re.findall(rb"\.weak(?:\s|\\t)+([\w$, ]+)", self._text):  # the assembler's directive
             names |= identifiers(decode(listed))
-        return frozenset(names & set(self._declared.values()))
+        return frozenset(names and names & set(self._declared().values()))
 
     def having(self, *attributes: str) -> set[str]:
         """Return the names in each declaration that has one of the attributes.
@@ -51,15 +53,20 @@ class Attributes:
         """
         word = re.compile(rb"\b(?:__)?(?:%b)(?:__)?\b" % "|".join(attributes).encode())
         names: set[str] = set()
-        if not any(attribute.encode() in self._text for attribute in attributes):
+        if not any(map(self._has_word, attributes)):
             return names
         for start, end in self._specifiers:
             if word.search(self._code, start, end):
                 names |= self._declared_around(start)
         for pragma in re.findall(rb"#\s*pragma\s+clang\s+attribute.*", self._text):
             if word.search(pragma):  # it gives the attribute to a whole stretch of declarations
-                names |= set(self._declared.values())
+                names |= set(self._declared().values())
         return names
+
+    def _has_word(self, attribute: str) -> bool:
+        """Headers have many longer names that hold an attribute's, and ruling those out first saves much time."""
+        word = attribute.encode()
+        return bool(re.search(rb"%b(?:(?<=\b%b)|(?<=\b__%b))(?:__)?\b" % (word, word, word), self._text))
 
     @cached_property
     def _code(self) -> bytes:
@@ -82,7 +89,7 @@ class Attributes:
         index = bisect_left(self._declaration_ends, offset + 1)
         start, end = self._declaration_ends[index - 1], self._declaration_ends[index]
         if self._code.count(b"{", start, offset) == self._code.count(b"}", start, offset):
-            return {name for at, name in self._declared.items() if start <= at < end}
+            return {name for at, name in self._declared().items() if start <= at < end}
         # The declaration is inside a function, so the parser has not listed it.
         start = max(self._code.rfind(mark, start, offset) for mark in (b";", b"{", b"}"))
         return identifiers(decode(self._code[start : self._code.find(b";", offset)]))
@@ -95,5 +102,5 @@ class Attributes:
         depth = 0
         for boundary in _BOUNDARY.finditer(self._code):
             depth += {b"{": 1, b"}": -1}.get(boundary[0], 0)
-            if depth == 0 and (boundary[0] == b";" or boundary.end() in self._function_ends):
+            if depth == 0 and (boundary[0] == b";" or boundary.end() in self._function_ends()):
                 yield boundary.end()

@@ -1,16 +1,12 @@
 """From preprocessed text to a `Unit`, through the child process that holds libclang."""
 
-import pickle
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
-from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.base.process import Child
+from ocelot_lsp.frontend.parsers import ask_parser, keeping_parsers
 from ocelot_lsp.frontend.preprocess import Preprocessed
-from ocelot_lsp.frontend.standby import take_parser
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.project.flags import Flags
 
@@ -27,33 +23,23 @@ def parse(
 
     `preprocess` is called while the child starts up.
     """
-    with take_parser() as child:
+    with keeping_parsers():
         preprocessed = preprocess()
-        request = "unit", replace(preprocessed, origin=None), type_options(flags), wanted
-        return Unit(**vars(_ask(child, request, observer)), preprocessed=preprocessed)
+        request = "unit", type_options(flags), replace(preprocessed, origin=None), wanted
+        return Unit(**vars(ask_parser(request, preprocessed.text, observer)), preprocessed=preprocessed)
 
 
 def parse_unfolded(preprocessed: Preprocessed, options: Sequence[str], observer: Observer | None) -> Unit:
     """Read all that the source defines or exports. A constant expression keeps its parts, and each has its `value`."""
-    with take_parser() as child:
-        return Unit(**vars(_ask(child, ("unfolded", preprocessed, options), observer)), preprocessed=preprocessed)
+    request = "unfolded", list(options), preprocessed
+    return Unit(**vars(ask_parser(request, preprocessed.text, observer)), preprocessed=preprocessed)
 
 
 def predefined_macros(options: Sequence[str], observer: Observer | None) -> dict[str, str]:
     """Return the macros that libclang defines for a target, with their values."""
-    with take_parser() as child:
-        macros: dict[str, str] = _ask(child, ("macros", options), observer)
-        return macros
+    macros: dict[str, str] = ask_parser(("macros", list(options)), b"", observer)
+    return macros
 
 
 def type_options(flags: Flags) -> list[str]:
     return flags.where(lambda flag: _CHANGES_TYPES.match(flag[0])).words()
-
-
-def _ask(child: Child, request: tuple[object, ...], observer: Observer | None) -> Any:
-    result = child.finish(pickle.dumps(request), observer=observer, seconds=300)
-    if result.status < 0:
-        raise OcelotError("libclang crashed on this file, as it does on very deep nesting. Split the deepest function.")
-    if result.status:
-        raise OcelotError(f"The parser failed: {result.errors.strip().splitlines()[-1]}. Please report this.")
-    return pickle.loads(result.output)

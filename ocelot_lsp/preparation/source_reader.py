@@ -23,6 +23,7 @@ class SourceReader:
         self.file = project.source if is_saved else stand_in(project.source, self.text, tools.scratch)
         self.stubs = {*request.environment.stub, *request.environment.standing_stubs}
         self.copies: dict[Path, HostCopy | None] = {}  # of each file that was parsed
+        self._texts: dict[tuple[Path, frozenset[str]], Preprocessed] = {}
         self._whole: dict[tuple[Path, frozenset[str]], Unit] = {}
 
     def parsed(self, file: Path, wanted: Sequence[str] | None) -> Unit:
@@ -35,6 +36,12 @@ class SourceReader:
         return unit
 
     def _preprocessed(self, file: Path) -> Preprocessed:
+        """A source may be parsed again for more of its functions. A scratch file may change meanwhile."""
+        if (key := (file, frozenset(self.stubs))) not in self._texts or file != self.file or file not in self.copies:
+            self._texts[key] = self._preprocess(file)
+        return self._texts[key]
+
+    def _preprocess(self, file: Path) -> Preprocessed:
         project, copier = self.request.project, self._copier
         seen = copier.target_view(project.source, file)
         if self._keeps_copy or any(self.copies.values()):

@@ -11,6 +11,7 @@ from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.compilation.linker import Linker
+from ocelot_lsp.frontend.parsers import keeping_parsers
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.sandbox.sandbox import Confinement
 
@@ -32,7 +33,7 @@ class Tools:
 @contextmanager
 def tools_for(request: Request, observer: Observer, workspace: Workspace) -> Iterator[Tools]:
     """Leaving the block ends what still runs beside it."""
-    with scratch_folder() as scratch, ThreadPoolExecutor(_THREADS) as pool:
+    with scratch_folder() as scratch, keeping_parsers(), ThreadPoolExecutor(_THREADS) as pool:
         stoppable, templates = Stoppable(observer), Templates(request.output.template)
         linker = Linker(request.project, scratch, templates, stoppable)
         confinement = Confinement(request.project, request.environment.allow, scratch)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -83,7 +84,7 @@ def snapshot_of_source(compiler: Compiler, flags: Flags, file: Path, headers: Co
     folders = [str(file.parent), *(flag[1] for flag in (flags + include_flags()).items if flag[0] in _SEARCHED)]
     names = {header.removeprefix(f"{folder}/") for folder in folders for header in headers}
     names |= {header.rpartition("/include/")[2] for header in headers}
-    places = [f"{folder}/{name}" for folder in folders for name in names if not re.match(r"/|.*\bbits/", name)]
+    places = _places_in(folders, [name for name in names if not re.match(r"/|.*\bbits/", name)])
     for path, text in own.items():
         places += (str(Path(path).parent / os.fsdecode(name)) for name in _QUOTED_INCLUDE.findall(text))
 
@@ -96,6 +97,19 @@ def snapshot_of_source(compiler: Compiler, flags: Flags, file: Path, headers: Co
     if any(path in own and not name for path, name in probes):
         return snapshot + Snapshot.unknown()
     return snapshot
+
+
+def _places_in(folders: Iterable[str], names: Iterable[str]) -> list[str]:
+    """Return where each header would be in each folder. An absent subfolder stands for all that it would hold."""
+    by_first_part: dict[str, list[str]] = {}
+    for name in names:
+        by_first_part.setdefault(name.partition("/")[0], []).append(name)
+    return [
+        f"{folder}/{name}"
+        for folder in folders
+        for first, own in by_first_part.items()
+        for name in (own if own == [first] or os.path.isdir(f"{folder}/{first}") else [first])  # noqa: PTH112
+    ]
 
 
 def _search_folders(compiler: Compiler, flags: Flags) -> list[Path]:
@@ -142,6 +156,8 @@ def _content(path: str) -> bytes:
 def _content_digest(path: str) -> str:
     with suppress(OSError):
         status = os.stat(path)  # noqa: PTH116 - thousands of calls, and Path doubles their time
+        if stat.S_ISDIR(status.st_mode):
+            return "a folder"
         is_settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NANOSECONDS
         read = _digest_at if is_settled else _digest_at.__wrapped__
         return read(path, status.st_ino, status.st_ctime_ns, status.st_size)

@@ -15,7 +15,7 @@ from ocelot_lsp.base.errors import Cancelled
 from ocelot_lsp.base.observer import Observer, Stoppable, stop_if_cancelled
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.frontend.lexemes import COMMENT, LITERAL
-from ocelot_lsp.frontend.standby import start_parser_early
+from ocelot_lsp.frontend.parsers import start_parser_early
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.inline_guards import without_inline_tests
 from ocelot_lsp.output.test_index import digest

@@ -45,6 +45,7 @@ class _UnsavedFile(Structure):
 _VISITOR = CFUNCTYPE(c_int, Cursor, Cursor, ctypes.py_object)
 _FIELD_VISITOR = CFUNCTYPE(c_int, Cursor, ctypes.py_object)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "disposeTranslationUnit": (None, c_void_p),
     "createIndex": (c_void_p, c_int, c_int),
     "parseTranslationUnit": (c_void_p, c_void_p, c_char_p, c_void_p, c_int, POINTER(_UnsavedFile), c_uint, c_uint),
     "getTranslationUnitCursor": (Cursor, c_void_p),
@@ -116,6 +117,7 @@ def _load() -> Any:
 
 
 lib = _load()
+_INDEX = lib.createIndex(0, 0)
 
 
 @_VISITOR  # type: ignore[untyped-decorator]
@@ -167,16 +169,19 @@ def evaluate(cursor: Cursor) -> int | float | None:
 
 
 class Parsed:
-    """One parse. It lasts as long as the process does."""
+    """One parse. Its cursors must not be used after `dispose`."""
 
     def __init__(self, text: bytes, options: Sequence[str], mode: int = _KEEP_GOING) -> None:
         words = (c_char_p * len(options))(*(option.encode() for option in options))
         file = _UnsavedFile(_FILE, text, len(text))
-        self._unit = lib.parseTranslationUnit(lib.createIndex(0, 0), _FILE, words, len(options), file, 1, mode)
+        self._unit = lib.parseTranslationUnit(_INDEX, _FILE, words, len(options), file, 1, mode)
         if not self._unit:
             raise RuntimeError("libclang gave no result")
         self._base: int = lib.getLocationForOffset(self._unit, lib.getFile(self._unit, _FILE), 0).raw
         self.root: Cursor = lib.getTranslationUnitCursor(self._unit)
+
+    def dispose(self) -> None:
+        lib.disposeTranslationUnit(self._unit)
 
     def _offset(self, location: _Location) -> int:
         if not location.raw & _MACRO_BIT:

@@ -17,6 +17,7 @@ from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.unit import Definition, External, Function, Parameter, Parse, Signature, Variable
 
 _TAGS, _ENUMERATOR, _FUNCTION, _VARIABLE, _TYPEDEF, _COMPOUND = (2, 3, 5), 7, 8, 9, 20, 202
+_DECLARING = frozenset({*_TAGS, _ENUMERATOR, _FUNCTION, _VARIABLE, _TYPEDEF})
 _RESULT_ATTRIBUTES = (409, 410, 440)  # pure, const, warn_unused_result
 _EXTERN, _INTERNAL_LINKAGE = 2, 2
 _GCC_FLOATS = {
@@ -41,17 +42,6 @@ _GCC_ONLY = (
     re.compile(rb"_Atomic(?=\s*(\()?)"),
     *(re.compile(rb"%b(?<=[\d.].)(?:32|64|128)x?\b" % letter) for letter in (b"f", b"F")),
 )
-
-
-def read_unit(preprocessed: Preprocessed, options: Sequence[str], wanted: Sequence[str] | None) -> Parse:
-    """`wanted` is None for all of the source's own functions."""
-    return _Reader(preprocessed, options).read(wanted)
-
-
-def read_unfolded(preprocessed: Preprocessed, options: Sequence[str]) -> Parse:
-    reader = _Reader(preprocessed, options)
-    reader.trees.folds = False
-    return reader.read([name for name in reader.cursors if reader.is_wanted_alone(name)])
 
 
 def _for_libclang(preprocessed: Preprocessed, options: Sequence[str]) -> Parsed:
@@ -82,7 +72,7 @@ def _mask(match: re.Match[bytes]) -> bytes:
     return b"".ljust(len(match[0])) if is_suffix else match[0]
 
 
-class _Reader:
+class Reader:
     def __init__(self, preprocessed: Preprocessed, options: Sequence[str]) -> None:
         self.preprocessed = preprocessed
         self.parsed = _for_libclang(preprocessed, options)
@@ -95,25 +85,27 @@ class _Reader:
         self.names: set[str] = set()
         self.tags: set[str] = set()
         self.enumerators: dict[str, int] = {}
-        declared: dict[int, str] = {}
-        function_ends: set[int] = set()
+        declarations: list[tuple[int, Cursor]] = []
         for cursor in children(self.parsed.root):
             mark = preprocessed.mark_at(offset := self.parsed.offset(cursor))
             if not mark.system:
                 self.index(cursor, in_source=mark.depth == 0)
             if cursor.kind in (_FUNCTION, _VARIABLE):
-                declared[offset] = name_of(cursor)
-            if cursor.kind == _FUNCTION:
-                function_ends.add(self.parsed.extent(cursor)[1])
-        self.attributes = Attributes(preprocessed.text, declared, function_ends)
+                declarations.append((offset, cursor))
+        self.attributes = Attributes(
+            preprocessed.text,
+            lambda: {offset: name_of(cursor) for offset, cursor in declarations},
+            lambda: {self.parsed.extent(cursor)[1] for _, cursor in declarations if cursor.kind == _FUNCTION},
+        )
         self.weak = self.attributes.weak()
         self.trees = TreeReader(self.parsed, preprocessed.text, self.types, self.weak)
 
     def index(self, cursor: Cursor, *, in_source: bool = False) -> None:
-        if cursor.kind in (*_TAGS, _ENUMERATOR, _FUNCTION, _VARIABLE, _TYPEDEF):
-            self.declared_at.setdefault(name_of(cursor), []).append(self.parsed.extent(cursor))
+        if cursor.kind not in _DECLARING:
+            return
+        name, (start, end) = name_of(cursor), self.parsed.extent(cursor)
+        self.declared_at.setdefault(name, []).append((start, end))
         if cursor.kind == _FUNCTION and lib.isCursorDefinition(cursor):
-            name, (start, end) = name_of(cursor), self.parsed.extent(cursor)
             body = _body(parts := children(cursor))
             inline_only = lib.Cursor_isFunctionInlined(cursor) and lib.getCursorLinkage(cursor) != _INTERNAL_LINKAGE
             offsets = start, self.parsed.offset(cursor), self.parsed.extent(body)[0] if body else end, end
@@ -122,21 +114,26 @@ class _Reader:
             self.cursors[name] = cursor
             self.names.add(name)
         elif cursor.kind == _VARIABLE and (lib.Cursor_getStorageClass(cursor) != _EXTERN or _initialised(cursor)):
-            self.names.add(name := name_of(cursor))
+            self.names.add(name)
             if name not in self.cursors or _initialised(cursor):
                 self.cursors[name] = cursor
         elif cursor.kind in (_FUNCTION, _VARIABLE):
             self.declarations.append(cursor)
         elif cursor.kind == _ENUMERATOR:
-            self.enumerators[name_of(cursor)] = lib.getEnumConstantDeclValue(cursor)
+            self.enumerators[name] = lib.getEnumConstantDeclValue(cursor)
         elif cursor.kind == _TYPEDEF:
-            self.names.add(name_of(cursor))
+            self.names.add(name)
         elif cursor.kind in _TAGS and lib.isCursorDefinition(cursor):
-            self.tags.add(name_of(cursor))
+            self.tags.add(name)
             for member in children(cursor):
                 self.index(member)
 
+    def read_unfolded(self) -> Parse:
+        self.trees.folds = False
+        return self.read([name for name in self.cursors if self.is_wanted_alone(name)])
+
     def read(self, wanted: Sequence[str] | None) -> Parse:
+        """`wanted` is None for all of the source's own functions."""
         own = [name for name, definition in self.definitions.items() if definition.in_source]
         roots = own if wanted is None else list(wanted)
         always = self.always_linked() if roots else frozenset()

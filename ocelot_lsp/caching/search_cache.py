@@ -29,8 +29,8 @@ class SearchCache:
 
     def load(self, plan: Plan, covered: Covered) -> SearchResult | None:
         """This comes before the search, so that a file which changes meanwhile does not change the key."""
-        key = self._key(plan)
-        data = fetch([key, _name_of(covered)]) if self._is_used else None
+        key = self.key_of(plan, covered)
+        data = fetch(key) if self._is_used else None
         return None if data is None else replace(self.packer.unpack(data, plan), reused=True)
 
     def may_have(self, plan: Plan) -> bool:
@@ -43,8 +43,16 @@ class SearchCache:
             return
         packed = packed or self.packer.pack(result)
         if packed.fits_other_parses:
-            store([self._key(result.plan), _name_of(covered)], packed.data)
+            store(self.key_of(result.plan, covered), packed.data)
             store([self._key(result.plan)], b"")
+
+    def key_of(self, plan: Plan, covered: Covered) -> list[str]:
+        return [self._key(plan), f"{covered.by_user:x} {covered.elsewhere:x}"]
+
+    @cached_property
+    def macros(self) -> str:
+        """A digest of the source's macros, which tests may name although the code does not."""
+        return digest(repr(self._unit.preprocessed.macros))
 
     @property
     def _is_used(self) -> bool:
@@ -80,7 +88,7 @@ class SearchCache:
             len(function.mutants),
             [(helper.name, helper.is_owned) for helper in function.helpers],
         )
-        return [self._common, repr((roots, stub_set, goals)), *self._code_behind(roots)]
+        return [self._common, repr((roots, stub_set, goals)), *self.code_behind(roots)]
 
     @cached_property
     def _common(self) -> str:
@@ -122,7 +130,7 @@ class SearchCache:
                 homes.setdefault(name, []).append(file)
         return homes
 
-    def _code_behind(self, names: Iterable[str]) -> list[str]:
+    def code_behind(self, names: Iterable[str]) -> list[str]:
         """Digests of the functions and variables that the names lead to, in any file, and of those files' types."""
         project, outlines, homes = self._request.project, self._outlines, self._homes
         pending = [(project.source, {*names}), *((file, {*outline.implicit}) for file, outline in outlines.items())]
@@ -140,7 +148,3 @@ class SearchCache:
     @cached_property
     def _flags_of(self) -> Callable[[Path], str]:
         return cache(lambda file: " ".join(self._request.project.flags_for(file).words()))
-
-
-def _name_of(covered: Covered) -> str:
-    return f"{covered.by_user:x} {covered.elsewhere:x}"

@@ -123,7 +123,8 @@ def api_model_of(target: str, unit: Unit) -> ApiModel | None:
     types = (signature.result, *(parameter.type for parameter in signature.parameters)) if signature else ()
     for ctype in (each.inner for each in types if each.kind is Kind.POINTER and each.inner.kind is Kind.RECORD):
         public = (each for name, each in unit.signatures.items() if name in unit.exported)
-        operations = list(filter(None, (_operation(each, ctype) for each in public)))
+        related = (each for each in public if _has_object_of(ctype, each))
+        operations = list(filter(None, (_operation(each, ctype) for each in related)))
         allocating = [
             each for each in operations if each.role is OperationRole.MAKES and not each.taking(ArgumentSource.STORAGE)
         ]
@@ -233,6 +234,15 @@ def _words(name: str) -> set[str]:
 
 def _points_to(ctype: CType, record: CType) -> bool:
     return ctype.kind is Kind.POINTER and ctype.inner.identity == record.identity
+
+
+def _has_object_of(record: CType, signature: Signature) -> bool:
+    """This rules out most functions quickly."""
+    key = record.key
+    return any(
+        each.is_address and each.inner.key == key
+        for each in (signature.result, *(p.type for p in signature.parameters))
+    )
 
 
 def _operation(signature: Signature, record: CType) -> Operation | None:

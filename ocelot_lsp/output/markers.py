@@ -70,6 +70,11 @@ class TestFile:
     def text(self) -> str:
         return "".join(piece if isinstance(piece, str) else piece.text for piece in self.pieces)
 
+    @property
+    def is_all_ocelots(self) -> bool:
+        """Whether the user has neither edited a block nor written anything between them."""
+        return not any(piece.strip() if isinstance(piece, str) else piece.edited for piece in self.pieces)
+
     def find(self, name: str) -> MarkedBlock | None:
         return next((block for block in self.blocks if block.name == name), None)
 

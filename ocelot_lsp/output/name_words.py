@@ -1,6 +1,7 @@
 """Turns C expressions and strings into the words of a test's name."""
 
 import re
+from functools import lru_cache
 
 from ocelot_lsp.frontend.tokens import closing, tokenize, words_in
 
@@ -20,6 +21,7 @@ _CAST = re.compile(r"(?<![\w)\]])\([A-Za-z_][\w ]*\**\) ?(?=[\w(])")
 _NOISE = frozenset({"const", "unsigned", "signed", "char", "int", "long", "size_t", "void", "struct"})
 
 
+@lru_cache(maxsize=4096)
 def words_for(text: str, prefix: str = "") -> str:
     """Return a few words for a piece of C. Names lose the `prefix` that their library gives them all."""
     words: list[str] = []

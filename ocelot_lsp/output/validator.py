@@ -278,7 +278,7 @@ class Validator:
         file = self._built
         if blocks < 2 or sum(map(len, names)) + len(names) > _MAX_SELECTION or not file.find(MAIN):
             return False
-        if any(piece.strip() if isinstance(piece, str) else piece.edited for piece in file.pieces):
+        if not file.is_all_ocelots:
             return False
         return (
             sum(len(tests_in(block.body)) for block in file.blocks if block.holds_tests)

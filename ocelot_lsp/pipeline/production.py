@@ -7,6 +7,7 @@ from dataclasses import replace
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.log import log, phase
 from ocelot_lsp.base.observer import stop_if_cancelled
+from ocelot_lsp.caching.passed_tests import PassedTests
 from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.exploration.rounds import search_in_rounds
 from ocelot_lsp.harness.worker_build import Builder
@@ -92,11 +93,15 @@ class Production:
         explored = {name: result for name, result in results.items() if isinstance(result, SearchResult)}
 
         review = Review(draft, request, under_test, new_tests.speller, tools)
-        compiling = [name for name in under_test.targets if not under_test.unit.functions[name].error]
+        passed = PassedTests(searches.cache, explored, request, form)
+        draft.settled = settled = passed.load(form.existing)
+        unsettled = (name for name in under_test.targets if name not in settled)
+        compiling = [name for name in unsettled if not under_test.unit.functions[name].error]
+        renewable = {name: plans[name] for name, each in explored.items() if each.can_be_tested and name not in settled}
         with phase(request.project.source.name, "running the existing tests"):
-            review.run(compiling, {name: plans[name] for name, each in explored.items() if each.can_be_tested})
+            review.run(compiling, renewable)
         failing = review.failing_functions | {failure.function for failure in theirs.failures}
-        kept = self._kept_tests(explored, review.passing)
+        kept = {**self._kept_tests(explored, review.passing), **settled}
         frozen = failing | helpers_of(plans[name] for name in failing & plans.keys()) - (plans.keys() - spared)
         additions = additions_for(explored, kept, theirs.goals, frozen, spared, request)
         tools.observer.progress("Running the tests", 0.9)
@@ -138,6 +143,7 @@ class Production:
         if is_needed and not tools.workspace.write(request.output.test_file, self._destination.old, encode(file.text)):
             return None
         self.is_repeatable &= not (failures or review.notes)
+        passed.store(file, {name: own for name, own in tests.items() if name not in frozen})
         found = Findings({})
         if request.search.checks_faults:
             found = FindingsWriter(request, self._source, tools, form.framework).write(

@@ -35,7 +35,7 @@ class Searches:
         self._under_test = under_test
         self._tools = tools
         self._builder = builder
-        self._cache = SearchCache(request, under_test, tools.linker)
+        self.cache = SearchCache(request, under_test, tools.linker)
         self._searchers: Searchers | None = None
         self._done: set[str] = set()
         self._has_searched = False
@@ -51,7 +51,7 @@ class Searches:
     def run(self, covered: Mapping[str, Covered]) -> Results:
         """Return the results of some of the functions, given what is covered in each already."""
         known: Results = {
-            name: result for name in covered if (result := self._cache.load(self._plans[name], covered[name]))
+            name: result for name in covered if (result := self.cache.load(self._plans[name], covered[name]))
         }
         self._done |= known.keys()
         self._fractions |= dict.fromkeys(known, 1.0)
@@ -74,7 +74,7 @@ class Searches:
         if isinstance(result, Bug):
             self.are_repeatable, result = False, result.message
         elif isinstance(result, SearchResult):
-            self._cache.store(result, covered, packed)
+            self.cache.store(result, covered, packed)
             self.are_repeatable &= not result.cut_short
             self._has_searched = True
         if self._tools.director and not Share.among(len(self._plans)).is_whole:
@@ -87,7 +87,7 @@ class Searches:
         if self._searchers and all(name in self._searchers.workers.driver.targets for name in pending):
             return self._searchers
         self._dismiss_searchers()
-        under_test, tools, cache = self._under_test, self._tools, self._cache
+        under_test, tools, cache = self._under_test, self._tools, self.cache
         tools.observer.progress("Building", 0.1)
         later = (name for name in self._plans if name not in self._done and not cache.may_have(self._plans[name]))
         names = {*pending, *later}

@@ -7,9 +7,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.forms import Form
-from ocelot_lsp.output.markers import MarkedBlock, TestFile
+from ocelot_lsp.output.markers import MAIN, MarkedBlock, TestFile
+from ocelot_lsp.output.merge import entries_in
 from ocelot_lsp.output.validator import BuildFailure, Validator
 from ocelot_lsp.output.written import (
     WrittenDefinition,
@@ -34,6 +36,7 @@ class Draft:
         self.validator = validator
         self.blocks = {block.name: block for block in form.existing.blocks if block.holds_tests}
         self.broken: dict[str, str] = {}  # the tests and helpers that do not compile, and why
+        self.settled: Collection[str] = ()  # the functions whose tests are known to pass
         self._merge = merge
         self._gone = gone
         frame = "".join(block.body for block in form.existing.blocks if not block.holds_tests)
@@ -67,7 +70,7 @@ class Draft:
 
     def remove(self, names: Collection[str]) -> None:
         """Remove the named tests, except from an edited block."""
-        for block in reversed(list(self.blocks.values())):  # a later block may use the helpers of an earlier one
+        for block in reversed(list(self.blocks.values())) if names else ():  # a later one may use an earlier's helpers
             if not block.edited and any(test.name in names for test in tests_in(block.body)):
                 own = (piece for piece in self.form.existing.pieces if isinstance(piece, str))
                 others = (other.body for other in self.blocks.values() if other.name != block.name)
@@ -75,16 +78,33 @@ class Draft:
         self._forget_what_is_gone()
 
     def scratch(self, bodies: Mapping[str, str] | None = None) -> TestFile:
-        """Return the file without what does not compile, and with other bodies for some of its blocks."""
+        """Return the file without what does not compile, and with other bodies for some of its blocks.
+
+        A file that has not changed is also without the `settled` tests. Every other test keeps its line.
+        """
+        file, syntax = self.file, self.form.syntax
+        skipped = {block.name for block in file.blocks if block.function in self.settled} if self._is_partial else set()
 
         def piece(each: str | MarkedBlock) -> str | MarkedBlock:
-            if isinstance(each, str) or not each.holds_tests:
+            if isinstance(each, str):
+                return each
+            if each.name in skipped:
+                return replace(each, body="\n" * each.body.count("\n"))
+            if each.name == MAIN and skipped:
+                others = (block for block in file.blocks if block.holds_tests and block.name not in skipped)
+                entries = [entry for block in others for entry in entries_in(block, syntax)]
+                resets_state = syntax.set_up_name in identifiers(each.body)
+                return replace(each, body=self.form.frame.main(entries, Templates(), resets_state=resets_state))
+            if not each.holds_tests:
                 return each
             body = with_empty_tests((bodies or {}).get(each.name, each.body), self.broken)
             return each if body == each.body else replace(each, body=body)
 
-        file = self.file
         return replace(file, pieces=tuple(map(piece, file.pieces)))
+
+    @property
+    def _is_partial(self) -> bool:
+        return bool(self.settled) and self.file.text == self.form.existing.text
 
     def build(self, new: Collection[str] = ()) -> None:
         """Build all that compiles, and note the rest in `broken`. An error outside the tests is not for us to fix.
@@ -98,6 +118,9 @@ class Draft:
             self._built, failure = "", self.validator.build(file)
             if not failure:
                 self._built = file.text
+                continue
+            if self._is_partial:  # the cause may be a helper that only the settled tests use
+                self.settled = ()
                 continue
             blamed = {name: why for name, why in self._blamed(failure, file) if name not in self.broken}
             if not failure.warnings <= self._warnings and blamed.keys() <= {*new}:
@@ -142,12 +165,14 @@ class Draft:
         return self.validator.for_audits()
 
     def _forget_what_is_gone(self) -> None:
+        if not self.broken:
+            return
         defined = {each.name for block in self.blocks.values() for each in definitions_in(block.body)}
         self.broken = {name: why for name, why in self.broken.items() if name in defined}
 
     def _note_hopeless_tests(self) -> None:
         """Mark the tests for which the compiler would blame the lines that follow, or only the linker would object."""
-        for block, test in self.tests():
+        for block, test in self.tests({block.function for block in self.blocks.values()} - {*self.settled}):
             if not test.is_balanced:
                 self.broken[test.name] = "its brackets do not match"
             elif block.function in self._gone and test.mentions(block.function):

@@ -112,13 +112,15 @@ class NewTests:
         """Return the search's tests by their code, so that an existing test can be recognised as one of them."""
         found: dict[str, TestCase] = {}
         for test in self._tests(explored, set()):
-            for each in test, _excused(test), _in_own_process(test):
+            for each in test, _excused(test), *([] if self._form.syntax.isolates_tests else [_in_own_process(test)]):
                 found |= {written.code: test for written in tests_in(self._rendered("any", [each], []))}
         return found
 
     def deliver(self, explored: Mapping[str, SearchResult], draft: Draft, *, must_fail: bool = False) -> AddedTests:
         """Add a test for each case of `explored` to the draft, if it builds and passes there, or fails if it must."""
-        before, taken = dict(draft.blocks), identifiers(draft.file.text)
+        nothing = {name: list[TestCase]() for name in explored}
+        explored = {name: each for name, each in explored.items() if each.cases}
+        before, taken = dict(draft.blocks), identifiers(draft.file.text) if explored else set()
         tests = {name: self._tests(each, taken) for name, each in explored.items()}
         places = {name: self._place_for(name, draft) for name in explored}
         left_out = self._with_own_paths(tests)
@@ -139,7 +141,7 @@ class NewTests:
                     untried.add(name)
                 draft.blocks[block] = made[block][1]
             if not blocks and (self._form.expects_failure or not before):
-                return AddedTests(tests, left_out)
+                return AddedTests(nothing | tests, left_out)
             new = {test.name for listed in tests.values() for test in listed}
             if not expects_failure and _names(blocks, tests, unaudited):
                 draft.prepare_audit(self._pool)
@@ -158,13 +160,13 @@ class NewTests:
                         failing, leaking = draft.audit(doubtful)
                         bad = failing | bad
                     unrepeated, unaudited = set(), set()
-            if not (bad or leaking) and (disturbed := self._disturbed(draft)):
+            if blocks and not (bad or leaking) and (disturbed := self._disturbed(draft)):
                 if not all(test.needs_own_process for listed in tests.values() for test in listed):
                     tests = {name: list(map(_in_own_process, listed)) for name, listed in tests.items()}
                     continue
                 bad = {name: f"it fails after other tests: {why}" for name, why in disturbed.items() if name in new}
             if not (bad or leaking):
-                return AddedTests(tests, left_out)
+                return AddedTests(nothing | tests, left_out)
             left_out |= bad
             tests = {
                 name: [_excused(test) if test.name in leaking else test for test in listed if test.name not in bad]

@@ -19,11 +19,13 @@ class Director(Observer):
 
     def __init__(self, cores: int = 1) -> None:
         self.cores = cores  # that the run may use now
+        self.has_results = False  # the user has been shown that a function is done
         self.wants_end = False  # the user has asked it to keep what is done, and to end
         self.is_wrapping_up = False  # the run is keeping what is done, so that wish no longer cancels it
 
     def searched(self, line: str) -> None:
         """Hear the result of one function's search."""
+        self.has_results = True
 
     def cancelled(self) -> bool:
         return self.wants_end and not self.is_wrapping_up

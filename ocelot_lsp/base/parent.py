@@ -57,7 +57,7 @@ class Parent(Director):
     def next_job(self) -> Any:
         """Wait for a job. Return None once the parent is gone."""
         job = self._jobs.get()
-        self.is_wrapping_up = False
+        self.has_results = self.is_wrapping_up = False
         return job
 
     def _listen(self) -> None:
@@ -82,6 +82,7 @@ class Parent(Director):
         self.send(Message.PROGRESS, (message, fraction))
 
     def searched(self, line: str) -> None:
+        super().searched(line)
         self.send(Message.SEARCHED, line)
 
     def cancelled(self) -> bool:

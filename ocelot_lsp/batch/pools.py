@@ -105,11 +105,12 @@ class _Share(Director):
         self._whole.progress(f"{count}; {self._name}: {message}", sum(fractions) / len(fractions))
 
     def searched(self, line: str) -> None:
+        super().searched(line)
         self._whole.director.searched(line)
 
     def cancelled(self) -> bool:
         self._follow()
-        return self._whole.cancelled()
+        return self._whole.cancelled() or (self.wants_end and not self.has_results)
 
     def _follow(self) -> None:
         self.cores, self.wants_end = self._whole.cores_of_each, self._whole.director.wants_end

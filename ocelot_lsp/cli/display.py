@@ -21,6 +21,7 @@ class _Terminal(Director):
             self.draw(message, fraction)
 
     def searched(self, line: str) -> None:
+        super().searched(line)
         say(line)
 
 
@@ -44,9 +45,11 @@ def progress_bar() -> Iterator[Director]:
 
 @contextmanager
 def ending_on_interrupt(director: Director) -> Iterator[None]:
-    """Have the first Ctrl+C ask the run to keep what is done. A second one ends it at once."""
+    """Have the first Ctrl+C ask the run to keep what is done, if anything is. A second one ends it at once."""
 
     def ask_to_end(*_: object) -> None:
+        if not director.has_results:
+            raise KeyboardInterrupt
         director.wants_end = True
         signal.signal(signal.SIGINT, before)
 

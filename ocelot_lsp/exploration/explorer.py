@@ -101,6 +101,7 @@ class Explorer:
         goals = goals_for(request, plan, given)
         with searching(self.program, plan, goals, request, observer, lambda hits: report(hits | given)) as context:
             runner, archive, budget = context.runner, context.archive, context.budget
+            archive.optional = covered.elsewhere & function.own_goal_set & ~1
             with phase(name, "searching"):
                 self._strategy(context)
             stop = (budget.spent or Stop.STAGNATED) if archive.open else Stop.COVERED

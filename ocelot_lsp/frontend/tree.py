@@ -77,6 +77,15 @@ class Node:
         """The functions and the global variables that it names."""
         return frozenset(node.name for node in self.walk() if node.kind in (Is.FUNCTION, Is.GLOBAL))
 
+    @cached_property
+    def fields_used(self) -> frozenset[str]:
+        return frozenset(node.name for node in self.walk() if node.kind is Is.MEMBER)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of its nodes."""
+        return sum(1 for _ in self.walk())
+
     def _walk(self) -> Iterator["Node"]:
         pending = [self]
         while pending:

@@ -103,7 +103,7 @@ class Channel:
         self.view.work += _DEATH_WORK
 
     def put(self, inputs: Sequence[Input]) -> None:
-        data = b"".join(given.words.tobytes() for given in inputs)
+        data = b"".join([given.words for given in inputs])
         self.ffi.memmove(self.view.vectors, data, len(data))
         self.view.count = len(inputs)
 

@@ -40,7 +40,10 @@ class Planner:
 
     @property
     def _full(self) -> bool:
-        return len(self.table.slots) + self.sizes.inner * len(self._pending) > self.sizes.slots
+        return not self._has_room_for(0)
+
+    def _has_room_for(self, slots: int) -> bool:
+        return len(self.table.slots) + slots + self.sizes.inner * len(self._pending) <= self.sizes.slots
 
     def region(self, region: Region, fill: Callable[[int], None]) -> int:
         """Add a region. `fill` gives it its slots when its turn comes, since they must be side by side."""
@@ -98,9 +101,15 @@ class Planner:
             else:
                 most = self.sizes.numbers if element.is_number else 2 * self.sizes.objects
             count = min(count, max(most, self.scope.usage[access.place].reach))
+        first, pattern = len(self.table.slots), range(0)
         for index in range(min(count, LARGEST_BUFFER)):
             if self._full and not self.table.below(access.path):
                 return
+            if index == 1:
+                pattern = self.table.numbers_since(first)
+            if pattern and self._has_room_for(len(pattern)):
+                self.table.repeat(pattern, access, index, 8 * element.size)
+                continue
             self.value(
                 element,
                 access.step(index, 8 * index * element.size)._replace(
@@ -351,12 +360,17 @@ class Planner:
         if record and record.fields and shape.capacity == 1 and _is_flexible(record.fields[-1].type):
             self._flexible(element, record, access.step(0, 0))
             return
-        first = len(self.table.slots)
+        first, pattern = len(self.table.slots), range(0)
         for number in range(shape.capacity):
-            at = access.step(number, 8 * number * element.size)._replace(element=number)
             is_whole = constrained or (element.is_number and shape.length is not Length.FIXED)
             if self._full and not is_whole and number >= (self.sizes.inner if element.is_number else 1):
                 return  # the rest stays zero
+            if number == 1:
+                pattern = self.table.numbers_since(first)
+            if pattern and (element.is_number or self._has_room_for(len(pattern))):
+                self.table.repeat(pattern, access, number, 8 * element.size, element=number)
+                continue
+            at = access.step(number, 8 * number * element.size)._replace(element=number)
             if element.is_number:
                 self.number(element, at, text=shape.look is Look.TEXT, string=shape.characters)
             elif pointer.buffer_bound.is_command_line and not self.table.below(pointer.path):

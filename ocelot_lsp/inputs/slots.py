@@ -5,9 +5,10 @@ import re
 import struct
 from array import array
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import Enum, IntEnum, auto
 from functools import cached_property
+from operator import attrgetter
 
 from ocelot_lsp.frontend.ctype import VOID, CType, Record
 from ocelot_lsp.frontend.float32 import to_float32
@@ -141,6 +142,9 @@ class Slot:
     is_flags: bool = False
     constants: tuple[Node, ...] = ()  # what the code compares it with, which may give its values names
 
+    def copy(self) -> "Slot":
+        return Slot(*_values_of_slot(self))
+
     @property
     def is_float(self) -> bool:
         return self.domain >= _FLOAT
@@ -172,6 +176,9 @@ class Slot:
             value: float = _DOUBLE.unpack(_WORD.pack(word))[0]
             return value
         return word - (word >> 63 << 64) if self.domain is _SIGNED else word
+
+
+_values_of_slot = attrgetter(*(each.name for each in fields(Slot)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,6 +246,15 @@ class Layout:
     def rooms(self) -> list[int]:
         room = Role.ROOM
         return [index for index, slot in enumerate(self.slots) if slot.role is room]
+
+    @cached_property
+    def guarded(self) -> dict[int, list[int]]:
+        """For each slot that chooses an arm, the slots of all its arms."""
+        found: dict[int, list[int]] = {}
+        for index, slot in enumerate(self.slots):
+            if slot.guard != NONE:
+                found.setdefault(slot.guard, []).append(index)
+        return found
 
     @cached_property
     def by_path(self) -> dict[str, int]:

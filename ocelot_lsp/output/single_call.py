@@ -225,11 +225,8 @@ class SingleCallWriter:
         if self._skeleton:
             self.body.append(Remark(SKELETON_REMARK))
         elif case.unstable:
-            outermost = [
-                each
-                for each in case.unstable
-                if not any(other != each and other.holds(each) for other in case.unstable)
-            ]
+            unstable = set(case.unstable)
+            outermost = [each for each in case.unstable if unstable.isdisjoint(each.wholes)]
             names = list(dict.fromkeys(map(self._arrangement.expression, outermost)))
             listed = ", ".join(names[:_MAX_UNSTABLE_NAMED])
             if len(names) > _MAX_UNSTABLE_NAMED:

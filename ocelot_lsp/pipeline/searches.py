@@ -38,7 +38,6 @@ class Searches:
         self.cache = SearchCache(request, under_test, tools.linker)
         self._searchers: Searchers | None = None
         self._done: set[str] = set()
-        self._has_searched = False
         self._fractions = dict.fromkeys(plans, 0.0)  # how far each function has come
         self.are_repeatable = True
 
@@ -62,7 +61,7 @@ class Searches:
                     for finished in searches:
                         known[finished.name] = self._take(finished, covered[finished.name])
         except Cancelled:
-            if not (director and director.wants_end and self._has_searched):
+            if not (director and director.wants_end and director.has_results):
                 raise
             self.are_repeatable = False
         return {name: known.get(name, _INTERRUPTED) for name in covered}
@@ -76,7 +75,6 @@ class Searches:
         elif isinstance(result, SearchResult):
             self.cache.store(result, covered, packed)
             self.are_repeatable &= not result.cut_short
-            self._has_searched = True
         if self._tools.director and not Share.among(len(self._plans)).is_whole:
             place = f"{self._request.project.source.name} {len(self._done)}/{len(self._plans)}"
             self._tools.director.searched(f"[{place}] {name}: {_in_short(result)}")

@@ -38,6 +38,7 @@ class Archive:
     def __init__(self, runner: Runner, goals: GoalSet) -> None:
         self._runner = runner
         self.goals = goals  # those that need a test
+        self.optional: GoalSet = 0  # those of them that other functions' tests cover, which get only a short search
         self.entries: list[ArchivedInput] = []
         self.covered: GoalSet = 0
         self.returned: GoalSet = 0  # covered by a call that returns, which can assert more than one that exits

@@ -32,6 +32,13 @@ class Context:
     effort: int  # times the usual work
     share: Share
 
+    @property
+    def share_for_reasoning(self) -> float:
+        unit = self.plan.scope.unit
+        return self.share.for_reasoning(
+            sum(tree.size for tree in unit.trees(unit.reach([self.plan.scope.function.name])))
+        )
+
 
 Strategy = Callable[[Context], None]  # fills the archive, until it gives up or the budget is spent
 

@@ -90,6 +90,7 @@ class _Search:
                     continue
                 layout = self._grown(layout)
             self._take_turns(TimeSlice(layout, TURN_WORK, stage.plain, stage.complexity), stage)
+            archive.goals &= archive.covered | ~archive.optional
             archive.near_misses += (
                 runner.nearest(layout) if archive.open and stage.complexity < Complexity.TANGLED else ()
             )
@@ -110,9 +111,9 @@ class _Search:
             patience *= _PATIENCE_WITH_PRODUCERS
         began = progress_at = runner.work
         while not self._is_over:
-            own_open = (archive.open & runner.own_goals).bit_count()
+            own_open = (archive.open & runner.own_goals & ~archive.optional).bit_count()
             wait = max(patience * self._share.for_climbing(own_open), (progress_at - began) // 2, _LEAST_PATIENCE)
-            if runner.work - progress_at >= wait:
+            if runner.work - progress_at >= wait or (runner.work > began and not archive.open & ~archive.optional):
                 break
             covered = archive.covered
             for engine in self._engines:

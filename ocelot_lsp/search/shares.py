@@ -9,7 +9,10 @@ from dataclasses import dataclass
 _FUNCTIONS_WITH_ALL = 4
 _LEAST_FOR_CLIMBING = 1 / 16
 _LEAST_FOR_CHECKING = 1 / 8
+_LEAST_FOR_SMALL_CODE = 1 / 2
 _GOALS_FOR_A_SHARE = 3
+_SMALL_CODE = 100  # nodes of the tree; about ten lines
+_NODES_FOR_A_WHOLE_SHARE = 8000  # the work of a share would not even translate more
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,10 @@ class Share:
         """For the searches for mutants and for faults."""
         return max(self.fraction, _LEAST_FOR_CHECKING)
 
-    @property
-    def for_reasoning(self) -> float:
-        """The analyses cost the most and seldom cover a goal, so their share falls the fastest."""
-        return 1 if self.is_whole else self.fraction / 2
+    def for_reasoning(self, nodes: int) -> float:
+        """The analyses cost the most, and seldom settle a goal unless the code is small. `nodes` is its size."""
+        if self.is_whole:
+            return 1
+        if nodes <= _SMALL_CODE:
+            return max(self.fraction, _LEAST_FOR_SMALL_CODE)
+        return self.fraction / 2 if nodes <= self.fraction * _NODES_FOR_A_WHOLE_SHARE else 0

@@ -35,7 +35,12 @@ class Where:
 
     def holds(self, other: "Where") -> bool:
         """Say whether the other is this value, or a part of it."""
-        return self == Where(other.region, other.steps[: len(self.steps)])
+        return self.region == other.region and self.steps == other.steps[: len(self.steps)]
+
+    @property
+    def wholes(self) -> list["Where"]:
+        """The values that this one is a part of."""
+        return [Where(self.region, self.steps[:length]) for length in range(len(self.steps))]
 
 
 class Expect(Enum):

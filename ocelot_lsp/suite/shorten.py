@@ -142,7 +142,7 @@ def choose_arms(shrinker: Shrinker, tested: Collection[str]) -> None:
     """Say a union's bytes through a member that the code looks at. `tested` are the fields that its conditions name."""
     slots = shrinker.slots
     for selector in shrinker.active(Role.SHAPE):
-        members = [slot for slot in shrinker.regions[slots[selector].region].slots if slots[slot].guard == selector]
+        members = shrinker.best.layout.guarded.get(selector, [])
         arms = [slots[slot].arm for slot in members if any(step in tested for step in slots[slot].steps[-2:])]
         current = [slot for slot in members if slots[slot].arm == shrinker.best[selector]]
         if arms and shrinker.best[selector] not in arms and all(_is_plain_number(slots[slot]) for slot in current):

@@ -27,6 +27,7 @@ static void answer_one(const struct policy *policy, int listener, pid_t program)
         return; /* the caller was interrupted, or has ended */
     char words[sizeof policy->tally->stopped];
     enum verdict verdict = judge(policy, program, (pid_t)question.caller, &question.call, words, sizeof words);
+    policy->tally->answers++;
     if (verdict == PASS_WRITE)
         policy->tally->writes++;
     else if (verdict != PASS)

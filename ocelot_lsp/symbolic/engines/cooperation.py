@@ -40,7 +40,7 @@ class Cooperative:
         listed = (turn.strip().split(":") for turn in context.tuning.turns.split(","))
         turns = [(self._alone, _ALONE)] if self._alone else [(name, int(slice_)) for name, slice_ in listed]
         bought = 1000 * min(context.seconds or 0, _MAX_SECONDS)
-        usual = _NAMED_REASONING if self._alone else _DEFAULT_REASONING * context.share.for_reasoning
+        usual = _NAMED_REASONING if self._alone else _DEFAULT_REASONING * context.share_for_reasoning
         reasoning = context.tuning.reasoning or bought or usual
         with self.using_solver():
             _Team(context, turns, int(reasoning * context.effort * _REASONING_WORK), self).run()
@@ -152,7 +152,7 @@ class _Team:
     def _next_turn(self) -> None:
         name, size = self._due
         self._position += 1
-        if name not in self._taken:
+        if name not in self._taken or not self._work:
             return
         from ocelot_lsp.symbolic.logic.terms import TooLarge
         from ocelot_lsp.symbolic.solver.messages import SolverDied

@@ -12,15 +12,19 @@ from ocelot_lsp.symbolic.trace import Trace
 
 _MAX_TRACED = 8
 _TRACE_WORK = 20_000
+_SMALL_SHARE = "the analyses get more work in a run for this function alone"
 
 
 def remark_on_open_goals(analyses: Analyses) -> None:
-    analyses.allow_more(int(_MAX_TRACED * _TRACE_WORK * analyses.context.share.for_reasoning))
+    share = analyses.context.share_for_reasoning
+    had_too_little = share < 1 and not analyses.work_left
+    analyses.allow_more(int(_MAX_TRACED * _TRACE_WORK * share))
     for number, goal in enumerate(analyses.open_goals()):
         nearest = analyses.nearest(goal)
-        blocker = _blocker(analyses, goal, nearest) if nearest and number < _MAX_TRACED else ()
+        blocker = _blocker(analyses, goal, nearest) if nearest and share and number < _MAX_TRACED else ()
         doubt = f"Ocelot cannot reason about the function, since it {analyses.obstacle}" if analyses.obstacle else ""
         doubt = analyses.doubts.get(goal, doubt) or doubt
+        doubt = _SMALL_SHARE if had_too_little else doubt
         separator = ["; "] if blocker and doubt else []
         obstacle = (*blocker, *separator, doubt) if blocker or doubt else ()
         summary = summary_of(nearest, analyses.context.runner.initial(nearest.layout)) if nearest else ""

@@ -12,6 +12,7 @@ enum {
     RUN_WORK = 24,
     SIGNAL_WORK = 600,
     SYSTEM_CALL_WORK = 200,
+    SUPERVISED_CALL_WORK = 4000,
     WATCHDOG_WORK = 40000000,
     BYTES_PER_WORK = 64,
     BLOCKS_PER_WORK = 3, /* a linked file has no probes, and counts basic blocks instead */

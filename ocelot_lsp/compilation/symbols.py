@@ -13,6 +13,7 @@ from ocelot_lsp.base.process import run
 
 class Symbol(NamedTuple):
     kind: str  # nm's letter
+    type: str  # as ELF has it, such as FUNC
     section: str
 
     @property
@@ -40,7 +41,7 @@ def symbols_of(file: Path) -> Mapping[str, Symbol]:
 def _symbols_in(listing: bytes) -> Mapping[str, Symbol]:
     lines = os.fsdecode(listing).splitlines()
     rows = ([cell.strip() for cell in line.split("|")] for line in lines)
-    return {row[0]: Symbol(row[2], row[-1]) for row in rows if len(row) > 2}
+    return {row[0]: Symbol(row[2], row[3], row[-1]) for row in rows if len(row) > 2}
 
 
 def names_starting_with(prefixes: str | tuple[str, ...], files: Iterable[Path]) -> set[str]:

@@ -43,28 +43,28 @@ class CType:
         assert self.target is not None
         return self.target
 
-    @property
+    @cached_property
     def is_integer(self) -> bool:
         return self.kind in (Kind.INTEGER, Kind.BOOL)
 
-    @property
+    @cached_property
     def is_number(self) -> bool:
         return self.kind in (Kind.INTEGER, Kind.BOOL, Kind.FLOAT)
 
-    @property
+    @cached_property
     def is_truth(self) -> bool:
         """Whether it is `bool`, or an integer type that is named so."""
         return self.kind is Kind.BOOL or (self.is_integer and any("bool" in name.lower() for name in self.typedefs))
 
-    @property
+    @cached_property
     def is_byte(self) -> bool:
         return self.kind is Kind.INTEGER and self.size == 1 and not self.enumerators
 
-    @property
+    @cached_property
     def is_wide_character(self) -> bool:
         return self.kind is Kind.INTEGER and "wchar_t" in self.typedefs
 
-    @property
+    @cached_property
     def is_address(self) -> bool:
         """A pointer, or an array, which an expression treats as one."""
         return self.kind in (Kind.POINTER, Kind.ARRAY)

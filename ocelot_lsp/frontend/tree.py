@@ -82,6 +82,11 @@ class Node:
         return frozenset(node.name for node in self.walk() if node.kind is Is.MEMBER)
 
     @cached_property
+    def names_called(self) -> frozenset[str]:
+        """The names of the functions that it calls, and of the pointers that it calls through."""
+        return frozenset(node.children[0].bare.name for node in self.walk() if node.kind is Is.CALL)
+
+    @cached_property
     def size(self) -> int:
         """The number of its nodes."""
         return sum(1 for _ in self.walk())

@@ -27,7 +27,14 @@ _SET_FLAG_AND_JUMP = {
 @dataclass(frozen=True)
 class CallOuts:
     functions: tuple[str, ...]  # whose calls set the flag
-    are_all: bool  # the code has no other way to change what a worker does not restore
+    others: frozenset[str]  # the variables and unknown symbols that it may take from a library
+    is_restored: bool  # all of its own variables lie where a worker restores them
+
+    def are_all_in(self, program: Path) -> bool:
+        """Say whether the linked code has no other way to change what a worker does not restore."""
+        symbols = symbols_of(program).items() if self.others else ()
+        linked = (name.partition("@")[0] for name, each in symbols if each.is_defined or each.type != "NOTYPE")
+        return self.is_restored and self.others.isdisjoint(linked)
 
     @property
     def assembly(self) -> str:
@@ -57,4 +64,4 @@ def call_outs_of(objects: Sequence[Path], runtime: Path, known_functions: Collec
     functions = {name for name in names - weak if name in known_functions or libc.defines_function(name)}
     variables = (each for _, each in symbols if each.is_defined and each.kind in "bBdDCV")
     is_restored = all(each.section.startswith(_RESTORED_SECTIONS) for each in variables)
-    return CallOuts(tuple(sorted(functions)), is_restored and functions == names)
+    return CallOuts(tuple(sorted(functions)), frozenset(names - functions), is_restored)

@@ -112,7 +112,6 @@ class Builder:
         wraps = {name.removeprefix("__wrap_") for name in names_starting_with("__wrap_", [runtime])}
         checks = names_starting_with("__ubsan_handle_", objects)
         call_outs = call_outs_of(objects, runtime, driver.external_functions)
-        self._hides_call_outs |= not call_outs.are_all
         options = ["-no-pie", *(["-fsanitize=address"] if kind == STRICT else [])]
         options += (f"-Wl,--wrap={name}" for name in sorted({*wraps, *checks, *call_outs.functions}))
         options += (f"-Wl,--defsym=__wrap_{name}=ocelot_other_fault" for name in sorted(checks - wraps))
@@ -129,4 +128,6 @@ class Builder:
                 else "Check the flags."
             )
             raise OcelotError(f"Cannot link {self._project.source.name}: {result.complaint}. {advice}")
+        if not call_outs.are_all_in(target):
+            self._hides_call_outs = True
         return target

@@ -18,23 +18,20 @@ def is_growing_capacity(field: str, unit: Unit, function: str) -> bool:
     """
     if not is_capacity(field):
         return False
-    nodes = [node for tree in unit.trees(unit.reach([function])) for node in tree.walk()]
-    called = [node.children[0].bare.name for node in nodes if node.kind is Is.CALL]
+    trees = list(unit.trees(unit.reach([function])))
+    called = set[str]().union(*(tree.names_called for tree in trees))
     if not _SAYS_SO.isdisjoint(words_in(field)):
         return any(map(_ALLOCATES.search, called))
-    callers = (name for name, each in unit.functions.items() if function in each.mentions)
-    nodes += (node for tree in unit.trees(callers) for node in tree.walk())
-    is_limit = any(_limits(field, node) for node in nodes if node.is_comparison)
-    return is_limit and any("realloc" in each.lower() for each in called)
+    if not any("realloc" in each.lower() for each in called):
+        return False
+    trees += unit.trees(name for name, each in unit.functions.items() if function in each.mentions)
+    comparisons = (node for tree in trees if field in tree.fields_used for node in tree.walk() if node.is_comparison)
+    return any(_limits(field, node) for node in comparisons)
 
 
 def _limits(field: str, comparison: Node) -> bool:
     """Say whether the field is on one side, and on the other a value that is neither a constant nor a capacity."""
-
-    def fields_in(side: Node) -> set[str]:
-        return {node.name for node in side.walk() if node.kind is Is.MEMBER}
-
     return any(
-        field in fields_in(one) and other.bare.kind is not Is.CONSTANT and not any(map(is_capacity, fields_in(other)))
+        field in one.fields_used and other.bare.kind is not Is.CONSTANT and not any(map(is_capacity, other.fields_used))
         for one, other in (comparison.children, reversed(comparison.children))
     )

@@ -22,6 +22,7 @@ from ocelot_lsp.inputs.table import Link, Table
 from ocelot_lsp.inputs.usage import field_place
 
 _NULL = Choice(Aim.NULL)
+_NO_BOUND = BufferBound()
 _UNFOLDED = 2  # objects further down than this come from a pool, as those of a recursive type do
 
 
@@ -35,6 +36,7 @@ class Planner:
         self._stubbed = set(scope.stubs)
         self._pending: deque[tuple[int, Callable[[], None]]] = deque()
         self._pools: dict[str, list[int]] = {}
+        self._buffer_bounds: dict[str, tuple[Sequence[Field], int, dict[str, BufferBound]]] = {}  # by record
         self._making = ProducerSlots(self)
         self._strings = FixedStrings(self)
 
@@ -147,6 +149,10 @@ class Planner:
 
     def buffer_bounds(self, key: str, members: Sequence[Field]) -> dict[str, BufferBound]:
         usage = self.scope.usage
+        known = self._buffer_bounds.get(key)
+        if known and known[0] is members and known[1] == usage.version:
+            return known[2]
+        version = usage.version
         named = [member for member in members if member.name and not member.width]
         buffer_bounds = find_buffer_bounds(
             [Sibling(m.name, m.type, usage[field_place(key, m.name)]) for m in named], fields=True
@@ -154,14 +160,19 @@ class Planner:
         for name, buffer_bound in buffer_bounds.items():
             if buffer_bound.inside:
                 usage.add_flow(field_place(key, buffer_bound.inside), field_place(key, name))
+        self._buffer_bounds[key] = members, version, buffer_bounds
         return buffer_bounds
 
     def member(self, key: str, member: Field, access: AccessPath, buffer_bounds: dict[str, BufferBound]) -> AccessPath:
-        return access.step(member.name, member.bit_offset)._replace(
-            name=member.name or access.name,
-            place=field_place(key, member.name),
+        name = member.name
+        return access._replace(
+            path=f"{access.path}.{name}" if name else access.path,
+            steps=(*access.steps, name) if name else access.steps,
+            bit_offset=access.bit_offset + member.bit_offset,
+            name=name or access.name,
+            place=field_place(key, name),
             width=member.width,
-            buffer_bound=buffer_bounds.get(member.name, BufferBound()),
+            buffer_bound=buffer_bounds.get(name, _NO_BOUND),
             siblings=f"{access.path}.",
         )
 

@@ -45,6 +45,8 @@ class Table:
         return without_call(self.made.get(head, head) + dot + fields)
 
     def naming(self, path: str, *, of_length: bool = False) -> list[Range]:
+        if not self._ranges:
+            return []
         found = [r for r in self._ranges if r.of_length == of_length and r.names(self.as_named(path))]
         self.used.update(found)
         return found

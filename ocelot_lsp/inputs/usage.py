@@ -293,6 +293,7 @@ class Usage:
         self._facts: dict[Place, Facts] = {}
         self._flows: dict[tuple[object, ...], list[tuple[int, Place]]] = {}
         self._followed: dict[Place, Facts] = {}
+        self.version = 0  # it changes when the facts do
         self.rounds = any(scan.rounds for scan in self._scans)
 
     def nodes(self, kind: Is) -> Iterator[Node]:
@@ -320,6 +321,7 @@ class Usage:
             self._flows[source.base].append((source.depth, target))
             self._facts[source] = Facts.joined([self.own(source), Facts(loaded=True)])
             self._followed.clear()
+            self.version += 1
 
     def is_private(self, key: str, record: Record, field_name: str) -> bool:
         """Say whether only the C library is meant to touch a field, as with those of a mutex or a jmp_buf."""

@@ -1,5 +1,9 @@
 """How progress leaves a run and how cancellation enters it."""
 
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
 from ocelot_lsp.base.errors import Cancelled
 
 
@@ -14,14 +18,32 @@ class Observer:
         return False
 
 
+class Errand(NamedTuple):
+    """Work for a cluster. Its result comes back in `Director.replies`."""
+
+    name: str
+    work: Callable[[Any, Observer], object]  # it takes the request, and can be pickled
+    request: Any
+
+
+class Reply(NamedTuple):
+    name: str  # of the errand
+    result: object
+
+
 class Director(Observer):
     """The observer of a run that has its process to itself, as the command line's does. Such a run may fork."""
 
     def __init__(self, cores: int = 1) -> None:
         self.cores = cores  # that the run may use now
+        self.has_cluster = False
+        self.replies: SimpleQueue[Reply] = SimpleQueue()
         self.has_results = False  # the user has been shown that a function is done
         self.wants_end = False  # the user has asked it to keep what is done, and to end
         self.is_wrapping_up = False  # the run is keeping what is done, so that wish no longer cancels it
+
+    def delegate(self, errand: Errand) -> None:
+        """Send an errand to the cluster, if it `has_cluster`."""
 
     def searched(self, line: str) -> None:
         """Hear the result of one function's search."""

@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 from ocelot_lsp.base.log import log
-from ocelot_lsp.base.observer import Director, Observer
+from ocelot_lsp.base.observer import Director, Errand, Observer, Reply
 
 SECONDS_TO_LEAVE = 3
 
@@ -20,15 +20,17 @@ class Message(Enum):
 
     PROGRESS = auto()
     SEARCHED = auto()
+    ERRAND = auto()
     LOG_LINE = auto()
     RESULT = auto()
 
 
 class Directions(NamedTuple):
-    """What a parent may send at any time. Anything else that it sends is a job."""
+    """What a parent may send at any time. It may also send a `Reply`, and anything else is a job."""
 
     cores: int
     wants_end: bool
+    has_cluster: bool
 
 
 def pass_on(kind: Message, content: Any, observer: Observer) -> None:
@@ -37,6 +39,8 @@ def pass_on(kind: Message, content: Any, observer: Observer) -> None:
         observer.progress(*content)
     elif kind is Message.LOG_LINE:
         log.info("%s", content)
+    elif kind is Message.ERRAND and isinstance(observer, Director):
+        observer.delegate(content)
     elif isinstance(observer, Director):
         observer.searched(content)
 
@@ -57,6 +61,7 @@ class Parent(Director):
     def next_job(self) -> Any:
         """Wait for a job. Return None once the parent is gone."""
         job = self._jobs.get()
+        self.replies = queue.SimpleQueue()  # a job that failed may have left some
         self.has_results = self.is_wrapping_up = False
         return job
 
@@ -65,7 +70,9 @@ class Parent(Director):
             with suppress(EOFError, OSError):
                 while True:
                     if isinstance(received := self._connection.recv(), Directions):
-                        self.cores, self.wants_end = received
+                        self.cores, self.wants_end, self.has_cluster = received
+                    elif isinstance(received, Reply):
+                        self.replies.put(received)
                     else:
                         self._jobs.put(received)
         finally:
@@ -80,6 +87,9 @@ class Parent(Director):
 
     def progress(self, message: str, fraction: float) -> None:
         self.send(Message.PROGRESS, (message, fraction))
+
+    def delegate(self, errand: Errand) -> None:
+        self.send(Message.ERRAND, errand)
 
     def searched(self, line: str) -> None:
         super().searched(line)

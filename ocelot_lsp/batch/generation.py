@@ -102,7 +102,7 @@ def _results(
 
     for name in {request.search.strategy for request in requests}:
         strategy_named(name)
-    yield from pool.run([Task(_generate, request) for request in requests], observer)
+    yield from pool.run_here([Task(_generate, request) for request in requests], observer)
 
 
 def _generate(request: Request, observer: Observer) -> Generated:

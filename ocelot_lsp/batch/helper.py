@@ -47,6 +47,8 @@ class Helper:
             while not observer.cancelled():
                 if sent != _directions_of(observer):
                     self._connection.send(sent := _directions_of(observer))
+                while isinstance(observer, Director) and not observer.replies.empty():
+                    self._connection.send(observer.replies.get())
                 if self._connection.poll(POLL_SECONDS):
                     kind, content = self._connection.recv()
                     if kind is Message.RESULT:
@@ -68,7 +70,8 @@ class Helper:
 
 
 def _directions_of(observer: Observer) -> Directions:
-    return Directions(observer.cores, observer.wants_end) if isinstance(observer, Director) else Directions(1, False)
+    director = observer if isinstance(observer, Director) else Director()
+    return Directions(director.cores, director.wants_end, director.has_cluster)
 
 
 class Helpers:

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError
-from ocelot_lsp.base.observer import Director, Observer, Stoppable
+from ocelot_lsp.base.observer import Director, Errand, Observer, Stoppable
 from ocelot_lsp.base.process import cores
 from ocelot_lsp.batch.helper import Helpers, T, Task
+
+if TYPE_CHECKING:
+    from ocelot_lsp.batch.cluster.scheduler import Errands
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,20 @@ class Pool:
             from ocelot_lsp.batch.cluster.scheduler import run_on_cluster
 
             results = run_on_cluster(self.scheduler, tasks, shares, self.warn)
-        with closing(results):
-            for index, result in results:
-                shares.of(index, tasks[index]).progress("done", 1.0)
-                shares.count_one_done()
-                yield index, result
+        return shares.counting(results, tasks)
+
+    def run_here(
+        self, tasks: Sequence[Task[T]], observer: Observer
+    ) -> Generator[tuple[int, T | OcelotError], None, None]:
+        """As `run`, but the tasks stay on this machine, and only their errands go to the cluster."""
+        shares = _Shares(observer, len(tasks), self.size)
+        with ExitStack() as stack:
+            if self.scheduler:
+                _require_dask()
+                from ocelot_lsp.batch.cluster.scheduler import errands_for
+
+                shares.errands = stack.enter_context(errands_for(self.scheduler, tasks, shares, self.warn))
+            yield from shares.counting(self._here(tasks, shares), tasks)
 
     def _here(self, tasks: Sequence[Task[T]], shares: "_Shares") -> Generator[tuple[int, T | OcelotError], None, None]:
         shares.director.is_wrapping_up = True  # each helper decides whether it has something to keep
@@ -57,8 +70,11 @@ class Pool:
         with closing(Helpers()) as helpers, ThreadPoolExecutor(self.size) as threads:
             try:
                 started = {threads.submit(do, at): at for at in range(len(tasks))}
-                for future in as_completed(started):
-                    yield started[future], future.result()
+                while started:
+                    if shares.errands:
+                        shares.errands.step()
+                    for future in wait(started, 0 if shares.errands else None, FIRST_COMPLETED).done:
+                        yield started.pop(future), future.result()
             finally:
                 shares.stop()
                 threads.shutdown(cancel_futures=True)
@@ -76,6 +92,7 @@ class _Shares(Stoppable):
         super().__init__(observer)
         self.director = observer if isinstance(observer, Director) else Director()
         self.fractions = [0.0] * count
+        self.errands: Errands | None = None
         self._cores = cores
         self._left = count
 
@@ -83,8 +100,14 @@ class _Shares(Stoppable):
     def cores_of_each(self) -> int:
         return math.ceil(self._cores / max(self._left, 1))
 
-    def count_one_done(self) -> None:
-        self._left -= 1
+    def counting(
+        self, results: Generator[tuple[int, T | OcelotError], None, None], tasks: Sequence[Task[T]]
+    ) -> Generator[tuple[int, T | OcelotError], None, None]:
+        with closing(results):
+            for index, result in results:
+                self.of(index, tasks[index]).progress("done", 1.0)
+                self._left -= 1
+                yield index, result
 
     def of(self, index: int, task: Task[T]) -> Observer:
         return _Share(self, index, task.request.project.source.name)
@@ -96,6 +119,7 @@ class _Share(Director):
         self._whole = whole
         self._index = index
         self._name = name
+        self.has_cluster = bool(whole.errands)
         self._follow()
 
     def progress(self, message: str, fraction: float) -> None:
@@ -103,6 +127,10 @@ class _Share(Director):
         fractions[self._index] = max(fractions[self._index], fraction)
         count = f"{fractions.count(1.0)} of {len(fractions)}"
         self._whole.progress(f"{count}; {self._name}: {message}", sum(fractions) / len(fractions))
+
+    def delegate(self, errand: Errand) -> None:
+        if self._whole.errands:
+            self._whole.errands.add(errand, self)
 
     def searched(self, line: str) -> None:
         super().searched(line)

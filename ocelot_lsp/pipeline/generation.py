@@ -5,7 +5,6 @@ from dataclasses import replace
 from importlib import import_module
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.log import phase
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.caching.report_cache import Generated
@@ -13,18 +12,15 @@ from ocelot_lsp.exploration.strategies import is_built_in, strategy_named
 from ocelot_lsp.frameworks.registry import framework_used_by
 from ocelot_lsp.harness.shared import protocol
 from ocelot_lsp.harness.worker_build import Builder
-from ocelot_lsp.inputs.invariants.model import ExampleModel
-from ocelot_lsp.inputs.seeds import Seed
 from ocelot_lsp.output.clashes import reserved_names_of
 from ocelot_lsp.output.handwritten import Handwritten
-from ocelot_lsp.preparation.plans import plan_targets
+from ocelot_lsp.pipeline.groundwork import lay_groundwork, open_destination
 from ocelot_lsp.preparation.tools import Tools, tools_for
-from ocelot_lsp.preparation.unit_under_test import UnitUnderTest, read_unit_under_test
+from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of, snapshot_of_source
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.request.request import Request
-from ocelot_lsp.validation.destination import Destination, Drafted, Moved, as_seen_from, form_of
-from ocelot_lsp.validation.kept_options import check_allowances, staying, with_block_options_of
+from ocelot_lsp.validation.destination import Drafted, Moved
 
 _ATTEMPTS = 6  # it starts again when the file changed meanwhile, or its code moves
 
@@ -52,38 +48,20 @@ def run_generation(request: Request, observer: Observer, workspace: Workspace) -
 def _attempt(request: Request, tools: Tools) -> Generated | None:
     """Generate once. Return None if the test file changed meanwhile."""
     project, started = request.project, time.time_ns()
-    form = form_of(project, request.output.test_file, old := tools.workspace.read(request.output.test_file))
-    destination, kept = Destination(form, old), staying(form.existing, request)
-    request = with_block_options_of(kept, request)
-    if form.needs_assertions:
-        request = replace(request, project=project.with_assertions())
-    if isinstance(form, Handwritten):  # it may not see the functions that make objects
-        request = request.with_search(sequences=False, constructors=False)
-
+    destination, request = open_destination(request, tools)
+    form = destination.form
     framework_flags = form.framework.flags  # to say at once if it is missing
     tools.observer.progress(f"Reading {project.source.name}", 0.0)
     reserved = tools.pool.submit(reserved_names_of, form.framework, tools.scratch)
     builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
     tools.pool.submit(protocol)
     tools.pool.submit(import_module, "ocelot_lsp.pipeline.production")
-    with phase(project.source.name, "reading"):
-        tested = [block.function for block in form.existing.blocks if block.holds_tests]
-        source = read_unit_under_test(request, tools, tested, keeps_copy=form.includes_host_copy)
-        under_test = as_seen_from(form, source, tools)
-    check_allowances(kept, under_test.unit, request)
-    models: dict[str, ExampleModel] = {}
-    seeds: dict[str, list[Seed]] = {}
-    if request.search.examples:
-        from ocelot_lsp.validation.examples import models_from_examples
-
-        with phase(project.source.name, "running the examples"):
-            models, seeds = models_from_examples(request, under_test, tools)
-    with phase(project.source.name, "planning the inputs"):
-        planned = plan_targets(request, under_test, models)
+    groundwork = lay_groundwork(request, form, tools)
+    source = groundwork.source
     from ocelot_lsp.pipeline.production import Production
 
-    production = Production(request, tools, destination, under_test, source, reserved.result())
-    if not (report := production.run(planned, seeds, builder)):
+    production = Production(request, tools, destination, groundwork.under_test, source, reserved.result())
+    if not (report := production.run(groundwork.planned, groundwork.seeds, builder)):
         return None
     is_repeatable = (
         is_built_in(request.search.strategy) and production.is_repeatable and not isinstance(form, Handwritten)

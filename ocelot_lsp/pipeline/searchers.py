@@ -1,20 +1,22 @@
-"""Where the functions of one source are searched: on threads, or in forks if the run has its process to itself.
+"""Where a source's functions are searched: on threads, in forks if the run has a process to itself, or on a cluster.
 
 Threads share one interpreter, so only the native half of their searches runs side by side.
 """
 
 import sys
+import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import NamedTuple
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.fork import Fork
-from ocelot_lsp.base.observer import Director, Observer, stop_if_cancelled
+from ocelot_lsp.base.observer import Director, Errand, Observer, stop_if_cancelled
 from ocelot_lsp.base.parent import Message, Parent, pass_on
 from ocelot_lsp.base.process import POLL_SECONDS, cores
 from ocelot_lsp.caching.packed_results import Packed, Packer
@@ -57,7 +59,7 @@ class Searchers:
 
     def search(self, covered: Mapping[str, Covered]) -> Generator[Finished, None, None]:
         """Search these functions, the longest first, and yield each as it finishes."""
-        names = sorted(covered, key=lambda name: -_length_of(self._plans[name]))
+        names = _longest_first(covered, self._plans)
         if director := self._tools.director:
             return self._in_forks(deque(names), covered, director)
         return self._on_threads(names, covered)
@@ -110,11 +112,7 @@ class Searchers:
         if kind is not Message.RESULT:
             pass_on(kind, content, self._observer_for(name))
             return None
-        if isinstance(content, Exception):
-            raise content
-        if isinstance(content, Packed):
-            return Finished(name, self._packer.unpack(content.data, self._plans[name]), content)
-        return Finished(name, content)
+        return _finished(self._plans[name], content, self._packer)
 
     def _serve(self, parent: Parent) -> None:
         """This runs in a fork, which needs a solver of its own."""
@@ -131,6 +129,34 @@ class Searchers:
                     parent.send(Message.RESULT, error)
 
 
-def _length_of(plan: Plan) -> int:
-    """Return a number that grows with the time that a search takes."""
-    return len(plan.scope.function.all_goals) * (100 + len(plan.layout.slots))
+def search_on_cluster(
+    covered: Mapping[str, Covered], plans: Mapping[str, Plan], request: Request, director: Director, packer: Packer
+) -> Generator[Finished, None, None]:
+    from ocelot_lsp.pipeline.remote_search import search_remotely
+
+    for name in _longest_first(covered, plans):
+        director.delegate(Errand(name, partial(search_remotely, name, covered[name], plans[name].seeds), request))
+    for _ in covered:
+        while director.replies.empty():
+            stop_if_cancelled(director)
+            time.sleep(POLL_SECONDS)
+        name, result = director.replies.get()
+        yield _finished(plans[name], result, packer)
+
+
+def _finished(plan: Plan, sent: object, packer: Packer) -> Finished:
+    """Take what another process has sent as a function's result."""
+    name = plan.scope.function.name
+    if isinstance(sent, Exception):
+        raise sent
+    if isinstance(sent, Packed):
+        return Finished(name, packer.unpack(sent.data, plan), sent)
+    assert isinstance(sent, str | Bug)
+    return Finished(name, sent)
+
+
+def _longest_first(names: Iterable[str], plans: Mapping[str, Plan]) -> list[str]:
+    def length(name: str) -> int:
+        return len(plans[name].scope.function.all_goals) * (100 + len(plans[name].layout.slots))
+
+    return sorted(names, key=length, reverse=True)

@@ -1,6 +1,6 @@
 """The searches of one generation: it takes what the cache has, and builds workers only for what is missing."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Generator, Mapping
 from contextlib import closing
 from functools import reduce
 from operator import or_
@@ -15,7 +15,7 @@ from ocelot_lsp.exploration.rounds import Results
 from ocelot_lsp.harness.driver import write_driver
 from ocelot_lsp.harness.worker_build import Builder
 from ocelot_lsp.inputs.plan import Plan
-from ocelot_lsp.pipeline.searchers import Finished, Searchers
+from ocelot_lsp.pipeline.searchers import Finished, Searchers, search_on_cluster
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.request.request import Request
@@ -57,7 +57,7 @@ class Searches:
         pending, director = {name: covered[name] for name in covered if name not in known}, self._tools.director
         try:
             if pending:
-                with closing(self._searchers_for(pending).search(pending)) as searches:
+                with closing(self._search(pending)) as searches:
                     for finished in searches:
                         known[finished.name] = self._take(finished, covered[finished.name])
         except Cancelled:
@@ -65,6 +65,13 @@ class Searches:
                 raise
             self.are_repeatable = False
         return {name: known.get(name, _INTERRUPTED) for name in covered}
+
+    def _search(self, pending: Mapping[str, Covered]) -> Generator[Finished, None, None]:
+        """A cluster has only the saved source, and so not one that is about to get the head of inline tests."""
+        director, request = self._tools.director, self._request
+        if director and director.has_cluster and self._under_test.file == request.project.source:
+            return search_on_cluster(pending, self._plans, request, director, self.cache.packer)
+        return self._searchers_for(pending).search(pending)
 
     def _take(self, finished: Finished, covered: Covered) -> SearchResult | str:
         name, result, packed = finished

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 from distributed import Client
 
-from support import OCELOT, ROOT, database, generated, machine_project, ocelot, snapshot, until
+from support import OCELOT, ROOT, database, generated, machine_project, ocelot, passing_tests, snapshot, until
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 OTHER_CC = '#!/bin/sh\n[ "$1" = --version ] && echo "cc 1.0" && exit\nexec {} "$@"\n'
@@ -106,3 +106,18 @@ def test_a_library_is_searched_on_each_worker_and_its_tests_are_written_here(clu
     assert all(any((home / "cache").rglob("*")) for home in homes)
     assert '"starter"' in (root / "tests/test_shelf_api.c").read_text()
     assert ocelot("run", cwd=root).returncode == 0
+
+
+def test_the_functions_of_one_file_are_shared_out_and_each_is_reused(cluster, write, tmp_path):
+    homes = [cluster.add_worker()[1] for _ in range(2)]
+    text = "".join(f"int over{n}(int x) {{ return x > {n}7 ? 1 : 0; }}\n" for n in range(1, 7))
+    source = write("many.c", text)
+    cluster.wait()
+    generated(tmp_path, "many.c", "--scheduler", cluster.address)
+    source.write_text(text.replace("x > 37", "37 < x"))
+
+    functions = generated(tmp_path, "many.c", "--scheduler", cluster.address)
+
+    assert all(any((home / "cache").rglob("*")) for home in homes)
+    assert [name for name, function in functions.items() if not function["reused"]] == ["over3"]
+    assert passing_tests(tmp_path / "tests/test_many.c") == sum(each["tests"] for each in functions.values())

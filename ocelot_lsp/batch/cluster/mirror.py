@@ -2,32 +2,22 @@
 
 import os
 import weakref
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.scratch import scratch_folder
-from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.batch.cluster.bundle import Bundle
 from ocelot_lsp.batch.cluster.machine import installed, portable
 from ocelot_lsp.batch.helper import Helpers, T, Task
-from ocelot_lsp.caching.report_cache import files_of
 from ocelot_lsp.project.database import Command
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import is_of_the_machine
 from ocelot_lsp.project.toolchain import Compiler
-from ocelot_lsp.request.request import Request
-
-
-@dataclass(frozen=True)
-class Done(Generic[T]):
-    result: T | OcelotError
-    changes: Mapping[Path, tuple[bytes | None, bytes | None]]  # what each file held, and what it is to hold
 
 
 def for_travel(task: Task[T]) -> Task[T]:
@@ -43,8 +33,7 @@ class Mirror:
         weakref.finalize(self, stack.close)
         self._top = stack.enter_context(scratch_folder()).resolve() / "mirror"
         self._helpers = stack.enter_context(closing(Helpers()))
-        self._files = bundle.files()
-        for path, data in self._files.items():
+        for path, data in bundle.files().items():
             if not Path(os.path.normpath(place := self._here(path))).is_relative_to(self._top):
                 raise OcelotError(f"{path} leads above the root folder. Name it without its '..'.")
             place.parent.mkdir(parents=True, exist_ok=True)
@@ -53,29 +42,15 @@ class Mirror:
     def _here(self, path: str | Path) -> Path:
         return Path(f"{self._top}{path}")
 
-    def do(self, task: Task[T], written: Collection[Path]) -> Done[T]:
-        """`written` are the files that it may change."""
+    def do(self, task: Task[T]) -> T | OcelotError:
         root, top = task.request.project.root, str(self._top)
 
         def moved(path: str) -> str:  # it ends up in a cycle, so it must not hold the mirror
             return top + path if path.startswith("/") and not is_of_the_machine(path, root) else path
 
         request = _moved(task.request, moved, installed)
-        for path in written:  # it may have run here before, and its answer have been lost
-            self._restore(path)
-        result = self._helpers.do(replace(task, request=request), Observer())
-        changes = {path: (self._files.get(path), Workspace().read(self._here(path))) for path in written}
-        return Done(_at_home(result, top), {path: pair for path, pair in changes.items() if pair[0] != pair[1]})
-
-    def _restore(self, path: Path) -> None:
-        if path not in self._files:
-            self._here(path).unlink(missing_ok=True)
-        elif Workspace().read(self._here(path)) != self._files[path]:
-            write_atomically(self._here(path), self._files[path])
-
-
-def written_by(task: Task[T]) -> list[Path]:
-    return files_of(task.request, Workspace()) if isinstance(task.request, Request) else []
+        result: T | OcelotError = _at_home(self._helpers.do(replace(task, request=request), Observer()), top)
+        return result
 
 
 def _moved(value: Any, path: Callable[[str], str], compiler: Callable[[Compiler], Compiler]) -> Any:

@@ -4,20 +4,20 @@ import logging
 import time
 import warnings
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, Generic
 
 from distributed import Client, wait
 
 from ocelot_lsp.base.errors import OcelotError, UsageError
-from ocelot_lsp.base.files import remove_if_unchanged
-from ocelot_lsp.base.observer import Observer, stop_if_cancelled
-from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.base.observer import Director, Errand, Observer, Reply, stop_if_cancelled
 from ocelot_lsp.batch.cluster.bundle import Bundle, bundle_for
 from ocelot_lsp.batch.cluster.machine import difference, facts_of
-from ocelot_lsp.batch.cluster.mirror import Done, Mirror, for_travel, written_by
+from ocelot_lsp.batch.cluster.mirror import Mirror, for_travel
 from ocelot_lsp.batch.helper import T, Task
 
 _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER, _POLL_SECONDS = 10, 60, 0.25
@@ -45,10 +45,44 @@ def run_on_cluster(
 ) -> Generator[tuple[int, T | OcelotError], None, None]:
     with _connected(address) as client:
         observer.progress("Packing the sources", 0.0)
-        dispatch = _Dispatch(client, bundle_for([task.request for task in tasks], observer), tasks, warn)
+        dispatch = _Dispatch[T](client, bundle_for([task.request for task in tasks], observer), warn)
+        for task in tasks:
+            dispatch.add(task)
         while dispatch.is_busy:
             stop_if_cancelled(observer)
             yield from dispatch.step()
+
+
+class Errands:
+    """Does errands on a cluster as they come. Any thread may add one, and the one that made it calls `step`."""
+
+    def __init__(self, dispatch: "_Dispatch[object]") -> None:
+        self._dispatch = dispatch
+        self._new: SimpleQueue[tuple[Errand, Director]] = SimpleQueue()
+        self._senders: dict[int, tuple[str, Director]] = {}
+
+    def add(self, errand: Errand, sender: Director) -> None:
+        self._new.put((errand, sender))
+
+    def step(self) -> None:
+        """This waits for a moment at most."""
+        with suppress(Empty):
+            while True:
+                errand, sender = self._new.get(block=not self._dispatch.is_busy, timeout=_POLL_SECONDS)
+                self._senders[self._dispatch.add(Task(errand.work, errand.request))] = errand.name, sender
+        for index, result in self._dispatch.step() if self._dispatch.is_busy else ():
+            name, sender = self._senders.pop(index)
+            sender.replies.put(Reply(name, result))
+
+
+@contextmanager
+def errands_for(
+    address: str, tasks: Sequence[Task[T]], observer: Observer, warn: Callable[[str], None]
+) -> Iterator[Errands]:
+    """The errands may read what these tasks do."""
+    with _connected(address) as client:
+        observer.progress("Packing the sources", 0.0)
+        yield Errands(_Dispatch(client, bundle_for([task.request for task in tasks], observer), warn))
 
 
 @dataclass
@@ -56,22 +90,31 @@ class _Worker:
     threads: int
     vetting: Any  # a future
     mirror: Any = None  # a future, once it was found fit
+    source: Path | None = None  # of its last task
     running: dict[Any, int] = field(default_factory=dict)  # futures, with the indexes of their tasks
 
 
 class _Dispatch(Generic[T]):
-    def __init__(self, client: Any, bundle: Bundle, tasks: Sequence[Task[T]], warn: Callable[[str], None]) -> None:
+    def __init__(self, client: Any, bundle: Bundle, warn: Callable[[str], None]) -> None:
         self._client = client
         self._bundle = bundle
-        self._tasks = tasks
+        self._tasks: list[Task[T]] = []
         self._warn = warn
         self._facts = facts_of(bundle.needs)
-        self._waiting = deque(range(len(tasks)))
+        self._waiting: deque[int] = deque()
         self._workers: dict[str, _Worker] = {}
         self._refused: set[str] = set()
         self._losses: Counter[int] = Counter()
         self._had_workers_at = time.monotonic()
         self._had_fit_worker = False
+
+    def add(self, task: Task[T]) -> int:
+        """Return the task's index."""
+        if not self.is_busy:
+            self._had_workers_at = time.monotonic()
+        self._waiting.append(index := len(self._tasks))
+        self._tasks.append(task)
+        return index
 
     @property
     def is_busy(self) -> bool:
@@ -91,15 +134,22 @@ class _Dispatch(Generic[T]):
         self._check_hope()
         for address, worker in self._workers.items():
             while worker.mirror and self._waiting and len(worker.running) < worker.threads:
-                task = self._tasks[index := self._waiting.popleft()]
-                future = self._submit(address, Mirror.do, worker.mirror, for_travel(task), written_by(task))
-                worker.running[future] = index
+                task = self._tasks[index := self._next_for(worker)]
+                worker.running[self._submit(address, Mirror.do, worker.mirror, for_travel(task))] = index
         awaited = [each for w in self._workers.values() for each in (w.running if w.mirror else [w.vetting])]
         if awaited:
             with suppress(Exception):  # the next step sees what became of them
                 wait(awaited, timeout=_POLL_SECONDS, return_when="FIRST_COMPLETED")
         elif self._waiting:
             time.sleep(_POLL_SECONDS)
+
+    def _next_for(self, worker: _Worker) -> int:
+        """A worker stays with one source for as long as it can, since it has to read and build each."""
+        sources = ((index, self._tasks[index].request.project.source) for index in self._waiting)
+        index = next((index for index, source in sources if source == worker.source), self._waiting[0])
+        self._waiting.remove(index)
+        worker.source = self._tasks[index].request.project.source
+        return index
 
     def _present(self) -> dict[str, int]:
         try:
@@ -137,7 +187,7 @@ class _Dispatch(Generic[T]):
             except Exception as error:  # the worker went away meanwhile, or is in trouble
                 yield from self._again(index, repr(error))
             else:
-                yield index, _applied(done)
+                yield index, done
 
     def _lose(self, address: str) -> Generator[tuple[int, OcelotError], None, None]:
         self._warn(f"The worker {address} was lost. Its work goes to the others.")
@@ -164,14 +214,3 @@ class _Dispatch(Generic[T]):
             raise OcelotError(
                 f"The cluster had no fit worker for {_SECONDS_FOR_A_WORKER} s. Start one with `dask worker`."
             )
-
-
-def _applied(done: Done[T]) -> T | OcelotError:
-    """Write here what the task wrote there."""
-    try:
-        for path, (old, new) in done.changes.items():
-            if not (remove_if_unchanged(path, old) if new is None else Workspace().write(path, old, new)):
-                return OcelotError(f"{path} changed during the run, and was left alone. Try again.")
-    except OcelotError as error:
-        return error
-    return done.result

@@ -135,7 +135,7 @@ enum oc_ending run_input(const uint64_t *words, void (*calls)(void))
 
     begin_run();
     const uint32_t refusals = shared->tally.refusals;
-    const uint64_t answers = shared->tally.answers;
+    const uint32_t answers = shared->tally.answers;
     int jumped = sigsetjmp(run.escape, 0);
     if (jumped == 0) {
         run.can_escape = true;
@@ -158,7 +158,7 @@ enum oc_ending run_input(const uint64_t *words, void (*calls)(void))
     if (run.has_called_out && fegetround() != FE_TONEAREST)
         fesetround(FE_TONEAREST);
     shared->work += RUN_WORK + input.slot_count + traces.touched_count;
-    shared->work += (shared->tally.answers - answers) * SUPERVISED_CALL_WORK;
+    shared->work += (uint64_t)(shared->tally.answers - answers) * SUPERVISED_CALL_WORK;
     shared->work += run.steps + run.extra_work + run.blocks_entered / BLOCKS_PER_WORK;
     return ending;
 }

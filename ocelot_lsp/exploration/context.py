@@ -34,7 +34,11 @@ def searching(
     with Runner(program, plan.scope, in_sequence=in_sequence, seed=seed, observer=observer) as runner:
         archive = Archive(runner, goals.goals)
         budget = Budget(
-            runner, request.search.seconds, request.search.evaluations, lambda: goals.are_met(archive.covered)
+            runner,
+            request.search.seconds,
+            request.search.evaluations,
+            lambda: goals.are_met(archive.covered),
+            request.search.share.of_all_work(len(function.goals)),
         )
         yield Context(
             plan,

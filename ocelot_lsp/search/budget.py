@@ -28,7 +28,12 @@ class Stop(Enum):
 
 class Budget:
     def __init__(
-        self, runner: Runner, seconds: float | None, evaluations: int | None, is_enough: Callable[[], bool]
+        self,
+        runner: Runner,
+        seconds: float | None,
+        evaluations: int | None,
+        is_enough: Callable[[], bool],
+        share: float = 1,
     ) -> None:
         self._runner = runner
         self.is_enough = is_enough
@@ -37,7 +42,7 @@ class Budget:
         self._seconds = seconds or DEFAULT_SECONDS
         self._evaluations = evaluations or _UNLIMITED
         self._is_given = bool(seconds or evaluations)
-        self._work = _UNLIMITED if self._is_given else MAX_WORK
+        self._work = _UNLIMITED if self._is_given else int(MAX_WORK * share)
         self._last_evaluation = Stop.EVALUATIONS
 
     def default_to(self, evaluations: int) -> None:

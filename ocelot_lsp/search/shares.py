@@ -11,6 +11,7 @@ _LEAST_FOR_CLIMBING = 1 / 16
 _LEAST_FOR_CHECKING = 1 / 8
 _LEAST_FOR_SMALL_CODE = 1 / 2
 _GOALS_FOR_A_SHARE = 3
+_LEAST_COUNTED_GOALS, _GOALS_FOR_ALL_WORK = 20, 200
 _SMALL_CODE = 100  # nodes of the tree; about ten lines
 _NODES_FOR_A_WHOLE_SHARE = 8000  # the work of a share would not even translate more
 
@@ -30,6 +31,10 @@ class Share:
     def for_climbing(self, open_goals: int = 0) -> float:
         """The more goals are open, the more is to be won by waiting for progress."""
         return min(max(self.fraction, _LEAST_FOR_CLIMBING) * max(open_goals / _GOALS_FOR_A_SHARE, 1), 1)
+
+    def of_all_work(self, goals: int) -> float:
+        """Small progress in the code that a function calls must not keep its search going for long."""
+        return 1 if self.is_whole else min(max(goals, _LEAST_COUNTED_GOALS) / _GOALS_FOR_ALL_WORK, 1)
 
     @property
     def for_checking(self) -> float:

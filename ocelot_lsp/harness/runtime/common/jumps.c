@@ -7,6 +7,8 @@
 #include "input.h"
 #include "run.h"
 
+enum { JUMP_STEPS = 100 }; /* AddressSanitizer makes a system call for each, and clears the stack */
+
 _Noreturn void __real_longjmp(jmp_buf buffer, int value);
 _Noreturn void __real__longjmp(jmp_buf buffer, int value);
 
@@ -20,6 +22,8 @@ static bool is_set(const jmp_buf buffer)
 
 static void leave_unless_set(jmp_buf buffer, int value)
 {
+    if (run.is_running)
+        run.steps += JUMP_STEPS;
     if (!run.is_running || is_set(buffer))
         return;
     if (run.is_in_producer || layout->operation_count > 0)

@@ -34,6 +34,8 @@ class RegisterFinder:
         self._stored: dict[Place, list[Node]] = defaultdict(list)  # the pointers that each variable is given
         self._as_numbers: set[str] = set()  # the types whose addresses the code turns into numbers
         self._overlays: set[str] = set()  # the names of the structs that it lays over a number
+        signatures = (function.signature for function in rewriter.unit.functions.values())
+        self._parameters: set[object] = {each.offset for signature in signatures for each in signature.parameters}
         for name, node in rewriter.nodes():
             self._note(name, node)
         for name, variable in rewriter.unit.variables.items():
@@ -98,13 +100,9 @@ class RegisterFinder:
         if node.type.kind is Kind.ARRAY or (node.kind is Is.UNARY and node.name == "&"):
             inner = _pointer_of(_root_of(node if node.type.kind is Kind.ARRAY else node.children[0]))
             return bool(inner and follow(inner))
-        is_own = node.kind is Is.GLOBAL or (node.kind is Is.LOCAL and not self._is_parameter(node))
+        is_own = node.kind is Is.GLOBAL or (node.kind is Is.LOCAL and node.value not in self._parameters)
         values = [value for place in places_of(node) for value in self._stored.get(place, ())]
         return (is_own or not needs_constant) and bool(values) and all(map(follow, values))
-
-    def _is_parameter(self, local: Node) -> bool:
-        functions = self._rewriter.unit.functions.values()
-        return any(parameter.offset == local.value for each in functions for parameter in each.signature.parameters)
 
 
 def _root_of(place: Node) -> Node:

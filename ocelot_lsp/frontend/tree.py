@@ -82,6 +82,11 @@ class Node:
         return frozenset(node.name for node in self.walk() if node.kind is Is.MEMBER)
 
     @cached_property
+    def callees(self) -> tuple[str, ...]:
+        """The functions that it calls directly, in source order."""
+        return tuple(dict.fromkeys(filter(None, (node.callee for node in self.walk()))))
+
+    @cached_property
     def names_called(self) -> frozenset[str]:
         """The names of the functions that it calls, and of the pointers that it calls through."""
         return frozenset(node.children[0].bare.name for node in self.walk() if node.kind is Is.CALL)

@@ -162,6 +162,22 @@ class Unit(Parse):
             found += new
         return found
 
+    def leading_to(self, names: Iterable[str]) -> set[str]:
+        """Return the functions and variables whose reach has one of `names`, which includes those themselves."""
+        found = list(seen := set(names))
+        for name in found:
+            found += (new := self._mentioned_by.get(name, set()) - seen)
+            seen |= new
+        return seen
+
+    @cached_property
+    def _mentioned_by(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for name in (*self.functions, *self.variables):
+            for mentioned in (self.functions.get(name) or self.variables[name]).mentions:
+                found.setdefault(mentioned, set()).add(name)
+        return found
+
     def mentions(self, name: str) -> bool:
         """Anywhere: in a header's declaration too."""
         return bool(re.search(rb"%b(?<![\w$].{%d})\b" % (word := name.encode(), len(word)), self.preprocessed.text))

@@ -8,6 +8,8 @@ from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.preparation.limits import MAX_GOALS
 from ocelot_lsp.request.request import Request
 
+_MAX_GOALS_OF_HELPERS = 3000  # of one function, the nearest first. In an amalgamation each function reaches them all
+
 
 def in_order_of_preference(functions: Iterable[Function], last: Collection[str] = ()) -> list[Function]:
     """Sort functions by how well they suit the tests of a helper that they share. Fewer parameters are better."""
@@ -20,12 +22,12 @@ def with_helpers(unit: Unit, targets: Sequence[str]) -> Unit:
     for function in in_order_of_preference(unit.functions[name] for name in targets):
         if (name := function.name) not in unit.exported or function.error:
             continue
-        helpers, first, called = [], len(function.goals), called_by(unit, name)
+        helpers, first, called = [], len(function.goals), set(called_by(unit, name))
         for other in unit.reach([name]):
             if not _is_helper(unit, other):
                 continue
             branches = [goal for goal in unit.functions[other].goals if goal.is_branch]
-            if first + len(branches) >= MAX_GOALS:
+            if first + len(branches) >= min(len(function.goals) + _MAX_GOALS_OF_HELPERS, MAX_GOALS):
                 break
             goals = tuple(replace(goal, id=first + goal.id, helper=other) for goal in branches)
             helpers.append(Helper(other, goals, is_owned=other in called and other not in owned))
@@ -56,16 +58,19 @@ def _is_limited(plan: Plan) -> bool:
 
 def called_by(unit: Unit, name: str) -> list[str]:
     """Return a function and all that it calls by name, as far as a copy of them with mutants can be made."""
-    found = [name]
+    found, seen = [name], {name}
     for caller in found:
-        callees = dict.fromkeys(node.callee for node in unit.functions[caller].body.walk())
-        found += [each for each in callees if each not in found and _can_be_copied(unit, each)]
+        for callee in unit.functions[caller].body.callees:
+            if callee not in seen and _can_be_copied(unit, callee):
+                seen.add(callee)
+                found.append(callee)
     return [name] if name in unit.weak else found
 
 
 def leading_to(unit: Unit, name: str, helpers: Collection[str]) -> tuple[str, ...]:
     """Return the functions that lie on the way from one function to these helpers, and the helpers themselves."""
-    return tuple(each for each in called_by(unit, name)[1:] if not {*helpers}.isdisjoint(unit.reach([each])))
+    leading = unit.leading_to(helpers)
+    return tuple(each for each in called_by(unit, name)[1:] if each in leading) if helpers else ()
 
 
 def _is_helper(unit: Unit, name: str) -> bool:

@@ -15,6 +15,7 @@ from ocelot_lsp.testcase.model import MeasuredTest
 
 _MAX_MUTANTS, _MAX_WHEN_THOROUGH = 250, 2000  # of one function; each takes time to compile
 _MAX_WITH_HELPERS = 2000
+_MAX_COPIED = 200  # functions that are compiled again for one target; with more, its helpers get no mutants
 _PRINTING = frozenset().union(*libc.PRINTS.values())
 
 
@@ -40,6 +41,8 @@ def with_mutants(unit: Unit, targets: Collection[str], text: bytes, logged: Coll
                 mutants += (replace(mutant, helper=name) for mutant in mutants_in(name))
                 helpers.append(name)
         copied = leading_to(unit, function.name, helpers)
+        if len(copied) > _MAX_COPIED:
+            mutants, copied = list(mutants_in(function.name)), ()
         changed[function.name] = replace(function, mutants=tuple(mutants), copied=copied)
     return replace(unit, functions=unit.functions | changed)
 

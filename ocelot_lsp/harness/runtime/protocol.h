@@ -241,7 +241,7 @@ struct oc_layout {
     int32_t mutant_target, mutant_count, helper_count;
     struct oc_helper helpers[OC_MAX_HELPERS];
     int32_t result_offset, result_size, variadic_offset, variadic_stride, variadic_count, taken_offset;
-    int32_t call_limit; /* a target that loops for ever is left at this call of a stub */
+    int32_t call_limit;      /* a target that loops for ever is left at this call of a stub */
     int32_t hides_call_outs; /* any run may have changed what a worker cannot restore */
     uint64_t step_limit;
     struct oc_slot slots[OC_MAX_SLOTS];
@@ -315,7 +315,6 @@ struct oc_shared {
     struct oc_tally tally;           /* the launcher expects it first */
     int32_t count;                   /* of the vectors */
     int32_t careful, learn, measure; /* a batch also checks each run twice, teaches the climber, or fills `gaps` */
-    int32_t checks_once;             /* a careful batch only takes the hashes, unless it seeks faults */
     int32_t plain, complexity;       /* limit the values that the climber tries */
     int32_t variant;                 /* of a replay's surroundings */
     int32_t timed_out;               /* some run has taken too many steps */
@@ -336,6 +335,7 @@ struct oc_shared {
     uint64_t frames[OC_MAX_FRAMES]; /* the return addresses at a replay's fault, up to a 0 */
     uint64_t classes[4];            /* how many calls were of each oc_call_class */
     int32_t success;                /* the oc_success by which runs are judged, and for which the climber looks */
+    int32_t checks_once;            /* a careful batch only takes the hashes, unless it seeks faults */
     int32_t question_count, skips_call;
     struct oc_question questions[OC_MAX_QUESTIONS];
     int32_t call_count; /* of the last call sequence */

@@ -32,7 +32,8 @@ static void copy_unchecked(volatile char *to, const volatile char *from, size_t 
 static bool add_section(char *first, const char *sample, char *end)
 {
     extern char __start_ocelot_kept[];
-    bool is_shared = (uintptr_t)first < (uintptr_t)__start_ocelot_kept && (uintptr_t)__start_ocelot_kept < (uintptr_t)end;
+    bool is_shared =
+        (uintptr_t)first < (uintptr_t)__start_ocelot_kept && (uintptr_t)__start_ocelot_kept < (uintptr_t)end;
     char *last = is_shared ? __start_ocelot_kept : end;
 
     if ((uintptr_t)sample < (uintptr_t)first || (uintptr_t)sample >= (uintptr_t)last)

@@ -34,8 +34,8 @@ class Reply(NamedTuple):
 class Director(Observer):
     """The observer of a run that has its process to itself, as the command line's does. Such a run may fork."""
 
-    def __init__(self, cores: int = 1) -> None:
-        self.cores = cores  # that the run may use now
+    def __init__(self) -> None:
+        self.cores = 1  # that the run may use now
         self.has_cluster = False
         self.replies: SimpleQueue[Reply] = SimpleQueue()
         self.has_results = False  # the user has been shown that a function is done

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -120,11 +121,14 @@ def resident_bytes() -> int:
     return int(Path("/proc/self/statm").read_bytes().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
-def own_module(name: str, *arguments: str) -> tuple[list[str], dict[str, str]]:
-    """Return the command and the environment that run a module of Ocelot's."""
-    # -P keeps the user's working folder, which may hold Python files of any name, off the import path.
+def start_own_module(name: str, *arguments: str, env: Mapping[str, str] | None = None) -> tuple[Child, socket.socket]:
+    """Start a module of Ocelot's, and return it with a socket to it. Its first argument is the number of its end."""
     path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2]))))
-    return [sys.executable, "-P", "-m", name, *arguments], {"PYTHONPATH": path}
+    ours, theirs = socket.socketpair()
+    with theirs:
+        # -P keeps the user's working folder, which may hold Python files of any name, off the import path.
+        command = [sys.executable, "-P", "-m", name, str(theirs.fileno()), *arguments]
+        return Child(command, env={"PYTHONPATH": path, **(env or {})}, keep_fds=[theirs.fileno()], piped=False), ours
 
 
 def run(

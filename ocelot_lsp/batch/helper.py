@@ -2,7 +2,6 @@
 
 import gc
 import queue
-import socket
 import sys
 import traceback
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from ocelot_lsp.base.errors import Cancelled, OcelotError, describe_bug
 from ocelot_lsp.base.observer import Director, Observer
 from ocelot_lsp.base.parent import SECONDS_TO_LEAVE, Directions, Message, Parent, pass_on
-from ocelot_lsp.base.process import POLL_SECONDS, Child, own_module
+from ocelot_lsp.base.process import POLL_SECONDS, start_own_module
 from ocelot_lsp.frontend.parsers import start_parser_early
 from ocelot_lsp.request.library_request import LibraryRequest
 from ocelot_lsp.request.request import Request
@@ -29,10 +28,7 @@ class Task(Generic[T]):
 
 class Helper:
     def __init__(self) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            command, environment = own_module("ocelot_lsp.batch", str(theirs.fileno()))
-            self._child = Child(command, env=environment, keep_fds=[theirs.fileno()], piped=False)
+        self._child, ours = start_own_module("ocelot_lsp.batch")
         self._connection = Connection(ours.detach())
 
     @property

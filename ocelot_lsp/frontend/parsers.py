@@ -4,7 +4,6 @@ Each also keeps its last parse, and answers more quickly about the same text. A 
 """
 
 import atexit
-import socket
 import threading
 import time
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from typing import Any
 
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
-from ocelot_lsp.base.process import POLL_SECONDS, Child, own_module
+from ocelot_lsp.base.process import POLL_SECONDS, start_own_module
 
 _MAX_IDLE = 2
 _MAX_KEPT_TEXT = 4 << 20  # bytes; the parse of a longer text takes too much memory to keep
@@ -23,10 +22,7 @@ _SECONDS = 600
 
 class _Parser:
     def __init__(self) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            command, environment = own_module("ocelot_lsp.frontend.clang", str(theirs.fileno()))
-            self.child = Child(command, env=environment, keep_fds=[theirs.fileno()], piped=False)
+        self.child, ours = start_own_module("ocelot_lsp.frontend.clang")
         self.connection = Connection(ours.detach())
         self.text = b""  # of its last parse
 

@@ -40,12 +40,20 @@ def threads_of_cluster(address: str) -> int:
         return sum(client.nthreads().values())
 
 
+@contextmanager
+def _dispatch_for(
+    address: str, tasks: Sequence[Task[T]], observer: Observer, warn: Callable[[str], None]
+) -> Iterator["_Dispatch[Any]"]:
+    """Connect to the cluster, and pack the files that the tasks read."""
+    with _connected(address) as client:
+        observer.progress("Packing the sources", 0.0)
+        yield _Dispatch(client, bundle_for([task.request for task in tasks], observer), warn)
+
+
 def run_on_cluster(
     address: str, tasks: Sequence[Task[T]], observer: Observer, warn: Callable[[str], None]
 ) -> Generator[tuple[int, T | OcelotError], None, None]:
-    with _connected(address) as client:
-        observer.progress("Packing the sources", 0.0)
-        dispatch = _Dispatch[T](client, bundle_for([task.request for task in tasks], observer), warn)
+    with _dispatch_for(address, tasks, observer, warn) as dispatch:
         for task in tasks:
             dispatch.add(task)
         while dispatch.is_busy:
@@ -80,9 +88,8 @@ def errands_for(
     address: str, tasks: Sequence[Task[T]], observer: Observer, warn: Callable[[str], None]
 ) -> Iterator[Errands]:
     """The errands may read what these tasks do."""
-    with _connected(address) as client:
-        observer.progress("Packing the sources", 0.0)
-        yield Errands(_Dispatch(client, bundle_for([task.request for task in tasks], observer), warn))
+    with _dispatch_for(address, tasks, observer, warn) as dispatch:
+        yield Errands(dispatch)
 
 
 @dataclass

@@ -7,7 +7,7 @@ import threading
 import time
 
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
-from ocelot_lsp.base.process import POLL_SECONDS, Child, own_module
+from ocelot_lsp.base.process import POLL_SECONDS, Child, start_own_module
 from ocelot_lsp.symbolic.solver.messages import Question, Reply, Satisfiability, SolverDied
 
 MAX_BYTES = 256 << 20
@@ -36,7 +36,7 @@ class Solver:
         raise SolverDied
 
     def _exchange(self, question: Question, deadline: float, observer: Observer) -> Reply:
-        self._running = self._running or self._start()
+        self._running = self._running or start_own_module(__package__, str(MAX_BYTES), env={"MALLOC_ARENA_MAX": "1"})
         channel = self._running[1]
         channel.sendall(pickle.dumps(question), socket.MSG_NOSIGNAL)
         while not select.select([channel], [], [], POLL_SECONDS)[0]:
@@ -47,13 +47,6 @@ class Solver:
         with channel.makefile("rb") as stream:
             reply: Reply = pickle.load(stream)
         return reply
-
-    def _start(self) -> tuple[Child, socket.socket]:
-        ours, theirs = socket.socketpair()
-        command, environment = own_module(__package__, str(theirs.fileno()), str(MAX_BYTES))
-        with theirs:
-            environment["MALLOC_ARENA_MAX"] = "1"
-            return Child(command, env=environment, keep_fds=[theirs.fileno()], piped=False), ours
 
     def close(self) -> None:
         if self._running:

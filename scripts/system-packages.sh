@@ -16,6 +16,8 @@ if [ "${1:-}" = --for-tests ]; then
         missing="$missing clang libclang-rt-dev"
     has "llvm-cov-$(clang -dumpversion 2>/dev/null | cut -d. -f1)" || has llvm-cov || missing="$missing llvm"
     has cmake || missing="$missing cmake"
+    has meson || missing="$missing meson"
+    has bear || missing="$missing bear"
     has git || missing="$missing git"
     has clang-format || missing="$missing clang-format"
     has valgrind || missing="$missing valgrind"
@@ -26,6 +28,8 @@ if [ "${1:-}" = --for-tests ]; then
     [ -e /usr/lib/avr/include/avr/io.h ] || missing="$missing avr-libc"
     has simavr || missing="$missing simavr"
     has aarch64-linux-gnu-gcc || missing="$missing gcc-aarch64-linux-gnu"
+    has qemu-aarch64 || missing="$missing qemu-user"
+    [ -e /usr/aarch64-linux-gnu/include/stdio.h ] || missing="$missing libc6-dev-arm64-cross"
 elif [ "${1:-}" = --for-lint ]; then
     for tool in clang clang-format clang-tidy; do
         has $tool || missing="$missing $tool"

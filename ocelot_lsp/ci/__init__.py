@@ -1,1 +1,1 @@
-"""Written suites in the user's own build and CI: running them, build fragments, and reports in others' formats."""
+"""Ocelot in the user's own build and CI: setting a project up, running suites, build fragments, and reports."""

@@ -16,6 +16,7 @@ from ocelot_lsp.cli.completion import completion
 from ocelot_lsp.cli.display import complain
 from ocelot_lsp.cli.experiment import experiment
 from ocelot_lsp.cli.generate import generate
+from ocelot_lsp.cli.init import init
 from ocelot_lsp.cli.invariants import invariants
 from ocelot_lsp.cli.library import model
 from ocelot_lsp.cli.paths import paths as list_paths
@@ -44,6 +45,7 @@ def list_command(flags: list[str], file: Path, as_json: bool) -> None:
 
 
 for command in (
+    init,
     generate,
     compare,
     model,

@@ -1,6 +1,8 @@
 """Checks the framework that a run is going to write against the file, the template and the project's own tests."""
 
 import os
+from collections import Counter
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -59,9 +61,18 @@ def _check_template(template: Path, chosen: Framework) -> None:
 
 
 def _used_by_project(project: Project) -> type[Framework] | None:
+    folders = dict.fromkeys([*folders_of_tests(project), project.root / "test"])
+    return framework_of_own_tests(project, (file for folder in folders for file in c_files_in(folder)))
+
+
+def framework_of_own_tests(project: Project, files: Iterable[Path]) -> type[Framework] | None:
+    """Return the framework of the project's test tool, or else the one that most of these files use.
+
+    Ocelot's own suites do not count.
+    """
     if tooled := next((each for each in FRAMEWORKS.values() if each(project).folder_of_tests), None):
         return tooled
-    folders = dict.fromkeys([*folders_of_tests(project), project.root / "test"])
-    files = (file for folder in folders for file in c_files_in(folder) if not is_part_of_framework(file))
-    texts = (file.read_bytes() for file in islice(files, _MAX_FILES) if os.access(file, os.R_OK))
-    return next(filter(None, (framework_of(decode(data)) for data in texts if not is_own_suite(data))), None)
+    readable = (file for file in files if not is_part_of_framework(file) and os.access(file, os.R_OK))
+    texts = (file.read_bytes() for file in islice(readable, _MAX_FILES))
+    uses = Counter(filter(None, (framework_of(decode(data)) for data in texts if not is_own_suite(data))))
+    return uses.most_common(1)[0][0] if uses else None

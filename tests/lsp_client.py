@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+from collections import Counter
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -14,6 +15,21 @@ from pygls.uris import to_fs_path
 from support import OCELOT, PATIENCE
 
 NO_CAPABILITIES = types.ClientCapabilities()
+
+# A file of tests as a person would start it.
+CHECK = """\
+#include <check.h>
+#include "sign.c"
+
+int main(void)
+{
+\tSuite *s = suite_create("sign");
+\tSRunner *runner = srunner_create(s);
+
+\tsrunner_run_all(runner, CK_NORMAL);
+\treturn srunner_ntests_failed(runner);
+}
+"""
 
 
 def full_capabilities(encoding="utf-16"):
@@ -45,6 +61,7 @@ class Editor(LanguageClient):
     """Files are named by `Path`. Like Neovim, it drops an edit for an older version and says that it applied it."""
 
     checks_versions = True
+    client_version = None
 
     def __init__(self):
         super().__init__("test editor", "1", converter_factory=_converter)
@@ -58,7 +75,7 @@ class Editor(LanguageClient):
         )
         self.feature("ocelot/resultsChanged")(lambda params: self.results_changed.append(params.uri))
         self.feature(types.WORKSPACE_CONFIGURATION)(lambda params: [self.configuration for _ in params.items])
-        self.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self.messages.append(params.message))
+        self.feature(types.WINDOW_SHOW_MESSAGE)(lambda params: self._hear(params))
         self.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)(lambda params: self._answer(params))
         self.feature(types.PROGRESS)(lambda params: self.progress_heard.append((params.token, params.value)))
         self.feature(types.WINDOW_WORK_DONE_PROGRESS_CREATE)(lambda params: self.tokens.append(params.token))
@@ -69,7 +86,7 @@ class Editor(LanguageClient):
         """Close every buffer, and forget what the server has said."""
         for uri in list(self.buffers):
             self._close(uri)
-        self.results_changed = []
+        self.results_changed, self.severities = [], []
         self.messages, self.progress_heard, self.tokens, self.shown, self.edits = [], [], [], [], []
         self.answers = []  # to the next questions, each by the number of its choice; with none left they are closed
         self.before_edit = None  # called once, when the next edit has arrived and is not yet applied
@@ -159,6 +176,10 @@ class Editor(LanguageClient):
         change = types.TextDocumentContentChangeWholeDocument(text)
         self.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
 
+    def _hear(self, params):
+        self.messages.append(params.message)
+        self.severities.append(params.type)
+
     def _answer(self, params):
         self.messages.append(params.message)
         return params.actions[self.answers.pop(0)] if self.answers else None
@@ -186,14 +207,20 @@ class Editor(LanguageClient):
 class Lsp4ij(Editor):
     """What LSP4IJ does in CLion, going by its source: it ignores an edit's version, and runs none of our code.
 
-    It opens a document that it is shown. What would make it hang or lose text is recorded in `harm`.
+    It finds a file only once the IDE has noticed it, which here is after `misses` tries. It has 20 slots for quick
+    fixes, which it asks for only on a diagnostic, and 20 for other actions. What would make it hang, lose text or
+    hide an action is recorded in `harm`.
     """
 
     checks_versions = False
+    client_version = "CLion (build CL-262.1)"
+    SLOTS = 20
 
     def __init__(self):
         super().__init__()
         self.harm = []
+        self.misses = 1
+        self._missed = Counter()
 
     @staticmethod
     def capabilities():
@@ -203,9 +230,21 @@ class Lsp4ij(Editor):
         capabilities.window.show_message = types.ShowMessageRequestClientCapabilities()
         return capabilities
 
+    async def actions(self, path, line):
+        """The menu of Alt+Enter."""
+        offered = await super().actions(path, line)
+        diagnostics = [each for each in self.diagnostics.get(path.as_uri(), ()) if each.range.start.line == line]
+        fixes = await super().actions(path, line, ["quickfix"], diagnostics) if diagnostics else []
+        menu = [*fixes[: self.SLOTS], *[each for each in offered if each.kind != "quickfix"][: self.SLOTS]]
+        self.harm += [f"hidden: {each.title}" for each in offered if each.title not in {own.title for own in menu}]
+        return menu
+
     def _show(self, params):
         self.harm += ["showDocument with no selection"] * (params.selection is None)
         if params.uri not in self.buffers:
+            self._missed[params.uri] += 1
+            if self._missed[params.uri] <= self.misses:
+                return types.ShowDocumentResult(success=False)
             self.open(Path(to_fs_path(params.uri)))
         return super()._show(params)
 
@@ -248,7 +287,7 @@ async def connected(capabilities=None, options=None, env=None, kind=Editor, name
     log = asyncio.create_task(editor.process.stderr.read())
     try:
         params = types.InitializeParams(capabilities or full_capabilities(), initialization_options=options)
-        params.client_info = name and types.ClientInfo(name)
+        params.client_info = types.ClientInfo(name or editor.name, editor.client_version)
         editor.offered = (await editor.initialize_async(params)).capabilities
         editor.initialized(types.InitializedParams())
         yield editor

@@ -16,6 +16,7 @@ from pygls.lsp.server import LanguageServer
 from ocelot_lsp.pipeline.warm_up import load_ahead
 from ocelot_lsp.server import faults, notifications, offers, ranges_help, symbols
 from ocelot_lsp.server.commands import COMMANDS, execute_command
+from ocelot_lsp.server.protocol import AnsweringProtocol
 from ocelot_lsp.server.publisher import keep_publishing
 from ocelot_lsp.server.ranges import remove_unused_files
 from ocelot_lsp.server.session import Session
@@ -46,13 +47,16 @@ def serve_stdio() -> None:
 
 async def _serve() -> bool:
     """Serve the editor. Return False after an `exit` with no `shutdown` before it, which counts as a failure."""
-    server = LanguageServer("ocelot", version("ocelot-lsp"), types.TextDocumentSyncKind.Full)
+    server = LanguageServer(
+        "ocelot", version("ocelot-lsp"), types.TextDocumentSyncKind.Full, protocol_cls=AnsweringProtocol
+    )
+    assert isinstance(server.protocol, AnsweringProtocol)
     session, exited = Session(server), asyncio.Event()
     _register(server, session)
     session.listings.warm_up()
     session.listings.beside(lambda _: load_ahead())
     server.protocol.fm.add_builtin_feature(types.EXIT, lambda _: exited.set())
-    conversation, told_to_exit = asyncio.create_task(converse(server)), asyncio.create_task(exited.wait())
+    conversation, told_to_exit = asyncio.create_task(converse(server.protocol)), asyncio.create_task(exited.wait())
     publishing = asyncio.create_task(keep_publishing(session))
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, conversation.cancel)
@@ -78,7 +82,7 @@ def _register(server: LanguageServer, session: Session) -> None:
 def _initialize(session: Session, params: types.InitializeParams) -> None:
     """Take the editor's settings. A feature that is switched off is not registered, so the editor never asks for it."""
     editor, feature = session.editor, session.editor.server.feature
-    editor.name = params.client_info.name if params.client_info else ""
+    editor.identify(params.client_info)
     session.settings.start(params.initialization_options)
     options = session.settings.options
     kinds = types.CodeActionOptions(code_action_kinds=list(offers.ACTION_KINDS))
@@ -101,4 +105,6 @@ async def _shutdown(session: Session, _params: None) -> None:
 
 def _is_unexpected(record: logging.LogRecord) -> bool:
     """pygls logs a traceback with every error that is answered, even a bad range."""
+    if record.funcName == "structure_message":  # `AnsweringProtocol` names what was malformed
+        return False
     return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))

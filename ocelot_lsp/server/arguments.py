@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError, did_you_mean
-from ocelot_lsp.server.uris import path_of
+from ocelot_lsp.server.uris import path_of, why_unreachable
 
 
 class BadArgument(OcelotError):
@@ -35,6 +35,8 @@ class Fields:
     def path(self, name: str) -> Path:
         if path := path_of(self.text(name)):
             return path
+        if self.text(name).startswith("file:"):
+            raise BadArgument(why_unreachable(self.text(name)))
         raise self._wrong(name, "the file: URI of a C file. A buffer that has no name must be saved first")
 
     def switch(self, name: str, *, default: bool = False) -> bool:
@@ -74,6 +76,15 @@ class Fields:
         if values is None or (isinstance(values, list) and all(isinstance(value, str) for value in values)):
             return values
         raise self._wrong(name, "a list of strings")
+
+    def objects(self, name: str, known: Sequence[str]) -> list["Fields"]:
+        if not isinstance(values := self._fields.get(name), list):
+            raise self._wrong(name, "a list of objects")
+        return [Fields(f"{self._owner}: each of '{name}'", value, known) for value in values]
+
+    def raw(self, name: str) -> object:
+        """Return a field unchecked, to be passed on to what checks it."""
+        return self._fields.get(name)
 
     def _wrong(self, name: str, wanted: str) -> BadArgument:
         found = json.dumps(self._fields[name], ensure_ascii=False) if name in self._fields else "missing"

@@ -15,6 +15,7 @@ from ocelot_lsp.server.faults import annotate
 from ocelot_lsp.server.forms import Given
 from ocelot_lsp.server.generation import GenerateRequest, generate_tests
 from ocelot_lsp.server.library import generate_for_header
+from ocelot_lsp.server.notices import Notice
 from ocelot_lsp.server.ranges import describe_inputs, edit_ranges, pick_function
 from ocelot_lsp.server.review import review_failures
 from ocelot_lsp.server.session import Session
@@ -26,6 +27,7 @@ GENERATE, CANCEL, RUN_TESTS = "ocelot.generate", "ocelot.cancel", "ocelot.runTes
 PICK_FUNCTION, EDIT_RANGES = "ocelot.pickFunction", "ocelot.editRanges"
 ANNOTATE, GENERATE_FOR_API = "ocelot.annotate", "ocelot.generateForApi"
 COMPARE, REVIEW_FAILURES = "ocelot.compare", "ocelot.reviewFailures"
+CHOOSE = "ocelot.choose"
 
 _Token = types.ProgressToken | None
 
@@ -123,6 +125,15 @@ async def _cancel(session: Session, fields: Fields, _token: _Token) -> None:
             run.cancel()
 
 
+async def _choose(session: Session, fields: Fields, token: _Token) -> object:
+    """Ask which of the actions that found no place in the editor's menu to carry out, and do that."""
+    actions = {}
+    for each in fields.objects("actions", ("title", "command", "argument")):
+        actions[each.text("title")] = types.ExecuteCommandParams(each.text("command"), [each.raw("argument")], token)
+    choice = await session.editor.ask("Choose an action.", list(actions))
+    return await execute_command(session, actions[choice]) if choice in actions else None
+
+
 class _Command(NamedTuple):
     run: Callable[[Session, Fields, _Token], Awaitable[object]]
     fields: tuple[str, ...]
@@ -158,6 +169,7 @@ COMMANDS: Mapping[str, _Command] = {
     "ocelot.coverage": _Command(_coverage, ("uri",)),
     ANNOTATE: _Command(_annotate, ("uri", "function", "dismiss", "reject", "assume", "ranges")),
     CANCEL: _Command(_cancel, ("uri", "function")),
+    CHOOSE: _Command(_choose, ("uri", "actions")),
 }
 
 
@@ -167,12 +179,15 @@ async def execute_command(session: Session, params: types.ExecuteCommandParams) 
         raise JsonRpcInvalidParams(f"Unknown command '{params.command}'. There are: {', '.join(COMMANDS)}.")
     try:
         fields = Fields(params.command, arguments[0] if len(arguments) == 1 else None, command.fields)
+        session.documents.spell_like(fields.text("uri"))
         return await command.run(session, fields, params.work_done_token)
+    except JsonRpcException:
+        raise
     except BadArgument as error:
         raise JsonRpcInvalidParams(str(error)) from None
     except Cancelled as error:
         if not session.runs.stopping:
-            session.editor.tell(str(error))  # editors keep this kind of error to themselves
+            session.editor.tell(Notice.of(str(error)))  # editors keep this kind of error to themselves
         raise JsonRpcRequestCancelled(str(error)) from None
     except OcelotError as error:
         session.editor.tell_failure(str(error))

@@ -10,6 +10,7 @@ from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.output.comparison_report import Comparison, Side, totals
 from ocelot_lsp.request.options import Options
+from ocelot_lsp.server.notices import Notice
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.runs import Job, Run
 from ocelot_lsp.server.session import Session
@@ -47,14 +48,20 @@ async def compare_with_head(
     session.changed.set()
     test_uri = comparison.test_file and session.documents.uri_of(comparison.test_file, source)
     summary = _summary(comparison, function)
+    notice = Notice.of(*comparison.notes)
     if test_uri:
         names = [each.test for _, each in comparison.differences if each.test]
-        lines = (
-            test.line for found in await session.results.tests(source) for test in found.tests if test.name in names
-        )
-        session.editor.show(test_uri, next(lines, 1) - 1)
+        written = (test for found in await session.results.tests(source) for test in found.tests)
+        line = next((test.line for test in written if test.name in names), 1)
         summary += f" Added {', '.join(names)}{', which fails until the code is mended' if write == 'old' else ''}."
-    session.editor.tell(" ".join([summary, *comparison.notes, *workspace.notes]))
+        if not await session.editor.show(test_uri, line - 1):
+            notice.remarks.append(f"Open {comparison.test_file} for the test.")
+    if comparison.differences and write != "new":
+        notice.warnings.append(summary)
+    else:
+        notice.remarks.insert(0, summary)
+    notice.warnings += workspace.notes
+    session.editor.tell(notice)
     functions = [
         {"name": each.name, "verdict": each.verdict, "summary": each.summary}
         | {"difference": each.difference and asdict(each.difference) | {"line": each.difference.line - 1}}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.files import read, readable
 from ocelot_lsp.server.encoding import Encoded, encode_buffer
-from ocelot_lsp.server.uris import path_of, real, uri_beside
+from ocelot_lsp.server.uris import LOCAL_ROOT, path_beside, path_of, real, root_of
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,25 @@ class Documents:
         self._open: dict[Path, Document] = {}  # the latest change last; replaced and never altered, for other threads
         self._changed = asyncio.Event()
         self._histories: list[tuple[Path, list[Document]]] = []
+        self._root = LOCAL_ROOT
 
     def __iter__(self) -> Iterator[Document]:
         return iter(self._open.values())
 
     def put(self, uri: str, version: int, text: str) -> None:
         if path := path_of(uri):
+            self.spell_like(uri)
             self._publish(self._without(path) | {path: Document(uri, path, real(path), version, text)})
             for history in (history for watched, history in self._histories if watched == path):
                 history.append(self._open[path])
+
+    def spell_like(self, uri: str) -> None:
+        """Answer in the form of this URI from now on, since an editor on Windows knows no `file:///home`."""
+        if path_of(uri):
+            self._root = root_of(uri)
+
+    def spelled(self, path: Path) -> str:
+        return self._root + path.as_uri().removeprefix(LOCAL_ROOT)
 
     def close(self, path: Path) -> None:
         self._publish(self._without(path))
@@ -56,12 +66,13 @@ class Documents:
 
     def current(self, path: Path) -> Document:
         """Return a file's buffer, or else what it holds on disk, as version 0."""
-        return self.at(path) or self.holding(path) or Document(path.as_uri(), path, real(path), 0, readable(read(path)))
+        document = self.at(path) or self.holding(path)
+        return document or Document(self.spelled(path), path, real(path), 0, readable(read(path)))
 
     def uri_of(self, path: Path, neighbour: Path) -> str:
         """Return the URI by which the editor knows the file, or would reach it from `neighbour`."""
         document = self.at(path) or self.holding(path)
-        return document.uri if document else uri_beside(path.parent.resolve() / path.name, neighbour)
+        return document.uri if document else self.spelled(path_beside(path.parent.resolve() / path.name, neighbour))
 
     @contextmanager
     def history(self, document: Document) -> Iterator[list[Document]]:

@@ -9,6 +9,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.inputs.ranges import sides_of
 from ocelot_lsp.inputs.ranges_file import ASSUME, RangesFile, source_of
 from ocelot_lsp.server.function_lists import span_of
+from ocelot_lsp.server.notices import Notice
 from ocelot_lsp.server.ranges import change_ranges_file
 from ocelot_lsp.server.ranges_help import hover as hover_in_ranges_file
 from ocelot_lsp.server.results import FunctionCoverage
@@ -26,7 +27,7 @@ def fault_diagnostics(coverage: Mapping[str, FunctionCoverage], lines: Lines) ->
         yield types.Diagnostic(lines.code(finding.line - 1), message, severity, code=finding.kind, source="ocelot")
 
 
-def answers(coverage: FunctionCoverage | None, first_line: int) -> Iterator[Answer]:
+def answers(coverage: FunctionCoverage | None) -> Iterator[Answer]:
     for finding in coverage.findings if coverage and not coverage.stale else ():
         if finding.ranges:
             ranges = dict(map(sides_of, finding.ranges))
@@ -35,9 +36,6 @@ def answers(coverage: FunctionCoverage | None, first_line: int) -> Iterator[Answ
             yield finding.line - 1, f"Reject the invariant {text}", {"reject": text}
         what = "caution" if finding.is_caution else "finding"
         yield finding.line - 1, f"Dismiss this {what} ({finding.kind})", {"dismiss": finding.dismissal}
-    for each in coverage.invariants if coverage and not coverage.stale else ():
-        if each.precondition:
-            yield first_line, f"Adopt {each.text} as a precondition", {"assume": each.precondition}
 
 
 async def annotate(
@@ -58,7 +56,7 @@ async def annotate(
     session.results.answered(source, name, texts.get("dismiss"), texts.get("reject"), bool(ranges))
     session.changed.set()
     applies = " Generate again to apply it." if ranges or texts.get(ASSUME.rstrip(":")) else ""
-    session.editor.tell(" ".join([f"Noted in {file.path.name}.{applies}", *notes]))
+    session.editor.tell(Notice.of(f"Noted in {file.path.name}.{applies}", warnings=notes))
 
 
 async def hover(session: Session, params: types.HoverParams) -> types.Hover | None:

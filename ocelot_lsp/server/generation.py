@@ -11,19 +11,18 @@ from lsprotocol import types
 from ocelot_lsp import api
 from ocelot_lsp.base.errors import OcelotError, UsageError
 from ocelot_lsp.output.report import Report, Tally, counted, require_tests
-from ocelot_lsp.output.test_index import is_test_file
+from ocelot_lsp.output.test_index import FoundTests, is_test_file
 from ocelot_lsp.request.options import Options
 from ocelot_lsp.server.failing_tests import FailingTest
 from ocelot_lsp.server.forms import Given
 from ocelot_lsp.server.function_lists import Listing
+from ocelot_lsp.server.notices import Notice, failures_in, findings_in, problems_in
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.ranges import remember
 from ocelot_lsp.server.runs import Job, Run
 from ocelot_lsp.server.session import Session
-from ocelot_lsp.server.uris import real, uri_beside
+from ocelot_lsp.server.uris import path_beside, real
 from ocelot_lsp.server.workspace import EditorWorkspace
-
-_MAX_PROBLEMS = 3  # named in the message for a whole file
 
 
 @dataclass(frozen=True)
@@ -50,9 +49,9 @@ async def generate_tests(
     """Generate tests, and return the answer to `ocelot.generate`. A quiet run shows neither its file nor a message."""
     request, options = await _placed(session, request), await session.settings.settled()
     source, function, given = request.source, request.function, request.given
-    notes: list[str] = []
+    warnings: list[str] = []
     if request.remember and function and given:
-        notes = await remember(session, source, function, given)
+        warnings = await remember(session, source, function, given)
         given = Given(None, None)  # the ranges file has them now
     run, workspace = Run(Job.GENERATING, real(source), function, token), EditorWorkspace(session, source)
     asked = Options(
@@ -86,15 +85,21 @@ async def generate_tests(
     first = min(
         (each.test_line for each in report.functions if each.test_line and function in (None, each.name)), default=1
     )
-    place = [] if is_quiet or session.editor.show(test_uri, first - 1) else [f"See {report.test_file}."]
+    is_shown = is_quiet or await session.editor.show(test_uri, first - 1)
     if not session.documents.holding(source):
-        session.editor.results_changed([source.as_uri()])
+        session.editor.results_changed([session.documents.spelled(source)])
 
-    tests, summary = _summary(report, request)
-    notes += [f"The findings' failing tests are in {report.findings_file.name}."] if report.findings_file else []
-    notes += (*_failures(report), *_problems(report), *report.notes, *workspace.notes)
+    tests, summary = _summary(report, request, await session.results.tests(source))
+    notice = Notice.of(f"{run.subject}: {summary.removesuffix('.')}.")
+    notice.errors += failures_in([report])
+    notice.warnings += (*findings_in([report]), *problems_in(report), *warnings, *workspace.notes)
+    notice.warnings += (note for note in report.notes if note in report.warnings or note.startswith("Save "))
+    notes = list(dict.fromkeys([*notice.errors, *notice.warnings, *report.notes]))
+    if not is_shown:
+        notice.remarks.insert(0, f"Open {report.test_file} for the tests.")
+    notice.remarks += report.notes
     if not is_quiet:
-        session.editor.tell(" ".join([f"{run.subject}: {summary.removesuffix('.')}.", *place, *notes]))
+        session.editor.tell(notice)
     return {
         "testUri": test_uri,
         "tests": tests,
@@ -104,7 +109,7 @@ async def generate_tests(
             {"function": each.function, "name": each.test, "message": each.detail} for each in report.failures
         ],
         "build": report.build,
-        "rootUri": uri_beside(report.root, source),
+        "rootUri": session.documents.spelled(path_beside(report.root, source)),
     }
 
 
@@ -118,17 +123,6 @@ async def _record_failures(session: Session, source: Path, report: Report, listi
     )
     failing = [FailingTest(each.function, report.test_file, each.test, each.detail) for each in report.failures]
     session.failing_tests.record(source, listing, tests, ran, failing)
-
-
-def _failures(report: Report) -> list[str]:
-    if not report.failures:
-        return []
-    first, *rest = report.failures
-    others = f" {counted(len(rest), 'more test')} failed too." if rest else ""
-    return [
-        f"Behaviour has changed: {str(first).removesuffix('.')}.{others}",
-        "Fix the code, or accept the change with the function's quick fix.",
-    ]
 
 
 async def _placed(session: Session, request: GenerateRequest) -> GenerateRequest:
@@ -152,17 +146,28 @@ async def _placed(session: Session, request: GenerateRequest) -> GenerateRequest
     return request
 
 
-def _summary(report: Report, request: GenerateRequest) -> tuple[int, str]:
-    if own := next((each for each in report.functions if each.name == request.function), None):
-        return own.new_tests, "1 test for that line was added" if request.line and own.new_tests else own.summary
+def _summary(report: Report, request: GenerateRequest, found: Sequence[FoundTests]) -> tuple[int, str]:
+    """Return how many tests the run wrote, and one line on its result. `found` are all the tests of the source."""
+    own = next((each for each in report.functions if each.name == request.function), None)
+    if not own:
+        return sum(each.new_tests for each in report.functions), _summary_of_file(report)
+    its_tests = [each for each in found if each.function == own.name]
+    elsewhere = [each for each in its_tests if real(each.file) != real(report.test_file)]
+    total = own.tests + sum(len(each.tests) for each in elsewhere)
+    if request.line and own.new_tests:
+        return own.new_tests, f"1 test for that line was added, which makes {total}"
+    if elsewhere:
+        others = ", ".join(f"{len(each.tests)} in {each.file.name}" for each in elsewhere)
+        return own.new_tests, f"{counted(total, 'test')} in all: {others}, and in {report.test_file.name} {own.summary}"
+    return own.new_tests, own.summary
+
+
+def _summary_of_file(report: Report) -> str:
     tally = Tally.of(each for each in report.functions if not each.problem)
-    branches = f"{tally.covered} of {tally.covered + tally.dead + tally.open} branches"
-    written = sum(each.new_tests for each in report.functions)
-    return written, f"{counted(tally.tests, 'test')} of {counted(tally.tested, 'function')}, {branches}"
-
-
-def _problems(report: Report) -> list[str]:
-    failed = [each for each in report.functions if each.problem]
-    rest = ", ".join(each.name for each in failed[_MAX_PROBLEMS:])
-    named = [f"No tests for {each.name}: {each.problem}" for each in failed[:_MAX_PROBLEMS]]
-    return [*named, f"Nor for {rest}."] if rest else named
+    parts = [
+        f"{counted(tally.tests, 'test')} of {counted(tally.tested, 'function')}",
+        f"{tally.covered} of {tally.covered + tally.dead + tally.open} branches",
+    ]
+    if findings := Tally.of(report.functions).findings:
+        parts.append(counted(findings, "finding"))
+    return ", ".join(parts)

@@ -19,6 +19,7 @@ from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.request.library_request import LibraryRequest, library_request
 from ocelot_lsp.request.options import LibraryOptions
+from ocelot_lsp.server.notices import Notice, failures_in, findings_in
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.runs import Job, Run
 from ocelot_lsp.server.session import Session
@@ -78,18 +79,17 @@ async def generate_for_header(
 
     first, functions = reports[0], [each for report in reports for each in report.functions if not each.is_internal]
     shown = next((each for each in functions if each.test_file and function in (None, each.name)), None)
-    test_uri = session.documents.uri_of(Path(shown.test_file) if shown else first.test_file, header)
-    if shown:
-        session.editor.show(test_uri, (shown.test_line or 1) - 1)
-    summary = library_summary(reports)
-    notes = [f"The findings' failing tests are in {first.findings_file.name}."] if first.findings_file else []
-    if first.failures:
-        notes.append(f"Behaviour has changed: {str(first.failures[0]).removesuffix('.')}.")
-    notes += (
-        f"No tests for {each.name}: {each.problem}." for each in functions if each.problem and each.name == function
-    )
-    notes += (*first.notes, *workspace.notes)
-    session.editor.tell(" ".join([f"{run.subject}: {summary}.", *notes]))
+    test_file = Path(shown.test_file) if shown else first.test_file
+    test_uri, summary = session.documents.uri_of(test_file, header), library_summary(reports)
+    notice = Notice.of(f"{run.subject}: {summary}.", *first.notes)
+    notice.errors += failures_in(reports)
+    notice.warnings += findings_in(reports)
+    untested = (each for each in functions if each.problem and each.name == function)
+    notice.warnings += (*(f"No tests for {each.name}: {each.problem}." for each in untested), *workspace.notes)
+    notes = [*notice.errors, *notice.warnings, *first.notes]
+    if shown and not await session.editor.show(test_uri, (shown.test_line or 1) - 1):
+        notice.remarks.insert(0, f"Open {test_file} for the tests.")
+    session.editor.tell(notice)
     failures = [{"function": each.function, "name": each.test, "message": each.detail} for each in first.failures]
     tests = sum(each.new_tests for each in functions)
     return {"testUri": test_uri, "tests": tests, "summary": summary, "notes": notes, "failures": failures}
@@ -102,4 +102,4 @@ async def _record(session: Session, reports: Sequence[Report]) -> None:
             session.results.record_of_api(report, await session.listings.of(report.source), suites)
     session.changed.set()
     closed = [report.source for report in reports if not session.documents.holding(report.source)]
-    session.editor.results_changed([source.as_uri() for source in closed])
+    session.editor.results_changed([session.documents.spelled(source) for source in closed])

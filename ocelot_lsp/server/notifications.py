@@ -3,11 +3,14 @@
 from lsprotocol import types
 
 from ocelot_lsp.server.session import Session
-from ocelot_lsp.server.uris import path_of
+from ocelot_lsp.server.uris import path_of, why_unreachable
 
 
 def did_open(session: Session, params: types.DidOpenTextDocumentParams) -> None:
-    session.documents.put(params.text_document.uri, params.text_document.version, params.text_document.text)
+    uri = params.text_document.uri
+    if uri.startswith("file:") and not path_of(uri):
+        session.editor.warn_once(why_unreachable(uri))
+    session.documents.put(uri, params.text_document.version, params.text_document.text)
     session.changed.set()
 
 

@@ -15,6 +15,7 @@ from ocelot_lsp.output.test_index import FoundTests, is_test_file
 from ocelot_lsp.server.commands import (
     ANNOTATE,
     CANCEL,
+    CHOOSE,
     COMPARE,
     EDIT_RANGES,
     GENERATE,
@@ -54,7 +55,7 @@ class _Offer:
     def as_action(self, shown: Sequence[types.Diagnostic]) -> types.CodeAction:
         """Return the offer as a code action.
 
-        A quick fix names the diagnostics that it answers, since LSP4IJ hides one that names none.
+        LSP4IJ asks for quick fixes only where there is a diagnostic, so an offer without one must be of the other kind.
         """
         on_its_line = [each for each in shown if each.source == "ocelot" and each.range.start.line == self.span[0]]
         answered = on_its_line if self.kind is _FIX and on_its_line else None
@@ -72,9 +73,21 @@ async def code_actions(session: Session, params: types.CodeActionParams) -> list
     kinds = set(ACTION_KINDS).intersection(params.context.only or ACTION_KINDS)
     offers = await _offers(session, uri, line) if kinds else []
     offers = [offer for offer in offers if offer.span[0] <= line <= offer.span[1] and offer.kind in kinds]
+    if slots := session.editor.action_slots:
+        offers = [each for kind in ACTION_KINDS for each in _within(slots, [o for o in offers if o.kind is kind], uri)]
     if session.editor.has("text_document.code_action.code_action_literal_support"):
         return [offer.as_action(params.context.diagnostics) for offer in offers]
     return [offer.as_command(offer.title) for offer in offers]
+
+
+def _within(slots: int, offers: list[_Offer], uri: str) -> list[_Offer]:
+    """Fit offers of one kind into an editor's menu. If they are too many, the last slot leads to the rest."""
+    if len(offers) <= slots:
+        return offers
+    shown, rest = offers[: slots - 1], offers[slots - 1 :]
+    actions = [{"title": each.title, "command": each.command, "argument": each.argument} for each in rest]
+    more = f"{len(rest)} more of Ocelot's actions…"
+    return [*shown, _Offer(rest[0].span, more, CHOOSE, {"uri": uri, "actions": actions}, kind=rest[0].kind)]
 
 
 async def _offers(session: Session, uri: str, line: int | None) -> list[_Offer]:
@@ -100,7 +113,7 @@ async def _in_source(session: Session, path: Path, uri: str, line: int | None) -
     source, offers = await _Source.of(session, path, uri, line), _cancels(session, path, uri)
     for function in source.listing.functions:
         name, span = function.name, span_of(function)
-        for at, title, fields in answers(source.coverage.get(name), function.line - 1):  # they may lie in a callee
+        for at, title, fields in answers(source.coverage.get(name)):  # they may lie in a callee
             offers.append(_Offer((at, at), title, ANNOTATE, {"uri": uri, "function": name, **fields}, kind=_FIX))
         if line is None or span[0] <= line <= span[1]:
             offers += source.for_function(name, span)
@@ -111,7 +124,18 @@ async def _in_source(session: Session, path: Path, uri: str, line: int | None) -
     offers += await _comparisons(session, source, for_lenses=line is None)
     if line is not None:
         offers += (*source.runs_in(path, line), *_acceptances(session, source))
-    return offers + source.for_file() + (_for_api(source) if path.suffix == ".h" else [])
+    offers += source.for_file()
+    return [*offers, *(_for_api(source) if path.suffix == ".h" else ()), *_adoptions(source)]
+
+
+def _adoptions(source: "_Source") -> Iterator[_Offer]:
+    """Yield the offers to make a likely invariant a precondition, which stand on the function's name."""
+    for name, coverage in source.coverage.items():
+        line = source.listing.by_name[name].line - 1
+        for each in () if coverage.stale else coverage.invariants:
+            if each.precondition:
+                argument = dict[str, object](uri=source.uri, function=name, assume=each.precondition)
+                yield _Offer((line, line), f"Adopt {each.text} as a precondition", ANNOTATE, argument)
 
 
 async def _comparisons(session: Session, source: "_Source", *, for_lenses: bool) -> list[_Offer]:

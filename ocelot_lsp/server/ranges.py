@@ -1,6 +1,6 @@
 """The commands that show, check and store a function's ranges."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.inputs.rows import Row
 from ocelot_lsp.project.sources import ranges_file_of
 from ocelot_lsp.server.forms import Given
+from ocelot_lsp.server.notices import Notice
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import real
 from ocelot_lsp.server.workspace import EditorWorkspace
@@ -104,7 +105,7 @@ async def pick_function(session: Session, source: Path) -> dict[str, object]:
     signatures = {function.name: function.signature for function in functions}
     file, notes = await _fill_in(session, source, lambda file: file.with_headings(signatures))
     advice = "Move to a function, and choose 'Generate TC for' it from its lens or the code actions."
-    return _open(session, source, file, file.headings[0][1], [advice, *notes])
+    return await _open(session, source, file, file.headings[0][1], Notice.of(advice, warnings=notes))
 
 
 async def edit_ranges(session: Session, source: Path, name: str) -> dict[str, object]:
@@ -117,7 +118,7 @@ async def edit_ranges(session: Session, source: Path, name: str) -> dict[str, ob
         session, source, lambda file: file.with_headings({name: function.signature}).with_blanks(name, comments)
     )
     advice = f"Fill in any ranges, as in 0..100, then choose 'Generate TC for {name}' from its lens or the actions."
-    return _open(session, source, file, file.entries(name)[0].line, [advice, *notes])
+    return await _open(session, source, file, file.entries(name)[0].line, Notice.of(advice, warnings=notes))
 
 
 def remove_unused_files(session: Session) -> None:
@@ -156,8 +157,9 @@ async def change_ranges_file(
     return await session.runs.aside(write), workspace.notes
 
 
-def _open(session: Session, source: Path, file: RangesFile, line: int, notes: Sequence[str]) -> dict[str, object]:
+async def _open(session: Session, source: Path, file: RangesFile, line: int, notice: Notice) -> dict[str, object]:
     uri = session.documents.uri_of(file.path, source)
-    place = [] if session.editor.show(uri, line) else [f"Open {file.path}."]
-    session.editor.tell(" ".join([*place, *notes]))
+    if not await session.editor.show(uri, line):
+        notice.remarks.insert(0, f"Open {file.path}.")
+    session.editor.tell(notice)
     return {"rangesUri": uri, "line": line}

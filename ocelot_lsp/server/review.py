@@ -8,6 +8,7 @@ from lsprotocol import types
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.output.report import counted
 from ocelot_lsp.server.generation import GenerateRequest, generate_tests
+from ocelot_lsp.server.notices import Notice
 from ocelot_lsp.server.session import Session
 
 _ACCEPT, _KEEP = "Accept the new value", "Keep the test"
@@ -29,5 +30,9 @@ async def review_failures(
         raise OcelotError(f"{request.source.name} changed meanwhile, so nothing was accepted. Review the tests again.")
     if accepted:
         answer = await generate_tests(session, replace(request, accept=True, accepted=accepted), None, is_quiet=True)
-    session.editor.tell(f"{counted(len(accepted), 'test')} accepted, and {len(failures) - len(accepted)} kept.")
+    kept = len(failures) - len(accepted)
+    notice = Notice.of(f"{counted(len(accepted), 'test')} accepted, and {kept} kept.")
+    if kept:
+        notice.warnings.append(f"{counted(kept, 'test')} will fail until the code is fixed.")
+    session.editor.tell(notice)
     return {"accepted": accepted, "failures": answer["failures"]}

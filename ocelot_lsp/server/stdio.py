@@ -5,20 +5,15 @@ pygls's own cannot end while stdin is open, and stops its event loop before a ru
 
 import asyncio
 import os
+import re
 import threading
 from contextlib import suppress
 
-from pygls.io_ import run_async
-from pygls.lsp.server import LanguageServer
+from ocelot_lsp.server.protocol import AnsweringProtocol
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _CHUNK = 1 << 16
-
-
-class _Reader(asyncio.StreamReader):
-    async def readexactly(self, n: int) -> bytes:
-        """Neovim passes on the bytes of a buffer that are not UTF-8, and the JSON parser would drop the message."""
-        return (await super().readexactly(n)).decode("utf-8", "surrogateescape").encode("utf-8", "surrogatepass")
+_CONTENT_LENGTH = re.compile(rb"Content-Length: *(\d{1,10})\b", re.IGNORECASE)
 
 
 class _Writer:
@@ -37,16 +32,18 @@ class _Writer:
         os.close(self._descriptor)
 
 
-async def converse(server: LanguageServer) -> None:
+async def converse(protocol: AnsweringProtocol) -> None:
     """Handle messages until stdin ends."""
-    reader = _Reader()
-    server.protocol.set_writer(_Writer())
+    reader = asyncio.StreamReader()
+    protocol.set_writer(_Writer())
     threading.Thread(target=_pump, args=(reader, asyncio.get_running_loop()), name="stdin", daemon=True).start()
     with suppress(asyncio.IncompleteReadError):
-        await run_async(threading.Event(), reader, server.protocol, error_handler=server.report_server_error)
+        while True:
+            length = _CONTENT_LENGTH.search(await reader.readuntil(b"\r\n\r\n"))
+            protocol.receive(await reader.readexactly(int(length[1])) if length else b"")
 
 
-def _pump(reader: _Reader, loop: asyncio.AbstractEventLoop) -> None:
+def _pump(reader: asyncio.StreamReader, loop: asyncio.AbstractEventLoop) -> None:
     with suppress(RuntimeError):  # the loop closed first
         with suppress(OSError):
             while data := os.read(_STDIN, _CHUNK):

@@ -15,6 +15,7 @@ from ocelot_lsp.pipeline.test_run import run_tests
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.server.failing_tests import FailingTest
+from ocelot_lsp.server.notices import Notice
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.results import Failure
 from ocelot_lsp.server.runs import Job, Run
@@ -79,7 +80,12 @@ async def run_chosen_tests(
     session.changed.set()
     tests = counted(len(results), "test")
     summary = f"{len(failed)} of {tests} failed" if failed else f"{tests} passed"
-    session.editor.tell(" ".join([f"{run.subject}: {summary}.", *failed[:1]]))
+    notice = Notice()
+    if failed:
+        notice.errors += f"{summary} for {run.subject}.", failed[0]
+    else:
+        notice.remarks.append(f"{run.subject}: {summary}.")
+    session.editor.tell(notice)
     return {"summary": summary, "results": results}
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from lsp_client import Lsp4ij, connected, until
+from lsp_client import CHECK, Lsp4ij, connected, until
 from support import passing_tests
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -67,3 +67,31 @@ async def test_an_edit_that_lands_on_newer_text_is_taken_back(source):
         assert editor.text(source).startswith(typed + source.read_text()) and answer["notes"] == []
         editor.save(source)
         assert passing_tests(source, "-DOCELOT_TEST_SIGN") == 3
+
+
+async def test_a_file_that_the_ide_never_finds_is_named(source, tmp_path):
+    async with connected(Lsp4ij.capabilities(), kind=Lsp4ij) as editor:
+        editor.misses = 100
+        await editor.generate(source, "sign")
+        assert editor.messages[0].startswith(f"Open {tmp_path / 'tests/test_sign.c'} for the tests. sign: 3 tests")
+
+
+async def test_no_action_is_hidden(write):
+    many = "".join(f"int f{number}(int x) {{ return x > {number}; }}\n" for number in range(15))
+    write("many.c", many)
+    check = write("check_many.c", CHECK.replace("sign", "many"))
+    write("ocelot.toml", 'examples = ["main.c"]\n')
+    write("main.c", "int next(int n);\nint main(void) { for (int i = 0; i < 9; i++) next(i); return 0; }\n")
+    source = write("next.c", "int next(int n)\n{\n    return n < 100 ? n + 1 : n;\n}\n")
+    async with connected(Lsp4ij.capabilities(), kind=Lsp4ij) as editor:
+        editor.open(check)
+        editor.answers = [-2]
+        await editor.action(check, 0, "11 more of Ocelot's actions…")
+        assert "ck_assert_int_eq(f14(15), 1)" in editor.text(check)
+
+        editor.open(source)
+        await editor.generate(source, "next")
+        await editor.shows(source, 1)
+        await editor.action(source, 0, "Adopt n >= 0 as a precondition")
+        assert "assume: n >= 0" in source.with_suffix(".c.ocelot").read_text()
+        assert editor.harm == []

@@ -6,24 +6,10 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from lsp_client import connected, until
+from lsp_client import CHECK, connected, until
 from support import passing_tests
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
-
-CHECK = """\
-#include <check.h>
-#include "sign.c"
-
-int main(void)
-{
-\tSuite *s = suite_create("sign");
-\tSRunner *runner = srunner_create(s);
-
-\tsrunner_run_all(runner, CK_NORMAL);
-\treturn srunner_ntests_failed(runner);
-}
-"""
 
 
 async def run_lenses(editor, path):

@@ -14,6 +14,7 @@ from ocelot_lsp.batch.generation import FileOutcome, generate_all
 from ocelot_lsp.batch.pools import Pool
 from ocelot_lsp.batch.selection import Selector, Source, with_functions
 from ocelot_lsp.cli import library, options, summary
+from ocelot_lsp.cli.compact_report import CompactReport
 from ocelot_lsp.cli.display import complain, ending_on_interrupt, near, note, progress_bar, say
 from ocelot_lsp.cli.properties import properties_among
 from ocelot_lsp.cli.results import check_places, falls_short
@@ -65,6 +66,7 @@ from ocelot_lsp.request.options import Options
 @options.framework_path
 @click.option("--template", type=options.PATH, metavar="FILE.j2", help="Your own Jinja template for the tests.")
 @options.report
+@click.option("--summary", type=options.PATH, metavar="FILE.json", help="Also write a compact report, for scripts.")
 @click.option("--html", type=options.PATH, metavar="FILE.html", help="Also write a page with the results.")
 @click.option("--sarif", type=options.PATH, metavar="FILE.sarif", help="Also write the findings as SARIF.")
 @click.option("--fail-on-findings", is_flag=True, help="Exit with 3 if there are any.")
@@ -74,7 +76,28 @@ from ocelot_lsp.request.options import Options
 def generate(flags: list[str], /, fail_on_findings: bool, fail_under: float | None, **given: Any) -> None:
     """Write tests for C files, folders, or a compile_commands.json. This compiles and runs the code."""
     places = [given.pop(name) for name in ("report", "html", "sarif")]
-    check_places(*places)
+    compact = CompactReport(given.pop("summary"))
+    check_places(*places, compact.path)
+    try:
+        status = _generate(flags, given, places, compact, fail_on_findings=fail_on_findings, fail_under=fail_under)
+    except OcelotError as error:
+        compact.add_error(error)
+        compact.write(status_of(error))
+        raise
+    compact.write(status)
+    sys.exit(status)
+
+
+def _generate(
+    flags: list[str],
+    given: dict[str, Any],
+    places: Sequence[Path | None],
+    compact: CompactReport,
+    *,
+    fail_on_findings: bool,
+    fail_under: float | None,
+) -> int:
+    """Write the tests and the reports, and return the exit status."""
     if given["headers"]:
         reports, statuses = library.generate_for_api(flags, given), [0]
         summary.show_library(reports)
@@ -82,19 +105,20 @@ def generate(flags: list[str], /, fail_on_findings: bool, fail_under: float | No
     elif given.pop("headers") or given.pop("samples"):
         raise UsageError("--samples is for tests of a library's API. Name its header with --api.")
     else:
-        reports, statuses = _generate_for_sources(flags, given, places)
+        reports, statuses = _generate_for_sources(flags, given, places, compact)
+    compact.reports = reports
     tally = Tally.of(function for report in reports for function in report.functions)
     percents = {"branches": tally.percent, "MC/DC pairs": tally.percent_of_pairs}
     # There are no statuses only if --changed-since found no change, which passes.
     is_short = bool(statuses) and falls_short(fail_under, percents, is_measured=tally.tested > 0)
     is_tripped = is_short or (fail_on_findings and tally.findings)
     if not any(statuses) and any(report.failures for report in reports):
-        sys.exit(BEHAVIOUR_CHANGED)
-    sys.exit(max(statuses, default=0) or (TRIPPED if is_tripped else 0))
+        return BEHAVIOUR_CHANGED
+    return max(statuses, default=0) or (TRIPPED if is_tripped else 0)
 
 
 def _generate_for_sources(
-    flags: list[str], given: dict[str, Any], places: Sequence[Path | None]
+    flags: list[str], given: dict[str, Any], places: Sequence[Path | None], compact: CompactReport
 ) -> tuple[list[Report], list[int]]:
     """Return the reports, and each source's exit status."""
     pool = Pool(given.pop("jobs"), given.pop("scheduler"), note)
@@ -107,6 +131,8 @@ def _generate_for_sources(
             for outcome in outcomes:
                 statuses.append(_show_one(outcome) if is_single else _show_among_many(outcome))
                 reports += [outcome.result] if isinstance(outcome.result, Report) else []
+                if isinstance(outcome.result, OcelotError) and statuses[-1]:
+                    compact.add_error(outcome.result, outcome.source)
     if director.wants_end:
         raise KeyboardInterrupt
     reports.sort(key=lambda report: report.source)

@@ -1,5 +1,6 @@
 """The manual's commands and programs run as printed, in a copy of `examples/`, and its links lead somewhere."""
 
+import json
 import os
 import re
 import shutil
@@ -17,8 +18,9 @@ from support import ROOT
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 # These install something, need other machines, or are this suite. Each has a test of its own.
 ELSEWHERE = re.compile(
-    r"(pipx?|code|dask|.*pytest) |make (setup|demo|test|bench|vsix)|benchmarks/|cd examples|.*--scheduler"
+    r"(sudo|pipx?|code|dask|.*pytest) |make (setup|demo|test|bench|vsix)|benchmarks/|cd examples|.*--scheduler"
 )
+OWN_TESTS = ("tutorial.md", "scripting.md")
 
 
 def blocks(page, kind):
@@ -48,11 +50,18 @@ def shell(tmp_path):
     return shell
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(commands(page))])
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in OWN_TESTS and any(commands(page))])
 def test_commands(shell, page):
     for command, said in commands(page):
         printed = shell(command).splitlines()
         assert [line for line in said if line not in printed] == [], printed
+
+
+def test_the_compact_report_is_the_one_shown(shell):
+    [(command, _)] = commands("scripting.md")
+    shell(command)
+
+    assert json.loads(shell("cat build/summary.json")) == json.loads(blocks("scripting.md", "json")[0])
 
 
 def test_the_python_page(shell, write):

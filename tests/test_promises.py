@@ -100,8 +100,9 @@ def test_blocks_of_version_2_still_count_as_unedited_and_keep_their_tests(tmp_pa
     assert re.search(r"3 suites: (\d+) of \1 tests passed", ocelot("run", cwd=root).stdout)
 
 
-def test_a_stored_suite_for_an_api_is_found_and_keeps_its_settings_and_tests(tmp_path):
-    root = Path(shutil.copytree(FORMATS / "v2-api", tmp_path / "v2-api"))
+@pytest.mark.parametrize("sample", ["v2-api", "v2-googletest"])
+def test_a_stored_suite_for_an_api_is_found_and_keeps_its_settings_and_tests(tmp_path, sample):
+    root = Path(shutil.copytree(FORMATS / sample, tmp_path / sample))
     before = snapshot(root)
 
     reports = ocelot_lsp.generate_for_api(root / "tally.h", root / "tally.c")
@@ -110,3 +111,13 @@ def test_a_stored_suite_for_an_api_is_found_and_keeps_its_settings_and_tests(tmp
     tests = {function.name: function.tests for report in reports for function in report.functions}
     assert [name for name, count in tests.items() if not count] == ["tally_reset"]
     assert snapshot(root) == before
+
+
+def test_a_stored_experiment_is_resumed(tmp_path):
+    root = Path(shutil.copytree(FORMATS / "v1-experiment", tmp_path / "v1-experiment"))
+    before = (root / "experiment/runs.csv").read_text().splitlines()
+
+    ran = ocelot("experiment", "half.c", "--strategy", "random", "--runs", 3, "-o", "experiment", "-j1", cwd=root)
+
+    assert ran.returncode == 0, ran.stderr
+    assert (root / "experiment/runs.csv").read_text().splitlines()[:-1] == before

@@ -22,7 +22,7 @@ check() {
 
 find ocelot_lsp tests/runtime -name '*.[ch]' -exec clang-format --dry-run --Werror {} +
 for worker in fast strict; do
-    check "-iquote$runtime -iquote$runtime/common -iquote$runtime/$worker -iquote$launcher" \
+    check "-DOC_MACHINE_PAGE=4096 -iquote$runtime -iquote$runtime/common -iquote$runtime/$worker -iquote$launcher" \
         "$runtime"/common/*.c "$runtime/$worker"/*.c
 done
 check "-iquote$launcher" ocelot_lsp/library/runtime/*.c

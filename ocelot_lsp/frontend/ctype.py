@@ -1,5 +1,6 @@
 """C types as plain data, and how to spell them."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -161,7 +162,7 @@ class Record:
 
 POINTER_SIZE = 8
 VOID = CType(Kind.VOID, "void", key="void")
-CHAR = CType(Kind.INTEGER, "char", 1, signed=True, key="char")
+CHAR = CType(Kind.INTEGER, "char", 1, signed=os.uname().machine != "aarch64", key="char")
 BYTE = CType(Kind.INTEGER, "unsigned char", 1, key="unsigned char")
 INT = CType(Kind.INTEGER, "int", 4, signed=True, key="int")
 UNSIGNED = CType(Kind.INTEGER, "unsigned", 4, key="unsigned int")

@@ -1,5 +1,6 @@
 """Compiles the C runtime of a worker, which does not depend on the source under test."""
 
+import mmap
 from pathlib import Path
 
 from ocelot_lsp.base.cache import cached
@@ -27,23 +28,29 @@ def include_flags(kind: str) -> list[str]:
     return [f"-iquote{folder}" for folder in (*folders_of(kind), RUNTIME, LAUNCHER)]
 
 
+def page_flag(page_size: int = mmap.PAGESIZE) -> str:
+    """Return the flag that tells the runtime the size of a page. On Arm that is 4, 16 or 64 KB, by the kernel."""
+    return f"-DOC_MACHINE_PAGE={page_size}"
+
+
 def compile_runtime(kind: str, compiler: Compiler, scratch: Path, observer: Observer) -> Path:
     """Compile all of a worker's sources as one unit, for the reasons in runtime/common/base.h. Return the object."""
     unit, target = scratch / f"runtime-{kind}.c", scratch / f"runtime-{kind}.o"
+    flags = [*_FLAGS, page_flag()]
 
     def make() -> bytes:
         sources = [path for folder in folders_of(kind) for path in sorted(folder.glob("*.c"))]
         unit.write_text("".join(f'#include "{path.parent.name}/{path.name}"\n' for path in sources))
         result = run(
-            [*compiler.command, *_FLAGS, *include_flags(kind), unit, "-o", target], cwd=scratch, observer=observer
+            [*compiler.command, *flags, *include_flags(kind), unit, "-o", target], cwd=scratch, observer=observer
         )
         if result.status:
             raise OcelotError(
                 f"The compiler cannot build Ocelot's runtime: {result.complaint}."
-                " Ocelot needs gcc or clang on 64-bit Linux."
+                " Ocelot needs gcc or clang on 64-bit Linux, with glibc."
             )
         return target.read_bytes()
 
     texts = [path.read_bytes() for path in (*sorted(RUNTIME.rglob("*.[ch]")), LAUNCHER / "tally.h")]
-    target.write_bytes(cached([kind, *_FLAGS, compiler.identity, *texts], make))
+    target.write_bytes(cached([kind, *flags, compiler.identity, *texts], make))
     return target

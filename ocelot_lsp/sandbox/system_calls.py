@@ -1,5 +1,6 @@
 """The system calls that confined code may make. A call that is not listed here is stopped."""
 
+import platform
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
@@ -67,6 +68,8 @@ _BEHIND = {
     "umount": ("umount2",),
     "settimeofday": ("settimeofday", "clock_settime"),
 }
+# aarch64 lacks the older calls of these names, so its C library makes others.
+_BEHIND_ON_ARM = {"creat": ("openat",), "lchown": ("fchownat",), "rmdir": ("unlinkat",)}
 # These happen only if the user allows them.
 _OTHERS = """
     socket connect bind listen accept accept4 shutdown setsockopt sendto sendmsg sendmmsg ioctl symlink symlinkat
@@ -100,5 +103,6 @@ RULES = (
 def system_calls_of(functions: Collection[str]) -> list[str]:
     """Return the judged system calls that these functions of the C library make."""
     names = (function.removesuffix("64") for function in functions)
-    calls = {call for name in names for call in _BEHIND.get(name, (name,))}
+    behind = _BEHIND | _BEHIND_ON_ARM if platform.machine() == "aarch64" else _BEHIND
+    calls = {call for name in names for call in behind.get(name, (name,))}
     return [rule.name for rule in RULES if rule.name in calls]

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "arena.h"
 #include "channel.h"
 #include "evaluation.h"
 #include "faults.h"
@@ -53,6 +54,16 @@ static int write_at(int index)
     volatile char *block = __wrap_malloc(10);
 
     block[index] = 1;
+    __wrap_free((void *)block);
+    return 0;
+}
+
+static int write_after_large_block(int distance)
+{
+    enum { SIZE = CELL_SIZE + ALIGNMENT };
+    volatile char *block = __wrap_malloc(SIZE);
+
+    block[SIZE + distance] = 1;
     __wrap_free((void *)block);
     return 0;
 }
@@ -118,6 +129,23 @@ START_TEST(write_beyond_a_block_is_a_fault_in_its_padding_and_at_its_guard_page)
 }
 END_TEST
 
+START_TEST(heap_is_at_its_address_and_has_guards_of_a_whole_page)
+{
+    ck_assert_ptr_eq(arena.cells, ARENA_ADDRESS);
+    ck_assert_int_eq(GUARD_SIZE, sysconf(_SC_PAGESIZE));
+}
+END_TEST
+
+START_TEST(write_beyond_a_large_block_is_a_fault)
+{
+    catch_signals_and_exits();
+
+    ck_assert_int_eq(run_with(write_after_large_block, -1), OC_RETURNED);
+    ck_assert_int_eq(run_with(write_after_large_block, 0), OC_CRASHED);
+    end_test_process();
+}
+END_TEST
+
 START_TEST(double_check_finds_a_read_after_free)
 {
     catch_signals_and_exits();
@@ -150,6 +178,8 @@ TCase *runs_tcase(void)
     tcase_add_test(tcase, endless_loop_ends_at_the_step_limit);
     tcase_add_test(tcase, exit_ends_only_the_run);
     tcase_add_test(tcase, write_beyond_a_block_is_a_fault_in_its_padding_and_at_its_guard_page);
+    tcase_add_test(tcase, heap_is_at_its_address_and_has_guards_of_a_whole_page);
+    tcase_add_test(tcase, write_beyond_a_large_block_is_a_fault);
     tcase_add_test(tcase, double_check_finds_a_read_after_free);
     tcase_add_test(tcase, block_has_to_be_freed_exactly_once);
     return tcase;

@@ -34,7 +34,7 @@ enum {
     OC_MAX_INVARIANTS = 64,
     OC_NULL_PICK = 4,
     OC_MODEST = 1000,
-    OC_PAGE = 4096,
+    OC_PAGE = 4096, /* the smallest page of any machine, so a read of one never spans two */
     OC_TICKS_A_SECOND = 10
 };
 

@@ -34,6 +34,16 @@ enum {
     NONE = -1
 };
 
+/* The stack and the heap are at fixed addresses, so that the same seed gives the same search. AddressSanitizer has to
+ * leave them free. A kernel for Arm has addresses of 39 to 52 bits, and only the first 64 GB are free under all. */
+#ifdef __aarch64__
+#define STACK_ADDRESS 0x400000000
+#define ARENA_ADDRESS 0xA00000000
+#else
+#define STACK_ADDRESS 0x200000000000
+#define ARENA_ADDRESS 0x210000000000
+#endif
+
 /* The linker's --wrap gives the C library's own functions these names. */
 void *__real_calloc(size_t count, size_t size);
 void __real_free(void *pointer);

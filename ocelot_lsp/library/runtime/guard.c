@@ -11,7 +11,6 @@
 #include "wire.h"
 
 enum { STACK_SIZE = 4 << 20, SIGNAL_STACK_SIZE = 1 << 18, WATCHDOG_SECONDS = 2 };
-static const uintptr_t STACK_ADDRESS = 0x200000000000;
 
 INTERNAL_DATA struct fault fault;
 static sigjmp_buf way_out;

@@ -14,13 +14,13 @@ enum {
     BYTES_PER_WORK = 48, /* that can be filled in the time of a probe */
     FREED_BYTE = 0xDD
 };
-static const uintptr_t ARENA_ADDRESS = 0x210000000000;
 static const uint64_t CANARY = 0xC7B1A9E3D5F78B96u;
 
 INTERNAL_DATA struct heap heap;
 
 void __asan_poison_memory_region(const void *start, size_t size) __attribute__((weak));
 void __asan_unpoison_memory_region(const void *start, size_t size) __attribute__((weak));
+int __sanitizer_get_ownership(const volatile void *pointer) __attribute__((weak));
 
 typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
 
@@ -95,13 +95,15 @@ static struct block *allocated_block(void *pointer)
     return block;
 }
 
-/* The C library allocates some blocks by itself, as for `getline`. They lie behind the program, or far above. */
+/* The C library allocates some blocks by itself, as for `getline`. They lie behind the program, unless
+ * AddressSanitizer has taken over its allocator. */
 static bool is_of_c_library(const void *pointer)
 {
     extern char _end[];
     uintptr_t address = (uintptr_t)pointer;
-    return (address > (uintptr_t)_end && address < (uintptr_t)sbrk(0)) ||
-           (address > 0x500000000000 && address < 0x7f0000000000);
+    if (__sanitizer_get_ownership)
+        return __sanitizer_get_ownership(pointer);
+    return address > (uintptr_t)_end && address < (uintptr_t)sbrk(0);
 }
 
 void *__wrap_malloc(size_t size)

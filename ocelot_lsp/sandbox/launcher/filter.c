@@ -15,6 +15,7 @@
 enum { SET_FILTER = 1, NEW_LISTENER = 8 };
 enum { LAUNCH_KEY = 0x0ce107 };       /* an unused argument marks the launcher's own execve */
 enum { FIRST_HARMFUL_ADVICE = 100 };  /* MADV_HWPOISON */
+enum { INSTALL_GUARD = 102 };         /* MADV_GUARD_INSTALL, by which glibc 2.42 guards the stack of a thread */
 enum { GET_TERMINAL_2 = 0x802c542a }; /* TCGETS2, by which newer C libraries answer isatty */
 
 static struct sock_filter code[BPF_MAXINSNS];
@@ -54,6 +55,7 @@ static void permit_harmless_uses(void)
     permit_if(SYS_execve, 3, BPF_JEQ, LAUNCH_KEY, true);
     permit_if(SYS_clone, 0, BPF_JSET, CLONE_THREAD, true);
     permit_if(SYS_madvise, 2, BPF_JGE, FIRST_HARMFUL_ADVICE, false);
+    permit_if(SYS_madvise, 2, BPF_JEQ, INSTALL_GUARD, true);
     permit_if(SYS_prlimit64, 0, BPF_JEQ, 0, true);               /* its own limits */
     permit_if(SYS_sendto, 5, BPF_JEQ, 0, true);                  /* with no address, as on a socketpair */
     permit_if(SYS_newfstatat, 3, BPF_JSET, AT_EMPTY_PATH, true); /* fstat */

@@ -17,9 +17,16 @@ static char *map_guard_pages(void *address, size_t size)
     return mmap(address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
+/* The kernel may refuse, as when a process has too many mappings. The next access would then pass for a fault. */
+static void set_access(char *room, size_t size, int access)
+{
+    if (mprotect(room, size, access) != 0)
+        leave(EXIT_NO_MEMORY);
+}
+
 void open_arena(void)
 {
-    arena.cells = map_guard_pages(ARENA_ADDRESS, (size_t)CELL_COUNT * CELL_STRIDE + OC_PAGE);
+    arena.cells = map_guard_pages(ARENA_ADDRESS, (size_t)CELL_COUNT * CELL_STRIDE + GUARD_SIZE);
     if (arena.cells == MAP_FAILED)
         leave(EXIT_BROKEN);
     arena.blocks = reserve(MAX_BLOCKS, sizeof *arena.blocks);
@@ -29,9 +36,9 @@ void clear_arena(void)
 {
     for (const struct block *block = arena.blocks; block < arena.blocks + arena.block_count; block++) {
         if (!is_in_cells(block->room))
-            munmap(block->room - OC_PAGE, OC_PAGE + block->room_size + OC_PAGE);
+            munmap(block->room - GUARD_SIZE, GUARD_SIZE + block->room_size + GUARD_SIZE);
         else if (block->is_freed && arena.guards_front)
-            mprotect(block->room, block->room_size, PROT_READ | PROT_WRITE);
+            set_access(block->room, block->room_size, PROT_READ | PROT_WRITE);
     }
     arena.block_count = 0;
     arena.bytes_allocated = 0;
@@ -39,26 +46,29 @@ void clear_arena(void)
 
 static char *room_of_cell(int cell)
 {
-    return arena.cells + (size_t)cell * CELL_STRIDE + OC_PAGE;
+    return arena.cells + (size_t)cell * CELL_STRIDE + GUARD_SIZE;
 }
 
 static void take_cell(struct block *block, int cell)
 {
     for (; arena.usable_cells <= cell; arena.usable_cells++)
-        mprotect(room_of_cell(arena.usable_cells), CELL_SIZE, PROT_READ | PROT_WRITE);
+        set_access(room_of_cell(arena.usable_cells), CELL_SIZE, PROT_READ | PROT_WRITE);
     block->room = room_of_cell(cell);
     block->room_size = CELL_SIZE;
 }
 
 static void map_room(struct block *block, size_t size)
 {
-    block->room_size = (size / OC_PAGE + 1) * OC_PAGE;
+    block->room_size = (size / GUARD_SIZE + 1) * GUARD_SIZE;
 
-    char *mapping = map_guard_pages(NULL, OC_PAGE + block->room_size + OC_PAGE);
+    char *mapping = map_guard_pages(NULL, GUARD_SIZE + block->room_size + GUARD_SIZE);
     if (mapping == MAP_FAILED)
         end_run(OC_MEMORY);
-    block->room = mapping + OC_PAGE;
-    mprotect(block->room, block->room_size, PROT_READ | PROT_WRITE);
+    block->room = mapping + GUARD_SIZE;
+    if (mprotect(block->room, block->room_size, PROT_READ | PROT_WRITE) != 0) {
+        munmap(mapping, GUARD_SIZE + block->room_size + GUARD_SIZE);
+        end_run(OC_MEMORY);
+    }
     run.extra_work += 8 * (uint64_t)SYSTEM_CALL_WORK + block->size / 16;
 }
 
@@ -83,7 +93,7 @@ void free_block(struct block *block)
 {
     block->is_freed = true;
     if (arena.guards_front) {
-        mprotect(block->room, block->room_size, PROT_NONE);
+        set_access(block->room, block->room_size, PROT_NONE);
         run.extra_work += 2 * (uint64_t)SYSTEM_CALL_WORK;
     } else {
         memset(block->start, FREED_BYTE, MIN(block->size, MAX_READ_BYTES));
@@ -144,8 +154,8 @@ bool find_overrun(void)
  */
 static const struct block *block_guarded_at(const char *address)
 {
-    if (is_in_cells(address) && !arena.guards_front && (address - arena.cells) % CELL_STRIDE < OC_PAGE)
-        address -= OC_PAGE;
+    if (is_in_cells(address) && !arena.guards_front && (address - arena.cells) % CELL_STRIDE < GUARD_SIZE)
+        address -= GUARD_SIZE;
     return is_in_cells(address) ? block_at(address) : NULL;
 }
 

@@ -4,8 +4,11 @@
 
 #include "base.h"
 
+/* Ocelot compiles the runtime with the page size of the machine, so that the hot code divides by a constant. */
+enum { GUARD_SIZE = OC_MACHINE_PAGE };
+
 /* The first blocks of a run each get a cell, which is a guard page and then room. The others are mapped singly. */
-enum { CELL_SIZE = 1 << 17, CELL_STRIDE = OC_PAGE + CELL_SIZE, CELL_COUNT = 1024, MAX_BLOCKS = 8192 };
+enum { CELL_SIZE = 1 << 17, CELL_STRIDE = GUARD_SIZE + CELL_SIZE, CELL_COUNT = 1024, MAX_BLOCKS = 8192 };
 enum { MAX_READ_BYTES = 1 << 15 }; /* of one block, to hash it or to spoil it once it is freed */
 enum { FRESH_BYTE = 0xBE, FREED_BYTE = 0xDD, ALIGNMENT = 16 };
 

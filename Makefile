@@ -4,8 +4,13 @@ BIN := $(VENV)/bin
 TOOLS := build/tools
 VSCODE := editor-clients/vscode
 NEOVIM := editor-clients/neovim
+CURRENT := $(TOOLS)/current
+CURRENT_VENV := build/current-venv
+WITH_CURRENT := PATH="$(CURDIR)/$(CURRENT)/wrappers:$$PATH"
+# Only these files are collected, since the others import packages that the newest Python may lack.
+CURRENT_TESTS = $(shell grep -rl --include='test_*.py' pytest.mark.current tests)
 
-.PHONY: setup bench demo test test-editors lint lint-clients vsix editors screenshots
+.PHONY: setup bench demo test test-current test-editors lint lint-clients vsix editors screenshots
 
 setup: $(VENV)/installed
 	@scripts/system-packages.sh
@@ -28,7 +33,21 @@ demo: setup
 test: setup
 	@scripts/system-packages.sh --for-tests
 	$(BIN)/python benchmarks/corpus.py --only cjson
+	scripts/install-arm-check.sh $(TOOLS)/aarch64
 	$(BIN)/pytest --numprocesses auto
+
+# The kinds of C again, with current compilers, a newer glibc and the newest Python. Bitwuzla has no wheel for that
+# Python, so the few tests that need it run with the usual one.
+test-current: setup $(CURRENT_VENV)/installed
+	$(WITH_CURRENT) $(CURRENT_VENV)/bin/pytest --numprocesses auto -W error::DeprecationWarning \
+	    -m 'current and not solver' $(CURRENT_TESTS)
+	$(WITH_CURRENT) $(BIN)/pytest --numprocesses auto -m 'current and solver' $(CURRENT_TESTS)
+
+$(CURRENT_VENV)/installed: pyproject.toml scripts/install-toolchain.sh
+	scripts/install-toolchain.sh $(CURRENT)
+	$(CURRENT)/bin/python -m venv --clear $(CURRENT_VENV)
+	$(CURRENT_VENV)/bin/pip install --quiet --editable . pytest pytest-asyncio pytest-xdist
+	@touch $@
 
 bench: setup
 	benchmarks/corpus.py

@@ -72,6 +72,10 @@ def __getattr__(name: str) -> object:
     """Import on first use: the parser's child process imports this package too, and must start quickly."""
     from importlib import import_module
 
+    from ocelot_lsp.base.machine import why_unsupported
+
+    if name in __all__ and (message := why_unsupported()):
+        raise ImportError(message)
     for home in _HOMES if name in __all__ else ():
         if hasattr(module := import_module(f"{__name__}.{home}"), name):
             return getattr(module, name)

@@ -5,9 +5,11 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.machine import NO_SOLVER, has_solver
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.base.scratch import scratch_folder
@@ -20,7 +22,7 @@ from ocelot_lsp.frameworks.registry import FRAMEWORKS, framework_for
 from ocelot_lsp.output.report import require_tests
 from ocelot_lsp.pipeline.generation import run_generation
 from ocelot_lsp.project.flags import Flags
-from ocelot_lsp.project.project import Project, open_project
+from ocelot_lsp.project.project import Project, find_root, open_project
 from ocelot_lsp.project.settings import FILE_NAME
 from ocelot_lsp.project.toolchain import host_compiler
 from ocelot_lsp.request.request import DEFAULT_STRATEGY, Output, Request, Search
@@ -34,7 +36,7 @@ _WHERE_FLAGS_GO = f"Have your build write a compile_commands.json, or add `flags
 @dataclass(frozen=True)
 class Result:
     subject: str
-    passed: bool | None  # None if it could not be tried
+    passed: bool | None  # None if it could not be tried, or if Ocelot can do without it
     text: str  # what was found; for a failure, the fix too
 
 
@@ -48,7 +50,8 @@ def check_up(
 
 class _Checkup:
     def __init__(self, place: Path, sources: Sequence[Path], given: Flags, scratch: Path) -> None:
-        self._sources = [source.resolve() for source in sources]
+        resolved = [source.resolve() for source in sources]
+        self._sources = [source for source in resolved if not _is_of_inner_project(source, place.resolve())] or resolved
         self._source = next(iter(self._sources), place.resolve() / "none.c")
         self._given = given
         self._scratch = scratch
@@ -77,10 +80,9 @@ class _Checkup:
             except OcelotError as error:
                 result = Result(subject, False, str(error))
             yield result
+        yield _solver()
 
     def _system(self) -> str:
-        if platform.system() != "Linux":
-            raise OcelotError(f"Ocelot needs Linux, and this is {platform.system()}. Use a container, or WSL.")
         compiler = host_compiler()
         if not shutil.which("nm"):
             raise OcelotError("nm was not found. Install binutils (on Debian: apt install binutils).")
@@ -95,8 +97,8 @@ class _Checkup:
 
     def _compiler(self) -> str:
         self._try("plain", Flags(), "Install the C library's headers (on Debian: apt install libc6-dev).")
-        version = run([*self._project.compiler.command, "--version"], seconds=_SECONDS).output.decode(errors="replace")
-        return next(iter(version.splitlines()), self._project.compiler.name)
+        printed = run([*self._project.compiler.command, "--version"], seconds=_SECONDS).output.decode(errors="replace")
+        return next(iter(printed.splitlines()), self._project.compiler.name)
 
     def _sandbox(self) -> str:
         support = build_support(self._project.compiler, self._scratch)
@@ -108,7 +110,8 @@ class _Checkup:
         if not support.has_supervisor:
             return (
                 "Landlock and seccomp, but seccomp's user notification is missing, so code that writes a file"
-                " gets no test. A container may be using it, or kernel.yama.ptrace_scope is above 1"
+                " gets no test. A container or WSL's mirrored networking may be using it,"
+                " or kernel.yama.ptrace_scope is above 1"
             )
         return "Landlock and seccomp confine the code under test"
 
@@ -181,6 +184,25 @@ class _Checkup:
         if ran.status:
             advice = to_run or "Set TMPDIR to a folder where programs can run."
             raise OcelotError(f"A small program fails to run: {ran.complaint}. {advice}")
+
+
+def _is_of_inner_project(source: Path, place: Path) -> bool:
+    """Say whether a folder below `place` holds the source and has settings of its own."""
+    root = find_root(source)
+    return place in root.parents and (root / FILE_NAME).exists()
+
+
+def _solver() -> Result:
+    """Its lack is no failure, since Ocelot generates tests without it."""
+    if has_solver():
+        return Result("solver", True, f"Bitwuzla {version('bitwuzla')}")
+    return Result(
+        "solver",
+        None,
+        f"{NO_SOLVER}. Ocelot generates tests without it, but proves fewer branches dead, and misses some that need"
+        " an exact input, such as a checksum. Bitwuzla has wheels for Python 3.11 to 3.14 on glibc 2.28 or later,"
+        " so install Ocelot again with one of those: pipx install --force --python python3.14 .",
+    )
 
 
 def _state_of(framework: Framework) -> str:

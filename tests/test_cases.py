@@ -8,10 +8,16 @@ from ocelot_lsp import generate
 
 from support import ROOT, assert_sound, gcov_branches, open_goals, passing_tests
 
-CASES = sorted((ROOT / "tests/cases").glob("*.c"))
+pytestmark = pytest.mark.current
+
+NEED_SOLVER = ("hard_checksum", "hard_nonlinear")
+CASES = [
+    pytest.param(path, id=path.stem, marks=[pytest.mark.solver] if path.stem in NEED_SOLVER else [])
+    for path in sorted((ROOT / "tests/cases").glob("*.c"))
+]
 
 
-@pytest.mark.parametrize("source", CASES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("source", CASES)
 def test_every_branch_is_covered_by_a_sound_suite(source, tmp_path):
     function = re.search(r"function: (\w+)", source.read_text())[1]
     report = generate(source, [function], output=tmp_path / "test.c")

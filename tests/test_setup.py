@@ -29,6 +29,15 @@ def test_doctor_passes_on_a_cmake_project_and_changes_nothing(tmp_path):
     assert "2 of 2 sources" in verdicts(ran)["flags"][1] and set(root.rglob("*")) == before
 
 
+def test_doctor_checks_a_folder_and_not_a_project_inside_it(write, tmp_path):
+    write("ocelot.toml", "")
+    write("main.c", "int one(void) { return 1; }\n")
+    write("board/ocelot.toml", "flagz = []")
+    write("board/uart.c", "int two(void) { return 2; }\n")
+
+    assert verdicts(ocelot("doctor", tmp_path))["project"] == ("ok", f"{tmp_path}, with no compilation database")
+
+
 def test_doctor_gives_the_fix_for_each_failure(write, tmp_path):
     write("own-cc", NO_SANITIZER).chmod(0o755)
     write("ocelot.toml", 'compiler = "./own-cc"\n')

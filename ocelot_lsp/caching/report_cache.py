@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocelot_lsp.base.cache import fetch_object, store_object
+from ocelot_lsp.base.machine import has_solver
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.output.placement import default_test_file, findings_file_of
 from ocelot_lsp.output.report import Report
@@ -39,7 +40,8 @@ def remember(request: Request, generated: Generated, workspace: Workspace) -> No
 
 def _key(request: Request, workspace: Workspace) -> list[str | bytes]:
     texts = (workspace.read(file) or b"" for file in files_of(request, workspace))
-    return ["report", repr(request), request.project.compiler.identity, build_environment(), resource_limits(), *texts]
+    machine = request.project.compiler.identity, build_environment(), resource_limits(), repr(has_solver())
+    return ["report", repr(request), *machine, *texts]
 
 
 def files_of(request: Request, workspace: Workspace) -> list[Path]:

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from ocelot_lsp.base.cache import digest, fetch, own_version, store
+from ocelot_lsp.base.machine import has_solver
 from ocelot_lsp.caching.packed_results import Packed, Packer
 from ocelot_lsp.compilation.linker import Linker
 from ocelot_lsp.exploration.result import Covered, SearchResult
@@ -112,9 +113,8 @@ class SearchCache:
         libraries = Snapshot.of(libraries_of(project.flags))
         build = project.source, project.flags, project.compiler.identity, project.target, libraries
         unread = Snapshot.of(file for file in self._files if file not in self._outlines)
-        return digest(
-            "search", own_version(), repr((search, goals, build, unread)), build_environment(), resource_limits()
-        )
+        machine = build_environment(), resource_limits(), repr(has_solver())
+        return digest("search", own_version(), repr((search, goals, build, unread)), *machine)
 
     @cached_property
     def _outlines(self) -> dict[Path, Outline]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ocelot_lsp.base.errors import Cancelled, OcelotError
 from ocelot_lsp.base.log import phase
+from ocelot_lsp.base.machine import has_solver, without_solver
 from ocelot_lsp.comparison.baseline import Baseline
 from ocelot_lsp.comparison.builds import Build
 from ocelot_lsp.comparison.closure import Closures
@@ -48,7 +49,9 @@ class Session:
                     self._build(old, new, survey, left)
                 verdicts.search(left, solver)
         functions = verdicts.reports()
-        comparison = replace(comparison, functions=tuple(functions), notes=(*comparison.notes, *new.notes))
+        might_help = not has_solver() and any(each.verdict == "undecided" for each in functions)
+        lacking = [without_solver("functions that it might decide stay undecided")] if might_help else []
+        comparison = replace(comparison, functions=tuple(functions), notes=(*comparison.notes, *new.notes, *lacking))
         if not (write and self._destination and comparison.differences):
             return comparison
         found = {name: verdicts.found[name] for name, _ in comparison.differences}

@@ -27,6 +27,7 @@ from ocelot_lsp.preparation.unit_under_test import UnitUnderTest, read_unit_unde
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.results.decisions import Evidence, goals_in_doubt, unused_justifications, with_decisions
+from ocelot_lsp.results.function_report import solver_notes
 from ocelot_lsp.symbolic.dead_goals import dead_goals
 from ocelot_lsp.testcase.model import MeasuredTest
 from ocelot_lsp.validation.destination import build_commands_for, form_of, validator_for
@@ -58,7 +59,7 @@ def measure_mcdc(project: Project, passing: Mapping[Path, Collection[str]], obse
         evidence = _evidence(function, tests[function.name], plans.get(function.name), request, observer)
         report = FunctionReport(function.name, len(evidence.tests), tuple(_branches(function, evidence, wording)))
         functions.append(with_decisions(report, function, evidence, under_test.ranges_file, wording))
-    notes = unused_justifications(functions, under_test.ranges_file)
+    notes = [*unused_justifications(functions, under_test.ranges_file), *solver_notes(functions)]
     return Report(project.source, next(iter(passing)), "", project.root, tuple(functions), tuple(notes))
 
 

@@ -33,6 +33,7 @@ from ocelot_lsp.results.function_report import (
     left_out_notes,
     mcdc_evidence,
     notes_for,
+    solver_notes,
     untested_report,
 )
 from ocelot_lsp.results.line_report import for_one_line
@@ -161,6 +162,7 @@ class Production:
                 *notes_for(request, explored, added, is_unsaved=is_unsaved),
                 *found.notes,
                 *unused_justifications(functions, under_test.ranges_file),
+                *solver_notes(functions),
             ),
             findings_file=found.file,
             findings_build=found.build,

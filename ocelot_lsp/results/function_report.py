@@ -7,6 +7,7 @@ from functools import reduce
 from operator import or_
 from typing import Literal
 
+from ocelot_lsp.base.machine import has_solver, without_solver
 from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.frontend.goals import GoalKind
 from ocelot_lsp.frontend.unit import Function, Unit
@@ -133,6 +134,13 @@ def _ends_program(test: TestCase) -> bool:
 
 def left_out_notes(added: AddedTests) -> list[str]:
     return [f"{name} was left out: {why.removesuffix('.')}." for name, why in added.left_out.items()]
+
+
+def solver_notes(functions: Sequence[FunctionReport]) -> list[str]:
+    """Return a note if the solver is missing and might have settled a goal."""
+    if has_solver() or not any(goal.status == "open" for function in functions for goal in function.goals):
+        return []
+    return [without_solver("goals that it might reach or prove dead stay open")]
 
 
 def notes_for(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ocelot_lsp.base.machine import without_solver
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.harness.outcome import Outcome, trail_of
 from ocelot_lsp.inputs.slots import Complexity, Input
@@ -13,7 +14,7 @@ from ocelot_lsp.symbolic.engines.queries import OUT_OF_WORK, Refuter, solve
 from ocelot_lsp.symbolic.execution import Execution, State
 from ocelot_lsp.symbolic.program import BasicBlock, Jump, Program
 from ocelot_lsp.symbolic.solver.child import Solver
-from ocelot_lsp.symbolic.solver.messages import Satisfiability, SolverDied
+from ocelot_lsp.symbolic.solver.messages import Satisfiability, SolverDied, SolverMissing
 
 MAX_PATHS = 200
 _WORK = 250_000  # for one stretch or one question
@@ -41,6 +42,8 @@ def list_paths(context: Context) -> Paths:
     solver, paths = Solver(), Paths()
     try:
         _Walk(Analyses(context, lambda: solver), paths).run()
+    except SolverMissing:
+        paths.notes.append(without_solver("some paths are left out"))
     except SolverDied:
         paths.notes.append("The solver died, perhaps for lack of memory, so some paths are left out.")
     finally:

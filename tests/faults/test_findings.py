@@ -27,6 +27,7 @@ def failures(report):
     return ran.stdout + ran.stderr
 
 
+@pytest.mark.current
 def test_each_bug_has_a_test_that_fails_on_its_line(tmp_path):
     source = ROOT / "tests/kinds/bugs.c"
     report = generate(source, output=tmp_path / "test_bugs.c")
@@ -39,6 +40,7 @@ def test_each_bug_has_a_test_that_fails_on_its_line(tmp_path):
     assert_sound(report.test_file)
 
 
+@pytest.mark.current
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_every_kind_is_found_and_nothing_else(compiler, tmp_path, monkeypatch):
     monkeypatch.setenv("CC", compiler)
@@ -117,6 +119,7 @@ def test_chance_a_lax_stub_and_a_ring_that_was_never_closed_give_no_finding(writ
     assert [finding.message for function in report.functions for finding in function.findings] == []
 
 
+@pytest.mark.current
 def test_correct_functions_that_fill_a_buffer_have_no_finding(tmp_path):
     report = generate(ROOT / "tests/kinds/buffers.c", output=tmp_path / "test.c")
 
@@ -125,6 +128,7 @@ def test_correct_functions_that_fill_a_buffer_have_no_finding(tmp_path):
     assert open_goals(report) == []
 
 
+@pytest.mark.current
 def test_going_beyond_a_size_that_was_given_is_a_finding(tmp_path):
     source = ROOT / "tests/kinds/overruns.c"
     lines = [at for at, line in enumerate(source.read_text().split("\n"), 1) if "/* out-of-bounds */" in line]

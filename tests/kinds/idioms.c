@@ -13,7 +13,9 @@
 #define size_of(x) (sizeof(x) / sizeof *(x))
 #define container_of(p, type, member) ((type *)((char *)(p) - __builtin_offsetof(type, member)))
 
+#if __STDC_VERSION__ < 202311L /* since C23 these are keywords */
 typedef enum { false, true } bool;
+#endif
 typedef struct { int x, y; } *point_ref;
 typedef const struct limits { int low, high; } fixed_limits;
 typedef char mac_text[18];

@@ -38,6 +38,8 @@ def marked(source, report, word):
     return [sorted(goal.status for goal in goals if goal.line == line) for line in lines]
 
 
+@pytest.mark.current
+@pytest.mark.solver
 def test_dead_lines_are_proved_and_live_ones_covered(tmp_path):
     report = generate(DEAD, output=tmp_path / "test.c", search=QUICK)
 

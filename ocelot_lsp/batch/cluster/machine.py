@@ -9,12 +9,12 @@ from pathlib import Path
 
 from ocelot_lsp.base.cache import own_version
 from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.machine import has_solver
 from ocelot_lsp.base.process import run
 from ocelot_lsp.project.dependencies import Snapshot
 from ocelot_lsp.project.toolchain import Compiler
 
 _ALWAYS = ("libc.so.6", "libm.so.6")
-_PACKAGES = ("libclang", "bitwuzla")
 _ABSENT = "missing"
 
 
@@ -47,7 +47,8 @@ def facts_of(needs: Needs) -> dict[str, str]:
     facts = {
         "system": f"{platform.system()} on {platform.machine()}",
         "Ocelot": f"{version('ocelot-lsp')} ({own_version()[:8]})",
-        **{name: version(name) for name in _PACKAGES},
+        "libclang": version("libclang"),
+        "bitwuzla": version("bitwuzla") if has_solver() else "not installed",
     }
     for compiler in needs.compilers:
         facts[f"compiler {compiler.name}"] = _first_line([*installed(compiler).command, "--version"])

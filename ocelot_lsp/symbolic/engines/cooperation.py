@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.machine import has_solver, without_solver
 from ocelot_lsp.harness.outcome import members
 from ocelot_lsp.inputs.slots import Complexity
 from ocelot_lsp.search.climber import Climber
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 _SEARCH_WORK, _REASONING_WORK = 125_000, 500
 _DEFAULT_REASONING, _NAMED_REASONING = 1500, 10_000
 _MAX_SECONDS = 3600
+_NEED_SOLVER = ("symbolic", "predicates")
 _ALONE = 1000  # the slice of an engine that has no one to take turns with
 
 
@@ -31,6 +34,8 @@ class Cooperative:
     """A strategy. Without `alone`, the settings say which engines it has. It serves all searches of one generation."""
 
     def __init__(self, alone: str = "") -> None:
+        if alone in _NEED_SOLVER and not has_solver():
+            raise OcelotError(without_solver(f"the strategy '{alone}' cannot run"))
         self._alone = alone
         self._lock = threading.Lock()
         self._users = 0
@@ -153,6 +158,9 @@ class _Team:
         name, size = self._due
         self._position += 1
         if name not in self._taken or not self._work:
+            return
+        if name in _NEED_SOLVER and not has_solver():  # the file's report says so once, if goals stay open
+            del self._taken[name]
             return
         from ocelot_lsp.symbolic.logic.terms import TooLarge
         from ocelot_lsp.symbolic.solver.messages import SolverDied

@@ -6,9 +6,10 @@ import socket
 import threading
 import time
 
+from ocelot_lsp.base.machine import has_solver
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
 from ocelot_lsp.base.process import POLL_SECONDS, Child, start_own_module
-from ocelot_lsp.symbolic.solver.messages import Question, Reply, Satisfiability, SolverDied
+from ocelot_lsp.symbolic.solver.messages import Question, Reply, Satisfiability, SolverDied, SolverMissing
 
 MAX_BYTES = 256 << 20
 
@@ -23,6 +24,8 @@ class Solver:
 
         Each answer depends on its question alone. So if a child dies that had earlier ones, a new one is asked.
         """
+        if not has_solver():
+            raise SolverMissing
         deadline = time.monotonic() + seconds
         with self._turn:
             for _ in range(2 if self._running else 1):

@@ -8,6 +8,10 @@ class SolverDied(Exception):
     pass
 
 
+class SolverMissing(SolverDied):
+    """Bitwuzla is not installed. Whoever goes on after the solver's death does so here too."""
+
+
 class TermRecord(NamedTuple):
     op: str
     width: int

@@ -111,7 +111,7 @@ class Knowledge:
 
     def assume(self, condition: Term, holds: bool = True) -> None:
         """Learn the truth of a condition. Raise `Impossible` if it cannot be so."""
-        self.narrow(condition, exactly(holds, 1))
+        self.narrow(condition, exactly(int(holds), 1))
 
     def narrow(self, term: Term, bounds: Ints, depth: int = 12) -> None:
         bounds = self.ints(term).meet(bounds)
@@ -153,7 +153,7 @@ class Knowledge:
         if op in ("and", "or"):
             for part, other in args, args[::-1]:
                 if holds == (op == "and") or not self.ints(other).allows(holds):
-                    self.narrow(part, exactly(holds, 1), depth)
+                    self.narrow(part, exactly(int(holds), 1), depth)
         elif op in ("eq", "ult", "slt"):
             self._compared(op, args[0], args[1], holds, depth)
         elif op in ("feq", "flt", "fle"):

@@ -30,7 +30,7 @@ _ROW = re.compile(
 
 
 @dataclass
-class _Counts:
+class Counts:
     lines: Counter[int] = field(default_factory=Counter)
     branches: Counter[tuple[int, int]] = field(default_factory=Counter)  # by line and number
     functions: Counter[tuple[int, str]] = field(default_factory=Counter)  # by line and name
@@ -48,7 +48,7 @@ def gcov_for(compiler: Compiler) -> list[str]:
 
 class Coverage:
     def __init__(self) -> None:
-        self._files: dict[Path, _Counts] = defaultdict(_Counts)
+        self.files: dict[Path, Counts] = defaultdict(Counts)
         self._roots: dict[Path, Path] = {}
         self._tested: set[Path] = set()
 
@@ -62,6 +62,10 @@ class Coverage:
                 self._roots[file] = root
             return ends.get(file, 1 << 30) if root and not file.is_relative_to(folder.resolve()) else 0
 
+        self.read(gcov, folder, last_line)
+
+    def read(self, gcov: Sequence[str], folder: Path, last_line: Callable[[Path], int]) -> None:
+        """Add the counts of the objects in `folder`. `last_line` says how much of each file counts."""
         for notes in sorted(folder.glob("*.gcno")):
             if (result := run([*gcov, "-b", "-c", "-t", notes.name], cwd=folder)).status:
                 raise OcelotError(f"gcov failed: {result.complaint}. It has to be of the compiler's version.")
@@ -77,30 +81,30 @@ class Coverage:
                 function = row
             elif row["line"]:
                 if (line := int(row["line"])) <= last:
-                    counts = self._files[file]
+                    counts = self.files[file]
                     counts.lines[line] += int(row["count"]) if row["count"].isdigit() and line not in seen else 0
                     if function:
                         counts.functions[line, function["function"]] += int(function["calls"])
                 seen.add(line)
                 function = None
             elif line <= last:
-                self._files[file].branches[line, int(row["branch"])] += int(row["taken"] or 0)
+                self.files[file].branches[line, int(row["branch"])] += int(row["taken"] or 0)
 
     @property
     def measured(self) -> set[Path]:
         """The sources that have suites, and in which gcov found code."""
-        return self._tested & self._files.keys()
+        return self._tested & self.files.keys()
 
     @property
     def percent(self) -> float | None:
         """The share of the measured sources' branches that were taken, or None if they have no branches."""
-        taken = [count for file in self.measured for count in self._files[file].branches.values()]
+        taken = [count for file in self.measured for count in self.files[file].branches.values()]
         return percent_of(sum(map(bool, taken)), len(taken))
 
     def to_lcov(self) -> bytes:
         """Return the counts in LCOV's format, with paths that start from the project's root."""
         rows = []
-        for file, counts in sorted(self._files.items()):
+        for file, counts in sorted(self.files.items()):
             if "\n" in (name := os.path.relpath(file, self._roots[file])):
                 continue
             functions, branches, lines = sorted(counts.functions.items()), sorted(counts.branches.items()), counts.lines

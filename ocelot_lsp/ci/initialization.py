@@ -54,7 +54,7 @@ def initialize(folder: Path, system_name: str | None, framework: str | None, say
     say(f"Project: {root}" + (f", built with {system.title}" if system else ""))
 
     line = failure = ""
-    if database := _existing_database(root, settings):
+    if database := _existing_database(root, settings, system if system_name else None):
         say(f"Flags: from {os.path.relpath(database, root)}")
     elif system in (CMAKE, MESON):
         database, line, failure = _configure(system, root, settings, say)
@@ -83,7 +83,7 @@ def _root_around(folder: Path) -> Path:
     return root
 
 
-def _existing_database(root: Path, settings: Settings) -> Path | None:
+def _existing_database(root: Path, settings: Settings, asked: BuildSystem | None) -> Path | None:
     """Return a database that lists a C file. Bear writes an empty one for a build that had nothing to do."""
     if settings.compile_commands:
         named = root / settings.compile_commands
@@ -91,6 +91,8 @@ def _existing_database(root: Path, settings: Settings) -> Path | None:
     else:
         near = (folder / COMMANDS_FILE for folder in build_systems.folders_near(root))
         candidates = [root / COMMANDS_FILE, root / "build" / COMMANDS_FILE, root / FLAGS_FILE, *near]
+        for other in (system for system in (CMAKE, MESON) if asked and system is not asked):
+            candidates = [path for path in candidates if not (path.parent / other.state_file).exists()]
     present = (path for path in candidates if path.is_file())
     return next((path for path in present if path.name == FLAGS_FILE or load_database(path).commands), None)
 

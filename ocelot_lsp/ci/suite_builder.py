@@ -33,6 +33,7 @@ class Compilation:
     flags: Flags
     host_copy: bytes | None = field(default=None, repr=False)  # that a suite includes, or that stands for a source
     is_suite: bool = False
+    origin: Path | None = None  # the source of the project whose flags it has
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class SuiteBuilder:
         project = form.project
         framework, extra = form.framework, form.build_commands(()).extra
         flags = project.flags + extra
-        own = Compilation(suite.path, flags.compiling, is_suite=True)
+        own = Compilation(suite.path, flags.compiling, is_suite=True, origin=project.source)
         if form.includes_host_copy:
             own_flags = _for_copy(project.flags) + extra.compiling + Flags((("-D", host_copy.MACRO),))
             own = replace(own, flags=own_flags, host_copy=suite.host_copy())
@@ -76,14 +77,15 @@ class SuiteBuilder:
         linking = flags.where(lambda flag: flag in flags.linking.items or flag[0].startswith(("-f", "--coverage")))
         others = []
         for file in build_commands.files:
-            unit = Compilation(file, build_commands.flags_of(file) + extra.where(lambda flag: flag[0] != "-D"))
+            its_flags = build_commands.flags_of(file) + extra.where(lambda flag: flag[0] != "-D")
+            unit = Compilation(file, its_flags, origin=file)
             if file != project.source and (copy := linker.others.copy_of(file)):
-                unit = Compilation(file, _for_copy(unit.flags) + Flags((("-w",),)), copy.text)
+                unit = Compilation(file, _for_copy(unit.flags) + Flags((("-w",),)), copy.text, origin=file)
             others.append(unit)
         return Parts(own, tuple(others), linking.where(lambda flag: not is_c_file(flag)), framework)
 
     def compiled(self, unit: Compilation, compiler: Compiler) -> Path:
-        flags = _for_coverage(unit.flags) if "--coverage" in self._options else unit.flags
+        flags = for_coverage(unit.flags) if "--coverage" in self._options else unit.flags
         file = unit.file
         if unit.host_copy is not None:
             write_atomically(copy := self.objects / digest(unit.host_copy) / host_copy.FILE_NAME, unit.host_copy)
@@ -126,7 +128,7 @@ def _for_copy(flags: Flags) -> Flags:
     return Flags(tuple(flag for flag in needed if not is_warning(flag)))
 
 
-def _for_coverage(flags: Flags) -> Flags:
+def for_coverage(flags: Flags) -> Flags:
     """Remove the flags that would change what gcov reports. `__FILE__` keeps the value that the project gives it."""
     items = ((flag[0].replace("-ffile-prefix-map=", "-fmacro-prefix-map="), *flag[1:]) for flag in flags.items)
     return Flags(tuple(flag for flag in items if not _SPOILS_COVERAGE.match(flag[0])))

@@ -132,18 +132,22 @@ def _show(ran: "Ran") -> None:
 
 
 @click.command()
-@click.argument("system", type=click.Choice(["cmake", "make"]))
+@click.argument("system", type=click.Choice(["cmake", "meson", "make"]))
 @_suites
 @click.option(
-    "-o", "--output", type=options.PATH, metavar="FILE", help="Default: tests/ocelot.cmake or tests/ocelot.mk."
+    "-o",
+    "--output",
+    type=options.PATH,
+    metavar="FILE",
+    help="Default: ocelot.cmake, ocelot/meson.build or ocelot.mk, in tests/.",
 )
 @options.framework_path
 @options.flags
 def fragment(
     flags: list[str], system: str, paths: Sequence[Path], output: Path | None, framework_path: Path | None
 ) -> None:
-    """Write a file that adds the suites to a CMake or Make build."""
-    from ocelot_lsp.ci.fragments import write_fragment
+    """Write a file that adds the suites to a CMake, Meson or Make build."""
+    from ocelot_lsp.ci.fragments.writer import write_fragment
     from ocelot_lsp.ci.suites import find_suites
 
     suites = find_suites(paths, flags, framework_path)
@@ -152,7 +156,8 @@ def fragment(
     with progress_bar() as observer:
         path, usage = write_fragment(system, suites, output, observer)
     say(f"Wrote {near(path)}, with {counted(len(suites), 'suite')}")
-    say(usage)
+    for line in usage:
+        say(line)
 
 
 @click.command("host-copy")

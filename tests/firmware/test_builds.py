@@ -16,6 +16,7 @@ void show(uint8_t level)
 }
 """
 BUILDS = {
+    "meson": "meson setup out && meson test -v -C out",
     "make": "make -sf tests/ocelot.mk ocelot-test",
     "cmake": "cmake -B out && cmake --build out && ctest --test-dir out --output-on-failure",
 }
@@ -37,6 +38,7 @@ def test_a_build_notices_an_edit(project, system):
     root = project.root
     lines = "cmake_minimum_required(VERSION 3.13)", "project(p C)", "enable_testing()", "include(tests/ocelot.cmake)"
     (root / "CMakeLists.txt").write_text("\n".join(lines))
+    (root / "meson.build").write_text("project('p', 'c')\nsubdir('tests/ocelot')\n")
     assert ocelot("fragment", system, cwd=root).returncode == 0
 
     for file, old, new in ("pins.h", "4", "5"), ("scale.c", "* 2", "* 3"):

@@ -1,0 +1,1 @@
+"""Files that add the suites to a CMake, Meson or Make build."""

@@ -4,7 +4,7 @@ import re
 
 from ocelot_lsp import generate
 
-from support import SANITIZERS, assert_sound, build, database, passing_tests, run_suite
+from support import SANITIZERS, assert_sound, build, database, gcov_branches, passing_tests, run_suite
 
 SPAN = """\
 #include <stdio.h>
@@ -180,3 +180,42 @@ def test_a_call_that_only_survives_null_is_no_test_of_its_own(write, tmp_path):
     assert report.functions[0].summary.startswith("1 test, 2 of 2 branches")
     write("box.c", code.replace("if (box) ", ""))
     assert run_suite(build(report.test_file, tmp_path))[1] == 1
+
+
+HANDLE = """\
+typedef struct handle handle;
+struct pool { int limit; };
+struct item { struct pool *pool; int size; };
+
+int item_fits(handle *h) {
+    struct item *item = (struct item *)h;
+    if (item->size > item->pool->limit)
+        return 0;
+    return 1;
+}
+"""
+
+
+def test_a_handle_without_a_definition_is_what_the_code_casts_it_to(write):
+    report = generate(write("handle.c", HANDLE))
+    assert not report.functions[0].findings
+    assert gcov_branches(report.test_file, "item_fits") == (2, 2)
+    passing_tests(report.test_file, "-Wall", "-Werror", *SANITIZERS)
+
+
+def test_a_local_that_escapes_only_in_a_certain_state_is_a_caution(write):
+    text = """\
+struct settings { int limit; };
+static char kept[8];
+char *name_of(const struct settings *settings) {
+    char local[8] = "x", *name = settings->limit ? kept : local;
+    return name;
+}
+char *always(const struct settings *settings) {
+    char local[8] = {settings->limit & 7}, *name = local;
+    return name;
+}
+"""
+    in_some_states, always = generate(write("name.c", text)).functions
+    assert [each.kind for each in in_some_states.cautions] == ["dangling-pointer"] and not in_some_states.findings
+    assert [each.kind for each in always.findings] == ["dangling-pointer"]

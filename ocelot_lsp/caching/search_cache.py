@@ -84,6 +84,7 @@ class SearchCache:
         goals = (
             scope.ranges,
             scope.examples,
+            scope.share_of_slots,
             plan.seeds,
             len(function.goals),
             len(function.mutants),

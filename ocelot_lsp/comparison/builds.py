@@ -35,7 +35,7 @@ class Build:
         self.tools = tools
         self._builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
         self.under_test = read_unit_under_test(request, tools, tested, models=models, reader=reader)
-        planned = plan_targets(request, self.under_test)
+        planned = plan_targets(request, self.under_test, tools.observer)
         self.plans, self.problems, self.notes = planned.plans, planned.problems, planned.notes
 
     def keep_only(self, names: Sequence[str]) -> None:

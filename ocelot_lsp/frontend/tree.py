@@ -1,11 +1,14 @@
 """The typed tree of a function's body. The instrumenter, the CFG and the analyses all read this one tree."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from typing import Any, TypeVar
 
 from ocelot_lsp.frontend.ctype import VOID, CType
+
+T = TypeVar("T")
 
 COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!="})
 
@@ -71,6 +74,17 @@ class Node:
     def _all_of_block(self) -> tuple["Node", ...]:
         """A function's body is walked many times."""
         return tuple(self._walk())
+
+    def remembered(self, summarise: Callable[["Node"], T]) -> T:
+        """Return `summarise(self)`, which runs only once. In a large file, thousands of functions reach one body."""
+        if summarise not in self._summaries:
+            self._summaries[summarise] = summarise(self)
+        summary: T = self._summaries[summarise]
+        return summary
+
+    @cached_property
+    def _summaries(self) -> dict[object, Any]:
+        return {}
 
     @cached_property
     def names_used(self) -> frozenset[str]:

@@ -1,15 +1,18 @@
 """What the front end knows about one source, as plain data."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from ocelot_lsp.frontend.ctype import CType, Record
 from ocelot_lsp.frontend.goals import Flow, Goal
 from ocelot_lsp.frontend.mutants import Mutant
 from ocelot_lsp.frontend.preprocess import Preprocessed
 from ocelot_lsp.frontend.tree import Node
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -153,14 +156,25 @@ class Unit(Parse):
     preprocessed: Preprocessed
 
     def reach(self, names: Iterable[str]) -> list[str]:
-        """Return the functions and variables of this unit that `names` lead to, starting with themselves."""
-        found = [name for name in dict.fromkeys(names) if name in self.functions or name in self.variables]
+        """Return the functions and variables of this unit that `names` lead to, the nearest first."""
+        mentions = self._mentions
+        found = [name for name in dict.fromkeys(names) if name in mentions]
         seen = set(found)
         for name in found:
-            new = sorted((self.functions.get(name) or self.variables[name]).mentions - seen)
-            seen.update(new)
-            found += new
+            if not seen.issuperset(mentions[name]):
+                found += (new := [each for each in mentions[name] if each not in seen])
+                seen.update(new)
         return found
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[str]]:
+        parts: dict[str, Function | Variable] = {**self.variables, **self.functions}
+        return {name: sorted(part.mentions) for name, part in parts.items()}
+
+    def gathered(self, names: Iterable[str], find: Callable[[Node], Collection[T]]) -> Iterator[T]:
+        """Yield what `find` finds in each tree that `names` lead to. Each tree is looked at only once."""
+        for tree in self.trees(self.reach(names)):
+            yield from tree.remembered(find)
 
     def leading_to(self, names: Iterable[str]) -> set[str]:
         """Return the functions and variables whose reach has one of `names`, which includes those themselves."""
@@ -188,5 +202,11 @@ class Unit(Parse):
                 yield tree
 
     def externals_of(self, reach: Iterable[str]) -> list[str]:
-        used = set[str]().union(*(tree.names_used for tree in self.trees(reach)))
-        return sorted(used & self.externals.keys())
+        used = self._externals_used
+        return sorted(set[str]().union(*(used[name] for name in used.keys() & reach)))
+
+    @cached_property
+    def _externals_used(self) -> dict[str, set[str]]:
+        """The external names in each function and variable that has some."""
+        named = ((name, tree.names_used) for name in self._mentions for tree in self.trees([name]))
+        return {name: used for name, all_used in named if (used := self.externals.keys() & all_used)}

@@ -190,13 +190,13 @@ def is_usable(function: str, unit: Unit) -> bool:
 
 def members_in(api_model: ApiModel, unit: Unit, names: Sequence[str]) -> Iterator[tuple[Node, Node | None]]:
     """Yield each use of a field in all that the functions reach, and the node that changes it there, if one does."""
-    for tree in unit.trees(unit.reach(names)):
-        nodes = list(tree.walk())
-        changing = (node for node in nodes if node.kind is Is.ASSIGN or node.name[-2:] in ("++", "--"))
-        changes = {node.children[0].without(Is.PARENS): node for node in changing}
-        yield from (
-            (node, changes.get(node)) for node in nodes if node.kind is Is.MEMBER and node.value == api_model.type.key
-        )
+    return (each for each in unit.gathered(names, _members) if each[0].value == api_model.type.key)
+
+
+def _members(tree: Node) -> list[tuple[Node, Node | None]]:
+    changing = (node for node in tree.walk() if node.kind is Is.ASSIGN or node.name[-2:] in ("++", "--"))
+    changes = {node.children[0].without(Is.PARENS): node for node in changing}
+    return [(node, changes.get(node)) for node in tree.walk() if node.kind is Is.MEMBER]
 
 
 def _makes_object_for(producer: Operation, target: Operation) -> bool:

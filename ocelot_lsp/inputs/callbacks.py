@@ -60,7 +60,7 @@ class Callbacks:
                 name += "_callback"
             parameters = tuple(map(Parameter, function.parameter_names or repeat(""), function.parameters))
             stub = replace(make_stub(Signature(name, function, parameters), Way.CALLBACK), pointer=access.name)
-            self._stubs[key] = with_logging(stub, self._scope.unit, calls_of(stub, self._scope.usage.nodes(Is.CALL)))
+            self._stubs[key] = with_logging(stub, self._scope.unit, calls_of(stub, self._scope.usage.indirect_calls))
         return [self._stubs[key].function] if key in self._stubs else []
 
     def _compared_with(self, function: CType) -> list[str]:
@@ -70,6 +70,6 @@ class Callbacks:
     @cached_property
     def _pointed_to(self) -> list[tuple[str, str]]:
         usage, unit = self._scope.usage, self._scope.unit
-        called = {call.children[0].bare for call in usage.nodes(Is.CALL)}
-        nodes = (node for node in usage.nodes(Is.FUNCTION) if node not in called and node.name in unit.functions)
+        called = {call.children[0].bare for call in usage.near_nodes(Is.CALL)}
+        nodes = (node for node in usage.near_nodes(Is.FUNCTION) if node not in called and node.name in unit.functions)
         return list(dict.fromkeys((node.name, node.type.identity) for node in nodes))

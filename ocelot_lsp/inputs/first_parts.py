@@ -14,12 +14,16 @@ def sizes_of_wholes(unit: Unit, functions: Iterable[str]) -> dict[str, set[int]]
     The code shows them by a cast, as in `(struct base *)whole`, or by an address, as in `&whole->base`.
     """
     sizes = defaultdict(set)
-    for node in (node for tree in unit.trees(unit.reach(list(functions))) for node in tree.walk()):
-        if node.type.kind is Kind.POINTER and node.type.inner.kind is Kind.RECORD and (whole := _whole_of(node)):
-            record, part = unit.records.get(whole.key), node.type.inner
-            if record and len(record.fields) > 1 and record.fields[0].type.key == part.key:
-                sizes[part.key].add(whole.size)
+    for part, whole in unit.gathered(functions, _parts_with_wholes):
+        record = unit.records.get(whole.key)
+        if record and len(record.fields) > 1 and record.fields[0].type.key == part.key:
+            sizes[part.key].add(whole.size)
     return dict(sizes)
+
+
+def _parts_with_wholes(tree: Node) -> list[tuple[CType, CType]]:
+    pointers = (node for node in tree.walk() if node.type.kind is Kind.POINTER and node.type.inner.kind is Kind.RECORD)
+    return [(node.type.inner, whole) for node in pointers if (whole := _whole_of(node))]
 
 
 def _whole_of(pointer: Node) -> CType | None:

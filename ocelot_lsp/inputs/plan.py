@@ -53,9 +53,10 @@ class Plan:
 
 def plan(scope: FunctionScope) -> Plan:
     scope.check_supported()
-    roots = _Roots(scope, Sizes(), Callbacks(scope))
+    roots = _Roots(scope, Sizes(slots=int(scope.share_of_slots * Sizes.slots)), Callbacks(scope))
     layout = roots.layout()
     roots.callbacks.frozen = True
+    scope.usage.free_memory()
     return Plan(scope, layout, roots.callbacks, frozenset(roots.table.used))
 
 
@@ -253,15 +254,15 @@ class _Roots(Planner):
         self.table.slots[index] = replace(slot, low=max(slot.low, low), high=min(slot.high, high), options=options)
 
     def _numbers(self) -> tuple[Number, ...]:
-        values = (node.value for node in self.scope.usage.nodes(Is.CONSTANT))
+        values = (node.value for node in self.scope.usage.near_nodes(Is.CONSTANT))
         return tuple(
             dict.fromkeys(v for v in values if isinstance(v, int) or (isinstance(v, float) and math.isfinite(v)))
         )
 
     def _words(self) -> tuple[bytes, ...]:
         """Return the source's strings. `__FILE__` is left out, or the search would depend on where the project lies."""
-        files = {os.fsencode(mark.file) for mark in self.scope.unit.preprocessed.marks}
-        values = (node.value for node in self.scope.usage.nodes(Is.STRING) if node.value not in files)
+        files = {os.fsencode(file) for file in {mark.file for mark in self.scope.unit.preprocessed.marks}}
+        values = (node.value for node in self.scope.usage.near_nodes(Is.STRING) if node.value not in files)
         return tuple(
             dict.fromkeys(v for v in values if isinstance(v, bytes) and 0 < len(v) <= _LONGEST_WORD and 0 not in v)
         )

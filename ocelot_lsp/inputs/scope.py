@@ -39,6 +39,7 @@ class FunctionScope:
     assumption: str = ""  # a function with the same parameters that says whether they meet the preconditions
     api_model: ApiModel | None = None  # if the function can be tested through sequences of calls
     examples: ExampleModel = NO_EXAMPLES
+    share_of_slots: float = 1
 
     @property
     def roots(self) -> list[str]:

@@ -94,12 +94,13 @@ def pointee_shape(
 def _element(pointer: CType, facts: Facts, access: AccessPath) -> CType:
     """Return the type that a pointer points to.
 
-    A `void *` points to what the code casts it to, and so does a pointer to the first part of a larger struct.
+    A `void *` points to what the code casts it to. So does a pointer to a struct that has no definition, or that is the
+    first part of a larger one.
     """
     element = pointer.inner
     known = [cast for cast in facts.casts if cast.size and cast.nameable and cast.kind is not Kind.OTHER]
     if element.kind is not Kind.VOID:
-        wholes = (cast for cast in known if cast.kind is element.kind is Kind.RECORD and cast.size > element.size > 0)
+        wholes = (cast for cast in known if cast.kind is element.kind is Kind.RECORD and cast.size > element.size)
         return max(wholes, key=lambda cast: cast.size, default=element).qualified(const=element.const)
     if known and not access.buffer_bound.scale:
         widest = max(known, key=lambda cast: cast.size)

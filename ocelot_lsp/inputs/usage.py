@@ -21,6 +21,7 @@ T = TypeVar("T")
 _DEEPEST = 3  # levels of pointer that facts are followed through
 _MAX_SOURCES = 32
 _MAX_FOLLOWED = 400  # places that a value goes to, the nearest first
+_MAX_NEAR = 256  # functions and variables whose facts count. In an amalgamation, each function reaches thousands
 _WHITE_SPACE = frozenset(b" \t\r\n")
 _ARITHMETIC = ("+", "-", "*", "/", "%", "<<", ">>", "^")
 _STEPS = ("++", "--", "x++", "x--")
@@ -130,6 +131,7 @@ class Scan:
         self.facts: dict[Place, Facts] = defaultdict(Facts)
         self.flows: list[tuple[Place, Place]] = []
         self.nodes: dict[Is, list[Node]] = defaultdict(list)  # the constants, strings, names and static locals
+        self.indirect_calls: list[Node] = []  # through a pointer
         self.rounds = False  # it has floating-point arithmetic that an optimiser or another libm could change
         self._unit = unit
         self._name = name
@@ -244,6 +246,8 @@ class Scan:
 
     def _call(self, call: Node) -> None:
         name, arguments = call.callee, call.children[1:]
+        if not name:
+            self.indirect_calls.append(call)
         callee = self._unit.functions.get(name)
         parameters = callee.signature.parameters if callee else ()
         for argument, parameter in zip(arguments, parameters, strict=False):
@@ -265,7 +269,7 @@ class Scans:
     """The scans of a unit's functions and variables, indexed by place. Each is made when it is first asked for."""
 
     def __init__(self, unit: Unit) -> None:
-        self._unit = unit
+        self.unit = unit
         self._scans: dict[str, Scan] = {}
         self.facts: dict[Place, list[tuple[str, Facts]]] = defaultdict(list)
         self.flows: dict[tuple[object, ...], list[tuple[str, tuple[int, Place]]]] = defaultdict(list)
@@ -273,7 +277,7 @@ class Scans:
 
     def __getitem__(self, name: str) -> Scan:
         if name not in self._scans:
-            scan = Scan(self._unit, name)
+            scan = Scan(self.unit, name)
             for place, facts in scan.facts.items():
                 self.facts[place].append((name, facts))
             for source, target in scan.flows:
@@ -286,10 +290,11 @@ class Scans:
 class Usage:
     """The facts of all that one function can reach. They are gathered only for the places that are asked about."""
 
-    def __init__(self, scans: Scans, reach: Iterable[str]) -> None:
+    def __init__(self, scans: Scans, reach: Iterable[str], *, is_near_only: bool = False) -> None:
         self._index = scans
-        self._ranks = {name: rank for rank, name in enumerate(reach)}
-        self._scans = [scans[name] for name in self._ranks]
+        names = list(reach)
+        self._scans = [scans[name] for name in names]
+        self._ranks = {name: rank for rank, name in enumerate(names[:_MAX_NEAR] if is_near_only else names)}
         self._facts: dict[Place, Facts] = {}
         self._flows: dict[tuple[object, ...], list[tuple[int, Place]]] = {}
         self._followed: dict[Place, Facts] = {}
@@ -298,6 +303,14 @@ class Usage:
 
     def nodes(self, kind: Is) -> Iterator[Node]:
         return (node for scan in self._scans for node in scan.nodes.get(kind, ()))
+
+    def near_nodes(self, kind: Is) -> Iterator[Node]:
+        """Yield the nodes of a kind in the code whose facts count."""
+        return (node for scan in self._scans[: len(self._ranks)] for node in scan.nodes.get(kind, ()))
+
+    @cached_property
+    def indirect_calls(self) -> list[Node]:
+        return [call for scan in self._scans for call in scan.indirect_calls]
 
     def _reached(self, entries: Iterable[tuple[str, T]]) -> list[T]:
         """Return the entries of the index that come from the code which is reached, the nearest first."""
@@ -322,6 +335,10 @@ class Usage:
             self._facts[source] = Facts.joined([self.own(source), Facts(loaded=True)])
             self._followed.clear()
             self.version += 1
+
+    def free_memory(self) -> None:
+        """Forget the complete facts, which can be gathered again."""
+        self._followed.clear()
 
     def is_private(self, key: str, record: Record, field_name: str) -> bool:
         """Say whether only the C library is meant to touch a field, as with those of a mutex or a jmp_buf."""

@@ -9,7 +9,6 @@ from functools import cache, cached_property
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.macros import Macros
 from ocelot_lsp.frontend.tree import Node
-from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs.usage import Scans, Usage, field_place
 from ocelot_lsp.inputs.values import Value
@@ -35,12 +34,13 @@ _LARGEST_NUMBER = 16  # bytes; a smaller size may equal a value by chance
 
 class Speller:
     def __init__(
-        self, unit: Unit, wording: Wording, renaming: Renaming, reserved: ReservedNames, hidden: frozenset[str]
+        self, scans: Scans, wording: Wording, renaming: Renaming, reserved: ReservedNames, hidden: frozenset[str]
     ) -> None:
         """`hidden` are the names of the source that the tests cannot see."""
         self._hidden = hidden
         self.syntax = reserved.syntax
-        self.unit = unit
+        self._scans = scans
+        self.unit = unit = scans.unit
         self.wording = wording
         self._macro_of = cache(wording.macro_of)
         self.renaming = renaming
@@ -115,7 +115,7 @@ class Speller:
 
     @cached_property
     def _usage(self) -> Usage:
-        return Usage(Scans(self.unit), self.unit.functions)
+        return Usage(self._scans, self.unit.functions)
 
     def error(self, value: int, constants: Sequence[Node]) -> str:
         """Spell a value of `errno`."""

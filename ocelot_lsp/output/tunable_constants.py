@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from ocelot_lsp.frontend.ctype import LONG
-from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.slots import Choice
 from ocelot_lsp.output.numbered_codes import is_tag
@@ -13,6 +14,8 @@ from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.model import Returns, TestCase
 from ocelot_lsp.testcase.statements import Assert, AssertKind
+
+_MAX_COMPARISONS = 1000  # the nearest first
 
 
 def with_pinned_constants(
@@ -36,11 +39,17 @@ def with_pinned_constants(
 def _tunable_constants(scope: FunctionScope, speller: Speller) -> dict[str, int]:
     """Return the project's macros that the code compares with, but for characters, tags and numbered codes."""
     preprocessed, found = scope.unit.preprocessed, dict[str, int]()
-    nodes = (node for tree in scope.unit.trees(scope.unit.reach([scope.function.name])) for node in tree.walk())
-    for left, right in (node.children for node in nodes if node.is_comparison):
+    for value, constant in islice(scope.unit.gathered([scope.function.name], _compared_constants), _MAX_COMPARISONS):
+        name = speller.name_of(value, [constant])
+        found |= {name: value} if name and name in preprocessed.own_macros else {}
+    return {name: value for name, value in found.items() if name not in speller.codes}
+
+
+def _compared_constants(tree: Node) -> list[tuple[int, Node]]:
+    found = []
+    for left, right in (node.children for node in tree.walk() if node.is_comparison):
         for constant, other in (left.bare, right.bare), (right.bare, left.bare):
             value = constant.value if constant.kind is Is.CONSTANT else None
             if isinstance(value, int) and abs(value) < 1 << 63 and not (other.type.is_byte or is_tag(other.name)):
-                name = speller.name_of(value, [constant])
-                found |= {name: value} if name and name in preprocessed.own_macros else {}
-    return {name: value for name, value in found.items() if name not in speller.codes}
+                found.append((value, constant))
+    return found

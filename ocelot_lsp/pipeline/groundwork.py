@@ -50,4 +50,4 @@ def lay_groundwork(request: Request, form: Form, tools: Tools) -> Groundwork:
         with phase(name, "running the examples"):
             models, seeds = models_from_examples(request, under_test, tools)
     with phase(name, "planning the inputs"):
-        return Groundwork(source, under_test, plan_targets(request, under_test, models), seeds)
+        return Groundwork(source, under_test, plan_targets(request, under_test, tools.observer, models), seeds)

@@ -17,6 +17,7 @@ from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.inputs.range_fit import RangeError, fit
 from ocelot_lsp.inputs.rows import Row, rows_of
 from ocelot_lsp.inputs.stub_set import choose_stubs
+from ocelot_lsp.inputs.usage import Scans
 from ocelot_lsp.preparation.plans import FunctionScopes
 from ocelot_lsp.preparation.preconditions import assume
 from ocelot_lsp.project.project import Project
@@ -51,7 +52,7 @@ class Describer:
         missing = {each.symbol for each in unit.externals.values() if not (each.system or libc.defines(each.symbol))}
         roots = [*known, *self._assumed.checkers.values()]
         stub_set = choose_stubs(unit, roots, missing, project.settings.stub, project.settings.allow)
-        self._scopes = FunctionScopes(unit, list(known), stub_set)
+        self._scopes = FunctionScopes(Scans(unit), list(known), stub_set)
 
     def describe(self, function: str, ranges: Sequence[str]) -> InputDescription:
         plan, faults = self.plan(function, ranges)

@@ -51,7 +51,7 @@ def measure_mcdc(project: Project, passing: Mapping[Path, Collection[str]], obse
             under_test = read_unit_under_test(request, tools, (), keeps_copy=form.includes_host_copy)
             for name, test in _measured(form, names, under_test, tools):
                 tests[name].append(test)
-            plans = plan_targets(request, under_test).plans
+            plans = plan_targets(request, under_test, tools.observer).plans
     wording = Wording(under_test.unit.preprocessed, project.source, under_test.text)
     functions = []
     for function in (under_test.unit.functions[name] for name in under_test.targets):

@@ -45,7 +45,7 @@ def search_build_for(request: Request, observer: Observer) -> Iterator[SearchBui
     with tools_for(request, observer, Workspace()) as tools:
         builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
         under_test = read_unit_under_test(request, tools, ())
-        planned = plan_targets(request, under_test)
+        planned = plan_targets(request, under_test, tools.observer)
         for name, problem in planned.problems.items():
             raise OcelotError(f"Cannot search {name}: {problem}")
         driver = write_driver(under_test.unit, list(planned.plans.values()), under_test.stub_set, tools.templates)

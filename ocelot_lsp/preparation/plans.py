@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ocelot_lsp.base.errors import Untestable
+from ocelot_lsp.base.observer import Observer, stop_if_cancelled
 from ocelot_lsp.frontend.tree import Is
-from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.harness.shared import check_room_for
 from ocelot_lsp.inputs.invariants.model import ExampleModel
 from ocelot_lsp.inputs.plan import Plan
@@ -18,25 +18,26 @@ from ocelot_lsp.preparation.limits import Limits
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.preparation.user_ranges import UserRanges
 from ocelot_lsp.request.request import Request
+from ocelot_lsp.search.shares import Share
 
 _BEYOND_LIBCLANG = re.compile(r"function definition is not allowed here|fields must have a constant size")
 _LACKS = "Check its braces; and Ocelot cannot read nested functions, or a variable-length array in a struct."
 
 
 class FunctionScopes:
-    """The scenes of a unit's targets, which share the analysis of each function that they reach."""
+    """The scopes of a unit's targets, which share the analysis of each function that they reach."""
 
-    def __init__(self, unit: Unit, targets: Sequence[str], stub_set: StubSet) -> None:
-        self._unit = unit
+    def __init__(self, scans: Scans, targets: Sequence[str], stub_set: StubSet) -> None:
+        self._unit = unit = scans.unit
         self._stub_set = stub_set
-        self._scans = Scans(unit)
+        self._scans = scans
         taken = (node.type for name in unit.reach(targets) for node in self._scans[name].nodes.get(Is.VA_ARG, ()))
         self._variadic_types = tuple({ctype.identity: ctype for ctype in taken}.values())
 
     def of(self, name: str, assumption: str) -> FunctionScope:
         unit = self._unit
         reach = unit.reach([name, assumption])
-        usage, externals = Usage(self._scans, reach), tuple(unit.externals_of(reach))
+        usage, externals = Usage(self._scans, reach, is_near_only=True), tuple(unit.externals_of(reach))
         return FunctionScope(
             unit, unit.functions[name], usage, externals, self._stub_set, self._variadic_types, (), assumption
         )
@@ -51,22 +52,22 @@ class Planned:
 
 
 def plan_targets(
-    request: Request, under_test: UnitUnderTest, models: Mapping[str, ExampleModel] | None = None
+    request: Request, under_test: UnitUnderTest, observer: Observer, models: Mapping[str, ExampleModel] | None = None
 ) -> Planned:
     unit = under_test.unit
-    scopes, limits = FunctionScopes(unit, under_test.targets, under_test.stub_set), Limits(unit)
+    scopes, limits = FunctionScopes(under_test.scans, under_test.targets, under_test.stub_set), Limits(unit)
     ranges = UserRanges(request, under_test, partial(scopes.of, assumption=""))
-    plans, problems = {}, {}
+    plans, problems, share = {}, {}, Share.among(len(under_test.targets))
     for name in under_test.targets:
+        stop_if_cancelled(observer)
         try:
             if error := unit.functions[name].error:
                 raise Untestable(f"{error}. {_LACKS if _BEYOND_LIBCLANG.search(error) else 'Fix that first.'}")
             if file := under_test.overridden.get(name):
                 raise Untestable(f"it is a weak default, which {file.name} overrides. Test that file.")
             limits.check(name)
-            scope = replace(
-                scopes.of(name, under_test.assumptions.get(name, "")), api_model=under_test.api_models.get(name)
-            )
+            scope = scopes.of(name, under_test.assumptions.get(name, ""))
+            scope = replace(scope, api_model=under_test.api_models.get(name), share_of_slots=share.of_slots)
             if models and name in models:
                 scope = replace(scope, examples=models[name])
             plan = ranges.plan(scope)

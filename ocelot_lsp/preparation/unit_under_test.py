@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError, did_you_mean
@@ -18,6 +19,7 @@ from ocelot_lsp.inputs.missing_variables import section_of
 from ocelot_lsp.inputs.producers import Inspectors
 from ocelot_lsp.inputs.ranges_file import Entry, RangesFile
 from ocelot_lsp.inputs.stub_set import StubSet, choose_stubs, routines_of
+from ocelot_lsp.inputs.usage import Scans
 from ocelot_lsp.preparation.call_sequences import api_models_for, with_state_goals
 from ocelot_lsp.preparation.constructors import routines_in_project
 from ocelot_lsp.preparation.criteria import with_criteria
@@ -47,6 +49,10 @@ class UnitUnderTest:
     overridden: Mapping[str, Path]  # the targets that are weak defaults, each with the linked file that replaces it
     host_copy: HostCopy | None
     asked_stubs: frozenset[str]  # by the request, the settings or the tests that stay
+
+    @cached_property
+    def scans(self) -> Scans:
+        return Scans(self.unit)
 
 
 def read_unit_under_test(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
@@ -106,8 +107,11 @@ class FindingsWriter:
         return f"{KINDS[finding.fault][0]}: {self._code_at(finding)}".strip()
 
     def _code_at(self, finding: Finding) -> str:
-        lines = readable(self.under_test.text).replace("\r\n", "\n").split("\n")
-        return join(tokenize("".join(lines[finding.line - 1 : finding.line]) + "\n")).partition("#")[0]
+        return join(tokenize("".join(self._lines[finding.line - 1 : finding.line]) + "\n")).partition("#")[0]
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return readable(self.under_test.text).replace("\r\n", "\n").split("\n")
 
     def _report(self, finding: Finding, test: str = "") -> FindingReport:
         (kind, action), verdict = KINDS[finding.fault], finding.verdict

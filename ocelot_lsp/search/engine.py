@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from ocelot_lsp.base.observer import Observer
@@ -32,7 +33,7 @@ class Context:
     effort: int  # times the usual work
     share: Share
 
-    @property
+    @cached_property
     def share_for_reasoning(self) -> float:
         unit = self.plan.scope.unit
         return self.share.for_reasoning(

@@ -86,7 +86,7 @@ class _Search:
             if self._is_over or (stage.optional and stage.complexity not in layout.oddities):
                 continue
             if stage.grows:
-                if not (layout.can_grow or runner.timed_out):
+                if not (layout.can_grow or runner.timed_out) or self._share.of_slots < 1:
                     continue
                 layout = self._grown(layout)
             self._take_turns(TimeSlice(layout, TURN_WORK, stage.plain, stage.complexity), stage)

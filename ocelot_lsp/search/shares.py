@@ -10,6 +10,7 @@ _FUNCTIONS_WITH_ALL = 4
 _LEAST_FOR_CLIMBING = 1 / 16
 _LEAST_FOR_CHECKING = 1 / 8
 _LEAST_FOR_SMALL_CODE = 1 / 2
+_LEAST_FOR_ALL_SLOTS, _LEAST_OF_SLOTS = 1 / 128, 1 / 4
 _GOALS_FOR_A_SHARE = 3
 _LEAST_COUNTED_GOALS, _GOALS_FOR_ALL_WORK = 20, 200
 _SMALL_CODE = 100  # nodes of the tree; about ten lines
@@ -35,6 +36,11 @@ class Share:
     def of_all_work(self, goals: int) -> float:
         """Small progress in the code that a function calls must not keep its search going for long."""
         return 1 if self.is_whole else min(max(goals, _LEAST_COUNTED_GOALS) / _GOALS_FOR_ALL_WORK, 1)
+
+    @property
+    def of_slots(self) -> float:
+        """All layouts of a file are in memory at once, so beyond 512 functions they are smaller, and never grow."""
+        return min(max(self.fraction / _LEAST_FOR_ALL_SLOTS, _LEAST_OF_SLOTS), 1)
 
     @property
     def for_checking(self) -> float:

@@ -75,6 +75,8 @@ class Legality:
         """Return how sure the fault is, or None if the input is illegal."""
         if not is_well_formed(self._given):
             return None
+        if fault is Fault.DANGLING and self._blame and (state := self._state_that_matters()):
+            return Judgement(f"it needs {state}, which the program may never make")
         if fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE, Fault.DANGLING):
             return Judgement()
         if fault is Fault.WRAP:

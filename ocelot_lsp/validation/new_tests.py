@@ -13,7 +13,7 @@ from ocelot_lsp.exploration.result import SearchResult
 from ocelot_lsp.frontend.c_text import indent_of
 from ocelot_lsp.frontend.ctype import Kind
 from ocelot_lsp.frontend.tokens import identifiers, tokenize
-from ocelot_lsp.frontend.tree import Is
+from ocelot_lsp.frontend.tree import Is, Node
 from ocelot_lsp.frontend.wording import Wording
 from ocelot_lsp.inputs import libc
 from ocelot_lsp.inputs.scope import FunctionScope
@@ -77,7 +77,7 @@ class NewTests:
         if isinstance(form, Handwritten):  # no macro may change what the user's own tests see
             self.renaming, stub_set = Renaming({}, {}, frozenset()), replace(stub_set, stubs={}, unexpected=())
         self.wording = Wording(unit.preprocessed, source, under_test.text)
-        self.speller = Speller(unit, self.wording, self.renaming, reserved, stub_set.hidden)
+        self.speller = Speller(under_test.scans, self.wording, self.renaming, reserved, stub_set.hidden)
         roots = [
             *under_test.roots,
             *(each.name for api_model in under_test.api_models.values() for each in api_model.operations),
@@ -225,11 +225,7 @@ class NewTests:
         reach = unit.reach([function])
         if self._has_other_files and not all(unit.externals[name].system for name in unit.externals_of(reach)):
             return True
-        numbers = (node for tree in unit.trees(reach) for node in tree.walk() if node.type.kind is Kind.INTEGER)
-        return any(
-            (node.kind is Is.CAST or (node.kind is Is.BINARY and node.name == "-")) and node.children[0].type.is_address
-            for node in numbers
-        )
+        return any(tree.remembered(_makes_number_of_address) for tree in unit.trees(reach))
 
     def _merged(self, blocks: Sequence[MarkedBlock], warnings: Sequence[str]) -> TestFile:
         return self._form.merged(blocks, partial(self._prelude.prelude, warnings=warnings), self._templates)
@@ -308,3 +304,11 @@ def _excused(test: TestCase) -> TestCase:
 
 def _in_own_process(test: TestCase) -> TestCase:
     return replace(test, needs_own_process=True)
+
+
+def _makes_number_of_address(tree: Node) -> bool:
+    return any(
+        (node.kind is Is.CAST or (node.kind is Is.BINARY and node.name == "-")) and node.children[0].type.is_address
+        for node in tree.walk()
+        if node.type.kind is Kind.INTEGER
+    )

@@ -10,7 +10,7 @@ import pytest
 from ocelot_lsp import generate
 from ocelot_lsp.search.shares import Share
 
-from support import OCELOT, generated, ocelot, passing_tests
+from support import OCELOT, gcov_branches, generated, ocelot, passing_tests
 
 QUICK = "".join(f"int over{n}(int x, int y) {{ return x > {n}7 && y == x ? 1 : 0; }}\n" for n in range(1, 7))
 HELPED = "static int half(int x) { return x > 9 ? x / 2 : x; }\nint halved(int x) { return x < 0 ? 0 : half(x); }\n"
@@ -85,3 +85,10 @@ def test_a_share_changes_only_where_the_number_of_functions_doubles():
 
     assert fractions == [1, 1, 1 / 2, 1 / 2, 1 / 4, 1 / 4, 1 / 8, 1 / 128]
     assert Share.among(300).for_climbing(open_goals=1) < Share.among(300).for_climbing(open_goals=100) == 1
+
+
+def test_a_function_that_reaches_hundreds_of_others_gets_sound_tests(write):
+    chain = "".join(f"int step{n}(int x) {{ return step{n + 1}(x); }}\n" for n in reversed(range(300)))
+    text = f"int calls;\nint step300(int x) {{ calls++; return x / 2; }}\n{chain}"
+    report = generate(write("far.c", text + "int top(int x) { return x > 9 ? step0(x) : -1; }\n"), ["top"])
+    assert gcov_branches(report.test_file, "top") == (2, 2)

@@ -100,7 +100,7 @@ class _Team:
         else:
             self._analyses.replay([self._analyses.start])
         self._finish()
-        if not self._last and self._is_wanted() and context.plan.layout.can_grow:
+        if not self._last and self._is_wanted() and context.plan.layout.can_grow and context.share.of_slots == 1:
             self._analyses.layout = context.plan.grown(
                 context.plan.scope.function.goals[g] for g in members(archive.open)
             )

@@ -18,6 +18,7 @@ if [ "${1:-}" = --for-tests ]; then
     has cmake || missing="$missing cmake"
     has meson || missing="$missing meson"
     has bear || missing="$missing bear"
+    has autoconf && has automake || missing="$missing autoconf automake"
     has git || missing="$missing git"
     has clang-format || missing="$missing clang-format"
     has valgrind || missing="$missing valgrind"

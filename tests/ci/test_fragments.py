@@ -59,7 +59,8 @@ set_source_files_properties(offset.c PROPERTIES COMPILE_DEFINITIONS OFFSET=100)
 """
 MESON_FOLDER = """\
 made = custom_target(input: 'made.in', output: 'made.h', command: ['cp', '@INPUT@', '@OUTPUT@'])
-static_library('demo', 'scale.c', 'offset.c', made, c_args: ['-DSCALE=3', '-DSTEP=10', '-DOFFSET=100', '-fsanitize=undefined'])
+static_library('demo', 'scale.c', 'offset.c', made,
+  c_args: ['-DSCALE=3', '-DSTEP=10', '-DOFFSET=100', '-fsanitize=undefined'])
 """
 BUILDS = {
     "cmake": (

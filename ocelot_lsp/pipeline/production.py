@@ -150,7 +150,9 @@ class Production:
             found = FindingsWriter(request, self._source, tools, form.framework).write(
                 explored, beside_tests=not isinstance(form, Inline | Handwritten)
             )
-        is_unsaved = under_test.file != project.source and not isinstance(form, Inline)
+        warnings = unused_justifications(functions, under_test.ranges_file)
+        if under_test.file != project.source and not isinstance(form, Inline):
+            warnings.insert(0, f"Save {project.source.name} before you build the tests: they are for its unsaved text.")
         return replace(
             report,
             functions=tuple(_with_findings(each, found.by_function.get(each.name, [])) for each in functions),
@@ -159,11 +161,12 @@ class Production:
                 *request.output.notes,
                 *review.notes,
                 *theirs.notes,
-                *notes_for(request, explored, added, is_unsaved=is_unsaved),
+                *notes_for(request, explored, added),
                 *found.notes,
-                *unused_justifications(functions, under_test.ranges_file),
+                *warnings,
                 *solver_notes(functions),
             ),
+            warnings=(*planned.warnings, *warnings),
             findings_file=found.file,
             findings_build=found.build,
         )

@@ -123,7 +123,7 @@ class FindingsWriter:
             tuple(each.text for each in finding.case.pattern.broken) if finding.case and finding.case.pattern else (),
         )
         return FindingReport(
-            kind, finding.line, message, finding.input, test, dismissal, verdict.ranges, broken, bool(verdict.doubt)
+            kind, finding.line, message, finding.input, test, dismissal, finding.ranges, broken, bool(verdict.doubt)
         )
 
     def _with_tests(

@@ -143,12 +143,8 @@ def solver_notes(functions: Sequence[FunctionReport]) -> list[str]:
     return [without_solver("goals that it might reach or prove dead stay open")]
 
 
-def notes_for(
-    request: Request, explored: Mapping[str, SearchResult], added: AddedTests, *, is_unsaved: bool
-) -> tuple[str, ...]:
+def notes_for(request: Request, explored: Mapping[str, SearchResult], added: AddedTests) -> tuple[str, ...]:
     notes = list(request.project.notes)
-    if is_unsaved:
-        notes.append(f"Save {request.project.source.name} before you build the tests: they are for its unsaved text.")
     if request.environment.allow:
         notes.append(f"These calls were allowed to really happen: {', '.join(sorted({*request.environment.allow}))}.")
     if fatal := [name for name, tests in added.tests.items() if tests and all(map(_ends_program, tests))]:

@@ -92,8 +92,7 @@ async def generate_tests(
     tests, summary = _summary(report, request, await session.results.tests(source))
     notice = Notice.of(f"{run.subject}: {summary.removesuffix('.')}.")
     notice.errors += failures_in([report])
-    notice.warnings += (*findings_in([report]), *problems_in(report), *warnings, *workspace.notes)
-    notice.warnings += (note for note in report.notes if note in report.warnings or note.startswith("Save "))
+    notice.warnings += (*findings_in([report]), *problems_in(report), *report.warnings, *warnings, *workspace.notes)
     notes = list(dict.fromkeys([*notice.errors, *notice.warnings, *report.notes]))
     if not is_shown:
         notice.remarks.insert(0, f"Open {report.test_file} for the tests.")

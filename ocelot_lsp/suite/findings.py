@@ -20,6 +20,7 @@ from ocelot_lsp.suite.cases import Case, Chosen
 from ocelot_lsp.suite.legality import Judgement, Legality, is_well_formed, roomy
 from ocelot_lsp.suite.observe import observe, with_zeroed_memory
 from ocelot_lsp.suite.revalue import revalue
+from ocelot_lsp.suite.safe_ranges import SafeRanges
 from ocelot_lsp.suite.shorten import shorten
 from ocelot_lsp.suite.shrinker import Shrinker
 
@@ -49,6 +50,7 @@ class Finding:
     verdict: Judgement
     case: Case | None  # the test that fails; a caution has none, nor a fault that no test can show
     detail: str = ""  # what the code does, if the kind of fault does not say enough
+    ranges: tuple[str, ...] = ()  # that would rule it out
 
 
 @dataclass
@@ -76,6 +78,7 @@ class CrashTriage:
         self.runner, self.scope = context.runner, context.plan.scope
         self._source = source
         self._start = context.runner.start(context.plan.layout)
+        self._shown_by: dict[Finding, tuple[Input, Outcome]] = {}
         self._deadline = time.monotonic() + _SECONDS
         self._file = Path(self.scope.unit.preprocessed.mark_at(self.scope.function.body.start).file).name
 
@@ -88,7 +91,18 @@ class CrashTriage:
             classes = Counter(dict(zip(InputClass, self.runner.classes, strict=True)))
             breaking = [pair for pair in caught if pair[1].blame and pair[1].blame.fault is Fault.INVARIANT]
             findings = self._findings([pair for pair in caught if pair not in breaking], unstable)
-            return Faults(findings, [], classes) + self._patterns(breaking)
+            patterns = self._patterns(breaking)
+            return Faults(self._with_ranges(findings), [], classes) + patterns
+
+    def _with_ranges(self, findings: list[Finding]) -> list[Finding]:
+        """Add the ranges that rule each fault out. The work for that is limited, and the cautions get what is left."""
+        if self.runner.api_model:
+            return findings
+        safe, ranges = SafeRanges(self._context), {}
+        for finding in sorted(findings, key=lambda each: bool(each.verdict.doubt)):
+            if finding in self._shown_by and (finding.fault in _SEEN_BY_CHECKS or not finding.verdict.doubt):
+                ranges[finding] = safe.against(*self._shown_by[finding])
+        return [replace(finding, ranges=ranges.get(finding, ())) for finding in findings]
 
     def _findings(self, caught: list[tuple[Input, Outcome]], unstable: Sequence[Input]) -> list[Finding]:
         suspects = [pair for pair in self._context.archive.suspects if not pair[0].has_made_objects]
@@ -101,9 +115,10 @@ class CrashTriage:
             is_misuse = fault not in _SEEN_BY_CHECKS and given.has_made_objects  # most likely, of their interface
             if is_misuse or outcome.blame in settled or fruitless.count(fault) >= _MAX_OF_A_KIND * effort:
                 continue
-            finding = self.judged(*self._smallest(given))
+            smallest = self._smallest(given)
+            finding = self.judged(*smallest)
             if finding and ((key := (finding.fault, finding.line)) not in found or found[key].verdict.doubt):
-                found[key] = finding
+                found[key], self._shown_by[finding] = finding, smallest
             if finding and not finding.verdict.doubt:
                 settled.add(outcome.blame)
             else:

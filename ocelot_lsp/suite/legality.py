@@ -30,7 +30,6 @@ class Judgement:
     """On a legal input. With a doubt, the fault is only a caution."""
 
     doubt: str = ""  # completes "but …"
-    ranges: tuple[str, ...] = ()  # that would rule the input out
 
 
 def roomy(given: Input) -> Input:
@@ -110,7 +109,7 @@ class Legality:
             return None if is_slow else Judgement()
         is_vast = any(not abs(self._given[index]) < _VAST for index in large)
         if large and (fault in _ARITHMETIC or is_vast) and not self._is_guarded(large):
-            return Judgement("only for numbers far beyond the ordinary", self._ranges(large))
+            return Judgement("only for numbers far beyond the ordinary")
         if fault is Fault.CONVERSION and any(0 != self._given[index] < 1 / MODEST for index in self._numbers):
             return Judgement("only for negative or tiny numbers")
         return Judgement("gcc and clang give the usual result") if fault is Fault.SIGN_SHIFT else Judgement()
@@ -151,19 +150,6 @@ class Legality:
         utmost = {index: slots[index].high if given[index] > 0 else slots[index].low for index in large}
         is_ranged = all(slots[index].bounded for index in large)
         return is_ranged or not any(self._blames([utmost, *({index: value} for index, value in utmost.items())]))
-
-    def _ranges(self, large: list[int]) -> tuple[str, ...]:
-        """Return the greatest power of ten at which this input no longer overflows."""
-        slots, given = self._slots, self._given
-        for bound in (10**power for power in range(9, 2, -1)):
-            change = {index: -bound if given[index] < 0 else bound for index in large}
-            is_below = all(not abs(given[index]) <= bound for index in large)
-            if is_below and any(not blame or blame.fault not in _ARITHMETIC for blame in self._blames([change])):
-                ranges = (
-                    f"{spelled(slots[i].path, every=True)}={-bound if slots[i].low < 0 else 0}..{bound}" for i in large
-                )
-                return tuple(dict.fromkeys(ranges))
-        return ()
 
     def _of_null(self) -> Judgement | None:
         """NULL is legal only for an argument that the function itself tests."""

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -84,3 +85,13 @@ def test_other_uses_of_the_solver_name_what_is_missing(no_solver, write, tmp_pat
     ran = ocelot(*command.split(), cwd=tmp_path, env=no_solver)
 
     assert ran.returncode == status and "Bitwuzla, is not installed" in ran.stdout + ran.stderr
+
+
+def test_a_compiler_for_musl_is_named_as_the_cause(write, tmp_path):
+    source = write("one.c", "int one(void) { return 1; }\n")
+    for name in "check.h", "check_stdint.h":  # on Alpine they would be among the system's headers
+        write(f"include/{name}", Path("/usr/include", name).read_bytes())
+
+    ran = ocelot("generate", source, env={"CC": "musl-gcc", "C_INCLUDE_PATH": str(tmp_path / "include")})
+
+    assert ran.returncode == 1 and "needs glibc, and musl-gcc builds for another" in ran.stderr

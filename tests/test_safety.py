@@ -191,6 +191,13 @@ def test_run_stops_what_a_linked_file_has_learned_since(write, victim):
     assert f"Ocelot stopped unlink of {victim}" in ran.stdout
 
 
+def test_code_may_guard_a_page_as_newer_c_libraries_do_for_a_thread(write):
+    body = "syscall(SYS_madvise, NULL, 0, 102 /* MADV_GUARD_INSTALL */); return how;"
+    source, other = caller_of(write, body)
+
+    assert open_goals(generate(source, link=[other])) == []
+
+
 WRITES_A_LOG = 'FILE *log = fopen("log.txt", "w"); return log && fputs("x", log) >= 0 && !fclose(log) ? 7 : -1;'
 
 

@@ -8,7 +8,7 @@ from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.project.toolchain import Compiler
-from ocelot_lsp.sandbox.support import LAUNCHER
+from ocelot_lsp.sandbox.support import LAUNCHER, require_glibc
 
 RUNTIME = Path(__file__).parent / "runtime"
 
@@ -45,9 +45,10 @@ def compile_runtime(kind: str, compiler: Compiler, scratch: Path, observer: Obse
             [*compiler.command, *flags, *include_flags(kind), unit, "-o", target], cwd=scratch, observer=observer
         )
         if result.status:
+            require_glibc(compiler)
             raise OcelotError(
                 f"The compiler cannot build Ocelot's runtime: {result.complaint}."
-                " Ocelot needs gcc or clang on 64-bit Linux, with glibc."
+                " Ocelot needs gcc or clang on 64-bit Linux."
             )
         return target.read_bytes()
 

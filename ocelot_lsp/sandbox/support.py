@@ -1,5 +1,6 @@
 """Builds the C that confinement needs: the launcher, and an object to link into confined programs."""
 
+import os
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ def build_support(compiler: Compiler, scratch: Path) -> Support:
     def compiled(arguments: Sequence[str | Path]) -> bytes:
         result = run([*compiler.command, "-std=gnu11", "-w", *arguments, "-o", "built"], cwd=folder)
         if result.status:
+            require_glibc(compiler)
             raise OcelotError(
                 f"The compiler cannot build Ocelot's sandbox: {result.complaint}."
                 " Install the kernel's headers (on Debian: apt install linux-libc-dev)."
@@ -50,6 +52,16 @@ def build_support(compiler: Compiler, scratch: Path) -> Support:
             " Ocelot needs Linux 5.7 or later, and a container must permit seccomp filters."
         )
     return Support(folder / "launcher", folder / "tmpfile.o", "landlock" in guards, "supervisor" in guards)
+
+
+def require_glibc(compiler: Compiler) -> None:
+    """Raise an error if the compiler builds for another C library. Ask this when Ocelot's own C does not compile."""
+    macros = run([*compiler.command, "-E", "-dM", "-include", "stdio.h", "-x", "c", os.devnull])
+    if macros.status == 0 and b"#define __GLIBC__ " not in macros.output:
+        raise OcelotError(
+            f"Ocelot's runtime needs glibc, and {compiler.name} builds for another C library, such as musl."
+            " Set CC to a compiler for glibc, or use the dev container in docs/platforms.md in Ocelot's repository."
+        )
 
 
 def _install_and_ask(launcher: Path, content: bytes) -> list[str]:

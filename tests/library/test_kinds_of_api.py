@@ -430,3 +430,22 @@ void pad_free(pad *self) { free(self); }
 
     assert "pad_write(" in made.text
     made.assert_sound()
+
+
+def test_a_block_that_the_c_library_allocated_may_be_grown_and_freed(library):
+    source = """\
+#include <stdio.h>
+int asprintf(char **text, const char *format, ...);
+int digits(int number)
+{
+    char *text;
+    int length = asprintf(&text, "%d", number);
+    free(realloc(text, 100));
+    return length;
+}
+"""
+    made = library("int digits(int number);\n", source)
+    made.generate()
+
+    assert "digits(" in made.text
+    made.assert_sound()

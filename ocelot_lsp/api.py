@@ -15,6 +15,7 @@ from ocelot_lsp.output.report import Report, require_tests
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.request.library_request import LibraryRequest, library_request
+from ocelot_lsp.request.moved_sources import orphans_of, take_suite_along
 from ocelot_lsp.request.options import ComparisonOptions, LibraryOptions, Options, PublicOptions, StrPath, many
 from ocelot_lsp.request.resolver import existing_source, request_for
 
@@ -64,6 +65,8 @@ def generate(
 
 def generate_in(workspace: Workspace, source: StrPath, options: Options, observer: Observer) -> Report:
     request = request_for(source, options, workspace)
+    if not options.get("output"):
+        request = take_suite_along(request, workspace, orphans_of(request.project, workspace))
     if not (report := recall(request, workspace)):
         from ocelot_lsp.pipeline.generation import run_generation
 

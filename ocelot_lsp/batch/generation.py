@@ -18,6 +18,7 @@ from ocelot_lsp.output.markers import PRELUDE, begin_marker
 from ocelot_lsp.output.placement import include_line
 from ocelot_lsp.output.report import Report
 from ocelot_lsp.project.database import load_database
+from ocelot_lsp.request.moved_sources import Orphan, orphans_of, take_suite_along
 from ocelot_lsp.request.options import Options
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.request.resolver import request_for
@@ -35,7 +36,10 @@ def generate_all(
 ) -> Generator[FileOutcome, None, None]:
     """Yield each source's outcome, as soon as it is known. Bad usage is raised before any file is written."""
     workspace, pending = Workspace(), []
-    for source, request in zip(sources, _requests(sources, options), strict=True):
+    requests = _requests(sources, options)
+    if not options.get("output"):
+        requests = _with_moved_suites(requests, workspace)
+    for source, request in zip(sources, requests, strict=True):
         if isinstance(request, OcelotError):
             yield FileOutcome(source.path.resolve(), request)
         elif report := recall(request, workspace):
@@ -72,6 +76,21 @@ def _requests(sources: Sequence[Source], options: Options) -> list[Request | Oce
         except OcelotError as error:
             requests.append(error)
     return requests
+
+
+def _with_moved_suites(requests: list[Request | OcelotError], workspace: Workspace) -> list[Request | OcelotError]:
+    orphans: dict[Path, list[Orphan]] = {}  # by root, since looking for them reads every suite
+    moved: list[Request | OcelotError] = []
+    for request in requests:
+        if isinstance(request, OcelotError) or request.output.test_file.exists():
+            moved.append(request)
+            continue
+        if (root := request.project.root) not in orphans:
+            orphans[root] = list(orphans_of(request.project, workspace))
+        moved.append(take_suite_along(request, workspace, orphans[root]))
+        if moved[-1] is not request:
+            del orphans[root]
+    return moved
 
 
 class _Claims(Workspace):

@@ -21,6 +21,7 @@ from ocelot_lsp.cli.results import check_places, falls_short
 from ocelot_lsp.cli.status import BEHAVIOUR_CHANGED, FILE_FAILED, TRIPPED, status_of
 from ocelot_lsp.output.report import Report, Tally, require_tests, to_json
 from ocelot_lsp.project.tuning import parse_assignment
+from ocelot_lsp.request.moved_sources import notes_on_orphans
 from ocelot_lsp.request.options import Options
 
 
@@ -136,6 +137,8 @@ def _generate_for_sources(
     if director.wants_end:
         raise KeyboardInterrupt
     reports.sort(key=lambda report: report.source)
+    for text in notes_on_orphans(reports):
+        note(text)
     if reports and not is_single:
         summary.show_totals(reports)
     elif sources and not reports and not any(statuses):

@@ -28,16 +28,24 @@ def default_test_file(project: Project, workspace: Workspace) -> Path:
     """`tests/test_STEM.c`. If that belongs to another source or to the user, the source's folders join the name."""
     source, places = project.source, folders_of_tests(project)
     folders = [part for part in Path(os.path.relpath(source.parent, project.root)).parts if part != ".."]
-    stem = source.stem if source.suffix == ".c" else source.name.replace(".", "_")
-    stems = ["_".join([*folders[start:], stem]) for start in range(len(folders), -1, -1)]
+    stems = ["_".join([*folders[start:], _stem_of(source)]) for start in range(len(folders), -1, -1)]
     named = [places[0] / f"test_{name}.c" for name in stems]
     numbered = (places[0] / f"test_{stems[-1]}_{number}.c" for number in count(2))
     files = (path for place in places for path in sorted(place.glob("test_*.c")))
-    existing = (path for path in files if re.search(rf"_{re.escape(stem)}(_\d+)?$", path.stem))
+    existing = (path for path in files if is_named_after(path, source))
     own = next((path for path in (*named, *existing) if belongs_to(source, path, workspace)), None)
     return own or next(
         path for paths in (named, numbered) for path in paths if not (workspace.read(path) or b"").strip()
     )
+
+
+def is_named_after(test_file: Path, source: Path) -> bool:
+    """Say whether `default_test_file` looks at this file for the source's tests."""
+    return bool(re.search(rf"_{re.escape(_stem_of(source))}(_\d+)?$", test_file.stem))
+
+
+def _stem_of(source: Path) -> str:
+    return source.stem if source.suffix == ".c" else source.name.replace(".", "_")
 
 
 def include_line(source: Path, test_file: Path) -> str:

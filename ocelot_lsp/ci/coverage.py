@@ -15,6 +15,7 @@ from pathlib import Path
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode, encode, read
 from ocelot_lsp.base.process import run
+from ocelot_lsp.ci.repository import repository_root
 from ocelot_lsp.ci.suites import Suite
 from ocelot_lsp.output.inline_guards import guarded
 from ocelot_lsp.output.report import percent_of
@@ -27,6 +28,7 @@ _ROW = re.compile(
     r"|branch +(?P<branch>\d+) (?:taken (?P<taken>\d+)|never))",
     re.MULTILINE,
 )
+_COMPILER_NAME = re.compile(r"\b(gcc|cc|clang)(?=(-[\d.]+)?$)")
 
 
 @dataclass
@@ -37,11 +39,16 @@ class Counts:
 
 
 def gcov_for(compiler: Compiler) -> list[str]:
-    """Return the command that reads this compiler's counts."""
+    """Return the command that reads this compiler's counts. That of another version cannot read them."""
     is_clang = b"clang" in run([*compiler.command, "--version"]).output
     major = run([*compiler.command, "-dumpversion"]).output.decode().partition(".")[0].strip()
     name, package = ("llvm-cov", "llvm") if is_clang else ("gcov", "gcc")
-    if found := shutil.which(f"{name}-{major}") or shutil.which(name):
+    # A compiler such as x86_64-linux-gnu-gcc-15 has a partner with the same prefix and suffix.
+    paths = (Path(compiler.command[0]), Path(compiler.command[0]).resolve())
+    partners = [path.with_name(own) for path in paths if (own := _COMPILER_NAME.sub(name, path.name)) != path.name]
+    beside = [path.with_name(each) for path in paths for each in (f"{name}-{major}", name)]
+    candidates = (*reversed(partners), *beside, f"{name}-{major}", name)
+    if found := next(filter(None, (shutil.which(str(each)) for each in candidates)), None):
         return [found, "gcov"] if is_clang else [found]
     raise OcelotError(f"Coverage with {compiler.name} needs {name}. Install it (on Debian: apt install {package}).")
 
@@ -59,7 +66,7 @@ class Coverage:
 
         def last_line(file: Path) -> int:
             if root := next((root for root in sorted(roots) if file.is_relative_to(root)), None):
-                self._roots[file] = root
+                self._roots[file] = repository_root(root)
             return ends.get(file, 1 << 30) if root and not file.is_relative_to(folder.resolve()) else 0
 
         self.read(gcov, folder, last_line)
@@ -102,7 +109,7 @@ class Coverage:
         return percent_of(sum(map(bool, taken)), len(taken))
 
     def to_lcov(self) -> bytes:
-        """Return the counts in LCOV's format, with paths that start from the project's root."""
+        """Return the counts in LCOV's format, with paths that start from the repository's root."""
         rows = []
         for file, counts in sorted(self.files.items()):
             if "\n" in (name := os.path.relpath(file, self._roots[file])):

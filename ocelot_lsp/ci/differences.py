@@ -23,7 +23,7 @@ def to_sarif(comparisons: Sequence[Comparison]) -> str:
             if found:
                 text = f"Since {comparison.baseline}, {found}."
                 results.append(Result(kind, level, text, comparison.source, found.line, function.name, kind))
-    return sarif_of(results, common_root(comparisons))
+    return sarif_of(results, common_root(comparisons), "changes")
 
 
 def to_markdown(comparisons: Sequence[Comparison]) -> str:

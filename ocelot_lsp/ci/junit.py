@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.base.text import printable
+from ocelot_lsp.ci.repository import repository_root
 from ocelot_lsp.ci.requirements import requirements_in
 from ocelot_lsp.ci.runner import Ran
 from ocelot_lsp.frameworks.results import Verdict
@@ -17,7 +18,7 @@ def to_junit(results: Sequence[Ran]) -> bytes:
     """Return the results as JUnit XML. A suite that did not run has one test, which is an error."""
     root, everything = ElementTree.Element("testsuites"), []
     for ran in results:
-        file = printable(os.path.relpath(ran.suite.path, ran.suite.project.root))
+        file = printable(os.path.relpath(ran.suite.path, repository_root(ran.suite.project.root)))
         verdicts = list(ran.verdicts)
         if ran.problem:
             verdicts.append(Verdict("build and run", "error", None, ran.problem))

@@ -58,15 +58,26 @@ def to_html(reports: Sequence[Report]) -> str:
     root = common_root(reports)
     functions = [function for report in reports for function in report.functions]
     mutations = [function.mutation for function in functions if function.mutation]
+    files = [_file(report, root) for report in reports]
+    listed = [(number, file, function) for number, file in enumerate(files, 1) for function in file.functions]
     text = Templates().render(
         "report.html.j2",
         project=root.name,
-        files=[_file(report, root) for report in reports],
+        files=files,
+        ranking=sorted(listed, key=lambda entry: _rank(entry[2])),
         tally=Tally.of(functions),
         mutants=sum(each.mutants for each in mutations),
         killed=sum(each.killed for each in mutations),
     )
     return "\n".join(printable(line, "\t") for line in text.split("\n"))
+
+
+def _rank(function: _Function) -> tuple[float, int]:
+    """Sort by the covered share, and then by the number of open branches. A function without tests comes first."""
+    tally = function.tally
+    if function.report.problem:
+        return -1, -tally.open
+    return 100 if tally.percent is None else tally.percent, -tally.open
 
 
 def _file(report: Report, root: Path) -> _File:

@@ -14,8 +14,10 @@ from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.ci.coverage import Coverage, gcov_for
 from ocelot_lsp.ci.suite_builder import Compilation, SuiteBuilder
 from ocelot_lsp.ci.suites import Suite
+from ocelot_lsp.frameworks.framework import Framework, Selection
 from ocelot_lsp.frameworks.results import Verdict
 from ocelot_lsp.output.findings_file import SANITIZERS
+from ocelot_lsp.output.written import tests_in
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
@@ -76,9 +78,28 @@ def _run(suite: Suite, builder: SuiteBuilder, support: Sequence[Path], observer:
         program = builder.linked(parts, more)
         env = {name: f"{own}:{os.environ.get(name, '')}" for name, own in _SANITIZER_OPTIONS.items()}
         sandbox, started = Sandbox(confinement, builder.objects), time.monotonic()  # gcov's counts go beside them
-        ran = parts.framework.run(program, str(suite.path), sandbox, env, observer)
+        runs = [
+            parts.framework.run(program, str(suite.path), sandbox, {**env, **selection}, observer)
+            for selection in _selections(suite, parts.framework)
+        ]
     except Cancelled:
         raise
     except OcelotError as error:
         return Ran(suite, problem=str(error))
-    return Ran(suite, ran.verdicts, time.monotonic() - started, ran.process.errors, ran.problem, confinement.allowed)
+    verdicts = [verdict for ran in runs for verdict in ran.verdicts]
+    errors = "".join(ran.process.errors for ran in runs)
+    problem = next((ran.problem for ran in runs if ran.problem), "")
+    return Ran(suite, verdicts, time.monotonic() - started, errors, problem, confinement.allowed)
+
+
+def _selections(suite: Suite, framework: Framework) -> list[Selection]:
+    """Return the runs that together cover the tests that were asked for."""
+    if suite.functions is None:
+        return [{}]
+    selections: list[Selection] = []
+    for block in suite.form().existing.blocks:
+        if block.function in suite.functions and (tests := [test.name for test in tests_in(block.body)]):
+            selections += (
+                each for each in framework.selections(block.name, block.body, tests) if each not in selections
+            )
+    return selections

@@ -11,6 +11,10 @@ from urllib.parse import quote
 
 from ocelot_lsp.base.cache import digest
 from ocelot_lsp.base.text import printable
+from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.ci.repository import repository_root
+from ocelot_lsp.ci.sarif_lines import SourceLines
+from ocelot_lsp.ci.sarif_rules import rule_for
 from ocelot_lsp.output.report import Report, common_root
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -35,16 +39,22 @@ def to_sarif(reports: Sequence[Report]) -> str:
             text += f" The test {each.test} shows it." if each.test else ""
             level = "note" if each.is_caution else "warning"
             results.append(Result(each.kind, level, text, report.source, each.line, function.name, each.dismissal))
-    return sarif_of(results, common_root(reports))
+    return sarif_of(results, common_root(reports), "findings")
 
 
-def sarif_of(results: Sequence[Result], root: Path) -> str:
+def sarif_of(results: Sequence[Result], project_root: Path, category: str) -> str:
+    """Return a SARIF log. On GitHub, an upload replaces only the alerts of its own `category`."""
+    root = repository_root(project_root)
+    lines = {source: SourceLines(Workspace().read(source) or b"") for source in {each.source for each in results}}
     kinds, seen = sorted({each.kind for each in results}), Counter[str]()
 
     def entry(result: Result) -> dict[str, object]:
         path = quote(os.fsencode(os.path.relpath(result.source, root)))
         seen[mark := digest(path, result.function, result.identity)] += 1
-        place = {"artifactLocation": {"uri": path, "uriBaseId": _ROOT}, "region": {"startLine": max(result.line, 1)}}
+        place = {
+            "artifactLocation": {"uri": path, "uriBaseId": _ROOT},
+            "region": lines[result.source].region(result.line),
+        }
         function = {"name": result.function, "kind": "function"}
         return {
             "ruleId": result.kind,
@@ -52,12 +62,16 @@ def sarif_of(results: Sequence[Result], root: Path) -> str:
             "level": result.level,
             "message": {"text": _plain(result.text)},
             "locations": [{"physicalLocation": place, "logicalLocations": [function]}],
-            "partialFingerprints": {"ocelotCode/v1": f"{mark}:{seen[mark]}"},
+            "partialFingerprints": {
+                "primaryLocationLineHash": lines[result.source].fingerprint(result.line),
+                "ocelotCode/v1": f"{mark}:{seen[mark]}",
+            },
         }
 
-    rules = [{"id": kind, "shortDescription": {"text": kind.replace("-", " ").capitalize()}} for kind in kinds]
     run = {
-        "tool": {"driver": {"name": "Ocelot", "version": version("ocelot-lsp"), "rules": rules}},
+        "tool": {"driver": {"name": "Ocelot", "version": version("ocelot-lsp"), "rules": list(map(rule_for, kinds))}},
+        "automationDetails": {"id": f"ocelot/{category}/"},
+        "columnKind": "utf16CodeUnits",
         "originalUriBaseIds": {_ROOT: {"uri": root.as_uri().rstrip("/") + "/" if root.parent != root else "file:///"}},
         "results": list(map(entry, results)),
     }

@@ -114,6 +114,9 @@ class SuiteBuilder:
             *(self.compiled(unit, compiler) for unit in parts.others),
         ]
         flags = [*parts.linking.words(), *self._options, "-Wl,--gc-sections", *libraries.words(), "-lm"]
+        # Older sanitizers crash at random in a position-independent program, where the kernel spreads addresses widely.
+        if any(word.startswith("-fsanitize=") for word in flags):
+            flags.append("-no-pie")
         self._cc(compiler, [*map(str, (*objects, *more)), *flags, "-o", str(target := objects[0].with_suffix(""))])
         return target
 

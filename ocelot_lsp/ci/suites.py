@@ -1,11 +1,11 @@
 """Finds the suites that Ocelot wrote, from the files alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
 from ocelot_lsp.base.files import check_writable, decode, read, write_atomically
 from ocelot_lsp.firmware.host_copy import FIRST_LINE, HostCopier
 from ocelot_lsp.frameworks.registry import SUFFIXES, framework_for
@@ -14,7 +14,7 @@ from ocelot_lsp.output.findings_file import FindingsForm, holds_findings
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.inline_guards import guarded
 from ocelot_lsp.output.markers import is_own_suite
-from ocelot_lsp.output.test_index import sources_tested_by
+from ocelot_lsp.output.test_index import sources_tested_by, tests_in
 from ocelot_lsp.project.database import load_database
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import Project, find_root, open_project
@@ -26,10 +26,14 @@ from ocelot_lsp.validation.destination import form_of
 class Suite:
     path: Path
     project: Project  # of its source
+    functions: frozenset[str] | None = None  # whose tests are to run; None for all
 
     def form(self) -> Form:
         if not self.project.source.is_file():
-            raise OcelotError(f"its source {self.project.source} is gone. Remove the suite, or fix its #include.")
+            raise OcelotError(
+                f"its source {self.project.source} is gone. If that file has moved, run `ocelot generate` on it in its"
+                " new place, which takes the suite along. If it was deleted, remove the suite."
+            )
         if holds_findings(text := decode(data := read(self.path))):
             return FindingsForm(framework_for(self.project, text), self.path, data, fills=False)
         return form_of(self.project, self.path, data)
@@ -73,6 +77,19 @@ def find_suites(paths: Sequence[Path], flags: Sequence[str], framework_path: Pat
                 file, open_project(source, given, trusted=True, load=load).with_framework(None, framework_path)
             )
     return list(suites.values())
+
+
+def with_tests_of(suites: Sequence[Suite], functions: Sequence[str]) -> list[Suite]:
+    """Return the suites that have tests of these functions, and have them run only those."""
+    tested = [{each.function for each in tests_in(suite.path, decode(read(suite.path)))} for suite in suites]
+    everything = set[str]().union(*tested)
+    if unknown := next((name for name in functions if name not in everything), None):
+        hint = did_you_mean(unknown, everything) or " A static function is tested through its callers, so name one."
+        raise UsageError(f"These suites have no tests of a function '{unknown}'.{hint}")
+    chosen = (
+        replace(suite, functions=frozenset(functions) & names) for suite, names in zip(suites, tested, strict=True)
+    )
+    return [suite for suite in chosen if suite.functions]
 
 
 def write_host_copy(path: Path, output: Path, flags: Sequence[str]) -> None:

@@ -15,6 +15,8 @@ def check_places(*paths: Path | None) -> None:
     """Raise an error if a result cannot be written to its place, before any work is done."""
     given = [path for path in paths if path]
     for path in given:
+        if str(path) == "-":
+            raise UsageError("A report goes to a file, and not to standard output. Name a file in place of '-'.")
         if path.suffix in (".c", ".h", RANGES_SUFFIX) or path.name in (COMMANDS_FILE, FILE_NAME):
             raise UsageError(f"A report would replace {path}, which is the project's. Name another file.")
         if [other.resolve() for other in given].count(path.resolve()) > 1:

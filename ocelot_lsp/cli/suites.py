@@ -26,6 +26,7 @@ _suites = click.argument("paths", type=options.PATH, nargs=-1, metavar="[PATH...
 
 @click.command()
 @_suites
+@click.option("-f", "--function", "functions", multiple=True, metavar="NAME", help="Run only this function's tests.")
 @click.option("--sanitize", is_flag=True, help="Build with AddressSanitizer and UBSan.")
 @click.option("--junit", type=options.PATH, metavar="FILE.xml", help="Write the results as JUnit XML.")
 @click.option("--lcov", type=options.PATH, metavar="FILE.info", help="Write gcov's coverage as LCOV.")
@@ -38,6 +39,7 @@ _suites = click.argument("paths", type=options.PATH, nargs=-1, metavar="[PATH...
 def run(
     flags: list[str],
     paths: Sequence[Path],
+    functions: Sequence[str],
     sanitize: bool,
     junit: Path | None,
     lcov: Path | None,
@@ -51,12 +53,16 @@ def run(
     from ocelot_lsp.ci.coverage import Coverage
     from ocelot_lsp.ci.junit import to_junit
     from ocelot_lsp.ci.passes import run_and_measure
-    from ocelot_lsp.ci.suites import find_suites
+    from ocelot_lsp.ci.suites import find_suites, with_tests_of
 
     check_places(junit, lcov, html)
     if html and not criterion:
         raise UsageError("This page shows MC/DC. Add --criterion mcdc, or use `ocelot generate --html`.")
+    if functions and criterion:
+        raise UsageError("MC/DC is measured for whole suites. Name a suite in place of -f.")
     suites, results = find_suites(paths, flags, framework_path), []
+    if functions:
+        suites = with_tests_of(suites, functions)
     if criterion:
         from ocelot_lsp.ci.mcdc import check_measurable
 

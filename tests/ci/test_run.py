@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from ocelot_lsp import generate
+from ocelot_lsp.ci.coverage import gcov_for
+from ocelot_lsp.project.toolchain import find_compiler
 
 from support import ocelot
 
@@ -135,3 +137,25 @@ def test_with_mcdc_fail_under_counts_the_pairs_that_are_not_proved_impossible(wr
 
     assert "8 of 8 branches" in ran.stdout
     assert ran.returncode == 3 and "% of the MC/DC pairs are covered, and --fail-under asks for 100%" in ran.stdout
+
+
+@pytest.mark.parametrize("framework", ["check", "cmocka"])
+def test_only_the_named_functions_tests_run(write, tmp_path, framework):
+    write("ocelot.toml", "")
+    text = "int one(void) { return 1; }\nint sign(int n) { return n < 0 ? 7 : 8; }\n"
+    report = generate(source := write("two.c", text), framework=framework)
+    source.write_text(text.replace("return 1", "return 2"))
+    ran, tests = ocelot("run", "-f", "sign", cwd=tmp_path), report.functions[1].tests
+
+    assert ran.returncode == 0 and f"1 suite: {tests} of {tests} tests passed" in ran.stdout
+    assert "0 of 1 tests passed" in ocelot("run", "-f", "one", cwd=tmp_path).stdout
+    ran = ocelot("run", "-f", "sing", cwd=tmp_path)
+    assert ran.returncode == 2 and "'sign'" in ran.stderr
+
+
+def test_gcov_is_the_one_beside_the_compiler(tmp_path):
+    for name in "gcc-99", "gcov-99":
+        (tmp_path / f"own-{name}").write_text('#!/bin/sh\nexec gcc "$@"\n')
+        (tmp_path / f"own-{name}").chmod(0o755)
+
+    assert gcov_for(find_compiler(str(tmp_path / "own-gcc-99"))) == [str(tmp_path / "own-gcov-99")]

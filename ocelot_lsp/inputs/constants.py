@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.observer import Observer
@@ -50,6 +51,14 @@ _UNDEFINED = ("integer-overflow", "shift-overflow", "shift-count-overflow", "shi
 _PRAGMAS = "".join(f'\n#pragma clang diagnostic error "-W{warning}"\n' for warning in _UNDEFINED)
 
 
+_MAX_SUGGESTED = 3
+_UNKNOWN = re.compile(r"'(.*?)' is not a number, an enumerator")
+
+
+class UnknownName(ValueError):
+    """An expression names something that the file does not have, and the message suggests what was meant."""
+
+
 @dataclass(frozen=True)
 class Constant:
     value: Number  # as C computes it; where C leaves an overflow undefined, this is `exact`
@@ -83,8 +92,26 @@ class Constants:
         self.prepare([(text, parameters)])
         found = self._known[_expression(text, parameters)]
         if isinstance(found, str):
+            if (unknown := _UNKNOWN.match(found)) and (meant := self._names_like(unknown[1], parameters)):
+                raise UnknownName(f"{found}. Did you mean {' or '.join(meant)}?")
             raise ValueError(found)
         return found
+
+    def _names_like(self, name: str, parameters: Sequence[Parameter]) -> list[str]:
+        """Return the constants that have the name among their words, or else one that is spelled much like it.
+
+        The enumerators of the parameters' types come first, and shut the others out.
+        """
+        own = [each for parameter in parameters for each, _ in parameter.type.enumerators or ()]
+        macros = (
+            each for each in self._unit.preprocessed.own_macros if self._unit.preprocessed.macros[each][:1] == " "
+        )
+        known = [*self._unit.enumerators, *sorted(macros)]
+        for names in own, known:
+            if found := [each for each in dict.fromkeys(names) if f"_{name.upper()}_" in f"_{each.upper()}_"]:
+                return found[:_MAX_SUGGESTED]
+        by_capitals = {each.upper(): each for each in (*self._limits, *known)}
+        return [by_capitals[each] for each in get_close_matches(name.upper(), by_capitals, n=1, cutoff=0.7)]
 
     def prepare(self, wanted: Iterable[tuple[str, Sequence[Parameter]]]) -> None:
         """Evaluate many texts, each with its parameters, at the cost of at most one parse."""

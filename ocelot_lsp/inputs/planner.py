@@ -14,7 +14,7 @@ from ocelot_lsp.inputs.callbacks import Callbacks
 from ocelot_lsp.inputs.command_line import options_of, program_name
 from ocelot_lsp.inputs.fixed_strings import FixedStrings
 from ocelot_lsp.inputs.producer_slots import ProducerSlots
-from ocelot_lsp.inputs.ranges import Range, sides_of
+from ocelot_lsp.inputs.ranges import BadRange, Range, sides_of
 from ocelot_lsp.inputs.scope import FunctionScope
 from ocelot_lsp.inputs.shapes import Length, Shape, pointee_shape
 from ocelot_lsp.inputs.slots import NONE, Aim, Choice, Complexity, Home, Look, Region, Role, Store
@@ -181,8 +181,10 @@ class Planner:
         limits = self.table.naming(access.path)
         if wrong := next((limit for limit in limits if limit.null is None and not limit.strings), None):
             name = sides_of(wrong.text)[0]
-            raise wrong.error(
-                f"{name} is a pointer. Limit *{name}, {name}[], length({name}) or a field, or write {name}=nonnull."
+            raise BadRange(
+                wrong.text,
+                f"{name} is a pointer. Limit *{name}, {name}[], length({name}) or a field, or write {name}=nonnull.",
+                f"{name} is a pointer. Type nonnull or NULL here, and numbers in the rows of what it points to.",
             )
         named = bool(limits or self.table.below(access.path))
         is_field = access.place.base[0] == "field" and not access.place.depth

@@ -21,6 +21,12 @@ class RangeError:
 
     why: str
     is_stale: bool = False  # it speaks of something that the function does not have
+    why_in_form: str = ""  # if a form words it differently
+    is_malformed: bool = False
+
+    @staticmethod
+    def of(error: BadRange) -> "RangeError":
+        return RangeError(error.why, why_in_form=error.why_in_form, is_malformed=error.is_malformed)
 
 
 def fit(scope: FunctionScope, texts: Sequence[str], constants: Constants) -> tuple[Plan, dict[str, RangeError]]:
@@ -33,14 +39,14 @@ def fit(scope: FunctionScope, texts: Sequence[str], constants: Constants) -> tup
         try:
             ranges[text] = parse_range(text, constants, parameters)
         except BadRange as error:
-            faults[text] = RangeError(error.why)
+            faults[text] = RangeError.of(error)
     while True:
         try:
             made = plan(replace(scope, ranges=tuple(ranges.values())))
         except BadRange as error:
             if not ranges.pop(error.text, None):
                 raise
-            faults[error.text] = RangeError(error.why)
+            faults[error.text] = RangeError.of(error)
             continue
         unused = [text for text, limit in ranges.items() if limit not in made.used_ranges]
         if not unused:

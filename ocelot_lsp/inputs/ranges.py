@@ -14,7 +14,7 @@ from ocelot_lsp.frontend.lexemes import CHARACTER, STRING
 from ocelot_lsp.frontend.tokens import is_identifier, tokenize, unwrapped
 from ocelot_lsp.frontend.unit import Parameter
 from ocelot_lsp.inputs.access_paths import LARGEST_BUFFER
-from ocelot_lsp.inputs.constants import Constants
+from ocelot_lsp.inputs.constants import Constants, UnknownName
 from ocelot_lsp.inputs.slots import Domain, Number, Slot
 
 _PATH = re.compile(r"(\**)([^\W\d]\w*)((?:(?:->|\.)[^\W\d]\w*|\[\d*\])*)")
@@ -29,10 +29,13 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})*,0\d\d(,\d{3})*")
 
 
 class BadRange(UsageError):
-    def __init__(self, text: str, why: str) -> None:
+    def __init__(self, text: str, why: str, why_in_form: str = "", *, is_malformed: bool = False) -> None:
+        """`why_in_form` is for a field that holds only the values, if `why` names the path too."""
         super().__init__(f"Bad range '{text}': {why}")
         self.text = text
         self.why = why
+        self.why_in_form = why_in_form
+        self.is_malformed = is_malformed  # so that a form can add examples
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,14 @@ class Range:
 
     def error(self, why: str) -> BadRange:
         return BadRange(self.text, why)
+
+    def malformed(self, why: str) -> BadRange:
+        return BadRange(self.text, f"{why} {_FORMS}", why, is_malformed=True)
+
+    def mistyped(self, why: str, advice: str, *values: str) -> BadRange:
+        """`advice` goes on from "Write", and has a `{}` for each of the values that could stand in place of these."""
+        ranges = (f"{sides_of(self.text)[0]}={value}" for value in values)
+        return BadRange(self.text, f"{why} Write {advice.format(*ranges)}.", f"{why} Type {advice.format(*values)}.")
 
     def applied(self, slot: Slot) -> Slot:
         """Return the slot, kept within this range."""
@@ -119,6 +130,8 @@ def parse_range(text: str, constants: Constants, parameters: Sequence[Parameter]
     if not (equals and path and right):
         raise BadRange(text, f"it is not of the form PATH=VALUES. {_FORMS}")
     parsed = Range(text, path, of_length=measured)
+    if repeated := re.fullmatch(rf"{re.escape(left)}\s*=\s*([^=].*)", right):
+        raise parsed.mistyped(f"it names {left} twice.", "{}", repeated[1])
     if right in ("NULL", "nonnull") and not measured:
         return replace(parsed, null=right == "NULL")
 
@@ -128,23 +141,25 @@ def parse_range(text: str, constants: Constants, parameters: Sequence[Parameter]
     is_set = len(bounds) == 1
     is_malformed = len(bounds) > 2 or "..." in right or "" in members + bounds or (len(members) > 1 and not is_set)
     if is_malformed or any(map(_joins_values, members)):
-        raise parsed.error(f"'{right}' is not LOW..HIGH, a list or one value. {_FORMS}")
+        raise parsed.malformed(f"'{right}' is not LOW..HIGH, a list or one value.")
     if _THOUSANDS.fullmatch(right):
-        raise parsed.error(f"a comma makes a list. For one number, write {left}={right.replace(',', '')}.")
+        raise parsed.mistyped("a comma makes a list.", "{} for one number", right.replace(",", ""))
     constants.prepare((each, parameters) for each in constants_in(text))
     for member in members if is_set else ():
         _refuse_dash(parsed, member, constants, parameters, is_alone=len(members) == 1)
     try:
         found = [constants.evaluate(part, parameters) for part in (members if is_set else bounds)]
+    except UnknownName as error:
+        raise parsed.error(str(error)) from None
     except ValueError as error:
-        raise parsed.error(f"{error}. {_FORMS}") from None
+        raise parsed.malformed(f"{error}.") from None
     values, exact = tuple(each.value for each in found), tuple(each.exact for each in found)
     readings = [each for each in (values, exact) if is_set or each[0] <= each[1]]
     if not readings:
         shown = ""
         if [str(value) for value in values] != bounds:
             shown = f": they are {values[0]} and {values[1]}"
-        raise parsed.error(f"its bounds are reversed{shown}. Write {left}={bounds[1]}..{bounds[0]}.")
+        raise parsed.mistyped(f"its bounds are reversed{shown}.", "{}", f"{bounds[1]}..{bounds[0]}")
     return replace(parsed, values=readings[0], is_set=is_set, exact=readings[-1])
 
 
@@ -168,7 +183,7 @@ def _strings(limit: Range, right: str) -> tuple[bytes, ...]:
         return bytes([code])
 
     if limit.of_length or not _STRINGS.fullmatch(right):
-        raise limit.error(f"'{right}' is not a string, or a list of strings, for a pointer or an array. {_FORMS}")
+        raise limit.malformed(f"'{right}' is not a string, or a list of strings, for a pointer or an array.")
     strings = [_ESCAPE.sub(unescaped, encode(literal[1:-1])) for literal in re.findall(STRING, right)]
     if max(map(len, strings)) > LARGEST_BUFFER:
         raise limit.error(f"a string can have at most {LARGEST_BUFFER} characters. Use a shorter one.")
@@ -193,17 +208,14 @@ def _refuse_dash(
         is_one_less = after == "1" and any(map(is_identifier, tokenize(before)))  # `MAX-1`, however small MAX is
         if low > high or is_one_less:
             continue
-        left = sides_of(limit.text)[0]
         try:
             difference = constants.evaluate(member, parameters).exact
         except ValueError:
             difference = low - high
-        advice = f"Write {left}={before}..{after} for the range, or {left}=({member}) for the one value."
-        if not is_alone:
-            advice = f"A list holds only single values: name each, or write ({member}) for the subtraction."
-        raise limit.error(
-            f"'{member}' could be the range from {low} to {high}, or a subtraction that gives {difference}. {advice}"
-        )
+        why = f"'{member}' could be the range from {low} to {high}, or a subtraction that gives {difference}."
+        if is_alone:
+            raise limit.mistyped(why, "{} for the range, or {} for the one value", f"{before}..{after}", f"({member})")
+        raise limit.error(f"{why} A list holds only single values: name each, or write ({member}) for the subtraction.")
 
 
 def _around_dashes(member: str) -> Iterator[tuple[str, str]]:

@@ -112,6 +112,12 @@ class RangesFile:
     def function_at(self, line: int) -> str | None:
         return next((name for name, start in reversed(self.headings) if start <= line), None)
 
+    def signature_of(self, function: str) -> str:
+        """Return the signature that the comment on the function's heading gives, or nothing."""
+        lines = (self.lines[at] for name, at in self.headings if name == function)
+        comments = (line[len(code_of(line)) + 1 :].strip() for line in lines)
+        return next((comment for comment in comments if f"{function}(" in comment), "")
+
     def entries(self, function: str) -> list[Entry]:
         """Return a function's entries, including those with no value."""
         return [entry for entry in self._content.entries if entry.function == function]

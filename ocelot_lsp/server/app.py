@@ -76,6 +76,7 @@ def _register(server: LanguageServer, session: Session) -> None:
     server.feature(types.INITIALIZE)(partial(_initialize, session))
     server.feature(types.INITIALIZED)(partial(notifications.initialized, session))
     server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)(partial(notifications.did_change_configuration, session))
+    server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(partial(notifications.did_change_on_disk, session))
     server.feature(types.SHUTDOWN)(partial(_shutdown, session))
 
 

@@ -17,6 +17,7 @@ from ocelot_lsp.server.generation import GenerateRequest, generate_tests
 from ocelot_lsp.server.library import generate_for_header
 from ocelot_lsp.server.notices import Notice
 from ocelot_lsp.server.ranges import describe_inputs, edit_ranges, pick_function
+from ocelot_lsp.server.renames import carry_ranges
 from ocelot_lsp.server.review import review_failures
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.symbols import range_of
@@ -27,7 +28,7 @@ GENERATE, CANCEL, RUN_TESTS = "ocelot.generate", "ocelot.cancel", "ocelot.runTes
 PICK_FUNCTION, EDIT_RANGES = "ocelot.pickFunction", "ocelot.editRanges"
 ANNOTATE, GENERATE_FOR_API = "ocelot.annotate", "ocelot.generateForApi"
 COMPARE, REVIEW_FAILURES = "ocelot.compare", "ocelot.reviewFailures"
-CHOOSE = "ocelot.choose"
+CHOOSE, CARRY_RANGES = "ocelot.choose", "ocelot.carryRanges"
 
 _Token = types.ProgressToken | None
 
@@ -118,6 +119,11 @@ async def _annotate(session: Session, fields: Fields, _token: _Token) -> None:
     await annotate(session, fields.path("uri"), fields.text("function"), ranges, texts)
 
 
+async def _carry_ranges(session: Session, fields: Fields, _token: _Token) -> None:
+    source, function = fields.path("uri"), fields.text("function")
+    await carry_ranges(session, source, function, fields.text("old"), fields.optional_text("parameter"))
+
+
 async def _cancel(session: Session, fields: Fields, _token: _Token) -> None:
     file, function = real(fields.path("uri")), fields.optional_text("function")
     for run in session.runs:
@@ -168,6 +174,7 @@ COMMANDS: Mapping[str, _Command] = {
     RUN_TESTS: _Command(_run_tests, ("uri", "function", "tests")),
     "ocelot.coverage": _Command(_coverage, ("uri",)),
     ANNOTATE: _Command(_annotate, ("uri", "function", "dismiss", "reject", "assume", "ranges")),
+    CARRY_RANGES: _Command(_carry_ranges, ("uri", "function", "old", "parameter")),
     CANCEL: _Command(_cancel, ("uri", "function")),
     CHOOSE: _Command(_choose, ("uri", "actions")),
 }

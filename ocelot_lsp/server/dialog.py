@@ -8,15 +8,12 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import UsageError, did_you_mean
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.pipeline.function_list import FunctionInfo
 from ocelot_lsp.pipeline.input_description import Describer, InputDescription
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
-from ocelot_lsp.project.sources import ranges_file_of
 from ocelot_lsp.server.documents import Document, Documents
 from ocelot_lsp.server.function_lists import Listings
-from ocelot_lsp.server.uris import real
 
 _KEPT = 4
 _KEPT_SECONDS = 30  # a header may change on disk, unseen
@@ -44,12 +41,6 @@ class Dialogs:
             hint = did_you_mean(name, functions) or " Check its name."
             raise UsageError(f"{source.name} defines no function '{name}'.{hint}")
         return functions[name]
-
-    def ranges_file(self, source: Path) -> RangesFile:
-        """Return a source's ranges file, from its buffer if it is open."""
-        path = ranges_file_of(real(source))
-        is_there = self._documents.holding(path) or path.exists()
-        return RangesFile(path, self._documents.current(path).text if is_there else "")
 
     async def describe(
         self, source: Path, function: str, ranges: Sequence[str], preconditions: Preconditions

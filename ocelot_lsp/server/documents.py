@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ocelot_lsp.base.files import read, readable
+from ocelot_lsp.inputs.ranges_file import RangesFile
+from ocelot_lsp.project.sources import ranges_file_of
 from ocelot_lsp.server.encoding import Encoded, encode_buffer
 from ocelot_lsp.server.uris import LOCAL_ROOT, path_beside, path_of, real, root_of
 
@@ -68,6 +70,13 @@ class Documents:
         """Return a file's buffer, or else what it holds on disk, as version 0."""
         document = self.at(path) or self.holding(path)
         return document or Document(self.spelled(path), path, real(path), 0, readable(read(path)))
+
+    def ranges_file(self, source: Path) -> RangesFile:
+        """Return a source's ranges file, from its buffer if it is open."""
+        path = ranges_file_of(real(source))
+        if document := self.holding(path):
+            return RangesFile(path, document.text)
+        return RangesFile.parse(path, read(path) if path.exists() else None)
 
     def uri_of(self, path: Path, neighbour: Path) -> str:
         """Return the URI by which the editor knows the file, or would reach it from `neighbour`."""

@@ -61,6 +61,13 @@ class Editor:
             self._warned.add(message)
             self.server.window_show_message(types.ShowMessageParams(types.MessageType.Warning, message))
 
+    def watch(self, patterns: Sequence[str]) -> None:
+        """Ask to be told when files with such names change on disk."""
+        if self.has("workspace.did_change_watched_files.dynamic_registration"):
+            options = types.DidChangeWatchedFilesRegistrationOptions([*map(types.FileSystemWatcher, patterns)])
+            watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            self.server.client_register_capability(types.RegistrationParams([watch]))
+
     def refresh_lenses(self) -> None:
         if self.has("workspace.code_lens.refresh_support"):
             self.server.workspace_code_lens_refresh(None)

@@ -10,7 +10,7 @@ from ocelot_lsp.inputs.ranges import sides_of
 from ocelot_lsp.inputs.ranges_file import ASSUME, RangesFile, source_of
 from ocelot_lsp.server.function_lists import span_of
 from ocelot_lsp.server.notices import Notice
-from ocelot_lsp.server.ranges import change_ranges_file
+from ocelot_lsp.server.ranges_edits import change_ranges_file, unsaved_ranges
 from ocelot_lsp.server.ranges_help import hover as hover_in_ranges_file
 from ocelot_lsp.server.results import FunctionCoverage
 from ocelot_lsp.server.session import Session
@@ -52,11 +52,11 @@ async def annotate(
             file = file.with_line(name, line)
         return file
 
-    file, notes = await change_ranges_file(session, source, changed)
-    session.results.answered(source, name, texts.get("dismiss"), texts.get("reject"), bool(ranges))
+    file, warnings = await change_ranges_file(session, source, changed)
     session.changed.set()
+    warnings += unsaved_ranges(session, source, "the dismissal" if texts.get("dismiss") else "this change")
     applies = " Generate again to apply it." if ranges or texts.get(ASSUME.rstrip(":")) else ""
-    session.editor.tell(Notice.of(f"Noted in {file.path.name}.{applies}", warnings=notes))
+    session.editor.tell(Notice.of(f"Noted in {file.path.name}.{applies}", warnings=warnings))
 
 
 async def hover(session: Session, params: types.HoverParams) -> types.Hover | None:

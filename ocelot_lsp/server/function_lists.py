@@ -55,7 +55,7 @@ class Listing:
             reached = [name, *sorted(identifiers(outside) & texts.keys() - {name})]
             for each in reached:
                 reached += sorted(identifiers(texts[each]) & texts.keys() - {*reached})
-            others = (_code(texts[each]) for each in sorted(reached[1:]))
+            others = (plain_code(texts[each]) for each in sorted(reached[1:]))
             self._fingerprints[name] = digest("\0".join([texts[name], outside, *others]))
         return self._fingerprints[name]
 
@@ -70,10 +70,11 @@ class Listing:
         texts = {name: "\n".join(lines[first : last + 1]) for name, (first, last) in spans.items()}
         inside = {line for first, last in spans.values() for line in range(first, last + 1)}
         outside = "\n".join(line for number, line in enumerate(lines) if number not in inside)
-        return texts, _code(re.sub(r"(?m)^\w[\w \t*]*\([^;{}#=]*\)[ \t]*;", "", outside.removeprefix("\ufeff")))
+        return texts, plain_code(re.sub(r"(?m)^\w[\w \t*]*\([^;{}#=]*\)[ \t]*;", "", outside.removeprefix("\ufeff")))
 
 
-def _code(text: str) -> str:
+def plain_code(text: str) -> str:
+    """Return C without its comments, and with single spaces."""
     return " ".join(_COMMENT_OR_SPACE.sub(lambda found: found[1] or " ", text).split())
 
 

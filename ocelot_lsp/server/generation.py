@@ -1,5 +1,6 @@
 """One generation from the editor: run the engine on a thread, then show the tests and the result."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,9 +17,11 @@ from ocelot_lsp.request.options import Options
 from ocelot_lsp.server.failing_tests import FailingTest
 from ocelot_lsp.server.forms import Given
 from ocelot_lsp.server.function_lists import Listing
+from ocelot_lsp.server.headers import headers_of
 from ocelot_lsp.server.notices import Notice, failures_in, findings_in, problems_in
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.ranges import remember
+from ocelot_lsp.server.ranges_edits import unsaved_dismissals
 from ocelot_lsp.server.runs import Job, Run
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import path_beside, real
@@ -72,11 +75,14 @@ async def generate_tests(
         framework=request.framework,
         default_framework=options.framework,
     )
+    started = time.time_ns()
     async with showing_progress(session.editor, run):
         report = await session.runs.carry_out(run, partial(api.generate_in, workspace, source, asked, run))
     with suppress(OcelotError):  # the tests are written, whatever has become of the source
-        listing = await session.listings.of_version(workspace.source_as_used())
-        session.results.record(report, listing)
+        used = workspace.source_as_used()
+        headers = session.listings.beside(partial(headers_of, used, started))
+        listing = await session.listings.of_version(used)
+        session.results.record(report, listing, await headers)
         await _record_failures(session, source, report, listing)
     session.changed.set()
     require_tests(report)  # only now, since a function with no tests may have findings to show
@@ -93,6 +99,7 @@ async def generate_tests(
     notice = Notice.of(f"{run.subject}: {summary.removesuffix('.')}.")
     notice.errors += failures_in([report])
     notice.warnings += (*findings_in([report]), *problems_in(report), *report.warnings, *warnings, *workspace.notes)
+    notice.warnings += unsaved_dismissals(session, source)
     notes = list(dict.fromkeys([*notice.errors, *notice.warnings, *report.notes]))
     if not is_shown:
         notice.remarks.insert(0, f"Open {report.test_file} for the tests.")

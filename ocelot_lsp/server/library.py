@@ -1,8 +1,10 @@
 """Generates tests for a library from its header, and shows their coverage in its sources."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from lsprotocol import types
@@ -19,6 +21,7 @@ from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.request.library_request import LibraryRequest, library_request
 from ocelot_lsp.request.options import LibraryOptions
+from ocelot_lsp.server.headers import headers_of
 from ocelot_lsp.server.notices import Notice, failures_in, findings_in
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.runs import Job, Run
@@ -73,9 +76,10 @@ async def generate_for_header(
         if (document := session.documents.holding(path)) and document.encoded().data != read(path):
             raise OcelotError(f"{path.name} is unsaved, and a library is built from its files. Save it, and try again.")
     run, workspace = Run(Job.GENERATING, real(header), function, token), EditorWorkspace(session, header)
+    started = time.time_ns()
     async with showing_progress(session.editor, run):
         reports = await session.runs.carry_out(run, lambda: api.generate_for_api_in(workspace, request, run))
-    await _record(session, reports)
+    await _record(session, reports, started)
 
     first, functions = reports[0], [each for report in reports for each in report.functions if not each.is_internal]
     shown = next((each for each in functions if each.test_file and function in (None, each.name)), None)
@@ -95,11 +99,12 @@ async def generate_for_header(
     return {"testUri": test_uri, "tests": tests, "summary": summary, "notes": notes, "failures": failures}
 
 
-async def _record(session: Session, reports: Sequence[Report]) -> None:
+async def _record(session: Session, reports: Sequence[Report], started: int) -> None:
     suites = sorted({Path(each.test_file) for report in reports for each in report.functions if each.test_file})
     for report in reports:
         with suppress(OcelotError):  # the tests are written, whatever has become of the source
-            session.results.record_of_api(report, await session.listings.of(report.source), suites)
+            headers = session.listings.beside(partial(headers_of, session.documents.current(report.source), started))
+            session.results.record_of_api(report, await session.listings.of(report.source), await headers, suites)
     session.changed.set()
     closed = [report.source for report in reports if not session.documents.holding(report.source)]
     session.editor.results_changed([session.documents.spelled(source) for source in closed])

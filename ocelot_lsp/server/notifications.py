@@ -2,6 +2,7 @@
 
 from lsprotocol import types
 
+from ocelot_lsp.project.sources import RANGES_SUFFIX
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import path_of, why_unreachable
 
@@ -32,6 +33,12 @@ def did_close(session: Session, params: types.DidCloseTextDocumentParams) -> Non
 
 def initialized(session: Session, _params: types.InitializedParams) -> None:
     session.settings.follow()
+    session.editor.watch(["**/*.h", f"**/*{RANGES_SUFFIX}"])
+
+
+def did_change_on_disk(session: Session, _params: object) -> None:
+    """A header or a ranges file may have changed, and with it what is shown in a source."""
+    session.changed.set()
 
 
 def did_change_configuration(session: Session, params: types.DidChangeConfigurationParams) -> None:

@@ -15,6 +15,7 @@ from ocelot_lsp.output.test_index import FoundTests, is_test_file
 from ocelot_lsp.server.commands import (
     ANNOTATE,
     CANCEL,
+    CARRY_RANGES,
     CHOOSE,
     COMPARE,
     EDIT_RANGES,
@@ -29,6 +30,7 @@ from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.faults import answers
 from ocelot_lsp.server.function_lists import Listing, span_of
 from ocelot_lsp.server.library import declared_functions
+from ocelot_lsp.server.renames import Rename, renames_in
 from ocelot_lsp.server.results import BRANCHES, FunctionCoverage
 from ocelot_lsp.server.runs import Job
 from ocelot_lsp.server.session import Session
@@ -124,8 +126,14 @@ async def _in_source(session: Session, path: Path, uri: str, line: int | None) -
     offers += await _comparisons(session, source, for_lenses=line is None)
     if line is not None:
         offers += (*source.runs_in(path, line), *_acceptances(session, source))
+        if any(function.line - 1 == line for function in source.listing.functions):
+            offers += (_carrying(each, uri, each.function.line - 1) for each in await renames_in(session, path))
     offers += source.for_file()
     return [*offers, *(_for_api(source) if path.suffix == ".h" else ()), *_adoptions(source)]
+
+
+def _carrying(rename: Rename, uri: str, line: int) -> _Offer:
+    return _Offer((line, line), rename.title, CARRY_RANGES, {"uri": uri, **rename.fields}, kind=_FIX)
 
 
 def _adoptions(source: "_Source") -> Iterator[_Offer]:
@@ -196,6 +204,7 @@ async def _in_ranges_file(session: Session, document: Document, path: Path) -> l
     headings = RangesFile(document.path, document.text).headings
     for (name, first), end in zip(headings, [*(line for _, line in headings[1:]), math.inf], strict=False):
         offers += source.for_function(name, (first, end - 1)) if name in source.listing.by_name else ()
+    offers += (_carrying(each, uri, line) for each in await renames_in(session, path) for line in each.lines)
     return offers + source.for_file()
 
 

@@ -17,6 +17,7 @@ from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.failing_tests import failure_diagnostics
 from ocelot_lsp.server.faults import fault_diagnostics
 from ocelot_lsp.server.ranges_help import ranges_diagnostics
+from ocelot_lsp.server.renames import rename_diagnostics, renames_in
 from ocelot_lsp.server.results import FunctionCoverage
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.text import Lines
@@ -60,6 +61,7 @@ class _Publisher:
                     diagnostics[document.uri], results[document.uri] = await self._of_source(document)
                     diagnostics[document.uri] += await self._of_failing_tests(document.path)
                     diagnostics[document.uri] += await self._of_differences(document.path)
+                    diagnostics[document.uri] += await self._of_renames(document)
         for file, line, failure in session.results.failures():
             uri, lines = (
                 session.documents.uri_of(file, file),
@@ -102,6 +104,10 @@ class _Publisher:
         return list(
             difference_diagnostics(session.differences.current(source, listing), session.editor.lines(listing.text))
         )
+
+    async def _of_renames(self, document: Document) -> list[types.Diagnostic]:
+        renames = await renames_in(self._session, document.path)
+        return list(rename_diagnostics(renames, self._session.editor.lines(document.text))) if renames else []
 
     async def _of_source(self, document: Document) -> tuple[list[types.Diagnostic], object]:
         results, path = self._session.results, document.path

@@ -5,25 +5,27 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError, UsageError
-from ocelot_lsp.base.files import check_writable
 from ocelot_lsp.inputs.range_fit import RangeError
 from ocelot_lsp.inputs.ranges import key_of, root_of
 from ocelot_lsp.inputs.ranges_file import RangesFile
+from ocelot_lsp.inputs.ranges_renaming import renamed
 from ocelot_lsp.inputs.rows import Row
+from ocelot_lsp.pipeline.function_list import FunctionInfo
 from ocelot_lsp.project.sources import ranges_file_of
 from ocelot_lsp.server.forms import Given
 from ocelot_lsp.server.notices import Notice
+from ocelot_lsp.server.ranges_edits import change_ranges_file, unsaved_ranges
+from ocelot_lsp.server.renames import new_names
 from ocelot_lsp.server.session import Session
 from ocelot_lsp.server.uris import real
-from ocelot_lsp.server.workspace import EditorWorkspace
 
-_ATTEMPTS = 3  # at a file that changes meanwhile
+_MAX_EXAMPLES = 3
 _MAX_BLANKS = 40  # lines that are filled in for one function; completion offers the rest
 
 
 async def describe_inputs(session: Session, source: Path, name: str, given: Given) -> dict[str, object]:
     """Describe a function's inputs, as the answer to `ocelot.describeInputs`."""
-    function, file = await session.dialogs.function(source, name), session.dialogs.ranges_file(source)
+    function, file = await session.dialogs.function(source, name), session.documents.ranges_file(source)
     remembered = {entry.path: entry.value for entry in file.ranges(name)}
     if given:
         session.forms.checked(source, name, given, Given.stored_in(file, name))
@@ -48,7 +50,7 @@ async def describe_inputs(session: Session, source: Path, name: str, given: Give
     inputs = []
     for row in rows:
         path = paths.get(key_of(row.path), "")
-        entered = {"range": ranges[path] if path else "", "error": _error("range", faults.get(path))}
+        entered = {"range": ranges[path] if path else "", "error": _range_error(faults.get(path), row)}
         inputs.append(asdict(row) | entered | {"path": path or row.path})
     return {
         "function": name,
@@ -56,20 +58,42 @@ async def describe_inputs(session: Session, source: Path, name: str, given: Give
         "rangesUri": session.documents.uri_of(file.path, source),
         "inputs": inputs,
         "assume": [
-            {"text": text, "error": _error("precondition", described.precondition_faults.get(text))}
+            {"text": text, "error": _precondition_error(described.precondition_faults.get(text))}
             for text in preconditions
         ],
-        "stale": [{"path": path, "range": value, "reason": fault.why} for path, (value, fault) in stale.items()],
+        "stale": [
+            {"path": path, "range": value, "reason": fault.why, "renamedTo": _renamed_paths(file, function, path)}
+            for path, (value, fault) in stale.items()
+        ],
     }
 
 
-def _error(what: str, fault: RangeError | None) -> str | None:
-    return f"Bad {what}: {fault.why}" if fault else None
+def _range_error(fault: RangeError | None, row: Row) -> str | None:
+    """Word a fault for a form, in which a field holds only the right side of a range."""
+    if not fault:
+        return None
+    examples = [text for text in row.suggestions if "," not in text][:_MAX_EXAMPLES]
+    if not fault.is_malformed:
+        advice = ""
+    elif "NULL" in examples:
+        advice = ' Type nonnull or NULL, or for characters a string such as "abc".'
+    else:
+        own = f" Here you could type {' or '.join(examples)}." if examples else ""
+        advice = f" Type one value, a list such as 1,2,4, or two bounds such as 0..9.{own}"
+    return f"Bad range: {fault.why_in_form or fault.why}{advice}"
+
+
+def _precondition_error(fault: RangeError | None) -> str | None:
+    return f"Bad precondition: {fault.why}" if fault else None
+
+
+def _renamed_paths(file: RangesFile, function: FunctionInfo, path: str) -> list[str]:
+    return [renamed(path, root_of(path), name) for name in new_names(file, function, root_of(path))]
 
 
 async def remember(session: Session, source: Path, name: str, given: Given) -> list[str]:
-    """Store what is given, if all of it is valid. Returns notes for the user."""
-    function, file = await session.dialogs.function(source, name), session.dialogs.ranges_file(source)
+    """Store what is given, if all of it is valid. Returns warnings for the user."""
+    function, file = await session.dialogs.function(source, name), session.documents.ranges_file(source)
     file.check(name)
     given = session.forms.submitted(source, name, given, Given.stored_in(file, name))
     old = [entry.value for entry in file.preconditions(name)]
@@ -89,9 +113,9 @@ async def remember(session: Session, source: Path, name: str, given: Given) -> l
             return file
         return file.with_headings({name: function.signature}).with_values(name, values, preconditions)
 
-    _, notes = await change_ranges_file(session, source, stored)
+    new, warnings = await change_ranges_file(session, source, stored)
     session.forms.stored(source, name)
-    return notes
+    return warnings if new.text == file.text else [*warnings, *unsaved_ranges(session, source, "what you entered")]
 
 
 async def pick_function(session: Session, source: Path) -> dict[str, object]:
@@ -137,24 +161,6 @@ async def _fill_in(
     if was_blank and not session.documents.holding(path):
         session.blank_files[path] = file.data
     return file, notes
-
-
-async def change_ranges_file(
-    session: Session, source: Path, change: Callable[[RangesFile], RangesFile]
-) -> tuple[RangesFile, list[str]]:
-    path, workspace = ranges_file_of(real(source)), EditorWorkspace(session, source)
-
-    def write() -> RangesFile:
-        for _ in range(_ATTEMPTS):
-            old = RangesFile.parse(path, data := workspace.read(path))
-            if (new := change(old)) == old:
-                return new
-            check_writable(path)
-            if workspace.write(path, data, new.data):
-                return new
-        raise OcelotError(f"{path} kept changing, and was left alone. Try again.")
-
-    return await session.runs.aside(write), workspace.notes
 
 
 async def _open(session: Session, source: Path, file: RangesFile, line: int, notice: Notice) -> dict[str, object]:

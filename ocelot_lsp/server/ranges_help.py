@@ -30,11 +30,11 @@ async def ranges_diagnostics(session: Session, document: Document, source: Path)
     except OcelotError as error:
         return [*found, _on_line(file, lines, 0, str(error), _Severity.Warning)]
     for name, line in file.headings:
-        comment = file.lines[line][len(code_of(file.lines[line])) + 1 :].strip()
+        comment = file.signature_of(name)
         if name not in functions:
             hint = did_you_mean(name, functions) or " Rename this heading, or remove it with its lines."
             found.append(_on_line(file, lines, line, f"{source.name} defines no '{name}'.{hint}", _Severity.Warning))
-        elif f"{name}(" in comment and functions[name].signature not in comment:
+        elif comment and functions[name].signature not in comment:
             found.append(_on_line(file, lines, line, f"It is now {functions[name].signature}.", _Severity.Hint))
     for name, line in dict(file.headings).items():
         if name in functions and (entries := [entry for entry in file.entries(name) if entry.value]):

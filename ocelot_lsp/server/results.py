@@ -13,13 +13,17 @@ from ocelot_lsp.base.cache import cache_folder
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import write_atomically
 from ocelot_lsp.base.workspace import Workspace
+from ocelot_lsp.inputs.ranges_file import RangesFile
 from ocelot_lsp.output.report import FindingReport, FunctionReport, InvariantReport, Report
 from ocelot_lsp.output.test_index import FoundTests, digest, sources_tested_by, test_files_of, tests_in
+from ocelot_lsp.pipeline.function_list import FunctionInfo
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.results.line_report import NOT_SOUGHT
+from ocelot_lsp.server.answers import ranges_in, unanswered
 from ocelot_lsp.server.documents import Document, Documents
 from ocelot_lsp.server.function_lists import Listing, Listings, span_of
+from ocelot_lsp.server.headers import HeaderDigests, have_changed
 from ocelot_lsp.server.uris import real
 
 BRANCHES = ("true", "false", "case", "default")  # the kinds of goal that count as such
@@ -66,16 +70,20 @@ class _Record:
     invariants: tuple[InvariantReport, ...]
     callers: dict[str, str] = field(default_factory=dict)  # whose tests reach it, each with the digest of those
     suites: dict[str, str] = field(default_factory=dict)  # the files of an API that reach it, each with its digest
+    headers: HeaderDigests = field(default_factory=dict)
+    ranges: dict[str, str] = field(default_factory=dict)  # that the ranges file had for it, by their keys
 
     def _moved(self, line: int, first_line: int) -> int:
         """Return where a line is once the function starts at `first_line`. One outside the function stays."""
         first, last = self.span
         return line + first_line - first if first < line <= last + 1 else line
 
-    def coverage_at(self, first_line: int, *, stale: bool) -> FunctionCoverage:
-        by = first_line - self.span[0]
-        findings = (replace(each, line=self._moved(each.line, first_line)) for each in self.findings)
-        invariants = (replace(each, line=each.line + by) for each in self.invariants)
+    def coverage_of(self, function: FunctionInfo, file: RangesFile, *, stale: bool) -> FunctionCoverage:
+        """Return the results at the function's present place, without those that the ranges file has answered."""
+        first_line = span_of(function)[0]
+        findings, invariants = unanswered(self.findings, self.invariants, file, function.name, self.ranges)
+        findings = [replace(each, line=self._moved(each.line, first_line)) for each in findings]
+        invariants = [replace(each, line=each.line + first_line - self.span[0]) for each in invariants]
         return FunctionCoverage(stale, self.goals_at(first_line), tuple(findings), tuple(invariants))
 
     def goals_at(self, first_line: int) -> tuple[ShownGoal, ...]:
@@ -129,33 +137,40 @@ class Results:
     def coverage(self, source: Path, listing: Listing, tests: Sequence[FoundTests]) -> dict[str, FunctionCoverage]:
         coverage, records = {}, self._records_of(real(source))
         digests = {(str(real(found.file)), found.function): found.digest for found in tests}
+        ranges_file, outdated = self._documents.ranges_file(source), dict[tuple[object, ...], bool]()
         for name, record in records.items():
-            function, own = listing.by_name.get(name), digests.get((record.test_file, name))
-            callers = {caller: digests.get((record.test_file, caller)) for caller in record.callers}
-            has_only_findings = not (record.tests or record.callers)
-            if function and record.suites:
+            if not (function := listing.by_name.get(name)):
+                continue
+            if record.suites:
                 suites = {path: self._digest_of(Path(path)) for path in record.suites}
-                stale = record.fingerprint != listing.fingerprint(name) or suites != record.suites
-                if any(suites.values()):
-                    coverage[name] = record.coverage_at(span_of(function)[0], stale=stale)
-            elif function and (own or any(callers.values()) or has_only_findings):
-                are_tests_same = (own or "", callers) == (record.tests, record.callers)
-                stale = record.fingerprint != listing.fingerprint(name) or not are_tests_same
-                coverage[name] = record.coverage_at(span_of(function)[0], stale=stale)
+                is_shown, are_tests_same = any(suites.values()), suites == record.suites
+            else:
+                own = digests.get((record.test_file, name), "")
+                callers = {caller: digests.get((record.test_file, caller)) for caller in record.callers}
+                has_only_findings = not (record.tests or record.callers)
+                is_shown = bool(own) or any(callers.values()) or has_only_findings
+                are_tests_same = (own, callers) == (record.tests, record.callers)
+            if is_shown:
+                if (headers := tuple(record.headers.items())) not in outdated:  # most functions have the same
+                    outdated[headers] = have_changed(record.headers, self._documents)
+                stale = outdated[headers] or not are_tests_same or record.fingerprint != listing.fingerprint(name)
+                coverage[name] = record.coverage_of(function, ranges_file, stale=stale)
         return coverage
 
     def with_findings(self, source: Path) -> set[str]:
         return {name for name, record in self._records_of(real(source)).items() if record.findings}
 
-    def record(self, report: Report, listing: Listing) -> None:
+    def record(self, report: Report, listing: Listing, headers: HeaderDigests) -> None:
         """`listing` is of the text that the report speaks of."""
         records, test_file = self._records_of(report.source), real(report.test_file)
         written = {found.function: found.digest for found in self._tests_in(test_file)}
+        ranges_file = self._documents.ranges_file(report.source)
         for function in report.functions:
             name, findings = function.name, (*function.findings, *function.cautions)
             if not (listed := listing.by_name.get(name)):
                 continue
             bare = _Record(listing.fingerprint(name), str(test_file), "", span_of(listed), (), findings, ())
+            bare = replace(bare, headers=headers, ranges=ranges_in(ranges_file, name))
             callers = {caller: written[caller] for caller in function.covered_by if caller in written}
             if function.goals and (name in written or callers):
                 goals = _shown(function)
@@ -169,7 +184,7 @@ class Results:
         self._usual_files.pop(report.source, None)
         _save(report.source, records)
 
-    def record_of_api(self, report: Report, listing: Listing, suites: Sequence[Path]) -> None:
+    def record_of_api(self, report: Report, listing: Listing, headers: HeaderDigests, suites: Sequence[Path]) -> None:
         """Note what an API's tests cover in one source. A function that has tests of its own keeps their record."""
         records, digests = self._records_of(report.source), {str(path): self._digest_of(path) for path in suites}
         for function in report.functions:
@@ -177,7 +192,9 @@ class Results:
             if listed and digests and not (name in records and records[name].tests):
                 goals = _shown(function)
                 fingerprint, span = listing.fingerprint(name), span_of(listed)
-                records[name] = _Record(fingerprint, "", "", span, goals, function.findings, (), suites=digests)
+                records[name] = _Record(
+                    fingerprint, "", "", span, goals, function.findings, (), suites=digests, headers=headers
+                )
         self._usual_files.pop(report.source, None)
         _save(report.source, records)
 
@@ -185,19 +202,6 @@ class Results:
         """Return a digest of a file's tests, or nothing if it has none."""
         tests = self._tests_in(suite)
         return digest("".join(found.digest for found in tests)) if tests else ""
-
-    def answered(self, source: Path, name: str, dismissed: str | None, rejected: str | None, limited: bool) -> None:
-        """Stop showing what the user has answered."""
-        records = self._records_of(real(source))
-        for other, record in list(records.items()):  # a caller may have found the same fault
-            findings = tuple(each for each in record.findings if each.dismissal != dismissed)
-            records[other] = replace(record, findings=findings)
-        if name in records:
-            left = (each for each in records[name].findings if rejected not in each.invariants)
-            findings = tuple(each for each in left if not (limited and each.ranges))
-            invariants = tuple(each for each in records[name].invariants if each.text != rejected)
-            records[name] = replace(records[name], findings=findings, invariants=invariants)
-        _save(real(source), records)
 
     def forget(self, path: Path) -> None:
         """Forget what was looked up for a file that has been closed."""

@@ -76,7 +76,7 @@ MESSAGES = {
     "u=0x10-0x1F": "from 16 to 31",
     "d=1e-3-0.5": "Write d=1e-3..0.5 for",
     "i=1-5,9": "A list holds only single values",
-    "i=1,000": "For one number, write i=1000.",
+    "i=1,000": "Write i=1000 for one number.",
     "i=(1, 9)": "is not LOW..HIGH",
     "i=1 || 9": "is not LOW..HIGH",
     "i=0..2^8": "^ is C's exclusive or",

@@ -81,12 +81,32 @@ async def test_the_model_checks_each_value_by_itself(editor, tmp_path):
     model = await editor.ask("describeInputs", source, function="shapes", ranges=ranges, assume=assume)
     assert {path: row["error"] for path, row in by_path(model).items() if row["range"]} == {
         "buf[0]": None,
-        "len": "Bad range: its bounds are reversed. Write len=1..9.",
+        "len": "Bad range: its bounds are reversed. Type 1..9.",
         "at.x": "Bad range: short holds -32768..32767, and not 99999. Keep the bounds within that.",
         "list->next->key": None,
     }
     assert [(each["path"], each["range"]) for each in model["stale"]] == [("size", "3")]
     assert [bool(each["error"]) for each in model["assume"]] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("path", "typed", "advice"),
+    [
+        ("tier", "GOLD", "Did you mean TIER_GOLD?"),
+        ("tier", "TIER_GLOD", "Did you mean TIER_GOLD?"),
+        ("tier", "0...1", "Here you could type TIER_FREE or TIER_GOLD."),
+        ("count", "count=1..5", "Type 1..5."),
+        ("count", "1-5", "Type 1..5 for the range, or (1-5) for the one value."),
+        ("count", "1,000", "Type 1000 for one number."),
+        ("name", "5", "Type nonnull or NULL here, and numbers in the rows of what it points to."),
+    ],
+)
+async def test_a_mistake_says_what_to_type_in_the_field(editor, tmp_path, path, typed, advice):
+    text = "enum tier { TIER_FREE, TIER_GOLD };\nenum { MEDAL_GOLD };\n"
+    text += "int fee(enum tier tier, int count, const char *name) { return tier + count + *name; }\n"
+    editor.open(source := tmp_path / "fee.c", text)
+    model = await editor.ask("describeInputs", source, function="fee", ranges={path: typed})
+    assert by_path(model)[path]["error"].endswith(advice)
 
 
 async def test_remembered_ranges_serve_the_plain_action_and_outlive_a_renaming(editor, source, tmp_path):

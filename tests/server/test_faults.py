@@ -67,3 +67,19 @@ async def test_a_finding_in_a_callee_is_dismissed_where_it_shows(editor, write):
     assert [each.range.start.line for each in await editor.shows(source, 1)] == [2]
     await editor.action(source, 2, "Dismiss this finding (division-by-zero)")
     await editor.shows(source, 0)
+
+
+async def test_an_answer_holds_for_as_long_as_the_ranges_file_has_it(editor, write):
+    editor.open(source := write("part.c", "int part(int n)\n{\n    return 100 / n;\n}\n"))
+    editor.open(ranges := source.with_suffix(".c.ocelot"), "")
+    await editor.generate(source, "part")
+    await editor.action(source, 2, "Dismiss this finding (division-by-zero)")
+    await editor.shows(source, 0)
+    assert editor.messages[-1].startswith("Save part.c.ocelot: the dismissal is only in its buffer")
+    assert editor.severities[-1] == types.MessageType.Warning
+
+    editor.close(ranges)
+    await editor.shows(source, 1)
+    await editor.action(source, 2, "Limit the inputs to n=1..INT_MAX")
+    await editor.shows(source, 0)
+    assert "finding" not in (await editor.generate(source, "part"))["summary"]

@@ -49,6 +49,24 @@ async def test_coverage_goes_stale_with_a_macro_or_a_callee(editor, tmp_path, ol
     assert [each["stale"] for each in await editor.ask("coverage", source)] == [True]
 
 
+async def test_coverage_goes_stale_with_a_header_that_is_edited_or_saved(editor, write):
+    header = write("limit.h", "#define LIMIT 9\n")
+    editor.open(source := write("big.c", '#include "limit.h"\nint big(char x) { return x > LIMIT; }\n'))
+    await editor.generate(source, "big")
+
+    async def is_stale():
+        return (await editor.ask("coverage", source))[0]["stale"]
+
+    editor.open(header, "/* A comment changes nothing. */\n#define LIMIT 9\n")
+    assert not await is_stale()
+    editor.type(header, "#define LIMIT 8\n")
+    assert await is_stale()
+    editor.close(header)
+    assert not await is_stale()
+    header.write_text("#define LIMIT 70\n")
+    assert await is_stale()
+
+
 async def test_a_failed_assertion_is_a_diagnostic_until_it_passes(editor, source, tmp_path):
     test_file = tmp_path / "tests/test_sign.c"
     editor.open(source)

@@ -26,6 +26,7 @@ from ocelot_lsp.project.flags import Flags, is_c_file
 from ocelot_lsp.project.history import OldTree, top_of
 from ocelot_lsp.project.project import Project, open_project
 from ocelot_lsp.project.settings import FILE_NAME, load_settings
+from ocelot_lsp.project.unity_builds import Includers
 
 _LINE_MARKER = re.compile(rb'^# \d+ ".*', re.MULTILINE)
 
@@ -47,7 +48,7 @@ def changed_since(
             files[project.source] = _File(project, tree_around(project.source.parent), scratch)
         for file in {(each.project.root, each.project.database): each for each in files.values()}.values():
             for path in _linkable(file.project, link):
-                other = replace(file.project, source=path, flags=file.project.flags_for(path))
+                other = replace(file.project, source=path, flags=file.project.flags_for(path), includers=())
                 files.setdefault(path, _File(other, file.tree, scratch))
         list(pool.map(_File.compare, files.values()))
         spread: set[str] = set()
@@ -95,7 +96,7 @@ class _File:
         """Find what differs in the file's own preprocessed text."""
         if not (self.tree.changed or self.tree.untracked):
             return
-        new = self._preprocessed(self.project.source, self._flags)
+        new = self._preprocessed(self.project.source, self._flags, self.project.includers)
         self._words = identifiers(decode(b" ".join(new.text[start:end] for start, end in new.spans(system=False))))
         old = self._old_version(new)
         moved = os.fsencode(self.tree.folder), os.fsencode(self.tree.top)
@@ -111,7 +112,9 @@ class _File:
         """Take what leads to these functions and variables, which have changed in other files."""
         if self._words & names:
             if not self._fingerprints:
-                self._fingerprints = self._parsed(self._preprocessed(self.project.source, self._flags))
+                self._fingerprints = self._parsed(
+                    self._preprocessed(self.project.source, self._flags, self.project.includers)
+                )
             self._add(names - self._fingerprints.private)
 
     def _add(self, names: set[str]) -> None:
@@ -137,7 +140,7 @@ class _File:
                 preprocess(self._compiler, flags, old_source, old_source, None)
             except Unpreprocessable:  # the old code needs them too, so they are generated and not new
                 tree.provide(untracked)
-        return self._preprocessed(old_source, flags)
+        return self._preprocessed(old_source, flags, tuple(map(tree.place_of, self.project.includers)))
 
     def _old_flags(self) -> Flags:
         """Return the flags that the source had before.
@@ -169,8 +172,9 @@ class _File:
             return "-I", flag[1]
         return flag
 
-    def _preprocessed(self, source: Path, flags: Flags) -> Preprocessed:
-        return preprocess_leniently(self._compiler, flags, source, read(source), self._scratch)
+    def _preprocessed(self, source: Path, flags: Flags, includers: Includers) -> Preprocessed:
+        scratch = Path(tempfile.mkdtemp(dir=self._scratch))
+        return preprocess_leniently(self._compiler, flags, source, read(source), scratch, includers=includers)
 
     def _parsed(self, preprocessed: Preprocessed, moved: tuple[bytes, bytes] = (b"", b"")) -> Fingerprints:
         return fingerprints_of(parse(lambda: preprocessed, self._flags, ()), moved)

@@ -193,6 +193,7 @@ def _show_one(outcome: FileOutcome) -> int:
 def _show_among_many(outcome: FileOutcome) -> int:
     """Print one file's outcome, and return its exit status."""
     if isinstance(result := outcome.result, NothingToTest):
+        note(f"Left out {near(outcome.source)}: {result}")
         return 0
     if isinstance(result, OcelotError):
         complain(result if outcome.source.name in str(result) else f"{near(outcome.source)}: {result}")

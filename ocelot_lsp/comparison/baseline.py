@@ -47,7 +47,9 @@ class OtherFile:
         if database and (command := database.command_for(project.source)):
             others = (each for each in database.commands if each.file not in (project.source, self._path))
             database = replace(database, commands=(replace(command, file=self._path), *others))
-        return _old_request(new, replace(project, source=self._path, flags=flags, database=database), Path)
+        return _old_request(
+            new, replace(project, source=self._path, flags=flags, database=database, includers=()), Path
+        )
 
     def moved(self, old: Request, new: Request) -> tuple[Path, Path]:
         return old.project.source, new.project.source
@@ -70,6 +72,7 @@ class Commit:
         old = replace(
             project,
             source=source,
+            includers=tuple(map(tree.place_of, project.includers)),
             database=project.database and _database_in(tree, project.database, project.source),
             flags=_flags_in(tree, project.flags, project.source),
             requested=_flags_in(tree, project.requested, project.source),

@@ -7,13 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ocelot_lsp.base.files import read
 from ocelot_lsp.firmware import host_copy
 from ocelot_lsp.firmware.host_copy import HostCopier
 from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.project.flags import SECTIONS, Flags, is_c_file, is_for_preprocessor, is_warning
 from ocelot_lsp.project.project import Project, is_of_the_machine
-from ocelot_lsp.project.sources import has_main
+from ocelot_lsp.project.sources import has_main, text_with_parts
 from ocelot_lsp.project.unused_macros import without_unused_macros
 
 _COLLECT = (*SECTIONS, "-Wl,--gc-sections")
@@ -48,7 +47,7 @@ class BuildCommands:
     def flags_of(self, file: Path) -> Flags:
         """Return the flags that compile one of the `files`."""
         flags = self.project.flags if file == self.project.source else self.project.flags_for(file)
-        if has_main(read(file)):
+        if has_main(text_with_parts(file)):
             return flags.compiling + Flags((("-D", "main=other_main"), ("-w",)))
         return flags.compiling
 
@@ -112,7 +111,7 @@ class BuildCommands:
 
         A file is compiled apart only if its flags differ from the source's, or it has a `main`.
         """
-        project, compiles, inputs, together = self.project, [], [], [self.project.source]
+        project, compiles, inputs, together = self.project, [], [], [self.project.main_file]
 
         def needed(flags: Flags, files: Sequence[Path]) -> Flags:
             return without_unused_macros(flags, files, project.compiler) if is_shown else flags

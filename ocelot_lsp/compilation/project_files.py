@@ -23,7 +23,7 @@ from ocelot_lsp.project.dates import FIXED_DATE_FLAGS
 from ocelot_lsp.project.dependencies import Snapshot, read_by_compiler
 from ocelot_lsp.project.flags import SECTIONS, Flags, is_for_preprocessor
 from ocelot_lsp.project.project import Project
-from ocelot_lsp.project.sources import has_main
+from ocelot_lsp.project.sources import has_main, text_with_parts
 
 
 class ProjectFiles:
@@ -38,12 +38,18 @@ class ProjectFiles:
 
     @cached_property
     def texts(self) -> dict[Path, bytes]:
-        """Return the texts of the other sources in the compilation database, apart from tests."""
+        """Return the texts of the other sources in the compilation database, apart from tests.
+
+        The text of a unity file is followed by those of its parts.
+        """
         project = self._project
-        files = [each.file for each in project.database.commands] if project.database else []
-        texts = {file: file.read_bytes() for file in files if file != project.source and file.is_file()}
-        texts = {file: text for file, text in texts.items() if not is_test_program(text)}
-        self._read.append(Snapshot.of(texts))
+        texts, files = {}, list[Path]()
+        for command in project.database.commands if project.database else ():
+            own = [command.file, *command.parts]
+            if project.source not in own and command.file.is_file() and not is_test_program(command.file.read_bytes()):
+                texts[command.file] = b"\n".join(map(Path.read_bytes, own))
+                files += own
+        self._read.append(Snapshot.of(files))
         return texts
 
     @property
@@ -61,7 +67,7 @@ class ProjectFiles:
     def _object(self, file: Path, options: Sequence[str], *, as_user: bool = False, keep_main: bool = False) -> Path:
         compiler, flags = self._project.compiler, self._project.flags_for(file)
         flags = (flags if as_user else flags.ours).compiling
-        renamed = ["-Dmain=other_main"] if not keep_main and has_main(file.read_bytes()) else []
+        renamed = ["-Dmain=other_main"] if not keep_main and has_main(text_with_parts(file)) else []
         date = () if as_user else FIXED_DATE_FLAGS
         if copy := self.copy_of(file):
             file, flags = self._scratch / f"{digest(copy.text)}.c", flags.preprocessed

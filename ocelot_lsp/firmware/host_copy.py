@@ -46,7 +46,8 @@ class HostCopier:
     def target_view(self, source: Path, file: Path | None = None) -> Preprocessed:
         """Preprocess a file of the project as its own build does. `file` may stand in for it."""
         compiler, flags = preprocessor_for(self.project, source, self.observer)
-        return preprocess(compiler, flags, source, file or source, self.observer)
+        includers = self.project.includers if source == self.project.source else ()
+        return preprocess(compiler, flags, source, file or source, self.observer, includers)
 
     def copy_if_needed(
         self, source: Path, seen: Preprocessed, stubbed: Collection[str] = (), *, file: Path | None = None

@@ -13,7 +13,7 @@ from ocelot_lsp.project.project import Project
 def lenient_view(project: Project, text: bytes, observer: Observer | None) -> Preprocessed:
     compiler, flags = preprocessor_for(project, project.source, observer)
     with scratch_folder() as scratch:
-        return preprocess_leniently(compiler, flags, project.source, text, scratch, observer)
+        return preprocess_leniently(compiler, flags, project.source, text, scratch, observer, project.includers)
 
 
 def readable_by_host(seen: Preprocessed) -> Preprocessed:

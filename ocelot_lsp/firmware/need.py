@@ -62,7 +62,7 @@ def has_other_types(seen: Preprocessed, changes: Sequence[Change], model: DataMo
 def host_sees_other_code(project: Project, source: Path, file: Path | None, seen: Preprocessed) -> bool:
     """Say whether the host's compiler would take other `#if` arms or values, or would lack a header."""
     try:
-        here = preprocess(project.compiler, project.flags, source, file or source, None)
+        here = preprocess(project.compiler, project.flags, source, file or source, None, project.includers)
     except Unpreprocessable:
         return True
     return _own_tokens(here) != _own_tokens(seen)

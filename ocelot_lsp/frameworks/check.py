@@ -130,6 +130,7 @@ class CheckSyntax(Syntax):
 class Check(Framework):
     name = package = debian_package = "check"
     title = "Check"
+    oldest_version = "0.11"  # for ck_assert_double_eq, ck_assert_mem_eq and ck_assert_ptr_null
     symbol = "suite_create"
     syntax = CheckSyntax()
 

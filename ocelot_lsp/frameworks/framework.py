@@ -28,6 +28,7 @@ class Framework(ABC):
     symbol: ClassVar[str]  # a function of its library, by which to see that it links
     package: ClassVar[str] = ""  # its name in pkg-config; without one it is built from its sources
     debian_package: ClassVar[str] = ""
+    oldest_version: ClassVar[str] = ""  # of the package that has all that the tests use
     more_libraries: ClassVar[Flags] = Flags()  # that it needs and its package does not name
 
     def __init__(self, project: Project, text: str = "") -> None:
@@ -44,6 +45,11 @@ class Framework(ABC):
         answer = run(["pkg-config", "--cflags", "--libs", self.package])
         if answer.status:
             raise OcelotError(f"The {self.title} library was not found by pkg-config. Install it. {advice}")
+        if self.oldest_version and run(["pkg-config", "--atleast-version", self.oldest_version, self.package]).status:
+            raise OcelotError(
+                f"The tests need {self.title} {self.oldest_version} or later, and pkg-config found {self.version}."
+                " Install a newer one, or choose another framework with --framework."
+            )
         return Flags.parse(shlex.split(os.fsdecode(answer.output)), Path.cwd())
 
     @property

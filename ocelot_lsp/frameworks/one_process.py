@@ -74,9 +74,16 @@ class OneProcessFramework(Framework):
         return Flags(((str(runner),), *((f"-Wl,--wrap={name}",) for name in self.wrapped)))
 
     def _compiled(self, source: Path, scratch: Path, text: str = "") -> Path:
-        """Compile a file of the framework's, or the runner, whose `text` is given. The project's macros apply."""
+        """Compile a file of the framework's, or the runner, whose `text` is given.
+
+        The project's macros apply. Its folders are searched last, so that its headers hide none of the system's.
+        """
         compiler, target = self.project.compiler, scratch / f"{source.stem}.o"
-        flags = self.project.flags.harmless + self.flags.compiling
+        own = (
+            ("-idirafter", flag[1]) if flag[0] in ("-I", "-isystem") else flag
+            for flag in self.project.flags.harmless.items
+        )
+        flags = Flags(tuple(own)) + self.flags.compiling
         arguments = ["-c", "-w", "-fPIC", "-g1", *flags.where(lambda flag: flag[0] != "-include").words()]
 
         def make() -> bytes:

@@ -24,6 +24,13 @@ SUFFIXES = tuple(dict.fromkeys(each.suffix for each in SYNTAXES))  # of the file
 _OWN_HEADERS = {each.syntax.headers[-1][1:-1]: each for each in FRAMEWORKS.values()}
 _INCLUDE = re.compile(rf'#[ \t]*include[ \t]*[<"](?:[^">\n]*/)?({"|".join(map(re.escape, _OWN_HEADERS))})[">]')
 
+# A file with none of these words includes a header of the project's own that is named like a framework's.
+_FRAMEWORK_WORD = re.compile(
+    r"\b(ck_assert|ck_abort|fail_(if|unless|msg)|START_TEST|(srunner|tcase|suite)_[a-z]|SRunner\b|TCase\b|Suite\b"
+    r"|_?cmocka_|CMUnitTest|assert_[a-z]|will_return|check_expected|mock(_\w+)?\s*\(|function_called"
+    r"|TEST(_[A-Z]|\s*\()|RUN_(ALL_)?TEST|UNITY_(BEGIN|END|TEST)|Unity[A-Z]|setUp\b|EXPECT_[A-Z]|testing::)"
+)
+
 
 def framework_named(name: str) -> type[Framework]:
     if name not in FRAMEWORKS:
@@ -58,12 +65,12 @@ def framework_of(text: str) -> type[Framework] | None:
 
 
 def is_test_program(data: bytes) -> bool:
-    """Say whether a file includes a framework. A source that has its tests inside it, under an `#ifdef`, does not."""
+    """Say whether a file uses a framework. A source that has its tests inside it, under an `#ifdef`, does not."""
     if not any(name.encode() in data for name in _OWN_HEADERS):
         return False
     text = decode(data)
     found = _INCLUDE.search(text)
-    return bool(found) and is_unconditional(text[: found.start() if found else 0])
+    return bool(found and is_unconditional(text[: found.start()]) and _FRAMEWORK_WORD.search(masked(text)))
 
 
 def is_part_of_framework(file: Path) -> bool:

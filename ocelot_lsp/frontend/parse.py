@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ocelot_lsp.base.observer import Observer
+from ocelot_lsp.frontend.oversize import refuse_oversized
 from ocelot_lsp.frontend.parsers import ask_parser, keeping_parsers
 from ocelot_lsp.frontend.preprocess import Preprocessed
 from ocelot_lsp.frontend.unit import Unit
@@ -25,12 +26,14 @@ def parse(
     """
     with keeping_parsers():
         preprocessed = preprocess()
+        refuse_oversized(preprocessed)
         request = "unit", type_options(flags), replace(preprocessed, origin=None), wanted
         return Unit(**vars(ask_parser(request, preprocessed.text, observer)), preprocessed=preprocessed)
 
 
 def parse_unfolded(preprocessed: Preprocessed, options: Sequence[str], observer: Observer | None) -> Unit:
     """Read all that the source defines or exports. A constant expression keeps its parts, and each has its `value`."""
+    refuse_oversized(preprocessed)
     request = "unfolded", list(options), preprocessed
     return Unit(**vars(ask_parser(request, preprocessed.text, observer)), preprocessed=preprocessed)
 

@@ -1,24 +1,27 @@
 """Runs the user's own `cc -E`, and keeps what its output tells about files, lines and macros."""
 
-import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.errors import NothingToTest, OcelotError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.base.process import Finished, run
+from ocelot_lsp.base.process import Finished
 from ocelot_lsp.frontend.origin import Origin
+from ocelot_lsp.frontend.unity_parts import UnityPart, quoted_name
 from ocelot_lsp.project.dates import DATE_MACROS, FIXED_DATE_FLAGS
 from ocelot_lsp.project.dependencies import unquoted
 from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.preprocessor import run_preprocessor
 from ocelot_lsp.project.toolchain import Compiler
+from ocelot_lsp.project.unity_builds import Includers
 
 _DIRECTIVE = re.compile(
     rb'#(?<![^\n]#)(?: (\d+) "(.*)"([ \d]*)|define ([\w$]+)(.*)|undef ([\w$]+).*|include\w* (.*))$', re.MULTILINE
@@ -94,27 +97,39 @@ def stand_in(source: Path, text: bytes, scratch: Path) -> Path:
     """Return a scratch file that holds an unsaved buffer and takes the source's name in messages."""
     path = scratch / "buffer" / source.name
     path.parent.mkdir(exist_ok=True)
-    name = os.fsencode(source).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
-    path.write_bytes(b'#line 1 "' + name + b'"\n' + text.removeprefix(b"\xef\xbb\xbf"))
+    path.write_bytes(b"#line 1 " + quoted_name(source) + b"\n" + text.removeprefix(b"\xef\xbb\xbf"))
     return path
 
 
-def preprocess(compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None) -> Preprocessed:
-    """`file` is the source, or its stand-in."""
-    return read_output(preprocessor_output(compiler, flags, source, file, observer))
+def preprocess(
+    compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None, includers: Includers = ()
+) -> Preprocessed:
+    """`file` is the source, or its stand-in. A part of a unity build is read within its `includers`."""
+    return read_output(preprocessor_output(compiler, flags, source, file, observer, includers))
 
 
-def preprocessor_output(compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None) -> bytes:
-    result = _run(compiler, flags, source, file, observer)
+def preprocessor_output(
+    compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None, includers: Includers = ()
+) -> bytes:
+    result = _run(compiler, flags, source, file, observer, includers)
     if result.status:
         raise Unpreprocessable(source, result.complaint)
     return result.output
 
 
 def preprocess_leniently(
-    compiler: Compiler, flags: Flags, source: Path, text: bytes, scratch: Path, observer: Observer | None = None
+    compiler: Compiler,
+    flags: Flags,
+    source: Path,
+    text: bytes,
+    scratch: Path,
+    observer: Observer | None = None,
+    includers: Includers = (),
 ) -> Preprocessed:
     """Go on without each header that is missing, and past other errors."""
+    if includers:
+        with suppress(Unpreprocessable, NothingToTest):
+            return preprocess(compiler, flags, source, stand_in(source, text, scratch), observer, includers)
     lines = text.split(b"\n")
     for _ in range(_MISSING_HEADERS):
         result = _run(compiler, flags, source, stand_in(source, b"\n".join(lines), scratch), observer)
@@ -131,18 +146,19 @@ def preprocess_leniently(
     return read_output(result.output)
 
 
-def _run(compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None) -> Finished:
-    options = [
-        "-E",
-        "-dD",
-        "-dI",
-        "-w",
-        "-iquote",
-        str(source.parent),
-        *flags.ours.compiling.words(),
-        *FIXED_DATE_FLAGS,
-    ]
-    return run([*compiler.command, *options, "-x", "c", file], observer=observer, seconds=120)
+def _run(
+    compiler: Compiler, flags: Flags, source: Path, file: Path, observer: Observer | None, includers: Includers = ()
+) -> Finished:
+    options = ["-dD", "-dI", "-iquote", str(source.parent), *flags.ours.compiling.words(), *FIXED_DATE_FLAGS]
+    if not includers:
+        return run_preprocessor(compiler, options, file, observer)
+    part = UnityPart(source, includers)
+    result = run_preprocessor(compiler, [*options, *part.flags.words()], part.file_to_compile(file, flags), observer)
+    if result.status:
+        return result
+    if (output := part.as_main_file(result.output, file)) is None:
+        raise NothingToTest(f"With the project's flags, {includers[-1].name} does not include {source.name}.")
+    return replace(result, output=output)
 
 
 def read_output(output: bytes) -> Preprocessed:

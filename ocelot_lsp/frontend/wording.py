@@ -19,6 +19,7 @@ from ocelot_lsp.frontend.tree import Is, Node
 _LINES_AHEAD = 6  # a macro's arguments can run past the line that its expansion is put on
 _LONGEST = 60  # characters; a longer expansion says less than the macro's name does
 _LABELS_SHOWN = 3
+_LONGEST_LINE = 4000  # characters; tracing each span back through a longer line would take quadratic time
 
 
 class LineOf(NamedTuple):
@@ -194,8 +195,11 @@ def _shortened(text: str) -> str:
 
 
 def _lines_of(text: bytes) -> list[str]:
-    """Split a text into lines as a compiler does, for which a form feed ends none."""
-    return re.split(r"\r\n?|\n", readable(text))
+    """Split a text into lines as a compiler does, for which a form feed ends none.
+
+    A very long line is given as empty, so its code is quoted as the preprocessor left it.
+    """
+    return [line if len(line) <= _LONGEST_LINE else "" for line in re.split(r"\r\n?|\n", readable(text))]
 
 
 def _drop_parentheses(tokens: list[str], following: list[str]) -> None:

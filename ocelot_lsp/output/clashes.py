@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from ocelot_lsp.base.cache import cached
@@ -16,6 +16,7 @@ from ocelot_lsp.frontend.lexemes import COMMENT, LITERAL
 from ocelot_lsp.frontend.tokens import declared_names, identifiers
 from ocelot_lsp.frontend.unit import Unit
 from ocelot_lsp.output.call_log_helpers import PIECES
+from ocelot_lsp.output.hidden_headers import Header, headers_in
 
 PREFIX = "src_"
 # A test file includes a header only if it uses one of these names.
@@ -47,6 +48,7 @@ class ReservedNames:
     macros: frozenset[str]
     names: frozenset[str]  # what is declared at file scope
     words: frozenset[str]  # every identifier, any of which a macro of the source would spoil
+    headers: Mapping[str, Header]  # all that declare these, by name
 
 
 @dataclass(frozen=True)
@@ -70,17 +72,22 @@ def reserved_names_of(framework: Framework, scratch: Path) -> ReservedNames:
 
     def make() -> bytes:
         (file := scratch / f"{framework.name}-names.c").write_text(includes)
-        result = run([*compiler.command, "-E", "-dD", "-D_GNU_SOURCE", *flags.words(), file])
+        result = run([*compiler.command, "-E", "-dD", "-dI", "-D_GNU_SOURCE", *flags.words(), file])
         if result.status:
             raise OcelotError(f"{framework.title}'s header cannot be used: {result.complaint}. Reinstall it.")
-        text = decode(result.output)
+        headers = {name: astuple(header) for name, header in headers_in(decode(result.output)).items()}
+        text = re.sub(r"(?m)^#include.*", "", decode(result.output))
         words = identifiers(re.sub(r'(?m)^# \d.*|"[^"\n]*"|\b\d\w*', "", text))
         return json.dumps(
-            [re.findall(r"(?m)^#define (\w+)", text), sorted(declared_names(text)), sorted(words)]
+            [re.findall(r"(?m)^#define (\w+)", text), sorted(declared_names(text)), sorted(words), headers]
         ).encode()
 
-    found = json.loads(cached(["reserved words", compiler.identity, *flags.words(), includes], make))
-    return ReservedNames(syntax, *map(frozenset, found))
+    *found, headers = json.loads(
+        cached(["reserved words and headers", compiler.identity, *flags.words(), includes], make)
+    )
+    macros, names, words = map(frozenset, found)
+    by_name = {name: Header(path, tuple(needs)) for name, (path, needs) in headers.items()}
+    return ReservedNames(syntax, macros, names, words, by_name)
 
 
 def renaming_for(

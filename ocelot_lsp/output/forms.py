@@ -12,6 +12,7 @@ from ocelot_lsp.firmware import host_copy
 from ocelot_lsp.frameworks.framework import Framework
 from ocelot_lsp.output.markers import MarkedBlock, TestFile
 from ocelot_lsp.output.merge import SuiteFrame, merge
+from ocelot_lsp.output.placement import include_line
 from ocelot_lsp.output.prelude import Prelude, heading_for
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.testcase import literals
@@ -34,6 +35,11 @@ class Form:
         self.existing = existing
         self.include = include
         self.suite_name = literals.string(os.fsencode(project.source.stem))
+
+    @property
+    def unity_include(self) -> str:
+        """The line that includes the source's unity file in its place, if it has one."""
+        return include_line(self.project.main_file, self.path) if self.project.includers and self.include else ""
 
     @property
     def includes_host_copy(self) -> bool:

@@ -19,6 +19,7 @@ from ocelot_lsp.inputs.stub_set import StubSet
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Way
 from ocelot_lsp.output.call_log_helpers import CALL_LOG, PIECES, REGISTER_TABLE, pieces_for
 from ocelot_lsp.output.clashes import HEADERS, PREFIX, Renaming
+from ocelot_lsp.output.hidden_headers import HiddenHeaders
 from ocelot_lsp.output.state import changeable_variables, is_constant
 from ocelot_lsp.testcase import literals
 from ocelot_lsp.testcase.statements import Assert, AssertKind
@@ -36,6 +37,7 @@ HELPERS = (
 )
 KEEP_ASSERTIONS = "#undef NDEBUG /* these tests are for a build with assertions */"
 _END_OF_CHOICE = f"#endif /* {host_copy.MACRO} */"
+_IN_UNITY_FILE = "#if 0 /* the source is compiled as a part of the file below */"
 _UNFUSED = "#pragma STDC FP_CONTRACT OFF"
 _HELPER_NEEDS = {"feed_stdin": "stream_of", "start_capture": "contents_of"}
 IN_OWN_PROCESS = frozenset({"RUN_IN_OWN_PROCESS", "EXPECT_EXIT", "EXPECT_SIGNAL"})
@@ -76,6 +78,8 @@ class PreludeWriter:
     mentions_ndebug: bool  # the source does
     framework: Framework
     has_set_up: bool  # the function that runs before each test is Ocelot's, and not the user's
+    unity_include: str  # the line that includes the source's unity file, if it has one
+    hidden_headers: HiddenHeaders
 
     def prelude(self, rest: str, warnings: Sequence[str]) -> Prelude:
         """`rest` is all the other text of the file. `warnings` are those that the user's flags would make errors."""
@@ -133,7 +137,7 @@ class PreludeWriter:
             around.insert(0, Part(_UNFUSED, text, before_source=True))
         if self._needs_assertions(used):
             around.insert(0, Part("#undef NDEBUG", KEEP_ASSERTIONS + "\n", before_source=True))
-        lines = (f"#include {header}" for header in (*syntax.headers, *standard))
+        lines = self.hidden_headers.include_lines((*syntax.headers, *standard))
         includes = [Part(line, line + "\n") for line in lines if all(line != part.key for part in around)]
         return Prelude(self.heading, self.include, [*around, *includes, *after], resets_state=bool(variables))
 
@@ -194,9 +198,8 @@ class PreludeWriter:
         before += (f"#define {old} {new}" for old, new in self.renaming.names.items())
         if declared := [externals[name].offset for name in redirected if externals[name].system]:
             before += (f"#define {name} {value}".rstrip() for name, value in preprocessed.feature_macros)
-            before += (
-                f"#include {header}" for offset in sorted(declared) if (header := preprocessed.mark_at(offset).header)
-            )
+            headers = (preprocessed.mark_at(offset).header for offset in sorted(declared))
+            before += self.hidden_headers.include_lines(filter(None, headers))
         for name in redirected:
             if externals[name].system:
                 stub = self.stub_set.stubs.get(name) or self.stub_set.spies.get(name)
@@ -217,12 +220,16 @@ class PreludeWriter:
             *sorted(self.renaming.undefined),
         ]
         parts = [Part(line, line + "\n", before_source=True) for line in dict.fromkeys(before)]
+        if self.unity_include:  # the line that names the source stays, since it says whose tests these are
+            parts.append(Part(self.unity_include, f"#else\n{self.unity_include}\n#endif\n"))
         if self.unit.preprocessed.origin:
             opening = f"#ifdef {host_copy.MACRO}"
             choice = (
                 f"{opening} /* on the chip, the source itself is built */\n#include <{host_copy.FILE_NAME}>\n#else\n"
             )
             parts += Part(opening, choice, before_source=True), Part(_END_OF_CHOICE, _END_OF_CHOICE + "\n")
+        if self.unity_include:
+            parts.append(Part(_IN_UNITY_FILE, _IN_UNITY_FILE + "\n", before_source=True))
         parts += (Part(f"#undef {name}\n", f"#undef {name}\n") for name in undefined)
         return [*parts, Part("", "\n")]
 

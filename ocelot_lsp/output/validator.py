@@ -18,6 +18,7 @@ from ocelot_lsp.compilation.project_files import ProjectFiles
 from ocelot_lsp.firmware import host_copy
 from ocelot_lsp.frameworks.framework import Selection
 from ocelot_lsp.frameworks.results import SuiteRun, Verdict
+from ocelot_lsp.frontend.unity_parts import UnityPart
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import MAIN, TestFile
 from ocelot_lsp.output.written import WrittenDefinition, tests_in
@@ -96,14 +97,23 @@ class Validator:
         folder = Path(tempfile.mkdtemp(dir=self._confinement.scratch))
         # The scratch copy reaches the source through a link, so that no odd character of its path stands in C.
         (folder / "source").symlink_to(self._source.parent)
+        if self._form.unity_include:
+            (folder / "unity").symlink_to(
+                self._unity_part.file_to_compile(self._source, self._form.project.flags).parent
+            )
         if self._build_commands.host_copy is not None:
             (folder / host_copy.FILE_NAME).write_bytes(self._build_commands.host_copy)
         return folder
 
     @property
+    def _unity_part(self) -> UnityPart:
+        return UnityPart(self._form.project.source, self._form.project.includers)
+
+    @property
     def _near(self) -> Flags:
         form = self._form
         flags = Flags((("-iquote", str(form.path.parent)), ("-iquote", str(form.project.source.parent))))
+        flags += self._unity_part.flags
         return flags if self._build_commands.host_copy is None else flags + Flags((("-I", str(self._folder)),))
 
     @cached_property
@@ -118,6 +128,8 @@ class Validator:
         text, include = self._form.runnable(file, self._templates), f'#include "source/{self._source.name}"'
         if self._form.include:
             text = text.replace(self._form.include, include)
+            if self._form.unity_include:
+                text = text.replace(self._form.unity_include, f'#include "unity/{self._form.project.main_file.name}"')
         elif as_one_unit and self._form.project.source in self._build_commands.files:
             text += self._templates.render("validation_source.c.j2", include=include)
         path = self._folder / self._name
@@ -142,6 +154,8 @@ class Validator:
     ) -> BuildFailure | None:
         *compiles, link = build_commands.commands(file.name, objects, self.flags)
         link.append(str(self._confinement.support().object))
+        if any(word.startswith("-fsanitize=") for word in (*link, *options)):
+            link.append("-no-pie")  # or an older sanitizer runtime crashes at random on a newer kernel
         saved = str(self._form.project.source)
         for words in (*([*each, *self._near.words()] for each in compiles), [*link, *more, "-pipe", "-o", "suite"]):
             command = [str(self._source) if word == saved else word for word in (*words, *options)]

@@ -7,6 +7,7 @@ from ocelot_lsp.inputs.invariants.model import ExampleModel
 from ocelot_lsp.inputs.seeds import Seed
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten
+from ocelot_lsp.output.inline import Inline
 from ocelot_lsp.preparation.plans import Planned, plan_targets
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest, read_unit_under_test
@@ -27,6 +28,9 @@ def open_destination(request: Request, tools: Tools) -> tuple[Destination, Reque
     """Return the test file, and the request with all that the tests in that file ask for."""
     project, path = request.project, request.output.test_file
     form = form_of(project, path, old := tools.workspace.read(path))
+    if project.includers and isinstance(form, Inline | Handwritten):  # these are built without the unity file
+        request = replace(request, project=(project := replace(project, includers=())))
+        form = form_of(project, path, old)
     request = with_block_options_of(staying(form.existing, request), request)
     if form.needs_assertions:
         request = replace(request, project=project.with_assertions())

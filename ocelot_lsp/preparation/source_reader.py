@@ -52,5 +52,7 @@ class SourceReader:
         if copy:
             return copy.preprocessed
         if project.target:
-            return preprocess(project.compiler, project.flags, project.source, file, self.tools.observer)
+            return preprocess(
+                project.compiler, project.flags, project.source, file, self.tools.observer, project.includers
+            )
         return seen

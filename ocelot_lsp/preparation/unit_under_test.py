@@ -29,6 +29,7 @@ from ocelot_lsp.preparation.preconditions import Assumed, Reparse, assume
 from ocelot_lsp.preparation.source_reader import SourceReader
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.project.sources import ranges_file_of
+from ocelot_lsp.project.unity_builds import parts_of
 from ocelot_lsp.request.request import Request
 
 
@@ -191,6 +192,10 @@ def targets_in(request: Request, unit: Unit) -> list[str]:
     if not targets:
         if unit.errors:
             raise OcelotError(f"{unit.errors[0]}. Fix that first.")
+        if parts := [part.name for part in parts_of(request.project.source, request.project.flags.include_folders)]:
+            raise NothingToTest(
+                f"{source} defines no function to test. Name the files that it includes: {', '.join(parts)}."
+            )
         raise NothingToTest(f"{source} defines no function to test.")
     return list(dict.fromkeys(targets))
 

@@ -15,6 +15,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.project.environment import build_environment, include_flags, library_folders
 from ocelot_lsp.project.flags import Flags, is_c_file, is_file
+from ocelot_lsp.project.preprocessor import run_preprocessor
 from ocelot_lsp.project.toolchain import Compiler
 
 _ENTERED = re.compile(rb'^# \d+ "([^<].*)" 1', re.MULTILINE)
@@ -65,12 +66,12 @@ def read_by_compiler(
     compiler: Compiler, flags: Flags, file: Path, *, observer: Observer | None = None
 ) -> Snapshot | None:
     """Return a snapshot of all that the compiler reads for a file, or None if a header is missing."""
-    command = [*compiler.command, "-E", "-w", *flags.compiling.where(_may_define).words(), "-x", "c", str(file)]
-    key = ["headers", compiler.identity, *command, build_environment()]
+    options = flags.compiling.where(_may_define).words()
+    key = ["headers", compiler.identity, *options, str(file), build_environment()]
     known: Snapshot | None = fetch_object(key)
     if known and known.is_current():
         return known
-    if (result := run(command, observer=observer, seconds=120)).status:
+    if (result := run_preprocessor(compiler, options, file, observer)).status:
         return None
     headers = {unquoted(name) for name in _ENTERED.findall(result.output)}
     store_object(key, snapshot := snapshot_of_source(compiler, flags, file, headers))
@@ -144,7 +145,7 @@ def unquoted(name: bytes) -> str:
 
 def _may_define(flag: tuple[str, ...]) -> bool:
     """Warnings and debugging information change no macro, so builds that differ only in them share one answer."""
-    return not re.match(r"-(W(?!p,)|w$|g)", flag[0])
+    return not re.match(r"-(W(?!p,|no-)|w$|g)", flag[0])
 
 
 def _content(path: str) -> bytes:

@@ -4,28 +4,32 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import decode, read
-
-Flag = tuple[str, ...]  # an option with its argument, or a file
+from ocelot_lsp.base.files import read_text
+from ocelot_lsp.project.output_flags import Flag as Flag
+from ocelot_lsp.project.output_flags import without_output_flags
 
 SECTIONS = ("-ffunction-sections", "-fdata-sections")  # so that the linker can leave out what no test reaches
 
 _PATH_OPTIONS = ("-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot", "--sysroot")
 _JOINED = ("-D", "-U", "-l", *_PATH_OPTIONS)
+PRECOMPILED_SUFFIXES = (".pch", ".gch")
 _TAKE_ARGUMENT = frozenset(
     {*_JOINED, "-o", "-x", "-u", "-z", "-T", "-B", "-MF", "-MT", "-MQ", "-MJ", "-Xlinker", "-Xclang", "-Xassembler"}
     | {"-Xpreprocessor", "-target", "-arch", "--param", "-wrapper", "-mllvm", "-iprefix", "-include-pch", "-specs"}
+    | {"-aux-info", "-dumpbase", "-dumpbase-ext", "-dumpdir", "--output", "--language", "--serialize-diagnostics"}
+    | {"-serialize-diagnostics", "-dependency-file", "-dependency-dot", "-gen-cdb-fragment-path", "-index-store-path"}
+    | {"-index-unit-output-path"}
 )
-# They choose what the compiler writes, and where.
-_OUTPUT = re.compile(r"-([cSEP]|o.*|x.*|M[MDPG]?|MMD|M[FTQJ].*|Wp,-M.*|save-temps.*|shared|fsyntax-only|pipe)$")
-# They belong in the user's build, but would change or slow the builds that Ocelot measures.
+# They belong in the user's build, but would change or slow the builds that Ocelot measures. A `-Wno-` stays, since some
+# warnings are errors by default, and `-w` does not hide those.
 _NOT_OURS = re.compile(
-    r"-(O.*|g.*|W(?![lpa],).*|w|pedantic.*|f(no-)?(sanitize|lto|profile|analyzer|diagnostics|color|stack-prot).*"
-    r"|-?coverage|ftest-coverage|pg?|static.*|(no-)?pie|f(no-)?(pie|PIE)|s|nostdlib|nostartfiles|nodefaultlibs"
+    r"-(O.*|g.*|W(?![lpa],|no-).*|w|pedantic.*|f(no-)?(sanitize|lto|profile|analyzer|stack-prot).*"
+    r"|static.*|(no-)?pie|f(no-)?(pie|PIE)|s|nostdlib|nostartfiles|nodefaultlibs"
     r"|f\w+-prefix-map=.*)$"
 )
 _LINKER = re.compile(r"-(l|L|Wl,.*|Xlinker|u|z|T.*|rdynamic|fuse-ld=.*|static.*|(no-)?pie)$")
@@ -48,8 +52,9 @@ class Flags:
     @staticmethod
     def parse(words: Sequence[str], folder: Path) -> "Flags":
         """Read `words` as `cc` would in `folder`."""
-        flags = _group(_expand(words, folder, _RESPONSE_DEPTH))
-        return Flags(tuple(_anchor(flag, folder) for flag in flags if not _OUTPUT.match(flag[0])))
+        flags = _group(_with_plain_includes(_expand(words, folder, _RESPONSE_DEPTH)))
+        anchored = [_anchor(flag, folder) for flag in without_output_flags(flags)]
+        return Flags(tuple(_with_headers_for_precompiled(anchored)))
 
     def __add__(self, other: "Flags") -> "Flags":
         return Flags(self.items + other.items)
@@ -64,14 +69,24 @@ class Flags:
 
     def words(self, spell_path: Callable[[str], str] = str) -> list[str]:
         words: list[str] = []
-        for flag in self.with_paths(spell_path).items:
-            words += ["".join(flag)] if flag[0] in _JOINED and len(flag[0]) == 2 else flag
+        for flag, spelled in zip(self.items, self.with_paths(spell_path).items, strict=True):
+            if flag[0] == "-include" and _is_precompiled_by_clang(flag[1]):
+                # Given a plain -include, clang takes the precompiled file, and refuses it if any flag differs.
+                words += ["-Xpreprocessor", "-include", "-Xpreprocessor", spelled[1]]
+            elif flag[0] in _JOINED and len(flag[0]) == 2:
+                words.append("".join(spelled))
+            else:
+                words += spelled
         return words
 
     @property
     def paths(self) -> list[str]:
         """The files and folders that they name."""
         return [flag[-1] for flag in self.items if is_file(flag) or flag[0] in _PATH_OPTIONS]
+
+    @property
+    def include_folders(self) -> list[Path]:
+        return [Path(flag[1]) for flag in self.items if flag[0] in ("-I", "-iquote", "-isystem")]
 
     @property
     def compiling(self) -> "Flags":
@@ -107,7 +122,8 @@ def is_for_preprocessor(flag: Flag) -> bool:
 
 
 def is_warning(flag: Flag) -> bool:
-    return bool(re.match(r"-(W(?![lpa],)|pedantic)", flag[0]))
+    """Say whether a flag turns warnings on, or into errors."""
+    return bool(re.match(r"-(W(?![lpa],|no-)|pedantic)", flag[0]))
 
 
 def is_c_file(flag: Flag) -> bool:
@@ -129,7 +145,37 @@ def _expand(words: Sequence[str], folder: Path, depth: int) -> Iterator[str]:
             raise OcelotError(f"The response file {word[1:]} includes itself. Remove the loop.")
         else:
             path = folder / word[1:]
-            yield from _expand(split_words(decode(read(path)).lstrip("\ufeff"), path), folder, depth - 1)
+            yield from _expand(split_words(read_text(path), path), folder, depth - 1)
+
+
+def _with_plain_includes(words: Iterator[str]) -> Iterator[str]:
+    """Unwrap `-Xclang -include -Xclang FILE` and its kin, by which CMake names a precompiled header."""
+    for word in words:
+        if word not in ("-Xclang", "-Xpreprocessor") or (passed := next(words, None)) is None:
+            yield word
+        elif passed in ("-include", "-include-pch"):
+            next(words, None)
+            yield passed
+        else:
+            yield from (word, passed)
+
+
+def _with_headers_for_precompiled(flags: Sequence[Flag]) -> Iterator[Flag]:
+    """Include the header in place of its precompiled form, which suits only the flags that it was made with."""
+    for flag in flags:
+        if flag[0] != "-include-pch":
+            yield flag
+            continue
+        header = str(Path(flag[1]).with_suffix(""))
+        if ("-include", header) not in flags:
+            yield "-include", header
+
+
+def _is_precompiled_by_clang(header: str) -> bool:
+    for suffix in PRECOMPILED_SUFFIXES:
+        with suppress(OSError), Path(header + suffix).open("rb") as stream:
+            return stream.read(4) == b"CPCH"
+    return False
 
 
 def _group(words: Iterator[str]) -> Iterator[Flag]:
@@ -146,7 +192,7 @@ def _group(words: Iterator[str]) -> Iterator[Flag]:
 
 
 def _anchor(flag: Flag, folder: Path) -> Flag:
-    if not is_file(flag) and flag[0] not in _PATH_OPTIONS:
+    if not is_file(flag) and flag[0] not in (*_PATH_OPTIONS, "-include-pch"):
         return flag
     path = folder / flag[-1]
     if flag[0] in ("-include", "-imacros") and not path.exists():

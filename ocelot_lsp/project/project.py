@@ -16,6 +16,7 @@ from ocelot_lsp.project.settings import FILE_NAME, Settings, load_settings
 from ocelot_lsp.project.sources import INLINE_GUARD
 from ocelot_lsp.project.target import FAMILIES, Target, for_host, processor_flags, target_of, triple_of
 from ocelot_lsp.project.toolchain import Compiler
+from ocelot_lsp.project.unity_builds import Includers, includers_nearby
 
 _ROOT_MARKS = (FILE_NAME, ".git", ".hg", COMMANDS_FILE, f"build/{COMMANDS_FILE}", FLAGS_FILE, "project.yml")
 _BUILD_FILES = ("CMakeLists.txt", "meson.build", "configure.ac", "Makefile")
@@ -35,6 +36,12 @@ class Project:
     dialect: Flags = field(default_factory=Flags)  # those of the flags that spell out what the compiler has answered
     target: Target | None = None  # if the code is built for another machine, or with a C library of its own
     is_trusted: bool = True
+    includers: Includers = ()  # if the source is a part of a hand-written unity build
+
+    @property
+    def main_file(self) -> Path:
+        """The file that the compiler is given in order to compile the source."""
+        return self.includers[0] if self.includers else self.source
 
     def flags_for(self, file: Path) -> Flags:
         """Return the flags with which the host's compiler builds another file of the project."""
@@ -133,7 +140,16 @@ def open_project(
         dialect=dialect,
         target=target,
         is_trusted=trusted,
+        includers=_includers_of(source, root, database, compiler, flags),
     )
+
+
+def _includers_of(source: Path, root: Path, database: Database | None, compiler: Compiler, flags: Flags) -> Includers:
+    """Without a database, a unity file may be only another way to build, so it counts if the source needs it."""
+    if database and database.commands:
+        return database.includers_of(source)
+    includers = includers_nearby(source, root) if source.suffix == ".c" else ()
+    return includers if includers and not toolchain.compiles_alone(compiler, flags, source) else ()
 
 
 def _own(command: Command | None) -> Flags:

@@ -4,6 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from ocelot_lsp.base.files import read
+from ocelot_lsp.project.unity_builds import parts_of
+
 RANGES_SUFFIX = ".ocelot"
 INLINE_GUARD = "OCELOT_TEST_"  # how the macro starts that switches a source's inline tests on
 
@@ -21,6 +24,11 @@ def c_files_in(folder: Path, suffixes: tuple[str, ...] = (".c",)) -> list[Path]:
 
 def ranges_file_of(source: Path) -> Path:
     return source.with_name(source.name + RANGES_SUFFIX)
+
+
+def text_with_parts(file: Path) -> bytes:
+    """Return the text of a file, followed by that of the C files which it includes."""
+    return b"\n".join(map(read, (file, *parts_of(file))))
 
 
 def has_main(text: bytes) -> bool:

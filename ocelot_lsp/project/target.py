@@ -26,7 +26,7 @@ _PROCESSOR_FLAG = re.compile(r"-m(thumb|(cpu|arch|mcu|abi|fpu|float-abi)=[\w.+-]
 # These describe the target, or only matter to its compiler and its linker.
 _NOT_FOR_HOST = re.compile(
     r"-(m.*|-?target.*|arch|-?specs.*|-sysroot|isysroot|T.*|nostd.*|nostartfiles|B.*|include|imacros|[lLu]|Xlinker"
-    r"|W.*|pedantic.*|O.*|static.*|f(no-)?(pack-struct|lto|pic|PIC|pie|PIE|(un)?signed-char|short-enums).*)$"
+    r"|W(?!no-).*|pedantic.*|O.*|static.*|f(no-)?(pack-struct|lto|pic|PIC|pie|PIE|(un)?signed-char|short-enums).*)$"
 )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from ocelot_lsp.base.cache import fetch, store
 from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.process import run
+from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.project.flags import Flag, Flags
 
 
@@ -58,6 +59,13 @@ def builds_for_host(compiler: Compiler, flags: Flags) -> bool:
     return machine.startswith(platform.machine()) and platform.system().lower() in machine
 
 
+def compiles_alone(compiler: Compiler, flags: Flags, file: Path) -> bool:
+    """Say whether a file has no error, and declares all that it calls."""
+    options = [*flags.ours.compiling.words(), "-fsyntax-only", "-Werror=implicit-function-declaration"]
+    with scratch_folder() as scratch:
+        return run([*compiler.command, *options, "-x", "c", file], cwd=scratch, seconds=60).status == 0
+
+
 def accepted(compiler: Compiler, flags: Flags) -> Flags:
     """Return the flags that `compiler` knows. A database may have been written for another one."""
 
@@ -66,7 +74,8 @@ def accepted(compiler: Compiler, flags: Flags) -> Flags:
         key = ["accepts", compiler.identity, *command]
         if (status := fetch(key)) is not None:
             return status == b"0"
-        result = run(command)
+        with scratch_folder() as scratch:  # for a flag that makes the compiler write a file even so
+            result = run(command, cwd=scratch)
         # A compiler that was killed, or had no disk, says nothing about the flags, so that is not remembered.
         names_a_flag = any(word.lstrip("-").partition("=")[0] in result.errors for word in Flags(items).words())
         if result.status == 0 or (result.status == 1 and names_a_flag):

@@ -24,6 +24,7 @@ from ocelot_lsp.output.call_rules import call_rules_for
 from ocelot_lsp.output.clashes import Renaming, ReservedNames, renaming_for
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.handwritten import Handwritten
+from ocelot_lsp.output.hidden_headers import HiddenHeaders
 from ocelot_lsp.output.markers import MarkedBlock, TestFile
 from ocelot_lsp.output.merge import is_vacant
 from ocelot_lsp.output.prelude import KEEPS_MEMORY, PreludeWriter, all_helper_text
@@ -94,6 +95,8 @@ class NewTests:
             b"NDEBUG" in under_test.text,
             form.framework,
             form.has_set_up,
+            form.unity_include,
+            HiddenHeaders.of(request.project, reserved.headers),
         )
         self.gone = {
             block.function for block in existing.blocks if block.holds_tests and block.function not in unit.definitions

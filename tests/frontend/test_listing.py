@@ -70,6 +70,6 @@ def test_encodings_and_line_endings(write, text):
     assert [(f.signature, f.line) for f in list_functions(write("file.c", text))] == [("int f(int x)", 2)]
 
 
-def test_nesting_that_crashes_libclang_is_an_error_and_no_crash(write):
-    with pytest.raises(OcelotError, match="very deep nesting"):
+def test_nesting_that_would_crash_libclang_is_an_error_and_no_crash(write):
+    with pytest.raises(OcelotError, match="a statement has over 16,384 tokens"):
         list_functions(write("file.c", f"int f(int x) {{ return {'!' * 2_000_000}x; }}"))

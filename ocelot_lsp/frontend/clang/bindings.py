@@ -49,6 +49,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "createIndex": (c_void_p, c_int, c_int),
     "parseTranslationUnit": (c_void_p, c_void_p, c_char_p, c_void_p, c_int, POINTER(_UnsavedFile), c_uint, c_uint),
     "getTranslationUnitCursor": (Cursor, c_void_p),
+    "getCursor": (Cursor, c_void_p, _Location),
     "getFile": (c_void_p, c_void_p, c_char_p),
     "getLocationForOffset": (_Location, c_void_p, c_void_p, c_uint),
     "getExpansionLocation": (None, _Location, c_void_p, c_void_p, c_void_p, POINTER(c_uint)),
@@ -100,7 +101,7 @@ _MACRO_BIT = 1 << 31
 _ERROR = 3
 _KEEP_GOING, _RECORD_MACROS = 0x200, 0x1
 _MACRO_DEFINITION = 501
-_FILE = b"unit.c"
+_FILE, _DECLARATIONS = b"unit.c", b"/ocelot-declarations.h"
 
 
 def _load() -> Any:
@@ -171,10 +172,14 @@ def evaluate(cursor: Cursor) -> int | float | None:
 class Parsed:
     """One parse. Its cursors must not be used after `dispose`."""
 
-    def __init__(self, text: bytes, options: Sequence[str], mode: int = _KEEP_GOING) -> None:
+    def __init__(self, text: bytes, options: Sequence[str], mode: int = _KEEP_GOING, declarations: str = "") -> None:
+        """The `declarations` are read before the text, and their offsets lie beyond its end."""
+        options = [*options, "-include", _DECLARATIONS.decode()] if declarations else options
         words = (c_char_p * len(options))(*(option.encode() for option in options))
-        file = _UnsavedFile(_FILE, text, len(text))
-        self._unit = lib.parseTranslationUnit(_INDEX, _FILE, words, len(options), file, 1, mode)
+        files = (_UnsavedFile * 2)(
+            _UnsavedFile(_FILE, text, len(text)), _UnsavedFile(_DECLARATIONS, declarations.encode(), len(declarations))
+        )
+        self._unit = lib.parseTranslationUnit(_INDEX, _FILE, words, len(options), files, len(files), mode)
         if not self._unit:
             raise RuntimeError("libclang gave no result")
         self._base: int = lib.getLocationForOffset(self._unit, lib.getFile(self._unit, _FILE), 0).raw
@@ -192,6 +197,13 @@ class Parsed:
 
     def offset(self, cursor: Cursor) -> int:
         return self._offset(lib.getCursorLocation(cursor))
+
+    def cursor_at(self, offset: int) -> Cursor:
+        """Return the innermost cursor around an offset."""
+        cursor: Cursor = lib.getCursor(
+            self._unit, lib.getLocationForOffset(self._unit, lib.getFile(self._unit, _FILE), offset)
+        )
+        return cursor
 
     def extent(self, cursor: Cursor) -> tuple[int, int]:
         extent = lib.getCursorExtent(cursor)

@@ -7,7 +7,8 @@ from pathlib import Path
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.attributes import Attributes
 from ocelot_lsp.frontend.cfg import build_flow
-from ocelot_lsp.frontend.clang.bindings import Cursor, Parsed, children, lib, name_of, text_of
+from ocelot_lsp.frontend.clang.bindings import Cursor, children, lib, name_of, text_of
+from ocelot_lsp.frontend.clang.dialects import parsed_by_libclang
 from ocelot_lsp.frontend.clang.trees import TreeReader
 from ocelot_lsp.frontend.clang.types import TypeReader
 from ocelot_lsp.frontend.ctype import CType, Kind
@@ -20,62 +21,12 @@ _TAGS, _ENUMERATOR, _FUNCTION, _VARIABLE, _TYPEDEF, _COMPOUND = (2, 3, 5), 7, 8,
 _DECLARING = frozenset({*_TAGS, _ENUMERATOR, _FUNCTION, _VARIABLE, _TYPEDEF})
 _RESULT_ATTRIBUTES = (409, 410, 440)  # pure, const, warn_unused_result
 _EXTERN, _INTERNAL_LINKAGE = 2, 2
-_GCC_FLOATS = {
-    "_Float32": "float",
-    "_Float64": "double",
-    "_Float32x": "double",
-    "_Float64x": "long double",
-    "_Float128": "long double",
-}
-_GCC_BUILTINS = (
-    "-D__malloc__(...)=__malloc__",
-    "-D_OcAtoQ=volatile",  # the masks of _Atomic, as a qualifier and with a type
-    "-D_OcAtoT=volatile __typeof__",
-    "-D__builtin_va_arg_pack()=0",
-    "-D__builtin_va_arg_pack_len()=0",
-)
-# What libclang 18 lacks of C23.
-_C23 = ("-D__builtin_c23_va_start(list,...)=__builtin_va_start(list,0)", "-Dconstexpr=const")
-# Apart, and each starting with a literal, they are found many times faster.
-_GCC_ONLY = (
-    re.compile(rb"__builtin_tgmath"),
-    re.compile(rb"_Atomic(?=\s*(\()?)"),
-    *(re.compile(rb"%b(?<=[\d.].)(?:32|64|128)x?\b" % letter) for letter in (b"f", b"F")),
-)
-
-
-def _for_libclang(preprocessed: Preprocessed, options: Sequence[str]) -> Parsed:
-    """Hide what only gcc understands. Every byte keeps its offset."""
-    text = preprocessed.text
-    shims: list[str] = []
-    if not preprocessed.by_clang:
-        typedefs = {decode(name) for name in re.findall(rb"typedef [\w ]+ (_Float\d+x?);", text)}
-        shims = [f"-D{name}={plain}" for name, plain in _GCC_FLOATS.items() if name not in typedefs]
-        shims += _GCC_BUILTINS
-        for pattern in _GCC_ONLY:
-            text = pattern.sub(_mask, text)
-    shims += _C23 if preprocessed.standard.endswith("2x") else ()
-    common = ["-x", "c", "-undef", "-nostdinc", "-ferror-limit=0", "-Wno-everything", "-fbracket-depth=4096"]
-    common.append("-fno-builtin")  # or an undeclared function would get clang's idea of its type
-    return Parsed(text, [*common, f"-std={preprocessed.standard}", *shims, *options])
-
-
-def _mask(match: re.Match[bytes]) -> bytes:
-    if match[0] == b"__builtin_tgmath":
-        return b"".ljust(len(match[0]))  # its arguments become a comma expression
-    if match[0] == b"_Atomic":
-        return b"_OcAtoT" if match[1] else b"_OcAtoQ"
-    is_suffix = re.search(
-        rb"(?<![\w.])(0[xX][\w.]*[pP][-+]?\d+|\d*\.\d*([eE][-+]?\d+)?|\d+[eE][-+]?\d+)$",
-        match.string[match.start() - 80 : match.start()],
-    )
-    return b"".ljust(len(match[0])) if is_suffix else match[0]
 
 
 class Reader:
     def __init__(self, preprocessed: Preprocessed, options: Sequence[str]) -> None:
         self.preprocessed = preprocessed
-        self.parsed = _for_libclang(preprocessed, options)
+        self.parsed = parsed_by_libclang(preprocessed, options)
         self.types = TypeReader(self.parsed, preprocessed)
         self.errors = [(at, message) for at, message in self.parsed.errors() if not preprocessed.mark_at(at).system]
         self.definitions: dict[str, Definition] = {}
@@ -88,6 +39,8 @@ class Reader:
         declarations: list[tuple[int, Cursor]] = []
         for cursor in children(self.parsed.root):
             mark = preprocessed.mark_at(offset := self.parsed.offset(cursor))
+            if offset > len(preprocessed.text):  # one of Ocelot's own declarations
+                continue
             if not mark.system:
                 self.index(cursor, in_source=mark.depth == 0)
             if cursor.kind in (_FUNCTION, _VARIABLE):

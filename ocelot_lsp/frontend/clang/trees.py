@@ -30,6 +30,7 @@ _UNEVALUATED = (
     b"__builtin_constant_p",
     b"__builtin_classify_type",
 )
+_LASTING_LITERAL = re.compile(rb"\([\w\s]*\b(static|thread_local|_Thread_local)\b")
 _FOR_HEAD = re.compile(rf"^#.*|{LITERAL}|[(){{}};]".encode(), re.MULTILINE)
 
 
@@ -106,6 +107,8 @@ class TreeReader:
             return self._unexposed(cursor, opaque)
 
         kind, parts = _KINDS.get(cursor.kind, Is.OTHER), _code(cursor)
+        if kind is Is.LITERAL and _LASTING_LITERAL.match(self._text, start):
+            return opaque  # libclang was not shown its storage class, and would have it made anew on each call
         nodes = tuple(map(self.read, parts[-1:] if kind in (Is.CAST, Is.LITERAL) else parts))
         name, key = "", None
         if len(nodes) != _ARITY.get(kind, len(nodes)):

@@ -3,18 +3,21 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from ocelot_lsp.base.files import decode
+from ocelot_lsp.base.scratch import scratch_folder
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.build_commands import BuildCommands
 from ocelot_lsp.frameworks.registry import framework_for
 from ocelot_lsp.library.helpers import helper_texts
 from ocelot_lsp.library.model.api import Api
 from ocelot_lsp.output.block_options import BlockOptions
-from ocelot_lsp.output.clashes import HEADERS
+from ocelot_lsp.output.clashes import HEADERS, reserved_names_of
 from ocelot_lsp.output.findings_file import SANITIZERS, findings_heading
 from ocelot_lsp.output.forms import Form
+from ocelot_lsp.output.hidden_headers import HiddenHeaders
 from ocelot_lsp.output.markers import MarkedBlock, TestFile, parse_test_file
 from ocelot_lsp.output.placement import include_line
 from ocelot_lsp.output.prelude import IN_OWN_PROCESS, Part, Prelude, heading_for, parts_for_one_process
@@ -53,6 +56,13 @@ class ApiForm(Form):
         self.validator_flags = Flags(tuple(("-iquote", str(header.parent)) for header in request.headers[1:]))
         self._sources = tuple(sources)
 
+    @cached_property
+    def _hidden_headers(self) -> HiddenHeaders:
+        if self.syntax.is_cpp:
+            return HiddenHeaders()
+        with scratch_folder() as scratch:
+            return HiddenHeaders.of(self.project, reserved_names_of(self.framework, scratch).headers)
+
     def build_commands(self, files: Sequence[Path] = ()) -> BuildCommands:
         extra = Flags(tuple((flag,) for flag in SANITIZERS)) if self.expects_failure else Flags()
         return BuildCommands(self.project, self.framework, self._sources, extra)
@@ -84,10 +94,10 @@ class ApiForm(Form):
         lines = [include_line(header, self.path) for header in self._headers[1:]]
         includes = [Part(line, f"{line}\n") for line in lines]
         includes += [Part("", "}\n")] if self.syntax.is_cpp else []
-        includes += [
-            Part("", "\n"),
-            *(Part(f"#include {name}", f"#include {name}\n") for name in (*self.syntax.headers, *standard)),
-        ]
+        includes.append(Part("", "\n"))
+        includes += (
+            Part(line, f"{line}\n") for line in self._hidden_headers.include_lines((*self.syntax.headers, *standard))
+        )
         options = BlockOptions(link=near(self._sources), api=near(self._headers)).line
         pragmas = [f'#pragma GCC diagnostic ignored "{warning}"' for warning in warnings]
         before = [Part("ocelot:with", options, True), *(Part(line, f"{line}\n", True) for line in pragmas)]

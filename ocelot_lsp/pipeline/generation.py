@@ -16,8 +16,7 @@ from ocelot_lsp.output.clashes import reserved_names_of
 from ocelot_lsp.output.handwritten import Handwritten
 from ocelot_lsp.pipeline.groundwork import lay_groundwork, open_destination
 from ocelot_lsp.preparation.tools import Tools, tools_for
-from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
-from ocelot_lsp.project.dependencies import Snapshot, libraries_of, snapshot_of_source
+from ocelot_lsp.project.dependencies import Snapshot, libraries_of
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.destination import Drafted, Moved
@@ -66,17 +65,17 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     is_repeatable = (
         is_built_in(request.search.strategy) and production.is_repeatable and not isinstance(form, Handwritten)
     )
-    read = _all_that_was_read(request, source, framework_flags, tools) if is_repeatable else None
+    read = None
+    if is_repeatable:
+        read = production.source_snapshot + _other_files_read(request, framework_flags, tools)
     is_fresh = read and read.is_older_than(started) and tools.workspace.read(project.source) == source.text
     return Generated(report, read if is_fresh else None)
 
 
-def _all_that_was_read(request: Request, under_test: UnitUnderTest, framework: Flags, tools: Tools) -> Snapshot:
+def _other_files_read(request: Request, framework: Flags, tools: Tools) -> Snapshot:
     project, others = request.project, tools.linker.others
     for file in (*request.search.examples, *request.selection.existing):
         used = framework_used_by([file], project)
         others.inputs_of(file, project.flags_for(file) + (used.flags if used else framework))
-    headers = {mark.file for mark in under_test.unit.preprocessed.marks if mark.depth and not mark.file.startswith("<")}
     settings = filter(None, (request.output.template, project.database.path if project.database else None))
-    source = snapshot_of_source(project.compiler, project.flags, project.source, headers)
-    return source + Snapshot.of([*libraries_of(project.flags), *settings]) + others.consulted
+    return Snapshot.of([*libraries_of(project.flags), *settings]) + others.consulted

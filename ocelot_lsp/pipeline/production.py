@@ -24,6 +24,7 @@ from ocelot_lsp.preparation.helpers import helpers_of, spared_helpers
 from ocelot_lsp.preparation.plans import Planned
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
+from ocelot_lsp.project.dependencies import Snapshot, snapshot_of_source
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.results.decisions import goals_in_doubt, unused_justifications, with_decisions
 from ocelot_lsp.results.findings import Findings, FindingsWriter
@@ -74,6 +75,7 @@ class Production:
         )
         # Whether a second run would say and write the same.
         self.is_repeatable = not (request.selection.line or request.output.accept or _includes_more(destination.form))
+        self.source_snapshot = Snapshot.unknown()  # of the source and its headers, once the run is over
 
     def run(self, planned: Planned, seeds: Mapping[str, Sequence[Seed]], builder: Builder) -> Report | None:
         """Search, validate and write the tests. Return None if the test file changed meanwhile."""
@@ -93,6 +95,9 @@ class Production:
         problems |= {name: result for name, result in results.items() if isinstance(result, str)}
         explored = {name: result for name, result in results.items() if isinstance(result, SearchResult)}
 
+        # These two run the preprocessor, and can do so while the tests are being built.
+        build_line = tools.pool.submit(self._build_commands.line, request.output.test_file)
+        snapshot = tools.pool.submit(self._snapshot_of_source)
         review = Review(draft, request, under_test, new_tests.speller, tools)
         passed = PassedTests(searches.cache, explored, request, form)
         draft.settled = settled = passed.load(form.existing)
@@ -131,7 +136,7 @@ class Production:
             if request.selection.line and name in additions:
                 function = for_one_line(function, request, plans[name], file)
             functions.append(replace(function, failing_tests=sum(each.function == name for each in failures)))
-        project, build = request.project, self._build_commands.line(request.output.test_file)
+        project, build, self.source_snapshot = request.project, build_line.result(), snapshot.result()
         report = Report(
             project.source, request.output.test_file, build, project.root, tuple(functions), failures=failures
         )
@@ -170,6 +175,11 @@ class Production:
             findings_file=found.file,
             findings_build=found.build,
         )
+
+    def _snapshot_of_source(self) -> Snapshot:
+        project, marks = self._request.project, self._source.unit.preprocessed.marks
+        headers = {mark.file for mark in marks if mark.depth and not mark.file.startswith("<")}
+        return snapshot_of_source(project.compiler, project.flags, project.source, headers)
 
     def _with_decisions(
         self, report: FunctionReport, explored: SearchResult, tests: Sequence[MeasuredTest], callers: Mapping[str, int]

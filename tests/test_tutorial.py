@@ -12,9 +12,10 @@ SOURCE, SHOWN_TEST = re.findall(r"(?ms)^```c\n(.*?)^```", FIRST_HALF)
 # Each build gives the source a macro that it does not compile without.
 PROJECTS = {
     "CMake": {
-        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.13)\nproject(shop C)\nadd_library(shop shipping.c)\n"
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.15)\nproject(shop C)\nadd_library(shop shipping.c)\n"
         "target_compile_definitions(shop PRIVATE FREE_FROM=5000)\n"
     },
+    "Meson": {"meson.build": "project('shop', 'c')\nlibrary('shop', 'shipping.c', c_args: '-DFREE_FROM=5000')\n"},
     "Make": {"Makefile": "CFLAGS = -DFREE_FROM=5000\nshipping.o: shipping.c\n"},
     "Autotools": {
         "configure.ac": "AC_INIT([shop], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_PROG_RANLIB\n"
@@ -73,4 +74,4 @@ def test_the_second_half_gives_a_build_that_catches_the_bug(write, tmp_path, sys
     ran = run(own_build, tmp_path)
     assert fragment.startswith("ocelot fragment")
     assert ran.returncode != 0
-    assert re.search(r"shipping_cost_returns_0|test_shipping \(Failed\)", ran.stdout), ran.stdout + ran.stderr
+    assert "shipping_cost_returns_0" in ran.stdout, ran.stdout + ran.stderr

@@ -1,7 +1,11 @@
 """The errors that users see. Each message names the cause and the next step."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+A_BUG = "a bug in Ocelot"
 
 
 class OcelotError(Exception):
@@ -35,8 +39,33 @@ class NothingToTest(OcelotError):
     """The file defines no function. Among many files that is no failure."""
 
 
+class BugInFunctions(OcelotError):
+    """Ocelot has failed on some functions. A generation sets them aside, and starts again for the others."""
+
+    def __init__(self, problems: Mapping[str, str]) -> None:
+        super().__init__(" ".join(f"No tests for {name}: {problem}" for name, problem in problems.items()))
+        self.problems = dict(problems)
+
+
+@contextmanager
+def working_on(function: str) -> Iterator[None]:
+    """Put an unexpected exception down to this function, so that it does not cost the rest of the file."""
+    try:
+        yield
+    except (OcelotError, OSError):
+        raise
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        raise BugInFunctions({function: describe_bug(error)}) from error
+
+
 def describe_bug(error: Exception) -> str:
-    return f"a bug in Ocelot: {error!r}. Please report it, with what PYTHONDEVMODE=1 makes this command print."
+    return f"{A_BUG}: {error!r}. Please report it, with what PYTHONDEVMODE=1 makes this command print."
+
+
+def is_bug(problem: str) -> bool:
+    return problem.startswith(A_BUG)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

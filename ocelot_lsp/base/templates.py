@@ -23,6 +23,10 @@ class Templates:
         self._custom = custom
         self._environment = _environment({_CUSTOM: read_text(custom)} if custom else {})
 
+    @property
+    def is_custom(self) -> bool:
+        return self._custom is not None
+
     def compile_all(self) -> None:
         """Compile every template into the cache, from which any later run loads them."""
         for name in self._environment.list_templates(["j2"]):

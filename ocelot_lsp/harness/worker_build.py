@@ -75,7 +75,7 @@ class Builder:
     def _object(self, kind: str, text: bytes, options: Sequence[str]) -> Path:
         unit, source = self._scratch / f"unit-{kind}.o", self._scratch / f"unit-{kind}.c"
         flags = self._project.flags.ours.preprocessed.words()
-        failure = f"Cannot compile {self._project.source.name}: {{}}. Fix that first."
+        failure = f"Cannot compile {self._project.source.name} with Ocelot's probes: {{}}."
         arguments = ["-c", "-pipe", *flags, *options, "-ffunction-sections", *AS_PREPROCESSED, source.name]
 
         def make() -> bytes:

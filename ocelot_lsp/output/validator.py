@@ -144,6 +144,17 @@ class Validator:
         self._built = file
         return self._compile(self._build_commands, self.copy(file), objects, (), more)
 
+    def builds_without_tests(self) -> bool:
+        """Say whether the source compiles with the user's flags, and no template of theirs is in use."""
+        if self._templates.is_custom:
+            return False
+        project = self._build_commands.project
+        file = self._source if not project.includers else self._folder / "unity" / project.main_file.name
+        if self._build_commands.host_copy is not None:
+            file = self._folder / host_copy.FILE_NAME
+        arguments = ["-c", *(project.flags.compiling + self._near).words(), "-x", "c", str(file), "-o", "source.o"]
+        return run([*project.compiler.command, *arguments], cwd=self._folder, observer=self._observer).status == 0
+
     def _compile(
         self,
         build_commands: BuildCommands,

@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from importlib import import_module
 
-from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.errors import BugInFunctions, OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.caching.report_cache import Generated
@@ -32,9 +32,8 @@ def run_generation(request: Request, observer: Observer, workspace: Workspace) -
     strategy_named(request.search.strategy)
     for _ in range(_ATTEMPTS):
         try:
-            with tools_for(request, observer, workspace) as tools:
-                if generated := _attempt(request, tools):
-                    return generated
+            if generated := _attempt_around_bugs(request, observer, workspace):
+                return generated
         except Moved as moved:
             workspace = Drafted(workspace, request.output.test_file, moved)
             if line := request.selection.line:
@@ -42,6 +41,18 @@ def run_generation(request: Request, observer: Observer, workspace: Workspace) -
         except OSError as error:
             raise OcelotError(f"{error}. Check the free space and the permissions of the temporary folder.") from error
     raise OcelotError(f"{request.output.test_file} kept changing during the run, and was left alone. Try again.")
+
+
+def _attempt_around_bugs(request: Request, observer: Observer, workspace: Workspace) -> Generated | None:
+    """Start again without each function that Ocelot fails on. The searches that are done come from the cache."""
+    while True:
+        try:
+            with tools_for(request, observer, workspace) as tools:
+                return _attempt(request, tools)
+        except BugInFunctions as bug:
+            if bug.problems.keys() <= (known := request.selection.set_aside).keys():
+                raise
+            request = replace(request, selection=replace(request.selection, set_aside={**bug.problems, **known}))
 
 
 def _attempt(request: Request, tools: Tools) -> Generated | None:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
+from ocelot_lsp.base.errors import working_on
 from ocelot_lsp.base.files import encode
 from ocelot_lsp.base.log import log, phase
 from ocelot_lsp.base.observer import stop_if_cancelled
@@ -125,16 +126,19 @@ class Production:
         through_callers = coverage_by_callers(tests, under_test.unit)
         for name in under_test.targets:
             callers = through_callers.get(name, {})
-            if name in explored:
-                new = added.tests.get(name, ())
-                function = function_report(
-                    explored[name], file, kept[name], new, callers, new_tests.wording, has_failures=name in frozen
-                )
-                function = self._with_decisions(function, explored[name], tests[name], callers)
-            else:
-                function = untested_report(under_test.unit.functions[name], problems[name], callers, new_tests.wording)
-            if request.selection.line and name in additions:
-                function = for_one_line(function, request, plans[name], file)
+            with working_on(name):
+                if name in explored:
+                    new = added.tests.get(name, ())
+                    function = function_report(
+                        explored[name], file, kept[name], new, callers, new_tests.wording, has_failures=name in frozen
+                    )
+                    function = self._with_decisions(function, explored[name], tests[name], callers)
+                else:
+                    function = untested_report(
+                        under_test.unit.functions[name], problems[name], callers, new_tests.wording
+                    )
+                if request.selection.line and name in additions:
+                    function = for_one_line(function, request, plans[name], file)
             functions.append(replace(function, failing_tests=sum(each.function == name for each in failures)))
         project, build, self.source_snapshot = request.project, build_line.result(), snapshot.result()
         report = Report(

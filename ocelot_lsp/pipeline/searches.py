@@ -15,6 +15,7 @@ from ocelot_lsp.exploration.rounds import Results
 from ocelot_lsp.harness.driver import write_driver
 from ocelot_lsp.harness.worker_build import Builder
 from ocelot_lsp.inputs.plan import Plan
+from ocelot_lsp.pipeline.failed_build import cause_of_failed_build
 from ocelot_lsp.pipeline.searchers import Finished, Searchers, search_on_cluster
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
@@ -98,8 +99,15 @@ class Searches:
         names = {*pending, *later}
         with phase(self._request.project.source.name, "building"):
             plans = list(self._plans.values())
-            driver = write_driver(under_test.unit, plans, under_test.stub_set, tools.templates, only=names)
-            workers = self._builder.build(driver, under_test.linkage.files)
+            try:
+                driver = write_driver(under_test.unit, plans, under_test.stub_set, tools.templates, only=names)
+                workers = self._builder.build(driver, under_test.linkage.files)
+            except (Cancelled, OSError):
+                raise
+            except Exception as error:
+                if cause := cause_of_failed_build(self._plans, sorted(names), self._request.project, under_test, tools):
+                    raise cause from error
+                raise
         self._searchers = Searchers(workers, self._plans, self._request, tools, cache.packer, self._observer_for)
         return self._searchers
 

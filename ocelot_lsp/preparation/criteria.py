@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ocelot_lsp.base.errors import UsageError, did_you_mean
+from ocelot_lsp.base.errors import UsageError, did_you_mean, working_on
 from ocelot_lsp.frontend.criteria import with_goals
 from ocelot_lsp.frontend.ctype import CType, Kind
 from ocelot_lsp.frontend.goals import Wanted
@@ -28,13 +28,11 @@ def with_criteria(unit: Unit, targets: Sequence[str], request: Request) -> Unit:
     for each in wanted:
         if all(misfits := [_misfit(each, function.signature.result) for function in functions]):
             raise UsageError(f"Bad wanted result '{each.text}': {functions[0].name} {misfits[0]}")
-    changed = {
-        f.name: with_goals(
-            f, unit.preprocessed, request.selection.criteria, [w for w in wanted if not _misfit(w, f.signature.result)]
-        )
-        for f in functions
-        if not f.error
-    }
+    changed = {}
+    for function in (function for function in functions if not function.error):
+        with working_on(function.name):
+            fitting = [each for each in wanted if not _misfit(each, function.signature.result)]
+            changed[function.name] = with_goals(function, unit.preprocessed, request.selection.criteria, fitting)
     return replace(unit, functions=unit.functions | changed)
 
 

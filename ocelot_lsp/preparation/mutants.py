@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 
+from ocelot_lsp.base.errors import working_on
 from ocelot_lsp.base.files import readable
 from ocelot_lsp.frontend.mutants import Mutant, mutants_of
 from ocelot_lsp.frontend.unit import Unit
@@ -29,7 +30,8 @@ def with_mutants(unit: Unit, targets: Collection[str], text: bytes, logged: Coll
 
     @cache
     def mutants_in(name: str) -> tuple[Mutant, ...]:
-        return mutants_of(unit.functions[name].body, unit.preprocessed, lines, most, logged)
+        with working_on(name):
+            return mutants_of(unit.functions[name].body, unit.preprocessed, lines, most, logged)
 
     for function in (unit.functions[name] for name in targets):
         prints = _PRINTING.intersection(unit.externals_of(unit.reach([function.name])))

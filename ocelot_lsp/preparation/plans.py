@@ -1,12 +1,12 @@
 """A plan of the inputs for each target, or the reason why it can have none."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
-from ocelot_lsp.base.errors import Untestable
+from ocelot_lsp.base.errors import Untestable, is_bug, working_on
 from ocelot_lsp.base.observer import Observer, stop_if_cancelled
+from ocelot_lsp.compilation.blame import advice_on_parse_error
 from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.harness.shared import check_room_for
 from ocelot_lsp.inputs.invariants.model import ExampleModel
@@ -19,9 +19,6 @@ from ocelot_lsp.preparation.unit_under_test import UnitUnderTest
 from ocelot_lsp.preparation.user_ranges import UserRanges
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.search.shares import Share
-
-_BEYOND_LIBCLANG = re.compile(r"function definition is not allowed here|fields must have a constant size")
-_LACKS = "Check its braces; and Ocelot cannot read nested functions, or a variable-length array in a struct."
 
 
 class FunctionScopes:
@@ -56,23 +53,25 @@ def plan_targets(
 ) -> Planned:
     unit = under_test.unit
     scopes, limits = FunctionScopes(under_test.scans, under_test.targets, under_test.stub_set), Limits(unit)
+    advice_on_errors = cache(partial(advice_on_parse_error, request.project, unit.preprocessed))
     ranges = UserRanges(request, under_test, partial(scopes.of, assumption=""))
     plans, problems, share = {}, {}, Share.among(len(under_test.targets))
     for name in under_test.targets:
         stop_if_cancelled(observer)
         try:
             if error := unit.functions[name].error:
-                raise Untestable(f"{error}. {_LACKS if _BEYOND_LIBCLANG.search(error) else 'Fix that first.'}")
-            if file := under_test.overridden.get(name):
-                raise Untestable(f"it is a weak default, which {file.name} overrides. Test that file.")
-            limits.check(name)
-            scope = scopes.of(name, under_test.assumptions.get(name, ""))
-            scope = replace(scope, api_model=under_test.api_models.get(name), share_of_slots=share.of_slots)
-            if models and name in models:
-                scope = replace(scope, examples=models[name])
-            plan = ranges.plan(scope)
-            check_room_for(plan.layout)
-            plans[name] = plan
+                raise Untestable(error if is_bug(error) else f"{error}. {advice_on_errors()}")
+            with working_on(name):
+                if file := under_test.overridden.get(name):
+                    raise Untestable(f"it is a weak default, which {file.name} overrides. Test that file.")
+                limits.check(name)
+                scope = scopes.of(name, under_test.assumptions.get(name, ""))
+                scope = replace(scope, api_model=under_test.api_models.get(name), share_of_slots=share.of_slots)
+                if models and name in models:
+                    scope = replace(scope, examples=models[name])
+                plan = ranges.plan(scope)
+                check_room_for(plan.layout)
+                plans[name] = plan
         except Untestable as problem:
             problems[name] = str(problem)
     ranges.check_given(list(plans.values()))

@@ -1,6 +1,7 @@
 """Parses a source as its tests are going to see it: from the editor's buffer, and as a host copy if it needs one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -31,6 +32,12 @@ class SourceReader:
         if whole := self._whole.get(key := (file, frozenset(self.stubs))):
             return whole
         unit = parse(partial(self._preprocessed, file), self.request.project.flags, wanted, self.tools.observer)
+        if set_aside := self.request.selection.set_aside:  # every later step passes over a function with an error
+            marked = {
+                name: replace(unit.functions[name], error=set_aside[name])
+                for name in set_aside.keys() & unit.functions.keys()
+            }
+            unit = replace(unit, functions=unit.functions | marked)
         if wanted is None and file == self.file:
             self._whole[key] = unit
         return unit

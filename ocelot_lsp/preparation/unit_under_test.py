@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ocelot_lsp.base.errors import NothingToTest, OcelotError, UsageError, did_you_mean
 from ocelot_lsp.base.files import encode
+from ocelot_lsp.compilation.blame import advice_on_parse_error
 from ocelot_lsp.compilation.linker import Linkage
 from ocelot_lsp.firmware.host_copy import HostCopy
 from ocelot_lsp.frontend.origin import REGISTER_HOOKS
@@ -185,13 +186,14 @@ def targets_in(request: Request, unit: Unit) -> list[str]:
             header = unit.preprocessed.mark_at(unit.definitions[name].start).file
             raise UsageError(f"'{name}' is defined in {header}, not in {source}. Generate from that file.")
         if unit.errors:
-            raise OcelotError(f"{unit.errors[0]}, and no function '{name}' was found. Fix that first.")
+            advice = advice_on_parse_error(request.project, unit.preprocessed)
+            raise OcelotError(f"{unit.errors[0]}, and no function '{name}' was found. {advice}")
         hint = did_you_mean(name, unit.signatures) or f" `ocelot list {source}` shows its functions."
         raise UsageError(f"{source} defines no function '{name}'.{hint}")
     targets = list(request.selection.functions) or [name for name in unit.signatures if name != "main"]
     if not targets:
         if unit.errors:
-            raise OcelotError(f"{unit.errors[0]}. Fix that first.")
+            raise OcelotError(f"{unit.errors[0]}. {advice_on_parse_error(request.project, unit.preprocessed)}")
         if parts := [part.name for part in parts_of(request.project.source, request.project.flags.include_folders)]:
             raise NothingToTest(
                 f"{source} defines no function to test. Name the files that it includes: {', '.join(parts)}."

@@ -1,5 +1,6 @@
 """What one generation was asked to do, once the options are checked and joined with the project's settings."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ class Selection:
     returns: tuple[str, ...] = ()
     line: int | None = None  # of the source: only one test is wanted, which reaches it
     existing: tuple[Path, ...] = ()  # the project's own tests: what they cover needs no other
+    set_aside: Mapping[str, str] = field(default_factory=dict, hash=False)  # those that Ocelot has failed on, and how
 
 
 @dataclass(frozen=True, kw_only=True)

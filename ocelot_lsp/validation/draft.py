@@ -6,7 +6,7 @@ from concurrent.futures import Executor, Future
 from dataclasses import replace
 from functools import cached_property
 
-from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.errors import A_BUG, OcelotError
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.tokens import identifiers
 from ocelot_lsp.output.forms import Form
@@ -129,9 +129,13 @@ class Draft:
             elif blamed:
                 self.broken |= blamed
             else:
-                raise OcelotError(
-                    f"The test file would not build: {failure.complaint}. No file was changed; fix that first."
+                is_ours = self.form.existing.is_all_ocelots and self.validator.builds_without_tests()
+                advice = (
+                    f". The source itself builds, so this is {A_BUG}: please report it"
+                    if is_ours
+                    else "; fix that first"
                 )
+                raise OcelotError(f"The test file would not build: {failure.complaint}. No file was changed{advice}.")
 
     def build_instead(self, bodies: Mapping[str, str]) -> BuildFailure | None:
         """Build a copy that has other bodies for some of the blocks."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
-from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.errors import OcelotError, working_on
 from ocelot_lsp.base.scratch import scratch_prefix
 from ocelot_lsp.compilation.build_commands import BuildCommands, root_pattern
 from ocelot_lsp.exploration.result import SearchResult
@@ -139,7 +139,8 @@ class NewTests:
             blocks = {places[name]: name for name in tests if tests[name]}
             for block, name in blocks.items():
                 if block not in made or made[block][0] != tests[name]:
-                    self._add(tests[name], explored[name], block, draft)
+                    with working_on(name):
+                        self._add(tests[name], explored[name], block, draft)
                     made[block] = tests[name], draft.blocks[block]
                     untried.add(name)
                 draft.blocks[block] = made[block][1]
@@ -251,12 +252,13 @@ class NewTests:
 
     def _tests(self, explored: SearchResult, taken: set[str]) -> list[TestCase]:
         scope, skeleton = explored.plan.scope, self._request.output.skeleton
-        callee, _ = self._go_between(scope)
-        rules = call_rules_for(explored.plan, self._existing, self._under_test.ranges_file)
-        tests = tests_for(explored.cases, scope, self.speller, rules, callee=callee, skeleton=skeleton, taken=taken)
-        if self._form.syntax.isolates_tests:
-            return tests
-        return [self._kept_apart(test, explored) for test in tests]
+        with working_on(scope.function.name):
+            callee, _ = self._go_between(scope)
+            rules = call_rules_for(explored.plan, self._existing, self._under_test.ranges_file)
+            tests = tests_for(explored.cases, scope, self.speller, rules, callee=callee, skeleton=skeleton, taken=taken)
+            if self._form.syntax.isolates_tests:
+                return tests
+            return [self._kept_apart(test, explored) for test in tests]
 
     def _kept_apart(self, test: TestCase, explored: SearchResult) -> TestCase:
         """Say what a test needs so that it and the others in its process do not disturb each other."""

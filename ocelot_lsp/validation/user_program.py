@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from ocelot_lsp.base.errors import OcelotError
+from ocelot_lsp.base.errors import A_BUG, OcelotError
 from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.base.process import Finished, run
+from ocelot_lsp.compilation.blame import compiler_complaint
 from ocelot_lsp.frameworks.registry import framework_used_by
 from ocelot_lsp.frontend.parse import parse
 from ocelot_lsp.frontend.preprocess import preprocess
@@ -37,7 +38,7 @@ class UserProgram:
         """
         self._request = request
         self._project = project = request.project
-        self._source = source
+        self._source = self._parsed = source
         self._tools = tools
         self.name = files[0].name
         self.folder = Path(tempfile.mkdtemp(dir=tools.scratch))
@@ -70,9 +71,9 @@ class UserProgram:
         if not (file := self._includer):
             return self._source
         flags, observer = self._project.flags_for(file) + self._flags, self._tools.observer
-        return parse(
-            partial(preprocess, self._project.compiler, flags, file, file, observer), flags, functions, observer
-        )
+        read_text = partial(preprocess, self._project.compiler, flags, file, file, observer)
+        self._parsed = parse(read_text, flags, functions, observer)
+        return self._parsed
 
     def recording_of_seeds(self, unit: Unit, targets: Iterable[str]) -> dict[str, str]:
         """Return the C for the start of each target, with which it records its arguments."""
@@ -91,7 +92,11 @@ class UserProgram:
         try:
             program = with_probes(probed, runtime, project.compiler, project.flags, self.folder, self._tools.observer)
         except Uncompilable as error:
-            raise OcelotError(f"Cannot compile {self.name}: {error}. Fix that first.") from None
+            if complaint := compiler_complaint(project, self._parsed.preprocessed.text):
+                raise OcelotError(f"Cannot compile {self.name}: {complaint}. Fix that first.") from None
+            raise OcelotError(
+                f"{self.name} compiles, but not with probes: {error}. This is {A_BUG}: please report it."
+            ) from None
         program += RUNTIME / "programs" / "seeds.c", *self._objects()
         if self._has_made_up_arguments:
             program.append(self._tools.confinement.support().object)

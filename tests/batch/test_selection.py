@@ -155,3 +155,21 @@ def test_a_change_picks_all_that_it_reaches(write, tmp_path, file, old, new, nam
     sources = changed_since("main", Selector().sources([tmp_path]), [])
 
     assert [f"{source.path.stem}.{name}" for source in sources for name in source.functions] == names
+
+
+def test_each_file_that_is_left_out_is_named_with_the_reason(write, tmp_path, monkeypatch):
+    for name in "used.c", "win32.c", "old.c", "tests/helper.c", *(f"vendor/{number}.c" for number in range(4)):
+        write(name, "int f(void) { return 1; }\n")
+    write("own.c", '#include "check.h"\nint f(void) { return 1; }\n')
+    write("runner.c", "#include <check.h>\nSuite *all(void);\n")
+    database(tmp_path, "used.c", "own.c", "runner.c")
+    monkeypatch.chdir(tmp_path)
+    selector = Selector(exclude=["old.c"])
+
+    assert [source.path.name for source in selector.sources([tmp_path])] == ["own.c", "used.c"]
+    assert selector.notes == [
+        "Left out, as a pattern of `exclude` matches: old.c.",
+        "Left out, as they hold tests: runner.c.",
+        "Left out, as they are in a folder of tests (--include adds any): tests/helper.c.",
+        "Left out, as the build does not compile them (--include adds any): vendor/, win32.c.",
+    ]

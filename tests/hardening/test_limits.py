@@ -2,7 +2,7 @@
 
 import pytest
 
-from ocelot_lsp import OcelotError, generate
+from ocelot_lsp import OcelotError, generate, list_functions
 
 from support import passing_tests
 
@@ -43,3 +43,29 @@ def test_deep_nesting_within_the_limit(write):
         "2 of 2 branches",
         "no branches",
     ]
+
+
+def doubling(times, text):
+    return f"#define A0 {text}\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(times))
+
+
+FAR_PAST = {
+    "big.c:1: a statement has over 16,384 tokens": f"int big(int x) {{ return {'!' * 100_000}x; }}",
+    "big.c:1: brackets are nested over 4,096 deep": f"int big(int x) {{ return {'(' * 9000}x{')' * 9000}; }}",
+    "big.c:1: a block has over 8,192 `else if`": f"int big(int x) {{ {'if (x) x--; else ' * 9000}; return x; }}",
+    "big.c:20: a function has over 500,000 tokens": doubling(18, "x++;") + "int big(int x) { A18 return x; }",
+    "it expands to over 48 MB": doubling(40, f'"{"x" * 4000}"') + "const char *big(void) { return A40; }",
+}
+
+
+@pytest.mark.parametrize("reason", FAR_PAST)
+def test_a_file_that_is_far_past_a_limit_is_refused_before_it_is_parsed(write, reason):
+    with pytest.raises(OcelotError, match=f"{reason}, which is the limit"):
+        generate(write("big.c", FAR_PAST[reason]))
+
+
+def test_a_long_table_is_past_no_limit(write):
+    numbers = ", ".join(["1"] * 20_000)
+    text = f"int a[] = {{{numbers}}};\nint f(void) {{ static const int b[] = {{{numbers}}}; return b[7]; }}"
+
+    assert [each.name for each in list_functions(write("table.c", text))] == ["f"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ocelot_lsp.base.errors import describe_bug
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.frontend.attributes import Attributes
 from ocelot_lsp.frontend.cfg import build_flow
@@ -157,10 +158,14 @@ class Reader:
     def function(self, name: str, mentions: frozenset[str]) -> Function:
         cursor, definition = self.cursors[name], self.definitions[name]
         inside = (self.describe(at, message) for at, message in self.errors if definition.start <= at <= definition.end)
-        raw = _body(children(cursor))
-        body = self.trees.read(raw) if raw else Node(Is.BLOCK, definition.end, definition.end)
-        flow = build_flow(body, self.preprocessed.line_of)
-        return Function(self.signature(name, cursor), body, flow, mentions, next(inside, ""))
+        raw, error = _body(children(cursor)), next(inside, "")
+        empty = Node(Is.BLOCK, definition.end, definition.end)
+        try:
+            body = self.trees.read(raw) if raw else empty
+            flow = build_flow(body, self.preprocessed.line_of)
+        except Exception as bug:
+            body, flow, error = empty, build_flow(empty, self.preprocessed.line_of), error or describe_bug(bug)
+        return Function(self.signature(name, cursor), body, flow, mentions, error)
 
     def signature(self, name: str, cursor: Cursor) -> Signature:
         parameters = []

@@ -89,6 +89,11 @@ def configure_command(system: BuildSystem, source: str, build: str, *, is_config
     return ["meson", "setup", *(["--reconfigure"] if is_configured else []), build, source]
 
 
+def build_line(system: BuildSystem, build: str) -> str:
+    """Return the shell line that builds a folder which CMake or Meson has configured."""
+    return shlex.join(["cmake", "--build", build] if system is CMAKE else ["meson", "compile", "-C", build])
+
+
 def recording_line(system: BuildSystem, root: Path) -> str:
     """Return the shell line that builds the project and records its commands. It runs in the project's root."""
     if system is PLATFORMIO:

@@ -33,6 +33,7 @@ class Initialized:
     root: Path
     system: BuildSystem | None
     line_to_run: str  # the user's part of getting a database; empty if there is one, or nothing can write one
+    build_line: str  # builds what CMake or Meson has only configured
     failure: str  # what CMake or Meson said, if it could not configure the project
 
 
@@ -67,7 +68,10 @@ def initialize(folder: Path, system_name: str | None, framework: str | None, say
     if database and not settings.compile_commands and not _is_found_unaided(database, root):
         wanted = replace(wanted, compile_commands=os.path.relpath(database.parent, root))
     _write_settings(root, settings, wanted, say)
-    return Initialized(root, system, line, failure)
+    build_line = ""
+    if system in (CMAKE, MESON) and database and (line or (database.parent / system.state_file).exists()):
+        build_line = build_systems.build_line(system, os.path.relpath(database.parent, root))
+    return Initialized(root, system, line, build_line, failure)
 
 
 def _root_around(folder: Path) -> Path:

@@ -32,6 +32,8 @@ def init(folder: Path, build_system: str | None, framework: str | None) -> None:
         elif not shutil.which(system.tool):
             steps.append(system.installation)
         steps.append(f"{done.line_to_run}    # records the flags of each file")
+    if done.build_line:
+        steps.append(f"{done.build_line}    # in case the build generates headers")
     steps += "ocelot generate .    # or name one file", "ocelot run"
     if system:
         steps.append(f"ocelot fragment {system.fragment}    # adds the tests to your own build")

@@ -109,18 +109,21 @@ def test_a_suite_is_built_with_the_flags_that_its_source_has_now(write, system):
 def test_the_make_fragment_says_when_its_flags_are_stale(write, tmp_path):
     source = write("author/scale.c", "int scaled(void) { return SCALE; }\n")
     makefile = write("author/Makefile", "CFLAGS = -DSCALE=3\nall: scale.o\n")
+    settings = write("author/ocelot.toml", 'flags = ["-g"]\n')
     database(source.parent, source, flags=["-DSCALE=3", f"-DDATA={source.parent}"])
     generated(source.parent, "scale.c")
     assert ocelot("fragment", "make", cwd=source.parent).returncode == 0
     makefile.write_text(makefile.read_text() + "\n# Tests\ninclude tests/ocelot.mk\n", newline="\r\n")
+    settings.write_text(settings.read_text() + 'exclude = ["vendor/"]\n')
     root = source.parent.rename(tmp_path / "colleague")
     database(root, root / "scale.c", flags=["-DSCALE=3", f"-DDATA={root}"])
     assert "stale" not in (ran := shell(MAKE, root)).stdout and ran.returncode == 0
 
     database(root, root / "scale.c", flags=["-DSCALE=4", f"-DDATA={root}"])
     (root / "Makefile").write_text("CFLAGS = -DSCALE=4\nall: scale.o\n")
+    (root / "ocelot.toml").write_text('flags = [\n    "-DMORE",\n]\n')
     warnings = [line for line in shell(MAKE, root).stdout.splitlines() if "stale" in line]
-    assert {line.split()[1] for line in warnings} == {"Makefile", "compile_commands.json"}
+    assert {line.split()[1] for line in warnings} == {"Makefile", "compile_commands.json", "ocelot.toml"}
 
 
 ODD_TEXT = "a 'b' \"c\" $(touch made) `touch made` ${HOME} #d \\"

@@ -19,6 +19,8 @@ from ocelot_lsp.project.settings import FILE_NAME
 # lines that run the fragment do not count. In a compilation database, only macros and options of the language do.
 _OF_BUILD_FILE = r"tr -d '\r' | grep -aviE '^[[:space:]]*(#|$)|ocelot|check-local' | cksum"
 _OF_DATABASE = r"""grep -aoE '[ "]-([DU]|std=|f)[^ ,/]*' | tr -d ' "\\\r' | LC_ALL=C sort -u | cksum"""
+_OF_SETTINGS = r"tr -d '\r' | awk '/^ *(flags|link) *=/,/] *(#.*)?$/' | cksum"
+_FILTERS = {"BUILD_FILE": _OF_BUILD_FILE, "DATABASE": _OF_DATABASE, "SETTINGS": _OF_SETTINGS}
 
 
 class MakeFragment:
@@ -31,14 +33,12 @@ class MakeFragment:
         self._system = build_system_of(self._root)
 
     def texts(self) -> dict[Path, str]:
-        database = self._contents.project.database
-        watched = [(file, "OCELOT_SUM_OF_BUILD_FILE", _OF_BUILD_FILE) for file in self._build_files()]
-        if database and database.path.name == COMMANDS_FILE:
-            watched.append((database.path, "OCELOT_SUM_OF_DATABASE", _OF_DATABASE))
-        elif database:
-            watched.append((database.path, "OCELOT_SUM_OF_BUILD_FILE", _OF_BUILD_FILE))
+        kinds = dict.fromkeys(self._build_files(), "BUILD_FILE")
+        if database := self._contents.project.database:
+            kinds[database.path] = "DATABASE" if database.path.name == COMMANDS_FILE else "BUILD_FILE"
         if (settings := self._root / FILE_NAME).is_file():
-            watched.append((settings, "OCELOT_SUM_OF_BUILD_FILE", _OF_BUILD_FILE))
+            kinds[settings] = "SETTINGS"
+        watched = [(file, f"OCELOT_SUM_OF_{kind}", _FILTERS[kind]) for file, kind in kinds.items()]
         text = Templates().render(
             "fragment.make.j2",
             contents=self._contents,
@@ -54,8 +54,10 @@ class MakeFragment:
         command = f"-f {shlex.quote(self._near(str(self._path)))} ocelot-test"
         lines = [f"In {self._root}, run: make {command}"]
         if self._system is AUTOTOOLS and (self._root / "Makefile.am").is_file():
-            lines += "To have `make check` do that, add a rule to the top Makefile.am:", "    check-local:"
-            lines[-1] += f" ; $(MAKE) -C $(top_srcdir) {command}"
+            lines += (
+                "To have `make check` do that, add a rule to the top Makefile.am:",
+                f"    check-local: ; $(MAKE) -C $(top_srcdir) {command}",
+            )
         database = self._contents.project.database
         written = database.path.stat().st_mtime if database and database.commands else None
         if newer := next((file for file in self._build_files() if written and file.stat().st_mtime > written), None):

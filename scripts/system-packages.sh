@@ -30,6 +30,7 @@ if [ "${1:-}" = --for-tests ]; then
     has simavr || missing="$missing simavr"
     has aarch64-linux-gnu-gcc || missing="$missing gcc-aarch64-linux-gnu"
     has qemu-aarch64 || missing="$missing qemu-user"
+    has musl-gcc || missing="$missing musl-tools"
     [ -e /usr/aarch64-linux-gnu/include/stdio.h ] || missing="$missing libc6-dev-arm64-cross"
 elif [ "${1:-}" = --for-lint ]; then
     for tool in clang clang-format clang-tidy; do

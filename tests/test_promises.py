@@ -66,6 +66,12 @@ def test_stored_suites_and_fragments_are_recognised(stored):
     assert [ocelot("fragment", system, cwd=stored).stderr for system in ("make", "cmake")] == ["", ""]
 
 
+def test_stored_fragments_that_follow_the_build_count_as_unedited(tmp_path):
+    root = Path(shutil.copytree(FORMATS / "v2", tmp_path / "v2"))
+
+    assert [ocelot("fragment", system, cwd=root).stderr for system in ("make", "cmake", "meson")] == ["", "", ""]
+
+
 def test_stored_settings_ranges_and_markers_still_mean_the_same(stored):
     before = snapshot(stored)
     reports = [

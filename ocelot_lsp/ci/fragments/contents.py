@@ -53,11 +53,9 @@ class Contents:
             return None
         command = self.project.database.command_for(unit.origin) if self.project.database else None
         extra = self.without_recorded(unit.flags, unit)
-        if not (command and (build := self.build_folder(system))):
+        if not (command and self.build_folder(system)):
             return Following(unit.origin, None, extra, unit.flags.where(lambda flag: flag not in extra.items))
-        # A header has the flags of a file that includes it. A unity build's own file is not in the project.
-        is_unity = command.file.is_relative_to(build) and "unity" in command.file.name
-        return Following(unit.origin if is_unity else command.file, command, extra, None)
+        return Following(command.file, command, extra, None)  # which for a header is a file that includes it
 
     def without_recorded(self, flags: Flags, unit: Compilation) -> Flags:
         """Remove the flags that come from the compilation database, except the one that switches assertions off."""

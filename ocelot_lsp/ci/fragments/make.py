@@ -84,7 +84,9 @@ class MakeFragment:
             return []
         patterns = self._system.files
         if self._system is AUTOTOOLS:
-            patterns = ("configure.ac", "configure.in", "Makefile.am")
+            # Each of these is generated from the one before it, where there is one.
+            written = (name for name in ("Makefile.am", "Makefile.in") if (self._root / name).is_file())
+            patterns = ("configure.ac", "configure.in", next(written, "Makefile"))
         elif self._system is MAKE:
             patterns += ("*.mk",)
         sources = (unit.origin or unit.file for unit in self._contents.names)

@@ -22,7 +22,7 @@ from ocelot_lsp.frontend.unity_parts import UnityPart
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import MAIN, TestFile
 from ocelot_lsp.output.written import WrittenDefinition, tests_in
-from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.flags import SECTIONS, Flags
 from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
 _STEM = "ocelot_suite"
@@ -33,6 +33,7 @@ _SANITIZER_ERROR = re.compile(
 _RUNS_TO_TRUST = 12  # a coin flip passes them all once in 4,000 times
 _SECONDS_FOR_FINDINGS = 1  # for each test, some of which hang
 _FOR_FINDINGS = {"ASAN_OPTIONS": "symbolize=0"}
+_FOR_COVERAGE = ("--coverage", "-O0", "-U_FORTIFY_SOURCE", "-w")
 _TESTS_FOR_A_START = 8  # that run in the time which a program takes to start
 _MAX_SELECTION = 100_000  # bytes; the kernel limits the length of a variable
 
@@ -242,6 +243,25 @@ class Validator:
         objects = self._others.objects(self._build_commands.others, options)
         self._built = file
         return not self._compile(ours, self.copy(file), objects, ["-w", *options], [str(support)])
+
+    def build_for_coverage(self, file: TestFile, counted: Collection[Path] = ()) -> BuildFailure | None:
+        """Build a file so that each run leaves gcov's counts beside its `copy`.
+
+        The source is always counted, and of the files that it is linked with, those in `counted`.
+        """
+        commands, flush = self._build_commands, self._folder / "flush.c"
+        flush.write_text(self._templates.render("flush_coverage.c.j2", with_failures=True))
+        own = [each for each in commands.others if each in counted and not self._others.copy_of(each)]
+        rest = [each for each in commands.others if each not in own]
+        objects = self._others.objects(rest, commands.extra.compiling.words(), as_user=True)
+        for number, source in enumerate(own):
+            objects.append(self._folder / f"counted-{number}.o")
+            flags = [*(commands.flags_of(source) + commands.extra.compiling).words(), *SECTIONS, *_FOR_COVERAGE]
+            command = [*commands.project.compiler.command, "-c", str(source), *flags, "-o", str(objects[-1])]
+            if (result := run(command, cwd=self._folder, observer=self._observer)).status:
+                return BuildFailure(result.complaint, {}, frozenset())
+        self._built, self._sandbox = file, Sandbox(self._confinement, self._folder)
+        return self._compile(commands, self.copy(file), objects, _FOR_COVERAGE, [str(flush)])
 
     def audit(self, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
         """Run tests under the sanitizers, after `build_for_audit`.

@@ -106,7 +106,8 @@ async def _list_tests(session: Session, fields: Fields, _token: _Token) -> objec
 
 async def _run_tests(session: Session, fields: Fields, token: _Token) -> object:
     source, function = fields.path("uri"), fields.optional_text("function")
-    return await run_chosen_tests(session, source, function, fields.text_list("tests"), token)
+    names, with_coverage = fields.text_list("tests"), fields.switch("coverage")
+    return await run_chosen_tests(session, source, function, names, token, with_coverage=with_coverage)
 
 
 async def _coverage(session: Session, fields: Fields, _token: _Token) -> object:
@@ -171,7 +172,7 @@ COMMANDS: Mapping[str, _Command] = {
     COMPARE: _Command(_compare, ("uri", "function", "write")),
     REVIEW_FAILURES: _Command(_review_failures, ("uri", "function", "inline", "testUri")),
     "ocelot.listTests": _Command(_list_tests, ("uri",)),
-    RUN_TESTS: _Command(_run_tests, ("uri", "function", "tests")),
+    RUN_TESTS: _Command(_run_tests, ("uri", "function", "tests", "coverage")),
     "ocelot.coverage": _Command(_coverage, ("uri",)),
     ANNOTATE: _Command(_annotate, ("uri", "function", "dismiss", "reject", "assume", "ranges")),
     CARRY_RANGES: _Command(_carry_ranges, ("uri", "function", "old", "parameter")),

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from lsprotocol import types
 
 from ocelot_lsp.base.errors import OcelotError, UsageError, did_you_mean
+from ocelot_lsp.ci.suite_builder import for_coverage
 from ocelot_lsp.frameworks.results import Verdict
 from ocelot_lsp.output.report import counted
 from ocelot_lsp.output.test_index import FoundTest, FoundTests, is_test_file
@@ -15,6 +16,7 @@ from ocelot_lsp.pipeline.test_run import run_tests
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.server.failing_tests import FailingTest
+from ocelot_lsp.server.measured_coverage import MeasuredCoverage
 from ocelot_lsp.server.notices import Notice
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.results import Failure
@@ -48,21 +50,33 @@ async def list_coverage(session: Session, source: Path) -> list[dict[str, object
 
 
 async def run_chosen_tests(
-    session: Session, source: Path, function: str | None, names: Sequence[str] | None, token: types.ProgressToken | None
+    session: Session,
+    source: Path,
+    function: str | None,
+    names: Sequence[str] | None,
+    token: types.ProgressToken | None,
+    *,
+    with_coverage: bool,
 ) -> dict[str, object]:
     """Run tests, and return the answer to `ocelot.runTests`."""
     chosen = _choose(await session.results.tests(source), function, names, source)
     run, workspace = Run(Job.TESTING, real(source), function, token), EditorWorkspace(session, source)
 
-    def work() -> list[Verdict]:
-        project = open_project(run.file, Flags(), trusted=True)
+    def work() -> tuple[list[Verdict], MeasuredCoverage | None]:
+        project, measured = open_project(run.file, Flags(), trusted=True), None
+        if with_coverage:
+            project = replace(project, flags=for_coverage(project.flags))
+            measured = MeasuredCoverage(project, workspace)
         by_file: dict[Path, list[FoundTest]] = {}
         for found, test in chosen:
             by_file.setdefault(found.file, []).append(test)
-        return [each for file, tests in by_file.items() for each in run_tests(project, file, tests, run, workspace)]
+        verdicts = []
+        for file, tests in by_file.items():
+            verdicts += run_tests(project, file, tests, run, workspace, measured.add if measured else None)
+        return verdicts, measured
 
     async with showing_progress(session.editor, run):
-        verdicts = await session.runs.carry_out(run, work)
+        verdicts, measured = await session.runs.carry_out(run, work)
 
     results, failed = [], []
     for (found, test), verdict in zip(chosen, verdicts, strict=True):
@@ -85,8 +99,12 @@ async def run_chosen_tests(
         notice.errors += f"{summary} for {run.subject}.", failed[0]
     else:
         notice.remarks.append(f"{run.subject}: {summary}.")
+    answer: dict[str, object] = {"summary": summary, "results": results}
+    if measured:
+        notice.remarks.append(measured.summary)
+        answer["coverage"] = measured.as_answer(lambda file: session.documents.uri_of(file, source))
     session.editor.tell(notice)
-    return {"summary": summary, "results": results}
+    return answer
 
 
 async def _record_failures(

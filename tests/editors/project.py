@@ -24,6 +24,17 @@ int grade(int score)
 long twice(int value) { return value * 2L; }
 """
 
+# It divides by zero, and has a variable that a compiler warns of.
+SHARE = """\
+#include "share.h"
+
+int share(int guests)
+{
+    int spare;
+    return SLICES / guests;
+}
+"""
+
 # It stops before linking with Check for as long as the file `hold` is there, so that a test can act in mid-run.
 HOLDING_CC = """\
 #!/bin/sh
@@ -56,6 +67,12 @@ class Project:
         """Give grade.c a header, and return the file that the tests of that API go to."""
         (self.root / "grade.h").write_text("int grade(int score);\nlong twice(int value);\n")
         return self.root / "tests/test_grade_api.c"
+
+    def add_share(self):
+        (self.root / "share.h").write_text("#define SLICES 12\n")
+        (self.root / "share.c").write_text(SHARE)
+        (self.root / "compile_flags.txt").write_text("-Wall\n")  # for clangd
+        return self.root / "share.c.ocelot"
 
     def hold_runs(self):
         (self.root / "ocelot.toml").write_text('compiler = "./holding-cc"\n')

@@ -56,12 +56,20 @@ def shoot_report(browser, folder):
     page.locator("section.file").screenshot(path=IMAGES / "report.png")
 
 
+def draw_icon(browser):
+    """VS Code takes only a bitmap for the icon of an extension."""
+    icons, page = ROOT / "editor-clients/vscode/icons", browser.new_page()
+    page.set_content((icons / "ocelot.svg").read_text())
+    page.locator("svg").screenshot(path=icons / "ocelot.png", omit_background=True)
+
+
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         project, extensions = Project(Path(scratch, "radio")), install_extension(Path(scratch))
         pages = {shade: neovim_page(project, shade) for shade in THEMES}  # pynvim cannot run beside Playwright
         with chromium() as browser:
+            draw_icon(browser)
             shoot_report(browser, Path(scratch, "examples"))
             for shade, content in pages.items():
                 shoot_vscode(browser, extensions, project, shade)

@@ -13,9 +13,13 @@ pytestmark = pytest.mark.editor
 # Messages are kept as well as shown, and none waits for Enter.
 QUIET = """
 vim.o.cmdheight = 3
-_G.messages = {}
-vim.notify = function(text) table.insert(messages, text) end
+_G.messages, _G.levels = {}, {}
+vim.notify = function(text, level)
+  table.insert(messages, text)
+  table.insert(levels, level or vim.log.levels.INFO)
+end
 """
+CLANGD = "vim.lsp.config('clangd', { cmd = { 'clangd' }, filetypes = { 'c' } }) vim.lsp.enable('clangd')"
 
 
 def message(editor, number=1):
@@ -36,7 +40,7 @@ def test_from_the_picker_through_a_bad_range_to_tests(project):
         editor.choose("int grade(int score)")
         editor.sees("Generate TC for grade", "score = ", "-2147483648")
         editor.type("A60..40")
-        editor.sees("bounds are reversed")
+        editor.sees("bounds are reversed. Type 40..60.")
         editor.type("<CR>")
         editor.type("<Esc>$F6C40..60")
         editor.sees_no("bounds are reversed")
@@ -117,6 +121,7 @@ def test_a_failed_assertion_is_in_the_quickfix_list(project):
         editor.save()
         editor.type(":Ocelot run grade<CR>")
         editor.sees("Ocelot: failed tests", "tests/test_grade.c|")
+        assert editor.ask("levels[2] == vim.log.levels.ERROR")
 
 
 def test_cancelling_stops_the_compiler(project):
@@ -186,11 +191,61 @@ def test_a_missing_server_says_how_to_install_it(project):
 
 
 def test_the_outline_is_left_to_clangd(project):
-    clangd = "vim.lsp.config('clangd', { cmd = { 'clangd' }, filetypes = { 'c' } }) vim.lsp.enable('clangd')"
-    with neovim(project.root, QUIET + clangd) as editor:
+    with neovim(project.root, QUIET + CLANGD) as editor:
         editor.edit("grade.c", servers=2)
         outliners = "vim.tbl_map(function(c) return c.name end, vim.lsp.get_clients({ method = '%s' }))"
         editor.until(lambda: editor.ask(outliners % "textDocument/documentSymbol") == ["clangd"])
+
+
+def test_beside_clangd_a_finding_is_dismissed_or_ruled_out_and_its_range_follows_a_renaming(project):
+    ranges = project.add_share()
+
+    def has_diagnostics(*codes):
+        editor.until(lambda: {each.get("code") for each in editor.ask("vim.diagnostic.get(0)")} == {*codes})
+
+    with neovim(project.root, QUIET + CLANGD) as editor:
+        editor.edit("share.c.ocelot")
+        editor.edit("share.c", servers=2)
+        act(editor, "return", "Generate TC for share")
+        assert message(editor).startswith("Ocelot: 1 finding: share divides by zero")
+        assert editor.ask("levels[1] == vim.log.levels.WARN")
+        editor.edit("share.c", servers=2)
+        has_diagnostics("-Wunused-variable", "division-by-zero")
+
+        act(editor, "return", "Dismiss this finding")
+        assert message(editor, 2).startswith("Ocelot: Save share.c.ocelot: the dismissal is only in its buffer")
+        has_diagnostics("-Wunused-variable")
+        editor.type(":bwipeout! share.c.ocelot<CR>")
+        has_diagnostics("-Wunused-variable", "division-by-zero")
+        act(editor, "return", "Limit the inputs to guests=1..INT_MAX")
+        has_diagnostics("-Wunused-variable")
+
+        editor.type("gg/guests<CR>:lua vim.lsp.buf.rename('people')<CR>")
+        has_diagnostics("-Wunused-variable", "ranges-left-behind")
+        act(editor, "people", "Carry the ranges of guests over to people")
+        has_diagnostics("-Wunused-variable")
+    assert "people = 1..INT_MAX" in ranges.read_text()
+
+
+def test_an_open_test_file_gets_no_second_window_and_a_run_is_measured(project):
+    project.source.write_text('#include "pass.h"\n' + GRADE.replace("50", "PASS"))
+    (project.root / "pass.h").write_text("#define PASS 50\n")
+    project.tests.parent.mkdir()
+    with neovim(project.root, QUIET) as editor:
+        editor.edit("tests/test_grade.c")
+        editor.type(":tabnew<CR>")
+        editor.edit("grade.c")
+        editor.type(":Ocelot generate grade<CR>")
+        message(editor)
+        assert editor.ask("#vim.fn.win_findbuf(vim.fn.bufnr('test_grade.c'))") == 1
+        editor.type("gt")
+        editor.sees("┃     if (score >= PASS)")
+
+        editor.type(":split pass.h<CR>:s/50/-5/<CR>:w<CR>:close<CR>")
+        editor.sees_no("┃")
+        editor.type(":Ocelot measure<CR>")
+        assert "covered 5 of 7 lines and 3 of 4 branches" in message(editor, 2)
+        editor.sees("◐     if (score >= PASS)", "✗     return 0;")
 
 
 def test_health_and_help(project):

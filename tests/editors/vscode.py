@@ -49,9 +49,33 @@ def chromium():
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=only_loopback)
 
 
-def install_extension(home):
+def package_clangd(folder):
+    """Returns a package of the extension that starts clangd."""
+    modules = VSIX.parent / "node_modules"
+    shutil.copytree(Path(__file__).with_name("clangd"), folder)
+    bundle = [
+        modules / ".bin/esbuild",
+        "extension.js",
+        "--bundle",
+        "--platform=node",
+        "--external:vscode",
+        "--outdir=dist",
+    ]
+    subprocess.run(bundle, cwd=folder, env=os.environ | {"NODE_PATH": str(modules)}, check=True)
+    options = ["--no-dependencies", "--allow-missing-repository", "--skip-license", "--out", "clangd.vsix"]
+    subprocess.run([modules / ".bin/vsce", "package", *options], cwd=folder, check=True)
+    return folder / "clangd.vsix"
+
+
+def install_extension(home, *others):
     """Returns the folder of extensions."""
-    command = [TOOLS / "code-server", "--extensions-dir", home / "extensions", "--install-extension", VSIX]
+    command = [
+        TOOLS / "code-server",
+        "--extensions-dir",
+        home / "extensions",
+    ]
+    for package in VSIX, *others:
+        command += "--install-extension", package
     subprocess.run(command, env=environment(home, with_server=False) | {"EXTENSIONS_GALLERY": "{}"}, check=True)
     return home / "extensions"
 
@@ -92,6 +116,9 @@ class VSCode:
 
     def notification(self, text):
         return self.page.locator(".notification-list-item:visible", has_text=text)
+
+    def tabs(self, name):
+        return self.page.locator(".tab .label-name").get_by_text(name, exact=True)
 
     def gutter(self):
         """The names of the icons that are drawn in it."""

@@ -49,3 +49,5 @@ async def test_from_a_declaration_to_tests_with_coverage_in_the_source(editor, t
     assert {goal["status"] for goal in coverage["shelf_unpack"]["goals"]} == {"covered"}
     assert not coverage["shelf_unpack"]["stale"]
     assert (await editor.ask("runTests", header))["summary"] == f"{answer['tests']} tests passed"
+    measured = {each["uri"]: each for each in (await editor.ask("runTests", header, coverage=True))["coverage"]}
+    assert any(each["count"] for each in measured[source.as_uri()]["functions"] if each["name"] == "shelf_unpack")

@@ -107,6 +107,19 @@ async def test_a_test_for_a_line_joins_the_inline_tests_and_undo_removes_all(edi
     assert await editor.ask("coverage", source) == await editor.ask("listTests", source) == []
 
 
+@pytest.mark.parametrize("inline", [False, True])
+async def test_a_run_measures_the_chosen_tests_on_the_unsaved_text(editor, source, inline):
+    editor.open(source)
+    await editor.generate(source, "sign", inline=inline)
+    editor.type(source, "/* unsaved */\n" + editor.text(source))
+    (file,) = (await editor.ask("runTests", source, tests=["sign_returns_minus_1"], coverage=True))["coverage"]
+    text = editor.text(source).split("\n")
+    counts = {text[each["line"]].strip()[:10]: (each["count"], sorted(each["branches"])) for each in file["lines"]}
+    assert file["uri"] == source.as_uri()
+    assert (counts["if (x < 0)"], counts["return -1;"], counts["return x >"][0]) == ((1, [0, 1]), (1, []), 0)
+    assert not any("ck_assert" in text[each["line"]] for each in file["lines"])
+
+
 async def test_typing_during_an_insertion_is_kept(editor, source):
     editor.open(source)
     editor.before_edit = lambda: editor.type(source, editor.text(source).replace("return -1", "return -7"))

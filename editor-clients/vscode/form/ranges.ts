@@ -70,16 +70,24 @@ export class Ranges {
     return row;
   }
 
-  private staleRow({ path, range, reason }: Description["stale"][number]): HTMLElement {
-    const forget = () => {
+  private staleRow({ path, range, reason, renamedTo }: Description["stale"][number]): HTMLElement {
+    const moveTo = (successor?: string) => {
+      if (successor) {
+        this.rows.delete(successor); // it is made again, with the range in its field
+        this.values.set(successor, range);
+      }
       this.rows.delete(path);
       this.set(path, "");
     };
+    const button = (text: string, ariaLabel: string, successor?: string) =>
+      element("button", { type: "button", className: "link", ariaLabel, onclick: () => moveTo(successor) }, text);
+    const free = renamedTo.filter((successor) => !this.values.get(successor));
     return element(
       "div",
       { className: "warning" },
       element("span", {}, element("span", { className: "path" }, `${path} = ${range}`), element("br"), reason),
-      element("button", { type: "button", className: "link", ariaLabel: `Forget ${path}`, onclick: forget }, "Forget"),
+      ...free.map((successor) => button(`Move to ${successor}`, `Move ${path} to ${successor}`, successor)),
+      button("Forget", `Forget ${path}`),
     );
   }
 

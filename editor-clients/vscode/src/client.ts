@@ -8,6 +8,7 @@ import {
   RevealOutputChannelOn,
   type ShowDocumentParams,
   ShowMessageNotification,
+  type ShowMessageParams,
 } from "vscode-languageclient/node";
 import { withoutLinks } from "./text";
 
@@ -18,6 +19,9 @@ const OUTLINERS = [
   "anysphere.cpptools",
   "ccls-project.ccls",
 ];
+
+/** About how many characters a notification shows before it is expanded. */
+const ONE_LINE = 55;
 
 /** Carries out a command that a lens or an action names. */
 export type CommandHandler = (command: string, argument: unknown) => Promise<void>;
@@ -38,11 +42,7 @@ export function createClient(program: string, log: vscode.LogOutputChannel, hand
     },
   };
   const client = new Client("ocelot", "Ocelot", { command: program, args: ["serve"] }, options);
-  client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
-    const { showErrorMessage, showWarningMessage, showInformationMessage } = vscode.window;
-    const trouble = type === MessageType.Error ? showErrorMessage : showWarningMessage;
-    void (type <= MessageType.Warning ? trouble : showInformationMessage)(withoutLinks(message));
-  });
+  client.onNotification(ShowMessageNotification.type, (params) => void showMessage(params, log));
   return client;
 }
 
@@ -58,11 +58,33 @@ class Client extends LanguageClient {
   }
 }
 
-/** Use the editor that already shows the file, and scroll so that what follows the line is in view. */
+/** VS Code shows only the first line of a notification, unless it has a button. */
+async function showMessage({ type, message }: ShowMessageParams, log: vscode.LogOutputChannel): Promise<void> {
+  const buttons = message.length > ONE_LINE ? ["Show Log"] : [];
+  let show = vscode.window.showInformationMessage;
+  if (type === MessageType.Error) {
+    show = vscode.window.showErrorMessage;
+  } else if (type === MessageType.Warning) {
+    show = vscode.window.showWarningMessage;
+  }
+  log.info(message);
+  if (await show(withoutLinks(message), ...buttons)) {
+    log.show();
+  }
+}
+
+/** The group of editors that has a tab for the file. One in which that tab is in front comes first. */
+function columnOf(file: vscode.Uri): vscode.ViewColumn | undefined {
+  const tabs = vscode.window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .filter(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === file.toString());
+  return (tabs.find((tab) => tab.isActive) ?? tabs[0])?.group.viewColumn;
+}
+
+/** Use the tab that the file already has, and scroll so that what follows the line is in view. */
 async function showDocument({ uri, selection }: ShowDocumentParams): Promise<{ success: boolean }> {
   const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
-  const viewColumn = vscode.window.visibleTextEditors.find((editor) => editor.document === document)?.viewColumn;
-  const editor = await vscode.window.showTextDocument(document, { viewColumn, preview: false });
+  const editor = await vscode.window.showTextDocument(document, { viewColumn: columnOf(document.uri), preview: false });
   if (selection) {
     const place = new vscode.Position(selection.start.line, selection.start.character);
     editor.selection = new vscode.Selection(place, place);

@@ -1,7 +1,7 @@
-// Coverage: as signs in the gutter, and in the form that the Testing view takes.
+// Coverage: that of the last generation as signs in the gutter, and that of a run for the Testing view.
 
 import * as vscode from "vscode";
-import type { Coverage, Goal } from "./protocol";
+import type { Coverage, Goal, Measured } from "./protocol";
 import type { Server } from "./server";
 
 const SIGNS = ["covered", "partial", "open", "unreachable"] as const;
@@ -64,17 +64,16 @@ export function isSource(document: vscode.TextDocument): boolean {
   return document.languageId === "c" && document.uri.scheme === "file";
 }
 
-/** A goal that is proved dead counts neither way, since no test could cover it. */
-export function coverageDetails(coverage: Coverage[]): vscode.FileCoverageDetail[] {
-  const isCovered = (goal: Goal) => goal.status === "covered";
-  const lines = [...byLine(currentGoals(coverage).filter((goal) => goal.status !== "unreachable"))];
-  return lines.map(([line, goals]) => {
+export function coverageDetails({ lines, functions }: Measured): vscode.FileCoverageDetail[] {
+  const statements = lines.map(({ line, count, branches }) => {
     const place = new vscode.Position(line, 0);
-    const branches = goals
-      .filter((goal) => goal.kind !== "entry")
-      .map((goal) => new vscode.BranchCoverage(isCovered(goal), place, goal.text));
-    return new vscode.StatementCoverage(goals.some(isCovered), place, branches);
+    const taken = branches.map((times) => new vscode.BranchCoverage(times, place));
+    return new vscode.StatementCoverage(count, place, taken);
   });
+  const declarations = functions.map(
+    ({ name, line, count }) => new vscode.DeclarationCoverage(name, count, new vscode.Position(line, 0)),
+  );
+  return [...statements, ...declarations];
 }
 
 function currentGoals(coverage: Coverage[]): Goal[] {

@@ -17,7 +17,8 @@ export function report(error: unknown): void {
   if (isCancellation(error)) {
     return; // the server says so itself
   }
-  const steps = error instanceof Advice ? error.steps : {};
+  // VS Code shows only the first line of a notification, unless it has a button.
+  const steps: Advice["steps"] = error instanceof Advice ? error.steps : { Close: () => undefined };
   void vscode.window
     .showErrorMessage(withoutLinks(`Ocelot: ${messageOf(error)}`), ...Object.keys(steps))
     .then((choice) => choice && steps[choice]?.());

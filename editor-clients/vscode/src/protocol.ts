@@ -36,7 +36,7 @@ export interface Description {
   rangesUri: string;
   inputs: Input[];
   assume: { text: string; error: string | null }[];
-  stale: { path: string; range: string; reason: string }[];
+  stale: { path: string; range: string; reason: string; renamedTo: string[] }[];
 }
 
 export interface Options extends Limits {
@@ -74,6 +74,13 @@ export interface Coverage {
   goals: Goal[];
 }
 
+/** What gcov counted in one file during a run. */
+export interface Measured {
+  uri: string;
+  lines: { line: number; count: number; branches: number[] }[];
+  functions: { name: string; line: number; count: number }[];
+}
+
 export interface Commands {
   "ocelot.listFunctions": { takes: Scope; gives: FunctionInfo[] };
   "ocelot.editRanges": { takes: Target; gives: unknown };
@@ -81,6 +88,9 @@ export interface Commands {
   "ocelot.generate": { takes: Scope & Options; gives: { testUri: string } };
   "ocelot.generateForApi": { takes: Scope & Options; gives: { testUri: string } };
   "ocelot.listTests": { takes: Scope; gives: TestGroup[] };
-  "ocelot.runTests": { takes: Scope & { tests?: string[] }; gives: { summary: string; results: TestResult[] } };
+  "ocelot.runTests": {
+    takes: Scope & { tests?: string[]; coverage?: boolean };
+    gives: { summary: string; results: TestResult[]; coverage?: Measured[] };
+  };
   "ocelot.coverage": { takes: Scope; gives: Coverage[] };
 }

@@ -114,6 +114,12 @@ export class Server {
         },
       );
     }
+    if (process.platform !== "linux") {
+      throw new Error(
+        "The server runs only on Linux. Open this folder in a dev container, or on Windows in WSL, and install it" +
+          " there. docs/platforms.md in Ocelot's clone has the steps.",
+      );
+    }
     const program = this.locate();
     const client = createClient(program, this.log, this.handle);
     this.current = client;

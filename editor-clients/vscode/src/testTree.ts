@@ -1,5 +1,6 @@
 // The Testing view's tree: a source, its functions, and their tests.
 
+import { readFile } from "node:fs/promises";
 import { parse } from "node:path";
 import * as vscode from "vscode";
 import { isSource } from "./coverage";
@@ -14,11 +15,12 @@ export class TestTree {
     private readonly controller: vscode.TestController,
     context: vscode.ExtensionContext,
   ) {
-    const watcher = vscode.workspace.createFileSystemWatcher("**/*.{c,h}", true);
+    const watcher = vscode.workspace.createFileSystemWatcher("**/*.{c,h}");
     controller.refreshHandler = async (cancellation) => this.loadEach(await findSources(), cancellation);
     context.subscriptions.push(
       watcher,
-      watcher.onDidChange((file) => this.loadEach(this.sourcesOf(file))),
+      watcher.onDidCreate((file) => this.follow(file)),
+      watcher.onDidChange((file) => this.follow(file)),
       watcher.onDidDelete((file) => this.loadEach(this.sourcesOf(file))),
       server.onDidStart(() => this.discover()),
       server.onDidChangeResults((source) => this.load(source)),
@@ -57,7 +59,10 @@ export class TestTree {
     return item;
   }
 
-  /** Asking about every source is slow in a large project, so this asks about those that a test file is named after. */
+  /**
+   * Asking about every source is slow in a large project. So this asks about those that are open, those that a test
+   * file is named after, and those that have tests in them.
+   */
   private async discover(): Promise<void> {
     await this.loadEach(vscode.workspace.textDocuments.filter(isSource).map((document) => document.uri));
     const files = await findSources();
@@ -65,6 +70,17 @@ export class TestTree {
     const tested = files.map(stem).filter((name) => name.startsWith("test_"));
     const endings = new Set(tested.flatMap((name) => [...name.matchAll(/_/g)].map((m) => name.slice(m.index + 1))));
     await this.loadEach(files.filter((file) => endings.has(stem(file))));
+    for (const file of files.filter((each) => !endings.has(stem(each)))) {
+      if (await holdsTests(file)) {
+        await this.load(file);
+      }
+    }
+  }
+
+  /** A file has changed on disk. It may have got inline tests, as from the command line or from git. */
+  private async follow(file: vscode.Uri): Promise<void> {
+    const known = this.sourcesOf(file);
+    await this.loadEach(known.length === 0 && (await holdsTests(file)) ? [file] : known);
   }
 
   private async loadEach(sources: vscode.Uri[], cancellation?: vscode.CancellationToken): Promise<void> {
@@ -94,6 +110,11 @@ export function itemsOf(collection: vscode.TestItemCollection): vscode.TestItem[
 /** The tests at or under an item. */
 export function testsOf(item: vscode.TestItem): vscode.TestItem[] {
   return item.parent?.parent ? [item] : itemsOf(item.children).flatMap(testsOf);
+}
+
+async function holdsTests(file: vscode.Uri): Promise<boolean> {
+  const content = await readFile(file.fsPath).catch(() => undefined);
+  return content?.includes("ocelot:begin") ?? false;
 }
 
 function findSources(): Thenable<vscode.Uri[]> {

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { coverageDetails } from "./coverage";
 import { report } from "./errors";
-import type { Scope, TestResult } from "./protocol";
+import type { Measured, Scope, TestResult } from "./protocol";
 import type { Server } from "./server";
 import { itemsOf, TestTree, testId, testsOf } from "./testTree";
 import { isCancellation, messageOf } from "./text";
@@ -51,25 +51,28 @@ export class Testing {
       if (run.token.isCancellationRequested) {
         break;
       }
-      await this.runSource(
-        run,
-        source,
-        tests.filter((test) => sourceOf(test) === source),
-      );
-      if (request.profile?.kind === vscode.TestRunProfileKind.Coverage) {
-        await this.addCoverage(run, vscode.Uri.parse(source));
-      }
+      const own = tests.filter((test) => sourceOf(test) === source);
+      await this.runSource(run, source, own, request.profile?.kind === vscode.TestRunProfileKind.Coverage);
     }
     run.end();
   }
 
-  private async runSource(run: vscode.TestRun, uri: string, tests: vscode.TestItem[]): Promise<void> {
+  private async runSource(
+    run: vscode.TestRun,
+    uri: string,
+    tests: vscode.TestItem[],
+    coverage: boolean,
+  ): Promise<void> {
     for (const test of tests) {
       run.started(test);
     }
     try {
       const names = tests.map((test) => test.label);
-      const { summary, results } = await this.server.execute("ocelot.runTests", { uri, tests: names }, run.token);
+      const answer = await this.server.execute("ocelot.runTests", { uri, tests: names, coverage }, run.token);
+      const { summary, results } = answer;
+      for (const measured of answer.coverage ?? []) {
+        this.addCoverage(run, measured);
+      }
       const byId = new Map(results.map((result) => [testId(result.testUri, result.name), result]));
       for (const test of tests) {
         record(run, test, byId.get(test.id));
@@ -83,17 +86,11 @@ export class Testing {
     }
   }
 
-  private async addCoverage(run: vscode.TestRun, source: vscode.Uri): Promise<void> {
-    const coverage = await this.server.peek("ocelot.coverage", source);
-    for (const { function: name } of coverage.filter(({ stale }) => stale)) {
-      run.appendOutput(`${name} or its tests have changed. Generate its tests again to see its coverage.\r\n`);
-    }
-    const details = coverageDetails(coverage);
-    if (details.length > 0) {
-      const file = vscode.FileCoverage.fromDetails(source, details);
-      this.details.set(file, details);
-      run.addCoverage(file);
-    }
+  private addCoverage(run: vscode.TestRun, measured: Measured): void {
+    const details = coverageDetails(measured);
+    const file = vscode.FileCoverage.fromDetails(vscode.Uri.parse(measured.uri), details);
+    this.details.set(file, details);
+    run.addCoverage(file);
   }
 }
 

@@ -66,6 +66,7 @@ local QUICKFIX_TITLE = 'Ocelot: failed tests'
 ---@param scope ocelot.Scope
 function M.run(scope)
   server.execute('ocelot.runTests', scope, function(answer)
+    require('ocelot.signs').show_measured(answer.coverage or {})
     local items = {}
     for _, result in ipairs(answer.results) do
       if result.status ~= 'passed' then

@@ -24,6 +24,12 @@ local SUBCOMMANDS = {
   skeleton = { run = generate({ inline = true, skeleton = true }), name = 'cursor' },
   file = { run = generate({}) },
   run = { run = actions.run, name = 'file' },
+  measure = {
+    run = function(scope)
+      actions.run(vim.tbl_extend('force', scope, { coverage = true }))
+    end,
+    name = 'file',
+  },
   reach = {
     run = function(scope, line)
       actions.with_function_at(scope.uri, line, generate({ line = line }))

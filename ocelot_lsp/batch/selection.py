@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from ocelot_lsp.pipeline.function_list import FunctionInfo
 
 _TEST_FOLDERS = frozenset({"test", "tests"})
-_NOT_C = "they are not C"
-_NOT_BUILT = "the build does not compile them (--include adds any)"
+_NOT_C = "for being in another language than C"
+_NOT_BUILT = "for not being in the build (--include adds any)"
 _MAX_NAMED_IN_FOLDER = 3
 
 
@@ -59,7 +59,7 @@ class Selector:
         notes = []
         for reason in dict.fromkeys(skipped.values()):
             files = [file for file in skipped if skipped[file] == reason]
-            notes.append(f"Left out, as {reason}: {', '.join(_names_of(files))}.")
+            notes.append(f"Left out {reason}: {', '.join(_names_of(files))}.")
         return notes
 
     def sources(self, paths: Sequence[Path]) -> list[Source]:
@@ -112,13 +112,13 @@ class Selector:
         root = find_root(file)
         include, exclude = self._patterns(root)
         if include and not self._is_included(file):
-            return "no pattern of `include` matches"
+            return "for matching no pattern of `include`"
         if exclude and exclude(os.path.relpath(file, root)):
-            return "a pattern of `exclude` matches"
+            return "for matching a pattern of `exclude`"
         if is_test_program(text):
-            return "they hold tests"
+            return "for holding tests"
         if not include and _TEST_FOLDERS.intersection(Path(os.path.relpath(file, top)).parts):
-            return "they are in a folder of tests (--include adds any)"
+            return "for being in a folder of tests (--include adds any)"
         return ""
 
     def _is_included(self, file: Path) -> bool:

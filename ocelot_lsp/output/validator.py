@@ -26,7 +26,9 @@ from ocelot_lsp.project.flags import SECTIONS, Flags
 from ocelot_lsp.sandbox.sandbox import Confinement, Sandbox
 
 _STEM = "ocelot_suite"
-_PROMOTED_WARNING = re.compile(r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]+)=?[\],]")
+_PROMOTED_WARNING = re.compile(
+    r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]*(?:larger-than|stack-usage)=|[\w+-]+)=?[\],]"
+)
 _SANITIZER_ERROR = re.compile(
     r"(?:runtime error|ERROR: AddressSanitizer): (.*?)(?: on (?:unknown )?address.*)?$", re.MULTILINE
 )

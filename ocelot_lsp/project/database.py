@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from ocelot_lsp.base.errors import OcelotError
-from ocelot_lsp.base.files import read, read_text, readable
-from ocelot_lsp.project.flags import PRECOMPILED_SUFFIXES, Flag, Flags, is_file, split_words
+from ocelot_lsp.base.files import read_text
+from ocelot_lsp.base.text import about_line
+from ocelot_lsp.project.flags import PRECOMPILED_SUFFIXES, Flag, Flags, is_file, split_words, typed_words
 from ocelot_lsp.project.unity_builds import Includers, includes_c_files, is_generated, outermost_includers, parts_of
 
 COMMANDS_FILE = "compile_commands.json"
 FLAGS_FILE = "compile_flags.txt"
 _WRAPPERS = frozenset({"ccache", "sccache", "distcc", "icecc", "buildcache", "gomacc", "env"})
+_LAST_COMMA = re.compile(r",\s*]\s*\Z")  # the pieces that `clang -MJ` writes each end with one
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
 
 
@@ -115,8 +117,8 @@ def load_database(path: Path) -> Database:
         path /= COMMANDS_FILE
     if path.name == FLAGS_FILE:
         lines = (line.strip() for line in read_text(path).splitlines())
-        return Database(path, (), Command(path, path.parent, ("", *filter(None, lines)), path))
-    commands, not_c = _commands(path, read(path))
+        return Database(path, (), Command(path, path.parent, ("", *typed_words(filter(None, lines))), path))
+    commands, not_c = _commands(path, read_text(path))
     by_file: dict[Path, Command] = {}
     for command in sorted(commands, key=lambda command: is_generated(command.file)):
         for file in parts_of(command.file) if is_generated(command.file) else [command.file]:
@@ -125,15 +127,18 @@ def load_database(path: Path) -> Database:
 
 
 @lru_cache(maxsize=2)  # an editor asks after each edit, and a database can have thousands of entries
-def _commands(path: Path, data: bytes) -> tuple[tuple[Command, ...], tuple[Path, ...]]:
+def _commands(path: Path, text: str) -> tuple[tuple[Command, ...], tuple[Path, ...]]:
     """Return the commands that compile C, and the sources in other languages."""
     try:
-        entries = json.loads(readable(data))
+        entries = json.loads(_LAST_COMMA.sub("]", text))
         if not isinstance(entries, list):
             raise ValueError("it is not a list")
-        commands = [_command(entry, path) for entry in entries]
+        commands = [_command(entry, number, path) for number, entry in enumerate(entries, 1)]
     except ValueError as error:
-        raise OcelotError(f"{path} is not a compilation database: {error}. Have your build write it again.") from None
+        line = about_line(text, error.lineno) if isinstance(error, json.JSONDecodeError) else ""
+        raise OcelotError(
+            f"{path} is not a compilation database: {error}.{line} Have your build write it again."
+        ) from None
     headers = (command for command in commands if command.file.suffix == ".h")
     precompiled = tuple(
         (str(Path(command.output).with_suffix("")), str(command.file))
@@ -147,14 +152,16 @@ def _commands(path: Path, data: bytes) -> tuple[tuple[Command, ...], tuple[Path,
     )
 
 
-def _command(entry: Any, origin: Path) -> Command:
+def _command(entry: Any, number: int, origin: Path) -> Command:
     match entry:
         case {"file": str(file), "arguments": list(words)} if all(isinstance(word, str) for word in words):
             line: str | tuple[str, ...] = tuple(words)
         case {"file": str(file), "command": str(text)}:
             line = text
         case _:
-            raise ValueError("an entry lacks 'file', or has neither 'command' nor 'arguments'")
+            raise ValueError(f"entry {number} lacks 'file', or has neither 'command' nor 'arguments'")
+    if isinstance(line, str) and " " not in line and "\xa0" in line:
+        raise ValueError(f"the words of entry {number} are parted by no-break spaces")
     folder = origin.parent / str(entry.get("directory", "."))
     return Command((folder / file).resolve(), folder, line, origin)
 

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,14 @@ SECTIONS = ("-ffunction-sections", "-fdata-sections")  # so that the linker can 
 
 _PATH_OPTIONS = ("-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot", "--sysroot")
 _JOINED = ("-D", "-U", "-l", *_PATH_OPTIONS)
+_LONG_FORMS = {
+    "--include": "-include",
+    "--imacros": "-imacros",
+    "--include-directory": "-I",
+    "--define-macro": "-D",
+    "--undefine-macro": "-U",
+    "--std": "-std=",
+}
 PRECOMPILED_SUFFIXES = (".pch", ".gch")
 _TAKE_ARGUMENT = frozenset(
     {*_JOINED, "-o", "-x", "-u", "-z", "-T", "-B", "-MF", "-MT", "-MQ", "-MJ", "-Xlinker", "-Xclang", "-Xassembler"}
@@ -28,7 +36,7 @@ _TAKE_ARGUMENT = frozenset(
 # They belong in the user's build, but would change or slow the builds that Ocelot measures. A `-Wno-` stays, since some
 # warnings are errors by default, and `-w` does not hide those.
 _NOT_OURS = re.compile(
-    r"-(O.*|g.*|W(?![lpa],|no-).*|w|pedantic.*|f(no-)?(sanitize|lto|profile|analyzer|stack-prot).*"
+    r"-(O.*|g.*|W(?![lpa],|no-).*|w|pedantic.*|f(no-)?(sanitize|profile|analyzer|stack-prot).*"
     r"|static.*|(no-)?pie|f(no-)?(pie|PIE)|s|nostdlib|nostartfiles|nodefaultlibs"
     r"|f\w+-prefix-map=.*)$"
 )
@@ -40,6 +48,7 @@ _HARMLESS = re.compile(
     r"-([DUI]|isystem|iquote|idirafter|include|imacros|std=\w+|ansi|pthread|nostdinc"
     r"|f(no-)?((un)?signed-char|short-enums|short-wchar|ms-extensions|builtin|freestanding))$"
 )
+_FLAG_IN_ITEM = re.compile(r"""\S(?:"[^"]*"|(?!\s+--?[A-Za-z]).)*""", re.DOTALL)
 _RESPONSE_DEPTH = 8  # ends a response file that names itself
 
 
@@ -137,6 +146,17 @@ def split_words(text: str, origin: Path) -> list[str]:
         raise OcelotError(f"{origin}: cannot split a command into words: {error}. Fix its quotes.") from None
 
 
+def typed_words(items: Iterable[str]) -> list[str]:
+    """Return the words of a list that should hold one in each item, where people also type `-I dir` or `-Wall -g`."""
+    words = []
+    for item in items:
+        pieces = _FLAG_IN_ITEM.findall(item.strip()) if item.lstrip().startswith("-") else [item]
+        for piece in pieces:
+            option, *rest = piece.split(maxsplit=1) or [""]
+            words += [option, *rest] if option in _TAKE_ARGUMENT else [piece.strip()]
+    return words
+
+
 def _expand(words: Sequence[str], folder: Path, depth: int) -> Iterator[str]:
     for word in words:
         if not word.startswith("@"):
@@ -179,12 +199,16 @@ def _is_precompiled_by_clang(header: str) -> bool:
 
 
 def _group(words: Iterator[str]) -> Iterator[Flag]:
-    for word in words:
+    for written in words:
+        name, _, value = written.partition("=")
+        word = _LONG_FORMS[name] + value if name in _LONG_FORMS else written
         if word in _TAKE_ARGUMENT:
             argument = next(words, None)
             if argument is None:
                 raise OcelotError(f"The flag {word} lacks its argument. Add one after it.")
             yield word, argument
+        elif word == "-std=":
+            yield (word + next(words, ""),)
         elif option := next((option for option in _JOINED if word.startswith(option)), None):
             yield option, word[len(option) :].removeprefix("=" if option == "--sysroot" else "")
         elif word:

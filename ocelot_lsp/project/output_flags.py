@@ -8,7 +8,10 @@ from collections.abc import Iterator
 
 Flag = tuple[str, ...]  # an option with its argument, or a file
 
-_STEPS = r"[cSE]|o.*|x.*|shared|fsyntax-only|pipe|emit-.*|-(output|compile|assemble|preprocess|language|analyze)(=.*)?"
+_STEPS = (
+    r"[cSE]|o.*|x.*|shared|fsyntax-only|pipe|emit-.*|fwhole-program|f(no-)?(lto.*|fat-lto-objects)"
+    r"|-(output|compile|assemble|preprocess|language|analyze)(=.*)?"
+)
 _DEPENDENCIES = r"M[MDPGV]?|MMD|M[FTQJ].*|-(write-)?(user-)?dependencies|dependency-(file|dot)|fdeps-.*"
 _SIDE_FILES = (
     r"-?save-(temps|stats).*|aux-info.*|-?dump(base|base-ext|dir)|f(no-)?dump-.*|fstack-usage|fcallgraph-info.*"

@@ -11,7 +11,7 @@ from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.project import toolchain
 from ocelot_lsp.project.database import COMMANDS_FILE, FLAGS_FILE, Command, Database, find_database, load_database
 from ocelot_lsp.project.dialect import flags_in_effect, made_explicit
-from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.flags import Flags, typed_words
 from ocelot_lsp.project.settings import FILE_NAME, Settings, load_settings
 from ocelot_lsp.project.sources import INLINE_GUARD
 from ocelot_lsp.project.target import FAMILIES, Target, for_host, processor_flags, target_of, triple_of
@@ -109,7 +109,7 @@ def open_project(
     path = named or (root / settings.compile_commands if settings.compile_commands else find_database(source))
     database = load(path) if path else None
     command = database.command_for(source) if database else None
-    configured = Flags.parse(settings.flags, root)
+    configured = Flags.parse(typed_words(settings.flags), root)
     target = _find_target(settings, command, _own(command) + configured + given, trusted=trusted)
     if not trusted:
         compiler = toolchain.host_compiler()

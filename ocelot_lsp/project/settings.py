@@ -1,5 +1,6 @@
 """`ocelot.toml`: the settings that a project keeps at its root."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from ocelot_lsp.base.errors import UsageError
 from ocelot_lsp.base.files import read_text
+from ocelot_lsp.base.text import about_line
 from ocelot_lsp.project.table_fields import checked, positive, setting, text, texts
 from ocelot_lsp.project.tuning import Tuning
 
@@ -49,10 +51,13 @@ def load_settings(root: Path) -> Settings:
     path = root / FILE_NAME
     if not path.exists():
         return Settings()
+    content = re.sub(r"\r\n?", "\n", read_text(path))
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(content)
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}. Fix that line.") from None
+        place = re.search(r"at line (\d+)", str(error))
+        line = about_line(content, int(place[1])) if place else ""
+        raise UsageError(f"{path} is not valid TOML: {error}.{line} Fix that line.") from None
     version = table.pop("version", VERSION)
     if type(version) is not int:
         raise UsageError(f"{path}: 'version' is {version!r}. Make it a whole number.")

@@ -168,8 +168,8 @@ def test_each_file_that_is_left_out_is_named_with_the_reason(write, tmp_path, mo
 
     assert [source.path.name for source in selector.sources([tmp_path])] == ["own.c", "used.c"]
     assert selector.notes == [
-        "Left out, as a pattern of `exclude` matches: old.c.",
-        "Left out, as they hold tests: runner.c.",
-        "Left out, as they are in a folder of tests (--include adds any): tests/helper.c.",
-        "Left out, as the build does not compile them (--include adds any): vendor/, win32.c.",
+        "Left out for matching a pattern of `exclude`: old.c.",
+        "Left out for holding tests: runner.c.",
+        "Left out for being in a folder of tests (--include adds any): tests/helper.c.",
+        "Left out for not being in the build (--include adds any): vendor/, win32.c.",
     ]

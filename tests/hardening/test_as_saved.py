@@ -1,8 +1,15 @@
 """Files as people really save them give the tests that clean ones do."""
 
 import json
+import os
 
 import pytest
+
+from ocelot_lsp import UsageError
+from ocelot_lsp.project.database import load_database
+from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.project import open_project
+from ocelot_lsp.project.settings import load_settings
 
 from support import generated, ocelot, passing_tests
 
@@ -63,3 +70,28 @@ def test_text_of_the_source_cannot_drive_the_terminal(write):
     ran = ocelot("generate", source, "--range", "length(s)=0..2")
 
     assert "[2J" in ran.stdout and "\x1b" not in ran.stdout
+
+
+def test_flags_as_people_type_them(write, tmp_path):
+    typed = ["-I my include", "-Wall  -DA=1", '-DB="x -y"', "-DC=2 - 1", "-isystem", "other"]
+    source = write("a.c", "")
+    write("compile_flags.txt", "\n".join(["# ours", *typed]))
+    write("ocelot.toml", f"# old line ends\rflags = {json.dumps(typed)}\r")
+    words = [f"-I{tmp_path}/my include", "-Wall", "-DA=1", '-DB="x -y"', "-DC=2 - 1", "-isystem", f"{tmp_path}/other"]
+
+    assert open_project(source, Flags(), trusted=True).flags.words() == words * 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "latin-1"])
+def test_a_database_that_was_joined_by_hand(write, encoding):
+    path = write("compile_commands.json", '[\n{"file": "a.c", "command": "cc -DWHO=é a.c"},\n]\n'.encode(encoding))
+    (word,) = load_database(path).commands[0].flags.words()
+
+    assert os.fsencode(word) == "-DWHO=é".encode("latin-1" if encoding == "latin-1" else "utf-8")
+
+
+def test_a_look_alike_character_is_named(write, tmp_path):
+    write("ocelot.toml", "seed = 1\ntests = \u201cchecks\u201d\n")
+
+    with pytest.raises(UsageError, match=r"line 2.*which has a left double quotation mark"):
+        load_settings(tmp_path)

@@ -14,6 +14,8 @@ from ocelot_lsp.frontend.tree import Node
 
 T = TypeVar("T")
 
+_FUNCTIONS_OF_A_HUGE_UNIT = 1000
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -154,6 +156,11 @@ class Parse:
 @dataclass(frozen=True)
 class Unit(Parse):
     preprocessed: Preprocessed
+
+    @property
+    def is_huge(self) -> bool:
+        """Whether compiling it takes so much memory that two compilers should not do so at once."""
+        return len(self.functions) > _FUNCTIONS_OF_A_HUGE_UNIT
 
     def reach(self, names: Iterable[str]) -> list[str]:
         """Return the functions and variables of this unit that `names` lead to, the nearest first."""

@@ -36,6 +36,7 @@ class Driver:
     routines: Mapping[str, int]  # those of the inspectors
     external_functions: frozenset[str]  # by their symbols
     uses_processor: bool  # directly, and so may change its state
+    is_huge: bool
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,7 @@ def write_driver(
         external_functions=frozenset(
             each.symbol for each in unit.externals.values() if each.signature.type.kind is Kind.FUNCTION
         ),
+        is_huge=unit.is_huge,
         uses_processor=any(map(_uses_processor, (node for tree in unit.trees(reach) for node in tree.walk()))),
     )
 

@@ -48,8 +48,8 @@ class Builder:
         self._hides_call_outs = False
 
     def build(self, driver: Driver, files: Sequence[Path]) -> Workers:
-        builds = [self._pool.submit(self._worker, kind, driver, files) for kind in (FAST, STRICT)]
-        fast, strict = (each.result() for each in builds)
+        for_each = map if driver.is_huge else self._pool.map
+        fast, strict = for_each(lambda kind: self._worker(kind, driver, files), (FAST, STRICT))
         driver = driver if self._has_mutants else replace(driver, mutants={})
         elsewhere = self._strict_elsewhere(driver, files)
         return Workers(

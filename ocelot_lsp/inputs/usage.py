@@ -298,6 +298,7 @@ class Usage:
         self._facts: dict[Place, Facts] = {}
         self._flows: dict[tuple[object, ...], list[tuple[int, Place]]] = {}
         self._followed: dict[Place, Facts] = {}
+        self._added_flows: list[tuple[Place, Place]] = []
         self.version = 0  # it changes when the facts do
         self.rounds = any(scan.rounds for scan in self._scans)
 
@@ -320,25 +321,29 @@ class Usage:
     def own(self, place: Place) -> Facts:
         if place not in self._facts:
             parts = self._reached(self._index.facts.get(place, ()))
+            if any(source == place for source, _ in self._added_flows):
+                parts.append(Facts(loaded=True))
             self._facts[place] = parts[0] if len(parts) == 1 else Facts.joined(parts)
         return self._facts[place]
 
     def _flows_from(self, base: tuple[object, ...]) -> list[tuple[int, Place]]:
         if base not in self._flows:
-            self._flows[base] = self._reached(self._index.flows.get(base, ()))
+            added = ((source.depth, target) for source, target in self._added_flows if source.base == base)
+            self._flows[base] = [*self._reached(self._index.flows.get(base, ())), *added]
         return self._flows[base]
 
     def add_flow(self, source: Place, target: Place) -> None:
         """Note that a value gets from one place to another in code that was not analysed."""
         if (source.depth, target) not in self._flows_from(source.base):
-            self._flows[source.base].append((source.depth, target))
-            self._facts[source] = Facts.joined([self.own(source), Facts(loaded=True)])
+            self._added_flows.append((source, target))
+            del self._flows[source.base]
+            self._facts.pop(source, None)
             self._followed.clear()
             self.version += 1
 
     def free_memory(self) -> None:
-        """Forget the complete facts, which can be gathered again."""
-        self._followed.clear()
+        """Forget what can be gathered again. It takes as much memory as a layout."""
+        self._facts, self._flows, self._followed = {}, {}, {}
 
     def is_private(self, key: str, record: Record, field_name: str) -> bool:
         """Say whether only the C library is meant to touch a field, as with those of a mutex or a jmp_buf."""

@@ -323,9 +323,9 @@ class Validator:
     def _is_quicker_at_once(self, blocks: int, names: Sequence[str]) -> bool:
         """A run of the whole file is only for one in which all is Ocelot's, since the user's code may do anything."""
         file = self._built
-        if blocks < 2 or sum(map(len, names)) + len(names) > _MAX_SELECTION or not file.find(MAIN):
+        if blocks < 2 or not file.find(MAIN) or not file.is_all_ocelots:
             return False
-        if not file.is_all_ocelots:
+        if any(len(value) > _MAX_SELECTION for value in self._form.framework.selection_of_all(names).values()):
             return False
         return (
             sum(len(tests_in(block.body)) for block in file.blocks if block.holds_tests)

@@ -147,7 +147,7 @@ class NewTests:
             if not blocks and (self._form.expects_failure or not before):
                 return AddedTests(nothing | tests, left_out)
             new = {test.name for listed in tests.values() for test in listed}
-            if not expects_failure and _names(blocks, tests, unaudited):
+            if not (expects_failure or self._under_test.unit.is_huge) and _names(blocks, tests, unaudited):
                 draft.prepare_audit(self._pool)
             draft.build(new)
             bad, leaking = {name: why for name, why in draft.broken.items() if name in new}, set[str]()

@@ -196,7 +196,7 @@ def targets_in(request: Request, unit: Unit) -> list[str]:
             raise OcelotError(f"{unit.errors[0]}. {advice_on_parse_error(request.project, unit.preprocessed)}")
         if parts := [part.name for part in parts_of(request.project.source, request.project.flags.include_folders)]:
             raise NothingToTest(
-                f"{source} defines no function to test. Name the files that it includes: {', '.join(parts)}."
+                f"{source} defines no function to test. Each file that it includes is a source: {', '.join(parts)}."
             )
         raise NothingToTest(f"{source} defines no function to test.")
     return list(dict.fromkeys(targets))

@@ -3,14 +3,22 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from ocelot_lsp.base.errors import OcelotError
 from ocelot_lsp.base.files import decode
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.ci.coverage import Counts, Coverage, gcov_for
 from ocelot_lsp.output.inline_guards import guarded
 from ocelot_lsp.project.project import Project
+from ocelot_lsp.server.documents import Document
 from ocelot_lsp.server.uris import real
 
 _WHOLE_FILE = 1 << 30
+
+
+def require_saved(source: Document) -> None:
+    """Raise an error for an unsaved source. llvm-cov reads it from disk, and drops the counts of any lines beyond."""
+    if source.encoded().data != Workspace().read(source.file):
+        raise OcelotError(f"Save {source.path.name}, and try again. Coverage is measured on the saved file.")
 
 
 class MeasuredCoverage:

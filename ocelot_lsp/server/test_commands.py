@@ -16,7 +16,7 @@ from ocelot_lsp.pipeline.test_run import run_tests
 from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.server.failing_tests import FailingTest
-from ocelot_lsp.server.measured_coverage import MeasuredCoverage
+from ocelot_lsp.server.measured_coverage import MeasuredCoverage, require_saved
 from ocelot_lsp.server.notices import Notice
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.results import Failure
@@ -60,6 +60,8 @@ async def run_chosen_tests(
 ) -> dict[str, object]:
     """Run tests, and return the answer to `ocelot.runTests`."""
     chosen = _choose(await session.results.tests(source), function, names, source)
+    if with_coverage and any(real(found.file) != real(source) for found, _ in chosen):
+        require_saved(session.documents.current(source))
     run, workspace = Run(Job.TESTING, real(source), function, token), EditorWorkspace(session, source)
 
     def work() -> tuple[list[Verdict], MeasuredCoverage | None]:

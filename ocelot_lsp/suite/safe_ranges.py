@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ocelot_lsp.base.errors import Untestable
 from ocelot_lsp.harness.outcome import Blame, Fault, Outcome
+from ocelot_lsp.harness.shared import check_room_for
 from ocelot_lsp.inputs.constants import Constants
 from ocelot_lsp.inputs.plan import plan
 from ocelot_lsp.inputs.ranges import BadRange, key_of, parse_range, sides_of, spelled
@@ -190,7 +192,8 @@ class SafeRanges:
         try:
             added = [parse_range(text, self._constants) for text in texts]
             narrowed = plan(replace(scope, ranges=(*kept, *added)))
-        except BadRange:
+            check_room_for(narrowed.layout)
+        except (BadRange, Untestable):
             raise _Undecided from None
         if not narrowed.used_ranges.issuperset(added):
             raise _Undecided

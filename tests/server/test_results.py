@@ -108,10 +108,14 @@ async def test_a_test_for_a_line_joins_the_inline_tests_and_undo_removes_all(edi
 
 
 @pytest.mark.parametrize("inline", [False, True])
-async def test_a_run_measures_the_chosen_tests_on_the_unsaved_text(editor, source, inline):
+async def test_a_run_measures_the_chosen_tests_on_the_present_text(editor, source, inline):
     editor.open(source)
     await editor.generate(source, "sign", inline=inline)
     editor.type(source, "/* unsaved */\n" + editor.text(source))
+    if not inline:
+        with pytest.raises(JsonRpcException, match=r"^Save sign\.c"):
+            await editor.ask("runTests", source, coverage=True)
+        editor.save(source)
     (file,) = (await editor.ask("runTests", source, tests=["sign_returns_minus_1"], coverage=True))["coverage"]
     text = editor.text(source).split("\n")
     counts = {text[each["line"]].strip()[:10]: (each["count"], sorted(each["branches"])) for each in file["lines"]}

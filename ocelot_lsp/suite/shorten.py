@@ -127,6 +127,8 @@ def _moved(shrinker: Shrinker, targets: range, sources: range) -> dict[int, Numb
     """Copy slots, and with a pointer the object that only it can point to."""
     best, change = shrinker.best, {}
     for target, source in zip(targets, sources, strict=False):
+        if shrinker.slots[target].role is not shrinker.slots[source].role:
+            break  # once a layout is full, later objects lack the slots of some pointers
         change[target] = best[source]
         choices = shrinker.slots[target].choices
         if best.words[source] < len(choices) and choices[best.words[source]].aim is Aim.REGION:

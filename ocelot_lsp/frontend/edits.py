@@ -8,6 +8,7 @@ from ocelot_lsp.frontend.tree import Is, Node
 
 # What these make would die with a statement expression, or they may not stand inside one.
 FRAGILE = re.compile(r"(__builtin_|__|_)?(alloca.*|(sig)?setjmp|vfork)")
+_WORD, _END_OF_WORD = re.compile(rb"\w"), re.compile(rb"(?<=\w)(?!\w)")
 _LINE_STRUCTURE = re.compile(rb"^# \d.*|\n", re.MULTILINE)
 
 
@@ -37,11 +38,16 @@ class Edits:
     def wrap(self, node: Node, before: str, after: str) -> None:
         """Put text before and after a node. Of two wraps of the same span, the earlier is the outer."""
         size, order = node.end - node.start, len(self._edits)
-        self._edits.append(((node.start, 2, -size, order), node.start, node.start, before))
+        self._edits.append(((node.start, 2, -size, order), node.start, node.start, self._apart(node.start, before)))
         self._edits.append(((node.end, 0, size, -order), node.end, node.end, after))
 
+    def _apart(self, start: int, text: str | bytes) -> bytes:
+        """Keep new text from joining the word before it, as it would in `return(x)` or `else*p = 0`."""
+        new = encode(text) if isinstance(text, str) else text
+        return b" " + new if _END_OF_WORD.match(self.text, start) and _WORD.match(new) else new
+
     def replace(self, start: int, end: int, text: str | bytes) -> None:
-        self._edits.append(((start, 1 if start == end else 3, len(self._edits)), start, end, text))
+        self._edits.append(((start, 1 if start == end else 3, len(self._edits)), start, end, self._apart(start, text)))
 
     def blank(self, start: int, end: int, text: str) -> None:
         """Replace a span with the text. What follows keeps its line numbers."""

@@ -29,6 +29,7 @@ _STEM = "ocelot_suite"
 _PROMOTED_WARNING = re.compile(
     r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]*(?:larger-than|stack-usage)=|[\w+-]+)=?[\],]"
 )
+_WARNING = re.compile(rf"(?m)^{_STEM}\.\w+:(\d+):\d+: warning: .*\[(-W[\w+-]+)=?\]$")
 _SANITIZER_ERROR = re.compile(
     r"(?:runtime error|ERROR: AddressSanitizer): (.*?)(?: on (?:unknown )?address.*)?$", re.MULTILINE
 )
@@ -95,6 +96,7 @@ class Validator:
         self._source = source
         self._folder = self._new_folder()
         self._built = TestFile()
+        self.warnings: Mapping[int, str] = {}  # the flags of those that the last good build gave, by line of the file
 
     def _new_folder(self) -> Path:
         folder = Path(tempfile.mkdtemp(dir=self._confinement.scratch))
@@ -178,6 +180,7 @@ class Validator:
                 complaint = result.complaint.replace(self._name, self._test_file.name).removeprefix("source/")
                 warnings = frozenset(f"-W{name}" for name in _PROMOTED_WARNING.findall(result.errors))
                 return BuildFailure(complaint, _errors_by_line(result.errors), warnings)
+            self.warnings = {int(line): name for line, name in _WARNING.findall(result.errors)}
         return None
 
     def unexpected(self, tests: Mapping[str, Sequence[str]], *, must_fail: bool = False) -> dict[str, str]:

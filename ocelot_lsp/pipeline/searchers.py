@@ -27,6 +27,8 @@ from ocelot_lsp.inputs.plan import Plan
 from ocelot_lsp.preparation.tools import Tools
 from ocelot_lsp.request.request import Request
 
+_SEARCHES_OF_A_FORK = 100  # then a new one takes over, since each search leaves it with a copy of the plan's memory
+
 
 class Finished(NamedTuple):
     name: str
@@ -53,8 +55,11 @@ class Searchers:
         self._held = ExitStack()
         self._explorer = self._held.enter_context(Explorer(workers, request))
         self._idle: list[Fork] = []
+        self._searches_of: dict[Fork, int] = {}  # each fork that is alive
 
     def close(self) -> None:
+        while self._searches_of:
+            self._searches_of.popitem()[0].close()
         self._held.close()
 
     def search(self, covered: Mapping[str, Covered]) -> Generator[Finished, None, None]:
@@ -95,12 +100,20 @@ class Searchers:
                 fork, name = busy[connection]
                 if finished := self._heard_from(fork, name):
                     del busy[connection]
-                    self._idle.append(fork)
+                    self._dismiss_or_keep(fork)
                     yield finished
 
     def _new_fork(self) -> Fork:
-        self._held.callback((fork := Fork(self._serve)).close)
+        self._searches_of[fork := Fork(self._serve)] = 0
         return fork
+
+    def _dismiss_or_keep(self, fork: Fork) -> None:
+        self._searches_of[fork] += 1
+        if self._searches_of[fork] < _SEARCHES_OF_A_FORK:
+            self._idle.append(fork)
+        else:
+            del self._searches_of[fork]
+            fork.close()
 
     def _heard_from(self, fork: Fork, name: str) -> Finished | None:
         try:

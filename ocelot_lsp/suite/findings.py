@@ -10,7 +10,7 @@ from ocelot_lsp.frontend.tree import Is
 from ocelot_lsp.harness.outcome import Blame, ExitKind, Fault, Outcome
 from ocelot_lsp.inputs.invariants.model import InputClass, Pattern
 from ocelot_lsp.inputs.scope import VARIADIC
-from ocelot_lsp.inputs.slots import Complexity, Input, Role
+from ocelot_lsp.inputs.slots import Complexity, Home, Input, Role
 from ocelot_lsp.inputs.stubs import FAILING_ALLOCATION, Stub
 from ocelot_lsp.inputs.summary import summary_of
 from ocelot_lsp.inputs.values import objects_of
@@ -284,7 +284,19 @@ class CrashTriage:
         if lax := next((stub for stub in stubs if _may_fill_less(stub)), None):
             doubt = f"the stub of {lax.name} may fill less than the real one"
             return Finding(Fault.UNINITIALISED, line, summary, Judgement(doubt), None)
+        if variable := self._changed_global(given):
+            doubt = f"it may need a certain {variable}, which the program may never make"
+            return Finding(Fault.UNINITIALISED, line, summary, Judgement(doubt), None)
         return Finding(Fault.UNINITIALISED, line, summary, Judgement(), case)
+
+    def _changed_global(self, given: Input) -> str:
+        """Return the name of one of the source's variables that the input changes, if there is one."""
+        start, regions = self.runner.start(given.layout).words, given.layout.regions
+        for index, slots in given.active().items():
+            is_variable = regions[index].home is Home.GLOBAL and regions[index].name in self.scope.unit.variables
+            if is_variable and any(given.words[slot] != start[slot] for slot in slots):
+                return regions[index].name
+        return ""
 
 
 def _may_fill_less(stub: Stub) -> bool:

@@ -109,7 +109,7 @@ class Draft:
     def build(self, new: Collection[str] = ()) -> None:
         """Build all that compiles, and note the rest in `broken`. An error outside the tests is not for us to fix.
 
-        A warning that the user's flags make an error is turned off for the `new` tests and for the source.
+        A warning about one of the `new` tests is turned off. So is one about the source that is an error only here.
         """
         self._forget_what_is_gone()
         self._note_hopeless_tests()
@@ -118,6 +118,9 @@ class Draft:
             self._built, failure = "", self.validator.build(file)
             if not failure:
                 self._built = file.text
+                if warnings := self._warnings_in(new, file) - self._warnings:
+                    self._warnings |= warnings
+                    stop_if_moved(self.form, self.file)
                 continue
             if self._is_partial:  # the cause may be a helper that only the settled tests use
                 self.settled = ()
@@ -136,6 +139,10 @@ class Draft:
                     else "; fix that first"
                 )
                 raise OcelotError(f"The test file would not build: {failure.complaint}. No file was changed{advice}.")
+
+    def _warnings_in(self, tests: Collection[str], file: TestFile) -> set[str]:
+        culprits = ((_definition_at(line, file), flag) for line, flag in self.validator.warnings.items())
+        return {flag for culprit, flag in culprits if culprit and culprit.name in tests}
 
     def build_instead(self, bodies: Mapping[str, str]) -> BuildFailure | None:
         """Build a copy that has other bodies for some of the blocks."""
@@ -184,14 +191,10 @@ class Draft:
 
     def _blamed(self, failure: BuildFailure, file: TestFile) -> Iterator[tuple[str, str]]:
         for line, message in failure.errors.items():
-            block = file.block_at(line)
-            if not (block and block.holds_tests):
-                continue
-            offset = len("\n".join(block.body.split("\n")[: line - file.line_of(block)]))
-            culprit = next((each for each in reversed(definitions_in(block.body)) if each.start < offset), None)
+            block, culprit = file.block_at(line), _definition_at(line, file)
             if culprit and culprit.is_test:
                 yield culprit.name, message
-            elif culprit and culprit.is_helper:
+            elif block and culprit and culprit.is_helper:
                 tests = tests_in(block.body)
                 users = [test for test in tests if test.mentions(culprit.name)] or tests
                 yield from ((each.name, message) for each in (culprit, *users))
@@ -199,3 +202,12 @@ class Draft:
             yield from (
                 (test.name, f"nothing defines {missing[1]}") for _, test in self.tests() if test.mentions(missing[1])
             )
+
+
+def _definition_at(line: int, file: TestFile) -> WrittenDefinition | None:
+    """Return the test or helper that a line belongs to, if that is in a block of tests."""
+    block = file.block_at(line)
+    if not (block and block.holds_tests):
+        return None
+    offset = len("\n".join(block.body.split("\n")[: line - file.line_of(block)]))
+    return next((each for each in reversed(definitions_in(block.body)) if each.start < offset), None)

@@ -8,7 +8,7 @@ import pytest
 from ocelot_lsp import OcelotError, generate
 from ocelot_lsp.project.flags import Flags
 
-from support import build_as_reported, database, ocelot, open_goals, snapshot
+from support import build_as_reported, database, ocelot, open_goals, passing_tests, snapshot
 
 SIGN = "int sign(int x) { if (x < 0) return -1; return x > 0; }\n"
 
@@ -105,3 +105,32 @@ def test_a_check_that_is_too_old(write, tmp_path, monkeypatch):
 
     with pytest.raises(OcelotError, match=r"need Check 0\.11 or later, and pkg-config found 0\.10\.0"):
         generate(write("sign.c", SIGN))
+
+
+def test_tests_give_no_warning_under_the_projects_flags(write):
+    text = (
+        "#include <errno.h>\nint limit;\nint check(int x) { if (x > limit) { errno = EDOM; return -1; } return 0; }\n"
+    )
+    warning = "-Wdeclaration-after-statement"
+    report = generate(write("check.c", text), flags=[warning])
+    assert "int result = " in report.test_file.read_text()
+    passing_tests(report.test_file, warning, "-Werror")
+
+
+def test_code_with_no_space_after_a_keyword(write):
+    text = """\
+int last(const unsigned char *at, int *out, int n) {
+    if (n > 9) return(*at & 0x80) != 0;
+    if (n == 3) *out = 1; else*out = 2;
+    switch (n) { case'a': return-n < *out; }
+    return!n || (n + 1) / 2;
+}
+"""
+    (function,) = generate(write("tight.c", text)).functions
+    assert not function.problem and function.mutation.killed > 0
+
+
+def test_unset_memory_behind_a_changed_global_is_only_a_caution(write):
+    text = "int mode;\nint level(void) { int value; if (mode != 77) value = 1; return value; }\n"
+    (function,) = generate(write("level.c", text)).functions
+    assert [each.kind for each in function.cautions] == ["uninitialised"] and not function.findings

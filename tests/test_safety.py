@@ -7,7 +7,7 @@ import pytest
 
 from ocelot_lsp import UsageError, generate
 
-from support import OCELOT, ROOT, build_as_reported, ocelot, open_goals, passing_tests
+from support import OCELOT, ROOT, build, build_as_reported, ocelot, open_goals, passing_tests, run_suite
 
 VANDAL = """
 #include <stdio.h>
@@ -298,3 +298,30 @@ def test_a_kernel_that_lacks_a_guard_lets_no_write_through(write, victim, tmp_pa
     without("run")
     assert victim.read_text() == "precious"
     assert words in " ".join(without("doctor").split())
+
+
+def test_a_test_does_not_depend_on_the_files_in_the_working_folder(write):
+    text = """\
+#include <dirent.h>
+#include <glob.h>
+#include <stdlib.h>
+int matches(void) {
+    glob_t found;
+    if (glob("*", GLOB_NOCHECK, NULL, &found) != 0)
+        return -1;
+    int count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+int has_files(void) {
+    struct dirent **names;
+    return scandir(".", &names, NULL, alphasort) > 2;
+}
+"""
+    report = generate(write("folder.c", text))
+    assert all(function.tests > 0 and not function.findings for function in report.functions)
+    assert "Not asserted" not in report.test_file.read_text()
+    for name in "abc":
+        write(f"busy/{name}", "")
+    _, failed, output = run_suite(build(report.test_file, report.source.parent / "busy", "-Wall", "-Werror"))
+    assert failed == 0, output

@@ -17,7 +17,8 @@ def _with_large_files(text: str) -> frozenset[str]:
 FILLS_FIRST = _names(
     "memcpy memmove memset bzero strcpy strncpy stpcpy strlcpy sprintf snprintf vsprintf vsnprintf fgets fread"
 )
-FILLS_STRUCT = _with_large_files("stat lstat fstat fstatat") | {"tcgetattr"}
+_DESCRIBES_FILE = _with_large_files("stat lstat fstat fstatat") | {"tcgetattr"}
+FILLS_STRUCT = _DESCRIBES_FILE | _with_large_files("glob") | {"wordexp"}
 LEAVES_CONTENT = _names("free expect va_start va_end va_copy prefetch")
 TAKES_CHARACTER = _names("tolower toupper isalpha isdigit isalnum isspace isupper islower isxdigit ispunct isprint")
 FORMAT_POSITION = {
@@ -75,13 +76,15 @@ STATUS = (
         " close fsync fdatasync flock access closedir chdir fchdir usleep nanosleep pause tcsetattr gethostname"
     )
     | _with_large_files("truncate ftruncate")
-    | FILLS_STRUCT
+    | _DESCRIBES_FILE
 )
 # The result of these is a count of bytes, or -1.
 TRANSFER = _names("send sendto recv recvfrom read write readlink") | _with_large_files("pread pwrite")
 HARMFUL = (
     STATUS
     | TRANSFER
+    | _with_large_files("glob globfree scandir ftw nftw")
+    | _names("wordexp wordfree")
     | _with_large_files("fopen freopen open openat creat mkstemp mkostemp fcntl lseek readdir")
     | _names(
         "mkdtemp shm_open system popen pclose fork vfork posix_spawn posix_spawnp wait waitpid"

@@ -48,7 +48,7 @@ _IF_KNOWN = {
 _FORBIDDEN = """
     system popen fork vfork execl execlp execv execvp execve rename tmpnam mkstemp mkstemp64 mkdtemp mkdir rmdir chdir
     opendir openat openat64 creat creat64 dlopen sleep usleep nanosleep signal sigaction alarm setenv putenv unsetenv
-    pthread_create socket atexit
+    pthread_create socket atexit glob glob64 scandir scandir64 ftw ftw64 nftw nftw64 wordexp
 """.split()  # noqa: SIM905
 _GIVING_UP = ("exit", "_exit", "_Exit", "abort", "__assert_fail")
 # The runtime restores all that the linker puts between the first and the last of these.

@@ -48,7 +48,7 @@ _NOT_IN_A_CONSTANT = frozenset({";", "{", "}", "#", "##", '"', "'", "<%", "%>"})
 _CLOSERS = {"(": ")", "[": "]"}
 # libclang gives a value even to what C leaves undefined, and only warns.
 _UNDEFINED = ("integer-overflow", "shift-overflow", "shift-count-overflow", "shift-count-negative", "division-by-zero")
-_PRAGMAS = "".join(f'\n#pragma clang diagnostic error "-W{warning}"\n' for warning in _UNDEFINED)
+_PRAGMAS = "".join(f'\n_Pragma("clang diagnostic error \\"-W{warning}\\"")\n' for warning in _UNDEFINED)
 
 
 _MAX_SUGGESTED = 3

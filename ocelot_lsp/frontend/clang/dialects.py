@@ -11,10 +11,12 @@ from ocelot_lsp.frontend.oversize import MAX_BRACKETS
 from ocelot_lsp.frontend.preprocess import Preprocessed
 
 _COMMON = (
-    *("-x", "c", "-undef", "-nostdinc", "-ferror-limit=0", "-Wno-everything", "-w"),
+    *("-x", "c", "-undef", "-nostdinc", "-ferror-limit=0", "-Wno-everything"),
     f"-fbracket-depth={MAX_BRACKETS}",
     "-fno-builtin",  # or an undeclared function would get clang's idea of its type
 )
+# The source's own would turn warnings into errors. The operator `_Pragma`, which no preprocessor leaves, stays for us.
+_DIAGNOSTIC_PRAGMA = re.compile(rb"#pragma[ \t]+(?:GCC|clang)[ \t]+diagnostic\b[^\n]*")
 _GCC_FLOATS = {
     "_Float32": "float",
     "_Float64": "double",
@@ -51,7 +53,8 @@ _UNSIGNED_TYPES = tuple(f"unsigned {name}" for name in ("char", "short", "int", 
 
 
 def parsed_by_libclang(preprocessed: Preprocessed, options: Sequence[str]) -> Parsed:
-    text, standard = preprocessed.text, preprocessed.standard
+    text = _DIAGNOSTIC_PRAGMA.sub(lambda pragma: b" " * len(pragma[0]), preprocessed.text)
+    standard = preprocessed.standard
     shims: list[str] = []
     if not preprocessed.by_clang:
         typedefs = {decode(name) for name in re.findall(rb"typedef [\w ]+ (_Float\d+x?);", text)}

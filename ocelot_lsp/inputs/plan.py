@@ -89,7 +89,14 @@ class _Roots(Planner):
         self.table.finish()
         slots, regions = tuple(self.table.slots), tuple(self.table.regions)
         return Layout(
-            slots, regions, self.records, self.sizes.steps, self._numbers(), self._words(), call_limit_of(scope)
+            slots,
+            regions,
+            self.records,
+            self.sizes.steps,
+            self._numbers(),
+            self._words(),
+            call_limit_of(scope),
+            has_gaps=self.has_gaps or self._full,
         )
 
     def _frames(self, index: int) -> None:

@@ -33,6 +33,7 @@ class Planner:
         self.callbacks = callbacks
         self.table = Table(scope.ranges)
         self.records: dict[str, Record] = scope.unit.records | scope.frame[1]
+        self.has_gaps = False
         self._stubbed = set(scope.stubs)
         self._pending: deque[tuple[int, Callable[[], None]]] = deque()
         self._pools: dict[str, list[int]] = {}
@@ -188,10 +189,11 @@ class Planner:
             )
         named = bool(limits or self.table.below(access.path))
         is_field = access.place.base[0] == "field" and not access.place.depth
-        if not named and (
-            (self._full and not self.scope.producers_of(ctype.inner))
-            or (is_field and not access.exposed and not self.scope.usage.own(access.place).loaded)
-        ):
+        if not named and is_field and not access.exposed and not self.scope.usage.own(access.place).loaded:
+            self.has_gaps |= self.scope.usage.is_partial
+            return
+        if not named and self._full and not self.scope.producers_of(ctype.inner):
+            self.has_gaps = True
             return
         index = len(self.table.slots)
         if strings := self._string_range(access):

@@ -295,6 +295,7 @@ class Usage:
         names = list(reach)
         self._scans = [scans[name] for name in names]
         self._ranks = {name: rank for rank, name in enumerate(names[:_MAX_NEAR] if is_near_only else names)}
+        self.is_partial = len(self._ranks) < len(names)
         self._facts: dict[Place, Facts] = {}
         self._flows: dict[tuple[object, ...], list[tuple[int, Place]]] = {}
         self._followed: dict[Place, Facts] = {}

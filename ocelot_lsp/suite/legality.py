@@ -74,6 +74,8 @@ class Legality:
         """Return how sure the fault is, or None if the input is illegal."""
         if not is_well_formed(self._given):
             return None
+        if fault is Fault.DANGLING and self._given.layout.has_gaps:
+            return Judgement("Ocelot has left some of the input's fields zero, which the program may never do")
         if fault is Fault.DANGLING and self._blame and (state := self._state_that_matters()):
             return Judgement(f"it needs {state}, which the program may never make")
         if fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE, Fault.DANGLING):
@@ -152,21 +154,27 @@ class Legality:
         return is_ranged or not any(self._blames([utmost, *({index: value} for index, value in utmost.items())]))
 
     def _of_null(self) -> Judgement | None:
-        """NULL is legal only for an argument that the function itself tests."""
+        """NULL is legal only for an argument that the function itself tests, or from an allocation that fails."""
         nulls = (i for i in self._active if self._slots[i].choices and self._given.choice(i).aim is Aim.NULL)
+        has_legal_cause = self._fails_an_allocation
         for index in nulls:
             slot = self._slots[index]
-            is_cause = len(slot.choices) == 1 or self._may_end_a_ring(index) or self._matters(index, range(2))
-            if is_cause and not (slot.region == 0 and self._is_tested(str(slot.steps[1]))):
-                return None
-        return Judgement()
+            if len(slot.choices) == 1 or self._may_end_a_ring(index) or self._matters(index, range(2)):
+                if not (slot.region == 0 and self._is_tested(str(slot.steps[1]))):
+                    return None
+                has_legal_cause = True
+        return Judgement() if has_legal_cause or not self._given.layout.has_gaps else None
+
+    @property
+    def _fails_an_allocation(self) -> bool:
+        return any(self._given[index] for index in self._active if self._slots[index].path == FAILING_ALLOCATION)
 
     def _may_end_a_ring(self, index: int) -> bool:
         """Varying a link shows nothing, since the next node ends in NULL too."""
-        slot, failing = self._slots[index], (i for i in self._active if self._slots[i].path == FAILING_ALLOCATION)
+        slot = self._slots[index]
         record = self._given.layout.records.get(slot.type.inner.key) if slot.region and slot.type.is_address else None
         is_link = record and any(field.type.identity == slot.type.identity for field in record.fields)
-        return bool(is_link) and not any(self._given[each] for each in failing)
+        return bool(is_link) and not self._fails_an_allocation
 
     def _is_tested(self, name: str) -> bool:
         function = self._scope.function

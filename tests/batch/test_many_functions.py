@@ -92,3 +92,10 @@ def test_a_function_that_reaches_hundreds_of_others_gets_sound_tests(write):
     text = f"int calls;\nint step300(int x) {{ calls++; return x / 2; }}\n{chain}"
     report = generate(write("far.c", text + "int top(int x) { return x > 9 ? step0(x) : -1; }\n"), ["top"])
     assert gcov_branches(report.test_file, "top") == (2, 2)
+
+
+def test_a_pointer_that_only_far_code_follows_is_no_finding_for_being_null(write):
+    chain = "".join(f"int step{n}(struct box *b) {{ return step{n + 1}(b); }}\n" for n in reversed(range(300)))
+    text = f"struct box {{ int size, *content; }};\nint step300(struct box *b) {{ return *b->content; }}\n{chain}"
+    report = generate(write("far.c", text + "int top(struct box *b) { return b->size ? step0(b) : 0; }\n"), ["top"])
+    assert report.functions[0].tests > 0 and not report.functions[0].findings

@@ -1,10 +1,9 @@
 """Builds and runs a test file before it is handed over, in a scratch folder."""
 
-import copy
 import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.compilation.build_commands import BuildCommands
-from ocelot_lsp.compilation.options import STRICT, options_for
 from ocelot_lsp.compilation.project_files import ProjectFiles
 from ocelot_lsp.firmware import host_copy
 from ocelot_lsp.frameworks.framework import Selection
@@ -30,24 +28,12 @@ _PROMOTED_WARNING = re.compile(
     r"error: .*\[(?:-Werror=|-Werror,-W|-W)([\w+-]*(?:larger-than|stack-usage)=|[\w+-]+)=?[\],]"
 )
 _WARNING = re.compile(rf"(?m)^{_STEM}\.\w+:(\d+):\d+: warning: .*\[(-W[\w+-]+)=?\]$")
-_SANITIZER_ERROR = re.compile(
-    r"(?:runtime error|ERROR: AddressSanitizer): (.*?)(?: on (?:unknown )?address.*)?$", re.MULTILINE
-)
 _RUNS_TO_TRUST = 12  # a coin flip passes them all once in 4,000 times
 _SECONDS_FOR_FINDINGS = 1  # for each test, some of which hang
 _FOR_FINDINGS = {"ASAN_OPTIONS": "symbolize=0"}
 _FOR_COVERAGE = ("--coverage", "-O0", "-U_FORTIFY_SOURCE", "-w")
 _TESTS_FOR_A_START = 8  # that run in the time which a program takes to start
 _MAX_SELECTION = 100_000  # bytes; the kernel limits the length of a variable
-
-
-def _audit_options(*, detect_leaks: bool) -> Selection:
-    usual = "exitcode=99:symbolize=0"
-    return {
-        "ASAN_OPTIONS": f"{usual}:malloc_context_size=2:allocator_may_return_null=1:detect_leaks={detect_leaks:d}",
-        "UBSAN_OPTIONS": usual,
-        "LSAN_OPTIONS": "use_stacks=0:use_registers=0",
-    }
 
 
 @dataclass(frozen=True)
@@ -232,23 +218,6 @@ class Validator:
             values.setdefault(int(number), set()).add(value)
         return values
 
-    def for_audits(self) -> "Validator":
-        """Return a validator with a folder of its own, so that both can build at once. The sandbox is the same."""
-        other = copy.copy(self)
-        other._folder = self._new_folder()
-        vars(other).pop("flags", None)
-        return other
-
-    def build_for_audit(self, file: TestFile) -> bool:
-        """Build a file under the sanitizers, and say whether that worked."""
-        project, support = self._build_commands.project, self._folder / "leaks.c"
-        support.write_text(self._templates.render("validation_leaks.c.j2"))
-        options = options_for(STRICT, project.compiler, linked=True)
-        ours = replace(self._build_commands, project=replace(project, flags=project.flags.ours))
-        objects = self._others.objects(self._build_commands.others, options)
-        self._built = file
-        return not self._compile(ours, self.copy(file), objects, ["-w", *options], [str(support)])
-
     def build_for_coverage(self, file: TestFile, counted: Collection[Path] = ()) -> BuildFailure | None:
         """Build a file so that each run leaves gcov's counts beside its `copy`.
 
@@ -267,34 +236,6 @@ class Validator:
                 return BuildFailure(result.complaint, {}, frozenset())
         self._built, self._sandbox = file, Sandbox(self._confinement, self._folder)
         return self._compile(commands, self.copy(file), objects, _FOR_COVERAGE, [str(flush)])
-
-    def audit(self, tests: Mapping[str, Sequence[str]]) -> tuple[dict[str, str], set[str]]:
-        """Run tests under the sanitizers, after `build_for_audit`.
-
-        Return those that fail, and those that only leave memory allocated. The strict worker has an input on its heap,
-        where a stray pointer may land in another object unnoticed.
-        """
-        failing, suspects = dict[str, str](), set[str]()
-        for names, ran in self._runs(tests, _audit_options(detect_leaks=True)):
-            passed = {each.test for each in ran.verdicts if each.status == "passed"}
-            if "LeakSanitizer has encountered a fatal error" in ran.process.errors:  # as it does under a debugger
-                return {name: why for each in tests.items() for name, why in self._unsound(*each).items()}, set()
-            suspects |= {*names} - passed
-        for block, names in tests.items():
-            if not suspects.isdisjoint(names):
-                failing |= self._unsound(block, names)
-        return failing, suspects - failing.keys()
-
-    def _unsound(self, block: str, names: Sequence[str]) -> dict[str, str]:
-        """Return why each test does not pass under the sanitizers, with no regard to leaks."""
-        ran = self._run(block, names, _audit_options(detect_leaks=False))
-        verdicts, errors = ran.verdicts, ran.process.errors
-        passed = {each.test for each in verdicts if each.status == "passed"}
-        reported = _SANITIZER_ERROR.search(errors)
-        why = {each.test: reported[1] if reported and each.status == "error" else each.message for each in verdicts}
-        return {
-            name: f"under the sanitizers: {why.get(name, 'it did not run')}" for name in names if name not in passed
-        }
 
     def run(self, block: str) -> Sequence[Verdict]:
         """Run one block's tests, once the file is built."""

@@ -9,6 +9,7 @@ from functools import cached_property
 from ocelot_lsp.base.errors import A_BUG, OcelotError
 from ocelot_lsp.base.templates import Templates
 from ocelot_lsp.frontend.tokens import identifiers
+from ocelot_lsp.output.auditor import Auditor
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.markers import MAIN, MarkedBlock, TestFile
 from ocelot_lsp.output.merge import entries_in
@@ -172,8 +173,8 @@ class Draft:
         self._audit_build = file.text, pool.submit(self._auditor.build_for_audit, file)
 
     @cached_property
-    def _auditor(self) -> Validator:
-        return self.validator.for_audits()
+    def _auditor(self) -> Auditor:
+        return Auditor(self.validator)
 
     def _forget_what_is_gone(self) -> None:
         if not self.broken:

@@ -10,16 +10,21 @@ WITH_CURRENT := PATH="$(CURDIR)/$(CURRENT)/wrappers:$$PATH"
 # Only these files are collected, since the others import packages that the newest Python may lack.
 CURRENT_TESTS = $(shell grep -rl --include='test_*.py' pytest.mark.current tests)
 
-.PHONY: setup bench demo test test-current test-editors lint lint-clients vsix editors screenshots
+# These build whole projects, libraries and clusters, or search at length. `make test` leaves them out.
+SLOW_TESTS := $(addprefix tests/,batch ci comparison faults firmware frameworks hardening library search symbolic \
+    test_cases.py test_install.py test_manual.py test_platforms.py test_safety.py test_tutorial.py)
 
+.PHONY: setup test-tools bench demo test test-slow test-current test-editors lint lint-clients vsix editors screenshots
+
+# Python may be told not to write bytecode, and each of the tests' commands would then compile what has changed.
 setup: $(VENV)/installed
 	@scripts/system-packages.sh
+	@$(BIN)/python -m compileall -q ocelot_lsp
 
 $(VENV)/installed: pyproject.toml
 	@PYTHON=$(PYTHON) scripts/system-packages.sh
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	$(BIN)/python -m compileall -q ocelot_lsp
 	@touch $@
 
 demo: setup
@@ -30,11 +35,16 @@ demo: setup
 	build/demo/test_frame
 
 # Debian has no package of Unity, but cJSON's source package holds a copy.
-test: setup
+test-tools: setup
 	@scripts/system-packages.sh --for-tests
 	$(BIN)/python benchmarks/corpus.py --only cjson
 	scripts/install-arm-check.sh $(TOOLS)/aarch64
-	$(BIN)/pytest --numprocesses auto
+
+test: test-tools
+	$(BIN)/pytest --numprocesses auto $(addprefix --ignore=,$(SLOW_TESTS))
+
+test-slow: test-tools
+	$(BIN)/pytest --numprocesses auto $(SLOW_TESTS)
 
 # The kinds of C again, with current compilers, a newer glibc and the newest Python. Bitwuzla has no wheel for that
 # Python, so the few tests that need it run with the usual one.

@@ -287,7 +287,7 @@ def library_summary(reports: Sequence[Report]) -> str:
         )
     if tally.findings:
         parts.append(counted(tally.findings, "finding"))
-    return f"{', '.join(parts)}. The tests are in {reports[0].test_file.parent}"
+    return f"{', '.join(parts)}. The tests are in {os.path.relpath(reports[0].test_file.parent, reports[0].root)}"
 
 
 class _Rooted(Protocol):

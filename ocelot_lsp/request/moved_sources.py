@@ -16,11 +16,11 @@ from ocelot_lsp.output.inline_guards import guarded
 from ocelot_lsp.output.markers import is_own_suite, split_blocks
 from ocelot_lsp.output.placement import findings_file_of, folders_of_tests, include_line, is_named_after
 from ocelot_lsp.output.report import Report
-from ocelot_lsp.output.test_index import sources_tested_by, tests_in
 from ocelot_lsp.project.project import Project
 from ocelot_lsp.project.sources import ranges_file_of
 from ocelot_lsp.request.request import Request
 
+_INCLUDED_C = re.compile(r'#\s*include\s*"([^"\n]+\.c)"')
 _DEFINITION = re.compile(r"\b(\w+)\s*\)?\s*\([^;{}]*\)\s*(?:\w[^;{}()]*;\s*)*\{")  # with the old style's parameters
 
 
@@ -41,7 +41,11 @@ def _orphans_in(folders: Iterable[Path], workspace: Workspace) -> Iterator[Orpha
         with suppress(OcelotError):  # a file that cannot be read is reported when it is used
             data = workspace.read(path) or b""
             text = decode(data)
-            source = next(iter(sources_tested_by(path, text)), None) if is_own_suite(data) else None
+            if not is_own_suite(data) or all((path.parent / name).exists() for name in _INCLUDED_C.findall(text)):
+                continue
+            from ocelot_lsp.output.test_index import sources_tested_by, tests_in
+
+            source = next(iter(sources_tested_by(path, text)), None)
             if source and not source.exists() and not guarded(text) and not api_headers_of(path, text):
                 yield Orphan(path, source, frozenset(each.function for each in tests_in(path, text)))
 

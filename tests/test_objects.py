@@ -219,3 +219,13 @@ char *always(const struct settings *settings) {
     in_some_states, always = generate(write("name.c", text)).functions
     assert [each.kind for each in in_some_states.cautions] == ["dangling-pointer"] and not in_some_states.findings
     assert [each.kind for each in always.findings] == ["dangling-pointer"]
+
+
+def test_a_hook_that_starts_as_null_among_many_settings_is_no_finding(write):
+    fields = " ".join(f"int option{n};" for n in range(60))
+    text = f"""\
+struct settings {{ {fields} int (*size_of)(int); }} settings = {{1}};
+int size(int x) {{ return x ? settings.size_of(x) : 0; }}
+"""
+    (function,) = generate(write("hook.c", text)).functions
+    assert function.tests > 0 and not function.findings

@@ -9,7 +9,7 @@ from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.firmware.lenient_view import lenient_view
 from ocelot_lsp.output.test_index import digest
 from ocelot_lsp.project.flags import Flags
-from ocelot_lsp.project.project import open_project
+from ocelot_lsp.project.project import is_of_the_machine, open_project
 from ocelot_lsp.server.documents import Document, Documents
 from ocelot_lsp.server.function_lists import plain_code
 from ocelot_lsp.server.uris import real
@@ -27,7 +27,7 @@ def headers_of(source: Document, started: int, observer: Observer) -> HeaderDige
     return {
         str(path): _saved_digest(path) if path.stat().st_ctime_ns <= started else _CHANGED_IN_MID_RUN
         for path in sorted(paths - {source.file})
-        if path.is_file()
+        if not is_of_the_machine(path, project.root) and path.is_file()
     }
 
 

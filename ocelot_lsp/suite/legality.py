@@ -163,7 +163,9 @@ class Legality:
                 if not (slot.region == 0 and self._is_tested(str(slot.steps[1]))):
                     return None
                 has_legal_cause = True
-        return Judgement() if has_legal_cause or not self._given.layout.has_gaps else None
+        # With more state than is varied, the cause may also be a global pointer that the program sets before any call.
+        may_be_unset = self._given.layout.has_gaps or sum(map(self._is_state, self._active)) > _MAX_VARIED
+        return Judgement() if has_legal_cause or not may_be_unset else None
 
     @property
     def _fails_an_allocation(self) -> bool:

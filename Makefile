@@ -10,9 +10,10 @@ WITH_CURRENT := PATH="$(CURDIR)/$(CURRENT)/wrappers:$$PATH"
 # Only these files are collected, since the others import packages that the newest Python may lack.
 CURRENT_TESTS = $(shell grep -rl --include='test_*.py' pytest.mark.current tests)
 
-# These build whole projects, libraries and clusters, or search at length. `make test` leaves them out.
+# These generate many times, or for whole projects, libraries and clusters. `make test` leaves them out.
 SLOW_TESTS := $(addprefix tests/,batch ci comparison faults firmware frameworks hardening library search symbolic \
-    test_cases.py test_install.py test_manual.py test_platforms.py test_safety.py test_tutorial.py)
+    project runtime test_cases.py test_changed_behaviour.py test_install.py test_manual.py test_platforms.py \
+    test_promises.py test_regenerating.py test_safety.py test_tutorial.py test_written_tests.py)
 
 .PHONY: setup test-tools bench demo test test-slow test-current test-editors lint lint-clients vsix editors screenshots
 

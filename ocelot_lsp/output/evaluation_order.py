@@ -38,11 +38,7 @@ def in_unspecified_order(scope: FunctionScope, stubs: Collection[str]) -> set[st
 
 def _among(stubs: Collection[str], name: str, unit: Unit) -> set[str]:
     """Return the stubs that a function calls itself."""
-    return {callee for tree in unit.trees([name]) for callee in tree.remembered(_callees) if callee in stubs}
-
-
-def _callees(tree: Node) -> set[str]:
-    return {node.callee for node in tree.walk() if node.kind is Is.CALL}
+    return {callee for tree in unit.trees([name]) for callee in tree.callees if callee in stubs}
 
 
 def _unsequenced_calls(tree: Node) -> list[list[frozenset[str]]]:

@@ -39,6 +39,13 @@ class NothingToTest(OcelotError):
     """The file defines no function. Among many files that is no failure."""
 
 
+class BugInFile(OcelotError):
+    """Ocelot has failed in a step that all functions of a file share."""
+
+    def __init__(self, symptom: str) -> None:
+        super().__init__(f"{A_BUG}: {symptom}. Please report it.")
+
+
 class BugInFunctions(OcelotError):
     """Ocelot has failed on some functions. A generation sets them aside, and starts again for the others."""
 
@@ -61,6 +68,8 @@ def working_on(function: str) -> Iterator[None]:
 
 
 def describe_bug(error: Exception) -> str:
+    if isinstance(error, BugInFile):
+        return str(error)
     return f"{A_BUG}: {error!r}. Please report it, with what PYTHONDEVMODE=1 makes this command print."
 
 

@@ -58,9 +58,16 @@ class Linker:
         """`asked` are linked in any case. The source defines `own`, and stubs will define `stubbed`."""
         if not asked and not self.flagged_files and all(map(libc.defines, symbols)):
             return Linkage((), frozenset())
+        return self.completing(self._probe_for(symbols), asked, {*stubbed, *own})
+
+    def check_flags(self) -> None:
+        """Raise an error if not even an empty program links with the project's flags."""
+        self._missing(self._probe_for(()), ())
+
+    def _probe_for(self, symbols: Collection[str]) -> list[str | Path]:
         probe = self._scratch / "probe.c"
         probe.write_bytes(encode(self._templates.render("link_probe.c.j2", symbols=sorted(symbols))))
-        return self.completing(["-w", probe], asked, {*stubbed, *own})
+        return ["-w", probe]
 
     def contributors(self, weak: Collection[str], sections: Collection[str]) -> list[Path]:
         """Return the project's files that change what the source does, although it would link without them.

@@ -1,12 +1,13 @@
 """Builds the two workers side by side: the fast one for searching, and the strict one that has the last word."""
 
+import re
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocelot_lsp.base.cache import cached
-from ocelot_lsp.base.errors import Cancelled, OcelotError
+from ocelot_lsp.base.errors import BugInFile, Cancelled, OcelotError
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import run
 from ocelot_lsp.compilation.linker import Linker
@@ -121,13 +122,16 @@ class Builder:
             inputs[-1].write_text(call_outs.assembly)
         result = self._linker.link([*inputs, *options], target)
         if result.status:
-            lacks_runtime = "asan" in result.complaint
-            advice = (
-                "Install the compiler's sanitizer runtime (libasan, or libclang-rt-dev)."
-                if lacks_runtime
-                else "Check the flags."
-            )
-            raise OcelotError(f"Cannot link {self._project.source.name}: {result.complaint}. {advice}")
+            raise self._cause_of_failed_link(result.complaint)
         if not call_outs.are_all_in(target):
             self._hides_call_outs = True
         return target
+
+    def _cause_of_failed_link(self, complaint: str) -> OcelotError:
+        start = f"Cannot link {self._project.source.name}: {complaint}."
+        if "asan" in complaint:
+            return OcelotError(f"{start} Install the compiler's sanitizer runtime (libasan, or libclang-rt-dev).")
+        self._linker.check_flags()
+        if re.search(r"(multiple definition of|duplicate symbol:) [`']?(?!ocelot_|__)", complaint):
+            return OcelotError(f"{start} Link only one of the files that define it.")
+        return BugInFile(f"the flags are good, but the code does not link with Ocelot's runtime ({complaint})")

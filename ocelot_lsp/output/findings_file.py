@@ -14,6 +14,8 @@ from ocelot_lsp.testcase import literals
 
 _TITLE = "Findings in "
 SANITIZERS = ("-g", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
+# Without -no-pie, an older sanitizer runtime crashes at random on a newer kernel.
+FINDINGS_FLAGS = (*SANITIZERS, "-no-pie")
 _FILL = "-ftrivial-auto-var-init=pattern"
 
 
@@ -39,7 +41,7 @@ class FindingsForm(Form):
         super().__init__(framework, path, parse_test_file(data, path), include_line(framework.project.source, path))
         if self.existing.pieces and self.include not in self.existing.text:
             raise OcelotError(f"{path} holds the findings of another source.")
-        self._flags = (*SANITIZERS, _FILL) if fills or _FILL in self.existing.text else SANITIZERS
+        self._flags = (*FINDINGS_FLAGS, _FILL) if fills or _FILL in self.existing.text else FINDINGS_FLAGS
 
     def build_commands(self, files: Sequence[Path]) -> BuildCommands:
         return BuildCommands(self.project, self.framework, tuple(files), Flags(tuple((flag,) for flag in self._flags)))

@@ -1,10 +1,11 @@
 """One generation, from the source to the written test file."""
 
+import sys
 import time
 from dataclasses import replace
 from importlib import import_module
 
-from ocelot_lsp.base.errors import BugInFunctions, OcelotError
+from ocelot_lsp.base.errors import BugInFile, BugInFunctions, OcelotError, describe_bug
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.workspace import Workspace
 from ocelot_lsp.caching.report_cache import Generated
@@ -14,6 +15,7 @@ from ocelot_lsp.harness.shared import protocol
 from ocelot_lsp.harness.worker_build import Builder
 from ocelot_lsp.output.clashes import reserved_names_of
 from ocelot_lsp.output.handwritten import Handwritten
+from ocelot_lsp.pipeline.culprits import culprit_of
 from ocelot_lsp.pipeline.groundwork import lay_groundwork, open_destination
 from ocelot_lsp.preparation.tools import Tools, tools_for
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of
@@ -22,6 +24,7 @@ from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.destination import Drafted, Moved
 
 _ATTEMPTS = 6  # it starts again when the file changed meanwhile, or its code moves
+_BISECTIONS = 3  # each takes several runs, and a bug that strikes more functions may strike them all
 
 
 def run_generation(request: Request, observer: Observer, workspace: Workspace) -> Generated:
@@ -45,14 +48,22 @@ def run_generation(request: Request, observer: Observer, workspace: Workspace) -
 
 def _attempt_around_bugs(request: Request, observer: Observer, workspace: Workspace) -> Generated | None:
     """Start again without each function that Ocelot fails on. The searches that are done come from the cache."""
+    bisections = 0
     while True:
         try:
             with tools_for(request, observer, workspace) as tools:
                 return _attempt(request, tools)
         except BugInFunctions as bug:
-            if bug.problems.keys() <= (known := request.selection.set_aside).keys():
+            if bug.problems.keys() <= request.selection.set_aside.keys():
                 raise
-            request = replace(request, selection=replace(request.selection, set_aside={**bug.problems, **known}))
+            request = request.setting_aside(bug.problems)
+        except Exception as error:
+            is_expected = isinstance(error, OcelotError | OSError | Moved) and not isinstance(error, BugInFile)
+            if is_expected or sys.flags.dev_mode or (bisections := bisections + 1) > _BISECTIONS:
+                raise
+            if not (culprit := culprit_of(error, _attempt, request, observer, workspace)):
+                raise
+            request = request.setting_aside({culprit: describe_bug(error)})
 
 
 def _attempt(request: Request, tools: Tools) -> Generated | None:

@@ -80,14 +80,15 @@ def read_unit_under_test(
         asked_stubs |= callees
         copies.clear()
         unit = parsed(file, [*targets, *tested])
-    roots = list(dict.fromkeys([*targets, *(name for name in tested if name in unit.functions)]))
+    usable = (name for name in targets if name not in request.selection.set_aside)
+    roots = list(dict.fromkeys([*usable, *(name for name in tested if name in unit.functions)]))
     parsed_file = file
 
     def reparse(extra: str, checkers: Sequence[str]) -> Unit:
         nonlocal parsed_file
         (folder := tools.scratch / "assuming").mkdir(exist_ok=True)
         parsed_file = stand_in(project.source, text + encode(extra), folder)
-        return parsed(parsed_file, [*roots, *checkers])
+        return parsed(parsed_file, [*targets, *roots, *checkers])
 
     path = ranges_file_of(project.source)
     ranges_file = RangesFile.parse(path, tools.workspace.read(path))
@@ -98,7 +99,9 @@ def read_unit_under_test(
     wanted = [*roots, *assumptions.values()]
     api_models = dict(models or {})
     if request.search.sequences and models is None:
-        unit, api_models = api_models_for(unit, targets, text, lambda more: parsed(parsed_file, [*wanted, *more]))
+        unit, api_models = api_models_for(
+            unit, targets, text, lambda more: parsed(parsed_file, [*targets, *wanted, *more])
+        )
         api_models = {name: each for name, each in api_models.items() if asked_stubs.isdisjoint(_externals(unit, each))}
         wanted += dict.fromkeys(each.name for api_model in api_models.values() for each in api_model.operations)
     producers: Producers = {}
@@ -109,7 +112,7 @@ def read_unit_under_test(
     routines = list(dict.fromkeys(each.symbol for each in routines_of(producers, inspectors)))
     wanted += (name for name in routines if name in unit.definitions)
     if any(name not in unit.functions for name in routines if name in unit.definitions):
-        unit = parsed(parsed_file, wanted)
+        unit = parsed(parsed_file, [*targets, *wanted])
     while True:  # a linked file may need more of the source, or a stub for something that the source only declares
         reach = unit.reach([*wanted, *sorted(unit.always_linked)])
         externals = {*unit.externals_of(reach), *(name for name in wanted if name in unit.externals)}
@@ -129,7 +132,7 @@ def read_unit_under_test(
         wanted += more
         if all(name in unit.functions or name in unit.variables for name in more):
             continue
-        unit = parsed(parsed_file, wanted)
+        unit = parsed(parsed_file, [*targets, *wanted])
     stub_set = replace(
         choose_stubs(unit, wanted, linkage.missing, asked_stubs, request.environment.allow),
         producers=producers,

@@ -18,7 +18,10 @@ from ocelot_lsp.project.unity_builds import Includers, includes_c_files, is_gene
 COMMANDS_FILE = "compile_commands.json"
 FLAGS_FILE = "compile_flags.txt"
 _WRAPPERS = frozenset({"ccache", "sccache", "distcc", "icecc", "buildcache", "gomacc", "env"})
-_LAST_COMMA = re.compile(r",\s*]\s*\Z")  # the pieces that `clang -MJ` writes each end with one
+# JSON has no comments, no-break spaces or last commas. People type all three, and `clang -MJ` writes the commas.
+_STRING = r'("[^"\\]*(?:\\.[^"\\]*)*")'
+_BLANKS = re.compile(rf"{_STRING}|(?://|#).*|/\*[\s\S]*?\*/|\xa0")
+_LAST_COMMAS = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
 
 
@@ -130,7 +133,7 @@ def load_database(path: Path) -> Database:
 def _commands(path: Path, text: str) -> tuple[tuple[Command, ...], tuple[Path, ...]]:
     """Return the commands that compile C, and the sources in other languages."""
     try:
-        entries = json.loads(_LAST_COMMA.sub("]", text))
+        entries = json.loads(_as_json(text))
         if not isinstance(entries, list):
             raise ValueError("it is not a list")
         commands = [_command(entry, number, path) for number, entry in enumerate(entries, 1)]
@@ -150,6 +153,13 @@ def _commands(path: Path, text: str) -> tuple[tuple[Command, ...], tuple[Path, .
         tuple(replace(command, precompiled=precompiled) for command in sources if command.file.suffix == ".c"),
         tuple(sorted({command.file for command in sources if command.file.suffix != ".c"})),
     )
+
+
+def _as_json(text: str) -> str:
+    """Every line keeps its number."""
+    for pattern in _BLANKS, _LAST_COMMAS:
+        text = pattern.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
+    return text
 
 
 def _command(entry: Any, number: int, origin: Path) -> Command:

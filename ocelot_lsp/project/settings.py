@@ -14,6 +14,8 @@ from ocelot_lsp.project.tuning import Tuning
 
 FILE_NAME = "ocelot.toml"
 VERSION = 1
+# Settings that are pasted from a web page bring no-break spaces. Only those inside a string or a comment stay.
+_STRING_OR_SPACE = re.compile(r"""("{3}[\s\S]*?"{3}|'{3}[\s\S]*?'{3}|"(?:\\.|[^"\\\n])*"|'.*?'|#.*)|\xa0""")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def load_settings(root: Path) -> Settings:
         return Settings()
     content = re.sub(r"\r\n?", "\n", read_text(path))
     try:
-        table = tomllib.loads(content)
+        table = tomllib.loads(_STRING_OR_SPACE.sub(lambda found: found[1] or " ", content))
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = about_line(content, int(place[1])) if place else ""

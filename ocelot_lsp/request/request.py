@@ -80,5 +80,8 @@ class Request:
         """Whether a public function's goals include the branches of the static functions that it reaches."""
         return self.search.helpers and not (self.selection.line or self.output.skeleton)
 
+    def setting_aside(self, problems: Mapping[str, str]) -> "Request":
+        return replace(self, selection=replace(self.selection, set_aside={**problems, **self.selection.set_aside}))
+
     def with_search(self, **changes: Any) -> "Request":
         return replace(self, search=replace(self.search, **changes))

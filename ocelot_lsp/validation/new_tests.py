@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 
-from ocelot_lsp.base.errors import OcelotError, working_on
+from ocelot_lsp.base.errors import BugInFile, working_on
 from ocelot_lsp.base.scratch import scratch_prefix
 from ocelot_lsp.compilation.build_commands import BuildCommands, root_pattern
 from ocelot_lsp.exploration.result import SearchResult
@@ -152,9 +152,7 @@ class NewTests:
             draft.build(new)
             bad, leaking = {name: why for name, why in draft.broken.items() if name in new}, set[str]()
             if bad.keys() == new and bad and not before:
-                raise OcelotError(
-                    f"The tests do not build: {min(bad.values())}. No file was changed. Please report this."
-                )
+                raise BugInFile(f"the tests that it wrote do not build ({min(bad.values())}), so no file was changed")
             if not bad:
                 bad = draft.validator.unexpected(_names(blocks, tests, untried), must_fail=must_fail)
                 untried = set()

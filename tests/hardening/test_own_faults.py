@@ -1,6 +1,7 @@
 """A fault of Ocelot's is called one, and costs only the function that it strikes."""
 
 import pkgutil
+from dataclasses import replace
 
 import pytest
 
@@ -50,6 +51,39 @@ def test_an_exception(write, monkeypatch, step, is_odd):
     source = write("odd.c", "int odd(int x) { return x > 2 ? 1 : 0; }" + OTHERS)
 
     assert only_problem(generate(source)).startswith("a bug in Ocelot: KeyError('lost')")
+
+
+def test_an_exception_in_a_step_that_all_functions_share(write, monkeypatch):
+    real = pkgutil.resolve_name(step := "ocelot_lsp.preparation.unit_under_test.choose_stubs")
+
+    def failing(unit, wanted, *more):
+        if "odd" in wanted:
+            raise KeyError("lost")
+        return real(unit, wanted, *more)
+
+    monkeypatch.setattr(step, failing)
+    source = write("odd.c", "int odd(int x) { return x > 2 ? 1 : 0; }" + OTHERS)
+
+    assert only_problem(generate(source)).startswith("a bug in Ocelot: KeyError('lost')")
+
+
+def test_a_link_that_fails_only_with_probes(write, monkeypatch):
+    real = pkgutil.resolve_name(step := "ocelot_lsp.pipeline.searches.write_driver")
+
+    def unlinkable(*arguments, only):
+        driver = real(*arguments, only=only)
+        lost = b"\nvoid ocelot_lost(void); __attribute__((constructor)) void ocelot_odd(void) { ocelot_lost(); }\n"
+        return replace(driver, text=driver.text + lost) if "odd" in only else driver
+
+    monkeypatch.setattr(step, unlinkable)
+    source = write("odd.c", "int odd(int x) { return x > 2 ? 1 : 0; }" + OTHERS)
+
+    assert only_problem(generate(source)).startswith("a bug in Ocelot: the flags are good, but the code does not link")
+
+
+def test_a_library_that_is_missing_is_the_flags_fault(write):
+    with pytest.raises(OcelotError, match=r"Cannot link with the given flags: .*nowhere"):
+        generate(write("one.c", "int one(void) { return 1; }"), flags=["-lnowhere"])
 
 
 def test_an_error_of_the_users_is_still_theirs(write):

@@ -6,6 +6,8 @@ import re
 import pytest
 
 from ocelot_lsp import OcelotError, UsageError, generate, list_functions
+from ocelot_lsp.project.database import load_database
+from ocelot_lsp.project.settings import Settings, load_settings
 
 from support import build_as_reported, cmake_project, ocelot, open_goals, passing_tests
 
@@ -165,6 +167,24 @@ def test_bad_settings(write, source, text, message):
 
     with pytest.raises(UsageError, match=re.escape(message)):
         generate(source)
+
+
+def test_settings_that_were_pasted_with_no_break_spaces(write, tmp_path):
+    write("ocelot.toml", "seed\xa0=\xa03 # it's\nflags = [\n\xa0\xa0'-DA=\xa0',\xa0\"-DB=\\\"\xa0\",\n]\n")
+
+    assert load_settings(tmp_path) == Settings(seed=3, flags=("-DA=\xa0", '-DB="\xa0'))
+
+
+def test_a_database_that_was_typed_with_comments_and_last_commas(write):
+    text = """// typed in an editor
+        [ /* the "only" file,
+        ] */ {"file":\xa0"a.c", # no directory
+              "arguments": ["cc", "-DURL=a://b/*#,]", "-DQ=\\"", "a.c",],},
+        ]"""
+
+    (command,) = load_database(write("compile_commands.json", text)).commands
+
+    assert command.flags.words() == ["-DURL=a://b/*#,]", '-DQ="']
 
 
 @pytest.mark.parametrize("text", ["[{", "{}", '[{"file": "a.c"}]'])

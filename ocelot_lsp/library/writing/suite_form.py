@@ -15,7 +15,7 @@ from ocelot_lsp.library.helpers import helper_texts
 from ocelot_lsp.library.model.api import Api
 from ocelot_lsp.output.block_options import BlockOptions
 from ocelot_lsp.output.clashes import HEADERS, reserved_names_of
-from ocelot_lsp.output.findings_file import SANITIZERS, findings_heading
+from ocelot_lsp.output.findings_file import FINDINGS_FLAGS, findings_heading
 from ocelot_lsp.output.forms import Form
 from ocelot_lsp.output.hidden_headers import HiddenHeaders
 from ocelot_lsp.output.markers import MarkedBlock, TestFile, parse_test_file
@@ -64,7 +64,7 @@ class ApiForm(Form):
             return HiddenHeaders.of(self.project, reserved_names_of(self.framework, scratch).headers)
 
     def build_commands(self, files: Sequence[Path] = ()) -> BuildCommands:
-        extra = Flags(tuple((flag,) for flag in SANITIZERS)) if self.expects_failure else Flags()
+        extra = Flags(tuple((flag,) for flag in FINDINGS_FLAGS)) if self.expects_failure else Flags()
         return BuildCommands(self.project, self.framework, self._sources, extra)
 
     def runnable(self, file: TestFile, templates: Templates) -> str:

@@ -16,7 +16,8 @@ from ocelot_lsp.frontend.tokens import identifiers
 _OPENING = re.compile(rb"__attribute(?:__)?\s*\(|__declspec\s*\(|\[\s*\[")
 _BRACKET = re.compile(rb"[][()]")
 _BOUNDARY = re.compile(rb"[;{}]")
-_LITERAL = re.compile(rf"#.*|{STRING}|(?:u8|(?<![\da-fA-F])){CHARACTER}".encode())
+# A quote after a digit parts a number. Each alternative starts with a plain character, which `re` finds quickly.
+_LITERAL = re.compile(rf"#.*|{STRING}|'(?:(?<=u8')|(?<![\da-fA-F]')){CHARACTER[1:]}".encode())
 
 
 def without_literals(text: bytes) -> bytes:

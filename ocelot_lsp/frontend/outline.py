@@ -56,7 +56,7 @@ def outline_of(unit: Unit, names: Iterable[str] | None = None) -> Outline:
     public = {name: each for name, each in unit.signatures.items() if name in unit.exported}
     bodies = ((name, text[unit.definitions[name].body_start : unit.definitions[name].end]) for name in public)
     return Outline(
-        digest(*rest.split()),
+        digest(b" ".join(rest.split())),
         {name: _part(unit, name) for name in (unit.extents if names is None else names)},
         unit.exported,
         public,

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
@@ -14,7 +16,7 @@ _MAX_IN_STATEMENT = 16_384  # tokens; a pair of brackets counts as one, with all
 _MAX_ELSE_IFS = 8192  # in one block; they would make more goals than a function may have
 _MAX_IN_FUNCTION = 500_000  # tokens
 
-_BRACE = re.compile(rf"{LITERAL}|[{{}}]".encode())
+_BRACE = re.compile(rf"{LITERAL}|\{{|\}}".encode())
 _TOKEN = re.compile(rf"^#.*|({LITERAL}|else\s+if\b|[\w$.]+|&&|\|\||\S)".encode(), re.MULTILINE)
 
 
@@ -27,6 +29,7 @@ class _Bracket:
     else_ifs: int = 0
 
 
+@lru_cache(maxsize=1)  # one text is often parsed several times
 def refuse_oversized(preprocessed: Preprocessed) -> None:
     """Raise an error that names the line and the limit, if the text is past one."""
     for start, end in _definitions(preprocessed.text):
@@ -49,9 +52,15 @@ def _definitions(text: bytes) -> Iterator[tuple[int, int]]:
             depth -= 1
             if not depth:
                 is_table = text[start:opening].rstrip().endswith(b"=")
-                yield start, opening if is_table else found.end()
+                yield _after_short_declarations(text, start, opening), opening if is_table else found.end()
                 start = found.end()
-    yield start, len(text)
+    yield _after_short_declarations(text, start, len(text)), len(text)
+
+
+def _after_short_declarations(text: bytes, start: int, end: int) -> int:
+    """Headers hold long rows of prototypes, whose tokens need not be counted."""
+    declarations = text[start:end].split(b";")[:-1]
+    return start + sum(len(each) + 1 for each in takewhile(lambda each: len(each) <= MAX_BRACKETS, declarations))
 
 
 def _excesses(text: bytes, start: int, end: int) -> Iterator[tuple[int, str]]:

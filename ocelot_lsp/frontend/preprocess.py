@@ -5,13 +5,13 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 from ocelot_lsp.base.errors import NothingToTest, OcelotError
-from ocelot_lsp.base.files import decode
+from ocelot_lsp.base.files import decode, read
 from ocelot_lsp.base.observer import Observer
 from ocelot_lsp.base.process import Finished
 from ocelot_lsp.frontend.origin import Origin
@@ -74,6 +74,14 @@ class Preprocessed:
         year = _STANDARDS[max(first for first in _STANDARDS if first <= version)]
         return ("c" if "__STRICT_ANSI__" in self.macros else "gnu") + year
 
+    @cached_property
+    def own_headers(self) -> frozenset[str]:
+        """The files that it includes, other than the system's."""
+        return frozenset(mark.file for mark in self.marks if mark.depth and not mark.system)
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
     def mark_at(self, offset: int) -> Mark:
         return self.marks[max(bisect_right(self.marks, (offset + 1,)) - 1, 0)]
 
@@ -126,10 +134,15 @@ def preprocess_leniently(
     observer: Observer | None = None,
     includers: Includers = (),
 ) -> Preprocessed:
-    """Go on without each header that is missing, and past other errors."""
-    if includers:
+    """Go on without each header that is missing, and past other errors.
+
+    A saved text is read just as a generation reads it, so that one parse serves both.
+    """
+    is_saved = source.is_file() and read(source) == text
+    if includers or is_saved:
         with suppress(Unpreprocessable, NothingToTest):
-            return preprocess(compiler, flags, source, stand_in(source, text, scratch), observer, includers)
+            file = source if is_saved else stand_in(source, text, scratch)
+            return preprocess(compiler, flags, source, file, observer, includers)
     lines = text.split(b"\n")
     for _ in range(_MISSING_HEADERS):
         result = _run(compiler, flags, source, stand_in(source, b"\n".join(lines), scratch), observer)
@@ -161,6 +174,7 @@ def _run(
     return replace(result, output=output)
 
 
+@lru_cache(maxsize=1)  # an editor lists the functions of a text, and then asks for its tests
 def read_output(output: bytes) -> Preprocessed:
     """Take the definitions and includes out of the output of `-E -dD -dI`. Their lines stay, empty."""
     pieces: list[bytes] = []

@@ -190,7 +190,7 @@ class Planner:
         named = bool(limits or self.table.below(access.path))
         is_field = access.place.base[0] == "field" and not access.place.depth
         if not named and is_field and not access.exposed and not self.scope.usage.own(access.place).loaded:
-            self.has_gaps |= self.scope.usage.is_partial
+            self.has_gaps |= self.scope.usage.is_partial or self.scope.usage.reinterprets
             return
         if not named and self._full and not self.scope.producers_of(ctype.inner):
             self.has_gaps = True

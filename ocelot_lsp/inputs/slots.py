@@ -235,7 +235,7 @@ class Layout:
     words: tuple[bytes, ...]  # and its strings
     call_limit: int = 0  # a function that loops for ever is left at this call of a stub
     views: Views | None = None  # only in a comparison of two versions
-    has_gaps: bool = False  # to limit its size, it leaves pointers NULL that the code may follow
+    has_gaps: bool = False  # it leaves pointers NULL that the code may follow
 
     @cached_property
     def blank(self) -> "Input":

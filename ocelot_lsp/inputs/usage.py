@@ -133,6 +133,7 @@ class Scan:
         self.nodes: dict[Is, list[Node]] = defaultdict(list)  # the constants, strings, names and static locals
         self.indirect_calls: list[Node] = []  # through a pointer
         self.rounds = False  # it has floating-point arithmetic that an optimiser or another libm could change
+        self.reinterprets = False  # it takes one struct for another, whose fields then go by other names
         self._unit = unit
         self._name = name
         self._only_stored: set[Node] = set()
@@ -240,6 +241,9 @@ class Scan:
                     facts.bounds.update(places_of(other))
 
     def _cast(self, pointer: Node, to: CType) -> None:
+        first = pointer.without(Is.PARENS, Is.CAST).type
+        if to.kind is Kind.POINTER and first.is_address and to.inner.kind is first.inner.kind is Kind.RECORD:
+            self.reinterprets |= to.inner.key != first.inner.key
         for facts in self._of(pointer):
             if to.kind is Kind.POINTER and to.inner.kind is not Kind.VOID:
                 facts.casts.append(to.inner)
@@ -301,6 +305,7 @@ class Usage:
         self._followed: dict[Place, Facts] = {}
         self._added_flows: list[tuple[Place, Place]] = []
         self.version = 0  # it changes when the facts do
+        self.reinterprets = any(scan.reinterprets for scan in self._scans)
         self.rounds = any(scan.rounds for scan in self._scans)
 
     def nodes(self, kind: Is) -> Iterator[Node]:

@@ -69,6 +69,7 @@ class Reporter:
     def _as_reports(self, by_file: Mapping[Path, Sequence[FunctionReport]]) -> Iterator[Report]:
         first, findings = self._files.first_file(), self._files.findings
         has_findings = findings is not None and any(findings.draft.tests())
+        headers = {source.path: source.headers for source in self._code.sources}
         for at, (path, functions) in enumerate(by_file.items()):
             yield Report(
                 path,
@@ -76,6 +77,7 @@ class Reporter:
                 first.form.build_commands().line(first.path),
                 self._request.project.root,
                 tuple(functions),
+                headers=headers.get(path) or frozenset().union(*headers.values()),
                 notes=() if at else tuple(self._outcome.notes),
                 findings_file=findings.path if findings and has_findings else None,
                 findings_build=findings.form.build_commands().line(findings.path) if findings and has_findings else "",

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -210,6 +210,7 @@ class Report:
     findings_build: str = ""
     warnings: tuple[str, ...] = ()  # those of the notes that ask the user to act
     failures: tuple[FailureReport, ...] = ()
+    headers: frozenset[str] = field(default=frozenset(), repr=False)  # that the source includes, less the system's
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from concurrent.futures import wait
 from dataclasses import replace
 from importlib import import_module
 
@@ -20,6 +21,7 @@ from ocelot_lsp.pipeline.groundwork import lay_groundwork, open_destination
 from ocelot_lsp.preparation.tools import Tools, tools_for
 from ocelot_lsp.project.dependencies import Snapshot, libraries_of
 from ocelot_lsp.project.flags import Flags
+from ocelot_lsp.project.unused_macros import without_unused_macros
 from ocelot_lsp.request.request import Request
 from ocelot_lsp.validation.destination import Drafted, Moved
 
@@ -77,7 +79,10 @@ def _attempt(request: Request, tools: Tools) -> Generated | None:
     builder = Builder(tools.confinement, tools.linker, tools.pool, tools.observer)
     tools.pool.submit(protocol)
     tools.pool.submit(import_module, "ocelot_lsp.pipeline.production")
+    # The build line needs this. It runs the preprocessor, and leaves its answer in the cache.
+    macros = tools.pool.submit(without_unused_macros, project.flags, [project.main_file], project.compiler)
     groundwork = lay_groundwork(request, form, tools)
+    wait([macros])
     source = groundwork.source
     from ocelot_lsp.pipeline.production import Production
 

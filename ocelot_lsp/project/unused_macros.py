@@ -32,8 +32,7 @@ def _unused_by(file: Path, flags: Flags, compiler: Compiler) -> set[Flag]:
 
     def find() -> bytes:
         text = b"\n".join(path.read_bytes() for path in read.present)
-        words = set(re.findall(rb"\w+", text))
-        unnamed = [flag for flag in definitions if re.split(r"\W", flag[1])[0].encode() not in words]
+        unnamed = [flag for flag in definitions if not _has_word(text, re.split(r"\W", flag[1])[0].encode())]
         # A name can also be pasted together, or stand in the value of another macro.
         if unnamed and preprocessed(unnamed) != (whole := preprocessed(())):
             unnamed = [flag for flag in unnamed if preprocessed([flag]) == whole]
@@ -41,3 +40,8 @@ def _unused_by(file: Path, flags: Flags, compiler: Compiler) -> set[Flag]:
 
     marks = cached(["unused macros", compiler.identity, *flags.words(), str(file), read.digest], find)
     return {flag for flag, is_unused in zip(definitions, marks, strict=True) if is_unused}
+
+
+def _has_word(text: bytes, word: bytes) -> bool:
+    """The word comes first in the pattern, which lets `re` skip through megabytes of headers."""
+    return bool(re.search(rb"%b(?<=\b%b)\b" % (word, word), text))

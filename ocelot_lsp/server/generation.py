@@ -1,5 +1,6 @@
 """One generation from the editor: run the engine on a thread, then show the tests and the result."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from ocelot_lsp.request.options import Options
 from ocelot_lsp.server.failing_tests import FailingTest
 from ocelot_lsp.server.forms import Given
 from ocelot_lsp.server.function_lists import Listing
-from ocelot_lsp.server.headers import headers_of
+from ocelot_lsp.server.headers import digests_of
 from ocelot_lsp.server.notices import Notice, failures_in, findings_in, problems_in
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.ranges import remember
@@ -79,10 +80,8 @@ async def generate_tests(
     async with showing_progress(session.editor, run):
         report = await session.runs.carry_out(run, partial(api.generate_in, workspace, source, asked, run))
     with suppress(OcelotError):  # the tests are written, whatever has become of the source
-        used = workspace.source_as_used()
-        headers = session.listings.beside(partial(headers_of, used, started))
-        listing = await session.listings.of_version(used)
-        session.results.record(report, listing, await headers)
+        listing = await session.listings.of_version(workspace.source_as_used())
+        session.results.record(report, listing, await asyncio.to_thread(digests_of, report, started))
         await _record_failures(session, source, report, listing)
     session.changed.set()
     require_tests(report)  # only now, since a function with no tests may have findings to show

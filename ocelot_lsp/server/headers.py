@@ -5,12 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from ocelot_lsp.base.files import readable
-from ocelot_lsp.base.observer import Observer
-from ocelot_lsp.firmware.lenient_view import lenient_view
+from ocelot_lsp.output.report import Report
 from ocelot_lsp.output.test_index import digest
-from ocelot_lsp.project.flags import Flags
-from ocelot_lsp.project.project import is_of_the_machine, open_project
-from ocelot_lsp.server.documents import Document, Documents
+from ocelot_lsp.project.project import is_of_the_machine
+from ocelot_lsp.server.documents import Documents
 from ocelot_lsp.server.function_lists import plain_code
 from ocelot_lsp.server.uris import real
 
@@ -19,15 +17,13 @@ HeaderDigests = dict[str, str]  # by path
 _CHANGED_IN_MID_RUN = "unknown"
 
 
-def headers_of(source: Document, started: int, observer: Observer) -> HeaderDigests:
+def digests_of(report: Report, started: int) -> HeaderDigests:
     """Return digests of the saved headers, as a run has read them that `started` at this time, in nanoseconds."""
-    project = open_project(source.file, Flags(), trusted=False)
-    marks = lenient_view(project, source.encoded().data, observer).marks
-    paths = {real(Path(file)) for file in {mark.file for mark in marks if mark.depth and not mark.system}}
+    paths = {real(Path(file)) for file in report.headers if not is_of_the_machine(file, report.root)}
     return {
         str(path): _saved_digest(path) if path.stat().st_ctime_ns <= started else _CHANGED_IN_MID_RUN
-        for path in sorted(paths - {source.file})
-        if not is_of_the_machine(path, project.root) and path.is_file()
+        for path in sorted(paths - {report.source})
+        if path.is_file()
     }
 
 

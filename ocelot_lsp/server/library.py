@@ -1,10 +1,10 @@
 """Generates tests for a library from its header, and shows their coverage in its sources."""
 
+import asyncio
 import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from lsprotocol import types
@@ -21,7 +21,7 @@ from ocelot_lsp.project.flags import Flags
 from ocelot_lsp.project.project import open_project
 from ocelot_lsp.request.library_request import LibraryRequest, library_request
 from ocelot_lsp.request.options import LibraryOptions
-from ocelot_lsp.server.headers import headers_of
+from ocelot_lsp.server.headers import digests_of
 from ocelot_lsp.server.notices import Notice, failures_in, findings_in
 from ocelot_lsp.server.progress import showing_progress
 from ocelot_lsp.server.runs import Job, Run
@@ -103,8 +103,8 @@ async def _record(session: Session, reports: Sequence[Report], started: int) -> 
     suites = sorted({Path(each.test_file) for report in reports for each in report.functions if each.test_file})
     for report in reports:
         with suppress(OcelotError):  # the tests are written, whatever has become of the source
-            headers = session.listings.beside(partial(headers_of, session.documents.current(report.source), started))
-            session.results.record_of_api(report, await session.listings.of(report.source), await headers, suites)
+            headers = await asyncio.to_thread(digests_of, report, started)
+            session.results.record_of_api(report, await session.listings.of(report.source), headers, suites)
     session.changed.set()
     closed = [report.source for report in reports if not session.documents.holding(report.source)]
     session.editor.results_changed([session.documents.spelled(source) for source in closed])

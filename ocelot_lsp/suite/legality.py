@@ -32,6 +32,9 @@ class Judgement:
     doubt: str = ""  # completes "but …"
 
 
+CALLERS_MAY_PREVENT = Judgement("the function is static, and its callers may rule that out")
+
+
 def roomy(given: Input) -> Input:
     """Return the input with all the room that its buffers can have."""
     return given.changed({index: given.layout.slots[index].high for index in given.layout.rooms})
@@ -93,8 +96,8 @@ class Legality:
             return Judgement(f"nothing defines {constant}, which Ocelot had to leave zero")
         if verdict and not verdict.doubt and self._given.has_made_objects:
             return Judgement("it needs an object from a constructor, whose rules Ocelot does not know")
-        if verdict and not verdict.doubt and self._has_only_known_callers():
-            return Judgement("the function is static, and its callers may rule that out")
+        if verdict and not verdict.doubt and has_only_known_callers(self._scope):
+            return CALLERS_MAY_PREVENT
         return verdict
 
     def _of_kind(self, fault: Fault, line: int, region: int) -> Judgement | None:
@@ -225,11 +228,12 @@ class Legality:
             for call in calls
         )
 
-    def _has_only_known_callers(self) -> bool:
-        unit, name = self._scope.unit, self._scope.function.name
-        own = unit.definitions[name]
-        bodies = (unit.preprocessed.text[d.body_start : d.end] for d in unit.definitions.values() if d is not own)
-        return name not in unit.exported and any(name.encode() in body for body in bodies)
+
+def has_only_known_callers(scope: FunctionScope) -> bool:
+    unit, name = scope.unit, scope.function.name
+    own = unit.definitions[name]
+    bodies = (unit.preprocessed.text[d.body_start : d.end] for d in unit.definitions.values() if d is not own)
+    return name not in unit.exported and any(name.encode() in body for body in bodies)
 
 
 def _has_constant(comparison: Node) -> bool:

@@ -60,7 +60,7 @@ class Overrun:
             return Guilt.SURE if is_string and not self._depends_on_others() and self._copes_if_empty() else Guilt.NONE
         name = str(length.steps[-1])
         others = self._others_of_its_length()
-        if region.written and (self._lacks_terminator() or self._is_subject(name)):
+        if (self._may_be_written() and self._lacks_terminator()) or (region.written and self._is_subject(name)):
             return Guilt.NONE
         is_alone = all(each.terminated for each in others)  # a string has an end of its own
         if is_alone and region.written and self._is_told_capacity(name):
@@ -72,6 +72,12 @@ class Overrun:
         if others and not self._blame_with(self._given, _AMPLE):  # the others are just as long as it says
             return Guilt.NONE if region.written else Guilt.UNSURE
         return Guilt.NONE if region.written and self._may_append(name) else Guilt.SURE
+
+    def _may_be_written(self) -> bool:
+        """A function of another file may fill the buffer. Its length is then the room, and not that of its text."""
+        region = self._region
+        takers = self._usage[region.place.deeper(-1)].escapes
+        return region.written or (not region.type.const and not all(map(libc.defines, takers)))
 
     def _others_of_its_length(self) -> list[Region]:
         """Return the other buffers that the length may belong to: the code walks them, or hands them on."""

@@ -12,7 +12,7 @@ from ocelot_lsp.inputs.slots import Input
 from ocelot_lsp.suite.assertions import is_precondition
 from ocelot_lsp.suite.cases import Case
 from ocelot_lsp.suite.findings import CrashTriage, Finding
-from ocelot_lsp.suite.legality import Judgement
+from ocelot_lsp.suite.legality import CALLERS_MAY_PREVENT, Judgement, has_only_known_callers
 from ocelot_lsp.suite.sequences import simplify_sequence
 from ocelot_lsp.suite.shrinker import Shrinker
 
@@ -74,7 +74,10 @@ class SequenceTriage(CrashTriage):
             return None
         if fault is Fault.ASSERTION and is_precondition(self.scope, line):
             return None
-        if fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE, Fault.ASSERTION) or self._checks_numbers():
+        is_of_lifetime = fault in (Fault.USE_AFTER_FREE, Fault.DOUBLE_FREE)
+        if not is_of_lifetime and has_only_known_callers(self.scope):
+            return Finding(fault, line, self.summary(given), CALLERS_MAY_PREVENT, None)
+        if is_of_lifetime or fault is Fault.ASSERTION or self._checks_numbers():
             return Finding(fault, line, self.summary(given), Judgement(), case)
         return Finding(
             fault, line, self.summary(given), Judgement("it checks nothing, so its callers may have to"), None

@@ -53,6 +53,24 @@ def test_every_kind_is_found_and_nothing_else(compiler, tmp_path, monkeypatch):
     assert "tcase_add_test_raise_signal(tcase, ratio_ok_aborts" in report.test_file.read_text()
 
 
+_STRING_WITH_ROOM = """#include <string.h>
+size_t copy_text(char *to, const char *from, size_t room);
+int reset(char *buf, size_t buflen) { return strlen(buf) > 3 ? (int)copy_text(buf, "", buflen) : 0; }
+"""
+_TWO_VIEWS = """struct shown { int *cells; };
+struct table { int id; struct shown inner; };
+struct hidden { int *cells; };
+int first(struct table *table) { struct hidden *own = (void *)&table->inner; return own->cells[0]; }
+"""
+
+
+@pytest.mark.parametrize(("code", "function"), [(_STRING_WITH_ROOM, "reset"), (_TWO_VIEWS, "first")])
+def test_an_input_that_no_caller_passes_gives_no_finding(write, code, function):
+    source = write("code.c", code + "int one(void) { return 1; }\n")
+
+    assert found(generate(source, functions=[function, "one"])) == []
+
+
 def test_overflow_near_the_limit_is_a_caution_with_a_range(write):
     source = write("twice.c", "int twice(int value) { return value * 2; }\n")
     report = generate(source)

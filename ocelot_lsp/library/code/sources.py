@@ -39,6 +39,7 @@ class SourceCode:
     exported: frozenset[str]
     imported: frozenset[str]
     parameter_names: Mapping[str, tuple[str, ...]]  # of its exported functions; a header may leave them out
+    headers: frozenset[str]
 
     def qualified(self, name: str) -> str:
         return _qualified(name, self.path, self.exported | self.imported)
@@ -167,6 +168,7 @@ def _source_code(path: Path, flags: Flags, unit: Unit, headers: PublicHeaders) -
         unit.exported,
         frozenset(unit.externals),
         {name: tuple(each.name for each in signature.parameters) for name, signature in exported},
+        unit.preprocessed.own_headers,
     )
 
 

@@ -58,3 +58,14 @@ def test_a_part_belongs_to_its_whole_and_storage_to_the_test(write):
     assert "node_add_to_list(item, item2);" in text and "node_free(item2)" not in text
     assert "meter_init(&meter, 2);" in text and "meter_left(&meter)" in text
     assert_sound(report.test_file)
+
+
+def test_a_fault_of_a_static_function_that_its_callers_rule_out_is_only_a_caution(write):
+    code = """
+        static unsigned meter_rate(const struct meter *m) { return m->used < m->limit ? m->limit / m->used : 0; }
+        unsigned meter_pace(const struct meter *m) { return m->used ? meter_rate(m) : 0; }
+    """
+    [rate] = generate(write("lists.c", LISTS + code), ["meter_rate"]).functions
+
+    assert rate.findings == () and [each.kind for each in rate.cautions] == ["division-by-zero"]
+    assert "meter_init" in rate.cautions[0].input and "its callers may rule that out" in rate.cautions[0].message

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 
 from ocelot_lsp.frontend.ctype import CType, Kind, array_of, pointer_to
@@ -264,10 +265,15 @@ class Arrangement:
 
     def _is_untested_field(self, leaf: Leaf) -> bool:
         """Say whether only branches that the test does not come to look at a field, and no assertion does."""
-        goals, field = self._scope.function.all_goals, leaf.steps[-1]
-        untested = tested_fields(goals, (1 << len(goals)) - 1) - tested_fields(goals, self._case.outcome.hits)
-        is_own = any(each.region.home is Home.FRESH and leaf in each.leaves for each in self._objects.values())
-        return is_own and field in untested and all(field not in check.where.steps for check in self._case.checks)
+        field = leaf.steps[-1]
+        if field not in self._untested_fields or any(field in check.where.steps for check in self._case.checks):
+            return False
+        return any(each.region.home is Home.FRESH and leaf in each.leaves for each in self._objects.values())
+
+    @cached_property
+    def _untested_fields(self) -> set[str]:
+        goals = self._scope.function.all_goals
+        return tested_fields(goals, (1 << len(goals)) - 1) - tested_fields(goals, self._case.outcome.hits)
 
     def _spell(self, leaf: Leaf, *, typed: bool = False) -> str:
         choice = leaf.value

@@ -230,10 +230,12 @@ class Legality:
 
 
 def has_only_known_callers(scope: FunctionScope) -> bool:
+    """Say whether the function is static, and other code of its file calls it or lists it in a table."""
     unit, name = scope.unit, scope.function.name
     own = unit.definitions[name]
     bodies = (unit.preprocessed.text[d.body_start : d.end] for d in unit.definitions.values() if d is not own)
-    return name not in unit.exported and any(name.encode() in body for body in bodies)
+    is_in_table = any(name in variable.mentions for variable in unit.variables.values())
+    return name not in unit.exported and (is_in_table or any(name.encode() in body for body in bodies))
 
 
 def _has_constant(comparison: Node) -> bool:

@@ -71,6 +71,13 @@ def test_an_input_that_no_caller_passes_gives_no_finding(write, code, function):
     assert found(generate(source, functions=[function, "one"])) == []
 
 
+def test_a_static_function_in_a_table_has_callers_too(write):
+    source = write("share.c", f"static {SHARE}int (*const operations[])(int, int) = {{share}};\n")
+    report = generate(source)
+
+    assert found(report) == [] and [each.kind for each in report.functions[0].cautions] == ["division-by-zero"]
+
+
 def test_overflow_near_the_limit_is_a_caution_with_a_range(write):
     source = write("twice.c", "int twice(int value) { return value * 2; }\n")
     report = generate(source)

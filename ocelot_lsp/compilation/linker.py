@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import threading
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +36,7 @@ class Linker:
         self._scratch = scratch
         self._templates = templates
         self._observer = observer
+        self._checking_flags = threading.Lock()
         self.others = ProjectFiles(project, scratch, observer)
         flagged = (Path(flag[0]) for flag in project.flags.items if is_c_file(flag))
         self.flagged_files = tuple(file for file in flagged if file.resolve() != project.source)
@@ -62,7 +64,8 @@ class Linker:
 
     def check_flags(self) -> None:
         """Raise an error if not even an empty program links with the project's flags."""
-        self._missing(self._probe_for(()), ())
+        with self._checking_flags:  # both workers may fail to link at once, and they would share the probe's files
+            self._missing(self._probe_for(()), ())
 
     def _probe_for(self, symbols: Collection[str]) -> list[str | Path]:
         probe = self._scratch / "probe.c"

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import takewhile
 from pathlib import Path
 
 from ocelot_lsp.base.errors import OcelotError
@@ -52,15 +51,9 @@ def _definitions(text: bytes) -> Iterator[tuple[int, int]]:
             depth -= 1
             if not depth:
                 is_table = text[start:opening].rstrip().endswith(b"=")
-                yield _after_short_declarations(text, start, opening), opening if is_table else found.end()
+                yield start, opening if is_table else found.end()
                 start = found.end()
-    yield _after_short_declarations(text, start, len(text)), len(text)
-
-
-def _after_short_declarations(text: bytes, start: int, end: int) -> int:
-    """Headers hold long rows of prototypes, whose tokens need not be counted."""
-    declarations = text[start:end].split(b";")[:-1]
-    return start + sum(len(each) + 1 for each in takewhile(lambda each: len(each) <= MAX_BRACKETS, declarations))
+    yield start, len(text)
 
 
 def _excesses(text: bytes, start: int, end: int) -> Iterator[tuple[int, str]]:

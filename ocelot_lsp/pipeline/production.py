@@ -141,8 +141,10 @@ class Production:
                     function = for_one_line(function, request, plans[name], file)
             functions.append(replace(function, failing_tests=sum(each.function == name for each in failures)))
         project, build, self.source_snapshot = request.project, build_line.result(), snapshot.result()
-        report = Report(project.source, request.output.test_file, build, project.root, tuple(functions))
-        report = replace(report, failures=failures, headers=self._source.unit.preprocessed.own_headers)
+        headers, test_file = self._source.unit.preprocessed.own_headers, request.output.test_file
+        report = Report(
+            project.source, test_file, build, project.root, tuple(functions), failures=failures, headers=headers
+        )
         if all(each.problem for each in functions) and not draft.changes_tests:
             unwritten = FindingsWriter(request, self._source, tools, form.framework).without_tests(explored)
             functions = [_with_findings(each, unwritten.get(each.name, [])) for each in functions]

@@ -19,11 +19,11 @@ _CHANGED_IN_MID_RUN = "unknown"
 
 def digests_of(report: Report, started: int) -> HeaderDigests:
     """Return digests of the saved headers, as a run has read them that `started` at this time, in nanoseconds."""
-    paths = {real(Path(file)) for file in report.headers if not is_of_the_machine(file, report.root)}
+    paths = {real(Path(file)) for file in report.headers}
     return {
         str(path): _saved_digest(path) if path.stat().st_ctime_ns <= started else _CHANGED_IN_MID_RUN
         for path in sorted(paths - {report.source})
-        if path.is_file()
+        if not is_of_the_machine(path, report.root) and path.is_file()
     }
 
 
